@@ -1,0 +1,41 @@
+# One non-recursive build. Each folder lists its own files in a local.am.
+ACLOCAL_AMFLAGS = -I m4
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_srcdir)/abi $(FFI_CFLAGS) $(XXHASH_CFLAGS) $(CAPSTONE_CFLAGS)
+# No contraction: folding and the interpreters must round each float operation as compiled code does.
+AM_CFLAGS = -std=gnu11 -Wall -Wextra $(WERROR) -fvisibility=hidden -ffp-contract=off
+
+bin_PROGRAMS =
+noinst_PROGRAMS =
+check_PROGRAMS =
+lib_LTLIBRARIES =
+noinst_LTLIBRARIES = libcore.la
+check_LTLIBRARIES =
+dist_man_MANS =
+TESTS =
+CLEANFILES =
+EXTRA_DIST = LICENSE
+
+# The core and every target: linked into the plugin, the tools and the C tests.
+libcore_la_SOURCES =
+libcore_la_LIBADD = $(FFI_LIBS) -lm
+
+include abi/local.am
+include core/ir/local.am
+include core/text/local.am
+include core/eval/local.am
+include core/opt/local.am
+include core/lower/local.am
+include core/lower/split/local.am
+include core/lower/vector/local.am
+include core/regalloc/local.am
+include core/code/local.am
+include targets/x86_64/local.am
+include targets/x86_64/vector/local.am
+include targets/aarch64/local.am
+include targets/arm/local.am
+include plugin/local.am
+include tools/local.am
+include tests/local.am
+include hosts/lua/local.am
+include hosts/php/local.am
+include hosts/wasm/local.am

@@ -1,0 +1,37 @@
+AC_INIT([Graft], [1.0.0], [], [graft])
+AC_CONFIG_SRCDIR([configure.ac])
+AC_CONFIG_AUX_DIR([aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+AC_CANONICAL_HOST
+AC_PROG_CC
+AM_PROG_AR
+AM_PROG_AS
+LT_INIT([disable-static pic-only])
+PKG_PROG_PKG_CONFIG
+
+AC_SEARCH_LIBS([dlopen], [dl])
+PKG_CHECK_MODULES([FFI], [libffi])
+PKG_CHECK_MODULES([XXHASH], [libxxhash])
+PKG_CHECK_MODULES([CAPSTONE], [capstone])
+PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes], [have_criterion=no])
+AM_CONDITIONAL([HAVE_CRITERION], [test "$have_criterion" = yes])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
+AC_SUBST([WERROR])
+
+dnl Each host sets HOST_summary to "yes" or to the reason why it is skipped.
+m4_include([hosts/lua/host.m4])
+m4_include([hosts/php/host.m4])
+m4_include([hosts/wasm/host.m4])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+AC_MSG_NOTICE([Graft $PACKAGE_VERSION
+  Lua host:   $lua_summary
+  PHP host:   $php_summary
+  wasm host:  $wasm_summary
+  C tests:    $have_criterion])

@@ -1,0 +1,1 @@
+php_summary=no
