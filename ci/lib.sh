@@ -1,0 +1,213 @@
+# shellcheck shell=bash
+# Functions shared by the scripts in ci/ and by the tests: installing, building and counting results.
+# Sourcing only sets variables. Progress goes to stderr, so that stdout stays the caller's.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cache=$root/.deps-cache
+jobs=${JOBS:-$(getconf _NPROCESSORS_ONLN)}
+# Automake's exit status for "could not run here".
+skip_status=77
+
+say() {
+    printf '%s\n' "$*" >&2
+}
+
+die() {
+    say "${0##*/}: $*"
+    exit 1
+}
+
+have() {
+    command -v "$1" >/dev/null
+}
+
+# Prints the comment that opens the running script.
+usage() {
+    sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"
+}
+
+# exclusively NAME COMMAND...: runs the command while no other script of this checkout holds NAME.
+exclusively() {
+    local lock=$cache/$1.lock
+    shift
+    mkdir -p "$cache"
+    (
+        if have flock; then flock 9; fi
+        # Closed for the command, so that a daemon that it starts cannot keep the lock.
+        "$@" 9>&-
+    ) 9>"$lock"
+}
+
+# quietly COMMAND...: shows the command's output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) && return
+    say "$output"
+    return 1
+}
+
+# packages_for PURPOSE...: the Debian packages in ci/packages/PART-PURPOSE.txt. PART.txt is for tests.
+packages_for() {
+    local list name purpose
+    for list in "$root"/ci/packages/*.txt; do
+        name=$(basename "$list" .txt)
+        purpose=${name##*-}
+        case $purpose in build | bench | lint | cross) ;; *) purpose="test" ;; esac
+        if [[ " $* " == *" $purpose "* ]]; then sed 's/#.*//' "$list"; fi
+    done | awk 'NF && !seen[$1]++ { print $1 }'
+}
+
+# missing_packages PACKAGE...: those that no installed package is or provides.
+missing_packages() {
+    local installed package
+    installed=$(dpkg-query -W -f '${db:Status-Status} ${Package} ${Provides} \n' | grep '^installed ' | tr ',\n' '  ')
+    for package in "$@"; do
+        [[ $installed == *" $package "* ]] || echo "$package"
+    done
+}
+
+apt_install() {
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q -y -o DPkg::Lock::Timeout=300)
+    if [ "$(id -u)" -ne 0 ]; then
+        have sudo || return
+        apt=(sudo "${apt[@]}")
+    fi
+    # One unreachable source fails the update, although the others may hold all that is needed.
+    quietly "${apt[@]}" update || true
+    quietly "${apt[@]}" install --no-install-recommends "$@"
+}
+
+# install_debian PACKAGE...: installs those that are missing. Without apt it lists them and goes on,
+# since the user may have them under other names.
+install_debian() {
+    local missing
+    if ! have dpkg-query || ! have apt-get; then
+        say "This system has no apt. Install its equivalents of these Debian packages: $*"
+        return
+    fi
+    mapfile -t missing < <(missing_packages "$@")
+    [ ${#missing[@]} -gt 0 ] || return 0
+    say "Installing ${missing[*]}"
+    exclusively apt apt_install "${missing[@]}" && return
+    say "Could not install them. As root, run: apt-get install ${missing[*]}"
+    return 1
+}
+
+# install_for PURPOSE...
+install_for() {
+    local packages
+    mapfile -t packages < <(packages_for "$@")
+    [ ${#packages[@]} -eq 0 ] || install_debian "${packages[@]}"
+}
+
+# fill_once FOLDER COMMAND...: the marker tells a whole installation from an interrupted one.
+fill_once() {
+    local folder=$1
+    shift
+    [ ! -e "$folder/.complete" ] || return 0
+    rm -rf "$folder"
+    mkdir -p "${folder%/*}"
+    quietly "$@" && touch "$folder/.complete"
+}
+
+# cache_package SPEC FOLDER CLIENT ARGUMENT...: installs once, or says why not and returns 77.
+cache_package() {
+    local spec=$1 folder=$2 client=$3
+    shift 2
+    [ ! -e "$folder/.complete" ] || return 0
+    if ! have "$client"; then
+        say "SKIP: $spec needs $client, which is not installed"
+        return "$skip_status"
+    fi
+    say "Installing $spec with $client"
+    exclusively "$client" fill_once "$folder" "$@" && return
+    say "SKIP: $client could not install $spec"
+    return "$skip_status"
+}
+
+# npm_folder NAME[@VERSION] and conda_folder NAME[=VERSION]: where the package is, once installed.
+npm_folder() {
+    local name=${1:1}
+    echo "$cache/npm/${1//[^A-Za-z0-9.]/_}/node_modules/${1:0:1}${name%@*}"
+}
+
+conda_folder() {
+    echo "$cache/conda/${1//[^A-Za-z0-9.]/_}"
+}
+
+# npm_package NAME[@VERSION]: installs the package if need be and prints its folder.
+npm_package() {
+    local folder
+    folder=$(npm_folder "$1")
+    local prefix=${folder%/node_modules/*}
+    # --force, because a package of wasm files may declare that it suits no real processor.
+    cache_package "$1" "$prefix" npm install --prefix "$prefix" --force --ignore-scripts \
+        --no-audit --no-fund --no-package-lock "$1" && echo "$folder"
+}
+
+# conda_package NAME[=VERSION]: installs it from conda-forge if need be and prints its prefix.
+conda_package() {
+    local prefix
+    prefix=$(conda_folder "$1")
+    cache_package "$1" "$prefix" micromamba create --yes --quiet --prefix "$prefix" \
+        --channel conda-forge "$1" && echo "$prefix"
+}
+
+generate_configure() {
+    # Afterwards the makefiles keep it up to date.
+    [ -x "$root/configure" ] && [ -f "$root/Makefile.in" ] && return
+    quietly autoreconf --install "$root"
+}
+
+# configure_project FOLDER [CONFIGURE_ARGUMENT...]: given no arguments, a configured folder keeps its
+# own, and is checked again only if packages may have come since.
+configure_project() {
+    local folder=$1
+    shift
+    [ ! -f "$root/config.status" ] || die "the source folder is configured; run 'make distclean' there first"
+    exclusively autoreconf generate_configure || return
+    mkdir -p "$folder"
+    (
+        cd "$folder" || exit
+        if [ $# -gt 0 ] || [ ! -f Makefile ]; then
+            # Libtool cannot take a source path with spaces, which a relative one avoids.
+            "$(realpath --relative-to=. "$root")/configure" --quiet "$@"
+        elif [ ! -f /var/lib/dpkg/status ] || [ /var/lib/dpkg/status -nt config.status ]; then
+            quietly ./config.status --recheck && ./config.status --quiet
+        fi
+    ) >&2
+}
+
+# build_project FOLDER [CONFIGURE_ARGUMENT...]
+build_project() {
+    say "Building in ${1#"$root"/}"
+    configure_project "$@" && quietly make -C "$1" -j "$jobs"
+}
+
+# summarise_tests FOLDER: shows what automake's tests left there: the logs of failures, the reasons for
+# skips, then the counts. Fails if a test failed or none passed.
+summarise_tests() {
+    local record test passed=0 failed=0 skipped=0 failures skips
+    while IFS= read -r record; do
+        test=${record%.trs}
+        failures=$(grep -cE '^:test-result: *(FAIL|XPASS|ERROR)' "$record" || true)
+        skips=$(grep -cE '^:test-result: *SKIP' "$record" || true)
+        passed=$((passed + $(grep -cE '^:test-result: *(PASS|XFAIL)' "$record" || true)))
+        failed=$((failed + failures))
+        skipped=$((skipped + skips))
+        if [ "$failures" -gt 0 ]; then
+            printf '\nFailed: %s (the end of %s.log)\n' "${test#"$1"/}" "${test#"$root"/}"
+            tail -n 100 "$test.log" | sed 's/^/    /'
+        elif [ "$skips" -gt 0 ]; then
+            # The log's last line is automake's own; the test's last words come before it.
+            printf 'Skipped: %s: %s\n' "${test#"$1"/}" "$(tail -n 2 "$test.log" | sed -n '1{s/^SKIP: //;p}')"
+        fi
+    done < <(find "$1" -name '*.trs' | sort)
+    echo "$passed passed, $failed failed, $skipped skipped"
+    [ "$failed" -eq 0 ] && [ "$passed" -gt 0 ]
+}
+
+# harness ARGUMENT...: runs ci/benchmark.
+harness() {
+    PYTHONPATH=$root/ci python3 -B -m benchmark "$@"
+}
