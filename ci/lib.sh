@@ -171,23 +171,30 @@ configure_project() {
         cd "$folder" || exit
         if [ $# -gt 0 ] || [ ! -f Makefile ]; then
             # Libtool cannot take a source path with spaces, which a relative one avoids.
-            "$(realpath --relative-to=. "$root")/configure" --quiet "$@"
+            quietly "$(realpath --relative-to=. "$root")/configure" --quiet "$@"
         elif [ ! -f /var/lib/dpkg/status ] || [ /var/lib/dpkg/status -nt config.status ]; then
             quietly ./config.status --recheck && ./config.status --quiet
         fi
     ) >&2
 }
 
+# parts_left_out FOLDER: the lines of configure's summary that do not say yes.
+parts_left_out() {
+    sed -n -E '/^  [A-Za-z]+ (host|tests): +/{/: +yes/d;s/^ +//;s/: +/: /;p}' "$1/config.log" | sort -u
+}
+
 # build_project FOLDER [CONFIGURE_ARGUMENT...]
 build_project() {
     say "Building in ${1#"$root"/}"
-    configure_project "$@" && quietly make -C "$1" -j "$jobs"
+    configure_project "$@" && quietly make -C "$1" -j "$jobs" || return
+    parts_left_out "$1" | sed -n '/ host: /s/^/Not built: /p' >&2
 }
 
-# summarise_tests FOLDER: shows what automake's tests left there: the logs of failures, the reasons for
-# skips, then the counts. Fails if a test failed or none passed.
+# summarise_tests FOLDER [SKIPPED...]: shows what automake's tests left there: the logs of failures, the
+# reasons for skips, with those given, then the counts. Fails if a test failed or none passed.
 summarise_tests() {
-    local record test passed=0 failed=0 skipped=0 failures skips
+    local record test passed=0 failed=0 skipped=$(($# - 1)) failures skips
+    if [ "$skipped" -gt 0 ]; then printf 'Skipped: %s\n' "${@:2}"; fi
     while IFS= read -r record; do
         test=${record%.trs}
         failures=$(grep -cE '^:test-result: *(FAIL|XPASS|ERROR)' "$record" || true)
