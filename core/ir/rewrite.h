@@ -1,0 +1,47 @@
+/* Replays a function through a new builder, letting a pass replace instructions as they go by.
+ * Every pass that adds instructions works this way, and so gets folding, CSE and block merging with it.
+ * Needs: ir_analyse.  Leaves: a new function in the same arena, analysed and cleaned. */
+#ifndef CORE_IR_REWRITE_H
+#define CORE_IR_REWRITE_H
+
+#include "core/ir/builder.h"
+
+#define IR_MAX_PARTS 16
+
+typedef struct ir_rewriter ir_rewriter;
+
+typedef struct ir_pass {
+    unsigned build_flags;
+    void *user;
+    /* Optional. Called for each instruction that does not float, bar RESULTs and terminators. Either emits a
+     * replacement, stores its value (if any) in *result and returns true, or returns false to have it copied.
+     * It may add blocks, as long as it leaves one open. */
+    bool (*visit)(ir_rewriter *rewriter, ir_ref old, ir_ref *result);
+    /* Optional, for passes that split values: stores the types of a type's parts, lowest bits first, and
+     * returns their number, or 0 for a type that stays. Such a value is represented by ir_parts(), also when
+     * there is one part. The rewriter splits constants, block parameters, jumps, calls, returns and snapshots
+     * itself; `visit` must replace every other instruction that makes or uses one. */
+    unsigned (*split)(void *user, ir_type type, uint8_t parts[IR_MAX_PARTS]);
+} ir_pass;
+
+struct ir_rewriter {
+    const ir_function *from;
+    ir_function *to;
+    ir_builder *builder;
+    void *user;
+};
+
+ir_function *ir_rewrite(const ir_function *from, const ir_pass *pass);
+
+/* The new value of an old one that has been visited, or that floats. */
+ir_ref ir_mapped(ir_rewriter *rewriter, ir_ref old);
+/* An old instruction with its values mapped. Not for those with a list. */
+ir_instruction ir_mapped_instruction(ir_rewriter *rewriter, ir_ref old);
+/* Copies an old instruction, as returning false from `visit` does, and returns its value. */
+ir_ref ir_copy(ir_rewriter *rewriter, ir_ref old);
+/* One part of a new value that ir_parts() made. */
+ir_ref ir_part(const ir_rewriter *rewriter, ir_ref parts, uint32_t index);
+/* Calls a helper of at most one result with new values, splitting the arguments and joining the result. */
+ir_ref ir_call_split(ir_rewriter *rewriter, const graft_helper_info *helper, const ir_ref *arguments);
+
+#endif

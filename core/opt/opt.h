@@ -1,0 +1,32 @@
+/* The optimiser: all that happens between building and lowering. */
+#ifndef CORE_OPT_OPT_H
+#define CORE_OPT_OPT_H
+
+#include "core/ir/ir.h"
+
+/* What GRAFT_OPT can switch off. */
+enum opt_pass {
+    OPT_FOLD = 1 << 0,
+    OPT_CSE = 1 << 1,
+    OPT_MEMORY = 1 << 2,
+    OPT_RANGES = 1 << 3,
+    OPT_PEEL = 1 << 4,
+    OPT_HOIST = 1 << 5,
+    OPT_SELECT = 1 << 6,
+    OPT_SINK = 1 << 7
+};
+
+/* The pass of that name, or 0. */
+unsigned opt_pass_named(const char *name);
+/* The builder's flags with those passes off. */
+unsigned opt_build_flags(unsigned disabled);
+
+/* Needs: verified SSA, analysed.  Leaves: a new function, analysed and cleaned, without floor_div or
+ * floor_mod. */
+ir_function *opt_run(ir_function *function, unsigned disabled);
+
+/* For GRAFT_STRESS: before each guard that can be resumed, counts *countdown down and takes the guard's exit,
+ * flagged IR_FORCED, when it reaches 0. */
+ir_function *opt_force_exits(const ir_function *function, uint64_t countdown_address);
+
+#endif
