@@ -1,0 +1,49 @@
+/* The pipeline from built IR to machine code:
+ * optimise -> lower vectors -> legalise -> split -> select -> allocate -> encode. */
+#ifndef CORE_COMPILE_H
+#define CORE_COMPILE_H
+
+#include "core/code/code.h"
+#include "core/code/target.h"
+
+typedef struct compile_options {
+    const target *target;
+    unsigned disabled_passes; /* opt_pass */
+    uint64_t countdown;       /* if not 0, the address for opt_force_exits */
+    bool verify;              /* runs ir_verify after each stage, and the allocator's checker */
+    bool listing;             /* fills compiled_code.origins */
+
+    code_exit_handler *exit_handler; /* called by every exit, with exit_user */
+    void *exit_user;
+
+    /* Both optional. `dump` is shown the IR after the stages "opt" and "lower"; `note` is told the name of
+     * each rule that lowering chooses. */
+    void (*dump)(void *user, const char *stage, const ir_function *function);
+    void (*note)(void *user, const char *rule);
+    void *user;
+} compile_options;
+
+/* The bytes from `offset` up to the next origin's come from this instruction of the lowered IR, or from none
+ * (0) in the prologue, the exit routine and literal pools. */
+typedef struct code_origin {
+    uint32_t offset;
+    ir_ref instruction;
+} code_origin;
+
+/* All of it is in the function's arena. code_info_copy keeps the tables for longer. */
+typedef struct compiled_code {
+    const uint8_t *bytes; /* info->size of them: position independent, entered at the first */
+    const code_info *info;
+    const ir_function *lowered;
+    const code_origin *origins;
+    uint32_t origin_count;
+} compiled_code;
+
+/* Needs: verified SSA, analysed, for the target's pointer type.  Failure jumps to the arena's ARENA_TRY. */
+compiled_code compile(ir_function *function, const compile_options *options);
+
+/* The two halves of compile(). The first leaves IR that the evaluator can run and the target can select. */
+ir_function *compile_lower(ir_function *function, const compile_options *options);
+compiled_code compile_lowered(const ir_function *lowered, const compile_options *options);
+
+#endif

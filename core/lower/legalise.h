@@ -1,0 +1,17 @@
+/* Rewrites the scalar operations that a target lacks into others, or into calls.
+ *
+ * Every target has, and is never asked about: add, sub, mul, neg, and, or, xor, not, the three shifts and all
+ * integer comparisons at i32 and i64; fadd, fsub, fmul, fdiv, fneg, fabs, fconvert and all float comparisons;
+ * select, sext, zext, trunc and bitcast. Nor is it asked about i8 and i16, which are left only in constants,
+ * parameters, results, loads, stores, selects, lanes, extensions and truncations.
+ * All else is optional, bar sint_to_float from i32 and one of float_to_sint and float_to_sint_sat to i32. */
+#ifndef CORE_LOWER_LEGALISE_H
+#define CORE_LOWER_LEGALISE_H
+
+#include "core/code/target.h"
+
+/* Needs: analysed SSA without saturating integer operations that the target lacks.
+ * Leaves: only legal scalar operations; the same function if it had no others. */
+ir_function *legalise(ir_function *function, const target *target);
+
+#endif
