@@ -10,4 +10,8 @@
 bool eval_operation(const ir_instruction *instruction, ir_type operand_type, const graft_bits operands[3],
                     graft_bits *result);
 
+/* The same for the opcodes of core/lower/split/ops.def. *result begins as 0. */
+bool eval_split_operation(const ir_instruction *instruction, ir_type operand_type,
+                          const graft_bits operands[3], graft_bits *result);
+
 #endif
