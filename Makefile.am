@@ -13,7 +13,7 @@ check_LTLIBRARIES =
 dist_man_MANS =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = LICENSE docs
 
 # The core and every target: linked into the plugin, the tools and the C tests.
 libcore_la_SOURCES =
@@ -36,6 +36,7 @@ include targets/arm/local.am
 include plugin/local.am
 include tools/local.am
 include tests/local.am
+include ci/local.am
 include hosts/lua/local.am
 include hosts/php/local.am
 include hosts/wasm/local.am

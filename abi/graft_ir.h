@@ -64,7 +64,7 @@ enum graft_access_flags {
 
 enum graft_guard_flags {
     GRAFT_EXPECTED = 1, /* failing is no wrong guess (an interrupt, a full stack): nothing is recompiled */
-    GRAFT_FATAL = 2,    /* cannot be resumed (a trap), so GRAFT_STRESS never forces it */
+    GRAFT_FATAL = 2,    /* cannot be resumed while it holds (a trap), so GRAFT_STRESS never forces it */
     GRAFT_PLANTED = 4   /* stays although it is known to hold, for GRAFT_STRESS to force */
 };
 

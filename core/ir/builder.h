@@ -65,6 +65,8 @@ ir_ref ir_call(ir_builder *b, const graft_helper_info *helper, const ir_ref *arg
 
 ir_ref ir_snapshot(ir_builder *b, uint64_t resume, const ir_ref *values, uint32_t count);
 ir_ref ir_parts(ir_builder *b, ir_type type, const ir_ref *parts, uint32_t count);
+/* 1 or 0 if a condition is known to be true or false here, else -1. */
+int ir_known_truth(ir_builder *b, ir_ref condition);
 void ir_guard(ir_builder *b, ir_ref condition, ir_ref snapshot, unsigned flags);
 
 /* Blocks. All jumps to a block come before ir_begin, unless it is a loop header. Parameters are added before

@@ -40,6 +40,7 @@ typedef enum ir_form {
     IR_FORM_COMPARE,
     IR_FORM_NARROW,
     IR_FORM_DOT,
+    IR_FORM_PAIR, /* i32, i32 -> i64 */
     IR_FORM_EXTRACT,
     IR_FORM_TERNARY,
     IR_FORM_SELECT,
@@ -102,6 +103,7 @@ typedef struct ir_block {
     /* Natural loops. A cycle with several entries is no loop, though its blocks have is_cycle_target. */
     ir_block_id loop;       /* the innermost loop's header; a header names itself */
     ir_block_id outer_loop; /* for a header, that of the loop around it */
+    uint32_t loop_size;     /* for a header, how many blocks of the order its loop takes */
     uint16_t loop_depth;
     bool is_cycle_target; /* some predecessor does not come before it in the order */
     bool is_cold;         /* reached only by unlikely edges, or leads only to exits and cold calls */
@@ -115,6 +117,7 @@ typedef struct ir_function {
      * arguments and results are then the parts in order, and the calling convention places them. */
     graft_signature signature;
     ir_type pointer_type;
+    bool is_split; /* some values are held in parts */
     bool no_vector_nan;
     uint32_t cse_limit; /* 0 for none */
     graft_fold_hook fold_hook;
@@ -326,6 +329,7 @@ ir_block_id ir_successor(const ir_function *function, ir_block_id block, uint32_
 /* Makes an empty function with no blocks. Copies the name and the signature. */
 ir_function *ir_function_new(arena *arena, const char *name, const graft_signature *signature,
                              ir_type pointer_type);
+void ir_reserve(ir_function *function, uint32_t instructions);
 ir_ref ir_append(ir_function *function, ir_instruction instruction, uint32_t position);
 ir_block_id ir_add_block(ir_function *function);
 /* `items` may be NULL to leave the list for the caller to fill. */
@@ -338,6 +342,7 @@ uint16_t ir_access(ir_function *function, graft_aliases aliases, unsigned flags)
 
 /* Fills the order and every block's predecessors, dominator, loop and frequency. */
 void ir_analyse(ir_function *function);
+void ir_estimate_frequencies(ir_function *function); /* its last step */
 
 static inline bool ir_dominates(const ir_function *function, ir_block_id above, ir_block_id below)
 {
@@ -351,6 +356,9 @@ bool ir_in_loop(const ir_function *function, ir_block_id block, ir_block_id head
 
 /* How many times each value is used by reachable code. Uses by snapshots count once per snapshot. */
 uint32_t *ir_count_uses(const ir_function *function);
+
+/* Makes every use of a value use replacements[value] instead, where that is not 0. Follows chains. */
+void ir_replace_values(ir_function *function, ir_ref *replacements);
 
 /* Removes trivial block parameters, then all that no effect needs, by turning it into NOPs.
  * Needs and keeps ir_analyse. */

@@ -22,6 +22,14 @@ typedef struct ir_pass {
      * there is one part. The rewriter splits constants, block parameters, jumps, calls, returns and snapshots
      * itself; `visit` must replace every other instruction that makes or uses one. */
     unsigned (*split)(void *user, ir_type type, uint8_t parts[IR_MAX_PARTS]);
+    /* Optional: by block, the headers of innermost loops whose first iteration is to be copied out. Not with
+     * `split`, nor in an irreducible graph. */
+    const bool *peeled;
+    /* Optional. Called just before each jump into a loop from outside it. */
+    void (*before_loop)(ir_rewriter *rewriter, ir_block_id header);
+    /* Optional. Called for an old block that ends in a branch. Either ends the new block and returns true, or
+     * returns false to have the branch copied. */
+    bool (*visit_branch)(ir_rewriter *rewriter, ir_block_id old);
 } ir_pass;
 
 struct ir_rewriter {
@@ -35,10 +43,13 @@ ir_function *ir_rewrite(const ir_function *from, const ir_pass *pass);
 
 /* The new value of an old one that has been visited, or that floats. */
 ir_ref ir_mapped(ir_rewriter *rewriter, ir_ref old);
+void ir_map(ir_rewriter *rewriter, ir_ref old, ir_ref value);
 /* An old instruction with its values mapped. Not for those with a list. */
 ir_instruction ir_mapped_instruction(ir_rewriter *rewriter, ir_ref old);
-/* Copies an old instruction, as returning false from `visit` does, and returns its value. */
+/* Copies an old instruction, as returning false from `visit` does. Maps and returns its value. */
 ir_ref ir_copy(ir_rewriter *rewriter, ir_ref old);
+/* Ends the new block with a jump to the copy of an old one. */
+void ir_jump_to_old(ir_rewriter *rewriter, ir_block_id old, const ir_ref *values, uint32_t count);
 /* One part of a new value that ir_parts() made. */
 ir_ref ir_part(const ir_rewriter *rewriter, ir_ref parts, uint32_t index);
 /* Calls a helper of at most one result with new values, splitting the arguments and joining the result. */

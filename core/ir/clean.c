@@ -1,0 +1,149 @@
+/* Removes trivial block parameters and dead code, in place.
+ * A parameter is trivial when it is only ever given itself and one other value. Removing those until none is
+ * left gives minimal SSA on a reducible graph. */
+#include "core/ir/ir.h"
+
+static ir_instruction *jump_from(const ir_function *function, const ir_block *block, uint32_t predecessor)
+{
+    return ir_at(function,
+                 ir_block_at(function, ir_list_items(function, block->predecessors)[predecessor])->last);
+}
+
+static ir_ref resolve(ir_ref *replacements, ir_ref ref)
+{
+    ir_ref last = ref;
+    while (replacements[last])
+        last = replacements[last];
+    while (replacements[ref]) {
+        ir_ref next = replacements[ref];
+        replacements[ref] = last;
+        ref = next;
+    }
+    return last;
+}
+
+static ir_ref only_value(const ir_function *function, const ir_block *block, uint32_t index,
+                         ir_ref *replacements)
+{
+    ir_ref parameter = ir_list_items(function, block->parameters)[index], only = 0;
+    for (uint32_t i = 0; i < ir_list_count(function, block->predecessors); i++) {
+        ir_ref given =
+            resolve(replacements, ir_list_items(function, jump_from(function, block, i)->a)[index]);
+        if (given == parameter || given == only)
+            continue;
+        if (only)
+            return 0;
+        only = given;
+    }
+    return only;
+}
+
+void ir_replace_values(ir_function *function, ir_ref *replacements)
+{
+    for (ir_ref ref = 1; ref < function->count; ref++) {
+        ir_instruction *instruction = ir_at(function, ref);
+        for (uint32_t i = 0, count = ir_operand_count(function, instruction); i < count; i++) {
+            ir_ref *operand = ir_operand(function, instruction, i);
+            if (replacements[*operand])
+                *operand = resolve(replacements, *operand);
+        }
+    }
+}
+
+static void remove_trivial_parameters(ir_function *function)
+{
+    ir_ref *replacements = ARENA_NEW(function->arena, ir_ref, function->count);
+    bool any = false;
+    for (bool again = true; again; any |= again) {
+        again = false;
+        for (uint32_t i = 1; i < function->order.count; i++) {
+            const ir_block *block = ir_block_at(function, function->order.items[i]);
+            for (uint32_t k = 0; k < ir_list_count(function, block->parameters); k++) {
+                ir_ref parameter = ir_list_items(function, block->parameters)[k];
+                if (!replacements[parameter]) {
+                    replacements[parameter] = only_value(function, block, k, replacements);
+                    again |= replacements[parameter] != 0;
+                }
+            }
+        }
+    }
+    if (any)
+        ir_replace_values(function, replacements);
+}
+
+typedef struct marker {
+    bool *is_live;
+    ir_ref *stack;
+    uint32_t depth;
+} marker;
+
+static void mark(marker *m, ir_ref ref)
+{
+    if (!m->is_live[ref]) {
+        m->is_live[ref] = true;
+        m->stack[m->depth++] = ref;
+    }
+}
+
+/* A jump's values are needed only as far as the parameters that they feed are. */
+static void mark_needs(const ir_function *function, marker *m, ir_ref ref)
+{
+    ir_instruction *instruction = ir_at(function, ref);
+    if (instruction->op == IR_PARAM) {
+        const ir_block *block = ir_block_at(function, instruction->a);
+        for (uint32_t i = 0; i < ir_list_count(function, block->predecessors); i++)
+            mark(m, ir_list_items(function, jump_from(function, block, i)->a)[instruction->b]);
+    } else if (instruction->op != IR_JUMP) {
+        for (uint32_t i = 0, count = ir_operand_count(function, instruction); i < count; i++)
+            mark(m, *ir_operand(function, instruction, i));
+        for (uint32_t i = 1; instruction->op == IR_CALL && i <= instruction->aux; i++)
+            m->is_live[ref + i] = true;
+    }
+}
+
+static bool *find_live(const ir_function *function)
+{
+    marker m = {ARENA_NEW(function->arena, bool, function->count),
+                arena_allocate(function->arena, function->count * sizeof(ir_ref)), 0};
+    ir_list parameters = ir_block_at(function, IR_ENTRY)->parameters;
+    for (uint32_t i = 0; i < ir_list_count(function, parameters); i++)
+        m.is_live[ir_list_items(function, parameters)[i]] = true;
+    for (uint32_t i = 0; i < function->order.count; i++)
+        IR_EACH (function, function->order.items[i], ref)
+            if (!ir_has(ir_at(function, ref)->op, IR_PURE) && ir_has_effect(function, ir_at(function, ref)))
+                mark(&m, ref);
+    while (m.depth)
+        mark_needs(function, &m, m.stack[--m.depth]);
+    return m.is_live;
+}
+
+/* Keeps the items of `list` whose parameter is live. */
+static void drop_dead_items(ir_function *function, ir_list list, ir_list parameters, const bool *is_live)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < ir_list_count(function, parameters); i++)
+        if (is_live[ir_list_items(function, parameters)[i]])
+            ir_list_items(function, list)[kept++] = ir_list_items(function, list)[i];
+    function->words.items[list] = kept;
+}
+
+void ir_clean(ir_function *function)
+{
+    remove_trivial_parameters(function);
+    const bool *is_live = find_live(function);
+    for (ir_block_id id = IR_ENTRY + 1; id < function->blocks.count; id++) {
+        ir_block *block = ir_block_at(function, id);
+        if (!block->order)
+            block->first = block->last = block->parameters = 0;
+        if (!block->parameters)
+            continue;
+        for (uint32_t i = 0; i < ir_list_count(function, block->predecessors); i++)
+            drop_dead_items(function, jump_from(function, block, i)->a, block->parameters, is_live);
+        drop_dead_items(function, block->parameters, block->parameters, is_live);
+        for (uint32_t i = 0; i < ir_list_count(function, block->parameters); i++)
+            ir_at(function, ir_list_items(function, block->parameters)[i])->b = i;
+    }
+    for (ir_ref ref = 1; ref < function->count; ref++)
+        if (!is_live[ref])
+            *ir_at(function, ref) = (ir_instruction){0};
+}

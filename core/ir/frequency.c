@@ -1,0 +1,116 @@
+/* Estimates how often each block runs, from the odds on branches.
+ * Needs: order, predecessors and loops.  Every loop is taken to go round a fixed number of times, and what
+ * leaves it is scaled to what came in, so that code after a loop weighs as much as code before it. */
+#include "core/ir/ir.h"
+
+#define TRIPS 8.0f
+#define RARELY 0.0005f
+#define HIGHEST 1e24f
+
+typedef struct estimate {
+    ir_function *function;
+    bool *is_doomed; /* leads only to exits and cold calls */
+    float *exit_scale;
+} estimate;
+
+static bool ends_badly(const estimate *e, ir_block_id block)
+{
+    const ir_function *function = e->function;
+    IR_EACH (function, block, ref) {
+        const ir_instruction *instruction = ir_at(function, ref);
+        if (instruction->op == IR_EXIT || instruction->op == IR_UNREACHABLE ||
+            (instruction->op == IR_CALL && (ir_helper_of(function, instruction)->flags & GRAFT_COLD)))
+            return true;
+    }
+    uint32_t count = ir_successor_count(function, block);
+    for (uint32_t i = 0; i < count; i++)
+        if (!e->is_doomed[ir_successor(function, block, i)])
+            return false;
+    return count > 0;
+}
+
+static bool leaves_loop(const ir_function *function, ir_block_id from, ir_block_id to)
+{
+    ir_block_id loop = ir_block_at(function, from)->loop;
+    return loop && !ir_in_loop(function, to, loop);
+}
+
+static float edge_probability(const estimate *e, ir_block_id from, ir_block_id to)
+{
+    const ir_function *function = e->function;
+    const ir_instruction *end = ir_at(function, ir_block_at(function, from)->last);
+    if (end->op == IR_JUMP)
+        return 1;
+    if (end->op == IR_SWITCH) {
+        /* A wide table is a dispatch with a few busy arms, so no arm is counted as rare. */
+        uint32_t arms = ir_successor_count(function, from);
+        return e->is_doomed[to] && !e->is_doomed[from] ? RARELY : 1.0f / (float)(arms < 16 ? arms : 16);
+    }
+    ir_block_id other = to == end->b ? end->c : end->b;
+    if (e->is_doomed[to] != e->is_doomed[other])
+        return e->is_doomed[to] ? RARELY : 1;
+    if (end->aux <= GRAFT_LIKELY) {
+        unsigned odds = to == end->b ? end->aux : GRAFT_LIKELY - end->aux;
+        return odds ? (float)odds / GRAFT_LIKELY : RARELY;
+    }
+    if (leaves_loop(function, from, to) != leaves_loop(function, from, other))
+        return leaves_loop(function, from, to) ? 1 / TRIPS : 1 - 1 / TRIPS;
+    return 0.5f;
+}
+
+static float edge_frequency(const estimate *e, ir_block_id from, ir_block_id to, float probability)
+{
+    const ir_function *function = e->function;
+    float frequency = ir_block_at(function, from)->frequency * probability;
+    for (ir_block_id loop = ir_block_at(function, from)->loop; loop && !ir_in_loop(function, to, loop);
+         loop = ir_block_at(function, loop)->outer_loop)
+        frequency *= e->exit_scale[loop];
+    return frequency;
+}
+
+static void close_loop(estimate *e, ir_block_id id)
+{
+    const ir_block *header = ir_block_at(e->function, id);
+    float leaving = 1;
+    for (uint32_t i = 0; i < ir_list_count(e->function, header->predecessors); i++) {
+        ir_block_id from = ir_list_items(e->function, header->predecessors)[i];
+        if (ir_in_loop(e->function, from, id))
+            leaving -= edge_frequency(e, from, id, 1) / header->frequency;
+    }
+    e->exit_scale[id] = leaving > 0 ? 1 / TRIPS / (leaving > RARELY ? leaving : RARELY) : 1;
+}
+
+static void weigh(estimate *e, ir_block_id id)
+{
+    const ir_function *function = e->function;
+    ir_block *block = ir_block_at(function, id);
+    float frequency = id == IR_ENTRY;
+    block->is_cold = id != IR_ENTRY;
+    for (uint32_t i = 0; i < ir_list_count(function, block->predecessors); i++) {
+        ir_block_id from = ir_list_items(function, block->predecessors)[i];
+        if (ir_block_at(function, from)->order >= block->order)
+            continue;
+        float probability = edge_probability(e, from, id);
+        bool is_way_out = leaves_loop(function, from, id) && !e->is_doomed[id];
+        frequency += edge_frequency(e, from, id, probability);
+        block->is_cold &= ir_block_at(function, from)->is_cold || (probability <= RARELY && !is_way_out);
+    }
+    if (block->is_cycle_target)
+        frequency *= TRIPS;
+    block->frequency = frequency > HIGHEST ? HIGHEST : frequency > 1 / HIGHEST ? frequency : 1 / HIGHEST;
+}
+
+void ir_estimate_frequencies(ir_function *function)
+{
+    estimate e = {function, ARENA_NEW(function->arena, bool, function->blocks.count),
+                  ARENA_NEW(function->arena, float, function->blocks.count)};
+    for (uint32_t i = function->order.count; i-- > 0;)
+        e.is_doomed[function->order.items[i]] = ends_badly(&e, function->order.items[i]);
+    for (uint32_t i = 0; i < function->order.count; i++) {
+        weigh(&e, function->order.items[i]);
+        for (ir_block_id loop = ir_block_at(function, function->order.items[i])->loop;
+             loop && ir_block_at(function, loop)->order + ir_block_at(function, loop)->loop_size == i + 2;
+             loop = ir_block_at(function, loop)->outer_loop)
+            close_loop(&e, loop);
+    }
+}

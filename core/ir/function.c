@@ -1,0 +1,144 @@
+/* A function's storage, and the plain questions about it. */
+#include "core/ir/ir.h"
+
+enum { FIRST_CAPACITY = 256, MAX_ALIAS_SETS = 1 << 12 };
+
+ir_function *ir_function_new(arena *arena, const char *name, const graft_signature *signature,
+                             ir_type pointer_type)
+{
+    ir_function *function = ARENA_NEW(arena, ir_function, 1);
+    function->arena = arena;
+    function->name = arena_string(arena, name);
+    function->signature = *signature;
+    function->signature.parameters = arena_copy(arena, signature->parameters, signature->parameter_count);
+    function->signature.results = arena_copy(arena, signature->results, signature->result_count);
+    function->pointer_type = pointer_type;
+    ir_reserve(function, FIRST_CAPACITY);
+    ir_append(function, (ir_instruction){0}, 0);
+    ir_add_block(function);
+    ARENA_PUSH(arena, function->words, 0);
+    ARENA_PUSH(arena, function->alias_sets, GRAFT_ALIAS_ALL);
+    return function;
+}
+
+void ir_reserve(ir_function *function, uint32_t count)
+{
+    if (count <= function->capacity)
+        return;
+    uint32_t capacity = function->capacity;
+    function->positions =
+        arena_grow(function->arena, function->positions, &capacity, count, sizeof(uint32_t));
+    function->instructions = arena_grow(function->arena, function->instructions, &function->capacity, count,
+                                        sizeof(ir_instruction));
+}
+
+ir_ref ir_append(ir_function *function, ir_instruction instruction, uint32_t position)
+{
+    if (function->count >= IR_MAX_INSTRUCTIONS)
+        arena_fail(function->arena, GRAFT_ERROR_LIMIT, "more than %u instructions", IR_MAX_INSTRUCTIONS);
+    ir_reserve(function, function->count + 1);
+    function->instructions[function->count] = instruction;
+    function->positions[function->count] = position;
+    return function->count++;
+}
+
+ir_block_id ir_add_block(ir_function *function)
+{
+    ARENA_PUSH(function->arena, function->blocks, (ir_block){0});
+    return function->blocks.count - 1;
+}
+
+ir_list ir_add_list(ir_function *function, const uint32_t *items, uint32_t count)
+{
+    if (!count)
+        return 0;
+    ARENA_RESERVE(function->arena, function->words, (size_t)count + 1);
+    ir_list list = function->words.count;
+    function->words.items[list] = count;
+    if (items)
+        memcpy(ir_list_items(function, list), items, count * sizeof *items);
+    function->words.count += count + 1;
+    return list;
+}
+
+uint32_t ir_add_helper(ir_function *function, const graft_helper_info *helper)
+{
+    for (uint32_t i = function->helpers.count; i-- > 0;)
+        if (function->helpers.items[i] == helper)
+            return i;
+    ARENA_PUSH(function->arena, function->helpers, helper);
+    return function->helpers.count - 1;
+}
+
+uint16_t ir_access(ir_function *function, graft_aliases aliases, unsigned flags)
+{
+    uint32_t set = 0;
+    while (set < function->alias_sets.count && function->alias_sets.items[set] != aliases)
+        set++;
+    if (set == MAX_ALIAS_SETS)
+        set = 0;
+    else if (set == function->alias_sets.count)
+        ARENA_PUSH(function->arena, function->alias_sets, aliases);
+    return (uint16_t)(flags << 12 | set);
+}
+
+graft_bits ir_constant_bits(const ir_function *function, ir_ref ref)
+{
+    const ir_instruction *constant = ir_at(function, ref);
+    graft_bits bits = {{0}};
+    if (ir_is_vector(constant->type))
+        memcpy(&bits, ir_list_items(function, constant->a), sizeof bits);
+    else
+        bits.halves[0] = (uint64_t)ir_constant_value(function, ref) & ir_lane_mask(constant->type);
+    return bits;
+}
+
+bool ir_has_effect(const ir_function *function, const ir_instruction *instruction)
+{
+    if (instruction->op == IR_LOAD)
+        return ir_access_flags(instruction) & (GRAFT_MAY_TRAP | GRAFT_VOLATILE);
+    if (instruction->op == IR_CALL) {
+        const graft_helper_info *helper = ir_helper_of(function, instruction);
+        return !(helper->flags & GRAFT_REMOVABLE) || helper->writes;
+    }
+    return ir_has(instruction->op, IR_EFFECT);
+}
+
+uint32_t ir_successor_count(const ir_function *function, ir_block_id block)
+{
+    const ir_instruction *end = ir_at(function, ir_block_at(function, block)->last);
+    switch (end->op) {
+    case IR_JUMP: return 1;
+    case IR_BRANCH: return 2;
+    case IR_SWITCH: return ir_list_count(function, end->b) + 1;
+    default: return 0;
+    }
+}
+
+ir_block_id ir_successor(const ir_function *function, ir_block_id block, uint32_t index)
+{
+    const ir_instruction *end = ir_at(function, ir_block_at(function, block)->last);
+    if (end->op == IR_SWITCH)
+        return index < ir_list_count(function, end->b) ? ir_list_items(function, end->b)[index] : end->c;
+    return index ? end->c : end->b;
+}
+
+static void count_operands(const ir_function *function, ir_ref user, uint32_t *uses)
+{
+    ir_instruction *instruction = ir_at(function, user);
+    for (uint32_t i = 0, count = ir_operand_count(function, instruction); i < count; i++) {
+        ir_ref used = *ir_operand(function, instruction, i);
+        if (!uses[used]++ &&
+            (ir_at(function, used)->op == IR_SNAPSHOT || ir_at(function, used)->op == IR_PARTS))
+            count_operands(function, used, uses);
+    }
+}
+
+uint32_t *ir_count_uses(const ir_function *function)
+{
+    uint32_t *uses = ARENA_NEW(function->arena, uint32_t, function->count);
+    for (uint32_t i = 0; i < function->order.count; i++)
+        IR_EACH (function, function->order.items[i], ref)
+            count_operands(function, ref, uses);
+    return uses;
+}

@@ -1,0 +1,16 @@
+/* Moves what does not change out of innermost loops. */
+#ifndef CORE_OPT_LOOPS_H
+#define CORE_OPT_LOOPS_H
+
+#include "core/ir/rewrite.h"
+
+typedef struct loop_plan {
+    bool *peeled;     /* by block, for ir_pass.peeled; NULL if no loop is */
+    bool *is_hoisted; /* by instruction; NULL if none is */
+} loop_plan;
+
+loop_plan loops_plan(const ir_function *function, bool may_peel, bool may_hoist);
+/* For ir_pass.before_loop, with the plan as the pass's user. */
+void loops_hoist(ir_rewriter *rewriter, ir_block_id header);
+
+#endif

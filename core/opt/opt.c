@@ -1,0 +1,52 @@
+/* The order of the optimiser's passes. Most of the work is the builder's, as the function is replayed through
+ * it with its whole graph known. */
+#include "core/opt/opt.h"
+#include "core/opt/diamonds.h"
+#include "core/opt/loops.h"
+
+#include <strings.h>
+
+unsigned opt_pass_named(const char *name)
+{
+    static const char *const names[] = {"fold", "cse", "memory", "ranges", "peel", "hoist", "select", "sink"};
+    for (unsigned i = 0; i < sizeof names / sizeof *names; i++)
+        if (strcasecmp(name, names[i]) == 0)
+            return 1u << i;
+    return 0;
+}
+
+unsigned opt_build_flags(unsigned disabled)
+{
+    return IR_BUILD_SIMPLIFY | (disabled & OPT_FOLD ? 0 : IR_BUILD_FOLD) |
+           (disabled & OPT_CSE ? 0 : IR_BUILD_CSE) | (disabled & OPT_MEMORY ? 0 : IR_BUILD_MEMORY) |
+           (disabled & OPT_RANGES ? 0 : IR_BUILD_RANGES);
+}
+
+static bool has_guarded_loop(const ir_function *function)
+{
+    for (uint32_t i = 0; i < function->order.count; i++) {
+        if (!ir_block_at(function, function->order.items[i])->loop)
+            continue;
+        IR_EACH (function, function->order.items[i], ref)
+            if (ir_snapshot_of(ir_at(function, ref)) && !(ir_at(function, ref)->aux & GRAFT_FATAL))
+                return true;
+    }
+    return false;
+}
+
+ir_function *opt_run(ir_function *function, unsigned disabled)
+{
+    ir_pass pass = {.build_flags = opt_build_flags(disabled)};
+    bool may_peel = !(disabled & (OPT_PEEL | OPT_CSE)) && has_guarded_loop(function);
+    ir_clean(function);
+    /* What a loop writes decides what may leave it, so needless stores go first. */
+    if (may_peel)
+        function = ir_rewrite(function, &pass);
+    loop_plan plan = loops_plan(function, may_peel, !(disabled & (OPT_HOIST | OPT_CSE)));
+    pass.build_flags |= IR_BUILD_EXPAND;
+    pass.user = &plan;
+    pass.peeled = plan.peeled;
+    pass.before_loop = loops_hoist;
+    pass.visit_branch = disabled & OPT_SELECT ? NULL : diamonds_flatten;
+    return ir_rewrite(function, &pass);
+}

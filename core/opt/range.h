@@ -1,0 +1,33 @@
+/* What guards and branches have proved: the outcomes of comparisons, and the ranges of integers. */
+#ifndef CORE_OPT_RANGE_H
+#define CORE_OPT_RANGE_H
+
+#include "core/ir/builder_state.h"
+
+static inline ir_range range_of_type(ir_type type)
+{
+    return (ir_range){ir_signed_min(type), ir_signed_max(type)};
+}
+
+static inline ir_range range_union(ir_range one, ir_range other)
+{
+    return (ir_range){one.low < other.low ? one.low : other.low,
+                      one.high > other.high ? one.high : other.high};
+}
+
+/* The range of a scalar integer at the builder's place. */
+ir_range range_of(const ir_builder *b, ir_ref value);
+/* The range of what a scalar integer instruction would give there. */
+ir_range range_of_result(ir_builder *b, const ir_instruction *instruction);
+/* Whether an ADD, SUB or MUL of these values cannot wrap. If so, gives its range. */
+bool range_is_exact(const ir_builder *b, ir_op op, ir_ref x, ir_ref y, ir_range *result);
+/* The constant that a value is known to be, else the value. */
+ir_ref range_refined(ir_builder *b, ir_ref value);
+/* Notes that a value lies in a range, from here on. */
+void range_narrow(ir_builder *b, ir_ref value, ir_range range);
+
+/* 1 or 0 if an i32 is known to be true or false, else -1. */
+int range_truth(ir_builder *b, ir_ref condition);
+void range_learn(ir_builder *b, ir_ref condition, bool outcome);
+
+#endif
