@@ -1,0 +1,14 @@
+/* Gives a store a tier that compiles through the Graft plugin. */
+#ifndef WASM_ADAPTER_H
+#define WASM_ADAPTER_H
+
+#include "hosts/wasm/runtime/store.h"
+
+/* Call before anything runs. If there is no plugin to be had, the store goes on interpreting.
+ * `source` names the program in reports, and must last until the adapter is detached. */
+void wasm_adapter_attach(wasm_store *store, const char *source);
+
+/* Call before the store is freed. The store may be NULL, or have no adapter. */
+void wasm_adapter_detach(wasm_store *store);
+
+#endif

@@ -1,0 +1,33 @@
+/* Facts about the control flow of prepared code: where its loops end, and which locals are live. */
+#ifndef WASM_ADAPTER_FLOW_H
+#define WASM_ADAPTER_FLOW_H
+
+#include "hosts/wasm/runtime/code.h"
+
+static inline bool flow_is_branch(const wasm_instruction *instruction)
+{
+    return instruction->opcode == WASM_BR || instruction->opcode == WASM_BR_IF ||
+           instruction->opcode == WASM_BR_UNLESS;
+}
+
+/* Fills `ends`, which starts as zeros: for each target of a backward branch, the index just past its loop.
+ * Loops nest properly. */
+void flow_find_loops(const wasm_code *code, uint32_t *ends);
+
+typedef struct {
+    uint32_t words;
+    uint32_t *set_of; /* by instruction */
+    uint64_t *sets;   /* NULL if the analysis would be too costly, and all locals count as live */
+} flow_liveness;
+
+void flow_find_liveness(const wasm_code *code, const uint32_t *loop_ends, flow_liveness *liveness);
+void flow_free_liveness(flow_liveness *liveness);
+
+/* `index` is that of a checkpoint. */
+static inline bool flow_is_live(const flow_liveness *liveness, uint32_t index, uint32_t local)
+{
+    return !liveness->sets ||
+           liveness->sets[(size_t)liveness->set_of[index] * liveness->words + local / 64] >> local % 64 & 1;
+}
+
+#endif
