@@ -13,9 +13,17 @@ ir_ref vector_uncast(const ir_function *function, ir_ref value)
 bool vector_constant(const ir_function *function, ir_ref value, graft_bits *bits)
 {
     value = vector_uncast(function, value);
-    if (!ir_is_constant(function, value))
-        return false;
-    *bits = ir_constant_bits(function, value);
+    const ir_instruction *source = ir_at(function, value);
+    if (source->op == IR_CONST)
+        *bits = ir_constant_bits(function, value);
+    if (source->op != IR_PARTS)
+        return source->op == IR_CONST;
+    for (unsigned i = 0; i < ir_list_count(function, source->a); i++) {
+        ir_ref word = ir_list_items(function, source->a)[i];
+        if (!ir_is_constant(function, word))
+            return false;
+        vector_set_lane(bits, GRAFT_I32X4, i, (uint64_t)ir_constant_value(function, word));
+    }
     return true;
 }
 

@@ -6,8 +6,6 @@
 
 #include "core/ir/ir.h"
 
-#include <stdio.h>
-
 /* What a shuffle does to its operands `left` and `right`, in lanes of `lane_bytes`; n is their number.
  * Each class is offered at every lane size that fits, and those of two operands also with the operands
  * exchanged, with one operand as both, and with the zero vector as either. */
@@ -66,9 +64,11 @@ typedef struct vector_target {
     unsigned (*shuffle_cost)(uint32_t features, const shuffle_step *step);
 } vector_target;
 
-/* Returns `function` itself if there is nothing to do. Names each rule that it applies on `dump`, unless that
- * is NULL. Fails the arena with GRAFT_ERROR_UNSUPPORTED for an operation that cannot be made legal. */
-ir_function *vector_lower(ir_function *function, const vector_target *target, FILE *dump);
+typedef void vector_note(void *user, const char *rule);
+
+/* Returns `function` itself if there is nothing to do. Tells `note`, unless that is NULL, of each rule that
+ * it applies. Fails the arena with GRAFT_ERROR_UNSUPPORTED for an operation that cannot be made legal. */
+ir_function *vector_lower(ir_function *function, const vector_target *target, vector_note *note, void *user);
 
 /* For selectors. Every SHUFFLE that lowering leaves is one step that the target has priced: this is it. */
 shuffle_step shuffle_select(const vector_target *target, const ir_function *function, ir_ref shuffle);
