@@ -10,7 +10,7 @@ void flow_find_loops(const wasm_code *code, uint32_t *ends)
 {
     for (uint32_t i = code->count; i--;) {
         const wasm_instruction *instruction = &code->instructions[i];
-        if (flow_is_branch(instruction) && (int32_t)instruction->c <= 0 && !ends[i + instruction->c])
+        if (wasm_is_branch(instruction) && (int32_t)instruction->c <= 0 && !ends[i + instruction->c])
             ends[i + instruction->c] = i + 1;
         /* An inner loop's last branch may follow the outer one's. */
         for (uint32_t inner = i + 1; inner < ends[i];) {
@@ -74,7 +74,7 @@ static bool sweep(const wasm_code *code, const uint32_t *loop_ends, flow_livenes
         uint16_t opcode = instruction->opcode;
         if (opcode == WASM_BR || opcode == WASM_RETURN || opcode == WASM_UNREACHABLE)
             memset(live, 0, words * sizeof *live);
-        uint32_t branch_count = opcode == WASM_BR_TABLE ? instruction->b + 1 : flow_is_branch(instruction);
+        uint32_t branch_count = opcode == WASM_BR_TABLE ? instruction->b + 1 : wasm_is_branch(instruction);
         for (uint32_t branch = i + (opcode == WASM_BR_TABLE); branch_count--; branch++) {
             const uint64_t *there =
                 liveness->sets + (size_t)liveness->set_of[branch + code->instructions[branch].c] * words;
@@ -99,8 +99,8 @@ void flow_find_liveness(const wasm_code *code, const uint32_t *loop_ends, flow_l
     uint32_t *set_of = liveness->set_of, set_count = 1;
     for (uint32_t i = 0; i < code->count; i++) {
         const wasm_instruction *instruction = &code->instructions[i];
-        uint32_t place = flow_is_branch(instruction) ? i + instruction->c : i;
-        bool needs_set = flow_is_branch(instruction) || instruction->opcode == WASM_MARK ||
+        uint32_t place = wasm_is_branch(instruction) ? i + instruction->c : i;
+        bool needs_set = wasm_is_branch(instruction) || instruction->opcode == WASM_MARK ||
                          instruction->opcode == WASM_LOOP;
         if (needs_set && !set_of[place])
             set_of[place] = set_count++;

@@ -4,12 +4,6 @@
 
 #include "hosts/wasm/runtime/code.h"
 
-static inline bool flow_is_branch(const wasm_instruction *instruction)
-{
-    return instruction->opcode == WASM_BR || instruction->opcode == WASM_BR_IF ||
-           instruction->opcode == WASM_BR_UNLESS;
-}
-
 /* Fills `ends`, which starts as zeros: for each target of a backward branch, the index just past its loop.
  * Loops nest properly. */
 void flow_find_loops(const wasm_code *code, uint32_t *ends);

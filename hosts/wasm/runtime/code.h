@@ -66,6 +66,12 @@ typedef struct {
 bool wasm_prepare(const wasm_module *module, uint32_t index, bool marks, wasm_code *code);
 void wasm_code_free(wasm_code *code);
 
+static inline bool wasm_is_branch(const wasm_instruction *instruction)
+{
+    return instruction->opcode == WASM_BR || instruction->opcode == WASM_BR_IF ||
+           instruction->opcode == WASM_BR_UNLESS;
+}
+
 static inline wasm_value *wasm_slot(wasm_value *frame, uint32_t offset)
 {
     return (wasm_value *)((char *)frame + offset);

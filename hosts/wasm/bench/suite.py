@@ -1,0 +1,88 @@
+"""The wasm suite: Graft beside its own interpreter, Cranelift and V8."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+
+from benchmark import BUILD, GRAFT, STOCK, WORK, Command, Group, Program, Step
+from benchmark import conda_package, npm_package
+
+HERE = Path(__file__).resolve().parent
+DEMO = {"base64", "prime_search", "register_vm"}
+WASMER = conda_package("wasmer")
+SYNTHESIS = (
+    "read_verilog /work/processor.v; chparam -set WIDTH 32 processor; "
+    "synth -noabc -top processor;  write_verilog -noattr"
+)
+
+
+def build_c(source: Path) -> tuple[Path, Command]:
+    module = WORK / f"{source.stem}.wasm"
+    flags = ["--target=wasm32-wasi", "-O2", "-msimd128", "-isystem", "/usr/include/stb"]
+    # Without a sysroot of its own, clang would take the host's headers.
+    return module, Command(["clang", *flags, "--sysroot=/usr", source, "-o", module])
+
+
+def precompiled(module: Path, words: Sequence[str], folders: Sequence[str] = ()) -> Command:
+    wasmer = WASMER.folder / "bin" / "wasmer"
+    output = WORK / f"{module.stem}.wasmu"
+    precompile = Command([wasmer, "compile", "--cranelift", module, "-o", output])
+    volumes = [word for folder in folders for word in ("--volume", folder.replace("::", ":"))]
+    run: list[str | Path] = [wasmer, "run", "-q", "--disable-cache", "--cranelift", *volumes]
+    return Command([*run, output, "--", *words], prepare=[WASMER.install, precompile])
+
+
+def runners(
+    module: Path, words: Sequence[str] = (), folders: Sequence[str] = (), stdin: Path | None = None
+) -> dict[str, Command]:
+    """Cranelift's time is that of its precompiled code, less the start of its runtime."""
+    rest: list[str | Path] = [word for folder in folders for word in ("--dir", folder)]
+    rest += [module, *words]
+    empty, build_empty = build_c(HERE / "programs" / "empty.c")
+    baseline = precompiled(empty, ())
+    cranelift = precompiled(module, words, folders)
+    steps = [build_empty, *baseline.prepare, *cranelift.prepare]
+    return {
+        STOCK: Command([BUILD / "graft-wasm", *rest], env={"GRAFT": "off"}, stdin=stdin),
+        GRAFT: Command([BUILD / "graft-wasm", *rest], stdin=stdin),
+        "Cranelift": dataclasses.replace(cranelift, stdin=stdin, baseline=baseline, prepare=steps),
+        "V8": Command(["node", "--no-warnings", HERE / "run-wasi.mjs", *rest], stdin=stdin),
+    }
+
+
+def c_program(source: Path, *words: str) -> Program:
+    module, build = build_c(source)
+    output = source.with_suffix(".out")
+    expected = output if output.exists() else None
+    return Program(source.stem, runners(module, words), expected, [build], source.stem in DEMO)
+
+
+def packaged_programs() -> list[Program]:
+    esbuild = npm_package("@esbuild/wasi-preview1@0.27.2")
+    yosys = npm_package("@yowasp/yosys@0.55.944")
+    bundler = esbuild.folder / "esbuild.wasm"
+    jquery = Path("/usr/share/javascript/jquery/jquery.js")
+    share = WORK / "yosys-share"
+    unpack: list[Step] = [
+        yosys.install,
+        Command(["node", HERE / "unpack-yosys.mjs", yosys.folder, share]),
+    ]
+    folders = [f"{share}::/share", f"{HERE / 'programs'}::/work"]
+    synthesis = runners(yosys.folder / "gen" / "yosys.core.wasm", ["-q", "-p", SYNTHESIS], folders)
+    return [
+        Program("esbuild_version", runners(bundler, ["--version"]), "0.27.2\n", [esbuild.install]),
+        Program("esbuild", runners(bundler, ["--minify"], stdin=jquery), None, [esbuild.install]),
+        Program("yosys", synthesis, None, unpack),
+    ]
+
+
+def groups() -> list[Group]:
+    workloads = [c_program(source) for source in sorted((HERE / "workloads").glob("*.c"))]
+    programs = HERE / "programs"
+    return [
+        Group("wasm workloads", workloads),
+        Group("Real wasm programs", [*packaged_programs(), c_program(programs / "stb_image.c", "40")]),
+        Group("wasm, 12 unbiased branches", [c_program(programs / "branches.c")]),
+    ]
