@@ -61,8 +61,7 @@ static void check_run(verifier *v)
     const ir_block *block = ir_block_at(function, v->block);
     require(v, block->first && block->first <= block->last && block->last < function->count,
             "a block that is reached was never ended");
-    IR_EACH(function, v->block, ref)
-    {
+    IR_EACH (function, v->block, ref) {
         const ir_instruction *instruction = ir_at(function, v->ref = ref);
         require(v, ir_ops[instruction->op].name && instruction->op != IR_VARIABLE, "no such opcode");
         require(v, !v->homes[ref], "two blocks overlap");
@@ -188,7 +187,8 @@ static void check_passed(const verifier *v, const char *what, const ir_ref *valu
     for (uint32_t i = 0; i < type_count; i++) {
         if (used == count)
             fail(v, GRAFT_ERROR_MISUSE, "%s is missing", what);
-        uint32_t parts = ir_part_count(function, types[i], values + used, count - used);
+        uint32_t parts =
+            function->is_split ? ir_part_count(function, types[i], values + used, count - used) : 0;
         if (!parts)
             check_operand(v, what, values[used], types[i]);
         used += parts ? parts : 1;
@@ -349,8 +349,7 @@ void ir_verify_blaming(ir_function *function, ir_ref *culprit)
                       function->signature.parameters, function->signature.parameter_count);
     for (uint32_t i = 0; i < function->order.count; i++) {
         v.block = function->order.items[i];
-        IR_EACH(function, v.block, ref)
-        {
+        IR_EACH (function, v.block, ref) {
             v.ref = ref;
             check_instruction(&v, ir_at(function, ref));
         }

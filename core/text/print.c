@@ -49,26 +49,31 @@ static void print_float(const printer *p, ir_type type, uint64_t bits)
     put(p, strpbrk(text, ".en") ? "%s" : "%s.0", text);
 }
 
+/* In a function, a large integer is more likely an address or a mask than a quantity. */
 static void print_lane(const printer *p, ir_type type, const graft_bits *value, unsigned lane)
 {
     int64_t number = eval_signed_lane(value, type, lane);
     if (ir_is_float(ir_lane_type(type)))
         print_float(p, type, eval_lane(value, type, lane));
-    else if (number > -(1 << 24) && number < 1 << 24)
+    else if (!p->function || (number > -(1 << 24) && number < 1 << 24))
         put(p, "%" PRId64, number);
     else
         put(p, "0x%" PRIx64, eval_lane(value, type, lane));
 }
 
-void text_print_value(FILE *out, ir_type type, const graft_bits *value)
+static void print_value(const printer *p, ir_type type, const graft_bits *value)
 {
-    const printer p = {.out = out};
     for (unsigned lane = 0; lane < ir_types[type].lanes; lane++) {
-        put(&p, "%s", lane ? ", " : ir_is_vector(type) ? "<" : "");
-        print_lane(&p, type, value, lane);
+        put(p, "%s", lane ? ", " : ir_is_vector(type) ? "<" : "");
+        print_lane(p, type, value, lane);
     }
     if (ir_is_vector(type))
-        put(&p, ">");
+        put(p, ">");
+}
+
+void text_print_value(FILE *out, ir_type type, const graft_bits *value)
+{
+    print_value(&(printer){.out = out}, type, value);
 }
 
 /* `twin` is 0, or tells apart helpers of one name. */
@@ -131,7 +136,7 @@ static void print_constant(const printer *p, ir_ref ref, ir_type implied)
     }
     if (type != implied)
         put(p, "%s ", ir_types[type].name);
-    text_print_value(p->out, type, &bits);
+    print_value(p, type, &bits);
 }
 
 static void print_operand(const printer *p, ir_ref ref, ir_type implied);
@@ -340,23 +345,24 @@ static void print_signature(const printer *p, const graft_signature *signature)
         put(p, " pinned %u", signature->pinned);
 }
 
-static void print_effects(const printer *p, const graft_helper_info *helper)
+/* What follows a helper's name. */
+static void print_declaration(const printer *p, const graft_helper_info *helper)
 {
+    print_signature(p, &helper->signature);
     print_flags(p, text_helper_flags, helper->flags);
     if (helper->reads)
         print_aliases(p, "reads", helper->reads);
     if (helper->writes)
         print_aliases(p, "writes", helper->writes);
+    put(p, "\n");
 }
 
-void text_print_helper(FILE *out, const ir_function *function, uint32_t index)
+void text_print_helper(FILE *out, const graft_helper_info *helper)
 {
-    const printer p = {.out = out, .function = function};
+    const printer p = {.out = out};
     put(&p, "helper ");
-    print_helper_name(&p, index);
-    print_signature(&p, &function->helpers.items[index]->signature);
-    print_effects(&p, function->helpers.items[index]);
-    put(&p, "\n");
+    print_symbol(&p, helper->name, 0);
+    print_declaration(&p, helper);
 }
 
 static void print_line(const printer *p, ir_ref ref)
@@ -382,9 +388,9 @@ static void print_block(const printer *p, ir_block_id id)
     for (ir_ref ref = 1; id == IR_ENTRY && ref < function->count; ref++)
         if (ir_at(function, ref)->op == IR_STACK_SLOT)
             print_line(p, ref);
-    IR_EACH(function, id, ref)
-    if (ir_at(function, ref)->op != IR_RESULT)
-        print_line(p, ref);
+    IR_EACH (function, id, ref)
+        if (ir_at(function, ref)->op != IR_RESULT)
+            print_line(p, ref);
 }
 
 /* The blocks to print: in the analysed order, where definitions come before uses, if there is one. */
@@ -405,6 +411,8 @@ static void print_function(const printer *p)
     put(p, "function ");
     print_symbol(p, function->name ? function->name : "", 0);
     print_signature(p, &function->signature);
+    if (function->is_split)
+        put(p, " split");
     if (function->no_vector_nan)
         put(p, " no_vector_nan");
     if (function->cse_limit)
@@ -418,9 +426,13 @@ static void print_function(const printer *p)
 
 void text_print(FILE *out, const ir_function *function)
 {
-    for (uint32_t i = 0; i < function->helpers.count; i++)
-        text_print_helper(out, function, i);
-    print_function(&(printer){.out = out, .function = function});
+    const printer p = {.out = out, .function = function};
+    for (uint32_t i = 0; i < function->helpers.count; i++) {
+        put(&p, "helper ");
+        print_helper_name(&p, i);
+        print_declaration(&p, function->helpers.items[i]);
+    }
+    print_function(&p);
 }
 
 void text_print_canonically(FILE *out, const ir_function *function, text_locator *locate, const void *user)
@@ -437,9 +449,9 @@ void text_print_canonically(FILE *out, const ir_function *function, text_locator
         for (ir_ref ref = 1; block == IR_ENTRY && ref < function->count; ref++)
             if (ir_at(function, ref)->op == IR_STACK_SLOT)
                 values[ref] = ++numbered;
-        IR_EACH(function, block, ref)
-        if (ir_type_of(function, ref) != GRAFT_VOID)
-            values[ref] = ++numbered;
+        IR_EACH (function, block, ref)
+            if (ir_type_of(function, ref) != GRAFT_VOID)
+                values[ref] = ++numbered;
     }
     print_function(&(printer){out, function, values, blocks, locate, user});
 }

@@ -19,8 +19,8 @@ typedef const char *text_locator(const void *user, uint64_t address, uint64_t *o
 /* The function alone, with values and blocks numbered as they appear, so that equal functions give equal
  * text. Allocates from the function's arena. */
 void text_print_canonically(FILE *out, const ir_function *function, text_locator *locate, const void *user);
-/* The line that declares one of the function's helpers. */
-void text_print_helper(FILE *out, const ir_function *function, uint32_t index);
+/* The line that declares a helper. */
+void text_print_helper(FILE *out, const graft_helper_info *helper);
 /* @name, quoted if need be. */
 void text_print_symbol(FILE *out, const char *name);
 

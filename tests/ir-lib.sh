@@ -1,0 +1,25 @@
+# shellcheck shell=bash
+# Sourced by the tests of graft-ir and random-ir: host-lib.sh, and the processors to try under ci/cross.
+
+# shellcheck source=tests/host-lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/host-lib.sh"
+
+# check NAME COMMAND...
+check() {
+    if "${@:2}"; then pass "$1"; else fail "$1"; fi
+}
+
+processor_models() {
+    case $GRAFT_TEST_ARCHITECTURE in
+    arm64) echo cortex-a72 ;;
+    armhf) echo cortex-a15 cortex-a9,neon=off cortex-r5f ;;
+    armel) echo arm946 cortex-a9,vfp=off,neon=off cortex-a15 ;;
+    esac
+}
+
+# on_model MODEL TOOL ARGUMENT...: runs graft-ir or random-ir for the emulated processor's own target.
+on_model() {
+    local target=arm
+    if [ "$GRAFT_TEST_ARCHITECTURE" = arm64 ]; then target=aarch64; fi
+    run_target -cpu "$1" "$build/$2" --target "$target" "${@:3}"
+}
