@@ -205,6 +205,13 @@ void wasm_adapter_attach(wasm_store *store, const char *source)
     free(a);
 }
 
+bool wasm_adapter_compile(wasm_function *function)
+{
+    adapter *a = (adapter *)function->instance->store->tier;
+    site *s = a && wasm_function_prepare(function) ? site_of(function, NULL) : NULL;
+    return s && has_code(a, s, &function->countdown);
+}
+
 static void release_function(wasm_function *function)
 {
     function_state *state = function->data;

@@ -68,7 +68,10 @@ wasm_function *wasm_indirect_callee(wasm_instance *instance, const wasm_instruct
 
 #define SLOT(field) wasm_slot(slots, at->field)
 #define AS(type, field) (*(type *)SLOT(field))
-#define GO(distance) goto *handlers[(at += (int32_t)(distance))->opcode]
+#define GO(distance)                                         \
+    do {                                                     \
+        goto *handlers[(at += (int32_t)(distance))->opcode]; \
+    } while (0)
 #define TRAP(name)                          \
     do {                                    \
         store->frame->at = at;              \

@@ -9,9 +9,10 @@
 #include <math.h>
 #include <stdint.h>
 
-#define DECLARE_SHAPE(scalar, vector, type, signed_type)                                             \
-    typedef type __attribute__((may_alias)) lane_##scalar, __attribute__((may_alias)) lane_##vector; \
-    typedef signed_type __attribute__((may_alias)) signed_##scalar, __attribute__((may_alias)) signed_##vector
+#define ANY_SLOT __attribute__((may_alias))
+#define DECLARE_SHAPE(scalar, vector, type, signed_type) \
+    typedef ANY_SLOT type lane_##scalar, lane_##vector;  \
+    typedef ANY_SLOT signed_type signed_##scalar, signed_##vector
 DECLARE_SHAPE(I8, I8X16, uint8_t, int8_t);
 DECLARE_SHAPE(I16, I16X8, uint16_t, int16_t);
 DECLARE_SHAPE(I32, I32X4, uint32_t, int32_t);
@@ -90,7 +91,7 @@ static inline int64_t wasm_clamp(int64_t value, int64_t low, int64_t high)
 #define DO_AVGR_U(a, b) (((a) + (b) + 1) >> 1)
 #define DO_Q15MULR(a, b) CLAMP_S((SIGNED(a) * SIGNED(b) + 0x4000) >> 15)
 
-#define MATH(name) _Generic((lane)0, float : name##f, default : name)
+#define MATH(name) _Generic((lane)0, float : name##f, default : (name))
 /* The C library may hand a signalling NaN back as it is; adding makes it quiet. */
 #define ROUND(name, a) (isnan(a) ? (a) + (a) : MATH(name)(a))
 #define DO_CEIL(a) ROUND(ceil, a)

@@ -39,6 +39,8 @@ typedef struct {
     WASM_ARRAY(wasm_type) types;
     WASM_ARRAY(operand) stack;
     WASM_ARRAY(control) controls;
+    WASM_ARRAY(uint32_t) constant_jumps; /* backward branches that only a CONSTANT leads to */
+    uint32_t last_label;
     uint32_t offset;   /* of the instruction being read */
     uint32_t producer; /* the last instruction, if it made the top operand and no label follows it */
     bool marks, is_dead;
@@ -173,6 +175,7 @@ static void bind(preparer *p, uint32_t branch)
         p->instructions.items[branch].c = p->instructions.count - branch;
         branch = next;
         p->is_dead = false;
+        p->last_label = p->instructions.count;
     }
     p->producer = NONE;
 }
@@ -258,6 +261,26 @@ static void branch_table(preparer *p)
     }
 }
 
+static void emit_return(preparer *p)
+{
+    uint32_t count = p->controls.items[0].signature->result_count;
+    uint32_t first = count == 1 ? pop(p) : pop_adjacent(p, count);
+    EMIT(p, WASM_RETURN, .a = first, .b = count);
+}
+
+static void branch_always(preparer *p, control *target)
+{
+    if (target == p->controls.items) {
+        emit_return(p);
+        return;
+    }
+    jump(p, target);
+    uint32_t branch = p->instructions.count - 1;
+    if (target->header != NONE && branch > p->last_label &&
+        p->instructions.items[branch - 1].opcode == WASM_CONSTANT)
+        *APPEND(p, p->constant_jumps) = branch;
+}
+
 static void open_block(preparer *p, uint32_t opcode, const wasm_signature *signature)
 {
     control block = {signature, .header = NONE, .branches = NONE, .skip = NONE};
@@ -265,7 +288,7 @@ static void open_block(preparer *p, uint32_t opcode, const wasm_signature *signa
     settle_top(p, DEFERRED_DEPTH);
     block.height = p->stack.count - signature->parameter_count;
     if (opcode == WASM_LOOP) {
-        block.header = p->instructions.count;
+        block.header = p->last_label = p->instructions.count;
         checkpoint(p, WASM_LOOP);
     } else if (opcode == WASM_IF) {
         block.skip = emit(p, skip);
@@ -284,13 +307,6 @@ static void start_else(preparer *p)
     block->skip = NONE;
     push_settled(p, block->signature->parameters, block->signature->parameter_count);
     checkpoint(p, WASM_MARK);
-}
-
-static void emit_return(preparer *p)
-{
-    uint32_t count = p->controls.items[0].signature->result_count;
-    uint32_t first = count == 1 ? pop(p) : pop_adjacent(p, count);
-    EMIT(p, WASM_RETURN, .a = first, .b = count);
 }
 
 static void close_block(preparer *p)
@@ -440,12 +456,7 @@ static void prepare_instruction(preparer *p, uint16_t opcode, const immediates *
     case WASM_BLOCK:
     case WASM_LOOP:
     case WASM_IF: open_block(p, opcode, read->block_type); break;
-    case WASM_BR:
-        if (index == p->controls.count - 1)
-            emit_return(p);
-        else
-            jump(p, label(p, index));
-        break;
+    case WASM_BR: branch_always(p, label(p, index)); break;
     case WASM_BR_IF: branch_if(p, label(p, index)); break;
     case WASM_BR_TABLE: branch_table(p); break;
     case WASM_RETURN: emit_return(p); break;
@@ -511,11 +522,28 @@ static void prepare_body(preparer *p, const wasm_signature *signature)
     }
 }
 
+/* Compilers with no use for structured control, such as Go's, jump by setting a local and going round a loop
+ * that begins with a br_table on it. Where that leads forward, the branch can go straight there. */
+static void thread_jumps(preparer *p)
+{
+    for (uint32_t i = 0; i < p->constant_jumps.count; i++) {
+        wasm_instruction *branch = &p->instructions.items[p->constant_jumps.items[i]];
+        const wasm_instruction *constant = branch - 1, *header = branch + (int32_t)branch->c,
+                               *table = header + 1;
+        if (header->opcode != WASM_LOOP || table->opcode != WASM_BR_TABLE || table->a != constant->to)
+            continue;
+        const wasm_instruction *entry = table + 1 + (constant->b < table->b ? constant->b : table->b);
+        if (entry + (int32_t)entry->c > branch)
+            branch->c = (uint32_t)(entry + (int32_t)entry->c - branch);
+    }
+}
+
 static bool try_to_prepare(preparer *p, const wasm_signature *signature)
 {
     if (setjmp(p->no_memory))
         return false;
     prepare_body(p, signature);
+    thread_jumps(p);
     return true;
 }
 
@@ -533,6 +561,7 @@ bool wasm_prepare(const wasm_module *module, uint32_t index, bool marks, wasm_co
     bool succeeded = try_to_prepare(&p, wasm_function_signature(module, index));
     free(p.stack.items);
     free(p.controls.items);
+    free(p.constant_jumps.items);
     code->count = p.instructions.count;
     code->instructions = shrink(p.instructions.items, code->count * sizeof *code->instructions);
     code->offsets = shrink(p.offsets.items, code->count * sizeof *code->offsets);

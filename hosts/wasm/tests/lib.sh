@@ -4,8 +4,10 @@
 # shellcheck source=tests/host-lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../../../tests/host-lib.sh"
 
+# shellcheck disable=SC2034 # read by the tests
 here=$root/hosts/wasm/tests
 wasm=$build/graft-wasm
+# shellcheck disable=SC2034
 modes=${GRAFT_TEST_MODES:-off hot stress}
 
 # build_c SOURCE: compiles it to $work/NAME.wasm.

@@ -98,7 +98,7 @@ static int try_choices(const uint32_t *choices, size_t count, bool is_quiet)
         alarm(SECONDS);
         _exit(compare_tiers(generate_module(choices, count)));
     }
-    int status;
+    int status = 0;
     require(child > 0 && waitpid(child, &status, 0) == child, "cannot run a child process");
     if (WIFSIGNALED(status) && !is_quiet)
         fprintf(stderr, "%s\n", strsignal(WTERMSIG(status)));

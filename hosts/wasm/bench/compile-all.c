@@ -1,0 +1,34 @@
+/* Compiles every function of a WASI module, whole, and runs none: compile-all MODULE.wasm */
+#include "hosts/wasm/adapter/adapter.h"
+#include "hosts/wasm/command/file.h"
+#include "hosts/wasm/wasi/wasi.h"
+
+#include <stdlib.h>
+
+static void require(bool holds, const char *what)
+{
+    if (!holds) {
+        fprintf(stderr, "compile-all: %s\n", what);
+        exit(1);
+    }
+}
+
+int main(int count, char **words)
+{
+    wasm_file file;
+    wasm_error error;
+    wasm_instance *instance;
+    require(count == 2 && wasm_file_open(&file, words[1]), "name one readable module");
+    const wasm_module *module = wasm_module_load(file.bytes, file.size, &error);
+    require(module, error.message);
+    wasm_store *store = wasm_store_new();
+    wasi_system *system = wasi_new(words + 1, words + 2);
+    require(store && system, "out of memory");
+    wasm_adapter_attach(store, words[1]);
+    require(wasm_instantiate(store, module, wasi_resolve, system, &instance, &error) == WASM_RETURNED,
+            "it does not start");
+    for (uint32_t i = module->imported[WASM_KIND_FUNCTION]; i < module->counts[WASM_KIND_FUNCTION]; i++)
+        require(wasm_adapter_compile(instance->functions[i]), "a function does not compile");
+    wasm_adapter_detach(store);
+    return 0;
+}
