@@ -1,6 +1,6 @@
 AC_INIT([Graft], [1.0.0], [], [graft])
 AC_CONFIG_SRCDIR([configure.ac])
-AC_CONFIG_AUX_DIR([aux])
+AC_CONFIG_AUX_DIR([autotools])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])

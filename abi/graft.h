@@ -110,6 +110,8 @@ typedef struct graft_bytecode {
     uint32_t (*loop_end)(void *user, void *function_user, uint32_t pc);
     /* Optional. Emits what a marked slot owes (a reference count, say) before it is stored or merged. */
     void (*settle)(void *user, graft_builder *builder, uint32_t slot);
+    /* Optional, for reports. Writes the name that a function's slot has at `pc`, if it has one. */
+    void (*name_slot)(void *user, void *function_user, uint32_t pc, uint32_t slot, char *name, size_t size);
 } graft_bytecode;
 
 typedef struct graft_host {
@@ -345,6 +347,7 @@ typedef struct graft_api {
     void (*map_slots)(graft_builder *builder, uint32_t first, graft_value base);
     /* Slots are a write-back cache of that memory, loaded when first asked for. */
     uint32_t (*slot_type)(graft_builder *builder, uint32_t slot); /* loads nothing */
+    uint32_t (*slot_mark)(graft_builder *builder, uint32_t slot); /* nor does this */
     graft_value (*slot_payload)(graft_builder *builder, uint32_t slot);
     graft_value (*slot_tag)(graft_builder *builder, uint32_t slot);
     void (*get_slot)(graft_builder *builder, uint32_t slot, graft_slot *value);

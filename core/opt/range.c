@@ -281,8 +281,10 @@ int range_truth(ir_builder *b, ir_ref condition)
     ir_range range = range_of(b, condition);
     int truth = decide(IR_NE, range, (ir_range){0, 0});
     const ir_instruction *test = ir_at(b->function, condition);
-    if (truth >= 0 || !(b->flags & IR_BUILD_RANGES) || !ir_is_comparison(test->op))
+    if (truth >= 0 || !(b->flags & IR_BUILD_RANGES))
         return truth;
+    if (!ir_is_comparison(test->op))
+        return recalled_truth(b, IR_NE, condition, ir_integer(b, GRAFT_I32, 0));
     if (compares_integers(test->op))
         truth = decide_comparison(b, test->op, test->a, test->b);
     return truth >= 0 ? truth : recalled_truth(b, test->op, test->a, test->b);
@@ -298,10 +300,8 @@ void range_learn(ir_builder *b, ir_ref condition, bool outcome)
         range_learn(b, test.a, true);
         range_learn(b, test.b, true);
     }
-    if (!ir_is_comparison(test.op)) {
-        narrow_left(b, outcome ? IR_NE : IR_EQ, condition, (ir_range){0, 0});
-        return;
-    }
+    if (!ir_is_comparison(test.op))
+        test = (ir_instruction){IR_NE, GRAFT_I32, 0, condition, ir_integer(b, GRAFT_I32, 0), 0};
     unsigned op = outcome ? test.op : ir_negated(test.op);
     if (compares_integers(op)) {
         narrow_left(b, op, test.a, range_of(b, test.b));

@@ -1,0 +1,234 @@
+/* A builder's life, from builder_new to compile, and the checks on what a host passes to it. */
+#include "plugin/builder.h"
+#include "core/opt/opt.h"
+#include "plugin/engine.h"
+#include "plugin/settings.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+static uint64_t now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
+}
+
+void builder_restart(graft_builder *builder, const graft_signature *signature)
+{
+    graft_engine *engine = builder->engine;
+    if (signature_fault(signature))
+        arena_fail(&builder->arena, GRAFT_ERROR_TYPE, "%s", signature_fault(signature));
+    arena_reset(&builder->arena);
+    assumptions_forget(builder->code);
+    memset(&builder->variable_types, 0, sizeof builder->variable_types);
+    memset(&builder->is_host_block, 0, sizeof builder->is_host_block);
+    builder->indirect_calls = 0;
+    builder->salt = (engine->builders_made++ % 255 + 1) * IR_MAX_INSTRUCTIONS;
+    builder->function = ir_function_new(&builder->arena, builder->code->name, signature, GRAFT_PTR);
+    builder->function->fold_hook = engine->host.fold;
+    builder->function->fold_user = engine->host.user;
+    builder->ir = ir_builder_new(builder->function, opt_build_flags(settings.disabled_passes));
+    for (uint32_t i = 0; i < signature->parameter_count; i++)
+        ir_add_parameter(builder->ir, IR_ENTRY, signature->parameters[i]);
+}
+
+static void note_error(graft_engine *engine, graft_error error, const char *message)
+{
+    engine->last_error = error;
+    snprintf(engine->last_message, sizeof engine->last_message, "%s", error ? message : "");
+}
+
+graft_builder *builder_new(graft_engine *engine, const char *name, const graft_signature *signature)
+{
+    if (!engine)
+        return NULL;
+    graft_builder *builder = malloc(sizeof *builder);
+    graft_code *code = builder ? code_new(engine, name ? name : engine->host.name) : NULL;
+    if (!code) {
+        free(builder);
+        note_error(engine, GRAFT_ERROR_MEMORY, "out of memory");
+        return NULL;
+    }
+    *builder =
+        (graft_builder){.arena = engine->spare_arena, .engine = engine, .code = code, .started_ns = now_ns()};
+    engine->spare_arena = (arena){0};
+    BUILDER_TRY(builder, builder);
+    builder_restart(builder, signature);
+    return builder;
+}
+
+void builder_free(graft_builder *builder)
+{
+    if (!builder)
+        return;
+    graft_engine *engine = builder->engine;
+    note_error(engine, builder->arena.error, builder->arena.message);
+    statistics_add(&engine->counters, COUNT_FAILED, builder->arena.error != GRAFT_OK);
+    statistics_add(&engine->counters, COUNT_COMPILE_US,
+                   (uintptr_t)((now_ns() - builder->started_ns + 500) / 1000));
+    if (builder->arena.error && settings.dump)
+        fprintf(stderr, "; cannot compile %s: %s\n", builder->code->name, builder->arena.message);
+    if (builder->code)
+        code_free(builder->code);
+    arena_free(&engine->spare_arena);
+    arena_reset(&builder->arena);
+    engine->spare_arena = builder->arena;
+    free(builder);
+}
+
+static graft_code *try_to_compile(graft_builder *builder, void *code_user)
+{
+    BUILDER_TRY(builder, NULL);
+    graft_code *code = builder->code;
+    if (!code->is_valid)
+        arena_fail(&builder->arena, GRAFT_ERROR_LIMIT, "an assumption was broken while the code was built");
+    code->user = code_user;
+    ir_builder_finish(builder->ir);
+    ir_verify(builder->function);
+    code_compile(code, builder->function);
+    builder->code = NULL;
+    return code;
+}
+
+graft_code *builder_compile(graft_builder *builder, void *code_user)
+{
+    graft_code *code = try_to_compile(builder, code_user);
+    builder_free(builder);
+    return code;
+}
+
+ir_ref builder_value(graft_builder *builder, graft_value value)
+{
+    ir_ref ref = value ^ builder->salt;
+    if (ref >= builder->function->count || !ir_type_of(builder->function, ref))
+        BUILDER_MISUSE(builder, value ? "a value that is not this builder's" : "a value is missing");
+    return ref;
+}
+
+ir_ref builder_typed_value(graft_builder *builder, graft_value value, ir_type type, const char *role)
+{
+    ir_ref ref = builder_value(builder, value);
+    if (ir_type_of(builder->function, ref) != type)
+        arena_fail(&builder->arena, GRAFT_ERROR_TYPE, "%s must be %s, not %s", role, ir_types[type].name,
+                   ir_types[ir_type_of(builder->function, ref)].name);
+    return ref;
+}
+
+ir_ref builder_condition(graft_builder *builder, graft_value value)
+{
+    ir_ref ref = builder_value(builder, value);
+    ir_type type = ir_type_of(builder->function, ref);
+    if (!ir_is_integer(type))
+        arena_fail(&builder->arena, GRAFT_ERROR_TYPE, "a condition must be an integer, not %s",
+                   ir_types[type].name);
+    return type == GRAFT_I32 ? ref : ir_op2k(builder->ir, IR_NE, ref, 0);
+}
+
+void builder_assume(graft_builder *builder, graft_assumption *assumption)
+{
+    if (!assumption)
+        BUILDER_MISUSE(builder, "an assumption is missing");
+    if (!assumption_add_dependent(assumption, builder->code))
+        arena_fail(&builder->arena, GRAFT_ERROR_MEMORY, "out of memory");
+}
+
+static void assume(graft_builder *builder, graft_assumption *assumption)
+{
+    BUILDER_TRY(builder, );
+    builder_assume(builder, assumption);
+}
+
+static void function_assume(graft_builder *builder, graft_function *function)
+{
+    assume(builder, function ? &function->exists : NULL);
+}
+
+static graft_value still_valid(graft_builder *builder)
+{
+    BUILDER_TRY(builder, 0);
+    ir_ref address = ir_integer(builder->ir, GRAFT_PTR, (intptr_t)&builder->code->is_valid);
+    return builder_handle(builder, ir_load(builder->ir, GRAFT_I32, address, 0, GRAFT_ALIAS_ASSUMPTIONS, 0));
+}
+
+static graft_error error(graft_builder *builder, const char **message)
+{
+    if (message)
+        *message = !builder ? "out of memory" : builder->arena.error ? builder->arena.message : "";
+    return builder ? builder->arena.error : GRAFT_ERROR_MEMORY;
+}
+
+static graft_error last_error(graft_engine *engine, const char **message)
+{
+    if (message)
+        *message = engine->last_message;
+    return engine->last_error;
+}
+
+static void give_up(graft_builder *builder, const char *why)
+{
+    BUILDER_TRY(builder, );
+    arena_fail(&builder->arena, GRAFT_ERROR_UNSUPPORTED, "%s", why ? why : "the host gave up");
+}
+
+static void set_folding(graft_builder *builder, bool on)
+{
+    if (!error(builder, NULL))
+        ir_set_build_flags(builder->ir, on ? opt_build_flags(settings.disabled_passes) : IR_BUILD_RAW);
+}
+
+static void set_cse_limit(graft_builder *builder, uint32_t instructions)
+{
+    if (!error(builder, NULL))
+        builder->function->cse_limit = instructions;
+}
+
+static void set_position(graft_builder *builder, uint32_t position)
+{
+    if (!error(builder, NULL) && !builder->walker)
+        ir_set_position(builder->ir, position);
+}
+
+static void promise_no_nan(graft_builder *builder)
+{
+    if (!error(builder, NULL))
+        builder->function->no_vector_nan = true;
+}
+
+/* A region's builder is the plugin's to end. */
+static bool refuses_to_end(graft_builder *builder)
+{
+    if (!builder || !builder->walker)
+        return false;
+    BUILDER_TRY(builder, true);
+    BUILDER_MISUSE(builder, "a region's builder cannot be compiled or freed by the host");
+}
+
+static graft_code *compile_for_host(graft_builder *builder, void *code_user)
+{
+    return refuses_to_end(builder) ? NULL : builder_compile(builder, code_user);
+}
+
+static void free_for_host(graft_builder *builder)
+{
+    if (!refuses_to_end(builder))
+        builder_free(builder);
+}
+
+void builder_export_lifetime(graft_api *api)
+{
+    api->builder_new = builder_new;
+    api->builder_free = free_for_host;
+    api->error = error;
+    api->give_up = give_up;
+    api->set_folding = set_folding;
+    api->set_cse_limit = set_cse_limit;
+    api->set_position = set_position;
+    api->promise_no_nan = promise_no_nan;
+    api->compile = compile_for_host;
+    api->last_error = last_error;
+    api->assume = assume;
+    api->function_assume = function_assume;
+    api->still_valid = still_valid;
+}

@@ -1,0 +1,234 @@
+/* Drives a region's translation: takes the earliest waiting paths, joins them, and hands each version to the
+ * host. */
+#include "plugin/region/walker.h"
+#include "plugin/engine.h"
+#include "plugin/region/region.h"
+#include "plugin/report.h"
+#include "plugin/settings.h"
+#include "plugin/sites.h"
+
+#include <stdio.h>
+
+/* Past either limit, the remaining paths go back to the interpreter. */
+enum { MAX_TRANSLATED = 6000, MAX_REGION_INSTRUCTIONS = 60000 };
+enum { ROUNDS_FOR_SPEED = 3, MAX_ROUNDS = 24 };
+#define TRIPS 8.0f
+
+void walker_check_host(walker *w, jmp_buf *escape)
+{
+    arena *arena = &w->builder->arena;
+    arena->escape = escape;
+    if (arena->error)
+        _longjmp(*escape, 1);
+}
+
+graft_frame *walker_frame(walker *w, uint32_t depth)
+{
+    const region_context *context = walker_context(w, w->path);
+    uint32_t pc = w->path->pc;
+    if (depth > context->depth)
+        return NULL;
+    for (; context->depth > depth; context = &w->contexts.items[context->caller])
+        pc = context->call_pc;
+    graft_frame frame = {context->function, context->user, pc, context->first_slot, context->note};
+    return arena_copy(&w->builder->arena, &frame, sizeof frame);
+}
+
+void walker_call_host(walker *w, void (*callback)(void *, graft_builder *, const graft_frame *))
+{
+    jmp_buf *escape = w->builder->arena.escape;
+    callback(w->user, w->builder, walker_frame(w, walker_context(w, w->path)->depth));
+    walker_check_host(w, escape);
+}
+
+float walker_frequency(const walker *w)
+{
+    float frequency = w->path->weight;
+    for (uint32_t i = 0; i < w->loops.count && i < MAX_VERSIONS; i++)
+        frequency *= TRIPS;
+    return frequency;
+}
+
+static void set_place(walker *w, const graft_path *path)
+{
+    w->bytecode_context = path->context;
+    w->bytecode_pc = path->pc;
+    ir_set_position(w->builder->ir,
+                    path->context << POSITION_PC_BITS | (path->pc >> POSITION_PC_BITS ? 0 : path->pc));
+}
+
+static void translate(walker *w)
+{
+    uint32_t pc = w->path->pc;
+    w->translated++;
+    w->work += walker_frequency(w);
+    walker_call_host(w, w->bytecode->translate);
+    if (w->unresumed || (!w->next && ir_current_block(w->builder->ir)))
+        BUILDER_MISUSE(w->builder, "the translation of pc %u left a path open", pc);
+    w->path = NULL;
+}
+
+static uint32_t loop_end_at(const walker *w, const graft_path *path)
+{
+    return path->is_retry ? 0 : w->bytecode->loop_end(w->user, walker_context(w, path)->user, path->pc);
+}
+
+/* Takes the open path through the bytecode at which it stands. */
+static void advance(walker *w, uint32_t loop_end)
+{
+    graft_path *path = w->path;
+    enum place_kind kind = path_kind_of(w, path, path->pc);
+    if (path->is_back_edge && loop_continue(w))
+        return;
+    if (kind == PLACE_BEYOND || w->translated > MAX_TRANSLATED ||
+        w->builder->function->count > MAX_REGION_INSTRUCTIONS) {
+        guard_leave(w, path->pc);
+    } else if (kind == PLACE_UNSEEN) {
+        guard_deoptimise(w, path->pc, 0, "code ran that had not run before");
+    } else {
+        path->is_back_edge = false;
+        path->turn = path->pc * 2;
+        if (loop_end)
+            loop_open(w, loop_end);
+        translate(w);
+    }
+}
+
+/* Takes the paths that wait at the earliest place, and returns how many. Retries go singly, and first. */
+static uint32_t take_arrivals(walker *w)
+{
+    w->arrivals.count = 0;
+    const graft_path *first = w->waiting.items[w->waiting.count - 1];
+    do {
+        ARENA_PUSH(&w->builder->arena, w->arrivals, w->waiting.items[w->waiting.count - 1]);
+        w->waiting.count--;
+    } while (w->waiting.count && !first->is_retry && !w->waiting.items[w->waiting.count - 1]->is_retry &&
+             w->waiting.items[w->waiting.count - 1]->pc == first->pc &&
+             path_compare(w, w->waiting.items[w->waiting.count - 1], first->context, first->turn) == 0);
+    return w->arrivals.count;
+}
+
+static bool may_go_straight_on(const walker *w)
+{
+    const graft_path *next = w->next;
+    return next && !loops_end_before(w, next) &&
+           (!w->waiting.count ||
+            path_compare(w, w->waiting.items[w->waiting.count - 1], next->context, next->turn) > 0);
+}
+
+static void step(walker *w)
+{
+    if (may_go_straight_on(w)) {
+        w->path = w->next;
+        w->next = NULL;
+        w->path->age = 0;
+        set_place(w, w->path);
+        advance(w, loop_end_at(w, w->path));
+        return;
+    }
+    path_park_next(w);
+    const graft_path *first = w->waiting.items[w->waiting.count - 1];
+    while (loops_end_before(w, first))
+        loops_close_innermost(w);
+    set_place(w, first);
+    uint32_t count = take_arrivals(w), loop_end = loop_end_at(w, first);
+    if (count > 1)
+        count = join_versions(w, w->arrivals.items, count,
+                              !loop_end && path_kind_of(w, first, first->pc) == PLACE_KNOWN);
+    for (uint32_t i = 0; i < count; i++) {
+        path_resume(w, w->arrivals.items[i]);
+        set_place(w, w->path);
+        advance(w, loop_end);
+    }
+}
+
+static void translate_region(walker *w)
+{
+    graft_builder *builder = w->builder;
+    const graft_site_info *site = &w->site->info;
+    builder_assume(builder, &site->function->exists);
+    ARENA_PUSH(&builder->arena, w->contexts,
+               ((region_context){.function = site->function, .user = site->function->user}));
+    w->path = ARENA_NEW(&builder->arena, graft_path, 1);
+    w->path->pc = site->pc;
+    w->path->weight = 1;
+    set_place(w, w->path);
+
+    jmp_buf *escape = builder->arena.escape;
+    w->bytecode->begin(w->user, builder, walker_frame(w, 0), site->user);
+    walker_check_host(w, escape);
+    if (!w->path || w->unresumed || !ir_current_block(builder->ir))
+        BUILDER_MISUSE(builder, "begin must leave one path open");
+    w->path->pc = UINT32_MAX;
+    path_go(w, site->pc);
+    while (w->next || w->waiting.count)
+        step(w);
+}
+
+static void translate_until_stable(walker *w)
+{
+    for (uint32_t round = 1;; round++) {
+        translate_region(w);
+        if (!w->must_repeat && (!w->should_repeat || round >= ROUNDS_FOR_SPEED))
+            return;
+        if (round == MAX_ROUNDS)
+            arena_fail(&w->builder->arena, GRAFT_ERROR_UNSUPPORTED, "the types in its loops do not settle");
+        *w = (walker){.builder = w->builder,
+                      .bytecode = w->bytecode,
+                      .user = w->user,
+                      .site = w->site,
+                      .loop_end = w->loop_end,
+                      .memory = w->memory,
+                      .memos = w->memos};
+        builder_restart(w->builder, &w->bytecode->signature);
+    }
+}
+
+/* Returns whether the region was translated. */
+static bool try_to_translate(walker *w)
+{
+    graft_builder *builder = w->builder;
+    BUILDER_TRY(builder, false);
+    w->memory->escape = &escape;
+    translate_until_stable(w);
+    builder->code->region = guard_table(w);
+    return true;
+}
+
+graft_code *region_compile(graft_site *site, bool is_for_interpreter)
+{
+    graft_function *function = site->info.function;
+    graft_engine *engine = function->engine;
+    const graft_bytecode *bytecode = &engine->bytecode;
+    char place[PLACE_NAME_SIZE], name[2 * PLACE_NAME_SIZE];
+    function_name_place(function, site->info.pc, place);
+    snprintf(name, sizeof name, "%.40s:%s", engine->host.name, place);
+    graft_builder *builder = builder_new(engine, name, &bytecode->signature);
+    if (!builder)
+        return NULL;
+
+    arena memory = {0};
+    walker w = {
+        .builder = builder, .bytecode = bytecode, .user = engine->host.user, .site = site, .memory = &memory};
+    if (site->info.is_loop)
+        w.loop_end = bytecode->loop_end(w.user, function->user, site->info.pc);
+    builder->walker = &w;
+    bool is_translated = try_to_translate(&w);
+    builder->walker = NULL;
+    if (memory.error) {
+        builder->arena.error = memory.error;
+        memcpy(builder->arena.message, memory.message, sizeof memory.message);
+    }
+    arena_free(&memory);
+
+    if (is_translated && !site->info.is_loop && !settings.public.hot && !builder->indirect_calls &&
+        w.work < (float)bytecode->entry_cost) {
+        site->is_too_short = true;
+        if (is_for_interpreter) {
+            report_given_up(site, "too short to pay for entering it");
+            builder_free(builder);
+            return NULL;
+        }
+    }
+    return builder_compile(builder, site->info.user);
+}

@@ -1,0 +1,237 @@
+/* Every wait here follows one rule: spend on compiling about what interpreting has already cost. A site is
+ * compiled once it has been hit often, and compiled again once its exits have cost about as much as that
+ * will. */
+#include "plugin/sites.h"
+#include "plugin/code.h"
+#include "plugin/engine.h"
+#include "plugin/region/region.h"
+#include "plugin/report.h"
+#include "plugin/settings.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+enum {
+    LOOP_HITS = 200,
+    FUNCTION_HITS = 200,
+    NATIVE_CALL_WEIGHT = 8, /* a call that finds no code unwinds all its native callers */
+    ENOUGH_RECORDED = 8,
+    SITE_PATIENCE = 600,
+    EXIT_PATIENCE = 150,
+    LONGEST_TRACE = 20000,
+    TESTING_TRACE = 60, /* with GRAFT_HOT, so that short programs still reach compiled code */
+    MAX_COMPILATIONS = 16,
+    MAX_SETBACKS = 12,
+    HOT_EXPECTED_EXIT = 4000
+};
+
+graft_site *site_new(const graft_site_info *given)
+{
+    graft_site_info info;
+    if (!given)
+        return NULL;
+    copy_sized(&info, sizeof info, given);
+    if (!info.function || !info.slot)
+        return NULL;
+    const graft_engine *engine = info.function->engine;
+    graft_site *site = engine->host.build || engine->bytecode.size ? malloc(sizeof *site) : NULL;
+    if (!site)
+        return NULL;
+    uint32_t usual = info.hits ? info.hits : info.is_loop ? LOOP_HITS : FUNCTION_HITS;
+    *site = (graft_site){.info = info,
+                         .next = info.function->sites,
+                         .threshold = settings.public.hot ? settings.public.hot : usual};
+    *info.slot = info.idle;
+    return info.function->sites = site;
+}
+
+static void retire_code(graft_site *site)
+{
+    if (site->code)
+        site->code->site = NULL;
+    code_retire(site->code);
+    site->code = NULL;
+}
+
+void sites_free(graft_function *function)
+{
+    for (graft_site *site; (site = function->sites); free(site)) {
+        function->sites = site->next;
+        retire_code(site);
+    }
+}
+
+static void update_slot(const graft_site *site)
+{
+    bool has_code = site->code && site->code->engine->is_enabled;
+    *site->info.slot = has_code ? (graft_address)site->code->address : site->info.idle;
+}
+
+bool sites_enable(graft_engine *engine, bool on)
+{
+    bool before = engine->is_enabled;
+    engine->is_enabled = on;
+    for (uint32_t i = 0; i < engine->code_count; i++)
+        if (engine->codes[i]->site)
+            update_slot(engine->codes[i]->site);
+    return before;
+}
+
+static void back_off(graft_site *site, const char *why)
+{
+    site->hits = 0;
+    if (site->threshold < UINT32_MAX / 4)
+        site->threshold *= 2;
+    if (++site->setbacks == MAX_SETBACKS) {
+        site->is_given_up = true;
+        report_given_up(site, why);
+    }
+}
+
+void site_lose_code(graft_site *site, const char *what)
+{
+    retire_code(site);
+    update_slot(site);
+    back_off(site, what);
+}
+
+static graft_code *build(graft_site *site, bool is_for_interpreter)
+{
+    graft_engine *engine = site->info.function->engine;
+    int saved_errno = errno;
+    engine->last_error = GRAFT_OK;
+    site->is_building = true;
+    graft_code *code = engine->host.build ? engine->host.build(engine->host.user, site->info.user)
+                                          : region_compile(site, is_for_interpreter);
+    site->is_building = false;
+    errno = saved_errno;
+    return code;
+}
+
+static void compile_site(graft_site *site, bool is_for_interpreter)
+{
+    graft_engine *engine = site->info.function->engine;
+    graft_code *code = build(site, is_for_interpreter);
+    if (code) {
+        code->site = site;
+        code->user = site->info.user;
+        site->code = code;
+        site->entries = site->failures = 0;
+        site->compilations += site->compilations < UINT8_MAX;
+        update_slot(site);
+    } else if (engine->last_error == GRAFT_ERROR_MEMORY || engine->last_error == GRAFT_ERROR_LIMIT) {
+        back_off(site, engine->last_message);
+    } else if (engine->last_error || !site->is_too_short) {
+        site->is_given_up = true;
+        report_given_up(site, engine->last_error ? engine->last_message : "the host built no code");
+    }
+}
+
+static void begin_trace(graft_engine *engine, uint32_t patience)
+{
+    profile_begin_trace(engine, patience, settings.public.hot ? TESTING_TRACE : LONGEST_TRACE);
+}
+
+/* A site that other traces have passed through often enough needs none of its own. */
+static bool needs_trace(const graft_site *site)
+{
+    uint32_t recorded = profile_at(site->info.function, site->info.pc)->count;
+    if (site->info.function->engine->host.build)
+        return false;
+    return recorded ? !site->traces && recorded < ENOUGH_RECORDED && !settings.public.hot
+                    : site->traces < MAX_SETBACKS;
+}
+
+static graft_action warm(graft_site *site, uint32_t weight, bool is_for_interpreter)
+{
+    if (site->is_given_up)
+        return GRAFT_DISARM;
+    if (site->hits < site->threshold)
+        site->hits += settings.public.hot ? 1 : weight;
+    if (site->hits < site->threshold || site->is_building)
+        return GRAFT_INTERPRET;
+    if (needs_trace(site)) {
+        site->traces++;
+        begin_trace(site->info.function->engine, SITE_PATIENCE);
+        return GRAFT_RECORD;
+    }
+    compile_site(site, is_for_interpreter);
+    return site->code ? GRAFT_ENTER : site->is_given_up ? GRAFT_DISARM : GRAFT_INTERPRET;
+}
+
+graft_action site_hit(graft_site *site)
+{
+    graft_engine *engine = site->info.function->engine;
+    if (!engine->is_enabled)
+        return GRAFT_INTERPRET;
+    graft_action action = site->code || site->is_too_short ? GRAFT_ENTER : warm(site, 1, true);
+    if (site->is_too_short)
+        return GRAFT_DISARM;
+    if (action == GRAFT_ENTER) {
+        site->entries++;
+        site->code->last_entered = ++engine->clock;
+    }
+    return action;
+}
+
+graft_action site_called(graft_site *site)
+{
+    if (!site->info.function->engine->is_enabled)
+        return GRAFT_INTERPRET;
+    return site->code ? GRAFT_ENTER : warm(site, NATIVE_CALL_WEIGHT, false);
+}
+
+static uint32_t failures_to_bear(const graft_site *site)
+{
+    if (settings.public.hot)
+        return 2u << site->compilations;
+    return (16 + site->code->ir_size / 4) * (1u + site->compilations);
+}
+
+/* The next hit compiles the site again, after any trace from this exit has ended. */
+static void outgrow_code(graft_site *site)
+{
+    if (site->code->region)
+        region_learn_from_exits(site->code->region);
+    retire_code(site);
+    update_slot(site);
+    site->hits = site->threshold;
+}
+
+static bool is_power_of_four(uint32_t number)
+{
+    return !(number & (number - 1)) && (number & 0x55555555);
+}
+
+bool site_note_exit(graft_site *site, region_exit *exit, unsigned flags)
+{
+    graft_engine *engine = site->code->engine;
+    bool may_compile = site->compilations < MAX_COMPILATIONS;
+    if (exit) {
+        exit->count++;
+        report_exit(site->code, exit);
+    }
+    if (flags & GRAFT_EXPECTED) {
+        if (exit && exit->count == HOT_EXPECTED_EXIT + site->code->ir_size * 8 && may_compile &&
+            !(flags & GRAFT_FATAL)) {
+            region_note_hot_exit(site->code->region, exit);
+            outgrow_code(site);
+        }
+        return false;
+    }
+    bool records = exit && may_compile && is_power_of_four(exit->count);
+    if (exit)
+        exit->has_failed = true;
+    if (++site->failures >= failures_to_bear(site)) {
+        if (may_compile) {
+            outgrow_code(site);
+        } else if (site->failures / 2 < site->entries && site->failures > site->entries / 2 &&
+                   !site->info.is_loop) {
+            site->is_too_short = true;
+            report_given_up(site, "most entries end in an exit");
+        }
+    }
+    if (records)
+        begin_trace(engine, EXIT_PATIENCE);
+    return records;
+}

@@ -1,0 +1,34 @@
+/* Sites: when to record, when to compile, when to compile again, and when to stop. */
+#ifndef PLUGIN_SITES_H
+#define PLUGIN_SITES_H
+
+#include "graft.h"
+
+typedef struct region_exit region_exit;
+
+struct graft_site {
+    graft_site_info info;
+    graft_code *code;
+    graft_site *next; /* of the function's */
+    uint32_t hits, threshold;
+    uint32_t entries, failures; /* of its present code */
+    uint8_t compilations, setbacks, traces;
+    bool is_building;
+    bool is_too_short; /* to be worth entering from the interpreter */
+    bool is_given_up;
+};
+
+graft_site *site_new(const graft_site_info *info);
+graft_action site_hit(graft_site *site);
+graft_action site_called(graft_site *site);
+/* Frees a function's sites without touching their data slots. */
+void sites_free(graft_function *function);
+bool sites_enable(graft_engine *engine, bool on);
+
+/* Counts an exit of the site's code; `exit` is NULL unless that is a region. Returns whether to record from
+ * it. */
+bool site_note_exit(graft_site *site, region_exit *exit, unsigned flags);
+/* Takes the site's code away, because of `what`. */
+void site_lose_code(graft_site *site, const char *what);
+
+#endif
