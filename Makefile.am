@@ -37,6 +37,7 @@ include plugin/local.am
 include tools/local.am
 include tests/local.am
 include ci/local.am
+include examples/local.am
 include hosts/lua/local.am
 include hosts/php/local.am
 include hosts/wasm/local.am

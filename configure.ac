@@ -28,7 +28,7 @@ m4_include([hosts/lua/host.m4])
 m4_include([hosts/php/host.m4])
 m4_include([hosts/wasm/host.m4])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile abi/graft.pc])
 AC_OUTPUT
 AC_MSG_NOTICE([Graft $PACKAGE_VERSION
   Lua host:   $lua_summary

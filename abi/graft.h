@@ -35,6 +35,7 @@ typedef uint32_t graft_variable;
 
 #define GRAFT_REGISTERS 12 /* values without a home in memory, per region */
 #define GRAFT_AREAS 4      /* runs of slots with an address of their own, per region */
+#define GRAFT_FRAMES 12    /* its own and inlined ones, per region */
 #define GRAFT_FACTS 6      /* different facts kept per place and channel */
 #define GRAFT_ANY 0        /* the slot type that says nothing */
 
@@ -101,8 +102,8 @@ typedef struct graft_bytecode {
     void (*begin)(void *user, graft_builder *builder, const graft_frame *frame, void *site_user);
     /* Translates the bytecode at frame->pc. Ends every path that it opens: go, choose, deoptimise, ret... */
     void (*translate)(void *user, graft_builder *builder, const graft_frame *frame);
-    /* Emits what the exit hook does, then a return: the interpreter is to resume at frame->pc. The slots are
-     * written back. Used at a loop's end and for exits that stay hot. */
+    /* Optional, for speed. Emits what the exit hook does, then a return: the interpreter is to resume at
+     * frame->pc. The slots are written back. Used at a loop's end and for exits that stay hot. */
     void (*leave)(void *user, graft_builder *builder, const graft_frame *frame);
     /* Returns a bit for each of the function's slots, set if it is live before `pc`; NULL if all are. */
     const uint64_t *(*live)(void *user, void *function_user, uint32_t pc);

@@ -77,8 +77,8 @@ graft_helper *engine_add_helper(graft_engine *engine, const graft_helper_info *g
 
 static const char *bytecode_fault(const graft_bytecode *bytecode)
 {
-    if (!bytecode->begin || !bytecode->translate || !bytecode->leave || !bytecode->loop_end)
-        return "the bytecode description lacks begin, translate, leave or loop_end";
+    if (!bytecode->begin || !bytecode->translate || !bytecode->loop_end)
+        return "the bytecode description lacks begin, translate or loop_end";
     if (bytecode->tag_type < GRAFT_I8 || bytecode->tag_type > GRAFT_I32 || !bytecode->slot_size)
         return "the bytecode description has a bad slot layout";
     if (!bytecode->types || !bytecode->type_count || bytecode->type_count > 256 ||

@@ -213,7 +213,7 @@ bool site_note_exit(graft_site *site, region_exit *exit, unsigned flags)
     }
     if (flags & GRAFT_EXPECTED) {
         if (exit && exit->count == HOT_EXPECTED_EXIT + site->code->ir_size * 8 && may_compile &&
-            !(flags & GRAFT_FATAL)) {
+            !(flags & GRAFT_FATAL) && engine->bytecode.leave) {
             region_note_hot_exit(site->code->region, exit);
             outgrow_code(site);
         }

@@ -224,7 +224,7 @@ static void push_frame(graft_builder *builder, graft_function *callee, uint32_t 
             break;
     }
     if (!index) {
-        if (pushed.depth >= MAX_FRAMES || w->contexts.count == MAX_CONTEXTS)
+        if (pushed.depth >= GRAFT_FRAMES || w->contexts.count == MAX_CONTEXTS)
             arena_fail(&builder->arena, GRAFT_ERROR_UNSUPPORTED, "too many inlined frames");
         builder_assume(builder, &callee->exists);
         index = w->contexts.count;

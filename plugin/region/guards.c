@@ -95,6 +95,10 @@ ir_ref guard_snapshot(walker *w, uint32_t pc, const char *why)
 
 void guard_leave(walker *w, uint32_t pc)
 {
+    if (!w->bytecode->leave) {
+        guard_deoptimise(w, pc, GRAFT_EXPECTED, "the region ends");
+        return;
+    }
     w->path->pc = pc;
     for (uint32_t slot = 0; slot < w->path->slots.count; slot++)
         slot_write(w, slot);
@@ -109,7 +113,7 @@ void guard_leave(walker *w, uint32_t pc)
 static bool is_hot_exit(const walker *w, uint32_t pc, unsigned flags)
 {
     const profile_place *place = profile_at(walker_context(w, w->path)->function, blamed_pc(w, pc));
-    if ((flags & GRAFT_FATAL) || w->is_leaving || w->is_settling)
+    if (!w->bytecode->leave || (flags & GRAFT_FATAL) || w->is_leaving || w->is_settling)
         return false;
     return flags & GRAFT_EXPECTED ? place->has_hot_exit : place->failures >= FAILURES_BEFORE_LEAVING;
 }

@@ -4,7 +4,7 @@
 
 #include "plugin/profile.h"
 
-enum { MAX_FRAMES = 12, EXIT_REASON_SIZE = 2 * PLACE_NAME_SIZE + 200 };
+enum { EXIT_REASON_SIZE = 2 * PLACE_NAME_SIZE + 200 };
 
 /* An instruction's position is its context's index and its pc. */
 enum { POSITION_PC_BITS = 20, MAX_CONTEXTS = 1 << (32 - POSITION_PC_BITS) };
@@ -47,7 +47,7 @@ struct region_table {
 typedef struct region_table region_table;
 
 typedef struct region_scratch {
-    graft_frame frames[MAX_FRAMES];
+    graft_frame frames[GRAFT_FRAMES];
     void *bases[GRAFT_AREAS];
 } region_scratch;
 
