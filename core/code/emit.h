@@ -25,7 +25,7 @@ struct emit_reference {
     int32_t reach;     /* the short form serves while -reach <= distance <= reach */
     uint8_t kind;      /* the target's */
     uint8_t size;      /* of the short form; when patched, of the form chosen */
-    uint8_t long_size; /* 0 if there is no other form: `reach` is then ignored */
+    uint8_t long_size; /* 0 if there is no other form: a `reach` that is not 0 is then a limit */
 };
 
 void emit_reserve(emitter *e, size_t size);

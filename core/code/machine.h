@@ -64,7 +64,8 @@ typedef struct machine_operand {
 
 enum machine_flags {
     MACHINE_READS_FLAGS = 1, /* the flags must reach it, or pass through it, from an earlier instruction */
-    MACHINE_COMMUTES = 2,    /* the two uses after its ROLE_DEF_TIED may be exchanged */
+    MACHINE_COMMUTES = 2,    /* the two uses after its ROLE_DEF_TIED may be exchanged; if it reads the flags,
+                              * that flips the lowest bit of its `condition` */
     MACHINE_UNDONE = 4, /* its exit calls target->undo, so its writes may overwrite the snapshot's values */
     MACHINE_CALLS = 8,  /* destroys all registers that are not preserved */
     MACHINE_MAY_TRAP = 16
@@ -221,6 +222,16 @@ static inline machine_location machine_location_of(const machine_function *funct
     const machine_value_info *info = &function->values.items[operand->value];
     return operand->reg != NO_REGISTER ? register_location(operand->reg)
                                        : (machine_location){kinds[info->kind], info->home};
+}
+
+/* The parts of one of a snapshot's values. Each that is no constant has a ROLE_KEEP operand, in this order.
+ */
+static inline const ir_ref *machine_snapshot_parts(const ir_function *ir, const ir_ref *value,
+                                                   uint32_t *count)
+{
+    const ir_instruction *instruction = ir_at(ir, *value);
+    *count = instruction->op == IR_PARTS ? ir_list_count(ir, instruction->a) : 1;
+    return instruction->op == IR_PARTS ? ir_list_items(ir, instruction->a) : value;
 }
 
 #endif

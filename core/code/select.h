@@ -72,6 +72,12 @@ static inline const ir_instruction *select_match(const selector *s, ir_ref ref, 
     return instruction->op == op && s->uses[ref] == 1 && select_is_local(s, ref) ? instruction : NULL;
 }
 
+/* Whether an instruction that has been selected, and so comes later, uses the value. */
+bool select_is_needed(const selector *s, ir_ref ref);
+
+/* Whether such an instruction does this load or store. */
+bool select_is_folded(const selector *s, ir_ref ref);
+
 /* Whether `ref` is a load that select_match accepts and that may be done by the current instruction. */
 bool select_can_fold_load(const selector *s, ir_ref ref);
 /* Says that `instruction` does this load or store, which is then not selected by itself. Every instruction

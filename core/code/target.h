@@ -4,12 +4,12 @@
 #define CORE_CODE_TARGET_H
 
 #include "core/code/machine.h"
+#include "core/lower/vector/vector.h"
 
 typedef struct selector selector;
 typedef struct select_condition select_condition;
 typedef struct emitter emitter;
 typedef struct emit_reference emit_reference;
-typedef struct vector_rules vector_rules;
 
 /* Where a convention puts one part of an argument or result. */
 typedef struct target_place {
@@ -29,8 +29,9 @@ struct target {
     uint32_t features; /* a bit for each of its family's feature_names */
     bool is_native;    /* this process can run its code */
     ir_type pointer_type;
-    bool has_floats, has_vectors;     /* without them such values are split into integers, or lanes */
-    const vector_rules *vector_rules; /* for core/lower/vector */
+    bool has_floats, has_vectors; /* without them such values are split into integers */
+    vector_target vectors;
+    unsigned splitting; /* split_flags, for a 32-bit target */
 
     /* Registers. The stack pointer and any scratch register of the target's own are in no set. */
     register_set registers[IR_TYPE_COUNT]; /* those that may hold each type; lower numbers are tried first */
@@ -112,8 +113,8 @@ extern const target_family *const target_families[];
  * ignored. Returns NULL, or a static reason. */
 const char *target_init(target *target, const char *name, const char *hidden);
 
-/* The types in which the target holds a value, lowest bits first: without a vector unit a vector is its
- * lanes, without a float unit a float is an integer, and on a 32-bit target an i64 is two i32. Returns their
+/* The types in which the target holds a value, lowest bits first: without a vector unit a vector is four
+ * i32, without a float unit a float is an integer, and on a 32-bit target an i64 is two i32. Returns their
  * number. */
 unsigned target_parts(const target *target, ir_type type, uint8_t parts[16]);
 

@@ -16,7 +16,11 @@ enum x86_feature {
     X86_AVX2 = 1 << 2,
     X86_BMI1 = 1 << 3,
     X86_BMI2 = 1 << 4,
-    X86_LZCNT = 1 << 5
+    X86_LZCNT = 1 << 5,
+    /* Two traits of Intel's cores up to Skylake's kin. */
+    X86_SLOW_DIVIDE = 1 << 6, /* 64-bit division takes three times as long as 32-bit */
+    X86_PAD_JUMPS =
+        1 << 7 /* a jump that touches a 32-byte boundary is kept out of the cache of decoded code */
 };
 
 /* The `bits` of an instruction: its opcode byte, or-ed with these. pshufb is X86_66 | X86_0F38 | 0x00. */
@@ -107,5 +111,8 @@ void x86_set(selector *s, machine_value to, enum x86_condition condition);
  * condition under which it is true. */
 void x86_select_vector(selector *s, ir_ref ref);
 enum x86_condition x86_test_vector(selector *s, ir_op op, ir_ref vector);
+/* Selects a scalar store if its value is a lane that can go straight to memory. */
+bool x86_store_lane(selector *s, ir_ref store);
+vector_target x86_vector_target(const target *target);
 
 #endif

@@ -1,0 +1,169 @@
+/* Drives the target's encoder: the prologue, the blocks in their layout, the exits' stubs, and their routine.
+ */
+#include "core/code/encode.h"
+
+#include "core/code/exits.h"
+#include "core/code/layout.h"
+
+typedef struct encoder {
+    assembler as;
+    exit_builder exits;
+    machine_function *function;
+    layout layout;
+    bool is_listing;
+    /* Until the layout is final, the offsets of these two are labels. */
+    ARENA_ARRAY(code_position) positions;
+    ARENA_ARRAY(code_origin) origins;
+} encoder;
+
+static void note_position(encoder *self, ir_ref origin)
+{
+    uint32_t position = self->function->ir->positions[origin];
+    if (position != (self->positions.count ? self->positions.items[self->positions.count - 1].position : 0))
+        ARENA_PUSH(self->as.arena, self->positions, (code_position){assembler_mark(&self->as), position});
+}
+
+static void note_origin(encoder *self, ir_ref origin)
+{
+    if (self->is_listing &&
+        (!self->origins.count || self->origins.items[self->origins.count - 1].instruction != origin))
+        ARENA_PUSH(self->as.arena, self->origins, (code_origin){assembler_mark(&self->as), origin});
+}
+
+static void encode_moves(encoder *self, const machine_instruction *instruction)
+{
+    self->as.e.flags_are_live = instruction->flags & MACHINE_READS_FLAGS;
+    for (uint32_t i = instruction->first_move; i < instruction[1].first_move; i++) {
+        const machine_move *move = &self->function->moves[i];
+        self->function->target->move(assembler_ready(&self->as), move->type, move->to, move->from);
+    }
+}
+
+static void encode_stub(encoder *self, uint32_t index)
+{
+    ir_ref guard = self->exits.stubs.items[index].instruction->exit;
+    note_origin(self, guard);
+    note_position(self, guard);
+    exits_emit_stub(&self->exits, index);
+}
+
+static void encode_copy(encoder *self, const machine_instruction *instruction)
+{
+    const machine_operand *operands = instruction->operands;
+    ir_type type = (ir_type)instruction->type;
+    machine_location to = register_location(operands[0].reg), from = to;
+    machine_location stack =
+        stack_location((uint32_t)instruction->offset + (instruction->bits ? self->as.frame.size : 0));
+    if (instruction->opcode == MACHINE_LOAD_STACK)
+        from = stack;
+    else if (instruction->opcode == MACHINE_STORE_STACK)
+        to = stack;
+    else if (operands[0].reg != operands[1].reg || instruction->opcode == MACHINE_CLEAR_UPPER)
+        from = machine_location_of(self->function, &operands[1]);
+    else
+        return;
+    /* An i8 or i16 has a whole word of the stack. */
+    self->function->target->move(&self->as.e, type < GRAFT_I32 ? GRAFT_I32 : type, to, from);
+}
+
+static void encode_instruction(encoder *self, machine_instruction *instruction)
+{
+    emitter *e = assembler_ready(&self->as);
+    switch (instruction->opcode) {
+    case MACHINE_ENTRY:
+    case MACHINE_JUMP: break;
+    case MACHINE_COPY:
+    case MACHINE_CLEAR_UPPER:
+    case MACHINE_LOAD_STACK:
+    case MACHINE_STORE_STACK: encode_copy(self, instruction); break;
+    case MACHINE_EXIT: encode_stub(self, exits_add(&self->exits, instruction)); break;
+    default:
+        if (instruction->flags & (MACHINE_CALLS | MACHINE_MAY_TRAP))
+            note_position(self, instruction->origin);
+        if (instruction->exit) {
+            uint32_t index = exits_add(&self->exits, instruction);
+            instruction->label = self->exits.stubs.items[index].label;
+        }
+        e->target->encode(e, instruction);
+        break;
+    }
+}
+
+/* Aims a block's conditional jump, and returns the block that is otherwise to run. */
+static ir_block_id aim_branch(const encoder *self, machine_instruction *branch, const ir_instruction *end,
+                              ir_block_id next)
+{
+    const ir_function *ir = self->function->ir;
+    ir_block_id if_true = self->layout.forwards[end->b], if_false = self->layout.forwards[end->c];
+    bool is_negated = if_true == next || (if_false != next && ir_block_at(ir, end->c)->frequency >
+                                                                  ir_block_at(ir, end->b)->frequency);
+    branch->condition ^= is_negated;
+    branch->label = is_negated ? if_false : if_true;
+    return is_negated ? if_true : if_false;
+}
+
+static void encode_block(encoder *self, ir_block_id id, ir_block_id next)
+{
+    const machine_function *function = self->function;
+    const machine_block *block = &function->blocks[id];
+    const ir_instruction *end = ir_at(function->ir, ir_block_at(function->ir, id)->last);
+    ir_block_id then = 0;
+    if (end->op == IR_JUMP)
+        then = self->layout.forwards[end->b];
+    else if (end->op == IR_BRANCH)
+        then = aim_branch(self, &function->instructions[block->end - 1], end, next);
+
+    self->as.block = id;
+    self->as.e.is_hot = !block->is_cold;
+    if (self->layout.starts_loop[id] && function->target->loop_alignment > 1)
+        assembler_align(&self->as, function->target->loop_alignment);
+    emit_bind(&self->as.e, id);
+    for (uint32_t i = block->first; i < block->end; i++) {
+        machine_instruction *instruction = &function->instructions[i];
+        note_origin(self, instruction->origin);
+        encode_moves(self, instruction);
+        encode_instruction(self, instruction);
+    }
+    if (then && then != next)
+        function->target->jump(assembler_ready(&self->as), then);
+    if (next && then != next && self->as.near.count) {
+        note_origin(self, 0);
+        assembler_place_pool(&self->as);
+    }
+}
+
+static void encode_exits(encoder *self, const compile_options *options)
+{
+    self->as.e.is_hot = self->as.e.flags_are_live = false;
+    for (uint32_t i = 0; i < self->exits.stubs.count; i++)
+        if (self->exits.stubs.items[i].instruction->opcode != MACHINE_EXIT)
+            encode_stub(self, i);
+    note_origin(self, 0);
+    if (self->exits.stubs.count)
+        exits_emit_routine(&self->exits, options->exit_handler, options->exit_user);
+}
+
+compiled_code encode_function(machine_function *function, const compile_options *options)
+{
+    encoder self = {.function = function, .layout = layout_blocks(function), .is_listing = options->listing};
+    assembler_init(&self.as, function);
+    self.as.forwards = self.layout.forwards;
+    exits_init(&self.exits, &self.as);
+
+    note_origin(&self, 0);
+    function->target->prologue(assembler_ready(&self.as));
+    for (uint32_t i = 0; i < self.layout.count; i++)
+        encode_block(&self, self.layout.blocks[i], i + 1 < self.layout.count ? self.layout.blocks[i + 1] : 0);
+    encode_exits(&self, options);
+
+    code_info *info = ARENA_NEW(function->arena, code_info, 1);
+    const uint8_t *bytes = assembler_finish(&self.as, info);
+    exits_describe(&self.exits, info);
+    for (uint32_t i = 0; i < self.positions.count; i++)
+        self.positions.items[i].offset = assembler_offset(&self.as, self.positions.items[i].offset);
+    for (uint32_t i = 0; i < self.origins.count; i++)
+        self.origins.items[i].offset = assembler_offset(&self.as, self.origins.items[i].offset);
+    info->positions = self.positions.items;
+    info->position_count = self.positions.count;
+    return (compiled_code){bytes, info, function->ir, self.origins.items, self.origins.count};
+}

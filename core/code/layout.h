@@ -1,0 +1,17 @@
+/* Orders the blocks for encoding, so that the frequent paths fall through. */
+#ifndef CORE_CODE_LAYOUT_H
+#define CORE_CODE_LAYOUT_H
+
+#include "core/code/machine.h"
+
+typedef struct layout {
+    ir_block_id *blocks; /* the entry first; without those that do nothing but jump */
+    uint32_t count;
+    ir_block_id *forwards; /* by block: the one in `blocks` that a jump to it leads to */
+    bool *starts_loop;     /* by block: the top of an innermost loop that is worth aligning */
+} layout;
+
+/* Needs: allocated registers, since only then is it known which blocks are empty. */
+layout layout_blocks(const machine_function *function);
+
+#endif

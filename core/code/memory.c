@@ -1,0 +1,185 @@
+/* Memory for code: chunks of executable pages, with a bit for each unit of CODE_ALIGNMENT bytes in use.
+ *
+ * A page that holds live code is never made writable, since making it executable again could fail. Its new
+ * contents are prepared elsewhere and then moved over it in one step. */
+#include "core/code/code.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { CHUNK_SIZE = 1 << 20, NO_RUN = -1 };
+
+struct code_chunk {
+    code_chunk *next;
+    uint8_t *start;
+    size_t units, used_units;
+    size_t first_free;  /* no unit below it is free */
+    size_t longest_run; /* no run of free units is longer */
+    uint64_t used[];
+};
+
+static size_t page_size(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static size_t round_up(size_t size, size_t step)
+{
+    return (size + step - 1) / step * step;
+}
+
+/* The first unit from `unit` up to `end` that is used (or free), else `end`. */
+static size_t find_unit(const code_chunk *chunk, size_t unit, size_t end, bool is_used)
+{
+    while (unit < end) {
+        uint64_t word = (is_used ? chunk->used[unit / 64] : ~chunk->used[unit / 64]) >> unit % 64;
+        if (word) {
+            unit += (size_t)__builtin_ctzll(word);
+            break;
+        }
+        unit += 64 - unit % 64;
+    }
+    return unit < end ? unit : end;
+}
+
+static bool is_free(const code_chunk *chunk, size_t offset, size_t size)
+{
+    size_t end = (offset + size) / CODE_ALIGNMENT;
+    return find_unit(chunk, offset / CODE_ALIGNMENT, end, true) == end;
+}
+
+static void flip_units(code_chunk *chunk, size_t first, size_t count)
+{
+    for (size_t unit = first; unit < first + count; unit++)
+        chunk->used[unit / 64] ^= (uint64_t)1 << unit % 64;
+}
+
+static ptrdiff_t find_run(code_chunk *chunk, size_t count)
+{
+    if (count > chunk->longest_run)
+        return NO_RUN;
+    chunk->first_free = find_unit(chunk, chunk->first_free, chunk->units, false);
+    for (size_t first = chunk->first_free; first + count <= chunk->units;) {
+        size_t end = find_unit(chunk, first, first + count, true);
+        if (end == first + count)
+            return (ptrdiff_t)first;
+        first = find_unit(chunk, end, chunk->units, false);
+    }
+    chunk->longest_run = count - 1;
+    return NO_RUN;
+}
+
+/* The pages are executable from the start, so that a profiler sees one mapping of code. */
+static graft_error add_chunk(code_memory *memory, size_t size)
+{
+    size = round_up(size, CHUNK_SIZE);
+    size_t units = size / CODE_ALIGNMENT;
+    code_chunk *chunk = calloc(1, sizeof *chunk + units / 8);
+    if (!chunk)
+        return GRAFT_ERROR_MEMORY;
+    chunk->start = mmap(NULL, size, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (chunk->start == MAP_FAILED) {
+        free(chunk);
+        return GRAFT_ERROR_SYSTEM;
+    }
+    chunk->units = chunk->longest_run = units;
+    chunk->next = memory->chunks;
+    memory->chunks = chunk;
+    return GRAFT_OK;
+}
+
+static void remove_chunk(code_chunk **link)
+{
+    code_chunk *chunk = *link;
+    *link = chunk->next;
+    munmap(chunk->start, chunk->units * CODE_ALIGNMENT);
+    free(chunk);
+}
+
+static bool write_code(const code_chunk *chunk, size_t offset, const uint8_t *bytes, size_t size)
+{
+    size_t page = page_size(), head = offset % page, length = round_up(head + size, page);
+    uint8_t *pages = chunk->start + offset - head;
+    uint8_t *copy =
+        mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    if (copy == MAP_FAILED)
+        return false;
+    memcpy(copy, pages, head);
+    memcpy(copy + head, bytes, size);
+    if (!is_free(chunk, offset - head + length - page, page))
+        memcpy(copy + head + size, pages + head + size, length - head - size);
+    if (mprotect(copy, length, PROT_READ | PROT_EXEC) != 0 ||
+        mremap(copy, length, length, MREMAP_MAYMOVE | MREMAP_FIXED, pages) == MAP_FAILED) {
+        munmap(copy, length);
+        return false;
+    }
+    __builtin___clear_cache((char *)pages, (char *)pages + length);
+    return true;
+}
+
+graft_error code_publish(code_memory *memory, const uint8_t *bytes, size_t size, void **address)
+{
+    size_t count = round_up(size, CODE_ALIGNMENT) / CODE_ALIGNMENT;
+    if (memory->used + count * CODE_ALIGNMENT > memory->limit)
+        return GRAFT_ERROR_LIMIT;
+    code_chunk *chunk = memory->chunks;
+    ptrdiff_t first = NO_RUN;
+    while (chunk && (first = find_run(chunk, count)) == NO_RUN)
+        chunk = chunk->next;
+    if (!chunk) {
+        graft_error error = add_chunk(memory, size);
+        if (error)
+            return error;
+        chunk = memory->chunks;
+        first = 0;
+    }
+    size_t offset = (size_t)first * CODE_ALIGNMENT;
+    if (!write_code(chunk, offset, bytes, size))
+        return GRAFT_ERROR_SYSTEM;
+    flip_units(chunk, (size_t)first, count);
+    chunk->used_units += count;
+    memory->used += count * CODE_ALIGNMENT;
+    *address = chunk->start + offset;
+    return GRAFT_OK;
+}
+
+/* Gives the system the pages of a range that now hold nothing. */
+static void drop_pages(const code_chunk *chunk, size_t offset, size_t size)
+{
+    size_t page = page_size(), first = offset - offset % page, end = round_up(offset + size, page);
+    if (!is_free(chunk, first, page))
+        first += page;
+    if (first < end && !is_free(chunk, end - page, page))
+        end -= page;
+    if (first < end)
+        madvise(chunk->start + first, end - first, MADV_DONTNEED);
+}
+
+void code_release(code_memory *memory, void *address, size_t size)
+{
+    code_chunk **link = &memory->chunks;
+    while ((uintptr_t)address - (uintptr_t)(*link)->start >= (*link)->units * CODE_ALIGNMENT)
+        link = &(*link)->next;
+    code_chunk *chunk = *link;
+    size_t offset = (size_t)((uint8_t *)address - chunk->start), first = offset / CODE_ALIGNMENT;
+    size_t count = round_up(size, CODE_ALIGNMENT) / CODE_ALIGNMENT;
+    flip_units(chunk, first, count);
+    chunk->used_units -= count;
+    memory->used -= count * CODE_ALIGNMENT;
+    chunk->longest_run = chunk->units - chunk->used_units;
+    if (first < chunk->first_free)
+        chunk->first_free = first;
+    if (chunk->used_units)
+        drop_pages(chunk, offset, size);
+    else
+        remove_chunk(link);
+}
+
+void code_memory_free(code_memory *memory)
+{
+    while (memory->chunks)
+        remove_chunk(&memory->chunks);
+    memory->used = 0;
+}

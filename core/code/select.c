@@ -1,0 +1,373 @@
+/* Walks the IR backwards, selecting what is needed.
+ * Needs: legal IR.  Leaves: machine instructions in SSA form, in the order that the allocator takes them. */
+#include "core/code/selection.h"
+
+enum { MAX_FRAME_SIZE = 1 << 24 };
+
+static void need(selection *self, machine_operand operand)
+{
+    if (!machine_is_def(&operand) && operand.value < self->s.ir->count)
+        self->marks[operand.value] |= MARK_NEEDED;
+}
+
+static machine_instruction *latest(const selection *self)
+{
+    return &self->instructions.items[self->instructions.count - 1];
+}
+
+machine_instruction *select_emit(selector *s, unsigned opcode, ir_type type, const machine_operand *operands,
+                                 uint32_t count)
+{
+    selection *self = selection_of(s);
+    machine_operand *copy = arena_allocate(self->arena, count * sizeof *copy);
+    for (uint32_t i = 0; i < count; i++) {
+        copy[i] = operands[i];
+        need(self, operands[i]);
+    }
+    ARENA_PUSH(self->arena, self->instructions,
+               (machine_instruction){.operands = copy,
+                                     .operand_count = count,
+                                     .origin = s->current,
+                                     .opcode = (uint16_t)opcode,
+                                     .type = (uint8_t)type});
+    return latest(self);
+}
+
+void selection_extend(selection *self, uint32_t extra)
+{
+    machine_instruction *instruction = latest(self);
+    machine_operand *operands =
+        arena_allocate(self->arena, ((size_t)instruction->operand_count + extra) * sizeof *operands);
+    for (uint32_t i = 0; i < instruction->operand_count; i++)
+        operands[i] = instruction->operands[i];
+    instruction->operands = operands;
+}
+
+void selection_add_operand(selection *self, machine_operand operand)
+{
+    machine_instruction *instruction = latest(self);
+    instruction->operands[instruction->operand_count++] = operand;
+    need(self, operand);
+}
+
+machine_value select_temporary(selector *s, ir_type type)
+{
+    machine_function *function = s->function;
+    ARENA_PUSH(function->arena, function->values, (machine_value_info){.type = (uint8_t)type});
+    function->has_vectors |= ir_is_vector(type);
+    return function->values.count - 1;
+}
+
+static void make_constant(machine_function *function, machine_value value, const graft_bits *bits)
+{
+    function->values.items[value].kind = VALUE_CONSTANT;
+    function->values.items[value].home = function->constants.count;
+    ARENA_PUSH(function->arena, function->constants, *bits);
+}
+
+static machine_value *constant_entry(const selection *self, ir_type type, const graft_bits *bits)
+{
+    const machine_function *function = self->s.function;
+    uint64_t hash = (bits->halves[0] + type + (bits->halves[1] << 7 | bits->halves[1] >> 57));
+    hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15u;
+    for (uint32_t i = (uint32_t)(hash >> 32);; i++) {
+        machine_value *entry = &self->constant_table[i & (self->constant_capacity - 1)];
+        const machine_value_info *info = &function->values.items[*entry];
+        if (!*entry ||
+            (info->type == type && !memcmp(function->constants.items[info->home].bytes, bits->bytes, 16)))
+            return entry;
+    }
+}
+
+static void grow_constant_table(selection *self)
+{
+    const machine_function *function = self->s.function;
+    const machine_value *old = self->constant_table;
+    uint32_t old_capacity = self->constant_capacity;
+    self->constant_capacity = old_capacity ? old_capacity * 4 : 16;
+    self->constant_table = ARENA_NEW(self->arena, machine_value, self->constant_capacity);
+    for (uint32_t i = 0; i < old_capacity; i++) {
+        const machine_value_info *info = &function->values.items[old[i]];
+        if (old[i])
+            *constant_entry(self, info->type, &function->constants.items[info->home]) = old[i];
+    }
+}
+
+machine_value select_constant(selector *s, ir_type type, const graft_bits *bits)
+{
+    selection *self = selection_of(s);
+    graft_bits clean = {0};
+    memcpy(clean.bytes, bits->bytes, ir_types[type].size);
+    if (self->constant_count * 2 >= self->constant_capacity)
+        grow_constant_table(self);
+    machine_value *entry = constant_entry(self, type, &clean);
+    if (!*entry) {
+        *entry = select_temporary(s, type);
+        make_constant(s->function, *entry, &clean);
+        self->constant_count++;
+    }
+    return *entry;
+}
+
+machine_value select_integer(selector *s, ir_type type, int64_t value)
+{
+    graft_bits bits = {0};
+    size_t size = ir_lane_bits(type) / 8;
+    for (size_t lane = 0; lane < ir_types[type].lanes; lane++)
+        memcpy(bits.bytes + lane * size, &value, size);
+    return select_constant(s, type, &bits);
+}
+
+void select_alias(selector *s, machine_value value, machine_value same)
+{
+    selection *self = selection_of(s);
+    if (value >= s->ir->count) {
+        SELECT(s, MACHINE_COPY, s->function->values.items[value].type, def(value), use(same));
+        return;
+    }
+    self->entries[value].alias = same;
+    need(self, use(same));
+}
+
+void select_access(selector *s, machine_instruction *instruction, ir_ref access)
+{
+    selection_of(s)->marks[access] |= MARK_FOLDED;
+    if (ir_access_flags(select_at(s, access)) & GRAFT_MAY_TRAP) {
+        instruction->origin = access;
+        instruction->flags |= MACHINE_MAY_TRAP;
+        s->function->needs_frame = true;
+    }
+}
+
+void select_exit(selector *s)
+{
+    selection *self = selection_of(s);
+    const ir_function *ir = s->ir;
+    ir_list list = ir_at(ir, ir_snapshot_of(ir_at(ir, s->current)))->a;
+    const ir_ref *values = ir_list_items(ir, list);
+    uint32_t count = ir_list_count(ir, list), room = 0;
+    for (uint32_t i = 0; i < count; i++)
+        room += ir_at(ir, values[i])->op == IR_PARTS ? ir_list_count(ir, ir_at(ir, values[i])->a) : 1;
+    selection_extend(self, room);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t part_count;
+        const ir_ref *parts = machine_snapshot_parts(ir, &values[i], &part_count);
+        for (uint32_t part = 0; part < part_count; part++)
+            if (!ir_is_constant(ir, parts[part]))
+                selection_add_operand(self, machine_operand_of(parts[part], ROLE_KEEP));
+    }
+    latest(self)->exit = s->current;
+    s->function->needs_frame = true;
+}
+
+void select_unsupported(selector *s)
+{
+    const ir_instruction *instruction = select_at(s, s->current);
+    ir_type type = instruction->type ? (ir_type)instruction->type : ir_type_of(s->ir, instruction->b);
+    arena_fail(s->ir->arena, GRAFT_ERROR_UNSUPPORTED, "%s on %s cannot be selected for %s",
+               ir_ops[instruction->op].name, ir_types[type].name, s->target->name);
+}
+
+static void select_jump(selection *self, const ir_instruction *jump)
+{
+    const ir_function *ir = self->s.ir;
+    uint32_t count = ir_list_count(ir, jump->a);
+    select_emit(&self->s, MACHINE_JUMP, GRAFT_VOID, NULL, 0);
+    selection_extend(self, count);
+    for (uint32_t i = 0; i < count; i++)
+        selection_add_operand(self, machine_operand_of(ir_list_items(ir, jump->a)[i], ROLE_KEEP));
+}
+
+static void select_instruction(selection *self, ir_ref ref)
+{
+    selector *s = &self->s;
+    const ir_instruction *instruction = select_at(s, ref);
+    switch (instruction->op) {
+    case IR_STACK_POINTER: SELECT(s, MACHINE_COPY, instruction->type, def(ref), use(s->stack_pointer)); break;
+    case IR_CALL:
+    case IR_TAIL_CALL: selection_call(self, ref); break;
+    case IR_RESULT: self->marks[instruction->a] |= MARK_NEEDED; break;
+    case IR_RETURN: selection_return(self, ref); break;
+    case IR_JUMP: select_jump(self, instruction); break;
+    case IR_UNREACHABLE: select_emit(s, MACHINE_UNREACHABLE, GRAFT_VOID, NULL, 0); break;
+    case IR_EXIT:
+        select_emit(s, MACHINE_EXIT, GRAFT_VOID, NULL, 0);
+        select_exit(s);
+        break;
+    case IR_GUARD:
+    case IR_BRANCH: {
+        select_condition condition = select_condition_of(s, instruction->a, instruction->op == IR_GUARD);
+        s->target->select_branch(s, &condition);
+        if (instruction->op == IR_GUARD)
+            select_exit(s);
+        break;
+    }
+    default: s->target->select(s, ref); break;
+    }
+}
+
+static void reverse(machine_instruction *first, machine_instruction *end)
+{
+    for (; end - first > 1; first++) {
+        machine_instruction kept = *first;
+        *first = *--end;
+        *end = kept;
+    }
+}
+
+static void reverse_since(selection *self, uint32_t first)
+{
+    reverse(self->instructions.items + first, self->instructions.items + self->instructions.count);
+}
+
+static void select_block(selection *self, ir_block_id id)
+{
+    selector *s = &self->s;
+    const ir_block *source = ir_block_at(s->ir, id);
+    machine_block *block = &s->function->blocks[id];
+    s->block = id;
+    block->end = self->instructions.count;
+    for (ir_ref ref = source->last; ref >= source->first; ref--) {
+        const ir_instruction *instruction = select_at(s, ref);
+        if (ir_has(instruction->op, IR_FLOATS) || self->marks[ref] == MARK_FOLDED ||
+            (!self->marks[ref] && (ir_has(instruction->op, IR_PURE) || !ir_has_effect(s->ir, instruction))))
+            continue;
+        uint32_t first = self->instructions.count;
+        s->current = ref;
+        select_instruction(self, ref);
+        reverse_since(self, first);
+    }
+    if (id == IR_ENTRY) {
+        uint32_t first = self->instructions.count;
+        s->current = 0;
+        selection_entry_point(self);
+        reverse_since(self, first);
+    } else {
+        block->parameter_count = ir_list_count(s->ir, source->parameters);
+        block->parameters = arena_allocate(self->arena, block->parameter_count * sizeof(machine_operand));
+        for (uint32_t i = 0; i < block->parameter_count; i++)
+            block->parameters[i] = def(ir_list_items(s->ir, source->parameters)[i]);
+    }
+    block->first = self->instructions.count;
+}
+
+/* A block that only cold ones lead to is cold too, so every block still follows its dominator. */
+static void order_blocks(machine_function *function)
+{
+    const ir_function *ir = function->ir;
+    function->order = ARENA_NEW(function->arena, ir_block_id, ir->order.count);
+    for (uint32_t i = 0; i < ir->order.count; i++) {
+        ir_block_id id = ir->order.items[i];
+        const ir_block *block = ir_block_at(ir, id);
+        bool is_reached = id == IR_ENTRY;
+        for (uint32_t j = 0; !is_reached && !block->is_cold && j < ir_list_count(ir, block->predecessors);
+             j++) {
+            ir_block_id from = ir_list_items(ir, block->predecessors)[j];
+            is_reached = ir_block_at(ir, from)->order < block->order && !function->blocks[from].is_cold;
+        }
+        function->blocks[id].is_cold = !is_reached;
+        if (is_reached)
+            function->order[function->block_count++] = id;
+    }
+    for (uint32_t i = 0; i < ir->order.count; i++)
+        if (function->blocks[ir->order.items[i]].is_cold)
+            function->order[function->block_count++] = ir->order.items[i];
+}
+
+static void survey_block(selection *self, ir_block_id id)
+{
+    const ir_function *ir = self->s.ir;
+    ir_ref write = 0, effect = 0;
+    IR_EACH (ir, id, ref) {
+        const ir_instruction *instruction = ir_at(ir, ref);
+        self->entries[ref].barriers[0] = write;
+        self->entries[ref].barriers[1] = effect;
+        if (ir_has(instruction->op, IR_PURE))
+            continue;
+        if (ir_ops[instruction->op].form == IR_FORM_CALL)
+            selection_survey_call(self, instruction);
+        if (instruction->op == IR_STORE || instruction->op == IR_CALL)
+            write = effect = ref;
+        else if (ir_has_effect(ir, instruction))
+            effect = ref;
+    }
+}
+
+static void describe_values(selection *self)
+{
+    machine_function *function = self->s.function;
+    const ir_function *ir = function->ir;
+    ARENA_RESERVE(self->arena, function->values, ir->count + ir->count / 4 + 16);
+    function->values.count = ir->count;
+    for (ir_ref ref = 0; ref < ir->count; ref++) {
+        const ir_instruction *instruction = ir_at(ir, ref);
+        machine_value_info *info = &function->values.items[ref];
+        *info = (machine_value_info){.type = instruction->type};
+        function->has_vectors |= ir_is_vector(instruction->type) && function->target->has_vectors;
+        if (instruction->op == IR_CONST) {
+            graft_bits bits = ir_constant_bits(ir, ref);
+            make_constant(function, ref, &bits);
+        } else if (instruction->op == IR_STACK_SLOT) {
+            uint32_t alignment = instruction->a > 8 ? 16 : 8;
+            info->kind = VALUE_ADDRESS;
+            info->home = (function->local_size + alignment - 1) & -alignment;
+            if (instruction->a > MAX_FRAME_SIZE || info->home > MAX_FRAME_SIZE)
+                arena_fail(self->arena, GRAFT_ERROR_LIMIT, "the stack slots take more than 16 MB");
+            function->local_size = info->home + instruction->a;
+            function->needs_frame = true;
+        }
+    }
+    self->s.stack_pointer = select_temporary(&self->s, ir->pointer_type);
+    function->values.items[self->s.stack_pointer].kind = VALUE_PERMANENT;
+    function->values.items[self->s.stack_pointer].home = function->target->stack_pointer;
+}
+
+/* Puts the instructions in their order, and replaces aliases. */
+static void finish(selection *self)
+{
+    machine_function *function = self->s.function;
+    uint32_t count = self->instructions.count, ir_count = function->ir->count;
+    reverse_since(self, 0);
+    ARENA_PUSH(self->arena, self->instructions, (machine_instruction){0});
+    function->instructions = self->instructions.items;
+    function->instruction_count = count;
+    for (uint32_t i = 0; i < function->block_count; i++) {
+        machine_block *block = &function->blocks[function->order[i]];
+        block->first = count - block->first;
+        block->end = count - block->end;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        const machine_instruction *instruction = &function->instructions[i];
+        for (uint32_t j = 0; j < instruction->operand_count; j++) {
+            machine_value *value = &instruction->operands[j].value;
+            while (*value < ir_count && self->entries[*value].alias)
+                *value = self->entries[*value].alias;
+        }
+    }
+}
+
+machine_function *select_function(const ir_function *ir, const target *target)
+{
+    arena *arena = ir->arena;
+    machine_function *function = ARENA_NEW(arena, machine_function, 1);
+    *function = (machine_function){.arena = arena, .ir = ir, .target = target};
+    function->blocks = ARENA_NEW(arena, machine_block, ir->blocks.count);
+    selection self = {
+        .s = {.ir = ir, .target = target, .function = function, .uses = ir_count_uses(ir)},
+        .arena = arena,
+        .marks = ARENA_NEW(arena, uint8_t, ir->count),
+        .entries = ARENA_NEW(arena, selection_entry, ir->count),
+        .helpers = ARENA_NEW(arena, helper_placement, ir->helpers.count),
+        .results = place_results(arena, target, &ir->signature),
+    };
+    ARENA_RESERVE(arena, self.instructions, ir->count + 16);
+    order_blocks(function);
+    for (uint32_t i = 0; i < function->block_count; i++)
+        survey_block(&self, function->order[i]);
+    describe_values(&self);
+    selection_pin_parameters(&self);
+    for (uint32_t i = function->block_count; i-- > 0;)
+        select_block(&self, function->order[i]);
+    finish(&self);
+    return function;
+}

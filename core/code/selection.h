@@ -1,0 +1,50 @@
+/* The part of a selector that targets do not see. */
+#ifndef CORE_CODE_SELECTION_H
+#define CORE_CODE_SELECTION_H
+
+#include "core/code/convention.h"
+#include "core/code/select.h"
+
+enum selection_mark { MARK_NEEDED = 1, MARK_FOLDED = 2 };
+
+typedef struct selection_entry {
+    machine_value alias;
+    /* The latest instruction before this one that a load may not be moved past: [0] for a plain load, [1] for
+     * one that may trap. */
+    ir_ref barriers[2];
+} selection_entry;
+
+typedef struct helper_placement {
+    placement arguments, results;
+} helper_placement;
+
+typedef struct selection {
+    selector s;
+    arena *arena;
+    ARENA_ARRAY(machine_instruction) instructions; /* last first, until the walk is done */
+    uint8_t *marks;                                /* by ir_ref */
+    selection_entry *entries;                      /* by ir_ref */
+    machine_value *constant_table;                 /* open addressing */
+    uint32_t constant_count, constant_capacity;
+    helper_placement *helpers; /* as in ir_function.helpers; filled for those that are called */
+    placement results;
+    register_set foreign_pinned; /* pinned registers in which some call passes another value */
+} selection;
+
+static inline selection *selection_of(const selector *s)
+{
+    return (selection *)s;
+}
+
+/* Makes room for more operands on the latest instruction; each is then given to selection_add_operand. */
+void selection_extend(selection *self, uint32_t extra);
+void selection_add_operand(selection *self, machine_operand operand);
+
+/* In calls.c. Every call is surveyed, then the pinned parameters are settled, before anything is selected. */
+void selection_survey_call(selection *self, const ir_instruction *call);
+void selection_pin_parameters(selection *self);
+void selection_entry_point(selection *self);
+void selection_call(selection *self, ir_ref call);
+void selection_return(selection *self, ir_ref ref);
+
+#endif

@@ -1,0 +1,9 @@
+/* Every target. All are in every build, so any machine can print any target's code. */
+#include "core/code/target.h"
+
+extern const target_family x86_64_family;
+
+const target_family *const target_families[] = {
+    &x86_64_family,
+    NULL,
+};

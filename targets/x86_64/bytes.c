@@ -1,0 +1,158 @@
+/* The byte formats of x86-64: prefixes, ModRM, jumps and padding. */
+#include "targets/x86_64/scalar.h"
+
+enum { REX = 0x40, REX_W = 8, REX_R = 4, REX_X = 2, REX_B = 1, SHORT_JUMP_SIZE = 2, SHORT_JUMP_REACH = 126 };
+
+static uint8_t *write_legacy_prefixes(uint8_t *out, uint32_t bits, unsigned rex)
+{
+    static const uint8_t prefixes[] = {0, 0x66, 0xf3, 0xf2};
+    unsigned prefix = bits >> 8 & 3, map = bits >> 10 & 3;
+    if (prefix)
+        *out++ = prefixes[prefix];
+    if (rex)
+        *out++ = (uint8_t)(REX | rex);
+    if (map)
+        *out++ = 0x0f;
+    if (map > 1)
+        *out++ = map == 2 ? 0x38 : 0x3a;
+    return out;
+}
+
+static uint8_t *write_vex(uint8_t *out, uint32_t bits, unsigned rex, unsigned vvvv)
+{
+    unsigned map = bits >> 10 & 3, tail = (~vvvv & 15) << 3 | (bits >> 8 & 3);
+    if (map == 1 && !(rex & (REX_W | REX_X | REX_B))) {
+        *out++ = 0xc5;
+        *out++ = (uint8_t)((~rex & REX_R) << 5 | tail);
+    } else {
+        *out++ = 0xc4;
+        *out++ = (uint8_t)((~rex & 7) << 5 | map);
+        *out++ = (uint8_t)((rex & REX_W) << 4 | tail);
+    }
+    return out;
+}
+
+static uint8_t *write_address(uint8_t *out, unsigned reg, x86_place rm)
+{
+    unsigned base = rm.base & 7;
+    unsigned mod = !rm.offset && base != RBP ? 0 : x86_fits_8(rm.offset) ? 1 : 2;
+    bool has_sib = rm.index != NO_REGISTER || base == RSP;
+    *out++ = (uint8_t)(mod << 6 | reg << 3 | (has_sib ? RSP : base));
+    if (has_sib)
+        *out++ =
+            (uint8_t)(rm.index == NO_REGISTER ? RSP << 3 | base : rm.shift << 6 | (rm.index & 7) << 3 | base);
+    memcpy(out, &rm.offset, sizeof rm.offset);
+    return out + (mod == 2 ? 4 : mod);
+}
+
+void x86_write(emitter *e, uint32_t bits, unsigned reg, unsigned vvvv, x86_place rm, int64_t immediate)
+{
+    static const uint8_t immediate_sizes[] = {0, 1, 2, 4};
+    if (bits & X86_HAS_DIGIT)
+        reg = bits >> 19 & 7;
+    /* As a base, rbp and r13 cost a displacement. */
+    if (rm.index != NO_REGISTER && !rm.shift && (rm.index == RSP || (rm.base & 7) == RBP))
+        rm = (x86_place){rm.mode, rm.index, rm.base, 0, rm.offset};
+    unsigned rex = (bits & X86_W ? REX_W : 0) | (reg >> 1 & REX_R) | (rm.base >> 3 & REX_B);
+    if (rm.index != NO_REGISTER)
+        rex |= rm.index >> 2 & REX_X;
+    if ((bits & X86_BYTE_REG && reg >= RSP) ||
+        (bits & X86_BYTE_RM && rm.mode == X86_REGISTER && rm.base >= RSP))
+        rex |= REX;
+
+    uint8_t *out =
+        bits & X86_VEX ? write_vex(e->next, bits, rex, vvvv) : write_legacy_prefixes(e->next, bits, rex);
+    unsigned immediate_size = immediate_sizes[bits >> 14 & 3];
+    *out++ = (uint8_t)bits;
+    reg &= 7;
+    if (rm.mode == X86_MEMORY) {
+        out = write_address(out, reg, rm);
+    } else if (rm.mode == X86_REGISTER) {
+        *out++ = (uint8_t)(0xc0 | reg << 3 | (rm.base & 7));
+    } else {
+        *out++ = (uint8_t)(reg << 3 | RBP);
+        e->next = out;
+        emit_refer(
+            e, (emit_reference){(machine_label)rm.offset, immediate_size, .kind = X86_TO_DATA, .size = 4});
+    }
+    memcpy(out, &immediate, sizeof(int32_t));
+    e->next = out + immediate_size;
+}
+
+void x86_write_short(emitter *e, uint32_t bits, unsigned reg)
+{
+    e->next = write_legacy_prefixes(e->next, bits, (bits & X86_W ? REX_W : 0) | reg >> 3);
+    emit_8(e, (bits & 0xff) + (reg & 7));
+}
+
+void x86_guard_jump(emitter *e)
+{
+    if (e->is_hot && x86_has(e->target, X86_PAD_JUMPS))
+        emit_window_begin(e);
+}
+
+void x86_jump(emitter *e, machine_label to)
+{
+    x86_guard_jump(e);
+    emit_refer(e, (emit_reference){to, 0, SHORT_JUMP_REACH, X86_TO_JUMP, SHORT_JUMP_SIZE, 5});
+    emit_window_end(e);
+}
+
+void x86_jump_if(emitter *e, enum x86_condition condition, machine_label to)
+{
+    if (condition == X86_FLOAT_NE) {
+        x86_jump_if(e, X86_NE, to);
+        x86_jump_if(e, X86_P, to);
+    } else if (condition == X86_FLOAT_E) {
+        machine_label after = emit_new_label(e);
+        x86_jump_if(e, X86_P, after);
+        x86_jump_if(e, X86_E, to);
+        emit_bind(e, after);
+    } else {
+        x86_guard_jump(e);
+        emit_refer(e, (emit_reference){to, condition, SHORT_JUMP_REACH, X86_TO_JUMP_IF, SHORT_JUMP_SIZE, 6});
+        emit_window_end(e);
+    }
+}
+
+/* The processor counts from the end of the instruction. */
+void x86_patch(const emit_reference *reference, uint8_t *bytes, int32_t distance)
+{
+    distance -= reference->size;
+    if (reference->size == SHORT_JUMP_SIZE) {
+        bytes[0] = (uint8_t)(reference->kind == X86_TO_JUMP ? 0xeb : 0x70 + reference->bits);
+        bytes[1] = (uint8_t)distance;
+        return;
+    }
+    if (reference->kind == X86_TO_DATA) {
+        distance -= (int32_t)reference->bits;
+    } else if (reference->kind == X86_TO_JUMP) {
+        *bytes++ = 0xe9;
+    } else {
+        *bytes++ = 0x0f;
+        *bytes++ = (uint8_t)(0x80 + reference->bits);
+    }
+    memcpy(bytes, &distance, sizeof distance);
+}
+
+void x86_pad(uint8_t *bytes, uint32_t size)
+{
+    enum { LONGEST = 11 };
+    static const uint8_t nops[LONGEST][LONGEST] = {
+        {0x90},
+        {0x66, 0x90},
+        {0x0f, 0x1f},
+        {0x0f, 0x1f, 0x40},
+        {0x0f, 0x1f, 0x44},
+        {0x66, 0x0f, 0x1f, 0x44},
+        {0x0f, 0x1f, 0x80},
+        {0x0f, 0x1f, 0x84},
+        {0x66, 0x0f, 0x1f, 0x84},
+        {0x66, 0x2e, 0x0f, 0x1f, 0x84},
+        {0x66, 0x66, 0x2e, 0x0f, 0x1f, 0x84},
+    };
+    for (uint32_t step; size; size -= step, bytes += step) {
+        step = size < LONGEST ? size : LONGEST;
+        memcpy(bytes, nops[step - 1], step);
+    }
+}
