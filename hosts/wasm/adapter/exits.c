@@ -77,8 +77,6 @@ void exits_handle(graft_exit *exit)
         a->run->trap_position = (uint32_t)exit->resume;
         wasm_stop(a->store, (wasm_outcome)detail);
     }
-    if (!(exit->flags & GRAFT_EXPECTED))
-        tier_note_miss(a, s);
     const uint32_t *record = &s->exits.items[detail];
     if (s->loop) {
         /* The frame is the interpreter's own, so it can go on by itself, and exits do not nest. */

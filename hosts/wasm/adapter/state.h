@@ -78,8 +78,7 @@ typedef struct {
     wasm_instruction *loop; /* NULL for the entry */
     graft_site *site;
     graft_address loop_code;
-    graft_assumption *coverage; /* that the blocks left out of the code are seldom reached */
-    uint32_t heat, builds, misses;
+    uint32_t heat, builds;
     uint32_t position_count;
     WASM_ARRAY(inlined_frame) frames;
     WASM_ARRAY(uint32_t) exits; /* for each, its instruction's index and then the slot of each value */
@@ -134,9 +133,6 @@ void exits_handle(graft_exit *exit);
 void exits_trace(wasm_tier *tier, const wasm_frame *frame, wasm_backtrace *backtrace);
 /* Turns faults in `a`'s compiled code into traps; NULL stops that. */
 bool exits_catch_faults(adapter *a);
-
-/* tier.c: the site's code had to leave for a block that it lacks. */
-void tier_note_miss(adapter *a, site *s);
 
 /* translate.c. With `is_partial`, blocks that the interpreter has not reached become exits. */
 graft_code *translate_site(adapter *a, site *s, bool is_partial);

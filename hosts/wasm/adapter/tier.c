@@ -15,9 +15,7 @@ enum {
     HOT_CALLS = 400,
     LOOP_BATCH = 100,   /* iterations between two looks at a loop */
     MARKED_SIZE = 1000, /* bytes of body from which a function is compiled only as far as it was reached */
-    MISSES_TO_REBUILD = 100,
     PARTIAL_BUILDS = 8, /* after which the whole function is compiled */
-    MAX_BUILDS = 64,
     MAX_NATIVE_STACK = 64 << 20,
     NATIVE_HEADROOM =
         512 << 10, /* for the frame that finds the limit passed, the interpreter, WASI and the compiler */
@@ -148,27 +146,14 @@ static wasm_instruction *run_loop(wasm_tier *tier, wasm_function *function, wasm
     return resume.i32 ? function->code.instructions + resume.i32 - 1 : NULL;
 }
 
-void tier_note_miss(adapter *a, site *s)
-{
-    if (++s->misses < (a->hot ? a->hot : MISSES_TO_REBUILD)
-                          << (s->builds < PARTIAL_BUILDS ? s->builds / 2 : 0) ||
-        !s->coverage)
-        return;
-    s->misses = 0;
-    a->api->assumption_break(s->coverage);
-}
-
 static graft_code *build(void *user, void *site_user)
 {
     adapter *a = user;
     site *s = site_user;
     const wasm_instruction *first = s->function->code.instructions;
-    if (s->builds++ >= MAX_BUILDS)
-        return NULL;
-    bool is_partial = first->opcode == WASM_MARK && first->was_reached && s->builds <= PARTIAL_BUILDS;
-    if (is_partial && !s->coverage)
-        s->coverage = a->api->assumption_new(a->engine, "the blocks left out are seldom reached");
-    return translate_site(a, s, is_partial && s->coverage);
+    /* The plugin asks again once the exits of the last build have cost as much as a new one. */
+    return translate_site(a, s,
+                          first->opcode == WASM_MARK && first->was_reached && s->builds++ < PARTIAL_BUILDS);
 }
 
 void wasm_adapter_attach(wasm_store *store, const char *source)

@@ -244,8 +244,6 @@ graft_code *translate_site(adapter *a, site *s, bool is_partial)
                     .is_open = true,
                     .is_partial = is_partial};
     activation frame = {0};
-    if (is_partial)
-        a->api->assume(b, s->coverage);
     if (function->code.slot_count > MAX_SLOTS) {
         a->api->give_up(b, "the function has too many locals");
     } else if (enter_frame(&t, &frame, function)) {

@@ -56,7 +56,7 @@ check_scripts() {
         fail "[$1] no compiled code ran"
     elif [ "$1" = stress ] && [ "$(statistic "$stats" exits)" -eq 0 ]; then
         fail "[$1] no exit was taken"
-    elif [ "$1" = hot ] && [ "$(statistic "$stats" failures)" -ne 0 ]; then
+    elif [ "$1" = hot ] && [ "$(statistic "$stats" failed)" -ne 0 ]; then
         fail "[$1] some functions did not compile"
     else
         pass "[$1] ${*:3}"

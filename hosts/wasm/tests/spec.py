@@ -21,7 +21,7 @@ Json = dict[str, Any]
 
 WIDTHS = {"i8": 8, "i16": 16, "i32": 32, "i64": 64, "f32": 32, "f64": 64}
 QUIET_NAN = {32: 0x7FC << 20, 64: 0x7FF8 << 48}
-STATISTICS = ("regions", "entries", "exits", "code_bytes", "ir_instructions", "compile_us")
+STATISTICS = "regions entries exits failed code_bytes ir_instructions compile_us".split()
 REFUSALS = {
     "assert_malformed": "invalid",
     "assert_invalid": "invalid",
