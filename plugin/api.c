@@ -2,8 +2,8 @@
 #include "config.h"
 #include "plugin/builder.h"
 #include "plugin/engine.h"
+#include "plugin/observe/report.h"
 #include "plugin/region/region.h"
-#include "plugin/report.h"
 #include "plugin/settings.h"
 #include "plugin/sites.h"
 
@@ -58,7 +58,7 @@ static graft_api api = {
     .engine_enable = sites_enable,
     .helper_new = engine_add_helper,
     .sample = sampler_start,
-    .sampled = report_sample,
+    .sampled = timing_interpreted,
     .enter = stacks_enter,
     .leave = stacks_leave,
     .stack_limit = stack_limit,

@@ -54,6 +54,7 @@ graft_builder *builder_new(graft_engine *engine, const char *name, const graft_s
     *builder =
         (graft_builder){.arena = engine->spare_arena, .engine = engine, .code = code, .started_ns = now_ns()};
     engine->spare_arena = (arena){0};
+    engine->timing.is_compiling++;
     BUILDER_TRY(builder, builder);
     builder_restart(builder, signature);
     return builder;
@@ -75,6 +76,7 @@ void builder_free(graft_builder *builder)
     arena_free(&engine->spare_arena);
     arena_reset(&builder->arena);
     engine->spare_arena = builder->arena;
+    engine->timing.is_compiling--;
     free(builder);
 }
 

@@ -1,9 +1,11 @@
 /* Runs the core's pipeline, and keeps the code cache. */
 #include "plugin/code.h"
 #include "core/compile.h"
-#include "plugin/dump.h"
 #include "plugin/engine.h"
 #include "plugin/exits.h"
+#include "plugin/observe/dump.h"
+#include "plugin/observe/gdb.h"
+#include "plugin/observe/perf.h"
 #include "plugin/settings.h"
 #include "plugin/sites.h"
 
@@ -15,7 +17,8 @@ graft_code *code_new(graft_engine *engine, const char *name)
     graft_code *code = malloc(sizeof *code + size);
     if (!code)
         return NULL;
-    *code = (graft_code){.is_valid = 1, .engine = engine, .name = memcpy(code + 1, name, size)};
+    *code =
+        (graft_code){.is_valid = 1, .engine = engine, .name = make_printable(memcpy(code + 1, name, size))};
     list_init(&code->link);
     return code;
 }
@@ -59,6 +62,8 @@ void code_free(graft_code *code)
 {
     graft_engine *engine = code->engine;
     if (code->address) {
+        gdb_withdraw(code);
+        timing_collect(code);
         uint32_t rank = rank_of(engine, (uintptr_t)code->address);
         memmove(&engine->codes[rank - 1], &engine->codes[rank],
                 (engine->code_count - rank) * sizeof *engine->codes);
@@ -67,6 +72,7 @@ void code_free(graft_code *code)
     }
     list_remove(&code->link);
     assumptions_forget(code);
+    free(code->timed_lines);
     free(code->region);
     free(code->info);
     free(code);
@@ -175,6 +181,7 @@ void code_compile(graft_code *code, ir_function *function)
         .disabled_passes = settings.disabled_passes,
         .countdown = settings.public.stress ? (uintptr_t)&engine->stress_countdown : 0,
         .verify = settings.verify,
+        .listing = settings.report || (settings.dump & DUMP_ASM),
         .exit_handler = exits_handle,
         .exit_user = code,
     };
@@ -192,4 +199,7 @@ void code_compile(graft_code *code, ir_function *function)
     statistics_add(&engine->counters, COUNT_CODE_BYTES, code->info->size);
     statistics_add(&engine->counters, COUNT_IR_INSTRUCTIONS, code->ir_size);
     dump_published(code, &compiled);
+    timing_add_code(code, &compiled);
+    perf_announce(code);
+    gdb_announce(code);
 }

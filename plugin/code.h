@@ -6,7 +6,9 @@
 #include "core/ir/ir.h"
 #include "plugin/assumptions.h"
 
+typedef struct gdb_entry gdb_entry;
 typedef struct region_table region_table;
+typedef struct timed_line timed_line;
 
 struct graft_code {
     int32_t is_valid; /* compiled code reads this */
@@ -19,6 +21,9 @@ struct graft_code {
     region_table *region; /* NULL unless it is a region's; one block, for free() */
     graft_site *site;     /* while it is a site's current code */
     dependency *dependencies;
+    gdb_entry *gdb_entry;
+    timed_line *timed_lines;
+    uint32_t timed_line_count;
     uint32_t ir_size;
     uint64_t made, last_entered; /* by the engine's clock */
     list_link link;              /* among the retired */

@@ -16,6 +16,14 @@ void copy_sized(void *to, size_t size, const void *from)
     memcpy(memset(to, 0, size), from, given < size ? given : size);
 }
 
+char *make_printable(char *name)
+{
+    for (char *next = name; *next; next++)
+        if ((unsigned char)*next < ' ' || *next == 0x7f)
+            *next = '?';
+    return name;
+}
+
 static bool are_types(const uint8_t *types, uint32_t count, bool is_c)
 {
     if (count > MAX_SIGNATURE_TYPES || (count && !types))
@@ -127,6 +135,8 @@ graft_engine *engine_new(const graft_host *host, const char **why_not)
         *why_not = fault;
     if (fault)
         engine_free(engine);
+    else if (settings.report)
+        sampler_start(engine, NULL);
     return fault ? NULL : engine;
 }
 
@@ -134,7 +144,9 @@ void engine_free(graft_engine *engine)
 {
     if (!engine)
         return;
-    sampler_start(engine, NULL);
+    sampler_stop(engine);
+    if (settings.report)
+        timing_collect_all(engine);
     engine->deopt_hook.address = NULL;
     profiles_free(engine);
     while (!list_is_empty(&engine->assumptions))

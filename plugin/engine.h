@@ -5,6 +5,7 @@
 #include "core/code/code.h"
 #include "core/ir/arena.h"
 #include "plugin/list.h"
+#include "plugin/observe/timing.h"
 #include "plugin/profile.h"
 #include "plugin/sampler.h"
 #include "plugin/stacks.h"
@@ -45,6 +46,7 @@ struct graft_engine {
     stacks stacks;
     sampler sampler;
     counters counters;
+    timing timing;
 
     int32_t stress_countdown;
     uint64_t stress_state;
@@ -61,6 +63,9 @@ graft_helper *engine_add_helper(graft_engine *engine, const graft_helper_info *i
 
 /* NULL, or what is wrong with a signature. */
 const char *signature_fault(const graft_signature *signature);
+
+/* Replaces control characters, so that a name from a program stays on its line wherever it is printed. */
+char *make_printable(char *name);
 
 /* Copies a struct that begins with its size: an older host's is shorter, and the rest is then 0. */
 void copy_sized(void *to, size_t size, const void *from);

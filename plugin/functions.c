@@ -43,8 +43,8 @@ graft_function *function_new(graft_engine *engine, const graft_function_info *gi
     *function = (graft_function){.engine = engine,
                                  .id = (uint64_t)entry->generation << 32 | index,
                                  .user = info.user,
-                                 .source = memcpy(strings, source, source_size),
-                                 .name = memcpy(strings + source_size, name, name_size),
+                                 .source = make_printable(memcpy(strings, source, source_size)),
+                                 .name = make_printable(memcpy(strings + source_size, name, name_size)),
                                  .length = info.length,
                                  .slot_count = info.slot_count,
                                  .exists.what = "a function that was freed"};

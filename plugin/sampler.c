@@ -1,6 +1,7 @@
 /* One timer per thread, on that thread's CPU clock, raises a real-time signal that nobody else handles.
  * The handler ticks each engine that the thread has. It only tries the thread's lock, so it never waits. */
 #include "plugin/engine.h"
+#include "plugin/settings.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -30,14 +31,16 @@ static _Thread_local ticker *own_ticker;
 static void handle(int number, siginfo_t *info, void *context)
 {
     (void)number;
-    (void)context;
     ticker *t = info->si_value.sival_ptr;
     if (info->si_code != SI_TIMER || atomic_flag_test_and_set(&t->is_busy))
         return;
     int saved_errno = errno;
     for (list_link *link = t->samplers.next; link != &t->samplers; link = link->next) {
         graft_engine *engine = LIST_MEMBER(link, graft_engine, sampler.link);
-        engine->sampler.tick(engine->host.user);
+        if (settings.report)
+            timing_tick(engine, context);
+        if (engine->sampler.tick)
+            engine->sampler.tick(engine->host.user);
     }
     errno = saved_errno;
     atomic_flag_clear(&t->is_busy);
@@ -128,27 +131,30 @@ static void hold(ticker *t)
         sched_yield();
 }
 
-static void stop(sampler *s)
+void sampler_stop(graft_engine *engine)
 {
-    ticker *t = s->ticker;
+    ticker *t = engine->sampler.ticker;
+    if (!t)
+        return;
+    acquire();
     hold(t);
-    list_remove(&s->link);
+    list_remove(&engine->sampler.link);
     atomic_flag_clear(&t->is_busy);
     if (list_is_empty(&t->samplers) && t->has_timer) {
         timer_delete(t->timer);
         t->has_timer = false;
     }
-    s->ticker = NULL;
+    engine->sampler.ticker = NULL;
+    release();
 }
 
 bool sampler_start(graft_engine *engine, void (*tick)(void *user))
 {
     sampler *s = &engine->sampler;
     int saved_errno = errno;
+    sampler_stop(engine);
     acquire();
-    if (s->ticker)
-        stop(s);
-    if (tick && (s->ticker = ticker_for_this_thread())) {
+    if ((tick || settings.report) && (s->ticker = ticker_for_this_thread())) {
         hold(s->ticker);
         s->tick = tick;
         list_append(&s->ticker->samplers, &s->link);
@@ -157,4 +163,13 @@ bool sampler_start(graft_engine *engine, void (*tick)(void *user))
     release();
     errno = saved_errno;
     return !tick || s->ticker;
+}
+
+void sampler_visit_engines(void (*visit)(graft_engine *engine))
+{
+    acquire();
+    if (has_own_ticker())
+        for (list_link *link = own_ticker->samplers.next; link != &own_ticker->samplers; link = link->next)
+            visit(LIST_MEMBER(link, graft_engine, sampler.link));
+    release();
 }

@@ -13,6 +13,10 @@ typedef struct sampler {
     list_link link;
 } sampler;
 
+/* With no `tick`, the engine is sampled only if the report needs that. */
 bool sampler_start(graft_engine *engine, void (*tick)(void *user));
+void sampler_stop(graft_engine *engine);
+/* Visits the engines that are sampled on this thread. */
+void sampler_visit_engines(void (*visit)(graft_engine *engine));
 
 #endif

@@ -4,8 +4,8 @@
 #include "plugin/sites.h"
 #include "plugin/code.h"
 #include "plugin/engine.h"
+#include "plugin/observe/report.h"
 #include "plugin/region/region.h"
-#include "plugin/report.h"
 #include "plugin/settings.h"
 
 #include <errno.h>
@@ -207,10 +207,9 @@ bool site_note_exit(graft_site *site, region_exit *exit, unsigned flags)
 {
     graft_engine *engine = site->code->engine;
     bool may_compile = site->compilations < MAX_COMPILATIONS;
-    if (exit) {
+    if (exit)
         exit->count++;
-        report_exit(site->code, exit);
-    }
+    report_exit(site->code, exit);
     if (flags & GRAFT_EXPECTED) {
         if (exit && exit->count == HOT_EXPECTED_EXIT + site->code->ir_size * 8 && may_compile &&
             !(flags & GRAFT_FATAL) && engine->bytecode.leave) {

@@ -1,6 +1,7 @@
 /* Reads a region's table: at an exit, and when its exits say what to compile differently. */
 #include "plugin/region/table.h"
 #include "core/ir/ir.h"
+#include "plugin/engine.h"
 
 #include <stdio.h>
 
@@ -148,6 +149,7 @@ void region_describe_exit(const region_table *table, const region_exit *exit, ch
     }
     if (bytecode->name_slot)
         bytecode->name_slot(table->user, function->user, exit->pc, exit->slot - 1, name, sizeof name);
+    make_printable(name);
     snprintf(why, EXIT_REASON_SIZE, "%s: %s was %s, now %s", place, name, bytecode->types[exit->type].name,
              bytecode->types[exit->seen_type].name);
 }

@@ -2,8 +2,8 @@
  * host. */
 #include "plugin/region/walker.h"
 #include "plugin/engine.h"
+#include "plugin/observe/report.h"
 #include "plugin/region/region.h"
-#include "plugin/report.h"
 #include "plugin/settings.h"
 #include "plugin/sites.h"
 

@@ -1,5 +1,5 @@
 /* Prints IR, and disassembly with the source line and the IR that each instruction came from. */
-#include "plugin/dump.h"
+#include "plugin/observe/dump.h"
 #include "core/text/disassemble.h"
 #include "core/text/print.h"
 #include "plugin/code.h"
@@ -27,7 +27,6 @@ void dump_before_compiling(const ir_function *function, compile_options *options
     print_stage(NULL, "ir", function);
     options->dump = print_stage;
     options->note = settings.dump & DUMP_LOWER ? print_rule : NULL;
-    options->listing = settings.dump & DUMP_ASM;
 }
 
 typedef struct annotator {

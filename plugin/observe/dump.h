@@ -1,6 +1,6 @@
 /* GRAFT_DUMP: the stages of each compilation, on stderr. */
-#ifndef PLUGIN_DUMP_H
-#define PLUGIN_DUMP_H
+#ifndef PLUGIN_OBSERVE_DUMP_H
+#define PLUGIN_OBSERVE_DUMP_H
 
 #include "core/compile.h"
 #include "graft.h"

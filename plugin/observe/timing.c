@@ -1,0 +1,110 @@
+/* A tick inside compiled code belongs to the line of that instruction. A tick elsewhere belongs to the line
+ * of the nearest return address into compiled code on the stack, if there is one. */
+#include "plugin/observe/timing.h"
+#include "plugin/code.h"
+#include "plugin/engine.h"
+#include "plugin/observe/machine.h"
+#include "plugin/observe/report.h"
+#include "plugin/region/table.h"
+#include "plugin/settings.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MOST_STACK_SEARCHED = 16 << 10 };
+
+struct timed_line {
+    uint32_t offset; /* where its stretch of the code begins */
+    uint32_t ticks, call_ticks;
+    report_line *line;
+};
+
+void timing_add_code(graft_code *code, const compiled_code *compiled)
+{
+    timed_line *lines = settings.report ? calloc(compiled->origin_count + 1, sizeof *lines) : NULL;
+    char place[PLACE_NAME_SIZE];
+    if (!lines)
+        return;
+    uint32_t count = 1, position = UINT32_MAX;
+    lines[0].line = report_line_named(code->region ? strchr(code->name, ':') + 1 : code->name);
+    for (uint32_t i = 0; code->region && i < compiled->origin_count; i++) {
+        ir_ref origin = compiled->origins[i].instruction;
+        if (ir_has(ir_at(compiled->lowered, origin)->op, IR_FLOATS) ||
+            compiled->lowered->positions[origin] == position)
+            continue;
+        position = compiled->lowered->positions[origin];
+        region_name_position(code->region, position, place);
+        lines[count++] =
+            (timed_line){.offset = compiled->origins[i].offset, .line = report_line_named(place)};
+    }
+    code->timed_lines = lines;
+    code->timed_line_count = count;
+}
+
+void timing_collect(graft_code *code)
+{
+    code->engine->timing.last_caller = NULL;
+    for (uint32_t i = 0; i < code->timed_line_count; i++) {
+        timed_line *stretch = &code->timed_lines[i];
+        report_ticks(stretch->line, TICKS_COMPILED, stretch->ticks);
+        report_ticks(stretch->line, TICKS_CALLED, stretch->call_ticks);
+        stretch->ticks = stretch->call_ticks = 0;
+    }
+}
+
+void timing_collect_all(graft_engine *engine)
+{
+    for (uint32_t i = 0; i < engine->code_count; i++)
+        timing_collect(engine->codes[i]);
+    report_totals(engine->timing.all, engine->timing.compiling);
+    engine->timing.all = engine->timing.compiling = 0;
+}
+
+static timed_line *line_at(const graft_engine *engine, uintptr_t address)
+{
+    const graft_code *code = code_containing(engine, address);
+    if (!code || !code->timed_line_count)
+        return NULL;
+    uint32_t index = code->timed_line_count - 1;
+    while (index && code->timed_lines[index].offset > address - (uintptr_t)code->address)
+        index--;
+    return &code->timed_lines[index];
+}
+
+__attribute__((no_sanitize("address", "thread"))) void timing_tick(graft_engine *engine, const void *context)
+{
+    timing *ticks = &engine->timing;
+    const ucontext_t *interrupted = context;
+    ticks->all++;
+    ticks->last_caller = NULL;
+    if (ticks->is_compiling) {
+        ticks->compiling++;
+        return;
+    }
+    timed_line *line = line_at(engine, (uintptr_t)MACHINE_PC(interrupted));
+    if (line) {
+        line->ticks++;
+        return;
+    }
+    uintptr_t sp = (uintptr_t)MACHINE_SP(interrupted), end = engine->stacks.outermost;
+    if (end - sp > engine->host.stack_budget + (uintptr_t)MOST_STACK_SEARCHED)
+        return;
+    for (uintptr_t word = sp; !line && word < end && word - sp < MOST_STACK_SEARCHED; word += sizeof word)
+        line = line_at(engine, *(const uintptr_t *)word - 1);
+    if (line)
+        line->call_ticks++;
+    ticks->last_caller = line;
+}
+
+void timing_interpreted(graft_function *function, uint32_t pc)
+{
+    char place[PLACE_NAME_SIZE];
+    if (!settings.report || !function)
+        return;
+    timed_line *caller = function->engine->timing.last_caller;
+    function->engine->timing.last_caller = NULL;
+    if (caller && caller->call_ticks)
+        caller->call_ticks--;
+    function_name_place(function, pc, place);
+    report_ticks(report_line_named(place), TICKS_INTERPRETED, 1);
+}
