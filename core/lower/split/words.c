@@ -36,6 +36,9 @@ ir_ref split_close(splitter *s, ir_type type, words x)
 
 ir_ref split_pair(splitter *s, words x)
 {
+    const ir_instruction *low = ir_at(s->rewriter->to, x.low), *high = ir_at(s->rewriter->to, x.high);
+    if (low->op == IR_CONST && high->op == IR_CONST)
+        return ir_integer(s->b, GRAFT_I64, (int64_t)((uint64_t)high->a << 32 | low->a));
     return ir_emit(s->b, (ir_instruction){.op = IR_PAIR, .type = GRAFT_I64, .a = x.low, .b = x.high});
 }
 
