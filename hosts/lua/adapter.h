@@ -1,0 +1,189 @@
+/* What Graft keeps for one Lua global state, and how its parts call each other.
+ *
+ *   vm/         Lua's layouts and bytecode, and what can be told from them
+ *   attach/     getting control from a stock interpreter, and handing it back
+ *   runtime/    what compiled code calls in place of Lua's internal functions
+ *   library/    shortcuts for functions of the standard library
+ *   translate/  recording bytecode, and turning it into IR */
+#ifndef GRAFT_LUA_ADAPTER_H
+#define GRAFT_LUA_ADAPTER_H
+
+#include "graft.h"
+#include "hosts/lua/attach/pool.h"
+#include "hosts/lua/vm/liveness.h"
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* Both are set once, before the first state is attached to. */
+extern const graft_api *graft;
+extern vm_build this_build;
+
+/* Runs the frame `call`, whose registers start at `base`. Either the function returns, leaving its results
+ * from its own slot on, and this gives their number; or this gives RESUME_INTERPRETER, with L->call ready. */
+typedef int32_t region_code(lua_State *L, vm_call *call, vm_value *base);
+enum { RESUME_INTERPRETER = -1 };
+
+typedef struct site {
+    graft_address code; /* A region_code. */
+    graft_site *handle;
+    int pc;
+    bool is_loop;
+    bool is_off;
+} site;
+
+/* A Proto that was moved into memory of ours, with a trampoline for each site in front of its bytecode. */
+typedef struct function {
+    struct adapter *adapter;
+    graft_function *handle;
+    vm_proto *proto;
+    vm_proto original; /* Its own arrays, untouched. */
+    vm_proto armed;    /* The arrays with the trampolines. */
+    vm_instruction *body;
+    struct function *next, **link; /* Among the adapter's armed or hidden functions. */
+    bool is_armed;
+    pc_facts *facts;                     /* Made on demand. */
+    struct table_template **template_at; /* Made on demand, by pc. */
+    int site_count;
+    site sites[]; /* The entry, then the loops in order. */
+} function;
+
+/* Every live thread but the main one, by open addressing. The signal handler reads it. */
+typedef struct thread_set {
+    lua_State **slots;
+    size_t capacity, count, cursor;
+    atomic_flag in_use;
+} thread_set;
+
+/* The CallInfo of a stub under which compiled code was entered; see stub.c. */
+typedef struct lent_call {
+    lua_State *thread;
+    vm_call *call;
+    uint32_t c_calls;
+} lent_call;
+
+typedef struct saved_hook {
+    lua_Hook hook;
+    int mask, period, countdown;
+} saved_hook;
+
+/* After the names of the basic types. */
+enum {
+    NAME_EMPTY = LUA_NUMTYPES,
+    NAME_TRUE,
+    NAME_FALSE,
+    NAME_METATABLE,
+    NAME_PAIRS,
+    NAME_TOSTRING,
+    NAME_COUNT
+};
+
+typedef struct adapter {
+    block_pool *pool; /* NULL until the program has run for a while, and under an embedder's allocator. */
+    vm_global *global;
+    lua_Alloc inner_allocate;
+    void *inner_data;
+    size_t thread_bytes;
+    pthread_t os_thread; /* The one that ticks. */
+    thread_set threads;
+
+    graft_engine *engine;
+    graft_assumption *locals_untouched; /* By debug.setlocal. */
+    struct helper_table *helpers;
+    function *armed, *hidden;
+    bool is_on, is_eager; /* The latter under GRAFT_HOT. */
+    volatile sig_atomic_t hold_ticks;
+    bool may_be_hooked; /* Some thread may have a hook of the program's. */
+    int calls_to_watch;
+
+    lua_State *recorded_thread;
+    int last_result_count;
+    vm_instruction displaced; /* By adopt_after_hook. */
+    saved_hook deferred;
+
+    lent_call *lent;
+    size_t lent_count, lent_capacity;
+    vm_call *spare_calls;
+    int spare_count;
+
+    vm_string *names[NAME_COUNT]; /* These strings are anchored in the registry. */
+    vm_string *characters[256];
+    struct pattern_cache *patterns;
+} adapter;
+
+/* allocator.c */
+void *wrapped_allocate(void *data, void *block, size_t old_size, size_t new_size);
+void start_pool(adapter *self);
+adapter *find_adapter(lua_State *L);
+
+/* threads.c */
+bool add_thread(thread_set *set, lua_State *thread);
+bool remove_thread(thread_set *set, lua_State *thread);
+/* Steps through the threads that are fully made and not garbage; start with *position at 0. */
+lua_State *next_thread(const adapter *self, size_t *position);
+
+/* function.c */
+enum { TRAMPOLINE_LENGTH = 4 };
+/* Whether no interpreter loop holds the Proto's pc in a local, bar the one that runs `except`. */
+bool can_adopt(const adapter *self, const vm_proto *proto, const vm_call *except);
+/* Moves the Proto and makes its sites, unless that is done or impossible. Returns its function or NULL. */
+function *adopt(adapter *self, vm_proto *proto, const vm_call *except);
+void release_function(function *self);
+void arm_function(function *self);
+void hide_functions(adapter *self);
+void switch_site_off(function *self, site *place);
+const vm_instruction *trampoline_of(const function *self, const site *place);
+site *site_of_trampoline(function *self, const vm_instruction *inside);
+site *loop_site_at(function *self, int pc);
+const pc_facts *facts_of(function *self);
+
+/* Allocators align to 8, so an adopted Proto's code is told by being aligned to 4 only. */
+enum { ADOPTED_CODE_BIT = 4 };
+
+static inline function *function_after(const vm_instruction *code_end)
+{
+    function *found;
+    __builtin_memcpy(&found, code_end, sizeof found);
+    return found;
+}
+
+static inline function *function_of(const vm_proto *proto)
+{
+    return (uintptr_t)proto->code & ADOPTED_CODE_BIT ? function_after(proto->code + proto->code_count) : NULL;
+}
+
+/* stub.c */
+int enter_site(lua_State *L);
+int32_t call_idle_function(lua_State *L, vm_call *call, vm_value *base);
+/* From a count hook: has the running function adopted as soon as the hook returns. */
+void adopt_after_hook(adapter *self, lua_State *L);
+/* Returns call->next, making it if need be. */
+vm_call *next_call(lua_State *L, vm_call *call);
+void reclaim_lent_calls(adapter *self, const lua_State *freed);
+void free_spare_calls(adapter *self);
+
+/* hooks.c */
+void tick(void *data);
+void watch_for_new_chunk(adapter *self);
+void start_recording(adapter *self, lua_State *L);
+void stop_recording(adapter *self);
+bool is_being_recorded(const lua_State *L);
+bool has_foreign_hook(const lua_State *L);
+void drop_sample(lua_State *L);
+void defer_foreign_hook(adapter *self, lua_State *L);
+bool may_arm(adapter *self);
+/* Adopts and arms the function; under GRAFT_HOT, those inside it too. */
+function *take_interest(adapter *self, vm_proto *proto, const vm_call *except);
+
+/* disguise.c */
+void disguise_in_libraries(lua_State *L);
+
+/* module.c */
+void detach(adapter *self);
+extern const char adapter_key;
+
+static inline adapter *adapter_of(lua_State *L)
+{
+    return L->global->allocate == wrapped_allocate ? L->global->allocator_data : find_adapter(L);
+}
+
+#endif

@@ -1,0 +1,348 @@
+/* Adopting a Proto: its bytecode moves, once, behind a trampoline for each site.
+ *
+ *     [VARARGPREP] entry trampoline, loop trampolines, the original bytecode (the body), function pointer
+ *
+ * Backward jumps are pointed at their loop's trampoline. Nothing is inserted into the body, so error messages
+ * still find their variables' names, and hiding a function only takes pointing the Proto at the body again:
+ * no frame's pc changes. A trampoline is
+ *
+ *     LOADK R, enter_site;  TEST R;  JMP site;  TAILCALL R
+ *
+ * The test is for lua_dump called from C, which we cannot see: there the constant becomes nil. */
+#include "hosts/lua/runtime/runtime.h"
+#include <stdlib.h>
+#include <string.h>
+
+/* A vararg function starts with its VARARGPREP and a filler, to keep the body's alignment. */
+static int entry_offset(const vm_proto *proto)
+{
+    return proto->is_vararg ? 2 : 0;
+}
+
+static int prelude_length(const function *self)
+{
+    return (int)(self->body - self->armed.code);
+}
+
+const vm_instruction *trampoline_of(const function *self, const site *place)
+{
+    return self->armed.code + entry_offset(&self->original) + (place - self->sites) * TRAMPOLINE_LENGTH;
+}
+
+site *site_of_trampoline(function *self, const vm_instruction *inside)
+{
+    return &self->sites[(inside - trampoline_of(self, self->sites)) / TRAMPOLINE_LENGTH];
+}
+
+site *loop_site_at(function *self, int pc)
+{
+    for (int low = 1, high = self->site_count; low < high;) {
+        int middle = (low + high) / 2;
+        if (self->sites[middle].pc == pc)
+            return &self->sites[middle];
+        if (self->sites[middle].pc < pc)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
+const pc_facts *facts_of(function *self)
+{
+    if (!self->facts)
+        self->facts = analyse_bytecode(&self->original);
+    return self->facts;
+}
+
+static void aim_backward_jumps(function *self)
+{
+    for (int pc = 0; self->site_count > 1 && pc < self->original.code_count; pc++) {
+        vm_instruction jump = self->original.code[pc];
+        if (!jumps_back(jump, pc))
+            continue;
+        const site *loop = loop_site_at(self, jump_target(jump, pc));
+        int target =
+            self->is_armed && !loop->is_off ? (int)(trampoline_of(self, loop) - self->body) : loop->pc;
+        self->body[pc] = opcode_of(jump) == OP_JMP
+                             ? encode_jump(pc, target)
+                             : encode_abx(opcode_of(jump), field_a(jump), pc + 1 - target);
+    }
+}
+
+void switch_site_off(function *self, site *place)
+{
+    place->is_off = true;
+    aim_backward_jumps(self);
+    if (!place->is_loop) {
+        int at = entry_offset(&self->original);
+        self->armed.code[at] = encode_jump(at, prelude_length(self) + place->pc);
+    }
+}
+
+/* The registers stay raised, since frames that began meanwhile would lack the room once it is armed again. */
+static void show_arrays(vm_proto *proto, const vm_proto *source)
+{
+    proto->code = source->code;
+    proto->code_count = source->code_count;
+    proto->constant_count = source->constant_count;
+    proto->line_deltas = source->line_deltas;
+    proto->line_count = source->line_count;
+    proto->anchors = source->anchors;
+    proto->anchor_count = source->anchor_count;
+    proto->locals = source->locals;
+}
+
+static void unlist(function *self)
+{
+    if (self->link)
+        *self->link = self->next;
+    if (self->next)
+        self->next->link = self->link;
+}
+
+static void set_armed(function *self, bool is_armed)
+{
+    function **list = is_armed ? &self->adapter->armed : &self->adapter->hidden;
+    unlist(self);
+    self->next = *list;
+    self->link = list;
+    if (*list)
+        (*list)->link = &self->next;
+    *list = self;
+
+    self->is_armed = is_armed;
+    show_arrays(self->proto, is_armed ? &self->armed : &self->original);
+    if (!is_armed)
+        self->proto->code = self->body;
+    aim_backward_jumps(self);
+}
+
+void arm_function(function *self)
+{
+    if (!self->is_armed)
+        set_armed(self, true);
+}
+
+void hide_functions(adapter *self)
+{
+    while (self->armed)
+        set_armed(self->armed, false);
+}
+
+static void free_function(function *self)
+{
+    free_templates(self);
+    if (self->handle)
+        graft->function_release(self->handle);
+    free(self->armed.code ? self->armed.code - 1 : NULL);
+    free(self->armed.constants);
+    free(self->armed.line_deltas);
+    free(self->armed.anchors);
+    free(self->armed.locals);
+    free(self->facts);
+    free(self);
+}
+
+void release_function(function *self)
+{
+    unlist(self);
+    show_arrays(self->proto, &self->original);
+    self->proto->constants = self->original.constants;
+    free_function(self);
+}
+
+/* NULL if the function is too large for a jump back to its trampolines, or memory is short. */
+static function *new_function(adapter *owner, vm_proto *proto)
+{
+    bool *is_header = calloc((size_t)proto->code_count, sizeof *is_header);
+    if (!is_header)
+        return NULL;
+    int count = 1;
+    for (int pc = 0; pc < proto->code_count; pc++) {
+        if (jumps_back(proto->code[pc], pc)) {
+            bool *header = &is_header[jump_target(proto->code[pc], pc)];
+            count += !*header;
+            *header = true;
+        }
+    }
+    function *self = NULL;
+    if (proto->code_count + (count + 1) * TRAMPOLINE_LENGTH < FIELD_BX_LIMIT)
+        self = calloc(1, sizeof *self + (size_t)count * sizeof(site));
+    if (self) {
+        *self = (function){.adapter = owner, .proto = proto, .original = *proto, .site_count = 1};
+        self->sites[0].pc = proto->is_vararg ? 1 : 0;
+        for (int pc = 0; pc < proto->code_count; pc++)
+            if (is_header[pc])
+                self->sites[self->site_count++] = (site){.pc = pc, .is_loop = true};
+    }
+    free(is_header);
+    return self;
+}
+
+static bool build_code(function *self)
+{
+    const vm_proto *original = &self->original;
+    vm_proto *armed = &self->armed;
+    int prelude = entry_offset(original) + self->site_count * TRAMPOLINE_LENGTH;
+    armed->code_count = prelude + original->code_count;
+    vm_instruction *block = malloc((size_t)(1 + armed->code_count) * sizeof *block + sizeof self);
+    if (!block)
+        return false;
+    armed->code = block + 1;
+    self->body = armed->code + prelude;
+    memcpy(self->body, original->code, (size_t)original->code_count * sizeof *block);
+    memcpy(armed->code + armed->code_count, &self, sizeof self);
+    armed->code[0] = original->code[0];
+    armed->code[1] = encode_jump(1, 2);
+
+    armed->register_count = original->register_count;
+    for (const site *place = self->sites; place < self->sites + self->site_count; place++) {
+        int spare = place->is_loop ? original->register_count : original->parameter_count;
+        int at = (int)(trampoline_of(self, place) - armed->code);
+        armed->code[at] = encode_abx(OP_LOADK, spare, original->constant_count);
+        armed->code[at + 1] = encode_ab(OP_TEST, spare, 0);
+        armed->code[at + 2] = encode_jump(at + 2, prelude + place->pc);
+        armed->code[at + 3] = encode_ab(OP_TAILCALL, spare, 1);
+        if (spare >= armed->register_count)
+            armed->register_count = (uint8_t)(spare + 1);
+    }
+    return true;
+}
+
+static bool build_constants(function *self)
+{
+    int count = self->original.constant_count;
+    vm_value *constants = self->armed.constants = malloc((size_t)(count + 1) * sizeof *constants);
+    if (!constants)
+        return false;
+    for (int index = 0; index < count; index++)
+        constants[index] = self->original.constants[index];
+    constants[count] = (vm_value){.as.function = enter_site, .tag = TAG_C_FUNCTION};
+    self->armed.constant_count = count + 1;
+    return true;
+}
+
+static bool build_locals(function *self)
+{
+    vm_local *locals = self->armed.locals = malloc((size_t)(self->original.local_count + 1) * sizeof *locals);
+    for (int index = 0; locals && index < self->original.local_count; index++) {
+        locals[index] = self->original.locals[index];
+        locals[index].start_pc += index < self->original.parameter_count ? 0 : prelude_length(self);
+        locals[index].end_pc += prelude_length(self);
+    }
+    return locals != NULL;
+}
+
+/* The original instruction whose line an armed one takes. Only the first VARARGPREP has a line of its own,
+ * because debug.getinfo leaves just that one out of the active lines. */
+static int line_source(function *self, int at)
+{
+    if (at >= prelude_length(self))
+        return at == prelude_length(self) ? self->sites[0].pc : at - prelude_length(self);
+    return at < entry_offset(&self->original) ? at : site_of_trampoline(self, self->armed.code + at)->pc;
+}
+
+static bool build_lines(function *self)
+{
+    vm_proto *armed = &self->armed;
+    if (!self->original.line_deltas)
+        return true;
+    int anchor_limit =
+        self->original.anchor_count + self->site_count + armed->code_count / LINE_ANCHOR_PERIOD + 4;
+    armed->line_count = armed->code_count;
+    armed->line_deltas = malloc((size_t)armed->code_count);
+    armed->anchors = malloc((size_t)anchor_limit * sizeof *armed->anchors);
+    if (!armed->line_deltas || !armed->anchors)
+        return false;
+    int previous = self->original.first_line;
+    for (int at = 0; at < armed->code_count; at++) {
+        int line = line_at(&self->original, line_source(self, at));
+        bool is_anchored = abs(line - previous) >= -LINE_IS_ANCHORED || (at + 1) % LINE_ANCHOR_PERIOD == 0;
+        armed->line_deltas[at] = (int8_t)(is_anchored ? LINE_IS_ANCHORED : line - previous);
+        if (is_anchored)
+            armed->anchors[armed->anchor_count++] = (vm_line_anchor){at, line};
+        previous = line;
+    }
+    return true;
+}
+
+static bool register_sites(function *self)
+{
+    const vm_string *source = self->original.source;
+    const char *name = !source                                              ? "?"
+                       : strchr("@=", source->bytes[0]) && source->bytes[0] ? source->bytes + 1
+                                                                            : "[string]";
+    self->handle =
+        graft->function_new(self->adapter->engine, &(graft_function_info){
+                                                       .size = sizeof(graft_function_info),
+                                                       .length = (uint32_t)self->original.code_count,
+                                                       .slot_count = self->original.register_count,
+                                                       .source = name,
+                                                       .user = self,
+                                                   });
+    for (site *place = self->sites; self->handle && place < self->sites + self->site_count; place++) {
+        place->code = (graft_address)call_idle_function;
+        place->handle = graft->site_new(&(graft_site_info){
+            .size = sizeof(graft_site_info),
+            .pc = (uint32_t)place->pc,
+            .is_loop = place->is_loop,
+            .function = self->handle,
+            .user = place,
+            .slot = &place->code,
+            .idle = (graft_address)call_idle_function,
+        });
+        if (!place->handle)
+            return false;
+    }
+    return self->handle != NULL;
+}
+
+/* An interpreter loop keeps its top frame's pc in a local, and reloads it only when a Lua callee returns. */
+bool can_adopt(const adapter *self, const vm_proto *proto, const vm_call *except)
+{
+    if (proto->register_count >= REGISTER_LIMIT || proto->constant_count >= FIELD_BX_LIMIT ||
+        proto->code_count >= FIELD_BX_LIMIT)
+        return false;
+    size_t position = 0;
+    for (const lua_State *thread; (thread = next_thread(self, &position));) {
+        bool is_held = true;
+        for (const vm_call *call = thread->call; call && thread->status == LUA_OK; call = call->previous) {
+            if (is_held && call != except && is_lua_call(call) && called_proto(call) == proto)
+                return false;
+            is_held = call->status & (CALL_IS_C | CALL_IS_FRESH);
+        }
+    }
+    return true;
+}
+
+static void move_frames(const function *self)
+{
+    int added = self->armed.register_count - self->original.register_count;
+    size_t position = 0;
+    for (const lua_State *thread; (thread = next_thread(self->adapter, &position));) {
+        for (vm_call *call = thread->call; call; call = call->previous) {
+            if (is_lua_call(call) && called_proto(call) == self->proto) {
+                call->saved_pc = self->body + (call->saved_pc - self->original.code);
+                call->top += added;
+            }
+        }
+    }
+}
+
+function *adopt(adapter *self, vm_proto *proto, const vm_call *except)
+{
+    function *adopted = function_of(proto);
+    if (adopted || !can_adopt(self, proto, except) || !(adopted = new_function(self, proto)))
+        return adopted;
+    if (!build_code(adopted) || !build_constants(adopted) || !build_locals(adopted) ||
+        !build_lines(adopted) || !register_sites(adopted)) {
+        free_function(adopted);
+        return NULL;
+    }
+    move_frames(adopted);
+    proto->constants = adopted->armed.constants;
+    proto->register_count = adopted->armed.register_count;
+    set_armed(adopted, false);
+    return adopted;
+}

@@ -1,0 +1,307 @@
+/* Passing control between the interpreter and compiled code.
+ *
+ * A trampoline tail-calls enter_site. When that returns, the interpreter pops two CallInfos whose addresses
+ * it has kept, the stub's and the trampoline's frame's, and reloads everything from the one below. So the
+ * stub moves those two structs above whichever frame is to go on, giving the frame's contents to another
+ * struct if it is still live. While compiled code runs, the stub's CallInfo is off the list ("lent"), so that
+ * the code runs as the Lua frame itself. An error or a yield jumps past the stub, which leaves it to be
+ * reclaimed. */
+#include "hosts/lua/runtime/runtime.h"
+#include <stdlib.h>
+
+enum {
+    SPARE_CALLS = 24, /* Enough for the deepest inlining, so that an exit needs no memory. */
+    /* Trampolines need more stack than the bytecode does, which must not change where it overflows. */
+    STACK_MARGIN = 100000,
+};
+
+static void keep_spare(adapter *self, vm_call *call)
+{
+    call->next = self->spare_calls;
+    self->spare_calls = call;
+    self->spare_count++;
+}
+
+static vm_call *take_spare(adapter *self)
+{
+    vm_call *call = self->spare_calls;
+    self->spare_calls = call->next;
+    self->spare_count--;
+    return call;
+}
+
+void free_spare_calls(adapter *self)
+{
+    while (self->spare_count > 0)
+        release_block(self->global, take_spare(self), sizeof(vm_call));
+}
+
+static void insert_call(lua_State *L, vm_call *below, vm_call *call)
+{
+    call->previous = below;
+    call->next = below->next;
+    if (below->next)
+        below->next->previous = call;
+    below->next = call;
+    L->call_count++;
+}
+
+static void remove_call(lua_State *L, vm_call *call)
+{
+    call->previous->next = call->next;
+    if (call->next)
+        call->next->previous = call->previous;
+    L->call_count--;
+}
+
+vm_call *next_call(lua_State *L, vm_call *call)
+{
+    if (call->next)
+        return call->next;
+    adapter *self = adapter_of(L);
+    vm_call *made = allocate_block(L->global, sizeof *made);
+    if (!made && self->spare_count == 0) {
+        L->call = call;
+        L->top = call->top;
+        set_object(L->top++, L->global->memory_message);
+        lua_error(L);
+    }
+    made = made ? made : take_spare(self);
+    made->trap = 0;
+    insert_call(L, call, made);
+    return made;
+}
+
+static uint32_t c_depth(const lua_State *L)
+{
+    return L->c_calls & 0xffff;
+}
+
+static void drop_lent(adapter *self, size_t index)
+{
+    for (self->lent_count--; index < self->lent_count; index++)
+        self->lent[index] = self->lent[index + 1];
+}
+
+static void reclaim(adapter *self, size_t index)
+{
+    vm_call *call = self->lent[index].call;
+    drop_lent(self, index);
+    release_block(self->global, call, sizeof *call);
+}
+
+void reclaim_lent_calls(adapter *self, const lua_State *freed)
+{
+    for (size_t index = self->lent_count; index-- > 0;)
+        if (!freed || self->lent[index].thread == freed)
+            reclaim(self, index);
+}
+
+static bool was_skipped(const lent_call *lent, const lua_State *running)
+{
+    if (lent->thread == running)
+        return lent->c_calls >= c_depth(running);
+    return lent->thread->status != LUA_OK || lent->thread->call == &lent->thread->base_call;
+}
+
+static bool prepare_to_enter(adapter *self, const lua_State *L)
+{
+    while (self->lent_count > 0 && was_skipped(&self->lent[self->lent_count - 1], L))
+        reclaim(self, self->lent_count - 1);
+    for (vm_call *spare; self->spare_count < SPARE_CALLS; keep_spare(self, spare))
+        if (!(spare = allocate_block(L->global, sizeof *spare)))
+            return false;
+    if (self->lent_count < self->lent_capacity)
+        return true;
+    lent_call *grown = realloc(self->lent, (self->lent_capacity * 2 + 8) * sizeof *grown);
+    if (grown) {
+        self->lent = grown;
+        self->lent_capacity = self->lent_capacity * 2 + 8;
+    }
+    return grown != NULL;
+}
+
+static void become_empty_frame(vm_call *call, vm_value *top, uint16_t status)
+{
+    call->function = call->top = top;
+    call->wanted = 0;
+    call->status = CALL_IS_C | status;
+}
+
+/* Returns from the stub to L->call. `frame` is the first CallInfo above that, and `stub` is off the list. */
+static int leave_stub(adapter *self, lua_State *L, vm_call *frame, vm_call *stub, uint16_t fresh)
+{
+    if (L->hook_mask && is_lua_call(L->call))
+        L->call->trap = 1;
+    insert_call(L, frame, stub);
+    become_empty_frame(frame, L->top, fresh);
+    become_empty_frame(stub, L->top, 0);
+    frame->trap = L->hook_mask != 0;
+    L->call = stub;
+    if (has_foreign_hook(L) && L->hook_mask & LUA_MASKRET && L->hooks_allowed && !fresh)
+        defer_foreign_hook(self, L);
+    return 0;
+}
+
+/* Resumes L->call, which is `frame` or a callee of it. */
+static int resume_interpreter(adapter *self, lua_State *L, vm_call *frame, vm_call *stub)
+{
+    vm_call *heir = L->call->next;
+    remove_call(L, heir);
+    *heir = *frame;
+    heir->previous->next = heir;
+    if (heir->next)
+        heir->next->previous = heir;
+    if (L->call == frame)
+        L->call = heir;
+    insert_call(L, L->call, frame);
+    return leave_stub(self, L, frame, stub, 0);
+}
+
+static int return_results(adapter *self, lua_State *L, vm_call *frame, vm_call *stub, int count)
+{
+    int wanted = frame->wanted == LUA_MULTRET ? count : frame->wanted;
+    for (; count < wanted; count++)
+        frame->function[count].tag = TAG_NIL;
+    L->top = frame->function + wanted;
+    L->call = frame->previous;
+    return leave_stub(self, L, frame, stub, frame->status & CALL_IS_FRESH);
+}
+
+static int do_nothing(lua_State *L)
+{
+    (void)L;
+    return 0;
+}
+
+/* Leaves it to Lua to find the memory, since it can collect, or else raise the error. */
+static void reserve_next_call(lua_State *L)
+{
+    if (!L->call->next) {
+        lua_pushcfunction(L, do_nothing);
+        lua_call(L, 0, 0);
+    }
+}
+
+static int resume_at(adapter *self, lua_State *L, const vm_instruction *pc)
+{
+    vm_call *stub = L->call;
+    vm_call *frame = stub->previous;
+    frame->saved_pc = pc;
+    reserve_next_call(L);
+    remove_call(L, stub);
+    L->call = frame;
+    L->top = frame->top;
+    return resume_interpreter(self, L, frame, stub);
+}
+
+/* An inner loop may end by jumping straight to the outer loop's header, whose site has to hear of it. */
+static void continue_at_outer_site(function *running, const site *entered, vm_call *frame)
+{
+    int pc = (int)(frame->saved_pc - running->body);
+    const site *outer = entered->is_loop && pc < entered->pc ? loop_site_at(running, pc) : NULL;
+    if (outer && !outer->is_off && running->is_armed)
+        frame->saved_pc = trampoline_of(running, outer);
+}
+
+static int run_site(adapter *self, lua_State *L, const site *place)
+{
+    vm_call *stub = L->call;
+    vm_call *frame = stub->previous;
+    function *running = function_of(called_proto(frame));
+    remove_call(L, stub);
+    self->lent[self->lent_count++] = (lent_call){L, stub, c_depth(L)};
+    L->call = frame;
+
+    graft->enter(self->engine, __builtin_frame_address(0));
+    int32_t outcome = ((region_code *)place->code)(L, frame, frame->function + 1);
+    graft->leave(self->engine, __builtin_frame_address(0));
+
+    if (outcome == RESUME_INTERPRETER)
+        next_call(L, L->call);
+    size_t index = self->lent_count - 1;
+    while (self->lent[index].call != stub)
+        index--;
+    drop_lent(self, index);
+    drop_sample(L);
+    if (outcome != RESUME_INTERPRETER)
+        return return_results(self, L, frame, stub, outcome);
+    if (L->call == frame && function_of(called_proto(frame)) == running)
+        continue_at_outer_site(running, place, frame);
+    return resume_interpreter(self, L, frame, stub);
+}
+
+int enter_site(lua_State *L)
+{
+    vm_call *frame = L->call->previous;
+    function *running = function_of(called_proto(frame));
+    adapter *self = running->adapter;
+    site *place = site_of_trampoline(running, frame->saved_pc - 1);
+    frame->saved_pc = running->body + place->pc;
+
+    if (has_foreign_hook(L) || L->top - L->stack > STACK_SLOT_LIMIT - STACK_MARGIN) {
+        self->may_be_hooked = true;
+        hide_functions(self);
+    } else if (!L->hook_mask) {
+        switch (graft->site_hit(place->handle)) {
+        case GRAFT_ENTER:
+            if (prepare_to_enter(self, L))
+                return run_site(self, L, place);
+            break;
+        case GRAFT_RECORD: start_recording(self, L); break;
+        case GRAFT_DISARM: switch_site_off(running, place); break;
+        case GRAFT_INTERPRET: break;
+        }
+    }
+    return resume_at(self, L, frame->saved_pc);
+}
+
+/* The caller has left a vararg callee's arguments adjusted, as its entry site expects. */
+int32_t call_idle_function(lua_State *L, vm_call *call, vm_value *base)
+{
+    vm_proto *proto = called_proto(call);
+    function *callee = function_of(proto);
+    adapter *self = adapter_of(L);
+    L->call = call;
+    call->saved_pc = (callee ? callee->body : proto->code) + (proto->is_vararg ? 1 : 0);
+    callee = callee ? callee : take_interest(self, proto, call);
+    L->top = call->top;
+    graft_action action = callee ? graft->site_called(callee->sites[0].handle) : GRAFT_INTERPRET;
+    if (action == GRAFT_RECORD)
+        start_recording(self, L);
+    else if (callee && callee->sites[0].code != (graft_address)call_idle_function)
+        return ((region_code *)callee->sites[0].code)(L, call, base);
+    return RESUME_INTERPRETER;
+}
+
+static int adopt_caller(lua_State *L)
+{
+    adapter *self = adapter_of(L);
+    vm_call *frame = L->call->previous;
+    frame->saved_pc--;
+    *(vm_instruction *)frame->saved_pc = self->displaced;
+    vm_proto *proto = called_proto(frame);
+    const function *adopted = take_interest(self, proto, frame);
+    if (!adopted)
+        stop_recording(self);
+    bool is_at_entry = adopted && adopted->is_armed &&
+                       frame->saved_pc == adopted->body + adopted->sites[0].pc &&
+                       !loop_site_at(function_of(proto), adopted->sites[0].pc);
+    return resume_at(self, L, is_at_entry ? trampoline_of(adopted, adopted->sites) : frame->saved_pc);
+}
+
+/* A hook cannot move the pc, so the next instruction gives way to a tail call, which puts it back. Stack and
+ * CallInfos are reserved first, so that nothing can run or fail in between. */
+void adopt_after_hook(adapter *self, lua_State *L)
+{
+    vm_call *frame = L->call;
+    int spare = called_proto(frame)->register_count;
+    if (!lua_checkstack(L, 2 * LUA_MINSTACK) || !prepare_to_enter(self, L))
+        return;
+    next_call(L, next_call(L, frame));
+    vm_instruction *next = (vm_instruction *)frame->saved_pc - 1;
+    self->displaced = *next;
+    *next = encode_ab(OP_TAILCALL, spare, 1);
+    frame->function[1 + spare].as.function = adopt_caller;
+    frame->function[1 + spare].tag = TAG_C_FUNCTION;
+}

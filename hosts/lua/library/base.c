@@ -1,0 +1,161 @@
+/* Shortcuts for the basic functions. */
+#include "hosts/lua/library/library.h"
+
+enum { SAFE_DIGITS = 18 };
+
+static const vm_value *metafield(const vm_table *metatable, const vm_string *name)
+{
+    return metatable ? table_get_short(metatable, name) : absent_value();
+}
+
+static int32_t give_value(vm_value *called, const vm_value *value)
+{
+    called->as = value->as;
+    called->tag = is_nil(value) ? TAG_NIL : value->tag;
+    return 1;
+}
+
+int32_t shortcut_getmetatable(lua_State *L, vm_value *called, int32_t count)
+{
+    if (count < 1)
+        return DECLINED;
+    vm_table *metatable = metatable_of(L->global, &called[1]);
+    const vm_value *stand_in = metafield(metatable, adapter_of(L)->names[NAME_METATABLE]);
+    if (!metatable || !is_nil(stand_in))
+        return give_value(called, stand_in);
+    set_object(called, metatable);
+    return 1;
+}
+
+int32_t shortcut_setmetatable(lua_State *L, vm_value *called, int32_t count)
+{
+    if (count < 2 || called[1].tag != TAG_TABLE || (called[2].tag != TAG_TABLE && !is_nil(&called[2])))
+        return DECLINED;
+    vm_table *table = called[1].as.table;
+    vm_table *metatable = is_nil(&called[2]) ? NULL : called[2].as.table;
+    if (!is_nil(metafield(table->metatable, adapter_of(L)->names[NAME_METATABLE])) ||
+        find_handler(L->global, metatable, EVENT_GC))
+        return DECLINED;
+    table->metatable = metatable;
+    if (table->marks & MARK_BLACK && is_white(&called[2]))
+        forward_barrier(L->global, called[1].as.object, called[2].as.object);
+    return give_value(called, &called[1]);
+}
+
+int32_t shortcut_next(lua_State *L, vm_value *called, int32_t count)
+{
+    (void)L;
+    if (count < 1 || called[1].tag != TAG_TABLE)
+        return DECLINED;
+    vm_value key = count > 1 ? called[2] : (vm_value){.tag = TAG_NIL};
+    uint32_t position = 0;
+    int outcome = table_next(called[1].as.table, &key, &called[1], &position);
+    if (outcome == DECLINED)
+        return DECLINED;
+    return outcome + give_value(called, outcome ? &key : absent_value());
+}
+
+int32_t shortcut_pairs(lua_State *L, vm_value *called, int32_t count)
+{
+    if (count < 1 ||
+        !is_nil(metafield(metatable_of(L->global, &called[1]), adapter_of(L)->names[NAME_PAIRS])))
+        return DECLINED;
+    called->as.function = stock.functions[LIBRARY_NEXT];
+    called[2].tag = TAG_NIL;
+    return 3;
+}
+
+int32_t shortcut_rawequal(lua_State *L, vm_value *called, int32_t count)
+{
+    (void)L;
+    if (count < 2)
+        return DECLINED;
+    called->tag = raw_equal(&called[1], &called[2]) ? TAG_TRUE : TAG_FALSE;
+    return 1;
+}
+
+int32_t shortcut_rawget(lua_State *L, vm_value *called, int32_t count)
+{
+    (void)L;
+    if (count < 2 || called[1].tag != TAG_TABLE)
+        return DECLINED;
+    return give_value(called, table_get(called[1].as.table, &called[2]));
+}
+
+int32_t shortcut_rawset(lua_State *L, vm_value *called, int32_t count)
+{
+    if (count < 3 || called[1].tag != TAG_TABLE ||
+        !table_set(L->global, called[1].as.table, &called[2], &called[3]))
+        return DECLINED;
+    return give_value(called, &called[1]);
+}
+
+int32_t shortcut_select(lua_State *L, vm_value *called, int32_t count)
+{
+    (void)L;
+    if (count >= 1 && is_string(&called[1]) && called[1].as.string->bytes[0] == '#') {
+        set_integer(called, count - 1);
+        return 1;
+    }
+    if (count < 1 || called[1].tag != TAG_INTEGER)
+        return DECLINED;
+    int64_t first = called[1].as.integer;
+    first = first < 0 ? first + count : first > count ? count : first;
+    if (first < 1)
+        return DECLINED;
+    move_values(called, called + 1 + first, count - (int32_t)first, 0);
+    return count - (int32_t)first;
+}
+
+static bool read_decimal(const vm_string *text, int64_t *integer)
+{
+    bool is_negative = text->bytes[0] == '-';
+    size_t length = string_length(text) - is_negative;
+    if (length < 1 || length > SAFE_DIGITS)
+        return false;
+    int64_t magnitude = 0;
+    for (const char *digit = text->bytes + is_negative; length > 0; length--, digit++) {
+        if (*digit < '0' || *digit > '9')
+            return false;
+        magnitude = magnitude * 10 + (*digit - '0');
+    }
+    *integer = is_negative ? -magnitude : magnitude;
+    return true;
+}
+
+/* lua_stringtonumber only pushes, so it needs no frame of its own. */
+int32_t shortcut_tonumber(lua_State *L, vm_value *called, int32_t count)
+{
+    int64_t integer;
+    if (count != 1)
+        return DECLINED;
+    if (!is_string(&called[1]))
+        return give_value(called, is_number(&called[1]) ? &called[1] : absent_value());
+    const vm_string *text = called[1].as.string;
+    if (read_decimal(text, &integer)) {
+        set_integer(called, integer);
+        return 1;
+    }
+    L->top = called;
+    if (lua_stringtonumber(L, text->bytes) != string_length(text) + 1)
+        called->tag = TAG_NIL;
+    return 1;
+}
+
+int32_t shortcut_tostring(lua_State *L, vm_value *called, int32_t count)
+{
+    adapter *self = adapter_of(L);
+    const vm_value *value = &called[1];
+    if (count < 1 || !is_nil(metafield(metatable_of(L->global, value), self->names[NAME_TOSTRING])))
+        return DECLINED;
+    switch (value->tag & TAG_TYPE_BITS) {
+    case LUA_TSTRING: return give_value(called, value);
+    case LUA_TNIL: return give_string(called, self->names[LUA_TNIL]);
+    case LUA_TBOOLEAN:
+        return give_string(called, self->names[value->tag == TAG_TRUE ? NAME_TRUE : NAME_FALSE]);
+    case LUA_TNUMBER:
+        return collection_is_due(L->global) ? WANTS_COLLECTION
+                                            : give_string(called, join_values(L->global, value, 1, NULL));
+    default: return DECLINED;
+    }
+}

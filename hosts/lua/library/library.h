@@ -1,0 +1,137 @@
+/* The functions of Lua's standard library that Graft knows by address, and shortcuts for some of them. */
+#ifndef GRAFT_LUA_LIBRARY_H
+#define GRAFT_LUA_LIBRARY_H
+
+#include "hosts/lua/runtime/runtime.h"
+
+/* A quick version of a library function, for its usual arguments: those are the `count` values after
+ * `called`, and it leaves its results from `called` on, in at most LUA_MINSTACK more slots unless it checks
+ * for room. Returns their number, DECLINED, or WANTS_COLLECTION where the real function would run the
+ * collector. */
+typedef int32_t shortcut(lua_State *L, vm_value *called, int32_t count);
+enum { WANTS_COLLECTION = -2 };
+
+enum library_traits {
+    CHANGES_TABLES = 1,
+    TAKES_CALLBACK = 2, /* Its shortcut is of no use when an argument is a function. */
+};
+
+/* clang-format off */
+#define LIBRARY_FUNCTIONS(X)                                                \
+    X(ASSERT, "_G", "assert", NULL, 0)                                      \
+    X(GETMETATABLE, "_G", "getmetatable", shortcut_getmetatable, 0)         \
+    X(IPAIRS, "_G", "ipairs", NULL, 0)                                      \
+    X(NEXT, "_G", "next", shortcut_next, 0)                                 \
+    X(PAIRS, "_G", "pairs", shortcut_pairs, 0)                              \
+    X(RAWEQUAL, "_G", "rawequal", shortcut_rawequal, 0)                     \
+    X(RAWGET, "_G", "rawget", shortcut_rawget, 0)                           \
+    X(RAWSET, "_G", "rawset", shortcut_rawset, CHANGES_TABLES)              \
+    X(SELECT, "_G", "select", shortcut_select, 0)                           \
+    X(SETMETATABLE, "_G", "setmetatable", shortcut_setmetatable, CHANGES_TABLES) \
+    X(TONUMBER, "_G", "tonumber", shortcut_tonumber, 0)                     \
+    X(TOSTRING, "_G", "tostring", shortcut_tostring, 0)                     \
+    X(TYPE, "_G", "type", NULL, 0)                                          \
+    X(YIELD, "coroutine", "yield", NULL, 0)                                 \
+    X(GETHOOK, "debug", "gethook", NULL, 0)                                 \
+    X(SETHOOK, "debug", "sethook", NULL, 0)                                 \
+    X(SETLOCAL, "debug", "setlocal", NULL, 0)                               \
+    X(ABS, "math", "abs", NULL, 0)                                          \
+    X(CEIL, "math", "ceil", NULL, 0)                                        \
+    X(COS, "math", "cos", NULL, 0)                                          \
+    X(EXP, "math", "exp", NULL, 0)                                          \
+    X(FLOOR, "math", "floor", NULL, 0)                                      \
+    X(LOG, "math", "log", NULL, 0)                                          \
+    X(MAX, "math", "max", NULL, 0)                                          \
+    X(MIN, "math", "min", NULL, 0)                                          \
+    X(SIN, "math", "sin", NULL, 0)                                          \
+    X(SQRT, "math", "sqrt", NULL, 0)                                        \
+    X(BYTE, "string", "byte", shortcut_byte, 0)                             \
+    X(CHAR, "string", "char", shortcut_char, 0)                             \
+    X(DUMP, "string", "dump", NULL, 0)                                      \
+    X(FIND, "string", "find", shortcut_find, 0)                             \
+    X(FORMAT, "string", "format", shortcut_format, 0)                       \
+    X(GSUB, "string", "gsub", shortcut_gsub, TAKES_CALLBACK)                \
+    X(LEN, "string", "len", NULL, 0)                                        \
+    X(MATCH, "string", "match", shortcut_match, 0)                          \
+    X(SUB, "string", "sub", shortcut_sub, 0)                                \
+    X(CONCAT, "table", "concat", shortcut_concat, 0)                        \
+    X(INSERT, "table", "insert", shortcut_insert, CHANGES_TABLES)           \
+    X(REMOVE, "table", "remove", shortcut_remove, CHANGES_TABLES)           \
+    X(SORT, "table", "sort", shortcut_sort, CHANGES_TABLES | TAKES_CALLBACK) \
+    X(UNPACK, "table", "unpack", shortcut_unpack, 0)
+/* clang-format on */
+
+#define LIBRARY_NUMBER(id, ...) LIBRARY_##id,
+typedef enum library_function {
+    LIBRARY_FUNCTIONS(LIBRARY_NUMBER) LIBRARY_IPAIRS_STEP, /* What ipairs returns. */
+    LIBRARY_COUNT
+} library_function;
+
+typedef struct library_entry {
+    const char *module, *name;
+    shortcut *quick;
+    unsigned traits;
+} library_entry;
+
+extern const library_entry library_entries[LIBRARY_COUNT];
+
+/* Addresses in the running Lua; NULL for what it was linked without. */
+typedef struct stock_addresses {
+    lua_Alloc allocator;
+    lua_CFunction functions[LIBRARY_COUNT];
+} stock_addresses;
+
+extern stock_addresses stock;
+
+/* Fills in `stock` from a state of its own, which no program has had a chance to change. */
+void find_stock_addresses(void);
+/* LIBRARY_COUNT if it is none of them. */
+library_function identify_function(lua_CFunction address);
+
+shortcut shortcut_getmetatable, shortcut_next, shortcut_pairs, shortcut_rawequal, shortcut_rawget,
+    shortcut_rawset, shortcut_select, shortcut_setmetatable, shortcut_tonumber, shortcut_tostring;
+shortcut shortcut_byte, shortcut_char, shortcut_format, shortcut_sub;
+shortcut shortcut_find, shortcut_gsub, shortcut_match;
+shortcut shortcut_concat, shortcut_insert, shortcut_remove, shortcut_sort, shortcut_unpack;
+
+/* string.sub from byte `first` to `last`, counted from 1 and inside the string. NULL when memory is short. */
+vm_string *substring(adapter *self, const vm_string *string, int64_t first, int64_t last);
+
+/* Reads an optional integer argument, leaving *integer alone if there is none. False for any other type. */
+static inline bool optional_integer(const vm_value *called, int32_t count, int index, int64_t *integer)
+{
+    if (index > count || is_nil(&called[index]))
+        return true;
+    *integer = called[index].as.integer;
+    return called[index].tag == TAG_INTEGER;
+}
+
+/* Where the string functions start, from 1, when given `position`. */
+static inline int64_t start_position(int64_t position, size_t length)
+{
+    int64_t start = position < 0 ? position + (int64_t)length + 1 : position;
+    return start < 1 ? 1 : start;
+}
+
+static inline int32_t give_string(vm_value *called, vm_string *string)
+{
+    if (!string)
+        return DECLINED;
+    set_object(called, string);
+    return 1;
+}
+
+/* Text that grows on the C heap, outside the collector's sight. */
+typedef struct text_buffer {
+    char *bytes;
+    size_t length, capacity;
+    bool has_failed;
+    char first_bytes[512];
+} text_buffer;
+
+void open_text(text_buffer *text);
+void add_text(text_buffer *text, const char *bytes, size_t length);
+/* Releases the buffer, and unless it has failed returns its contents. */
+vm_string *close_text(text_buffer *text, vm_global *global);
+
+#endif

@@ -1,0 +1,192 @@
+/* Shortcuts for string.find, string.match and string.gsub. */
+#include "hosts/lua/library/pattern.h"
+#include <string.h>
+
+static void set_subject(match *found, const vm_string *subject)
+{
+    found->subject = subject->bytes;
+    found->subject_end = subject->bytes + string_length(subject);
+}
+
+static bool take_text(adapter *self, const char *start, const char *end, vm_value *to)
+{
+    vm_string *text = end - start == 1 ? self->characters[(uint8_t)*start]
+                                       : new_string(self->global, start, (size_t)(end - start));
+    return give_string(to, text) == 1;
+}
+
+static bool take_capture(adapter *self, const match *found, int index, vm_value *to)
+{
+    if (found->capture_count == 0)
+        return take_text(self, found->start, found->end, to);
+    if (found->captures[index].end)
+        return take_text(self, found->captures[index].start, found->captures[index].end, to);
+    set_integer(to, found->captures[index].start - found->subject + 1);
+    return true;
+}
+
+/* Leaves `count` captures from called[skipped] on. */
+static int32_t give_captures(adapter *self, const match *found, vm_value *called, int skipped, int count)
+{
+    vm_value captures[CAPTURE_LIMIT];
+    for (int index = 0; index < count; index++) {
+        bool is_text = found->capture_count == 0 || found->captures[index].end;
+        if (is_text && collection_is_due(self->global) && index == 0)
+            return WANTS_COLLECTION;
+        if (!take_capture(self, found, index, &captures[index]))
+            return DECLINED;
+    }
+    for (int index = 0; index < count; index++)
+        copy_value(&called[skipped + index], &captures[index]);
+    return skipped + count;
+}
+
+static int32_t give_nil(vm_value *called)
+{
+    called->tag = TAG_NIL;
+    return 1;
+}
+
+/* Reads the subject and the starting position. *from is NULL if that lies beyond the end. */
+static bool read_search(const vm_value *called, int32_t count, match *found, const char **from)
+{
+    int64_t position = 1;
+    if (count < 2 || !is_string(&called[1]) || !is_string(&called[2]) ||
+        !optional_integer(called, count, 3, &position))
+        return false;
+    size_t length = string_length(called[1].as.string);
+    position = start_position(position, length) - 1;
+    set_subject(found, called[1].as.string);
+    *from = position <= (int64_t)length ? found->subject + position : NULL;
+    return true;
+}
+
+static bool search_plainly(const vm_string *text, const char *from, match *found)
+{
+    size_t length = string_length(text), room = (size_t)(found->subject_end - from);
+    found->start = length == 1 ? memchr(from, text->bytes[0], room) : memmem(from, room, text->bytes, length);
+    found->end = found->start ? found->start + length : NULL;
+    found->capture_count = 0;
+    return found->start != NULL;
+}
+
+int32_t shortcut_find(lua_State *L, vm_value *called, int32_t count)
+{
+    adapter *self = adapter_of(L);
+    match found;
+    const char *from;
+    if (!read_search(called, count, &found, &from))
+        return DECLINED;
+    bool is_plain = count >= 4 && !is_false(&called[4]);
+    const pattern *compiled = is_plain ? NULL : find_pattern(self, called[2].as.string);
+    if (!is_plain && !compiled)
+        return DECLINED;
+    is_plain = is_plain || is_plain_text(compiled);
+    if (!from ||
+        !(is_plain ? search_plainly(called[2].as.string, from, &found) : search(compiled, from, &found)))
+        return give_nil(called);
+    int32_t results = give_captures(self, &found, called, 2, found.capture_count);
+    if (results >= 0) {
+        set_integer(&called[0], found.start - found.subject + 1);
+        set_integer(&called[1], found.end - found.subject);
+    }
+    return results;
+}
+
+int32_t shortcut_match(lua_State *L, vm_value *called, int32_t count)
+{
+    adapter *self = adapter_of(L);
+    match found;
+    const char *from;
+    const pattern *compiled =
+        read_search(called, count, &found, &from) ? find_pattern(self, called[2].as.string) : NULL;
+    if (!compiled)
+        return DECLINED;
+    if (!from || !search(compiled, from, &found))
+        return give_nil(called);
+    return give_captures(self, &found, called, 0, found.capture_count ? found.capture_count : 1);
+}
+
+static void add_value(text_buffer *text, const vm_value *value)
+{
+    char digits[NUMBER_TEXT_LIMIT];
+    if (is_string(value))
+        add_text(text, value->as.string->bytes, string_length(value->as.string));
+    else if (is_number(value))
+        add_text(text, digits, format_number(value, digits));
+    else
+        text->has_failed = true;
+}
+
+static void add_expansion(text_buffer *text, const match *found, const vm_string *replacement)
+{
+    const char *at = replacement->bytes, *end = at + string_length(replacement);
+    for (const char *escape; !text->has_failed && (escape = memchr(at, '%', (size_t)(end - at)));
+         at = escape + 2) {
+        int index = escape[1] - '1';
+        add_text(text, at, (size_t)(escape - at) + (escape[1] == '%'));
+        if (escape[1] == '0' || (index == 0 && found->capture_count == 0))
+            add_text(text, found->start, (size_t)(found->end - found->start));
+        else if (index >= 0 && index < found->capture_count && index < 9 && found->captures[index].end)
+            add_text(text, found->captures[index].start,
+                     (size_t)(found->captures[index].end - found->captures[index].start));
+        else if (escape[1] != '%')
+            text->has_failed = true;
+    }
+    if (!text->has_failed)
+        add_text(text, at, (size_t)(end - at));
+}
+
+static void add_replacement(adapter *self, text_buffer *text, const match *found, const vm_value *replacement)
+{
+    vm_value key;
+    if (is_string(replacement)) {
+        add_expansion(text, found, replacement->as.string);
+    } else if (take_capture(self, found, 0, &key)) {
+        const vm_value *value = table_get(replacement->as.table, &key);
+        if (is_false(value))
+            add_text(text, found->start, (size_t)(found->end - found->start));
+        else
+            add_value(text, value);
+    } else {
+        text->has_failed = true;
+    }
+}
+
+int32_t shortcut_gsub(lua_State *L, vm_value *called, int32_t count)
+{
+    adapter *self = adapter_of(L);
+    int64_t limit = INT64_MAX, done = 0;
+    if (count < 3 || !is_string(&called[1]) || !is_string(&called[2]) ||
+        !optional_integer(called, count, 4, &limit) ||
+        !(is_string(&called[3]) || (called[3].tag == TAG_TABLE && !called[3].as.table->metatable)))
+        return DECLINED;
+    const pattern *compiled = find_pattern(self, called[2].as.string);
+    if (!compiled)
+        return DECLINED;
+    match found;
+    text_buffer text;
+    set_subject(&found, called[1].as.string);
+    open_text(&text);
+    const char *copied = found.subject, *from = found.subject;
+    while (done < limit && !text.has_failed && search(compiled, from, &found)) {
+        if (done == 0 && collection_is_due(L->global))
+            return WANTS_COLLECTION;
+        if (done > 0 && found.end == copied) { /* An empty match may not touch the one before. */
+            if (from++ == found.subject_end)
+                break;
+            continue;
+        }
+        add_text(&text, copied, (size_t)(found.start - copied));
+        add_replacement(self, &text, &found, &called[3]);
+        from = copied = found.end;
+        limit = is_anchored(compiled) ? 0 : limit;
+        done++;
+    }
+    if (done > 0)
+        add_text(&text, copied, (size_t)(found.subject_end - copied));
+    if (give_string(called, done > 0 ? close_text(&text, L->global) : called[1].as.string) == DECLINED)
+        return DECLINED;
+    set_integer(&called[1], done);
+    return 2;
+}

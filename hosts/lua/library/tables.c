@@ -1,0 +1,143 @@
+/* Shortcuts for the table functions, on tables whose metatable, if any, has no say in them. */
+#include "hosts/lua/library/library.h"
+#include <stdlib.h>
+#include <string.h>
+
+enum { SHORT_SORT = 12 };
+
+static vm_table *plain_table(const lua_State *L, const vm_value *called, int32_t count)
+{
+    if (count < 1 || called[1].tag != TAG_TABLE)
+        return NULL;
+    vm_table *table = called[1].as.table;
+    return find_handler(L->global, table->metatable, EVENT_LEN) ? NULL : table;
+}
+
+/* Whether the elements from `first` to `last` are all in the array and not nil, so that none needs __index.
+ */
+static bool is_solid(const vm_table *table, int64_t first, int64_t last)
+{
+    if (first > last)
+        return true;
+    if (first < 1 || last > table->limit)
+        return false;
+    while (table->metatable && first <= last && !is_nil(&table->array[first - 1]))
+        first++;
+    return !table->metatable || first > last;
+}
+
+int32_t shortcut_insert(lua_State *L, vm_value *called, int32_t count)
+{
+    vm_table *table = plain_table(L, called, count);
+    if (!table || count < 2 || count > 3 || find_handler(L->global, table->metatable, EVENT_NEWINDEX))
+        return DECLINED;
+    vm_value end = {.as.integer = (int64_t)((uint64_t)table_length(table) + 1), .tag = TAG_INTEGER};
+    int64_t position = count == 3 ? called[2].as.integer : end.as.integer;
+    if ((count == 3 && called[2].tag != TAG_INTEGER) || position < 1 || position > end.as.integer ||
+        !is_solid(table, position, end.as.integer - 1))
+        return DECLINED;
+    if (position == end.as.integer)
+        return table_set(L->global, table, &end, &called[count]) ? 0 : DECLINED;
+
+    /* With no holes, growing leaves every element in the array. */
+    for (int64_t index = 0; end.as.integer > array_size(table) && index < table->limit; index++)
+        if (is_nil(&table->array[index]))
+            return DECLINED;
+    vm_value last = table->array[end.as.integer - 2];
+    if (!table_set(L->global, table, &end, &last))
+        return DECLINED;
+    vm_value *place = &table->array[position - 1];
+    memmove(place + 1, place, (size_t)(end.as.integer - 1 - position) * sizeof *place);
+    copy_value(place, &called[3]);
+    note_store(L->global, table, place);
+    return 0;
+}
+
+int32_t shortcut_remove(lua_State *L, vm_value *called, int32_t count)
+{
+    vm_table *table = plain_table(L, called, count);
+    int64_t length = table ? table_length(table) : 0;
+    int64_t position = length;
+    if (!table || !optional_integer(called, count, 2, &position))
+        return DECLINED;
+    if (length == 0 && position == 0 && !table->metatable && is_nil(hash_get_integer(table, 0))) {
+        called->tag = TAG_NIL;
+        return 1;
+    }
+    if (position > length || !is_solid(table, position, length))
+        return DECLINED;
+    vm_value *element = &table->array[position - 1];
+    called->as = element->as;
+    called->tag = is_nil(element) ? TAG_NIL : element->tag;
+    move_values(element, element + 1, (int32_t)(length - position), (int32_t)(length - position + 1));
+    return 1;
+}
+
+int32_t shortcut_concat(lua_State *L, vm_value *called, int32_t count)
+{
+    vm_table *table = plain_table(L, called, count);
+    bool has_separator = count >= 2 && !is_nil(&called[2]);
+    int64_t first = 1, last = table ? table_length(table) : 0;
+    if (!table || (has_separator && !is_string(&called[2])) || !optional_integer(called, count, 3, &first) ||
+        !optional_integer(called, count, 4, &last) || !is_solid(table, first, last))
+        return DECLINED;
+    if (first > last)
+        return give_string(called, adapter_of(L)->names[NAME_EMPTY]);
+    if (collection_is_due(L->global))
+        return WANTS_COLLECTION;
+    return give_string(called, join_values(L->global, &table->array[first - 1], (size_t)(last - first + 1),
+                                           has_separator ? called[2].as.string : NULL));
+}
+
+int32_t shortcut_unpack(lua_State *L, vm_value *called, int32_t count)
+{
+    vm_table *table = plain_table(L, called, count);
+    int64_t first = 1, last = table && (count < 3 || is_nil(&called[3])) ? table_length(table) : 0;
+    if (!table || !optional_integer(called, count, 2, &first) || !optional_integer(called, count, 3, &last) ||
+        (table->metatable && !is_solid(table, first, last)))
+        return DECLINED;
+    if (first > last)
+        return 0;
+    if ((uint64_t)last - (uint64_t)first >= (uint64_t)(L->stack_end - called - 1))
+        return DECLINED;
+    int32_t total = (int32_t)(last - first + 1);
+    for (int32_t index = 0; index < total; index++) {
+        const vm_value *element = table_get_integer(table, first + index);
+        called[index].as = element->as;
+        called[index].tag = is_nil(element) ? TAG_NIL : element->tag;
+    }
+    return total;
+}
+
+static int compare_elements(const void *left, const void *right)
+{
+    const vm_value *a = left, *b = right;
+    if (a->tag != TAG_INTEGER)
+        return compare_strings(a->as.string, b->as.string);
+    return (a->as.integer > b->as.integer) - (a->as.integer < b->as.integer);
+}
+
+/* Integers alone, or strings alone: equal ones cannot be told apart, so any algorithm gives Lua's result. */
+int32_t shortcut_sort(lua_State *L, vm_value *called, int32_t count)
+{
+    vm_table *table = plain_table(L, called, count);
+    int64_t length = table ? table_length(table) : 0;
+    if (!table || (count > 1 && !is_nil(&called[2])) || !is_solid(table, 1, length))
+        return DECLINED;
+    vm_value *array = table->array;
+    for (int64_t index = 0; index < length; index++)
+        if (array->tag == TAG_INTEGER ? array[index].tag != TAG_INTEGER : !is_string(&array[index]))
+            return DECLINED;
+    if (length > SHORT_SORT) {
+        qsort(array, (size_t)length, sizeof *array, compare_elements);
+        return 0;
+    }
+    for (int64_t sorted = 1; sorted < length; sorted++) {
+        vm_value moved = array[sorted];
+        int64_t place = sorted;
+        for (; place > 0 && compare_elements(&moved, &array[place - 1]) < 0; place--)
+            array[place] = array[place - 1];
+        array[place] = moved;
+    }
+    return 0;
+}

@@ -1,0 +1,108 @@
+/* Indexing and equality for any operands, as far as they go without calling a metamethod. */
+#include "hosts/lua/runtime/runtime.h"
+
+enum { CHAIN_LIMIT = 64 };
+
+vm_table *metatable_of(const vm_global *global, const vm_value *value)
+{
+    if (value->tag == TAG_TABLE)
+        return value->as.table->metatable;
+    if (value->tag == TAG_USERDATA)
+        return value->as.userdata->metatable;
+    return global->type_metatables[value->tag & TAG_TYPE_BITS];
+}
+
+const vm_value *find_handler(const vm_global *global, vm_table *metatable, vm_event event)
+{
+    uint8_t absence = event <= EVENT_EQ ? (uint8_t)(1u << event) : 0;
+    if (!metatable || metatable->flags & absence)
+        return NULL;
+    const vm_value *handler = table_get_short(metatable, global->event_names[event]);
+    if (!is_nil(handler))
+        return handler;
+    metatable->flags |= absence;
+    return NULL;
+}
+
+const vm_value *quick_get(vm_global *global, int32_t tag, int64_t payload, int32_t key_tag,
+                          int64_t key_payload)
+{
+    vm_value first = make_value(tag, payload);
+    vm_value key = make_value(key_tag, key_payload);
+    const vm_value *object = &first;
+    for (int left = CHAIN_LIMIT; left > 0; left--) {
+        const vm_value *found = NULL;
+        if (object->tag == TAG_TABLE) {
+            found = key_tag == TAG_SHORT_STRING ? table_get_short(object->as.table, key.as.string)
+                                                : table_get(object->as.table, &key);
+            if (!is_nil(found))
+                return found;
+        }
+        if (!(object = find_handler(global, metatable_of(global, object), EVENT_INDEX)))
+            return found;
+        if (object->tag != TAG_TABLE)
+            break;
+    }
+    return NULL;
+}
+
+int32_t quick_set(vm_global *global, vm_table *table, int32_t key_tag, int64_t key_payload, int32_t tag,
+                  int64_t payload)
+{
+    vm_value key = make_value(key_tag, key_payload);
+    vm_value value = make_value(tag, payload);
+    for (int left = CHAIN_LIMIT; left > 0; left--) {
+        const vm_value *handler = find_handler(global, table->metatable, EVENT_NEWINDEX);
+        if (!handler || !is_nil(table_get(table, &key)))
+            return table_set(global, table, &key, &value) ? 0 : DECLINED;
+        if (handler->tag != TAG_TABLE)
+            break;
+        table = handler->as.table;
+    }
+    return DECLINED;
+}
+
+bool raw_equal(const vm_value *a, const vm_value *b)
+{
+    if (a->tag != b->tag) {
+        if (!is_number(a) || !is_number(b))
+            return is_nil(a) && is_nil(b);
+        return (a->tag == TAG_INTEGER ? compare_mixed(a->as.integer, b->as.number)
+                                      : compare_mixed(b->as.integer, a->as.number)) == 0;
+    }
+    switch (a->tag) {
+    case TAG_INTEGER: return a->as.integer == b->as.integer;
+    case TAG_FLOAT: return a->as.number == b->as.number;
+    case TAG_LONG_STRING: return long_strings_equal(a->as.string, b->as.string);
+    default: return (a->tag & TAG_TYPE_BITS) <= LUA_TBOOLEAN || a->as.pointer == b->as.pointer;
+    }
+}
+
+int32_t quick_equal(vm_global *global, int32_t a_tag, int64_t a_payload, int32_t b_tag, int64_t b_payload)
+{
+    vm_value a = make_value(a_tag, a_payload);
+    vm_value b = make_value(b_tag, b_payload);
+    if (raw_equal(&a, &b))
+        return 1;
+    bool may_ask = a_tag == b_tag && (a_tag == TAG_TABLE || a_tag == TAG_USERDATA);
+    return may_ask && (find_handler(global, metatable_of(global, &a), EVENT_EQ) ||
+                       find_handler(global, metatable_of(global, &b), EVENT_EQ))
+               ? DECLINED
+               : 0;
+}
+
+/* The loop's closing value is nearly always nil, and a nil's payload is free to remember the position. */
+int32_t step_pairs(vm_value *state, int32_t variable_count)
+{
+    vm_value *control = &state[2], *closing = &state[3], *variables = &state[4];
+    uint32_t position = (uint32_t)closing->as.integer;
+    int outcome = table_next(state[1].as.table, control, &variables[1], &position);
+    if (outcome == 1) {
+        if (closing->tag == TAG_NIL)
+            closing->as.integer = position;
+        copy_value(&variables[0], control);
+        for (int index = 2; index < variable_count; index++)
+            variables[index].tag = TAG_NIL;
+    }
+    return outcome;
+}

@@ -1,0 +1,177 @@
+/* Table constructors. A new table starts with its named fields' keys in place and their values empty, so that
+ * storing a field is storing into a known node. */
+#include "hosts/lua/runtime/runtime.h"
+#include <stdlib.h>
+#include <string.h>
+
+enum { TEMPLATE_NODE_LIMIT = 128 };
+
+static vm_value key_value(vm_string *key)
+{
+    return (vm_value){.as.string = key, .tag = TAG_SHORT_STRING};
+}
+
+/* Whether the instruction may be part of computing a field, which happens in the registers above the table.
+ */
+static bool computes_field(vm_instruction instruction, int table)
+{
+    vm_opcode opcode = opcode_of(instruction);
+    return opcode == OP_JMP || opcode == OP_EXTRAARG || (opcode >= OP_MMBIN && opcode <= OP_MMBINK) ||
+           is_test(opcode) ||
+           (field_a(instruction) > table && opcode != OP_SETTABUP && opcode != OP_SETUPVAL);
+}
+
+/* Nothing marks a constructor's end. Its table then becomes a local, or is used, or meets a jump from before
+ * it. A stripped function shows no locals, but the nodes are always more than half filled by the fields. */
+static void place_fields(function *owner, table_template *template)
+{
+    const vm_proto *proto = &owner->original;
+    int table = field_a(proto->code[template->pc]);
+    vm_table model = {.nodes = template->nodes, .log_nodes = template->log_nodes};
+    clear_nodes(&model);
+    int field_limit = (int)(proto->line_deltas ? template->node_count : template->node_count / 2 + 1);
+    for (int pc = template->pc + 2, reach = 0; pc < proto->code_count; pc++) {
+        vm_instruction instruction = proto->code[pc];
+        const pc_facts *facts = &owner->facts[pc];
+        if (facts->named > table || facts->loop_end || (facts->is_target && pc > reach))
+            break;
+        int target = opcode_of(instruction) == OP_LFALSESKIP ? pc + 2 : jump_target(instruction, pc);
+        reach = target > reach ? target : reach;
+        if (opcode_of(instruction) == OP_SETFIELD && field_a(instruction) == table) {
+            vm_value key = key_value(proto->constants[field_b(instruction)].as.string);
+            if (template->field_count == field_limit || key.as.string->kind & TAG_VARIANT_BIT ||
+                !is_nil(table_get(&model, &key)))
+                break;
+            claim_node(&model, &key)->tag = TAG_TRUE;
+            template->keys[template->field_count++] = key.as.string;
+            template->last_field_pc = pc;
+            owner->template_at[pc] = template;
+        } else if (!computes_field(instruction, table)) {
+            break;
+        }
+    }
+    template->first_free = (uint32_t)(model.last_free - model.nodes);
+    for (uint32_t index = 0; index < template->node_count; index++)
+        template->nodes[index].tag = TAG_EMPTY;
+}
+
+const table_template *template_for(function *owner, int pc)
+{
+    const vm_instruction *code = owner->original.code;
+    if (!owner->template_at)
+        owner->template_at = calloc((size_t)owner->original.code_count, sizeof *owner->template_at);
+    if (!owner->template_at || owner->template_at[pc])
+        return owner->template_at ? owner->template_at[pc] : NULL;
+
+    int size_field = field_b(code[pc]);
+    uint32_t node_count = size_field ? 1u << (size_field - 1) : 0;
+    size_t kept = node_count <= TEMPLATE_NODE_LIMIT ? node_count : 0;
+    table_template *template = calloc(1, sizeof *template + kept * (sizeof(vm_node) + sizeof(vm_string *)));
+    if (!template)
+        return NULL;
+    template->pc = pc;
+    template->array_count =
+        (uint32_t)(field_c(code[pc]) + (field_k(code[pc]) ? field_ax(code[pc + 1]) * 256 : 0));
+    template->node_count = node_count;
+    template->log_nodes = (uint8_t)(size_field ? size_field - 1 : 0);
+    template->keys = (vm_string **)(template->nodes + kept);
+    if (kept > 0)
+        place_fields(owner, template);
+    return owner->template_at[pc] = template;
+}
+
+void free_templates(function *owner)
+{
+    for (int pc = owner->original.code_count; owner->template_at && pc-- > 0;)
+        if (owner->template_at[pc] && owner->template_at[pc]->pc == pc)
+            free(owner->template_at[pc]);
+    free(owner->template_at);
+}
+
+/* A table that could not get its parts is left to the collector, empty. */
+vm_table *new_table(vm_global *global, const table_template *template)
+{
+    vm_table *table = allocate_object(global, sizeof *table, TAG_TABLE);
+    if (!table)
+        return NULL;
+    /* The named fields may be metamethods. */
+    table->flags = template->field_count > 0 ? 0 : TABLE_ABSENCE_BITS;
+    table->log_nodes = 0;
+    table->limit = 0;
+    table->array = NULL;
+    table->nodes = this_build.empty_node;
+    table->last_free = NULL;
+    table->metatable = NULL;
+    if (template->node_count > TEMPLATE_NODE_LIMIT)
+        return table_resize(global, table, template->array_count, template->node_count) ? table : NULL;
+    if (template->node_count > 0) {
+        vm_node *nodes = allocate_block(global, template->node_count * sizeof *nodes);
+        if (!nodes)
+            return NULL;
+        table->nodes = memcpy(nodes, template->nodes, template->node_count * sizeof *nodes);
+        table->log_nodes = template->log_nodes;
+        table->last_free = nodes + template->first_free;
+    }
+    if (template->array_count > 0) {
+        vm_value *array = table->array = allocate_block(global, template->array_count * sizeof *array);
+        if (!array)
+            return NULL;
+        table->limit = template->array_count;
+        for (uint32_t index = 0; index < template->array_count; index++)
+            array[index].tag = TAG_EMPTY;
+    }
+    return table;
+}
+
+static bool has_only_fields(const vm_table *table, const table_template *template, int filled)
+{
+    if (!table->last_free || table->log_nodes != template->log_nodes)
+        return false;
+    bool has_unused_keys = false;
+    for (uint32_t index = 0; index < template->node_count; index++) {
+        filled -= !is_nil(&table->nodes[index].value);
+        has_unused_keys |= is_nil(&table->nodes[index].value) && table->nodes[index].key_tag != TAG_NIL;
+    }
+    return filled == 0 && has_unused_keys;
+}
+
+/* Leaves the nodes as if the keys that are still without a value had never been placed. */
+static void drop_unused_keys(vm_table *table, const table_template *template, const vm_string *next_key)
+{
+    vm_value values[TEMPLATE_NODE_LIMIT];
+    int count = 0, filled = 0;
+    for (; template->keys[count] != next_key; count++) {
+        copy_value(&values[count], table_get_short(table, template->keys[count]));
+        filled += !is_nil(&values[count]);
+    }
+    if (!has_only_fields(table, template, filled))
+        return;
+    clear_nodes(table);
+    for (int field = 0; field < count; field++) {
+        vm_value key = key_value(template->keys[field]);
+        if (!is_nil(&values[field]))
+            copy_value(&claim_node(table, &key)->value, &values[field]);
+    }
+}
+
+int32_t store_field_anew(vm_global *global, vm_table *table, const table_template *template, vm_string *key,
+                         int32_t tag, int64_t payload)
+{
+    vm_value name = key_value(key);
+    vm_value value = make_value(tag, payload);
+    drop_unused_keys(table, template, key);
+    return table_set(global, table, &name, &value) ? 0 : DECLINED;
+}
+
+int32_t store_list(vm_global *global, vm_value *table_slot, uint32_t before, uint32_t count)
+{
+    vm_table *table = table_slot->as.table;
+    uint32_t nodes = table->last_free ? 1u << table->log_nodes : 0;
+    if (before + count > array_size(table) && !table_resize(global, table, before + count, nodes))
+        return DECLINED;
+    for (uint32_t index = 0; index < count; index++) {
+        copy_value(&table->array[before + index], &table_slot[1 + index]);
+        note_store(global, table, &table_slot[1 + index]);
+    }
+    return 0;
+}

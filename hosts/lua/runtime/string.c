@@ -1,0 +1,178 @@
+/* Making, joining and comparing strings. */
+#include "hosts/lua/runtime/runtime.h"
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { JOINED_LIMIT = 1 << 30, SCRATCH_BYTES = 256 };
+
+uint32_t hash_bytes(const char *bytes, size_t length, uint32_t seed)
+{
+    uint32_t hash = seed ^ (uint32_t)length;
+    while (length > 0)
+        hash ^= (hash << 5) + (hash >> 2) + (uint8_t)bytes[--length];
+    return hash;
+}
+
+static vm_string *allocate_string(vm_global *global, size_t length, int tag, uint32_t hash)
+{
+    vm_string *string = allocate_object(global, offsetof(vm_string, bytes) + length + 1, tag);
+    if (string) {
+        string->extra = 0;
+        string->hash = hash;
+        string->bytes[length] = '\0';
+    }
+    return string;
+}
+
+vm_string *new_long_string(vm_global *global, size_t length)
+{
+    vm_string *string = allocate_string(global, length, TAG_LONG_STRING, global->seed);
+    if (string) {
+        string->short_length = this_build.long_string_mark;
+        string->long_length = length;
+    }
+    return string;
+}
+
+/* Doubling splits each chain in two. If there is no memory for it, the chains only get longer. */
+static void grow_string_table(vm_global *global)
+{
+    size_t old = (size_t)global->string_capacity;
+    vm_string **chains =
+        resize_block(global, global->strings, old * sizeof *chains, 2 * old * sizeof *chains);
+    if (!chains)
+        return;
+    for (size_t index = 0; index < old; index++) {
+        vm_string *string = chains[index];
+        chains[index] = chains[index + old] = NULL;
+        for (vm_string *next; string; string = next) {
+            vm_string **chain = &chains[index + (string->hash & old)];
+            next = string->chain;
+            string->chain = *chain;
+            *chain = string;
+        }
+    }
+    global->strings = chains;
+    global->string_capacity *= 2;
+}
+
+static vm_string *intern(vm_global *global, const char *bytes, size_t length)
+{
+    uint32_t hash = hash_bytes(bytes, length, global->seed);
+    vm_string *string = global->strings[hash & ((uint32_t)global->string_capacity - 1)];
+    for (; string; string = string->chain) {
+        if (string->hash == hash && string->short_length == length &&
+            memcmp(string->bytes, bytes, length) == 0) {
+            if (string->marks & (global->current_white ^ MARK_WHITE) & MARK_WHITE)
+                string->marks ^= MARK_WHITE; /* It was garbage, but not yet swept. */
+            return string;
+        }
+    }
+    if (global->string_count >= global->string_capacity && global->string_capacity < 1 << 28)
+        grow_string_table(global);
+    if (!(string = allocate_string(global, length, TAG_SHORT_STRING, hash)))
+        return NULL;
+    vm_string **chain = &global->strings[hash & ((uint32_t)global->string_capacity - 1)];
+    memcpy(string->bytes, bytes, length);
+    string->short_length = (uint8_t)length;
+    string->chain = *chain;
+    *chain = string;
+    global->string_count++;
+    return string;
+}
+
+vm_string *new_string(vm_global *global, const char *bytes, size_t length)
+{
+    if (length <= SHORT_STRING_LIMIT)
+        return intern(global, bytes, length);
+    vm_string *string = new_long_string(global, length);
+    if (string)
+        memcpy(string->bytes, bytes, length);
+    return string;
+}
+
+bool long_strings_equal(const vm_string *a, const vm_string *b)
+{
+    return a == b || (a->long_length == b->long_length && memcmp(a->bytes, b->bytes, a->long_length) == 0);
+}
+
+static size_t format_integer(int64_t integer, char *text)
+{
+    char digits[20];
+    size_t count = 0, length = 0;
+    uint64_t magnitude = integer < 0 ? 0 - (uint64_t)integer : (uint64_t)integer;
+    do
+        digits[count++] = (char)('0' + magnitude % 10);
+    while ((magnitude /= 10) > 0);
+    if (integer < 0)
+        text[length++] = '-';
+    while (count > 0)
+        text[length++] = digits[--count];
+    return length;
+}
+
+size_t format_number(const vm_value *number, char text[NUMBER_TEXT_LIMIT])
+{
+    if (number->tag == TAG_INTEGER)
+        return format_integer(number->as.integer, text);
+    size_t length = (size_t)snprintf(text, NUMBER_TEXT_LIMIT, LUA_NUMBER_FMT, number->as.number);
+    if (strspn(text, "-0123456789") == length) {
+        text[length++] = localeconv()->decimal_point[0];
+        text[length++] = '0';
+    }
+    return length;
+}
+
+/* Returns the whole length, and writes as many pieces as fit in `room`. SIZE_MAX if it cannot be done. */
+static size_t write_joined(char *text, size_t room, const vm_value *values, size_t count,
+                           const vm_string *separator)
+{
+    size_t gap = separator ? string_length(separator) : 0;
+    size_t length = 0;
+    for (size_t index = 0; index < count; index++) {
+        char digits[NUMBER_TEXT_LIMIT];
+        const vm_value *value = &values[index];
+        if (!is_string(value) && !is_number(value))
+            return SIZE_MAX;
+        size_t piece = is_string(value) ? string_length(value->as.string) : format_number(value, digits);
+        size_t before = index > 0 ? gap : 0;
+        if (piece > JOINED_LIMIT || before > JOINED_LIMIT || length > JOINED_LIMIT)
+            return SIZE_MAX;
+        if (length + before + piece <= room) {
+            if (before > 0)
+                memcpy(text + length, separator->bytes, before);
+            memcpy(text + length + before, is_string(value) ? value->as.string->bytes : digits, piece);
+        }
+        length += before + piece;
+    }
+    return length;
+}
+
+vm_string *join_values(vm_global *global, const vm_value *values, size_t count, const vm_string *separator)
+{
+    char scratch[SCRATCH_BYTES];
+    size_t length = write_joined(scratch, sizeof scratch, values, count, separator);
+    if (length <= sizeof scratch)
+        return new_string(global, scratch, length);
+    vm_string *joined = length < SIZE_MAX ? new_long_string(global, length) : NULL;
+    if (joined)
+        write_joined(joined->bytes, length, values, count, separator);
+    return joined;
+}
+
+/* By the locale's order, one zero-terminated stretch at a time. */
+int32_t compare_strings(const vm_string *a, const vm_string *b)
+{
+    const char *left = a->bytes, *left_end = left + string_length(a);
+    const char *right = b->bytes, *right_end = right + string_length(b);
+    for (;; left++, right++) {
+        int order = strcoll(left, right);
+        if (order != 0)
+            return order;
+        left += strlen(left);
+        right += strlen(right);
+        if (left == left_end || right == right_end)
+            return (left != left_end) - (right != right_end);
+    }
+}

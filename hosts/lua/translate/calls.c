@@ -1,0 +1,382 @@
+/* Calls: choosing among the callees that were seen, inlining Lua functions, and calling them region to
+ * region. A guard resumes at the calling instruction, so all of a call's guards come before it changes any
+ * slot. */
+#include "hosts/lua/translate/translate.h"
+
+enum { INLINED_ARGUMENT_LIMIT = 32, INLINED_DEPTH_LIMIT = 16, DIRECT_CALLEE_LIMIT = 5 };
+
+static const char other_callee[] = "another function is called";
+
+void require_room(const translator *t, graft_value end)
+{
+    graft_value stack_end =
+        LOAD(t, region_register(t, REGISTER_THREAD), lua_State, stack_end, ALIAS_STACK_END);
+    expect(t, op2(t, GRAFT_ULT, end, stack_end), "the stack has to grow");
+}
+
+graft_value is_c_function(const translator *t, graft_slot value, library_function which)
+{
+    graft_value wanted = address(t, (void *)(uintptr_t)stock.functions[which]);
+    return op2(t, GRAFT_AND, is_of_type(t, value, TYPE_C_FUNCTION),
+               op2(t, GRAFT_EQ, assume_type(t, value, TYPE_C_FUNCTION).payload, wanted));
+}
+
+static bool is_tail_call(const translator *t)
+{
+    return opcode_of(t->instruction) == OP_TAILCALL;
+}
+
+/* A tail call from an inlined frame stands where that frame's function was called. */
+static int called_slot(const translator *t, value_list values)
+{
+    if (!is_tail_call(t) || t->depth == 0)
+        return values.first;
+    translator caller = calling_frame(t);
+    return caller.first_slot + decode_call(caller.proto, caller.pc).called;
+}
+
+/* Returns the frame that makes the call in the end, having moved the values there. */
+static translator leave_for_tail_call(const translator *t, value_list *values)
+{
+    if (!is_tail_call(t))
+        return *t;
+    if (field_k(t->instruction))
+        close_frame_variables(t, 0);
+    if (t->depth == 0)
+        return *t;
+    translator caller = calling_frame(t);
+    *values = move_list(t, *values, called_slot(t, *values));
+    graft->pop_frame(t->builder);
+    return caller;
+}
+
+static bool may_inline(const translator *t, function *callee, value_list values)
+{
+    return callee && values.count != COUNT_UNKNOWN && values.count <= INLINED_ARGUMENT_LIMIT &&
+           t->depth < INLINED_DEPTH_LIMIT && !(is_tail_call(t) && t->depth == 0) && facts_of(callee) &&
+           graft->may_inline(t->builder, callee->handle);
+}
+
+static int first_slot_of(const vm_proto *callee, int called, int count)
+{
+    int padded = count - 1 > callee->parameter_count ? count : 1 + callee->parameter_count;
+    return called + 1 + (callee->is_vararg ? padded : 0);
+}
+
+static void require_frame_room(const translator *t, const function *callee, value_list values)
+{
+    int first = first_slot_of(&callee->original, called_slot(t, values), values.count);
+    require_room(t, slot_address(t, first + callee->armed.register_count));
+}
+
+static void inline_call(const translator *t, function *callee, value_list values)
+{
+    const vm_proto *proto = &callee->original;
+    bool was_tail_call = is_tail_call(t);
+    leave_for_tail_call(t, &values);
+    drop_list(t);
+    int first = first_slot_of(proto, values.first, values.count);
+    int extra = proto->is_vararg ? first - values.first - 2 - proto->parameter_count : 0;
+    for (int index = values.count; index <= proto->parameter_count; index++)
+        write_slot(t, values.first + index, typed(TYPE_NIL, 0));
+    for (int index = 0; proto->is_vararg && index <= proto->parameter_count; index++) {
+        write_slot(t, first - 1 + index, read_slot(t, values.first + index));
+        if (index > 0)
+            write_slot(t, values.first + index, typed(TYPE_NIL, 0));
+    }
+    graft->forget_slots(t->builder, (uint32_t)(first + proto->parameter_count), UINT32_MAX);
+    graft->push_frame(t->builder, callee->handle, (uint32_t)first, (uint64_t)extra << 1 | was_tail_call);
+    translator inner = {.owner = t->owner, .builder = t->builder, .function = callee, .first_slot = first};
+    surrender_captured(&inner, &(register_set){{0}}, callee->sites[0].pc);
+    graft->go(t->builder, (uint32_t)callee->sites[0].pc);
+}
+
+static bool has_plain_frame(const function *callee, value_list values)
+{
+    return callee && !callee->original.is_vararg && values.count != COUNT_UNKNOWN;
+}
+
+static void require_native_call(const translator *t, const function *callee, graft_value closure,
+                                value_list values)
+{
+    if (has_plain_frame(callee, values)) {
+        require_frame_room(t, callee, values);
+    } else {
+        graft_value proto = LOAD(t, closure, vm_closure, proto, IMMUTABLE);
+        graft_value copied = op2k(t, GRAFT_ADD, LOAD(t, proto, vm_proto, parameter_count, IMMUTABLE), 1);
+        graft_value slots =
+            op2(t, GRAFT_ADD, LOAD(t, proto, vm_proto, register_count, ALIAS_FRAMES), count_of(t, values));
+        slots = op2(t, GRAFT_ADD, slots,
+                    op2(t, GRAFT_MUL, copied, LOAD(t, proto, vm_proto, is_vararg, IMMUTABLE)));
+        require_room(
+            t, element_address(t, slot_address(t, called_slot(t, values)), slots, sizeof(vm_value), false));
+    }
+    poll_hook(t, t->pc);
+    if (!is_tail_call(t) || t->depth > 0) {
+        graft_value limit = load_member(t, address(t, graft->stack_limit(t->owner->engine)), 0,
+                                        sizeof(uintptr_t), ALIAS_FRAMES);
+        expect(t, op2(t, GRAFT_UGT, graft->stack_pointer(t->builder), limit), "the recursion is deep");
+    }
+}
+
+/* Completes the callee's CallInfo, gives the arguments of its region and returns the region's address. */
+static graft_value open_callee(const translator *t, const function *callee, graft_value call,
+                               graft_value called, value_list values, graft_value arguments[3])
+{
+    graft_value code;
+    STORE(t, call, vm_call, function, called, ALIAS_FRAMES);
+    if (has_plain_frame(callee, values)) {
+        for (int index = values.count; index <= callee->original.parameter_count; index++)
+            store_value(t, op2k(t, GRAFT_ADD, called, index * (int64_t)sizeof(vm_value)), ALIAS_SLOTS,
+                        typed(TYPE_NIL, 0));
+        graft_value top =
+            op2k(t, GRAFT_ADD, called, (1 + callee->armed.register_count) * (int64_t)sizeof(vm_value));
+        STORE(t, call, vm_call, top, top, ALIAS_FRAMES);
+        code = LOAD(t, address(t, callee->sites), site, code, ALIAS_FRAMES);
+    } else {
+        code = CALL(t, open_frame, call, op2k(t, GRAFT_SUB, count_of(t, values), 1));
+        called = LOAD(t, call, vm_call, function, ALIAS_FRAMES);
+    }
+    arguments[REGISTER_THREAD] = region_register(t, REGISTER_THREAD);
+    arguments[REGISTER_CALL] = call;
+    arguments[REGISTER_BASE] = op2k(t, GRAFT_ADD, called, sizeof(vm_value));
+    return code;
+}
+
+static void replace_own_frame(const translator *t, const function *callee, value_list values)
+{
+    graft_value arguments[3];
+    graft_value call = region_register(t, REGISTER_CALL);
+    graft_value called = restore_called_address(t);
+    move_list_to_memory(t, values, called);
+    STORE(t, call, vm_call, kind,
+          op2k(t, GRAFT_OR, LOAD(t, call, vm_call, kind, ALIAS_FRAMES), call_kind(0, CALL_IS_TAIL)),
+          ALIAS_FRAMES);
+    graft_value code = open_callee(t, callee, call, called, values, arguments);
+    graft->tail_call(t->builder, find_helper(t->owner, HELPER_region), code, arguments);
+}
+
+static void call_natively(const translator *from, function *callee, value_list values)
+{
+    translator caller = leave_for_tail_call(from, &values), *t = &caller;
+    if (is_tail_call(from) && from->depth == 0) {
+        replace_own_frame(t, callee, values);
+        return;
+    }
+    graft_value arguments[3];
+    call_shape shape = decode_call(t->proto, t->pc);
+    drop_list(t);
+    graft->write_slots(t->builder, (uint32_t)values.first,
+                       values.count == COUNT_UNKNOWN ? 0 : (uint32_t)values.count);
+    before_real_call(t, values.first);
+    graft_value call = call_after(t, make_frames_real(t, shape.next_pc));
+    STORE(t, call, vm_call, kind, i32(t, call_kind(shape.wanted, is_tail_call(from) ? CALL_IS_TAIL : 0)),
+          ALIAS_FRAMES);
+    graft_value code = open_callee(t, callee, call, slot_address(t, values.first), values, arguments);
+    graft_value count = call_helper(t, HELPER_region, code, arguments);
+
+    graft_block returned = graft->block(t->builder, false), handed_over = graft->block(t->builder, false);
+    graft->branch(t->builder, op2k(t, GRAFT_SLT, count, 0), handed_over, returned, GRAFT_UNLIKELY);
+    graft->begin(t->builder, handed_over);
+    graft->ret(t->builder, &count);
+    graft->begin(t->builder, returned);
+    after_real_call(t);
+    finish_call(t, (value_list){values.first, COUNT_UNKNOWN, count}, LUA_RAN);
+}
+
+/* `callee` is NULL if any Lua function may be called. */
+static void call_lua_function(const translator *t, function *callee, graft_value closure, value_list values)
+{
+    if (may_inline(t, callee, values)) {
+        require_frame_room(t, callee, values);
+        inline_call(t, callee, values);
+    } else {
+        require_native_call(t, callee, closure, values);
+        call_natively(t, callee, values);
+    }
+}
+
+static function *function_in(const translator *t, uint64_t fact)
+{
+    uint64_t id = fact >> CALLEE_KIND_BITS;
+    return id ? graft->function_find(t->owner->engine, id) : NULL;
+}
+
+static graft_value has_proto(const translator *t, graft_value closure, const function *callee)
+{
+    graft->function_assume(t->builder, callee->handle);
+    return op2(t, GRAFT_EQ, LOAD(t, closure, vm_closure, proto, IMMUTABLE), address(t, callee->proto));
+}
+
+static graft_value load_handler(const translator *t, graft_value table, vm_event event)
+{
+    const vm_string *name = t->owner->global->event_names[event];
+    graft_value metatable = LOAD(t, table, vm_table, metatable, ALIAS_METATABLE);
+    require(t, op2k(t, GRAFT_NE, metatable, 0), "a table has lost its metatable");
+    graft_value place = find_field(t, metatable, address(t, name), name, CHANNEL_HANDLER);
+    return load_as(t, place, family_of_field(name), TYPE_CLOSURE).payload;
+}
+
+static function *only_handler(const translator *t)
+{
+    graft_fact facts[GRAFT_FACTS];
+    bool is_single = t->failures == 0 && read_facts(t, CHANNEL_CALLEE, facts) == 1;
+    return is_single && facts->value % (1 << CALLEE_KIND_BITS) == CALLEE_TABLE ? function_in(t, facts->value)
+                                                                               : NULL;
+}
+
+/* The frame goes where the result does, so that an interpreter which takes over needs only to return. */
+bool can_inline_handler(const translator *t)
+{
+    call_shape shape = decode_call(t->proto, t->pc);
+    const pc_facts *facts = t->function->facts;
+    return only_handler(t) && opcode_of(t->instruction) != OP_SELF && facts[t->pc].named <= shape.called &&
+           register_bound(&facts[shape.next_pc].live) <= shape.called + 1 &&
+           register_bound(&facts[t->pc].captured) <= shape.called;
+}
+
+bool translate_handler_call(const translator *t, graft_slot holder, vm_event event,
+                            const graft_slot *arguments, int count)
+{
+    value_list values = {t->first_slot + field_a(t->instruction), 1 + count, 0};
+    function *handler = only_handler(t);
+    if (holder.type != TYPE_TABLE || !can_inline_handler(t) || !may_inline(t, handler, values))
+        return false;
+    graft_value closure = load_handler(t, holder.payload, event);
+    require(t, has_proto(t, closure, handler), "a metamethod has changed");
+    require_frame_room(t, handler, values);
+    write_slot(t, values.first, typed(TYPE_CLOSURE, closure));
+    for (int index = 0; index < count; index++)
+        write_slot(t, values.first + 1 + index, arguments[index]);
+    inline_call(t, handler, values);
+    return true;
+}
+
+static void call_table(const translator *t, graft_value table, value_list values)
+{
+    if (values.count == COUNT_UNKNOWN || values.count == KNOWN_COUNT_LIMIT) {
+        graft->deoptimise(t->builder, (uint32_t)t->pc, 0, "a table is called with an open list");
+        return;
+    }
+    function *handler = only_handler(t);
+    graft_value closure = load_handler(t, table, EVENT_CALL);
+    if (handler)
+        require(t, has_proto(t, closure, handler), "a metamethod has changed");
+    values.count++;
+    bool is_inlined = may_inline(t, handler, values);
+    if (is_inlined)
+        require_frame_room(t, handler, values);
+    else
+        require_native_call(t, handler, closure, values);
+    for (int slot = values.first + values.count - 1; slot > values.first; slot--)
+        write_slot(t, slot, read_slot(t, slot - 1));
+    write_slot(t, values.first, typed(TYPE_CLOSURE, closure));
+    (is_inlined ? inline_call : call_natively)(t, handler, values);
+}
+
+typedef struct callee_profile {
+    struct {
+        function *lua;
+        library_function library;
+        uint32_t count;
+    } known[GRAFT_FACTS];
+    int known_count, lua_count;
+    uint32_t total;
+    bool saw_other_lua, saw_other_c, saw_table;
+} callee_profile;
+
+static callee_profile recorded_callees(const translator *t)
+{
+    graft_fact facts[GRAFT_FACTS];
+    uint32_t count = read_facts(t, CHANNEL_CALLEE, facts);
+    bool is_open = count == 0 || count > DIRECT_CALLEE_LIMIT || t->failures > 0;
+    callee_profile seen = {
+        .saw_other_lua = is_open, .saw_other_c = is_open, .saw_table = count > GRAFT_FACTS};
+    for (const graft_fact *fact = facts; fact < facts + count && fact < facts + GRAFT_FACTS; fact++) {
+        unsigned kind = fact->value % (1 << CALLEE_KIND_BITS);
+        function *lua =
+            kind == CALLEE_LUA && count <= DIRECT_CALLEE_LIMIT ? function_in(t, fact->value) : NULL;
+        seen.total += fact->count;
+        if (lua || kind == CALLEE_LIBRARY) {
+            seen.known[seen.known_count].lua = lua;
+            seen.known[seen.known_count].library = (library_function)(fact->value >> CALLEE_KIND_BITS);
+            seen.known[seen.known_count++].count = fact->count;
+            seen.lua_count += lua != NULL;
+        } else {
+            *(kind == CALLEE_LUA ? &seen.saw_other_lua
+              : kind == CALLEE_C ? &seen.saw_other_c
+                                 : &seen.saw_table) = true;
+        }
+    }
+    return seen;
+}
+
+/* Goes on where the condition holds. Returns the path for the other callees, unless this is the last. */
+static graft_path *take_callee(const translator *t, graft_value condition, bool is_last, uint32_t odds)
+{
+    if (!is_last)
+        return graft->split(t->builder, condition, odds);
+    require(t, condition, other_callee);
+    return NULL;
+}
+
+static bool resume_callees(const translator *t, graft_path *others)
+{
+    if (others)
+        graft->resume(t->builder, others);
+    return others != NULL;
+}
+
+static void dispatch_lua(const translator *t, const callee_profile *seen, value_list values)
+{
+    if (graft->slot_type(t->builder, (uint32_t)values.first) == TYPE_ANY)
+        graft->refine_slot(t->builder, (uint32_t)values.first, TYPE_CLOSURE);
+    graft_value closure = assume_type(t, read_slot(t, values.first), TYPE_CLOSURE).payload;
+    uint32_t rest = seen->total;
+    for (int index = 0, left = seen->lua_count; index < seen->known_count; index++) {
+        function *callee = seen->known[index].lua;
+        if (!callee)
+            continue;
+        uint32_t odds = (uint32_t)((uint64_t)seen->known[index].count * GRAFT_LIKELY / (rest + 1));
+        rest -= seen->known[index].count;
+        graft_path *others =
+            take_callee(t, has_proto(t, closure, callee), --left == 0 && !seen->saw_other_lua, odds);
+        call_lua_function(t, callee, closure, values);
+        if (!resume_callees(t, others))
+            return;
+    }
+    call_lua_function(t, NULL, closure, values);
+}
+
+void translate_call(const translator *from, value_list values)
+{
+    callee_profile seen = recorded_callees(from);
+    translator forked = *from, *t = &forked;
+    bool saw_lua = seen.lua_count > 0 || seen.saw_other_lua;
+    int arms = saw_lua + seen.known_count - seen.lua_count + seen.saw_other_c + seen.saw_table;
+    forked.has_forked |= arms > 1;
+    graft_slot callee = read_slot(t, values.first);
+    if (saw_lua) {
+        graft_path *others = take_callee(t, is_of_type(t, callee, TYPE_CLOSURE), --arms == 0, 700);
+        dispatch_lua(t, &seen, values);
+        resume_callees(t, others);
+    }
+    for (int index = 0; index < seen.known_count; index++) {
+        if (seen.known[index].lua)
+            continue;
+        graft_path *others =
+            take_callee(t, is_c_function(t, callee, seen.known[index].library), --arms == 0, 700);
+        if (!translate_library_call(t, seen.known[index].library, values))
+            translate_c_call(t, values);
+        resume_callees(t, others);
+    }
+    if (seen.saw_other_c) {
+        graft_value is_c =
+            op2(t, GRAFT_OR, is_of_type(t, callee, TYPE_C_FUNCTION), is_of_type(t, callee, TYPE_C_CLOSURE));
+        graft_path *others = take_callee(t, is_c, --arms == 0, 700);
+        translate_c_call(t, values);
+        resume_callees(t, others);
+    }
+    if (seen.saw_table)
+        call_table(t, require_type(t, callee, TYPE_TABLE).payload, values);
+}

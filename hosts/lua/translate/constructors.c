@@ -1,0 +1,142 @@
+/* Instructions that make objects: tables, closures and strings. */
+#include "hosts/lua/translate/translate.h"
+
+static const char out_of_memory[] = "memory is short";
+
+static bool is_fresh(const translator *t, uint32_t slot)
+{
+    uint32_t bits = 0;
+    if (slot / 32 < FRESH_REGISTERS)
+        graft->get_register(t->builder, REGISTER_FRESH + slot / 32, &bits);
+    return bits >> slot % 32 & 1;
+}
+
+static void set_fresh(const translator *t, uint32_t slot, bool fresh)
+{
+    uint32_t bits;
+    if (slot / 32 >= FRESH_REGISTERS)
+        return;
+    graft->get_register(t->builder, REGISTER_FRESH + slot / 32, &bits);
+    graft->set_register(t->builder, REGISTER_FRESH + slot / 32,
+                        (bits & ~(1u << slot % 32)) | (uint32_t)fresh << slot % 32, 0);
+}
+
+void translate_new_table(const translator *t)
+{
+    const table_template *template = template_for(t->function, t->pc);
+    if (!template) {
+        graft->give_up(t->builder, "out of memory");
+        return;
+    }
+    require_no_collection(t);
+    graft_value table = CALL(t, new_table, global_state(t), address(t, template));
+    expect(t, op2k(t, GRAFT_NE, table, 0), out_of_memory);
+    set_fresh(t, slot_of(t, field_a(t->instruction)), template->field_count > 0);
+    finish_with(t, typed(TYPE_TABLE, table));
+}
+
+/* Whether the collector, or a nil in an earlier field, has left the key where the template put it. */
+static graft_value key_is_in_place(const translator *t, const table_template *template, graft_value table,
+                                   graft_value node, const vm_string *name)
+{
+    junction arms = {0};
+    graft_value log_nodes = LOAD(t, table, vm_table, log_nodes, ALIAS_NODES);
+    join_if(t, &arms, op2k(t, GRAFT_NE, log_nodes, template->log_nodes), i32(t, false), GRAFT_UNLIKELY);
+    graft_value has_name =
+        op2(t, GRAFT_EQ, LOAD(t, node, vm_node, key.string, ALIAS_NODES), address(t, name));
+    graft_value is_alive = op2k(t, GRAFT_EQ, LOAD(t, node, vm_node, key_tag, ALIAS_NODES), TAG_SHORT_STRING);
+    return join_last(t, &arms, op2(t, GRAFT_AND, has_name, is_alive));
+}
+
+bool translate_constructor_field(const translator *t)
+{
+    const table_template *template = t->function->template_at ? t->function->template_at[t->pc] : NULL;
+    if (!template)
+        return false;
+    table_access access = decode_access(t->proto, t->instruction);
+    const vm_string *name = access.key.constant.as.string;
+    graft_slot value = read_operand(t, &access.value, 2, 1);
+    uint32_t slot = slot_of(t, access.object.index);
+    graft_value table = assume_type(t, read_slot(t, (int)slot), TYPE_TABLE).payload;
+    int64_t offset = 0;
+    for (const vm_node *node = template->nodes; node->key.string != name; node++)
+        offset += sizeof *node;
+    graft_value node = op2k(t, GRAFT_ADD, LOAD(t, table, vm_table, nodes, ALIAS_NODES), offset);
+
+    bool was_fresh = is_fresh(t, slot);
+    graft_value fits = negate(t, is_of_type(t, value, TYPE_NIL));
+    if (!was_fresh)
+        fits = op2(t, GRAFT_AND, fits, key_is_in_place(t, template, table, node, name));
+    int64_t always = false;
+    graft_path *misfit = graft->is_constant(t->builder, fits, &always) && always
+                             ? NULL
+                             : graft->split(t->builder, fits, GRAFT_LIKELY - 50);
+    store_value(t, node, family_of_field(name), value);
+    if (!was_fresh)
+        emit_table_barrier(t, table, value);
+    set_fresh(t, slot, was_fresh && t->pc != template->last_field_pc);
+    proceed(t, t->pc + 1);
+    if (misfit) {
+        graft->resume(t->builder, misfit);
+        set_fresh(t, slot, false);
+        graft_value outcome = CALL(t, store_field_anew, global_state(t), table, address(t, template),
+                                   address(t, name), tag_of(t, value), bits_of(t, value));
+        expect(t, negate(t, outcome), out_of_memory);
+        proceed(t, t->pc + 1);
+    }
+    return true;
+}
+
+void translate_set_list(const translator *t)
+{
+    int a = field_a(t->instruction);
+    bool has_extension = field_k(t->instruction);
+    int before = field_c(t->instruction) + (has_extension ? field_ax(t->proto->code[t->pc + 1]) * 256 : 0);
+    value_list values = take_list(t, a + 1, field_b(t->instruction));
+    graft_value table = assume_type(t, read_register(t, a), TYPE_TABLE).payload;
+    if (takes_open_list(t->instruction) || t->failures > 0) {
+        graft->write_slots(t->builder, slot_of(t, a), UINT32_MAX);
+        graft_value outcome = CALL(t, store_list, global_state(t), slot_address(t, values.first - 1),
+                                   i32(t, before), count_of(t, values));
+        expect(t, negate(t, outcome), out_of_memory);
+        drop_list(t);
+    } else {
+        require(t, is_in_array(t, table, i64(t, before + values.count)), "a constructor's array has shrunk");
+        bool holds_objects = false;
+        for (int index = 0; index < values.count; index++) {
+            graft_slot value = read_slot(t, values.first + index);
+            store_value(t, array_place(t, table, i64(t, before + index + 1)), FAMILY_ELEMENTS, value);
+            holds_objects |= may_be_collectable(value.type);
+        }
+        if (holds_objects) {
+            graft_value is_black = any_bit(t, LOAD(t, table, vm_table, marks, ALIAS_COLLECTOR), MARK_BLACK);
+            graft_block done = begin_if(t, is_black, GRAFT_UNLIKELY);
+            CALL(t, table_barrier, global_state(t), table);
+            end_if(t, done);
+        }
+    }
+    proceed(t, t->pc + 1 + has_extension);
+}
+
+/* The registers that it captures reach memory as the path proceeds. */
+void translate_closure(const translator *t)
+{
+    require_no_collection(t);
+    graft_value closure = CALL(t, new_closure, region_register(t, REGISTER_THREAD),
+                               address(t, t->proto->children[field_bx(t->instruction)]), running_closure(t),
+                               slot_address(t, t->first_slot));
+    expect(t, op2k(t, GRAFT_NE, closure, 0), out_of_memory);
+    finish_with(t, typed(TYPE_CLOSURE, closure));
+}
+
+void translate_concatenation(const translator *t)
+{
+    int first = t->first_slot + field_a(t->instruction), count = field_b(t->instruction);
+    require_no_collection(t);
+    graft->write_slots(t->builder, (uint32_t)first, (uint32_t)count);
+    graft_value joined = CALL(t, join_values, global_state(t), slot_address(t, first),
+                              graft->integer(t->builder, GRAFT_PTR, count), address(t, NULL));
+    require_or_run_slowly(t, op2k(t, GRAFT_NE, joined, 0), recorded_routes(t) & ROUTE_HANDLER,
+                          "a value is neither a string nor a number");
+    finish_with(t, string_value(t, joined));
+}

@@ -1,0 +1,256 @@
+/* Finding where a table keeps a key. Each search gives an address, that of the empty node if the key is
+ * absent, and leaves the reading to its caller. */
+#include "hosts/lua/translate/translate.h"
+
+enum { UNROLLED_SEARCH_LIMIT = 4 };
+
+typedef struct place_profile {
+    uint32_t found, missed; /* How often. */
+    bool is_fixed;          /* Always in node `index`, of at least 2^least_log. */
+    unsigned index, least_log;
+    unsigned longest_miss;
+    bool saw_no_metatable, saw_no_handler;
+} place_profile;
+
+static place_profile recorded_places(const translator *t, int on)
+{
+    graft_fact facts[GRAFT_FACTS];
+    uint32_t count = read_facts(t, on, facts);
+    place_profile seen = {.is_fixed = true, .least_log = PLACE_LOG_SHIFT};
+    if (count > GRAFT_FACTS)
+        return (place_profile){1, 1, .longest_miss = PLACE_IRREGULAR_MISS, .saw_no_metatable = true,
+                               .saw_no_handler = true};
+    for (const graft_fact *fact = facts; fact < facts + count; fact++) {
+        unsigned place = (unsigned)fact->value;
+        unsigned log = (place & ~PLACE_FOUND) >> PLACE_LOG_SHIFT;
+        if (place & PLACE_FOUND) {
+            seen.is_fixed &=
+                place != PLACE_VARIES && (!seen.found || seen.index == (place & PLACE_INDEX_BITS));
+            seen.index = place & PLACE_INDEX_BITS;
+            seen.least_log = log < seen.least_log ? log : seen.least_log;
+            seen.found += fact->count;
+        } else {
+            seen.saw_no_metatable |= place == PLACE_NO_METATABLE;
+            seen.saw_no_handler |= place == PLACE_NO_HANDLER;
+            seen.longest_miss = place > seen.longest_miss ? place : seen.longest_miss;
+            seen.missed += fact->count;
+        }
+    }
+    return seen;
+}
+
+graft_aliases family_of_field(const vm_string *name)
+{
+    return name ? FAMILY(2 + hash_bytes(name->bytes, name->short_length, 0) % FIELD_GROUPS) : FAMILY_FIELDS;
+}
+
+static graft_value nothing(const translator *t)
+{
+    return address(t, absent_value());
+}
+
+graft_value holds_value(const translator *t, graft_value place, graft_aliases families)
+{
+    return any_bit(t, load_tag(t, place, families), TAG_TYPE_BITS);
+}
+
+static graft_value has_key_bits(const translator *t, graft_value node, graft_value key)
+{
+    return op2(t, GRAFT_EQ, LOAD(t, node, vm_node, key.string, ALIAS_NODES), key);
+}
+
+static graft_value has_string_key(const translator *t, graft_value node)
+{
+    return op2k(t, GRAFT_EQ, LOAD(t, node, vm_node, key_tag, ALIAS_NODES), TAG_SHORT_STRING);
+}
+
+static graft_value first_node(const translator *t, graft_value table, graft_value key, const vm_string *name)
+{
+    graft_value hash = name ? i32(t, (int32_t)name->hash) : LOAD(t, key, vm_string, hash, IMMUTABLE);
+    graft_value size = op2(t, GRAFT_SHL, i32(t, 1), LOAD(t, table, vm_table, log_nodes, ALIAS_NODES));
+    graft_value index = op2(t, GRAFT_AND, op2k(t, GRAFT_SUB, size, 1), hash);
+    return element_address(t, LOAD(t, table, vm_table, nodes, ALIAS_NODES), index, sizeof(vm_node), false);
+}
+
+static graft_value search_chain(const translator *t, graft_value table, graft_value key,
+                                const vm_string *name)
+{
+    junction arms = {0};
+    graft_variable cursor = graft->variable(t->builder, GRAFT_PTR);
+    graft_block again = graft->block(t->builder, true);
+    graft->set(t->builder, cursor, first_node(t, table, key, name));
+    end_if(t, again);
+    graft_value node = graft->get(t->builder, cursor);
+    graft_block onwards = begin_if(t, has_key_bits(t, node, key), GRAFT_EVEN);
+    join_if(t, &arms, has_string_key(t, node), node, GRAFT_LIKELY);
+    end_if(t, onwards);
+    graft_value link = LOAD(t, node, vm_node, link, ALIAS_NODES);
+    graft_block ended = graft->block(t->builder, false);
+    graft->set(t->builder, cursor, element_address(t, node, link, sizeof(vm_node), true));
+    graft->branch(t->builder, link, again, ended, GRAFT_EVEN);
+    graft->begin(t->builder, ended);
+    return join_last(t, &arms, nothing(t));
+}
+
+static graft_value known_node(const translator *t, graft_value table, graft_value key,
+                              const place_profile *seen)
+{
+    static const char why[] = "a table has its fields in other places";
+    if (seen->index > 0)
+        require(t, op2k(t, GRAFT_UGE, LOAD(t, table, vm_table, log_nodes, ALIAS_NODES), seen->least_log),
+                why);
+    graft_value node = op2k(t, GRAFT_ADD, LOAD(t, table, vm_table, nodes, ALIAS_NODES),
+                            seen->index * (int64_t)sizeof(vm_node));
+    require(t, has_key_bits(t, node, key), why);
+    require(t, has_string_key(t, node), why);
+    return node;
+}
+
+/* The last node of a chain links to itself, so a shorter chain passes too, and no step needs a branch. */
+static void require_absent(const translator *t, graft_value table, graft_value key, const vm_string *name,
+                           unsigned length)
+{
+    static const char why[] = "a table may have a field that it lacked";
+    graft_value node = first_node(t, table, key, name);
+    for (;;) {
+        require(t, negate(t, has_key_bits(t, node, key)), why);
+        graft_value link = LOAD(t, node, vm_node, link, ALIAS_NODES);
+        if (--length == 0) {
+            require(t, negate(t, link), why);
+            return;
+        }
+        node = element_address(t, node, link, sizeof(vm_node), true);
+    }
+}
+
+static graft_value locate(const translator *t, graft_value table, graft_value key, const vm_string *name,
+                          const place_profile *seen)
+{
+    if (seen->found && !seen->missed && seen->is_fixed && name)
+        return known_node(t, table, key, seen);
+    if (seen->found || !seen->missed || seen->longest_miss > UNROLLED_SEARCH_LIMIT)
+        return search_chain(t, table, key, name);
+    require_absent(t, table, key, name, seen->longest_miss);
+    return nothing(t);
+}
+
+graft_value find_field(const translator *t, graft_value table, graft_value key, const vm_string *name, int on)
+{
+    place_profile seen = t->failures > 0 ? (place_profile){0} : recorded_places(t, on);
+    return locate(t, table, key, name, &seen);
+}
+
+static uint32_t odds_of(uint32_t times, uint32_t other_times)
+{
+    return (uint32_t)((uint64_t)times * GRAFT_LIKELY / ((uint64_t)times + other_times + 1));
+}
+
+/* Ends the search, with no value, where the condition holds. Returns whether it may go on. */
+static bool give_up_if(const translator *t, junction *arms, graft_value condition, bool was_seen,
+                       bool goes_on)
+{
+    if (was_seen && goes_on)
+        join_if(t, arms, condition, nothing(t), GRAFT_EVEN);
+    else
+        require(t, was_seen ? condition : negate(t, condition), "a metatable has come, gone or changed");
+    return !was_seen || goes_on;
+}
+
+static graft_value metatable_at(const translator *t, graft_slot object)
+{
+    if (object.type == TYPE_TABLE)
+        return LOAD(t, object.payload, vm_table, metatable, ALIAS_METATABLE);
+    if (object.type == TYPE_USERDATA)
+        return LOAD(t, object.payload, vm_userdata, metatable, ALIAS_METATABLE);
+    return LOAD(t, global_state(t), vm_global, type_metatables[LUA_TSTRING], ALIAS_METATABLE);
+}
+
+/* The object's __index table, or 0 if the search is over. */
+static graft_value follow_index(const translator *t, junction *arms, graft_slot object, int level)
+{
+    place_profile seen = recorded_places(t, CHANNEL_INDEX_PLACE + level);
+    bool is_table = object.type == TYPE_TABLE; /* Indexing anything else to no avail is an error. */
+    bool goes_on = seen.found || !is_table;
+    if (level + 1 == CHAIN_LEVELS || (!goes_on && !seen.missed))
+        seen = (place_profile){.saw_no_metatable = true, .saw_no_handler = true}, goes_on = false;
+    graft_value metatable = metatable_at(t, object);
+    if (!give_up_if(t, arms, negate(t, metatable), is_table && seen.saw_no_metatable,
+                    goes_on || seen.saw_no_handler))
+        return 0;
+    if (is_table && seen.saw_no_handler) {
+        graft_value is_absent =
+            any_bit(t, LOAD(t, metatable, vm_table, flags, ALIAS_FLAGS), 1 << EVENT_INDEX);
+        if (!give_up_if(t, arms, is_absent, true, goes_on))
+            return 0;
+    }
+    const vm_string *name = t->owner->global->event_names[EVENT_INDEX];
+    seen.missed = 0;
+    graft_value handler = locate(t, metatable, address(t, name), name, &seen);
+    return load_as(t, handler, family_of_field(name), TYPE_TABLE).payload;
+}
+
+graft_value find_through_chain(const translator *t, graft_slot object, graft_value key, const vm_string *name)
+{
+    junction arms = {0};
+    for (int level = 0; object.payload; level++) {
+        if (object.type == TYPE_TABLE) {
+            place_profile seen = recorded_places(t, CHANNEL_KEY_PLACE + level);
+            graft_value place = locate(t, object.payload, key, name, &seen);
+            graft_value is_there =
+                place == nothing(t) ? i32(t, false) : holds_value(t, place, family_of_field(name));
+            if (!seen.missed) {
+                bool saw_nil, saw_other;
+                recorded_type(t, CHANNEL_RESULT, &saw_nil, &saw_other);
+                if (saw_nil) /* Otherwise reading the result will tell. */
+                    require(t, is_there, "a table has lost a field");
+                return join_last(t, &arms, place);
+            }
+            if (seen.found)
+                join_if(t, &arms, is_there, place, odds_of(seen.found, seen.missed));
+            else
+                require(t, negate(t, is_there), "a table has a field that it lacked");
+        }
+        object = typed(TYPE_TABLE, follow_index(t, &arms, object, level));
+    }
+    return join_last(t, &arms, nothing(t));
+}
+
+graft_value is_in_array(const translator *t, graft_value table, graft_value key)
+{
+    graft_value limit = convert(t, GRAFT_ZEXT, GRAFT_I64, LOAD(t, table, vm_table, limit, ALIAS_LIMIT));
+    return op2(t, GRAFT_ULT, op2k(t, GRAFT_SUB, key, 1), limit);
+}
+
+graft_value array_place(const translator *t, graft_value table, graft_value key)
+{
+    graft_value after =
+        element_address(t, LOAD(t, table, vm_table, array, ALIAS_ARRAY), key, sizeof(vm_value), true);
+    return op2k(t, GRAFT_SUB, after, sizeof(vm_value));
+}
+
+graft_value find_element(const translator *t, graft_value table, graft_value key, unsigned routes)
+{
+    junction arms = {0};
+    if (!(routes & ROUTE_BEYOND_ARRAY)) {
+        require(t, is_in_array(t, table, key), "an index is outside the table's array");
+        return array_place(t, table, key);
+    }
+    join_if(t, &arms, is_in_array(t, table, key), array_place(t, table, key),
+            routes & ROUTE_IN_ARRAY ? 800 : GRAFT_UNLIKELY);
+    if (routes & ROUTE_HINTED)
+        return join_last(t, &arms, CALL(t, table_get_integer, table, key));
+    require(t, negate(t, any_bit(t, LOAD(t, table, vm_table, flags, ALIAS_FLAGS), TABLE_LIMIT_IS_HINT)),
+            "an index is past the end of a growing list");
+    join_if(t, &arms, negate(t, LOAD(t, table, vm_table, last_free, ALIAS_NODES)), nothing(t), GRAFT_EVEN);
+    return join_last(t, &arms, CALL(t, hash_get_integer, table, key));
+}
+
+graft_value lacks_handler(const translator *t, graft_value table, vm_event event, unsigned routes)
+{
+    static const vm_table without_handlers = {.flags = TABLE_ABSENCE_BITS};
+    graft_value metatable = LOAD(t, table, vm_table, metatable, ALIAS_METATABLE);
+    if (!(routes & ROUTE_HAS_METATABLE))
+        return negate(t, metatable);
+    metatable = pick(t, negate(t, metatable), address(t, &without_handlers), metatable);
+    return any_bit(t, LOAD(t, metatable, vm_table, flags, ALIAS_FLAGS), 1 << event);
+}

@@ -1,0 +1,375 @@
+/* Looks at an instruction's operands just before the interpreter runs it, and notes what it will do. Looking
+ * changes nothing: not even a table's limit. */
+#include "hosts/lua/translate/profile.h"
+
+typedef struct recorder {
+    lua_State *L;
+    function *function;
+    const vm_proto *proto;
+    vm_value *base;
+    int pc;
+    vm_instruction instruction;
+} recorder;
+
+value_type type_of_tag(uint8_t tag)
+{
+    switch (tag) {
+    case TAG_FALSE:
+    case TAG_TRUE: return TYPE_BOOLEAN;
+    case TAG_INTEGER: return TYPE_INTEGER;
+    case TAG_FLOAT: return TYPE_FLOAT;
+    case TAG_SHORT_STRING: return TYPE_SHORT_STRING;
+    case TAG_LONG_STRING: return TYPE_STRING;
+    case TAG_TABLE: return TYPE_TABLE;
+    case TAG_CLOSURE: return TYPE_CLOSURE;
+    case TAG_C_FUNCTION: return TYPE_C_FUNCTION;
+    case TAG_C_CLOSURE: return TYPE_C_CLOSURE;
+    case TAG_LIGHT_USERDATA: return TYPE_LIGHT_USERDATA;
+    case TAG_USERDATA: return TYPE_USERDATA;
+    case TAG_THREAD: return TYPE_THREAD;
+    default: return TYPE_NIL;
+    }
+}
+
+static void note(const recorder *r, int on, uint64_t fact)
+{
+    graft->observe(r->function->handle, (uint32_t)r->pc, (uint32_t)on, fact);
+}
+
+/* Whether a string is short is mostly chance, so only keys and comparands tell. */
+static void note_type(const recorder *r, int on, const vm_value *value)
+{
+    note(r, on, is_string(value) ? TYPE_STRING : type_of_tag(value->tag));
+}
+
+static const vm_value *note_operand(const recorder *r, int position, const operand *source)
+{
+    const vm_value *value = operand_value(source, r->base - 1);
+    if (source->place != IS_CONSTANT)
+        note_type(r, CHANNEL_OPERAND + position, value);
+    return value;
+}
+
+static const vm_value *note_key(const recorder *r, int position, const operand *source)
+{
+    const vm_value *value = operand_value(source, r->base - 1);
+    if (source->place != IS_CONSTANT)
+        note(r, CHANNEL_OPERAND + position, type_of_tag(value->tag));
+    return value;
+}
+
+static const vm_value *peek(const vm_table *table, const vm_value *key)
+{
+    vm_table copy = *table;
+    return table_get(&copy, key);
+}
+
+static const vm_value *handler_of(const recorder *r, const vm_value *value, vm_event event)
+{
+    return find_handler(r->L->global, metatable_of(r->L->global, value), event);
+}
+
+static uint64_t place_fact(const vm_table *table, const vm_string *key)
+{
+    unsigned searched = 1;
+    for (const vm_node *node = first_node_for(table, key->hash);; node += node->link, searched++) {
+        if (node->key.string == key) {
+            if (node->key_tag != TAG_SHORT_STRING || is_nil(&node->value))
+                return PLACE_IRREGULAR_MISS;
+            return table->log_nodes >= PLACE_LOG_SHIFT
+                       ? PLACE_VARIES
+                       : PLACE_FOUND | table->log_nodes << PLACE_LOG_SHIFT | (unsigned)(node - table->nodes);
+        }
+        if (!node->link)
+            return searched < PLACE_IRREGULAR_MISS ? searched : PLACE_IRREGULAR_MISS;
+    }
+}
+
+static uint64_t callee_id(const recorder *r, const vm_value *callee)
+{
+    const function *adopted = take_interest(r->function->adapter, callee->as.closure->proto, NULL);
+    return adopted ? graft->function_id(adopted->handle) << CALLEE_KIND_BITS : 0;
+}
+
+/* Notes a metamethod that is about to be called, in case it can be inlined. */
+static void note_handler(const recorder *r, const vm_value *holder, vm_event event, unsigned route)
+{
+    const vm_value *handler = handler_of(r, holder, event);
+    bool is_lua = holder->tag == TAG_TABLE && handler && handler->tag == TAG_CLOSURE;
+    note(r, CHANNEL_ROUTE, ROUTE_HANDLER | route);
+    note(r, CHANNEL_CALLEE, is_lua ? CALLEE_TABLE | callee_id(r, handler) : CALLEE_C);
+    if (is_lua)
+        note(r, CHANNEL_HANDLER, place_fact(holder->as.table->metatable, r->L->global->event_names[event]));
+}
+
+static void note_key_place(const recorder *r, int level, const vm_table *table, const vm_string *key,
+                           bool is_constant)
+{
+    uint64_t place = place_fact(table, key);
+    note(r, CHANNEL_KEY_PLACE + level,
+         is_constant           ? place
+         : place & PLACE_FOUND ? PLACE_VARIES
+                               : PLACE_IRREGULAR_MISS);
+}
+
+/* Returns the route. */
+static unsigned note_chain(const recorder *r, const vm_value *object, const vm_string *key, bool is_constant)
+{
+    const vm_global *global = r->L->global;
+    for (int level = 0; level < CHAIN_LEVELS; level++) {
+        if (object->tag == TAG_TABLE) {
+            note_key_place(r, level, object->as.table, key, is_constant);
+            if (!is_nil(table_get_short(object->as.table, key)))
+                return ROUTE_PLAIN;
+        }
+        const vm_table *metatable = metatable_of(global, object);
+        if (!(object = handler_of(r, object, EVENT_INDEX))) {
+            note(r, CHANNEL_INDEX_PLACE + level, metatable ? PLACE_NO_HANDLER : PLACE_NO_METATABLE);
+            return ROUTE_PLAIN;
+        }
+        note(r, CHANNEL_INDEX_PLACE + level, place_fact(metatable, global->event_names[EVENT_INDEX]));
+    }
+    return ROUTE_GENERAL;
+}
+
+static unsigned element_route(const vm_table *table, int64_t key)
+{
+    if ((uint64_t)key - 1 < table->limit)
+        return ROUTE_IN_ARRAY;
+    return ROUTE_BEYOND_ARRAY | (table->flags & TABLE_LIMIT_IS_HINT ? ROUTE_HINTED : 0);
+}
+
+/* The result, or NULL if a function has to be called or an error raised. */
+static const vm_value *foresee_get(const recorder *r, const vm_value *object, const vm_value *key)
+{
+    for (int left = 4 * CHAIN_LEVELS; left > 0; left--) {
+        const vm_value *found = object->tag == TAG_TABLE ? peek(object->as.table, key) : NULL;
+        if ((found && !is_nil(found)) || !(object = handler_of(r, object, EVENT_INDEX)))
+            return found;
+        if (object->tag != TAG_TABLE)
+            break;
+    }
+    return NULL;
+}
+
+static void record_get(const recorder *r, const vm_value *object, const vm_value *key, bool is_constant)
+{
+    const vm_value *result = foresee_get(r, object, key);
+    if (!result) {
+        note_handler(r, object, EVENT_INDEX, 0);
+        return;
+    }
+    unsigned route = ROUTE_GENERAL;
+    if (key->tag == TAG_SHORT_STRING) {
+        route = note_chain(r, object, key->as.string, is_constant);
+    } else if (key->tag == TAG_INTEGER && object->tag == TAG_TABLE) {
+        const vm_table *table = object->as.table;
+        bool asks_metatable = table->metatable && is_nil(peek(table, key));
+        if (!asks_metatable || !handler_of(r, object, EVENT_INDEX))
+            route = element_route(table, key->as.integer) | (asks_metatable ? ROUTE_HAS_METATABLE : 0);
+    }
+    note(r, CHANNEL_ROUTE, route);
+    note_type(r, CHANNEL_RESULT, result);
+}
+
+static unsigned store_route(const recorder *r, const vm_table *table, const vm_value *key,
+                            const vm_value *value, bool is_constant)
+{
+    const vm_value *old = peek(table, key);
+    unsigned kind = !is_nil(old)       ? (old->tag == value->tag ? ROUTE_SAME_TYPE : ROUTE_OTHER_TYPE)
+                    : table->metatable ? ROUTE_FILLS | ROUTE_HAS_METATABLE
+                                       : ROUTE_FILLS;
+    if (key->tag == TAG_SHORT_STRING) {
+        note_key_place(r, 0, table, key->as.string, is_constant);
+        return is_nil(old) ? ROUTE_GENERAL : kind;
+    }
+    if (key->tag != TAG_INTEGER)
+        return ROUTE_GENERAL;
+    if ((uint64_t)key->as.integer - 1 < table->limit)
+        return ROUTE_IN_ARRAY | kind;
+    bool appends = key->as.integer == (int64_t)table->limit + 1 && table->limit < array_size(table);
+    return appends ? ROUTE_APPENDS | (kind & ROUTE_HAS_METATABLE) : ROUTE_GENERAL;
+}
+
+static void record_access(const recorder *r)
+{
+    table_access access = decode_access(r->proto, r->instruction);
+    const vm_value *object = note_operand(r, 0, &access.object);
+    const vm_value *key = note_key(r, 1, &access.key);
+    bool is_constant = access.key.place == IS_CONSTANT;
+    if (!access.is_store) {
+        record_get(r, object, key, is_constant);
+        return;
+    }
+    const vm_value *value = note_operand(r, 2, &access.value);
+    const vm_value *handler = handler_of(r, object, EVENT_NEWINDEX);
+    if (object->tag != TAG_TABLE || (handler && is_nil(peek(object->as.table, key))))
+        note(r, CHANNEL_ROUTE, ROUTE_GENERAL | ROUTE_HANDLER);
+    else
+        note(r, CHANNEL_ROUTE, store_route(r, object->as.table, key, value, is_constant));
+}
+
+static void record_length(const recorder *r)
+{
+    operand source = register_operand(field_b(r->instruction));
+    const vm_value *object = note_operand(r, 0, &source);
+    if (object->tag != TAG_TABLE || handler_of(r, object, EVENT_LEN)) {
+        if (!is_string(object))
+            note(r, CHANNEL_ROUTE, ROUTE_HANDLER);
+        return;
+    }
+    const vm_table *table = object->as.table;
+    bool ends_at_limit = table->limit > 0 && !is_nil(&table->array[table->limit - 1]);
+    unsigned route = !ends_at_limit ? ROUTE_GENERAL
+                     : table->limit < array_size(table)
+                         ? (is_nil(&table->array[table->limit]) ? ROUTE_HINTED : ROUTE_GENERAL)
+                     : table->last_free || table->flags & TABLE_LIMIT_IS_HINT ? ROUTE_GENERAL
+                                                                              : ROUTE_IN_ARRAY;
+    note(r, CHANNEL_ROUTE, route | (table->metatable ? ROUTE_HAS_METATABLE : 0));
+}
+
+static void record_arithmetic(const recorder *r)
+{
+    arithmetic sum = decode_arithmetic(r->proto, r->pc);
+    const vm_value *left = note_operand(r, 0, &sum.left);
+    const vm_value *right = note_operand(r, 1, &sum.right);
+    vm_event event = EVENT_ADD + sum.operation;
+    if (is_number(left) && is_number(right))
+        return;
+    if (handler_of(r, left, event))
+        note_handler(r, left, event, ROUTE_PLAIN);
+    else
+        note_handler(r, right, event, ROUTE_SECOND_OPERAND);
+}
+
+static void record_comparison(const recorder *r)
+{
+    comparison test = decode_comparison(r->proto, r->instruction);
+    const vm_value *left = note_key(r, 0, &test.left);
+    const vm_value *right = note_key(r, 1, &test.right);
+    bool may_ask = left->tag == right->tag && (left->tag == TAG_TABLE || left->tag == TAG_USERDATA);
+    if (test.operation != LUA_OPEQ || !may_ask)
+        return;
+    if (handler_of(r, left, EVENT_EQ) || handler_of(r, right, EVENT_EQ))
+        note(r, CHANNEL_ROUTE, ROUTE_HANDLER);
+    else if (metatable_of(r->L->global, left) || metatable_of(r->L->global, right))
+        note(r, CHANNEL_ROUTE, ROUTE_HAS_METATABLE);
+}
+
+static library_function record_callee(const recorder *r, const vm_value *called, int count)
+{
+    library_function which =
+        called->tag == TAG_C_FUNCTION ? identify_function(called->as.function) : LIBRARY_COUNT;
+    for (int index = 1; which < LIBRARY_COUNT && index <= count; index++) {
+        if (library_entries[which].traits & TAKES_CALLBACK &&
+            (called[index].tag & TAG_TYPE_BITS) == LUA_TFUNCTION)
+            which = LIBRARY_COUNT;
+        else if (index <= PROFILED_OPERANDS)
+            note_type(r, CHANNEL_OPERAND + index - 1, &called[index]);
+    }
+    if (which < LIBRARY_COUNT)
+        note(r, CHANNEL_CALLEE, CALLEE_LIBRARY | (uint64_t)which << CALLEE_KIND_BITS);
+    else if (called->tag == TAG_CLOSURE)
+        note(r, CHANNEL_CALLEE, CALLEE_LUA | callee_id(r, called));
+    else if (called->tag == TAG_TABLE)
+        note_handler(r, called, EVENT_CALL, 0);
+    else
+        note(r, CHANNEL_CALLEE, CALLEE_C);
+    return which;
+}
+
+/* Negative if the trace began too late to tell. */
+static int open_list_length(const recorder *r)
+{
+    bool is_vararg = opcode_of(r->proto->code[r->pc - 1]) == OP_VARARG;
+    return is_vararg ? r->L->call->vararg_count : r->function->adapter->last_result_count;
+}
+
+static void record_call(const recorder *r)
+{
+    const vm_value *called = &r->base[field_a(r->instruction)];
+    int open_end = field_b(r->instruction) ? 0 : field_a(r->proto->code[r->pc - 1]) + open_list_length(r);
+    record_callee(r, called,
+                  (field_b(r->instruction) ? field_b(r->instruction) : open_end - field_a(r->instruction)) -
+                      1);
+}
+
+static void record_iteration(const recorder *r)
+{
+    const vm_value *state = &r->base[field_a(r->instruction)];
+    if (opcode_of(r->instruction) == OP_TFORPREP && !is_false(&state[3]))
+        note(r, CHANNEL_OPERAND + 3, type_of_tag(state[3].tag));
+    if (record_callee(r, state, 2) != LIBRARY_IPAIRS_STEP || state[1].tag != TAG_TABLE ||
+        state[2].tag != TAG_INTEGER)
+        return;
+    vm_value key = {.as.integer = (int64_t)((uint64_t)state[2].as.integer + 1), .tag = TAG_INTEGER};
+    const vm_table *table = state[1].as.table;
+    const vm_value *element = peek(table, &key);
+    if (!is_nil(element)) {
+        note(r, CHANNEL_ROUTE, element_route(table, key.as.integer));
+        note_type(r, CHANNEL_RESULT, element);
+    } else if (table->metatable) {
+        note(r, CHANNEL_ROUTE, handler_of(r, &state[1], EVENT_INDEX) ? ROUTE_GENERAL : ROUTE_HAS_METATABLE);
+    }
+}
+
+static void record_concatenation(const recorder *r)
+{
+    const vm_value *pieces = &r->base[field_a(r->instruction)];
+    for (int index = 0; index < field_b(r->instruction); index++)
+        if (!is_string(&pieces[index]) && !is_number(&pieces[index]))
+            note(r, CHANNEL_ROUTE, ROUTE_HANDLER);
+}
+
+static void record_other(const recorder *r)
+{
+    vm_instruction instruction = r->instruction;
+    const vm_value *a = &r->base[field_a(instruction)];
+    operand upvalue = {.place = IN_UPVALUE, .index = field_b(instruction)};
+    switch (opcode_of(instruction)) {
+    case OP_MOVE:
+    case OP_TESTSET: note_type(r, CHANNEL_OPERAND, &r->base[field_b(instruction)]); break;
+    case OP_GETUPVAL: note_operand(r, 0, &upvalue); break;
+    case OP_SETUPVAL:
+        note_type(r, CHANNEL_OPERAND, a);
+        note(r, CHANNEL_ROUTE,
+             operand_value(&upvalue, r->base - 1)->tag == a->tag ? ROUTE_SAME_TYPE : ROUTE_OTHER_TYPE);
+        break;
+    case OP_LEN: record_length(r); break;
+    case OP_CONCAT: record_concatenation(r); break;
+    case OP_FORPREP:
+        for (int index = 0; index < 3; index++)
+            note_type(r, CHANNEL_OPERAND + index, &a[index]);
+        break;
+    case OP_FORLOOP: note_type(r, CHANNEL_OPERAND + 2, &a[2]); break;
+    case OP_CALL:
+    case OP_TAILCALL: record_call(r); break;
+    case OP_TFORPREP:
+    case OP_TFORCALL: record_iteration(r); break;
+    case OP_RETURN: a = r->base; /* fall through */
+    case OP_CLOSE:
+        if (r->L->last_to_close >= a)
+            note(r, CHANNEL_ROUTE, ROUTE_HANDLER);
+        break;
+    default: break;
+    }
+}
+
+bool record_instruction(lua_State *L, function *running, int pc)
+{
+    recorder r = {L, running, &running->original, L->call->function + 1, pc, running->original.code[pc]};
+    vm_opcode opcode = opcode_of(r.instruction);
+    if (!graft->record(running->handle, (uint32_t)pc))
+        return false;
+    if (takes_open_list(r.instruction) && open_list_length(&r) >= 0)
+        note(&r, CHANNEL_LIST_LENGTH, (uint64_t)open_list_length(&r));
+    if (is_table_access(opcode))
+        record_access(&r);
+    else if (is_binary_arithmetic(opcode) || opcode == OP_UNM || opcode == OP_BNOT)
+        record_arithmetic(&r);
+    else if (opcode >= OP_EQ && opcode <= OP_GEI)
+        record_comparison(&r);
+    else
+        record_other(&r);
+    return true;
+}

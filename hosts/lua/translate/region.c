@@ -1,0 +1,185 @@
+/* A region's way in and its ways out: the plugin's callbacks, and the CallInfos of inlined frames, which the
+ * exit hook makes in C and make_frames_real in IR. */
+#include "hosts/lua/translate/translate.h"
+#include <stdio.h>
+
+enum { ENTRY_COST = 10 };
+
+static translator frame_translator(graft_builder *builder, const graft_frame *frame, uint32_t depth)
+{
+    function *running = frame->user;
+    return (translator){
+        .owner = running->adapter,
+        .builder = builder,
+        .function = running,
+        .proto = &running->original,
+        .depth = depth,
+        .first_slot = (int)frame->first_slot,
+        .note = frame->note,
+        .pc = (int)frame->pc,
+        .instruction = running->original.code[frame->pc],
+        .failures = graft->failures(running->handle, frame->pc),
+    };
+}
+
+translator innermost_frame(const translator *t)
+{
+    uint32_t depth = graft->depth(t->builder);
+    return frame_translator(t->builder, graft->frame(t->builder, depth), depth);
+}
+
+translator calling_frame(const translator *t)
+{
+    return frame_translator(t->builder, graft->frame(t->builder, t->depth - 1), t->depth - 1);
+}
+
+static call_shape call_made_by(const graft_frame *frame)
+{
+    const function *running = frame->user;
+    return decode_call(&running->original, (int)frame->pc);
+}
+
+static uint16_t status_of(const graft_frame *frame)
+{
+    return frame->note & NOTE_IS_TAIL_CALL ? CALL_IS_TAIL : 0;
+}
+
+graft_value call_after(const translator *t, graft_value call)
+{
+    junction arms = {0};
+    graft_value next = LOAD(t, call, vm_call, next, ALIAS_FRAMES);
+    join_if(t, &arms, op2k(t, GRAFT_NE, next, 0), next, GRAFT_LIKELY);
+    return join_last(t, &arms, CALL(t, next_call, region_register(t, REGISTER_THREAD), call));
+}
+
+graft_value make_frames_real(const translator *t, int next_pc)
+{
+    graft_value call = region_register(t, REGISTER_CALL);
+    for (uint32_t depth = 1; depth <= t->depth; depth++) {
+        const graft_frame *caller = graft->frame(t->builder, depth - 1),
+                          *frame = graft->frame(t->builder, depth);
+        const function *calling = caller->user, *running = frame->user;
+        call_shape shape = call_made_by(caller);
+        int first = (int)frame->first_slot;
+        STORE(t, call, vm_call, saved_pc, address(t, calling->body + shape.next_pc), ALIAS_FRAMES);
+        call = call_after(t, call);
+        STORE(t, call, vm_call, function, slot_address(t, first - 1), ALIAS_FRAMES);
+        STORE(t, call, vm_call, top, slot_address(t, first + running->armed.register_count), ALIAS_FRAMES);
+        STORE(t, call, vm_call, kind, i32(t, call_kind(shape.wanted, status_of(frame))), ALIAS_FRAMES);
+        if (running->original.is_vararg)
+            STORE(t, call, vm_call, vararg_count, i32(t, (int64_t)(frame->note >> 1)), ALIAS_FRAMES);
+    }
+    STORE(t, call, vm_call, saved_pc, address(t, t->function->body + next_pc), ALIAS_FRAMES);
+    return call;
+}
+
+static int32_t rebuild_frames(graft_exit *exit, lua_State *L, vm_call *call)
+{
+    vm_value *base = exit->bases[0];
+    const graft_frame *frame = exit->frames;
+    for (; frame < exit->frames + exit->frame_count - 1; frame++) {
+        const function *calling = frame->user, *running = frame[1].user;
+        call_shape shape = call_made_by(frame);
+        call->saved_pc = calling->body + shape.next_pc;
+        call = next_call(L, call);
+        call->function = base + frame[1].first_slot - 1;
+        call->top = call->function + 1 + running->armed.register_count;
+        call->kind = call_kind(shape.wanted, status_of(&frame[1]));
+        call->vararg_count = (int)(frame[1].note >> 1);
+    }
+    function *running = frame->user;
+    call->saved_pc = running->body + frame->pc;
+    L->call = call;
+    L->top = takes_open_list(running->original.code[frame->pc]) ? base + exit->values[REGISTER_LIST].i32
+                                                                : call->top;
+    if (exit->record)
+        start_recording(running->adapter, L);
+    return RESUME_INTERPRETER;
+}
+
+static void emit_leave(void *user, graft_builder *builder, const graft_frame *frame)
+{
+    (void)user;
+    translator here = frame_translator(builder, frame, graft->depth(builder)), *t = &here;
+    graft_value thread = region_register(t, REGISTER_THREAD);
+    graft_value top = takes_open_list(t->instruction)
+                          ? element_address(t, slot_address(t, 0), region_register(t, REGISTER_LIST),
+                                            sizeof(vm_value), false)
+                          : slot_address(t, t->first_slot + t->function->armed.register_count);
+    STORE(t, thread, lua_State, call, make_frames_real(t, t->pc), ALIAS_FRAMES);
+    STORE(t, thread, lua_State, top, top, ALIAS_FRAMES);
+    graft->ret(builder, (graft_value[]){i32(t, RESUME_INTERPRETER)});
+}
+
+static void begin_region(void *user, graft_builder *builder, const graft_frame *frame, void *site_user)
+{
+    (void)site_user;
+    const adapter *self = user;
+    for (uint32_t index = REGISTER_THREAD; index <= REGISTER_BASE; index++)
+        graft->set_register(builder, index, 0, graft->parameter(builder, index));
+    graft->map_slots(builder, 0, graft->parameter(builder, REGISTER_BASE));
+    graft->assume(builder, self->locals_untouched);
+    if (!facts_of(frame->user))
+        graft->give_up(builder, "out of memory");
+}
+
+static void translate(void *user, graft_builder *builder, const graft_frame *frame)
+{
+    (void)user;
+    translator here = frame_translator(builder, frame, graft->depth(builder));
+    if (here.function->facts)
+        translate_instruction(&here);
+}
+
+static const uint64_t *live_registers(void *user, void *function_user, uint32_t pc)
+{
+    (void)user;
+    const pc_facts *facts = facts_of(function_user);
+    return facts ? facts[pc].live.words : NULL;
+}
+
+static uint32_t loop_end(void *user, void *function_user, uint32_t pc)
+{
+    (void)user;
+    const pc_facts *facts = facts_of(function_user);
+    return facts ? (uint32_t)facts[pc].loop_end : 0;
+}
+
+static void name_register(void *user, void *function_user, uint32_t pc, uint32_t slot, char *name,
+                          size_t size)
+{
+    (void)user;
+    const vm_proto *proto = &((const function *)function_user)->original;
+    for (const vm_local *local = proto->locals; local < proto->locals + proto->local_count; local++)
+        if (local->start_pc <= (int)pc && (int)pc < local->end_pc && slot-- == 0)
+            snprintf(name, size, "%s", local->name->bytes);
+}
+
+static const uint8_t three_pointers[] = {GRAFT_PTR, GRAFT_PTR, GRAFT_PTR};
+static const uint8_t outcome[] = {GRAFT_I32};
+
+const graft_bytecode bytecode_callbacks = {
+    .size = sizeof(graft_bytecode),
+    .slot_size = sizeof(vm_value),
+    .payload_offset = offsetof(vm_value, as),
+    .tag_offset = offsetof(vm_value, tag),
+    .tag_type = GRAFT_I8,
+    .type_count = TYPE_COUNT,
+    .types = value_types,
+    .slot_aliases = ALIAS_SLOTS,
+    .signature = {GRAFT_C, 0, 3, 1, three_pointers, outcome},
+    .entry_cost = ENTRY_COST,
+    .begin = begin_region,
+    .translate = translate,
+    .leave = emit_leave,
+    .live = live_registers,
+    .loop_end = loop_end,
+    .name_slot = name_register,
+};
+
+const graft_helper_info exit_hook = {
+    .size = sizeof(graft_helper_info),
+    .name = "rebuild_frames",
+    .address = (graft_address)rebuild_frames,
+    .signature = {GRAFT_C, 0, 3, 1, three_pointers, outcome},
+};

@@ -1,0 +1,220 @@
+/* Lists of values: open lists, varargs, and results on their way from a callee to its caller. */
+#include "hosts/lua/translate/translate.h"
+
+graft_value count_of(const translator *t, value_list values)
+{
+    return values.count == COUNT_UNKNOWN ? values.counted : i32(t, values.count);
+}
+
+static void open_list(const translator *t, value_list values)
+{
+    int end = values.first + values.count;
+    uint32_t key = values.count == COUNT_UNKNOWN ? LIST_IN_MEMORY : (uint32_t)end + LIST_KNOWN;
+    graft->set_register(t->builder, REGISTER_LIST, key,
+                        op2k(t, GRAFT_ADD, count_of(t, values), values.first));
+    if (values.count == COUNT_UNKNOWN)
+        return;
+    /* The plugin keeps no slots beyond the frame's registers. */
+    uint32_t beyond = slot_of(t, t->proto->register_count);
+    graft->forget_slots(t->builder, (uint32_t)end, UINT32_MAX);
+    graft->write_slots(t->builder, beyond, UINT32_MAX);
+    graft->forget_slots(t->builder, beyond, UINT32_MAX);
+}
+
+void drop_list(const translator *t)
+{
+    graft->set_register(t->builder, REGISTER_LIST, 0, 0);
+}
+
+value_list take_list(const translator *t, int first, int count)
+{
+    value_list values = {t->first_slot + first, count, 0};
+    if (!takes_open_list(t->instruction))
+        return values;
+    uint32_t key;
+    graft_fact lengths[GRAFT_FACTS];
+    graft_value end = graft->get_register(t->builder, REGISTER_LIST, &key);
+    if (key != LIST_IN_MEMORY) {
+        values.count = (int)(key - LIST_KNOWN) - values.first;
+    } else if (t->failures == 0 && read_facts(t, CHANNEL_LIST_LENGTH, lengths) == 1 &&
+               lengths->value <= PROFILED_OPERANDS) {
+        values.count = field_a(t->proto->code[t->pc - 1]) - first + (int)lengths->value;
+        require(t, op2k(t, GRAFT_EQ, end, values.first + values.count),
+                "a list has another number of values");
+    } else {
+        values.count = COUNT_UNKNOWN;
+    }
+    if (values.count == COUNT_UNKNOWN || values.count > KNOWN_COUNT_LIMIT) {
+        graft->write_slots(t->builder, (uint32_t)values.first, UINT32_MAX);
+        values = (value_list){values.first, COUNT_UNKNOWN, op2k(t, GRAFT_SUB, end, values.first)};
+    }
+    return values;
+}
+
+/* An inlined function that ends in a call of a C function needs only what its own caller wants. */
+int wanted_results(const translator *t)
+{
+    if (opcode_of(t->instruction) != OP_TAILCALL || t->depth == 0)
+        return decode_call(t->proto, t->pc).wanted;
+    translator caller = calling_frame(t);
+    int wanted = decode_call(caller.proto, caller.pc).wanted;
+    return wanted == 0 || wanted == 1 ? wanted : LUA_MULTRET;
+}
+
+static void read_list(const translator *t, value_list values, graft_slot *into)
+{
+    for (int index = 0; index < values.count; index++)
+        into[index] = read_register(t, values.first - t->first_slot + index);
+}
+
+value_list move_list(const translator *t, value_list values, int slot)
+{
+    graft_slot moved[KNOWN_COUNT_LIMIT];
+    read_list(t, values, moved);
+    if (values.count == COUNT_UNKNOWN)
+        CALL(t, move_values, slot_address(t, slot), slot_address(t, values.first), values.counted, i32(t, 0));
+    graft->forget_slots(t->builder, (uint32_t)slot, UINT32_MAX);
+    for (int index = 0; index < values.count; index++)
+        write_slot(t, slot + index, moved[index]);
+    values.first = slot;
+    return values;
+}
+
+void move_list_to_memory(const translator *t, value_list values, graft_value to)
+{
+    graft_slot moved[KNOWN_COUNT_LIMIT];
+    read_list(t, values, moved);
+    if (values.count == COUNT_UNKNOWN)
+        CALL(t, move_values, to, slot_address(t, values.first), values.counted, i32(t, 0));
+    for (int index = 0; index < values.count; index++)
+        store_value(t, op2k(t, GRAFT_ADD, to, index * (int64_t)sizeof(vm_value)), ALIAS_SLOTS, moved[index]);
+}
+
+graft_value restore_called_address(const translator *t)
+{
+    if (!t->proto->is_vararg)
+        return slot_address(t, -1);
+    graft_value call = region_register(t, REGISTER_CALL);
+    graft_value extra = op1(t, GRAFT_NEG, LOAD(t, call, vm_call, vararg_count, ALIAS_FRAMES));
+    graft_value called =
+        element_address(t, slot_address(t, -2 - t->proto->parameter_count), extra, sizeof(vm_value), true);
+    STORE(t, call, vm_call, function, called, ALIAS_FRAMES);
+    return called;
+}
+
+void close_frame_variables(const translator *t, int first)
+{
+    graft_value thread = region_register(t, REGISTER_THREAD);
+    graft_value level = slot_address(t, t->first_slot + first);
+    if (opcode_of(t->instruction) != OP_TAILCALL) { /* Lua makes no tail call with a variable to close. */
+        if (recorded_routes(t) & ROUTE_HANDLER && !takes_open_list(t->instruction)) {
+            emit_slowly(t);
+            check_after_real_call(t, t->pc, true); /* Closing again does nothing. */
+            return;
+        }
+        require(t, op2(t, GRAFT_ULT, LOAD(t, thread, lua_State, last_to_close, ALIAS_FRAMES), level),
+                "a variable has to be closed");
+    }
+    if (register_bound(&t->function->facts[t->pc].captured) > first)
+        CALL(t, close_upvalues, thread, level);
+}
+
+/* The frame's variables are closed. */
+static void return_values(const translator *t, value_list values)
+{
+    drop_list(t);
+    if (t->depth == 0) {
+        move_list_to_memory(t, values, restore_called_address(t));
+        graft->ret(t->builder, (graft_value[]){count_of(t, values)});
+        return;
+    }
+    translator caller = calling_frame(t);
+    call_shape shape = decode_call(caller.proto, caller.pc);
+    if (shape.wanted != LUA_MULTRET && values.count > shape.wanted)
+        values.count = shape.wanted;
+    values = move_list(t, values, caller.first_slot + shape.called);
+    graft->pop_frame(t->builder);
+    finish_call(&caller, values, NOTHING_RAN);
+}
+
+void translate_return(const translator *t)
+{
+    vm_opcode opcode = opcode_of(t->instruction);
+    int count = opcode == OP_RETURN ? field_b(t->instruction) - 1 : opcode == OP_RETURN1;
+    value_list values = take_list(t, field_a(t->instruction), count);
+    if (opcode == OP_RETURN && field_k(t->instruction))
+        close_frame_variables(t, 0);
+    return_values(t, values);
+}
+
+static value_list adjust(const translator *t, value_list results, int wanted)
+{
+    if (wanted == LUA_MULTRET)
+        return results;
+    if (results.count == COUNT_UNKNOWN && wanted > 0) {
+        graft_value first = slot_address(t, results.first);
+        graft_block done = begin_if(t, op2k(t, GRAFT_SLT, results.counted, wanted), GRAFT_UNLIKELY);
+        CALL(t, move_values, first, first, results.counted, i32(t, wanted));
+        end_if(t, done);
+    }
+    for (int index = results.count; index != COUNT_UNKNOWN && index < wanted; index++)
+        write_slot(t, results.first + index, typed(TYPE_NIL, 0));
+    return (value_list){results.first, wanted, 0};
+}
+
+void finish_call(const translator *t, value_list results, enum aftermath ran)
+{
+    vm_opcode opcode = opcode_of(t->instruction);
+    call_shape shape = decode_call(t->proto, t->pc);
+    results = adjust(t, results, wanted_results(t));
+    if (shape.wanted == LUA_MULTRET && (opcode != OP_TAILCALL || ran != NOTHING_RAN))
+        open_list(t, results);
+    else
+        drop_list(t);
+    if (ran != NOTHING_RAN)
+        check_after_real_call(t, shape.next_pc, ran == C_RAN);
+    if (opcode == OP_TAILCALL) {
+        if (field_k(t->instruction))
+            close_frame_variables(t, 0);
+        return_values(t, results);
+    } else if (opcode == OP_TFORPREP || opcode == OP_TFORCALL) {
+        finish_iteration(t, shape.next_pc);
+    } else {
+        proceed(t, shape.next_pc);
+    }
+}
+
+void finish_call_with(const translator *t, const graft_slot *results, int count)
+{
+    int first = t->first_slot + decode_call(t->proto, t->pc).called;
+    for (int index = 0; index < count; index++)
+        write_slot(t, first + index, results[index]);
+    finish_call(t, (value_list){first, count, 0}, NOTHING_RAN);
+}
+
+void translate_vararg(const translator *t)
+{
+    int a = field_a(t->instruction), wanted = field_c(t->instruction) - 1;
+    value_list values = {t->first_slot + a, wanted, 0};
+    if (t->depth == 0) {
+        graft->forget_slots(t->builder, (uint32_t)values.first,
+                            wanted == LUA_MULTRET ? UINT32_MAX : (uint32_t)wanted);
+        values.counted =
+            CALL(t, copy_varargs, region_register(t, REGISTER_THREAD), region_register(t, REGISTER_CALL),
+                 slot_address(t, values.first), i32(t, wanted));
+        if (wanted == LUA_MULTRET)
+            expect(t, op2k(t, GRAFT_NE, values.counted, DECLINED), "the stack has to grow");
+    } else {
+        int extra = (int)(t->note >> 1);
+        values.count = wanted == LUA_MULTRET ? extra : wanted;
+        if (a + values.count > t->proto->register_count)
+            require_room(t, slot_address(t, values.first + values.count));
+        for (int index = 0; index < values.count; index++)
+            write_register(t, a + index,
+                           index < extra ? read_slot(t, t->first_slot - 1 - extra + index)
+                                         : typed(TYPE_NIL, 0));
+    }
+    if (wanted == LUA_MULTRET)
+        open_list(t, values);
+    proceed(t, t->pc + 1);
+}

@@ -1,0 +1,316 @@
+/* Reading, writing and measuring tables, in three tiers: guarded inline code for what was recorded, a quick
+ * helper for the rest, and the slow path where a metamethod was seen. */
+#include "hosts/lua/translate/translate.h"
+
+enum { MOST_OBJECT_TYPES = 2, MOST_KEY_TYPES = 2 };
+
+static const char has_handler[] = "a table has a metamethod that it lacked";
+
+bool may_be_collectable(value_type type)
+{
+    return type == TYPE_ANY || is_string_type(type) || value_types[type].tag & TAG_COLLECTABLE;
+}
+
+/* Runs the helper when a black object comes to hold a white one. */
+static void emit_barrier(const translator *t, helper_id barrier, graft_value holder, graft_slot value)
+{
+    if (!may_be_collectable(value.type))
+        return;
+    graft_value held = convert(t, GRAFT_TRUNC, GRAFT_PTR, value.payload);
+    graft_block done = begin_if(t, any_bit(t, LOAD(t, holder, vm_object, marks, ALIAS_COLLECTOR), MARK_BLACK),
+                                GRAFT_UNLIKELY);
+    graft_block is_object =
+        value.type == TYPE_ANY ? begin_if(t, any_bit(t, value.tag, TAG_COLLECTABLE), GRAFT_EVEN) : 0;
+    graft_block is_white =
+        begin_if(t, any_bit(t, LOAD(t, held, vm_object, marks, ALIAS_COLLECTOR), MARK_WHITE), GRAFT_EVEN);
+    call_helper(t, barrier, 0, (graft_value[]){global_state(t), holder, held});
+    end_if(t, is_white);
+    if (is_object)
+        end_if(t, is_object);
+    end_if(t, done);
+}
+
+void emit_table_barrier(const translator *t, graft_value table, graft_slot value)
+{
+    emit_barrier(t, HELPER_table_barrier, table, value);
+}
+
+void emit_forward_barrier(const translator *t, graft_value holder, graft_slot value)
+{
+    emit_barrier(t, HELPER_forward_barrier, holder, value);
+}
+
+static const vm_string *constant_name(const operand *key)
+{
+    return key->place == IS_CONSTANT && key->constant.tag == TAG_SHORT_STRING ? key->constant.as.string
+                                                                              : NULL;
+}
+
+static void finish_get(const translator *t, graft_slot object, graft_slot result)
+{
+    if (opcode_of(t->instruction) == OP_SELF)
+        write_register(t, field_a(t->instruction) + 1, object);
+    finish_with(t, result);
+}
+
+static bool result_is_tested(const translator *t)
+{
+    vm_instruction next = t->proto->code[t->pc + 1];
+    vm_opcode opcode = opcode_of(next);
+    return (opcode == OP_TESTSET                    ? field_b(next)
+            : opcode == OP_TEST || opcode == OP_EQK ? field_a(next)
+                                                    : -1) == field_a(t->instruction);
+}
+
+/* If `routes` is not 0, a nil stands only if the table has no __index. */
+static void read_found(const translator *t, graft_slot object, graft_value place, graft_aliases families,
+                       unsigned routes)
+{
+    bool saw_nil, saw_other;
+    value_type type = recorded_type(t, CHANNEL_RESULT, &saw_nil, &saw_other);
+    graft_value is_there =
+        place == address(t, absent_value()) ? i32(t, false) : holds_value(t, place, families);
+    if (!saw_nil) {
+        if (type == TYPE_ANY)
+            require(t, is_there, "a value was there, now nil");
+        finish_get(t, object, load_as(t, place, families, type));
+        return;
+    }
+    graft_path *absent = NULL;
+    if (!saw_other) {
+        require(t, negate(t, is_there), "a value was nil, now something else");
+    } else if (result_is_tested(t)) {
+        absent = graft->split(t->builder, is_there, GRAFT_EVEN);
+        finish_get(t, object, load_as(t, place, families, type));
+        graft->resume(t->builder, absent);
+    } else {
+        if (routes)
+            require(t, op2(t, GRAFT_OR, is_there, lacks_handler(t, object.payload, EVENT_INDEX, routes)),
+                    has_handler);
+        graft_slot result = load_as(t, place, families, TYPE_ANY);
+        result.tag = pick(t, is_there, result.tag, i32(t, TAG_NIL));
+        finish_get(t, object, result);
+        return;
+    }
+    if (routes)
+        require(t, lacks_handler(t, object.payload, EVENT_INDEX, routes), has_handler);
+    finish_get(t, object, typed(TYPE_NIL, 0));
+}
+
+static bool translate_index_handler(const translator *t, graft_slot object, graft_slot key,
+                                    const vm_string *name)
+{
+    if (object.type != TYPE_TABLE || !can_inline_handler(t))
+        return false;
+    graft_value place = 0;
+    if (key.type == TYPE_INTEGER)
+        place = find_element(t, object.payload, key.payload, ~0u);
+    else if (key.type == TYPE_SHORT_STRING)
+        place = find_field(t, object.payload, key.payload, name, CHANNEL_KEY_PLACE + CHAIN_LEVELS - 1);
+    else
+        return false;
+    graft_aliases families = key.type == TYPE_INTEGER ? FAMILY_ELEMENTS : family_of_field(name);
+    graft_path *absent = graft->split(t->builder, holds_value(t, place, families), GRAFT_EVEN);
+    finish_get(t, object, load_as(t, place, families, TYPE_ANY));
+    graft->resume(t->builder, absent);
+    if (!translate_handler_call(t, object, EVENT_INDEX, (graft_slot[]){object, key}, 2))
+        translate_slowly(t);
+    return true;
+}
+
+void translate_get(const translator *t)
+{
+    table_access access = decode_access(t->proto, t->instruction);
+    graft_slot object = read_operand(t, &access.object, 0, MOST_OBJECT_TYPES);
+    graft_slot key = read_operand(t, &access.key, 1, MOST_KEY_TYPES);
+    const vm_string *name = constant_name(&access.key);
+    unsigned routes = recorded_routes(t);
+    if (routes == ROUTE_HANDLER && translate_index_handler(t, object, key, name))
+        return;
+    bool is_special = !(routes & (ROUTE_GENERAL | ROUTE_HANDLER));
+    bool has_chain = object.type == TYPE_TABLE || object.type == TYPE_USERDATA || is_string_type(object.type);
+    if (is_special && has_chain && key.type == TYPE_SHORT_STRING) {
+        read_found(t, object, find_through_chain(t, object, key.payload, name), family_of_field(name), 0);
+    } else if (is_special && object.type == TYPE_TABLE && key.type == TYPE_INTEGER) {
+        read_found(t, object, find_element(t, object.payload, key.payload, routes), FAMILY_ELEMENTS,
+                   routes | ROUTE_PLAIN);
+    } else {
+        graft_value place = CALL(t, quick_get, global_state(t), tag_of(t, object), bits_of(t, object),
+                                 tag_of(t, key), bits_of(t, key));
+        require_or_run_slowly(t, op2k(t, GRAFT_NE, place, 0), routes & ROUTE_HANDLER, has_handler);
+        read_found(t, object, place, FAMILY_ELEMENTS | FAMILY_FIELDS, 0);
+    }
+}
+
+typedef struct table_store {
+    graft_value table;
+    graft_slot key, value;
+    unsigned routes;
+} table_store;
+
+static void finish_store(const translator *t, const table_store *store, graft_value place,
+                         graft_aliases families, bool keeps_tag)
+{
+    if (keeps_tag)
+        store_payload(t, place, families, store->value);
+    else
+        store_value(t, place, families, store->value);
+    emit_table_barrier(t, store->table, store->value);
+    proceed(t, t->pc + 1);
+}
+
+/* Goes on where the condition holds. If other routes were seen, returns the path for them. */
+static graft_path *take_route(const translator *t, graft_value condition, bool saw_others, const char *why)
+{
+    if (saw_others)
+        return graft->split(t->builder, condition, 700);
+    require(t, condition, why);
+    return NULL;
+}
+
+static bool resume_others(const translator *t, graft_path *others)
+{
+    if (others)
+        graft->resume(t->builder, others);
+    return others != NULL;
+}
+
+/* Each of these returns whether a path is left open for other routes. */
+static bool replace_value(const translator *t, const table_store *store, graft_value place,
+                          graft_aliases families, bool may_fill, bool saw_others)
+{
+    value_type type = store->value.type;
+    bool keeps_tag = !(store->routes & ROUTE_OTHER_TYPE) && !may_fill && type != TYPE_ANY &&
+                     type != TYPE_NIL && !saw_others;
+    graft_value is_fit = keeps_tag ? op2(t, GRAFT_EQ, load_tag(t, place, families), tag_of(t, store->value))
+                         : may_fill && !(store->routes & (ROUTE_SAME_TYPE | ROUTE_OTHER_TYPE))
+                             ? i32(t, false)
+                             : holds_value(t, place, families);
+    if (may_fill)
+        is_fit = op2(t, GRAFT_OR, is_fit, lacks_handler(t, store->table, EVENT_NEWINDEX, store->routes));
+    graft_path *others = take_route(t, is_fit, saw_others, "a store adds a key, or changes a value's type");
+    finish_store(t, store, place, families, keeps_tag);
+    return resume_others(t, others);
+}
+
+static bool store_element(const translator *t, const table_store *store)
+{
+    graft_value key = store->key.payload;
+    graft_path *others =
+        take_route(t, is_in_array(t, store->table, key), store->routes & (ROUTE_APPENDS | ROUTE_GENERAL),
+                   "an index is outside the table's array");
+    if (replace_value(t, store, array_place(t, store->table, key), FAMILY_ELEMENTS,
+                      store->routes & ROUTE_FILLS, store->routes & ROUTE_HANDLER))
+        translate_slowly(t);
+    return resume_others(t, others);
+}
+
+/* A limit that is a hint has room after it, unless it is a power of two. */
+static graft_value has_room_after_limit(const translator *t, graft_value table, graft_value limit)
+{
+    graft_value is_hint = any_bit(t, LOAD(t, table, vm_table, flags, ALIAS_FLAGS), TABLE_LIMIT_IS_HINT);
+    return op2(t, GRAFT_AND, is_hint,
+               op2k(t, GRAFT_NE, op2(t, GRAFT_AND, limit, op2k(t, GRAFT_SUB, limit, 1)), 0));
+}
+
+static bool append_element(const translator *t, const table_store *store)
+{
+    graft_value key = store->key.payload;
+    graft_value limit = LOAD(t, store->table, vm_table, limit, ALIAS_LIMIT);
+    graft_value is_next =
+        op2(t, GRAFT_EQ, op2k(t, GRAFT_SUB, key, 1), convert(t, GRAFT_ZEXT, GRAFT_I64, limit));
+    graft_value fits = op2(t, GRAFT_AND, is_next, has_room_after_limit(t, store->table, limit));
+    fits = op2(t, GRAFT_AND, fits, lacks_handler(t, store->table, EVENT_NEWINDEX, store->routes));
+    graft_path *others = take_route(t, fits, true, NULL);
+    STORE(t, store->table, vm_table, limit, key, ALIAS_LIMIT);
+    finish_store(t, store, array_place(t, store->table, key), FAMILY_ELEMENTS, false);
+    return resume_others(t, others);
+}
+
+void translate_set(const translator *t)
+{
+    if (translate_constructor_field(t))
+        return;
+    table_access access = decode_access(t->proto, t->instruction);
+    graft_slot object = read_operand(t, &access.object, 0, MOST_OBJECT_TYPES);
+    table_store store = {.key = read_operand(t, &access.key, 1, MOST_KEY_TYPES),
+                         .routes = recorded_routes(t)};
+    store.value = read_operand(t, &access.value, 2, 1);
+    require_or_run_slowly(t, is_of_type(t, object, TYPE_TABLE), store.routes & ROUTE_HANDLER,
+                          "a value was a table, now something else");
+    store.table = assume_type(t, object, TYPE_TABLE).payload;
+
+    if (store.key.type == TYPE_SHORT_STRING && store.routes & (ROUTE_SAME_TYPE | ROUTE_OTHER_TYPE)) {
+        const vm_string *name = constant_name(&access.key);
+        graft_value place = find_field(t, store.table, store.key.payload, name, CHANNEL_KEY_PLACE);
+        if (!replace_value(t, &store, place, family_of_field(name), false, store.routes & ROUTE_GENERAL))
+            return;
+    } else if (store.key.type == TYPE_INTEGER) {
+        if ((store.routes & ROUTE_IN_ARRAY && !store_element(t, &store)) ||
+            (store.routes & ROUTE_APPENDS && !append_element(t, &store)))
+            return;
+    }
+    graft_value outcome = CALL(t, quick_set, global_state(t), store.table, tag_of(t, store.key),
+                               bits_of(t, store.key), tag_of(t, store.value), bits_of(t, store.value));
+    require_or_run_slowly(t, negate(t, outcome), store.routes & ROUTE_HANDLER, has_handler);
+    proceed(t, t->pc + 1);
+}
+
+graft_value length_of_string(const translator *t, graft_slot string)
+{
+    graft_value short_length =
+        convert(t, GRAFT_ZEXT, GRAFT_I64, LOAD(t, string.payload, vm_string, short_length, IMMUTABLE));
+    if (string.type == TYPE_SHORT_STRING)
+        return short_length;
+    graft_value long_length =
+        convert(t, GRAFT_ZEXT, GRAFT_I64, LOAD(t, string.payload, vm_string, long_length, IMMUTABLE));
+    return pick(t, is_of_type(t, string, TYPE_SHORT_STRING), short_length, long_length);
+}
+
+/* The limit is the length if it is the last element, in an array that is full and has no nodes beside it, or
+ * that goes on with a nil. */
+static graft_value length_of_table(const translator *t, graft_value table, unsigned routes)
+{
+    static const char why[] = "a table's length has to be searched for";
+    junction arms = {0};
+    graft_value limit = LOAD(t, table, vm_table, limit, ALIAS_LIMIT);
+    graft_value length = convert(t, GRAFT_ZEXT, GRAFT_I64, limit);
+    graft_value last = array_place(t, table, length);
+    graft_value is_hint = any_bit(t, LOAD(t, table, vm_table, flags, ALIAS_FLAGS), TABLE_LIMIT_IS_HINT);
+    graft_value is_whole =
+        op2(t, GRAFT_AND, negate(t, is_hint), negate(t, LOAD(t, table, vm_table, last_free, ALIAS_NODES)));
+    if ((routes & ~ROUTE_HAS_METATABLE) == ROUTE_IN_ARRAY) {
+        require(t, limit, why);
+        require(t, is_whole, why);
+        require(t, holds_value(t, last, FAMILY_ELEMENTS), why);
+        return length;
+    }
+    if (routes & (ROUTE_IN_ARRAY | ROUTE_HINTED)) {
+        graft_block is_empty = begin_if(t, limit, GRAFT_LIKELY - 100);
+        graft_block is_short = begin_if(t, holds_value(t, last, FAMILY_ELEMENTS), GRAFT_LIKELY - 100);
+        join_if(t, &arms, is_whole, length, routes & ROUTE_HINTED ? 300 : GRAFT_LIKELY - 100);
+        graft_block is_full = begin_if(t, has_room_after_limit(t, table, limit), GRAFT_LIKELY - 100);
+        graft_value next = op2k(t, GRAFT_ADD, last, sizeof(vm_value));
+        join_if(t, &arms, negate(t, holds_value(t, next, FAMILY_ELEMENTS)), length, GRAFT_LIKELY - 100);
+        end_if(t, is_full);
+        end_if(t, is_short);
+        end_if(t, is_empty);
+    }
+    return join_last(t, &arms, CALL(t, table_length, table));
+}
+
+void translate_length(const translator *t)
+{
+    operand source = register_operand(field_b(t->instruction));
+    graft_slot object = read_operand(t, &source, 0, MOST_OBJECT_TYPES);
+    unsigned routes = recorded_routes(t);
+    if (is_string_type(object.type)) {
+        finish_with(t, typed(TYPE_INTEGER, length_of_string(t, object)));
+        return;
+    }
+    require_or_run_slowly(t, is_of_type(t, object, TYPE_TABLE), object.type != TYPE_TABLE,
+                          "a value is no table");
+    graft_value table = assume_type(t, object, TYPE_TABLE).payload;
+    require_or_run_slowly(t, lacks_handler(t, table, EVENT_LEN, routes), routes & ROUTE_HANDLER, has_handler);
+    finish_with(t, typed(TYPE_INTEGER, length_of_table(t, table, routes)));
+}

@@ -1,0 +1,258 @@
+/* Lua values in IR: their types, and their way in and out of registers, upvalues and tables. */
+#include "hosts/lua/translate/translate.h"
+
+#define EXACT UINT32_MAX
+
+const graft_slot_type value_types[TYPE_COUNT] = {
+    [TYPE_ANY] = {"any value", GRAFT_I64, 0, 0},
+    [TYPE_NIL] = {"nil", GRAFT_VOID, TAG_NIL, EXACT},
+    [TYPE_FALSE] = {"false", GRAFT_VOID, TAG_FALSE, EXACT},
+    [TYPE_TRUE] = {"true", GRAFT_VOID, TAG_TRUE, EXACT},
+    [TYPE_BOOLEAN] = {"a boolean", GRAFT_VOID, LUA_TBOOLEAN, TAG_TYPE_BITS},
+    [TYPE_INTEGER] = {"an integer", GRAFT_I64, TAG_INTEGER, EXACT},
+    [TYPE_FLOAT] = {"a float", GRAFT_F64, TAG_FLOAT, EXACT},
+    [TYPE_SHORT_STRING] = {"a short string", GRAFT_PTR, TAG_SHORT_STRING, EXACT},
+    [TYPE_STRING] = {"a string", GRAFT_PTR, LUA_TSTRING, TAG_TYPE_BITS},
+    [TYPE_TABLE] = {"a table", GRAFT_PTR, TAG_TABLE, EXACT},
+    [TYPE_CLOSURE] = {"a Lua function", GRAFT_PTR, TAG_CLOSURE, EXACT},
+    [TYPE_C_FUNCTION] = {"a C function", GRAFT_PTR, TAG_C_FUNCTION, EXACT},
+    [TYPE_C_CLOSURE] = {"a C closure", GRAFT_PTR, TAG_C_CLOSURE, EXACT},
+    [TYPE_LIGHT_USERDATA] = {"a light userdata", GRAFT_PTR, TAG_LIGHT_USERDATA, EXACT},
+    [TYPE_USERDATA] = {"a userdata", GRAFT_PTR, TAG_USERDATA, EXACT},
+    [TYPE_THREAD] = {"a coroutine", GRAFT_PTR, TAG_THREAD, EXACT},
+};
+
+static const char *const complaints[TYPE_COUNT] = {
+    [TYPE_NIL] = "a value was nil, now something else",
+    [TYPE_BOOLEAN] = "a value was a boolean, now something else",
+    [TYPE_INTEGER] = "a value was an integer, now something else",
+    [TYPE_FLOAT] = "a value was a float, now something else",
+    [TYPE_SHORT_STRING] = "a value was a short string, now something else",
+    [TYPE_STRING] = "a value was a string, now something else",
+    [TYPE_TABLE] = "a value was a table, now something else",
+    [TYPE_CLOSURE] = "a value was a Lua function, now something else",
+    [TYPE_C_FUNCTION] = "a value was a C function, now something else",
+};
+
+graft_slot typed(value_type type, graft_value payload)
+{
+    return (graft_slot){.type = type, .payload = payload};
+}
+
+graft_slot constant_value(const translator *t, const vm_value *constant)
+{
+    switch (constant->tag) {
+    case TAG_FALSE: return typed(TYPE_FALSE, 0);
+    case TAG_TRUE: return typed(TYPE_TRUE, 0);
+    case TAG_INTEGER: return typed(TYPE_INTEGER, i64(t, constant->as.integer));
+    case TAG_FLOAT: return typed(TYPE_FLOAT, graft->f64(t->builder, constant->as.number));
+    case TAG_SHORT_STRING: return typed(TYPE_SHORT_STRING, address(t, constant->as.string));
+    case TAG_LONG_STRING:
+        return (graft_slot){
+            .type = TYPE_STRING, .payload = address(t, constant->as.string), .tag = i32(t, constant->tag)};
+    default: return typed(TYPE_NIL, 0);
+    }
+}
+
+graft_slot boolean_value(const translator *t, graft_value condition)
+{
+    return (graft_slot){.type = TYPE_BOOLEAN, .tag = pick(t, condition, i32(t, TAG_TRUE), i32(t, TAG_FALSE))};
+}
+
+graft_slot string_value(const translator *t, graft_value string)
+{
+    graft_value tag = op2k(t, GRAFT_OR, LOAD(t, string, vm_string, kind, IMMUTABLE), TAG_COLLECTABLE);
+    return (graft_slot){.type = TYPE_STRING, .payload = string, .tag = tag};
+}
+
+bool is_string_type(value_type type)
+{
+    return type == TYPE_STRING || type == TYPE_SHORT_STRING;
+}
+
+graft_value tag_of(const translator *t, graft_slot value)
+{
+    return value_types[value.type].mask == EXACT ? i32(t, value_types[value.type].tag) : value.tag;
+}
+
+graft_value bits_of(const translator *t, graft_slot value)
+{
+    if (value_types[value.type].payload_type == GRAFT_VOID)
+        return i64(t, 0);
+    return convert(t, value.type == TYPE_FLOAT ? GRAFT_BITCAST : GRAFT_ZEXT, GRAFT_I64, value.payload);
+}
+
+graft_value is_of_type(const translator *t, graft_slot value, value_type type)
+{
+    const graft_slot_type *known = &value_types[value.type], *asked = &value_types[type];
+    if ((known->tag ^ asked->tag) & known->mask & asked->mask)
+        return i32(t, false);
+    return asked->mask & ~known->mask ? graft->has_type(t->builder, value.tag, type) : i32(t, true);
+}
+
+/* In a register, nil and false have the two lowest tags. */
+graft_value is_truthy(const translator *t, graft_slot value)
+{
+    return is_string_type(value.type) ? i32(t, true) : op2k(t, GRAFT_UGT, tag_of(t, value), TAG_FALSE);
+}
+
+graft_slot assume_type(const translator *t, graft_slot value, value_type type)
+{
+    if (value.type == type || (type == TYPE_STRING && value.type == TYPE_SHORT_STRING))
+        return value;
+    graft_type wanted = value_types[type].payload_type;
+    graft_value payload = wanted == GRAFT_VOID ? 0
+                                               : convert(t, type == TYPE_FLOAT ? GRAFT_BITCAST : GRAFT_TRUNC,
+                                                         wanted, bits_of(t, value));
+    return (graft_slot){.type = type, .payload = payload, .tag = tag_of(t, value)};
+}
+
+static void require_tag(const translator *t, graft_value condition, value_type type)
+{
+    require(t, condition, complaints[type] ? complaints[type] : "a value has changed its type");
+}
+
+graft_slot require_type(const translator *t, graft_slot value, value_type type)
+{
+    require_tag(t, is_of_type(t, value, type), type);
+    return assume_type(t, value, type);
+}
+
+value_type recorded_type(const translator *t, int on, bool *saw_nil, bool *saw_other)
+{
+    graft_fact facts[GRAFT_FACTS];
+    uint32_t count = read_facts(t, on, facts);
+    *saw_nil = *saw_other = count == 0 || count > GRAFT_FACTS || t->failures > 0;
+    if (*saw_nil)
+        return TYPE_ANY;
+    value_type type = TYPE_ANY;
+    for (uint32_t index = 0; index < count; index++) {
+        value_type seen = (value_type)facts[index].value;
+        if (seen == TYPE_NIL) {
+            *saw_nil = true;
+        } else {
+            type = !*saw_other ? seen : is_string_type(type) && is_string_type(seen) ? TYPE_STRING : TYPE_ANY;
+            *saw_other = true;
+        }
+    }
+    return type;
+}
+
+static graft_aliases payload_aliases(graft_aliases families, value_type type)
+{
+    static const uint8_t classes[TYPE_COUNT] = {
+        [TYPE_INTEGER] = 1, [TYPE_FLOAT] = 2,   [TYPE_SHORT_STRING] = 3, [TYPE_STRING] = 3,
+        [TYPE_TABLE] = 4,   [TYPE_CLOSURE] = 5, [TYPE_C_FUNCTION] = 5,
+    };
+    graft_aliases slots = families & ALIAS_SLOTS;
+    families &= ~ALIAS_SLOTS;
+    if (type == TYPE_ANY)
+        return slots | (WHOLE_FAMILIES(families) & ~families);
+    return slots | families << (classes[type] ? classes[type] : CLASSES_PER_FAMILY - 1);
+}
+
+graft_value load_tag(const translator *t, graft_value place, graft_aliases families)
+{
+    return LOAD(t, place, vm_value, tag, families);
+}
+
+graft_slot load_as(const translator *t, graft_value place, graft_aliases families, value_type type)
+{
+    graft_slot value = {.type = type, .tag = load_tag(t, place, families)};
+    if (type != TYPE_ANY)
+        require_tag(t, graft->has_type(t->builder, value.tag, type), type);
+    if (value_types[type].payload_type != GRAFT_VOID)
+        value.payload = graft->load(t->builder, value_types[type].payload_type, place, 0,
+                                    payload_aliases(families, type), 0);
+    return value;
+}
+
+void store_payload(const translator *t, graft_value place, graft_aliases families, graft_slot value)
+{
+    if (value_types[value.type].payload_type != GRAFT_VOID)
+        graft->store(t->builder, place, 0, value.payload, payload_aliases(families, value.type), 0);
+}
+
+void store_value(const translator *t, graft_value place, graft_aliases families, graft_slot value)
+{
+    store_payload(t, place, families, value);
+    STORE(t, place, vm_value, tag, tag_of(t, value), families);
+}
+
+graft_slot read_slot(const translator *t, int slot)
+{
+    graft_slot value = {0};
+    graft->get_slot(t->builder, (uint32_t)slot, &value);
+    return value;
+}
+
+void write_slot(const translator *t, int slot, graft_slot value)
+{
+    graft->set_slot(t->builder, (uint32_t)slot, &value);
+}
+
+static bool is_captured(const translator *t, int index)
+{
+    return has_register(&t->function->facts[t->pc].captured, index);
+}
+
+graft_slot read_register(const translator *t, int index)
+{
+    if (is_captured(t, index))
+        return load_as(t, slot_address(t, t->first_slot + index), FAMILY_CELLS, TYPE_ANY);
+    return read_slot(t, t->first_slot + index);
+}
+
+void write_register(const translator *t, int index, graft_slot value)
+{
+    if (is_captured(t, index))
+        store_value(t, slot_address(t, t->first_slot + index), FAMILY_CELLS | ALIAS_SLOTS, value);
+    else
+        write_slot(t, t->first_slot + index, value);
+}
+
+graft_value running_closure(const translator *t)
+{
+    if (t->depth > 0)
+        return assume_type(t, read_slot(t, t->first_slot - 1), TYPE_CLOSURE).payload;
+    return graft->load(t->builder, GRAFT_PTR, slot_address(t, -1), 0, ALIAS_UPVALUES, 0);
+}
+
+graft_value upvalue_at(const translator *t, int index)
+{
+    size_t offset = offsetof(vm_closure, upvalues) + (size_t)index * sizeof(vm_upvalue *);
+    return load_member(t, running_closure(t), offset, sizeof(vm_upvalue *), ALIAS_UPVALUES);
+}
+
+static value_type only_type(const translator *t, int on)
+{
+    bool saw_nil, saw_other;
+    value_type type = recorded_type(t, on, &saw_nil, &saw_other);
+    return !saw_nil ? type : saw_other ? TYPE_ANY : TYPE_NIL;
+}
+
+graft_slot read_operand(const translator *t, const operand *source, int position, uint32_t most_types)
+{
+    int on = CHANNEL_OPERAND + position;
+    if (source->place == IS_CONSTANT)
+        return constant_value(t, &source->constant);
+    if (source->place == IN_UPVALUE) {
+        graft_value cell = LOAD(t, upvalue_at(t, source->index), vm_upvalue, cell, ALIAS_UPVALUES);
+        return load_as(t, cell, FAMILY_CELLS, only_type(t, on));
+    }
+    int slot = t->first_slot + source->index;
+    if (is_captured(t, source->index))
+        return load_as(t, slot_address(t, slot), FAMILY_CELLS, only_type(t, on));
+
+    graft_fact facts[GRAFT_FACTS];
+    value_type known = graft->slot_type(t->builder, (uint32_t)slot);
+    value_type only = known == TYPE_ANY || known == TYPE_STRING ? only_type(t, on) : TYPE_ANY;
+    bool may_specialise = known == TYPE_ANY && !t->has_forked && read_facts(t, on, facts) <= most_types;
+    if (may_specialise) {
+        graft->specialise(t->builder, (uint32_t)slot, (uint32_t)on);
+    } else if (only != TYPE_ANY && (known == TYPE_ANY || only == TYPE_SHORT_STRING)) {
+        require_tag(t, graft->has_type(t->builder, graft->slot_tag(t->builder, (uint32_t)slot), only), only);
+        graft->refine_slot(t->builder, (uint32_t)slot, only);
+    }
+    return read_slot(t, slot);
+}

@@ -1,0 +1,143 @@
+/* Holds layout.h against the running Lua: sets things through the API and reads them through the layouts.
+ * Scalars are compared before the pointers beside them are followed, so another build is refused without a
+ * crash. */
+#include "hosts/lua/vm/bytecode.h"
+#include <lauxlib.h>
+#include <string.h>
+
+enum { FIRST_RELEASE = 3, LAST_RELEASE = 8 };
+
+static const vm_value *top_value(const lua_State *L)
+{
+    return L->top - 1;
+}
+
+/* The N of 5.4.N, or 0. */
+static int release(void)
+{
+    static const char prefix[] = "Lua 5.4.";
+    const char *found = strstr(lua_ident, prefix);
+    if (!found)
+        return 0;
+    const char *digits = found + sizeof prefix - 1;
+    return digits[0] && digits[1] == ' ' ? digits[0] - '0' : 0;
+}
+
+static bool stack_matches(lua_State *L)
+{
+    uintptr_t before = (uintptr_t)L->top;
+    lua_pushnil(L);
+    if ((uintptr_t)L->top - before != sizeof(vm_value) || L->top <= L->stack || L->top > L->stack_end)
+        return false;
+    lua_Debug level;
+    if (!lua_getstack(L, 0, &level) || (void *)level.i_ci != L->call)
+        return false;
+    return L->call->status & CALL_IS_C && L->top - L->call->function == lua_gettop(L) + 1;
+}
+
+static bool numbers_match(lua_State *L)
+{
+    if (lua_stringtonumber(L, "81985529216486895") == 0 || top_value(L)->tag != TAG_INTEGER ||
+        top_value(L)->as.integer != 0x0123456789abcdef)
+        return false;
+    if (lua_stringtonumber(L, "0.1") == 0 || top_value(L)->tag != TAG_FLOAT || top_value(L)->as.number != 0.1)
+        return false;
+    lua_pushboolean(L, 1);
+    return top_value(L)->tag == TAG_TRUE;
+}
+
+static void probe_hook(lua_State *L, lua_Debug *event)
+{
+    (void)L;
+    (void)event;
+}
+
+static bool states_match(lua_State *L)
+{
+    void *data;
+    const vm_global *global = L->global;
+    if (global->allocate != lua_getallocf(L, &data) || global->allocator_data != data)
+        return false;
+    lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
+    if (global->main_thread != lua_tothread(L, -1) ||
+        global->registry.as.pointer != lua_topointer(L, LUA_REGISTRYINDEX))
+        return false;
+    lua_State *thread = lua_newthread(L);
+    lua_sethook(thread, probe_hook, LUA_MASKCOUNT, 77);
+    return thread->hook == probe_hook && thread->hook_mask == LUA_MASKCOUNT && thread->hook_period == 77 &&
+           thread->hook_countdown == 77 && thread->call == &thread->base_call &&
+           thread->next_with_upvalues == thread && thread->last_to_close == thread->stack &&
+           (char *)thread - (char *)lua_getextraspace(thread) == LUA_EXTRASPACE &&
+           strcmp(global->event_names[EVENT_INDEX]->bytes, "__index") == 0 &&
+           strcmp(global->event_names[EVENT_CLOSE]->bytes, "__close") == 0;
+}
+
+static bool strings_match(lua_State *L, vm_build *build)
+{
+    char text[SHORT_STRING_LIMIT + 1];
+    memset(text, 'g', sizeof text);
+    const char *bytes = lua_pushlstring(L, text, sizeof text);
+    const vm_string *string = top_value(L)->as.string;
+    if (top_value(L)->tag != TAG_LONG_STRING || string->bytes != bytes || string->long_length != sizeof text)
+        return false;
+    build->long_string_mark = string->short_length;
+
+    lua_pushlstring(L, text, SHORT_STRING_LIMIT);
+    string = top_value(L)->as.string;
+    uint32_t hash = L->global->seed ^ SHORT_STRING_LIMIT;
+    for (int left = SHORT_STRING_LIMIT; left > 0; left--)
+        hash ^= (hash << 5) + (hash >> 2) + 'g';
+    return top_value(L)->tag == TAG_SHORT_STRING && string->short_length == SHORT_STRING_LIMIT &&
+           string->hash == hash;
+}
+
+static bool tables_match(lua_State *L, vm_build *build)
+{
+    enum { NODES = 8, KEY = 1005 };
+    lua_newtable(L);
+    const vm_table *empty = top_value(L)->as.table;
+    if (top_value(L)->tag != TAG_TABLE || empty->last_free || empty->flags != TABLE_ABSENCE_BITS)
+        return false;
+    build->empty_node = empty->nodes;
+
+    lua_createtable(L, 3, NODES);
+    const vm_table *table = top_value(L)->as.table;
+    if (table->limit != 3 || table->log_nodes != 3 || table->last_free != table->nodes + NODES)
+        return false;
+    lua_pushinteger(L, 7);
+    lua_rawseti(L, -2, KEY);
+    build->integers_hash_by_mask = table->nodes[KEY % NODES].key_tag == TAG_INTEGER;
+    const vm_node *node = &table->nodes[KEY % (build->integers_hash_by_mask ? NODES : NODES - 1)];
+    lua_pushvalue(L, -2);
+    lua_setmetatable(L, -2);
+    return node->key_tag == TAG_INTEGER && node->key.integer == KEY && node->payload.integer == 7 &&
+           table->metatable == empty;
+}
+
+static bool functions_match(lua_State *L)
+{
+    static const char source[] = "local kept, other = 'constant' return function(a, ...) return kept end";
+    if (luaL_loadbuffer(L, source, sizeof source - 1, "=probe") != LUA_OK || top_value(L)->tag != TAG_CLOSURE)
+        return false;
+    const vm_proto *proto = top_value(L)->as.closure->proto;
+    if (proto->kind != KIND_PROTO || !proto->is_vararg || proto->constant_count != 1 ||
+        proto->child_count != 1 || proto->local_count != 2 || proto->line_count != proto->code_count)
+        return false;
+    const vm_proto *child = proto->children[0];
+    return opcode_of(proto->code[0]) == OP_VARARGPREP && opcode_of(proto->code[3]) == OP_CLOSURE &&
+           strcmp(proto->source->bytes, "=probe") == 0 &&
+           strcmp(proto->locals[1].name->bytes, "other") == 0 && child->parameter_count == 1 &&
+           child->captures[0].in_stack && line_at(child, 1) == 1;
+}
+
+const char *check_layout(lua_State *L, vm_build *build)
+{
+    if (release() < FIRST_RELEASE || release() > LAST_RELEASE)
+        return "this release of Lua is not one of 5.4.3 to 5.4.8";
+    build->collector_running = release() == FIRST_RELEASE;
+    int top = lua_gettop(L);
+    bool matches = stack_matches(L) && numbers_match(L) && states_match(L) && strings_match(L, build) &&
+                   tables_match(L, build) && functions_match(L);
+    lua_settop(L, top);
+    return matches ? NULL : "this build of Lua lays out its objects in an unknown way";
+}
