@@ -20,6 +20,25 @@ static ir_block_id block_of_loop(const ir_function *function, ir_block_id header
     return function->order.items[ir_block_at(function, header)->order - 1 + index];
 }
 
+/* A guard that only traps has nothing to hand back. */
+static bool is_speculation(const ir_function *function, const ir_instruction *instruction)
+{
+    ir_ref snapshot = ir_snapshot_of(instruction);
+    return snapshot && (!(instruction->aux & GRAFT_FATAL) || ir_at(function, snapshot)->a);
+}
+
+bool loops_have_guards(const ir_function *function)
+{
+    for (uint32_t i = 0; i < function->order.count; i++) {
+        if (!ir_block_at(function, function->order.items[i])->loop)
+            continue;
+        IR_EACH (function, function->order.items[i], ref)
+            if (is_speculation(function, ir_at(function, ref)))
+                return true;
+    }
+    return false;
+}
+
 static bool is_innermost_loop(const ir_function *function, ir_block_id header)
 {
     const ir_block *loop = ir_block_at(function, header);
@@ -87,7 +106,7 @@ static void survey_loop(survey *s, ir_block_id header)
         IR_EACH (function, block, ref) {
             ir_instruction *instruction = ir_at(function, ref);
             s->size++;
-            s->has_guards |= ir_snapshot_of(instruction) && !(instruction->aux & GRAFT_FATAL);
+            s->has_guards |= is_speculation(function, instruction);
             s->has_calls |= instruction->op == IR_CALL && !ir_block_at(function, block)->is_cold;
             if (always_runs && is_repeatable(function, instruction, written) &&
                 has_steady_operands(s, instruction)) {

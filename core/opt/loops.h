@@ -9,6 +9,7 @@ typedef struct loop_plan {
     bool *is_hoisted; /* by instruction; NULL if none is */
 } loop_plan;
 
+bool loops_have_guards(const ir_function *function);
 loop_plan loops_plan(const ir_function *function, bool may_peel, bool may_hoist);
 /* For ir_pass.before_loop, with the plan as the pass's user. */
 void loops_hoist(ir_rewriter *rewriter, ir_block_id header);

@@ -22,22 +22,10 @@ unsigned opt_build_flags(unsigned disabled)
            (disabled & OPT_RANGES ? 0 : IR_BUILD_RANGES);
 }
 
-static bool has_guarded_loop(const ir_function *function)
-{
-    for (uint32_t i = 0; i < function->order.count; i++) {
-        if (!ir_block_at(function, function->order.items[i])->loop)
-            continue;
-        IR_EACH (function, function->order.items[i], ref)
-            if (ir_snapshot_of(ir_at(function, ref)) && !(ir_at(function, ref)->aux & GRAFT_FATAL))
-                return true;
-    }
-    return false;
-}
-
 ir_function *opt_run(ir_function *function, unsigned disabled)
 {
     ir_pass pass = {.build_flags = opt_build_flags(disabled)};
-    bool may_peel = !(disabled & (OPT_PEEL | OPT_CSE)) && has_guarded_loop(function);
+    bool may_peel = !(disabled & (OPT_PEEL | OPT_CSE)) && loops_have_guards(function);
     ir_clean(function);
     /* What a loop writes decides what may leave it, so needless stores go first. */
     if (may_peel)

@@ -1,5 +1,6 @@
 /* Paths: splitting them, and queueing them in the order in which they are translated. */
 #include "plugin/region/walker.h"
+#include "plugin/settings.h"
 #include "plugin/sites.h"
 
 /* From this many compilations on, bytecodes that were never recorded are compiled too. */
@@ -153,6 +154,19 @@ static unsigned recorded_odds(const walker *w, uint32_t if_true, uint32_t if_fal
     return odds < 2 ? 2 : odds > GRAFT_LIKELY - 2 ? GRAFT_LIKELY - 2 : (unsigned)odds;
 }
 
+/* Guards that the branch does not go to `pc`, where the guard resumes. */
+static void rule_out(walker *w, ir_ref goes_elsewhere, uint32_t pc, unsigned flags)
+{
+    graft_path *path = w->path;
+    uint32_t blamed_pc = w->bytecode_pc;
+    w->path = path_copy(w, path);
+    w->path->pc = w->bytecode_pc = pc;
+    slots_prune(w, w->path);
+    guard_require(w, goes_elsewhere, pc, flags, "a branch went a new way");
+    w->bytecode_pc = blamed_pc;
+    w->path = path;
+}
+
 void path_choose(walker *w, ir_ref condition, uint32_t if_true, uint32_t if_false)
 {
     ir_builder *b = w->builder->ir;
@@ -162,17 +176,11 @@ void path_choose(walker *w, ir_ref condition, uint32_t if_true, uint32_t if_fals
         if (path_kind_of(w, w->path, pcs[side]) != PLACE_UNSEEN ||
             path_kind_of(w, w->path, pcs[!side]) == PLACE_UNSEEN)
             continue;
-        /* The guard resumes on the other side, where other slots are dead. */
-        graft_path *path = w->path;
-        w->path = path_copy(w, path);
-        w->path->pc = pcs[side];
-        slots_prune(w, w->path);
-        uint32_t blamed_pc = w->bytecode_pc;
-        w->bytecode_pc = pcs[side];
-        guard_require(w, side ? ir_op2k(b, IR_EQ, condition, 0) : condition, pcs[side], 0,
-                      "a branch went a new way");
-        w->bytecode_pc = blamed_pc;
-        w->path = path;
+        rule_out(w, side ? ir_op2k(b, IR_EQ, condition, 0) : condition, pcs[side], GRAFT_FATAL);
+        /* That exit cannot be forced, since it resumes on the wrong side, so stress gets one on the right
+         * side. */
+        if (settings.public.stress)
+            rule_out(w, ir_integer(b, GRAFT_I32, 1), pcs[!side], GRAFT_PLANTED | GRAFT_EXPECTED);
         truth = !side;
     }
     if (truth >= 0) {
