@@ -23,3 +23,17 @@ on_model() {
     if [ "$GRAFT_TEST_ARCHITECTURE" = arm64 ]; then target=aarch64; fi
     run_target -cpu "$1" "$build/$2" --target "$target" "${@:3}"
 }
+
+# A line for each target and set of hidden features that gives other code.
+feature_levels() {
+    cat <<'LEVELS'
+x86_64 -avx2,-bmi2
+x86_64 -avx,-avx2,-bmi1,-bmi2,-lzcnt
+aarch64
+aarch64 -neon
+arm
+arm -neon,-d32,-divide
+arm -hardfloat
+arm -v6,-movw,-divide,-vfp,-vfp3,-d32,-neon,-hardfloat
+LEVELS
+}

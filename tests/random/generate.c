@@ -37,11 +37,14 @@ static label new_label(generator *g, uint32_t most_parameters)
     return (label){(int)++g->numbered, parameters};
 }
 
-static void put_arguments(generator *g, const types *wanted)
+/* The first `passed_on` are the function's own first parameters. */
+static void put_arguments(generator *g, const types *wanted, uint32_t passed_on)
 {
     for (uint32_t i = 0; i < wanted->count; i++) {
         emit(g, i ? ", " : "");
-        if (wanted->items[i] == POINTER)
+        if (i < passed_on)
+            emit(g, "p%d", (int)g->pointers[i].number);
+        else if (wanted->items[i] == POINTER)
             write_pointer_argument(g);
         else
             emit(g, percent(g, 60) ? "%x" : "%v", wanted->items[i]);
@@ -54,7 +57,7 @@ static void put_target(generator *g, const label *to, value counter)
     emit(g, "b%d(", to->number);
     if (counter.number)
         emit(g, to->parameters.count ? "%n, " : "%n", counter);
-    put_arguments(g, &to->parameters);
+    put_arguments(g, &to->parameters, 0);
     emit(g, ")");
 }
 
@@ -108,7 +111,7 @@ static void write_call(generator *g, const callee *to, bool is_tail)
         emit(g, i + 1 < to->results.count ? "v%d: %t, " : "v%d: %t = ", (int)(g->numbered + 1 + i),
              to->results.items[i]);
     emit(g, is_tail ? "tail_call @%s(" : "call @%s(", to->name);
-    put_arguments(g, &to->parameters);
+    put_arguments(g, &to->parameters, is_tail ? to->pinned : 0);
     emit(g, address ? ") via c%d\n" : ")\n", address);
     for (uint32_t i = 0; !is_tail && i < to->results.count; i++)
         new_value(g, to->results.items[i]);
@@ -128,7 +131,7 @@ static void write_ending(generator *g)
         return;
     }
     emit(g, "    return ");
-    put_arguments(g, &self->results);
+    put_arguments(g, &self->results, 0);
     emit(g, "\n");
 }
 
