@@ -1,0 +1,233 @@
+/* Enters compiled code from the interpreter, and makes calls on its behalf. */
+#include "dispatch.h"
+
+#include "record.h"
+#include "resume.h"
+#include "unit.h"
+#include "vm.h"
+
+#include <Zend/zend_closures.h>
+
+static bool stack_has_room(void)
+{
+    static const uintptr_t *limit;
+    if (!limit)
+        limit = api->stack_limit(engine);
+    return (uintptr_t)__builtin_frame_address(0) > *limit;
+}
+
+static bool fiber_is_large_enough(void)
+{
+    return !EG(active_fiber) || (size_t)EG(fiber_stack_size) >= 2 * STACK_BUDGET;
+}
+
+static uint32_t run_region(const site *entered, zend_execute_data *frame)
+{
+    return ((region_function *)entered->code)(frame);
+}
+
+static void free_extra_arguments(zend_execute_data *frame)
+{
+    zend_vm_stack_free_extra_args(frame);
+    if (UNEXPECTED(ZEND_CALL_INFO(frame) & ZEND_CALL_HAS_EXTRA_NAMED_PARAMS))
+        zend_free_extra_named_params(frame->extra_named_params);
+}
+
+static zend_always_inline void release_context(zend_execute_data *frame)
+{
+    if (ZEND_CALL_INFO(frame) & ZEND_CALL_RELEASE_THIS)
+        OBJ_RELEASE(Z_OBJ(frame->This));
+    else if (ZEND_CALL_INFO(frame) & ZEND_CALL_CLOSURE)
+        OBJ_RELEASE(ZEND_CLOSURE_OBJECT(frame->func));
+}
+
+/* Completes a region's return to the interpreter. Returns false if the frame was the VM's outermost. */
+static bool return_to_interpreter(zend_execute_data *frame)
+{
+    zend_execute_data *caller = frame->prev_execute_data;
+    EG(current_execute_data) = caller;
+    free_extra_arguments(frame);
+    if (ZEND_CALL_INFO(frame) & ZEND_CALL_TOP) {
+        if (ZEND_CALL_INFO(frame) & ZEND_CALL_CLOSURE)
+            OBJ_RELEASE(ZEND_CLOSURE_OBJECT(frame->func));
+        return false;
+    }
+    release_context(frame);
+    zend_vm_stack_free_call_frame(frame);
+    if (EG(exception))
+        resume_with_exception(caller);
+    else
+        caller->opline++;
+    return true;
+}
+
+static bool enter(const site *entered, zend_execute_data *frame)
+{
+    api->enter(engine, __builtin_frame_address(0));
+    uint32_t status = run_region(entered, frame);
+    api->leave(engine, __builtin_frame_address(0));
+    return status == REGION_EXITED || return_to_interpreter(frame);
+}
+
+const void *dispatch_site(zend_execute_data *frame)
+{
+    unit *owner = host_is_active && !EG(exception) ? unit_of(frame->func) : NULL;
+    site *reached = owner ? unit_site(owner, frame->opline - owner->opcodes) : NULL;
+    if (!reached)
+        return vm_stock_handler(frame->opline);
+    if (!stack_has_room() || !fiber_is_large_enough())
+        return reached->stock_handler;
+
+    switch (api->site_hit(reached->handle)) {
+    case GRAFT_INTERPRET: return reached->stock_handler;
+    case GRAFT_DISARM: vm_disarm(frame->opline, reached->stock_handler); return reached->stock_handler;
+    case GRAFT_RECORD: record_is_wanted = true; break;
+    case GRAFT_ENTER:
+        if (!enter(reached, frame))
+            return NULL;
+        break;
+    }
+    if (record_is_wanted && !record_trace())
+        return NULL;
+    return vm_stock_handler(EG(current_execute_data)->opline);
+}
+
+uint32_t dispatch_idle(zend_execute_data *frame)
+{
+    unit *owner = unit_of(frame->func);
+    graft_action action = api->site_called(owner->entry.handle);
+    if (action == GRAFT_ENTER)
+        return run_region(&owner->entry, frame);
+    record_is_wanted = action == GRAFT_RECORD;
+    frame->opline = &owner->opcodes[owner->entry.pc];
+    return REGION_EXITED;
+}
+
+/* The VM leaves an outermost frame's object to the caller but takes its closure, and a new generator takes
+ * both. Here both stay the caller's, as they do when a region returns. */
+static void interpret_call(zend_execute_data *callee)
+{
+    uint32_t flags = ZEND_CALL_INFO(callee);
+    ZEND_ADD_CALL_FLAG(callee, ZEND_CALL_TOP);
+    if (callee->func->common.fn_flags & (ZEND_ACC_GENERATOR | ZEND_ACC_CALL_VIA_TRAMPOLINE))
+        ZEND_DEL_CALL_FLAG(callee, ZEND_CALL_RELEASE_THIS);
+    if (flags & ZEND_CALL_CLOSURE)
+        GC_ADDREF(ZEND_CLOSURE_OBJECT(callee->func));
+    if (!record_is_wanted || record_trace())
+        execute_ex(EG(current_execute_data));
+    ZEND_CALL_INFO(callee) = flags;
+}
+
+uint32_t dispatch_finish(zend_execute_data *callee)
+{
+    interpret_call(callee);
+    release_context(callee);
+    return EG(exception) != NULL;
+}
+
+static void call_script_function(zend_execute_data *callee, zval *result)
+{
+    unit *owner = unit_of(callee->func);
+    zend_init_func_execute_data(callee, &callee->func->op_array, result);
+    if (owner && owner->entry.pc != NO_ENTRY && stack_has_room()) {
+        while (!EG(exception) && callee->opline < &owner->opcodes[owner->entry.pc])
+            vm_step();
+        if (!EG(exception) && run_region(&owner->entry, callee) == REGION_RETURNED) {
+            EG(current_execute_data) = callee->prev_execute_data;
+            free_extra_arguments(callee);
+            return;
+        }
+    }
+    interpret_call(callee);
+}
+
+/* The VM looks for signals and the time limit after each call of an internal function. */
+static zend_never_inline void serve_interrupt(zend_execute_data *frame)
+{
+    zend_atomic_bool_store_ex(&EG(vm_interrupt), false);
+    if (zend_atomic_bool_load_ex(&EG(timed_out)))
+        zend_timeout();
+    else if (zend_interrupt_function)
+        zend_interrupt_function(frame);
+}
+
+static zend_always_inline void call_internal_function(zend_execute_data *caller, zend_execute_data *callee,
+                                                      zval *result)
+{
+    zval unused;
+    zval *destination = result ? result : &unused;
+    ZVAL_NULL(destination);
+    callee->prev_execute_data = caller;
+    EG(current_execute_data) = callee;
+    callee->func->internal_function.handler(callee, destination);
+    EG(current_execute_data) = caller;
+    zend_vm_stack_free_args(callee);
+    if (UNEXPECTED(ZEND_CALL_INFO(callee) & ZEND_CALL_HAS_EXTRA_NAMED_PARAMS))
+        zend_free_extra_named_params(callee->extra_named_params);
+    if (!result)
+        i_zval_ptr_dtor(&unused);
+    release_context(callee);
+    if (UNEXPECTED(zend_atomic_bool_load_ex(&EG(vm_interrupt))) && !EG(exception))
+        serve_interrupt(caller);
+}
+
+static uint32_t call_on_stack(zend_execute_data *caller, zend_execute_data *callee, zval *result)
+{
+    if (callee->func->type == ZEND_INTERNAL_FUNCTION) {
+        call_internal_function(caller, callee, result);
+    } else {
+        call_script_function(callee, result);
+        release_context(callee);
+    }
+    zend_vm_stack_free_call_frame(callee);
+    return EG(exception) != NULL;
+}
+
+uint32_t dispatch_call(zend_execute_data *caller, zval *context, uint32_t argument_count, zval *result)
+{
+    zend_function *function = context_function(context);
+    if (function->type != ZEND_INTERNAL_FUNCTION)
+        return call_on_stack(caller, resume_call(context, argument_count, argument_count), result);
+    zend_execute_data *callee = context_frame(context);
+    zend_vm_init_call_frame(callee, Z_LVAL(context[CONTEXT_FLAGS]), function, argument_count,
+                            Z_PTR(context[CONTEXT_THIS]));
+    call_internal_function(caller, callee, result);
+    return EG(exception) != NULL;
+}
+
+uint32_t dispatch_real_call(zend_execute_data *caller, zval *result)
+{
+    zend_execute_data *callee = caller->call;
+    caller->call = callee->prev_execute_data;
+    return call_on_stack(caller, callee, result);
+}
+
+uint32_t dispatch_release(zend_execute_data *caller, zend_object *object)
+{
+    EG(current_execute_data) = caller;
+    OBJ_RELEASE(object);
+    return EG(exception) != NULL;
+}
+
+void dispatch_adopt_call(zend_execute_data *caller, zval *context)
+{
+    zend_execute_data *callee = caller->call;
+    caller->call = callee->prev_execute_data;
+    ZVAL_PTR(&context[CONTEXT_FUNCTION], callee->func);
+    ZVAL_PTR(&context[CONTEXT_THIS], Z_PTR(callee->This));
+    ZVAL_LONG(&context[CONTEXT_FLAGS], ZEND_CALL_INFO(callee) & ~ZEND_CALL_ALLOCATED);
+    zend_vm_stack_free_call_frame(callee);
+}
+
+#if PHP_VERSION_ID >= 80400
+intptr_t dispatch_property_read(zend_execute_data *frame, const zend_op *opline, const void *function)
+{
+    intptr_t distance = vm_run_handler(frame, opline, function);
+    zend_execute_data *hook = EG(current_execute_data);
+    if (hook == frame)
+        return distance;
+    dispatch_finish(hook);
+    zend_vm_stack_free_call_frame(hook);
+    return EG(exception) ? 0 : (intptr_t)sizeof *opline;
+}
+#endif

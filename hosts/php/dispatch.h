@@ -1,0 +1,35 @@
+/* Crossings between the interpreter and compiled code.
+ *
+ * A native caller is never unwound for its callee's sake. When the callee exits or has no code, a nested run
+ * of the VM finishes that one call, as it does for any extension that calls PHP code. */
+#ifndef GRAFT_PHP_DISPATCH_H
+#define GRAFT_PHP_DISPATCH_H
+
+#include "host.h"
+
+/* The interpreter reached an armed opline. Returns the handler with which it is to go on, at the opline of
+ * EG(current_execute_data), or NULL if this run of the VM is over. */
+const void *dispatch_site(zend_execute_data *frame);
+
+/* Stands in for a function's region while there is none. */
+uint32_t dispatch_idle(zend_execute_data *frame);
+
+/* The rest is for compiled code, whose frames are complete during these calls. Those that return a number
+ * return 0 unless an exception is pending. `result` is NULL when unused. */
+
+/* Interprets what is left of a call whose region exited, and releases its object or closure. */
+uint32_t dispatch_finish(zend_execute_data *callee);
+/* Makes the call that was built at `context` in the scratch area, or else the one on the VM's stack. */
+uint32_t dispatch_call(zend_execute_data *caller, zval *context, uint32_t argument_count, zval *result);
+uint32_t dispatch_real_call(zend_execute_data *caller, zval *result);
+/* Drops a reference that a finished call held. */
+uint32_t dispatch_release(zend_execute_data *caller, zend_object *object);
+/* Moves the call that a stock handler has just begun from the VM's stack to the scratch area. */
+void dispatch_adopt_call(zend_execute_data *caller, zval *context);
+
+#if PHP_VERSION_ID >= 80400
+/* vm_run_handler() for property reads, which may enter a hook. */
+intptr_t dispatch_property_read(zend_execute_data *frame, const zend_op *opline, const void *function);
+#endif
+
+#endif

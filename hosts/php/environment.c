@@ -1,0 +1,97 @@
+/* Asks the running PHP about its configuration. */
+#include "environment.h"
+
+#include "vm.h"
+
+#include <SAPI.h>
+#include <Zend/zend_extensions.h>
+#include <Zend/zend_observer.h>
+
+static zend_string *setting(const char *name)
+{
+    const zend_ini_entry *entry = zend_hash_str_find_ptr(EG(ini_directives), name, strlen(name));
+    return entry && entry->value ? entry->value : ZSTR_EMPTY_ALLOC();
+}
+
+bool setting_is_on(const char *name)
+{
+    return zend_ini_parse_bool(setting(name));
+}
+
+static bool is_command_line(void)
+{
+    return strcmp(sapi_module.name, "cli") == 0;
+}
+
+static bool opcache_is_on(void)
+{
+    return setting_is_on("opcache.enable") && (!is_command_line() || setting_is_on("opcache.enable_cli"));
+}
+
+static bool own_jit_is_on(void)
+{
+    static const char *const words_for_off[] = {"", "0", "off", "no", "false", "disable"};
+    const char *mode = ZSTR_VAL(setting("opcache.jit"));
+    for (size_t i = 0; i < sizeof words_for_off / sizeof *words_for_off; i++)
+        if (strcasecmp(mode, words_for_off[i]) == 0)
+            return false;
+    return opcache_is_on() && ZEND_STRTOL(ZSTR_VAL(setting("opcache.jit_buffer_size")), NULL, 0) > 0;
+}
+
+/* One worker writes a shared script to the file cache while others already run it, and cannot name the stub.
+ */
+static bool workers_share_a_file_cache(void)
+{
+    return !is_command_line() && opcache_is_on() && ZSTR_LEN(setting("opcache.file_cache")) > 0 &&
+           !setting_is_on("opcache.file_cache_only");
+}
+
+static bool execution_is_hooked(void)
+{
+    for (unsigned opcode = 0; opcode <= ZEND_VM_LAST_OPCODE; opcode++)
+        if (zend_get_user_opcode_handler(opcode))
+            return true;
+    return zend_execute_ex != execute_ex || zend_execute_internal || ZEND_OBSERVER_ENABLED;
+}
+
+const char *environment_conflict(void)
+{
+    if (!vm_is_known())
+        return "this build of PHP has an unknown kind of VM";
+    if (own_jit_is_on())
+        return "PHP's own JIT is on (set opcache.jit=disable)";
+    if (zend_get_extension("Xdebug") && execution_is_hooked())
+        return "Xdebug is on (set xdebug.mode=off)";
+    if (execution_is_hooked())
+        return "another extension watches or replaces the interpreter";
+    if (workers_share_a_file_cache())
+        return "opcache.file_cache backs shared memory in a server";
+    return NULL;
+}
+
+static zend_long count_in(const zval *table, const char *key)
+{
+    zval *count = zend_hash_str_find(Z_ARR_P(table), key, strlen(key));
+    return count ? zval_get_long(count) : 0;
+}
+
+uint64_t environment_generation(void)
+{
+    zend_function *get_status = zend_hash_str_find_ptr(CG(function_table), ZEND_STRL("opcache_get_status"));
+    if (is_command_line() || !is_zend_mm() || !get_status || get_status->type != ZEND_INTERNAL_FUNCTION ||
+        ZSTR_LEN(setting("opcache.restrict_api")) > 0)
+        return 0;
+
+    zval status, with_scripts;
+    uint64_t generation = 0;
+    ZVAL_FALSE(&with_scripts);
+    zend_call_known_function(get_status, NULL, NULL, &status, 1, &with_scripts, NULL);
+    zval *counts = Z_TYPE(status) == IS_ARRAY
+                       ? zend_hash_str_find(Z_ARR(status), ZEND_STRL("opcache_statistics"))
+                       : NULL;
+    if (counts && count_in(&status, "opcache_enabled"))
+        generation = 1 + count_in(counts, "oom_restarts") + count_in(counts, "hash_restarts") +
+                     count_in(counts, "manual_restarts");
+    zval_ptr_dtor(&status);
+    return generation;
+}

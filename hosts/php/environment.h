@@ -1,0 +1,16 @@
+/* What the adapter must know of the PHP around it: other extensions, and opcache's shared memory. */
+#ifndef GRAFT_PHP_ENVIRONMENT_H
+#define GRAFT_PHP_ENVIRONMENT_H
+
+#include "host.h"
+
+bool setting_is_on(const char *name);
+
+/* Why Graft cannot run in this request, or NULL if it can. */
+const char *environment_conflict(void);
+
+/* A number that changes whenever opcache empties its shared memory, which it does only between this process's
+ * requests. 0 if nothing may be kept for later requests. */
+uint64_t environment_generation(void);
+
+#endif

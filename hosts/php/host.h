@@ -1,0 +1,28 @@
+/* What every part of the PHP adapter shares: the plugin, the engine and the protocol of regions. */
+#ifndef GRAFT_PHP_HOST_H
+#define GRAFT_PHP_HOST_H
+
+#include "graft.h"
+
+#include <php.h>
+
+extern const graft_api *api;
+extern graft_engine *engine;
+
+/* True inside a request in which Graft runs. */
+extern bool host_is_active;
+
+/* A region takes a frame that is EG(current_execute_data), and returns one of these. */
+typedef enum region_status {
+    /* The result is stored and the variables are released. The rest of leaving is the caller's. */
+    REGION_RETURNED,
+    /* The interpreter is to go on from EG(current_execute_data), perhaps with an exception. */
+    REGION_EXITED
+} region_status;
+
+typedef uint32_t region_function(zend_execute_data *frame);
+
+/* Compiled code may use half of a fiber's default stack. */
+#define STACK_BUDGET (sizeof(void *) * 128 * 1024)
+
+#endif

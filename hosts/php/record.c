@@ -1,0 +1,367 @@
+/* Notes, for each opline that runs, what its native translation will want to know. Only operands that the
+ * opline itself reads are looked at, since other temporaries hold rubbish. */
+#include "record.h"
+
+#include "lookup.h"
+#include "profile.h"
+#include "runtime/runtime.h"
+#include "vm.h"
+
+bool record_is_wanted;
+
+const graft_slot_type value_types[TYPE_COUNT] = {
+    [TYPE_ANY] = {"any value", GRAFT_I64, 0, 0},
+    [TYPE_UNDEFINED] = {"undefined", GRAFT_VOID, IS_UNDEF, UINT32_MAX},
+    [TYPE_NULL] = {"null", GRAFT_VOID, IS_NULL, UINT32_MAX},
+    [TYPE_BOOLEAN] = {"a bool", GRAFT_VOID, IS_FALSE, ~(uint32_t)(IS_FALSE ^ IS_TRUE)},
+    [TYPE_INTEGER] = {"an int", GRAFT_PTR, IS_LONG, UINT32_MAX},
+    [TYPE_FLOAT] = {"a float", GRAFT_F64, IS_DOUBLE, UINT32_MAX},
+    [TYPE_STRING] = {"a string", GRAFT_PTR, IS_STRING, Z_TYPE_MASK},
+    [TYPE_ARRAY] = {"an array", GRAFT_PTR, IS_ARRAY, Z_TYPE_MASK},
+    [TYPE_OBJECT] = {"an object", GRAFT_PTR, IS_OBJECT_EX, UINT32_MAX},
+    [TYPE_RESOURCE] = {"a resource", GRAFT_PTR, IS_RESOURCE_EX, UINT32_MAX},
+    [TYPE_REFERENCE] = {"a reference", GRAFT_PTR, IS_REFERENCE_EX, UINT32_MAX},
+    [TYPE_INDIRECT] = {"a place to write", GRAFT_PTR, IS_INDIRECT, UINT32_MAX},
+    [TYPE_POINTER] = {"a pointer", GRAFT_PTR, IS_PTR, UINT32_MAX},
+};
+
+value_type type_of_zval(const zval *value)
+{
+    for (value_type type = TYPE_UNDEFINED; type < TYPE_COUNT; type++)
+        if ((Z_TYPE_INFO_P(value) & value_types[type].mask) == value_types[type].tag)
+            return type;
+    return TYPE_ANY;
+}
+
+typedef struct step {
+    zend_execute_data *frame;
+    unit *owner;
+    const zend_op *opline;
+    uint32_t pc;
+} step;
+
+static void observe(const step *at, channel where, uint64_t fact)
+{
+    api->observe(at->owner->function, at->pc, where, fact);
+}
+
+static void note(const step *at, uint32_t events)
+{
+    uint32_t *seen = &at->owner->events[at->pc];
+    if (events & ~*seen) {
+        *seen |= events;
+        observe(at, EVENTS + __builtin_popcount(*seen), 0);
+    }
+}
+
+static void observe_class(const step *at, channel where, const zend_class_entry *type)
+{
+    observe(at, where, type && unit_may_keep_class(at->owner, type) ? (uintptr_t)type : 0);
+}
+
+/* Returns the value behind any indirection and reference. */
+static zval *observe_value(const step *at, channel which, zval *value)
+{
+    observe(at, which, type_of_zval(value));
+    if (Z_TYPE_P(value) == IS_INDIRECT || Z_ISREF_P(value)) {
+        if (Z_TYPE_P(value) == IS_INDIRECT && Z_ISREF_P(Z_INDIRECT_P(value)))
+            note(at, SAW_CONTAINER_REFERENCE);
+        ZVAL_DEINDIRECT(value);
+        ZVAL_DEREF(value);
+        observe(at, INNER + which, type_of_zval(value));
+    }
+    if (Z_TYPE_P(value) == IS_OBJECT && which != SECOND)
+        observe_class(at, which == FIRST ? CLASSES : DATA_CLASSES, Z_OBJCE_P(value));
+    return value;
+}
+
+static zval *observe_operand(const step *at, channel which)
+{
+    const zend_op *opline = at->opline + (which == DATA);
+    uint8_t kind = which == SECOND ? opline->op2_type : opline->op1_type;
+    znode_op operand = which == SECOND ? opline->op2 : opline->op1;
+    if (kind == IS_CONST)
+        return RT_CONSTANT(opline, operand);
+    if (kind == IS_UNUSED)
+        return &missing_element;
+    zval *value = ZEND_CALL_VAR(at->frame, operand.var);
+    if (kind != IS_CV && Z_REFCOUNTED_P(value) && Z_TYPE_P(value) != IS_STRING && Z_REFCOUNT_P(value) == 1)
+        note(at, SAW_LAST_REFERENCE);
+    return observe_value(at, which, value);
+}
+
+static void observe_target(const step *at, zval *target)
+{
+    if (Z_ISREF_P(target))
+        note(at, SAW_TARGET_REFERENCE);
+    ZVAL_DEREF(target);
+    if (Z_ISUNDEF_P(target))
+        note(at, SAW_MISSING);
+    else
+        observe(at, TARGET, type_of_zval(target));
+}
+
+static void observe_layout(const step *at, const zend_array *array)
+{
+    /* An array that has never had an element is neither. */
+    if (HT_IS_INITIALIZED(array))
+        note(at, HT_IS_PACKED(array) ? SAW_PACKED : SAW_HASHED);
+}
+
+static void observe_element(const step *at, const zval *container, const zval *key)
+{
+    if (Z_TYPE_P(container) == IS_STRING && Z_TYPE_P(key) == IS_LONG &&
+        (zend_ulong)Z_LVAL_P(key) >= Z_STRLEN_P(container))
+        note(at, Z_LVAL_P(key) < 0 ? SAW_UNUSUAL : SAW_MISSING);
+    if (Z_TYPE_P(container) != IS_ARRAY)
+        return;
+    observe_layout(at, Z_ARR_P(container));
+    if (GC_REFCOUNT(Z_ARR_P(container)) > 1)
+        note(at, SAW_SHARED);
+    if (Z_TYPE_P(key) == IS_LONG)
+        observe_target(at, array_find_index(Z_ARR_P(container), Z_LVAL_P(key)));
+    else if (Z_TYPE_P(key) == IS_STRING)
+        observe_target(at, array_find_key(Z_ARR_P(container), Z_STR_P(key)));
+}
+
+static void observe_property(const step *at)
+{
+    zval *object = observe_operand(at, FIRST);
+    if (at->opline->op1_type == IS_UNUSED) {
+        object = &at->frame->This;
+        observe_class(at, CLASSES, Z_OBJCE_P(object));
+    }
+    if (Z_TYPE_P(object) != IS_OBJECT || at->opline->op2_type != IS_CONST)
+        return;
+    zval *name = RT_CONSTANT(at->opline, at->opline->op2);
+    const zend_property_info *property =
+        Z_TYPE_P(name) == IS_STRING ? find_property(Z_OBJCE_P(object), Z_STR_P(name), at->owner->scope)
+                                    : NULL;
+    if (property)
+        observe_target(at, OBJ_PROP(Z_OBJ_P(object), property->offset));
+    else
+        note(at, SAW_UNUSUAL);
+}
+
+/* Returns the class, unless it is not loaded yet. */
+static zend_class_entry *observe_class_operand(const step *at, uint8_t kind, znode_op operand)
+{
+    zend_class_entry *scope = at->owner->scope, *type;
+    if (kind == IS_CONST)
+        return (zend_class_entry *)lookup_answer(ASK_CLASS, at->owner, at->opline,
+                                                 Z_STR(RT_CONSTANT(at->opline, operand)[1]), NULL);
+    if (kind != IS_UNUSED)
+        type = Z_CE_P(ZEND_CALL_VAR(at->frame, operand.var));
+    else if ((operand.num & ZEND_FETCH_CLASS_MASK) == ZEND_FETCH_CLASS_STATIC)
+        type = zend_get_called_scope(at->frame);
+    else
+        return scope && (operand.num & ZEND_FETCH_CLASS_MASK) == ZEND_FETCH_CLASS_PARENT ? scope->parent
+                                                                                         : scope;
+    observe_class(at, CLASSES, type);
+    return type;
+}
+
+static void observe_static_property(const step *at)
+{
+    const zend_op *opline = at->opline;
+    zend_class_entry *type = observe_class_operand(at, opline->op2_type, opline->op2);
+    if (!type || opline->op1_type != IS_CONST)
+        return;
+    zval *member = (zval *)lookup_answer(ASK_STATIC_PROPERTY, at->owner, opline, type, NULL);
+    if (member)
+        observe_target(at, member);
+}
+
+static void observe_iteration(const step *at)
+{
+    zval *iterated = ZEND_CALL_VAR(at->frame, at->opline->op1.var);
+    observe(at, FIRST, type_of_zval(iterated));
+    if (at->opline->op2_type == IS_CV)
+        observe_operand(at, SECOND);
+    if (Z_TYPE_P(iterated) != IS_ARRAY)
+        return;
+    zend_array *array = Z_ARR_P(iterated);
+    uint32_t position = array_skip_holes(array, Z_FE_POS_P(iterated));
+    observe_layout(at, array);
+    if (position != Z_FE_POS_P(iterated))
+        note(at, SAW_MISSING);
+    if (position >= array->nNumUsed)
+        return;
+    observe_target(at, ZEND_HASH_ELEMENT(array, position));
+    if (!HT_IS_PACKED(array))
+        note(at, array->arData[position].key ? SAW_STRING_KEY : SAW_INTEGER_KEY);
+}
+
+static void observe_callee(const step *at)
+{
+    const zend_function *callee = at->frame->call->func;
+    uint64_t fact = 0;
+    if (unit_may_keep_function(at->owner, callee)) {
+        fact = (uintptr_t)callee;
+    } else if (callee->type == ZEND_USER_FUNCTION && (callee->common.fn_flags & ZEND_ACC_CLOSURE)) {
+        const unit *target = unit_of(callee);
+        if (target && (target->is_lasting || !at->owner->is_lasting))
+            fact = api->function_id(target->function) * 2 + 1;
+    }
+    observe(at, CALLEES, fact);
+}
+
+static void observe_argument(const step *at)
+{
+    if (at->opline->op2_type != IS_CONST)
+        note(at, ARG_SHOULD_BE_SENT_BY_REF(at->frame->call->func, at->opline->op2.num) ? SAW_YES : SAW_NO);
+    observe_operand(at, FIRST);
+}
+
+static void observe_passing(const step *at)
+{
+    note(at, ZEND_CALL_INFO(at->frame->call) & ZEND_CALL_SEND_ARG_BY_REF ? SAW_YES : SAW_NO);
+}
+
+/* The VM runs a row of RECV_INIT as one step. */
+static void observe_parameters(step at)
+{
+    for (;; at.pc++, at.opline++) {
+        observe_value(&at, FIRST, ZEND_CALL_VAR(at.frame, at.opline->result.var));
+        if (at.opline->opcode != ZEND_RECV_INIT || at.opline[1].opcode != ZEND_RECV_INIT)
+            return;
+        api->record(at.owner->function, at.pc + 1);
+    }
+}
+
+static void observe_before(const step *at)
+{
+    const zend_op *opline = at->opline;
+    if (opline_next(&at->owner->body, at->pc) == at->pc + 2)
+        observe_operand(at, DATA);
+    switch (opline->opcode) {
+    case ZEND_FETCH_DIM_FUNC_ARG: observe_passing(at); ZEND_FALLTHROUGH;
+    case ZEND_FETCH_DIM_R:
+    case ZEND_FETCH_DIM_IS:
+    case ZEND_FETCH_DIM_W:
+    case ZEND_FETCH_DIM_RW:
+    case ZEND_FETCH_DIM_UNSET:
+    case ZEND_FETCH_LIST_R:
+    case ZEND_ASSIGN_DIM:
+    case ZEND_ASSIGN_DIM_OP:
+    case ZEND_UNSET_DIM:
+    case ZEND_ISSET_ISEMPTY_DIM_OBJ:
+        observe_element(at, observe_operand(at, FIRST), observe_operand(at, SECOND));
+        break;
+    case ZEND_ARRAY_KEY_EXISTS:
+        observe_element(at, observe_operand(at, SECOND), observe_operand(at, FIRST));
+        break;
+    case ZEND_FETCH_OBJ_FUNC_ARG: observe_passing(at); ZEND_FALLTHROUGH;
+    case ZEND_FETCH_OBJ_R:
+    case ZEND_FETCH_OBJ_IS:
+    case ZEND_FETCH_OBJ_W:
+    case ZEND_FETCH_OBJ_RW:
+    case ZEND_FETCH_OBJ_UNSET:
+    case ZEND_ASSIGN_OBJ:
+    case ZEND_ASSIGN_OBJ_OP:
+    case ZEND_PRE_INC_OBJ:
+    case ZEND_PRE_DEC_OBJ:
+    case ZEND_POST_INC_OBJ:
+    case ZEND_POST_DEC_OBJ:
+    case ZEND_ISSET_ISEMPTY_PROP_OBJ: observe_property(at); break;
+    case ZEND_FETCH_STATIC_PROP_FUNC_ARG: observe_passing(at); ZEND_FALLTHROUGH;
+    case ZEND_FETCH_STATIC_PROP_R:
+    case ZEND_FETCH_STATIC_PROP_IS:
+    case ZEND_FETCH_STATIC_PROP_W:
+    case ZEND_FETCH_STATIC_PROP_RW:
+    case ZEND_ASSIGN_STATIC_PROP:
+    case ZEND_ASSIGN_STATIC_PROP_OP:
+    case ZEND_PRE_INC_STATIC_PROP:
+    case ZEND_PRE_DEC_STATIC_PROP:
+    case ZEND_POST_INC_STATIC_PROP:
+    case ZEND_POST_DEC_STATIC_PROP:
+    case ZEND_ISSET_ISEMPTY_STATIC_PROP: observe_static_property(at); break;
+    case ZEND_FETCH_FUNC_ARG: observe_passing(at); break;
+    case ZEND_FE_FETCH_R: observe_iteration(at); break;
+    case ZEND_RECV:
+    case ZEND_RECV_INIT: observe_parameters(*at); break;
+    case ZEND_NEW:
+    case ZEND_INIT_STATIC_METHOD_CALL:
+    case ZEND_FETCH_CLASS_CONSTANT: observe_class_operand(at, opline->op1_type, opline->op1); break;
+    case ZEND_INIT_METHOD_CALL:
+        if (opline->op1_type == IS_UNUSED)
+            observe_class(at, CLASSES, Z_OBJCE(at->frame->This));
+        observe_operand(at, FIRST);
+        break;
+    case ZEND_SEND_VAL:
+    case ZEND_SEND_VAL_EX:
+    case ZEND_SEND_VAR:
+    case ZEND_SEND_VAR_EX:
+    case ZEND_SEND_REF:
+    case ZEND_SEND_VAR_NO_REF:
+    case ZEND_SEND_VAR_NO_REF_EX:
+    case ZEND_SEND_FUNC_ARG:
+    case ZEND_CHECK_FUNC_ARG: observe_argument(at); break;
+    case ZEND_DO_FCALL:
+    case ZEND_DO_ICALL:
+    case ZEND_DO_UCALL:
+    case ZEND_DO_FCALL_BY_NAME: observe_callee(at); break;
+    case ZEND_RETURN: note(at, at->frame->return_value ? SAW_YES : SAW_NO); ZEND_FALLTHROUGH;
+    case ZEND_INSTANCEOF: observe_operand(at, FIRST); break;
+    case ZEND_ROPE_ADD:
+    case ZEND_ROPE_END: observe_operand(at, SECOND); break;
+    /* These have operands that are not values. */
+    case ZEND_FE_FETCH_RW:
+    case ZEND_FAST_CALL:
+    case ZEND_FAST_RET:
+    case ZEND_DISCARD_EXCEPTION:
+    case ZEND_END_SILENCE:
+    case ZEND_ASSIGN_STATIC_PROP_REF:
+    case ZEND_FETCH_STATIC_PROP_UNSET:
+    case ZEND_UNSET_STATIC_PROP: break;
+    default: observe_operand(at, FIRST); observe_operand(at, SECOND);
+    }
+}
+
+static void observe_after(const step *at)
+{
+    const zend_op *opline = at->opline;
+    zval *result = ZEND_CALL_VAR(at->frame, opline->result.var);
+    switch (opline->opcode) {
+    case ZEND_FETCH_CONSTANT:
+    case ZEND_FETCH_CLASS_CONSTANT: observe_target(at, result); return;
+    case ZEND_BIND_STATIC: observe_target(at, ZEND_CALL_VAR(at->frame, opline->op1.var)); return;
+    case ZEND_ASSIGN_OP:
+        if (opline->op1_type != IS_CV)
+            return;
+        result = ZEND_CALL_VAR(at->frame, opline->op1.var);
+        ZVAL_DEREF(result);
+        break;
+    case ZEND_ADD:
+    case ZEND_SUB:
+    case ZEND_MUL:
+    case ZEND_DIV: break;
+    default: return;
+    }
+    note(at, Z_TYPE_P(result) == IS_DOUBLE ? SAW_FLOAT_RESULT : SAW_INTEGER_RESULT);
+}
+
+bool record_trace(void)
+{
+    static uint32_t latest_trace;
+    uint32_t trace = ++latest_trace;
+    bool goes_on = true;
+    record_is_wanted = false;
+    while (goes_on && trace == latest_trace) {
+        step at = {.frame = EG(current_execute_data), .opline = EG(current_execute_data)->opline};
+        if (at.opline->opcode != ZEND_HANDLE_EXCEPTION && !EG(exception))
+            at.owner = unit_of(at.frame->func);
+        if (at.owner) {
+            at.pc = at.opline - at.owner->opcodes;
+            if (!api->record(at.owner->function, at.pc))
+                return true;
+            observe_before(&at);
+        }
+        goes_on = vm_step();
+        if (at.owner && goes_on && EG(current_execute_data) == at.frame && !EG(exception))
+            observe_after(&at);
+    }
+    if (trace == latest_trace)
+        api->record_end(engine);
+    return goes_on;
+}

@@ -1,0 +1,82 @@
+/* Rebuilds the interpreter's frames when compiled code is left. */
+#include "resume.h"
+
+#include "record.h"
+
+#include <Zend/zend_exceptions.h>
+
+zend_execute_data *resume_call(zval *context, uint32_t argument_count, uint32_t slot_count)
+{
+    zend_function *function = context_function(context);
+    zend_execute_data *call = zend_vm_stack_push_call_frame(Z_LVAL(context[CONTEXT_FLAGS]), function,
+                                                            argument_count, Z_PTR(context[CONTEXT_THIS]));
+    for (uint32_t i = 0; i < slot_count; i++)
+        *ZEND_CALL_VAR_NUM(call, i) = context[ARGUMENTS_OFFSET + i];
+    return call;
+}
+
+static void resume_pending_calls(zend_execute_data *frame, const call_shape *shape, zval *scratch)
+{
+    if (!shape || shape->is_real)
+        return;
+    resume_pending_calls(frame, shape->outer, scratch);
+    zend_execute_data *call =
+        resume_call(scratch + shape->offset, shape->argument_count, shape->argument_count);
+    if (call->func->type == ZEND_USER_FUNCTION && !RUN_TIME_CACHE(&call->func->op_array))
+        zend_init_func_run_time_cache(&call->func->op_array);
+    call->prev_execute_data = frame->call;
+    frame->call = call;
+}
+
+zend_execute_data *resume_caller(zend_execute_data *frame, const unit *owner, uint32_t pc, zval *scratch)
+{
+    const zend_op *opline = &owner->opcodes[pc];
+    const call_shape *shape = owner->shape.oplines[pc].call;
+    zval *context = scratch + shape->offset;
+    zend_op_array *body = &context_function(context)->op_array;
+    frame->opline = opline;
+    resume_pending_calls(frame, shape->outer, scratch);
+
+    zend_execute_data *callee = resume_call(context, shape->argument_count, body->last_var + body->T);
+    zend_init_func_run_time_cache(body);
+    callee->opline = context_frame(context)->opline;
+    callee->call = NULL;
+    callee->return_value = opline->result_type == IS_UNUSED ? NULL : ZEND_CALL_VAR(frame, opline->result.var);
+    callee->prev_execute_data = frame;
+    callee->run_time_cache = RUN_TIME_CACHE(body);
+    return callee;
+}
+
+void resume_with_exception(zend_execute_data *frame)
+{
+    if (frame->opline->opcode != ZEND_HANDLE_EXCEPTION)
+        zend_rethrow_exception(frame);
+}
+
+void resume_innermost(zend_execute_data *frame, const unit *owner, uint32_t pc, zval *scratch)
+{
+    resume_pending_calls(frame, owner->shape.oplines[pc].call, scratch);
+    EG(current_execute_data) = frame;
+    if (EG(exception))
+        resume_with_exception(frame);
+    else
+        frame->opline = &owner->opcodes[pc];
+}
+
+uint32_t resume_after_exit(graft_exit *taken, zend_execute_data *frame)
+{
+    for (uint32_t i = 0; i < taken->marked_count; i++)
+        Z_TRY_ADDREF_P((zval *)taken->marked[i]);
+    uint32_t own_slots = unit_slot_count(taken->frames[0].user);
+    for (uint32_t depth = 0; depth < taken->frame_count; depth++) {
+        const graft_frame *place = &taken->frames[depth];
+        zval *scratch =
+            (zval *)taken->bases[1] + (place->first_slot + unit_slot_count(place->user) - own_slots);
+        if (depth + 1 < taken->frame_count)
+            frame = resume_caller(frame, place->user, place->pc, scratch);
+        else
+            resume_innermost(frame, place->user, place->pc, scratch);
+    }
+    record_is_wanted = taken->record;
+    return REGION_EXITED;
+}

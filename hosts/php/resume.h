@@ -1,0 +1,39 @@
+/* Hands compiled code's state back to the interpreter: moves inlined frames, and calls that are still being
+ * built, from the scratch area in the native frame to the VM's stack. */
+#ifndef GRAFT_PHP_RESUME_H
+#define GRAFT_PHP_RESUME_H
+
+#include "unit.h"
+
+static inline zend_function *closure_function(zend_object *closure)
+{
+    return (zend_function *)(closure + 1);
+}
+
+static inline zend_function *context_function(const zval *context)
+{
+    const zval *function = &context[CONTEXT_FUNCTION];
+    return Z_TYPE_P(function) == IS_OBJECT ? closure_function(Z_OBJ_P(function)) : Z_PTR_P(function);
+}
+
+static inline zend_execute_data *context_frame(zval *context)
+{
+    return (zend_execute_data *)(context + CONTEXT_SLOTS);
+}
+
+/* Pushes the call built at `context`, with its first `slot_count` slots. */
+zend_execute_data *resume_call(zval *context, uint32_t argument_count, uint32_t slot_count);
+
+/* `scratch` is the part of the area that follows the frame's own slots. resume_caller() is for a frame whose
+ * call at `pc` was inlined, and returns the callee's. resume_innermost() leaves a frame that has an exception
+ * pending at the opline that threw. */
+zend_execute_data *resume_caller(zend_execute_data *frame, const unit *owner, uint32_t pc, zval *scratch);
+void resume_innermost(zend_execute_data *frame, const unit *owner, uint32_t pc, zval *scratch);
+
+/* Makes the pending exception the next thing that the frame deals with. */
+void resume_with_exception(zend_execute_data *frame);
+
+/* The exit hook. `frame` is the region's own. */
+uint32_t resume_after_exit(graft_exit *taken, zend_execute_data *frame);
+
+#endif

@@ -1,0 +1,40 @@
+/* Allocation of objects and references. */
+#include "runtime.h"
+
+zend_object *object_allocate(zend_class_entry *type, size_t size)
+{
+    zend_object *object = emalloc(size);
+    zend_objects_store *store = &EG(objects_store);
+    *(zend_refcounted_h *)object = (zend_refcounted_h){1, {GC_OBJECT}};
+#if PHP_VERSION_ID >= 80400
+    object->extra_flags = 0;
+#endif
+    object->ce = type;
+    object->handlers = &std_object_handlers;
+    object->properties = NULL;
+    if (store->free_list_head == -1 || (EG(flags) & EG_FLAGS_OBJECT_STORE_NO_REUSE)) {
+        zend_objects_store_put(object);
+        return object;
+    }
+    object->handle = (uint32_t)store->free_list_head;
+    store->free_list_head = (int)GET_OBJ_BUCKET_NUMBER(store->object_buckets[object->handle]);
+    store->object_buckets[object->handle] = object;
+    return object;
+}
+
+zend_reference *reference_share(zval *value)
+{
+    if (Z_ISUNDEF_P(value))
+        ZVAL_NULL(value);
+    ZVAL_MAKE_REF(value);
+    Z_ADDREF_P(value);
+    return Z_REF_P(value);
+}
+
+void reference_unwrap(zend_reference *reference)
+{
+    if (GC_DELREF(reference) == 0)
+        efree_size(reference, sizeof *reference);
+    else
+        Z_TRY_ADDREF(reference->val);
+}

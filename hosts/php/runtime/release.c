@@ -1,0 +1,175 @@
+/* Frees values in the VM's own order, and stops just before anything that PHP code could notice: a
+ * destructor, a weak reference, a resource or a run of the cycle collector. A container that is left half
+ * freed has null where its released members were, and nothing else can see it. */
+#include "runtime.h"
+
+#include <Zend/zend_closures.h>
+
+static bool collection_is_due(void)
+{
+#if PHP_VERSION_ID >= 80300
+    /* Asking reads a clock, so it is done only now and then. */
+    static uint32_t roots_until_asking;
+    if (roots_until_asking-- > 0)
+        return false;
+#endif
+    zend_gc_status status;
+    zend_gc_get_status(&status);
+    bool is_due = status.num_roots + 1 >= status.threshold && gc_enabled();
+#if PHP_VERSION_ID >= 80300
+    roots_until_asking = is_due ? 0 : MIN(status.threshold - status.num_roots - 2, 64);
+#endif
+    return is_due;
+}
+
+void release_force_root(zend_refcounted *counted)
+{
+    bool was_enabled = gc_enable(false);
+    gc_possible_root(counted);
+    gc_enable(was_enabled);
+}
+
+uint32_t release_note_root(zend_refcounted *counted)
+{
+    if (collection_is_due())
+        return RELEASE_NEEDS_COLLECTOR;
+#if PHP_VERSION_ID >= 80300
+    release_force_root(counted);
+#else
+    gc_possible_root(counted);
+#endif
+    return RELEASED;
+}
+
+static uint32_t destroy(zend_refcounted *counted);
+
+static zend_always_inline uint32_t release(zend_refcounted *counted)
+{
+    if (GC_REFCOUNT(counted) == 1)
+        return destroy(counted);
+    zend_refcounted *suspect = counted;
+    if (GC_TYPE_INFO(counted) == GC_REFERENCE && Z_COLLECTABLE(((zend_reference *)counted)->val))
+        suspect = Z_COUNTED(((zend_reference *)counted)->val);
+    if (GC_MAY_LEAK(suspect) && release_note_root(suspect) != RELEASED)
+        return RELEASE_NEEDS_COLLECTOR;
+    GC_DELREF(counted);
+    return RELEASED;
+}
+
+static zend_always_inline uint32_t release_member(zval *member)
+{
+    if (!Z_REFCOUNTED_P(member))
+        return RELEASED;
+    uint32_t status = release(Z_COUNTED_P(member));
+    if (status == RELEASED)
+        ZVAL_NULL(member);
+    return status;
+}
+
+static uint32_t release_elements(zend_array *array)
+{
+    if (array->pDestructor != ZVAL_PTR_DTOR)
+        return RELEASE_NEEDS_DESTRUCTOR;
+    size_t stride = ZEND_HASH_ELEMENT_SIZE(array);
+    zval *element = array->arPacked;
+    for (uint32_t left = array->nNumUsed; left > 0;
+         left--, element = ZEND_HASH_NEXT_ELEMENT(element, stride)) {
+        uint32_t status = release_member(element);
+        if (status != RELEASED)
+            return status;
+    }
+    return RELEASED;
+}
+
+static uint32_t destroy_array(zend_array *array)
+{
+    uint32_t status = release_elements(array);
+    if (status != RELEASED)
+        return status;
+    if (HT_IS_PACKED(array) || HT_HAS_STATIC_KEYS_ONLY(array))
+        array->nNumUsed = 0;
+    GC_DELREF(array);
+    zend_array_destroy(array);
+    return RELEASED;
+}
+
+static uint32_t destroy_closure(zend_object *closure)
+{
+    const zend_function *function = zend_get_closure_method_def(closure);
+    uint32_t status = RELEASED;
+    if (function->type == ZEND_USER_FUNCTION && !(function->common.fn_flags & ZEND_ACC_FAKE_CLOSURE) &&
+        function->op_array.static_variables)
+        status = release_elements(function->op_array.static_variables);
+    zval handle;
+    ZVAL_OBJ(&handle, closure);
+    if (status == RELEASED)
+        status = release_member(zend_get_closure_this_ptr(&handle));
+    if (status == RELEASED)
+        OBJ_RELEASE(closure);
+    return status;
+}
+
+static uint32_t destroy_object(zend_object *object)
+{
+    const zend_class_entry *type = object->ce;
+    if (GC_FLAGS(object) & (IS_OBJ_WEAKLY_REFERENCED | IS_OBJ_FREE_CALLED))
+        return RELEASE_NEEDS_DESTRUCTOR;
+    if (object->handlers != &std_object_handlers)
+        return type == zend_ce_closure ? destroy_closure(object) : RELEASE_NEEDS_DESTRUCTOR;
+    if (type->destructor || object->properties)
+        return RELEASE_NEEDS_DESTRUCTOR;
+#if PHP_VERSION_ID >= 80400
+    if (zend_object_is_lazy(object))
+        return RELEASE_NEEDS_DESTRUCTOR;
+#endif
+
+    zval *end = object->properties_table + type->default_properties_count;
+    for (zval *property = object->properties_table; property < end; property++) {
+        if (!Z_REFCOUNTED_P(property))
+            continue;
+        uint32_t status = Z_ISREF_P(property) ? RELEASE_NEEDS_DESTRUCTOR : release_member(property);
+        if (status != RELEASED)
+            return status;
+    }
+    if (type->ce_flags & ZEND_ACC_USE_GUARDS) {
+        OBJ_RELEASE(object);
+        return RELEASED;
+    }
+    zend_objects_store *store = &EG(objects_store);
+    SET_OBJ_BUCKET_NUMBER(store->object_buckets[object->handle], store->free_list_head);
+    store->free_list_head = (int)object->handle;
+    GC_REMOVE_FROM_BUFFER(object);
+    efree(object);
+    return RELEASED;
+}
+
+static uint32_t destroy(zend_refcounted *counted)
+{
+    uint32_t status;
+    switch (GC_TYPE(counted)) {
+    case IS_STRING: string_free((zend_string *)counted); return RELEASED;
+    case IS_ARRAY: return destroy_array((zend_array *)counted);
+    case IS_OBJECT: return destroy_object((zend_object *)counted);
+    case IS_REFERENCE:
+        status = release_member(&((zend_reference *)counted)->val);
+        if (status == RELEASED)
+            efree_size(counted, sizeof(zend_reference));
+        return status;
+    default: return RELEASE_NEEDS_DESTRUCTOR;
+    }
+}
+
+uint32_t release_value(zend_refcounted *counted)
+{
+    return release(counted);
+}
+
+uint32_t release_variables(zval *first, uint32_t count, const zval *kept)
+{
+    for (zval *variable = first; variable < first + count; variable++) {
+        uint32_t status = variable == kept ? RELEASED : release_member(variable);
+        if (status != RELEASED)
+            return status;
+    }
+    return RELEASED;
+}

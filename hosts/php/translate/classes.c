@@ -1,0 +1,166 @@
+/* Guards on classes, and the answers of lookups as constants or through tables. */
+#include "translator.h"
+
+/* More classes than this are told apart through a table. */
+#define MAX_COMPARED_CLASSES 3
+
+graft_value class_of(value object)
+{
+    zend_class_entry *known = origin_of(object.payload).type;
+    return known ? pointer(known) : load_fixed(GRAFT_PTR, pointer_of(object), offsetof(zend_object, ce));
+}
+
+static lookup *table_for(question what, const void *subject)
+{
+    lookup *table = lookup_table(what, here.unit, here.opline, subject);
+    if (!table)
+        api->give_up(here.builder, "out of memory");
+    return table;
+}
+
+graft_value ask(question what, const void *subject)
+{
+    uintptr_t now = lookup_answer(what, here.unit, here.opline, subject, NULL);
+    if (!now || !here.root->is_lasting)
+        return now ? pointer((void *)now) : 0;
+    graft_value table = pointer(table_for(what, subject));
+    graft_variable answer = variable_of(load(GRAFT_PTR, table, offsetof(lookup, entries[0].answer), GLOBALS));
+    graft_block after = when(op2k(GRAFT_EQ, get(answer), 0), GRAFT_UNLIKELY);
+    set(answer, CALL(FILL_LOOKUP, table, word(0)));
+    expect(op2k(GRAFT_NE, get(answer), 0), "a name is not loaded yet in this request");
+    end_when(after);
+    return get(answer);
+}
+
+uintptr_t agree_on_class(value object, channel classes, uintptr_t (*view)(zend_class_entry *, const void *),
+                         const void *subject)
+{
+    graft_value type = class_of(object);
+    if (constant_pointer(type))
+        return view(constant_pointer(type), subject);
+    graft_fact facts[GRAFT_FACTS];
+    uint32_t count = api->facts(here.unit->function, here.pc, classes, facts);
+    if (here.has_failed || count == 0 || count > MAX_COMPARED_CLASSES)
+        return 0;
+    uintptr_t agreed = 0;
+    graft_value matches = i32(0);
+    for (uint32_t i = 0; i < count; i++) {
+        zend_class_entry *seen = (zend_class_entry *)(uintptr_t)facts[i].value;
+        uintptr_t answer = seen ? view(seen, subject) : 0;
+        if (!answer || (agreed && answer != agreed))
+            return 0;
+        agreed = answer;
+        matches = op2(GRAFT_OR, matches, op2(GRAFT_EQ, type, pointer(seen)));
+    }
+    require(matches, "an object has another class now");
+    return agreed;
+}
+
+typedef struct query {
+    question what;
+    const void *subject;
+} query;
+
+static uintptr_t answer_for(zend_class_entry *type, const void *asked)
+{
+    const query *about = asked;
+    uintptr_t answer = lookup_answer(about->what, here.unit, here.opline, about->subject, type);
+    bool may_keep = about->what != ASK_METHOD || !answer || unit_may_keep_function(here.root, (void *)answer);
+    return may_keep ? answer : 0;
+}
+
+graft_value ask_about(value object, channel classes, question what, const void *subject)
+{
+    uintptr_t agreed = agree_on_class(object, classes, answer_for, &(query){what, subject});
+    if (agreed)
+        return pointer((void *)agreed);
+    graft_value type = class_of(object), table = pointer(table_for(what, subject));
+    graft_value hash = op2k(GRAFT_MUL, convert(GRAFT_TRUNC, GRAFT_I32, type), (int32_t)LOOKUP_MULTIPLIER);
+    graft_value entry = element_at(table, widen(op2k(GRAFT_SHR, hash, LOOKUP_SHIFT)), sizeof(lookup_entry));
+    graft_variable answer = variable_of(load(GRAFT_PTR, entry, offsetof(lookup_entry, answer), GLOBALS));
+    graft_block after = when(
+        op2(GRAFT_NE, load(GRAFT_PTR, entry, offsetof(lookup_entry, type), GLOBALS), type), GRAFT_UNLIKELY);
+    set(answer, CALL(FILL_LOOKUP, table, type));
+    require(op2k(GRAFT_NE, get(answer), 0), "a class has no such member, or not the declared type");
+    end_when(after);
+    return get(answer);
+}
+
+static zend_class_entry *pin_class(graft_value actual, zend_class_entry *guess)
+{
+    if (constant_pointer(actual))
+        return constant_pointer(actual);
+    if (!guess || !unit_may_keep_class(here.root, guess))
+        return NULL;
+    require(op2(GRAFT_EQ, actual, pointer(guess)), "a name stands for another class now");
+    return guess;
+}
+
+static zend_class_entry *recorded_class(void)
+{
+    graft_fact facts[GRAFT_FACTS];
+    bool is_single = api->facts(here.unit->function, here.pc, CLASSES, facts) == 1;
+    return is_single ? (zend_class_entry *)(uintptr_t)facts[0].value : NULL;
+}
+
+zend_class_entry *class_operand(uint8_t kind, znode_op operand)
+{
+    zend_class_entry *scope = here.unit->scope;
+    if (kind == IS_CONST) {
+        zend_string *name = Z_STR(RT_CONSTANT(here.opline, operand)[1]);
+        graft_value actual = ask(ASK_CLASS, name);
+        return actual
+                   ? pin_class(actual, (void *)lookup_answer(ASK_CLASS, here.unit, here.opline, name, NULL))
+                   : NULL;
+    }
+    if (kind != IS_UNUSED) {
+        graft_value held = api->slot_payload(here.builder, slot_of(operand));
+        return pin_class(convert(GRAFT_TRUNC, GRAFT_PTR, held), recorded_class());
+    }
+    switch (scope ? operand.num & ZEND_FETCH_CLASS_MASK : ZEND_FETCH_CLASS_DEFAULT) {
+    case ZEND_FETCH_CLASS_SELF: return scope;
+    case ZEND_FETCH_CLASS_PARENT: return scope->parent;
+    case ZEND_FETCH_CLASS_STATIC: return called_scope() ? pin_class(called_scope(), recorded_class()) : NULL;
+    default: return NULL;
+    }
+}
+
+static bool conform_object(value object, const zend_type *declared, const zend_property_info *property,
+                           channel classes)
+{
+    uint32_t mask = ZEND_TYPE_PURE_MASK(*declared);
+    if (ZEND_TYPE_IS_COMPLEX(*declared) || (mask & MAY_BE_CALLABLE))
+        ask_about(object, classes, property ? ASK_ASSIGNED : ASK_ARGUMENT,
+                  property ? (const void *)property : declared);
+    else if ((mask & MAY_BE_STATIC) && called_scope())
+        require(op2(GRAFT_EQ, class_of(object), called_scope()), "a result is not of the called class");
+    else
+        return false;
+    return true;
+}
+
+bool conform(value *checked, const zend_type *declared, const zend_property_info *property, channel classes)
+{
+    uint32_t mask = ZEND_TYPE_PURE_MASK(*declared);
+    if (!ZEND_TYPE_IS_SET(*declared) || (mask & MAY_BE_ANY) == MAY_BE_ANY)
+        return true;
+    graft_value is_listed = type_is_in(*checked, mask);
+    if (checked->type == TYPE_ANY && ZEND_TYPE_IS_COMPLEX(*declared)) {
+        graft_block after = when(negation(is_listed), GRAFT_EVEN);
+        require(has_type(checked->tag, TYPE_OBJECT), "a value does not have its declared type");
+        conform_object(*checked, declared, property, classes);
+        end_when(after);
+        return true;
+    }
+    if (!is_false(is_listed)) {
+        require(is_listed, "a value does not have its declared type");
+        return true;
+    }
+    if (checked->type == TYPE_INTEGER && (mask & MAY_BE_DOUBLE)) {
+        uint32_t temporary = checked->temporary;
+        *checked = scalar(TYPE_FLOAT, as_float(*checked));
+        checked->temporary = temporary;
+        return true;
+    }
+    return checked->type == TYPE_OBJECT && conform_object(*checked, declared, property, classes);
+}

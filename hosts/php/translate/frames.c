@@ -1,0 +1,205 @@
+/* The frames of a region. Its own is real, but for `opline` and cached slots. An inlined frame is a run of
+ * slots in the scratch area, and gets a header only while something could look at it. */
+#include "../resume.h"
+#include "translator.h"
+
+#define FIELD(name) offsetof(zend_execute_data, name)
+
+static const graft_frame *frame_at(uint32_t depth)
+{
+    return api->frame(here.builder, depth);
+}
+
+static uint32_t pc_at(uint32_t depth)
+{
+    return depth == here.depth ? here.pc : frame_at(depth)->pc;
+}
+
+static const unit *unit_at(uint32_t depth)
+{
+    return frame_at(depth)->user;
+}
+
+static uint32_t scratch_at(uint32_t depth)
+{
+    return frame_at(depth)->first_slot + unit_slot_count(unit_at(depth));
+}
+
+uint32_t context_of_call(const call_shape *shape)
+{
+    return scratch_at(here.depth) + shape->offset;
+}
+
+uint32_t context_of_frame(uint32_t depth)
+{
+    return frame_at(depth)->first_slot - ARGUMENTS_OFFSET;
+}
+
+graft_value frame_address(uint32_t depth)
+{
+    return depth ? slot_address(context_of_frame(depth) + CONTEXT_SLOTS) : here.root_frame;
+}
+
+graft_value function_in(uint32_t context)
+{
+    value function = read_slot(context + CONTEXT_FUNCTION);
+    graft_value is_closure = has_type(function.tag, TYPE_OBJECT);
+    return op2(GRAFT_ADD, pointer_of(function), pick(is_closure, word(sizeof(zend_object)), word(0)));
+}
+
+graft_value current_function(void)
+{
+    return here.depth ? function_in(context_of_frame(here.depth))
+                      : load_fixed(GRAFT_PTR, here.root_frame, FIELD(func));
+}
+
+static graft_value object_or_scope(void)
+{
+    return here.depth ? pointer_of(read_slot(context_of_frame(here.depth) + CONTEXT_THIS))
+                      : load_fixed(GRAFT_PTR, here.root_frame, FIELD(This.value));
+}
+
+value this_object(void)
+{
+    zend_class_entry *scope = here.unit->scope;
+    value object = counted(TYPE_OBJECT, object_or_scope(), LENT);
+    if (!here.unit->is_closure && scope && (scope->ce_flags & ZEND_ACC_FINAL) &&
+        here.unit->body.function_name)
+        remember((origin){.pointer = object.payload, .type = scope});
+    return object;
+}
+
+/* 0 for a closure or a script, which may or may not have an object. */
+graft_value called_scope(void)
+{
+    if (here.unit->is_closure || !here.unit->scope || !here.unit->body.function_name)
+        return 0;
+    if (here.unit->scope->ce_flags & ZEND_ACC_FINAL)
+        return pointer(here.unit->scope);
+    return here.unit->body.fn_flags & ZEND_ACC_STATIC ? object_or_scope() : class_of(this_object());
+}
+
+static graft_value load_mapped(graft_value offset)
+{
+    return load(GRAFT_PTR, op2(GRAFT_ADD, load(GRAFT_PTR, pointer(&CG(map_ptr_base)), 0, GLOBALS), offset), 0,
+                GLOBALS);
+}
+
+graft_value follow_map_pointer(graft_value map_pointer)
+{
+    graft_variable target = variable_of(map_pointer);
+    graft_block after = when(has_bits(map_pointer, 1), GRAFT_EVEN);
+    set(target, load_mapped(map_pointer));
+    end_when(after);
+    return get(target);
+}
+
+static graft_value runtime_cache(graft_value function, const zend_function *known)
+{
+    if (!known)
+        return load_fixed(GRAFT_PTR, function, offsetof(zend_op_array, ZEND_MAP_PTR(run_time_cache)));
+    zend_op_array *body = (zend_op_array *)&known->op_array;
+    if (!here.root->is_lasting) {
+        zend_init_func_run_time_cache(body);
+        return pointer(RUN_TIME_CACHE(body));
+    }
+    graft_value offset = pointer(ZEND_MAP_PTR(body->run_time_cache));
+    graft_variable cache = variable_of(load_mapped(offset));
+    graft_block after = when(op2k(GRAFT_EQ, get(cache), 0), GRAFT_UNLIKELY);
+    CALL(MAKE_CACHE, pointer(known));
+    set(cache, load_mapped(offset));
+    end_when(after);
+    return get(cache);
+}
+
+/* `depth` is the caller's. */
+void write_header(uint32_t context, uint32_t depth, const zend_function *known, graft_value flags,
+                  bool with_cache)
+{
+    graft_value frame = slot_address(context + CONTEXT_SLOTS);
+    graft_value function = known ? pointer(known) : function_in(context);
+    uint32_t argument_count = unit_at(depth)->shape.oplines[pc_at(depth)].call->argument_count;
+    store(frame, FIELD(call), word(0), FRAMES);
+    store(frame, FIELD(func), function, FRAMES);
+    store(frame, FIELD(This.value), pointer_of(read_slot(context + CONTEXT_THIS)), FRAMES);
+    store(frame, FIELD(This.u1.type_info), convert(GRAFT_TRUNC, GRAFT_I32, flags), FRAMES);
+    store(frame, FIELD(This.u2.num_args), i32(argument_count), FRAMES);
+    store(frame, FIELD(prev_execute_data), frame_address(depth), FRAMES);
+    if (with_cache)
+        store(frame, FIELD(run_time_cache), runtime_cache(function, known), FRAMES);
+}
+
+static void store_opline(uint32_t depth)
+{
+    store(frame_address(depth), FIELD(opline), pointer(&unit_at(depth)->opcodes[pc_at(depth)]), FRAMES);
+}
+
+static void set_current_frame(graft_value frame)
+{
+    store(pointer(&EG(current_execute_data)), 0, frame, FRAMES);
+}
+
+void show_frames(bool runs_opline)
+{
+    settle_borrowed();
+    for (uint32_t depth = 0; depth <= here.depth; depth++) {
+        api->unload_slots(here.builder, frame_at(depth)->first_slot, unit_slot_count(unit_at(depth)));
+        store_opline(depth);
+        if (depth == 0)
+            continue;
+        /* The collector must not count a reference that the frame may only have borrowed. */
+        uint32_t context = context_of_frame(depth);
+        graft_value flags = op2k(GRAFT_AND, read_slot(context + CONTEXT_FLAGS).payload, ~OWNERSHIP_FLAGS);
+        write_header(context, depth - 1, (const zend_function *)(uintptr_t)frame_at(depth)->note, flags,
+                     runs_opline && depth == here.depth);
+    }
+    if (here.root->shape.is_exposed)
+        api->forget_slots(here.builder, 0, here.root->body.last_var);
+}
+
+void enter_innermost_frame(void)
+{
+    if (here.depth)
+        set_current_frame(frame_address(here.depth));
+}
+
+void hide_frames(void)
+{
+    set_current_frame(here.root_frame);
+}
+
+/* At the memory limit PHP names the line, then runs shutdown functions, which see globals and generators. */
+void prepare_allocation(void)
+{
+    const zend_op_array *body = &here.root->body;
+    bool outlives_error = here.root->shape.is_exposed || (body->fn_flags & ZEND_ACC_GENERATOR);
+    store_opline(0);
+    if (outlives_error || PHP_VERSION_ID >= 80500)
+        api->write_slots(here.builder, 0, outlives_error ? (uint32_t)body->last_var : body->num_args);
+}
+
+void require_no_exception(graft_value holds, uint32_t pc)
+{
+    api->require(here.builder, holds, pc, GRAFT_EXPECTED | GRAFT_FATAL, "an exception was thrown");
+}
+
+void emit_resumption(void)
+{
+    const call_shape *pending = here.unit->shape.oplines[here.pc].call;
+    graft_value frame = here.root_frame;
+    if (here.depth == 0 && (!pending || pending->is_real)) {
+        store_opline(0);
+    } else {
+        for (uint32_t depth = 0; depth < here.depth; depth++)
+            frame = CALL(RESUME_CALLER, frame, pointer(unit_at(depth)), i32(pc_at(depth)),
+                         slot_address(scratch_at(depth)));
+        CALL(RESUME_INNERMOST, frame, pointer(here.unit), i32(here.pc), slot_address(scratch_at(here.depth)));
+    }
+    api->ret(here.builder, (graft_value[]){i32(REGION_EXITED)});
+}
+
+void leave_to_interpreter(void)
+{
+    api->write_slots(here.builder, 0, UINT32_MAX);
+    emit_resumption();
+}

@@ -1,0 +1,79 @@
+/* foreach over arrays by value. The position stays in the temporary's spare word, as in the VM. */
+#include "translator.h"
+
+#define POSITION offsetof(zval, u2.fe_pos)
+
+bool translate_start_iteration(void)
+{
+    value array = read_operand(FIRST, EXACTLY | MOVING);
+    if (array.type != TYPE_ARRAY)
+        return false;
+    /* The loop may assign to the variable, and the temporary outlives statements. */
+    array = take(array);
+    if (array.mark == LENT)
+        array.mark = BORROWED;
+    store(slot_address(slot_of(here.opline->result)), POSITION, i32(0), EXTRAS);
+    return produce(array);
+}
+
+static value bucket_key(graft_value bucket)
+{
+    graft_value name = load(GRAFT_PTR, bucket, offsetof(Bucket, key), TABLES);
+    value index = scalar(TYPE_INTEGER, load(GRAFT_PTR, bucket, offsetof(Bucket, h), TABLES));
+    if (!saw(SAW_STRING_KEY)) {
+        require(op2k(GRAFT_EQ, name, 0), "a key is a string now");
+        return index;
+    }
+    if (!saw(SAW_INTEGER_KEY)) {
+        require(op2k(GRAFT_NE, name, 0), "a key is an int now");
+        value key = new_string(name);
+        key.mark = BORROWED;
+        return key;
+    }
+    graft_variable payload = variable_of(bits_of(index)), tag = variable_of(index.tag);
+    graft_block after = when(op2k(GRAFT_NE, name, 0), GRAFT_EVEN);
+    set(payload, bits_of(new_string(name)));
+    set(tag, new_string(name).tag);
+    end_when(after);
+    return (value){.mark = BORROWED, .payload = get(payload), .tag = get(tag)};
+}
+
+static void fetch(graft_value array, graft_value position, bool from_list)
+{
+    graft_value address = element_at(array_field(array, offsetof(zend_array, arData)), widen(position),
+                                     from_list ? sizeof(zval) : sizeof(Bucket));
+    value element = read_place(follow_reference(heap_place(address, 0, ELEMENTS), false));
+    bool wants_key = here.opline->result_type != IS_UNUSED;
+    value key = from_list || !wants_key ? scalar(TYPE_INTEGER, widen(position)) : bucket_key(address);
+    if (operand_kind(SECOND) == IS_CV)
+        clear_variable(operand_slot(SECOND), SECOND);
+    write_slot(operand_slot(SECOND), element);
+    store(slot_address(operand_slot(FIRST)), POSITION, op2k(GRAFT_ADD, position, 1), EXTRAS);
+    produce(key);
+}
+
+bool translate_iteration(void)
+{
+    uint32_t iterated = operand_slot(FIRST);
+    if (narrow_slot(iterated, FIRST, EXACTLY) != TYPE_ARRAY)
+        return false;
+    if (operand_kind(SECOND) == IS_CV) {
+        if (saw_type(SECOND, TYPE_REFERENCE) || slot_type(operand_slot(SECOND)) == TYPE_REFERENCE)
+            return false;
+        if (saw_counted(SECOND))
+            narrow_slot(operand_slot(SECOND), SECOND, 0);
+    }
+    graft_value array = read_slot(iterated).payload;
+    graft_value position = load(GRAFT_I32, slot_address(iterated), POSITION, EXTRAS);
+    if (saw(SAW_MISSING))
+        position = CALL(SKIP_HOLES, array, position);
+
+    bool from_list = saw(SAW_PACKED) && (!saw(SAW_HASHED) || decide(is_packed(array), true, true, NULL));
+    graft_value has_more = op2(GRAFT_ULT, position, array_field(array, offsetof(zend_array, nNumUsed)));
+    graft_path *ended = api->split(here.builder, has_more, 850);
+    require(from_list ? is_packed(array) : negation(is_packed(array)), "an array's layout has changed");
+    fetch(array, position, from_list);
+    api->resume(here.builder, ended);
+    go_to(ZEND_OFFSET_TO_OPLINE(here.opline, here.opline->extended_value) - here.unit->opcodes);
+    return true;
+}

@@ -1,0 +1,57 @@
+/* Units: what this process knows about one body of oplines running in one class scope.
+ *
+ * Closures and trait methods share oplines between scopes, so the pair is the identity. A unit ends when PHP
+ * frees its oplines or with the request. Under a server, units in opcache's shared memory are "lasting": they
+ * end only when opcache restarts, and their regions embed no pointer that belongs to a request. */
+#ifndef GRAFT_PHP_UNIT_H
+#define GRAFT_PHP_UNIT_H
+
+#include "analysis.h"
+
+typedef struct site {
+    graft_site *handle;
+    graft_address code; /* a region_function */
+    const void *stock_handler;
+    uint64_t *live_slots; /* of a loop, once they have been asked for */
+    uint32_t pc;
+} site;
+
+typedef struct unit {
+    const zend_op *opcodes;
+    zend_class_entry *scope;
+    struct unit *next; /* with the same hash */
+    site entry;        /* its pc is NO_ENTRY if the unit cannot be called natively */
+    site *loops;       /* in the order of their pcs */
+    uint32_t loop_count;
+    bool is_lasting;
+    bool is_closure;
+    graft_function *function;
+    uint32_t *events; /* by pc, see profile.h */
+    struct lookup *lookups;
+    analysis shape;
+    zend_op_array body; /* a copy, good for all that is the same in each closure made from it */
+} unit;
+
+/* Finds the unit, or makes and arms it. NULL if the function cannot have one. */
+unit *unit_of(const zend_function *function);
+
+/* The site at which the interpreter stops at this pc, or NULL. */
+site *unit_site(unit *owner, uint32_t pc);
+
+/* Arms a function without making a unit for it yet. */
+void unit_arm(const zend_op_array *body);
+
+void unit_forget(const zend_op *opcodes);
+void units_end_request(void);
+void units_forget_all(void);
+
+static inline uint32_t unit_slot_count(const unit *owner)
+{
+    return owner->body.last_var + owner->body.T;
+}
+
+/* Whether the regions and profile of `owner` may hold the pointer. */
+bool unit_may_keep_class(const unit *owner, const zend_class_entry *type);
+bool unit_may_keep_function(const unit *owner, const zend_function *function);
+
+#endif
