@@ -2,7 +2,8 @@
  * that take native calls to whatever is not compiled, and the helpers behind the bulk instructions. */
 #include "hosts/wasm/adapter/state.h"
 
-/* In a helper, notes its compiled caller for the backtrace of a trap. */
+/* In a helper, notes its compiled caller for the backtrace of a trap. It must not be conditional: the C
+ * compiler may split a cold path off into a function of its own. */
 #define NOTE_CALLER(instance)                               \
     (((adapter *)(instance)->store->tier)->run->innermost = \
          (graft_native_frame){__builtin_return_address(0), __builtin_dwarf_cfa()})
@@ -32,19 +33,17 @@ static void *run_bulk(wasm_instance *instance, const wasm_instruction *instructi
 static void copy_memory(wasm_instance *instance, uint32_t to, uint32_t from, uint32_t count)
 {
     const wasm_memory *memory = instance->memory;
-    if (!wasm_in_bounds(memory, to > from ? to : from, count)) {
-        NOTE_CALLER(instance);
+    NOTE_CALLER(instance);
+    if (!wasm_in_bounds(memory, to > from ? to : from, count))
         wasm_stop(instance->store, WASM_TRAP_MEMORY_BOUNDS);
-    }
     memmove(memory->base + to, memory->base + from, count);
 }
 
 static void fill_memory(wasm_instance *instance, uint32_t to, uint32_t value, uint32_t count)
 {
-    if (!wasm_in_bounds(instance->memory, to, count)) {
-        NOTE_CALLER(instance);
+    NOTE_CALLER(instance);
+    if (!wasm_in_bounds(instance->memory, to, count))
         wasm_stop(instance->store, WASM_TRAP_MEMORY_BOUNDS);
-    }
     memset(instance->memory->base + to, (uint8_t)value, count);
 }
 
