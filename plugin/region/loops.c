@@ -208,8 +208,8 @@ static void go_round(walker *w, const open_loop *loop)
         uint32_t number = slot - context->first_slot;
         if (is_first)
             learn_habits(w, loop, slot,
-                         !live || number >= context->function->slot_count ||
-                             (live[number / 64] >> number % 64 & 1));
+                         slot < context->first_slot || (number < context->function->slot_count &&
+                                                        (!live || (live[number / 64] >> number % 64 & 1))));
         is_wrong |= correct(w, loop, slot);
     }
     if (is_first) {

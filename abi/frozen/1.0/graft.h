@@ -1,0 +1,421 @@
+/* Graft's ABI: one exported symbol, which returns an append-only table of functions.
+ *
+ * Threads: an engine, and all that is made from it, belongs to one thread at a time and may move between
+ * them. Ownership: Graft copies the structs and strings that it is given, unless a declaration says
+ * otherwise. Errors: no function aborts, exits or prints unasked. Misuse of a builder sets its sticky error,
+ * after which its functions do nothing and return 0, so a host checks once, at compile().
+ *
+ * There are three levels. A builder makes any function. Sites decide when to compile. Regions translate the
+ * bytecode of a dynamically typed interpreter, one bytecode at a time, from what was recorded. */
+#ifndef GRAFT_H
+#define GRAFT_H
+
+#include "graft_ir.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define GRAFT_ABI_MAJOR 1
+#define GRAFT_ABI_MINOR 0
+
+typedef struct graft_engine graft_engine;
+typedef struct graft_builder graft_builder;
+typedef struct graft_code graft_code;
+typedef struct graft_helper graft_helper;
+typedef struct graft_assumption graft_assumption;
+typedef struct graft_function graft_function; /* a function of the host's program */
+typedef struct graft_site graft_site;
+typedef struct graft_path graft_path;
+
+/* These belong to one builder and end with it. 0 is none. */
+typedef uint32_t graft_value;
+typedef uint32_t graft_block;
+typedef uint32_t graft_variable;
+
+#define GRAFT_REGISTERS 12 /* values without a home in memory, per region */
+#define GRAFT_AREAS 4      /* runs of slots with an address of their own, per region */
+#define GRAFT_FRAMES 12    /* its own and inlined ones, per region */
+#define GRAFT_FACTS 6      /* different facts kept per place and channel */
+#define GRAFT_ANY 0        /* the slot type that says nothing */
+
+/* A place on the native stack, inside compiled code. */
+typedef struct graft_native_frame {
+    const void *pc; /* a return address, or a faulting instruction's address plus 1 */
+    const void *sp; /* the stack pointer there (for a helper's caller, __builtin_dwarf_cfa()) */
+} graft_native_frame;
+
+/* An interpreter frame of a region: its own (depth 0) or an inlined one. */
+typedef struct graft_frame {
+    graft_function *function;
+    void *user;          /* the function's */
+    uint32_t pc;         /* in the innermost frame the bytecode to run; in its callers, that of their call */
+    uint32_t first_slot; /* where the function's slot 0 is among the region's slots */
+    uint64_t note;       /* the host's, from push_frame */
+} graft_frame;
+
+/* What an exit hook is given. It lasts until the hook returns or jumps out; Graft owes no clean-up. */
+typedef struct graft_exit {
+    uint32_t size;
+    uint32_t flags; /* the guard's; GRAFT_EXPECTED too when GRAFT_STRESS forced it */
+    void *user;     /* the engine's */
+    void *code_user;
+    graft_native_frame native;
+    graft_bits *results; /* what the compiled function returns; the hook's own result replaces the first */
+
+    /* The snapshot. For a region: its registers, with their keys; the slots are already written back. */
+    uint64_t resume;
+    const graft_bits *values;
+    const uint32_t *keys;
+    uint32_t value_count;
+
+    /* Regions only. */
+    uint32_t frame_count, marked_count;
+    uint32_t record;           /* not 0: start recording where the interpreter resumes */
+    const graft_frame *frames; /* outermost first */
+    void *const *marked;       /* the addresses of the slots that were marked */
+    void *const *bases;        /* of the areas, in the order of their slots */
+} graft_exit;
+
+/* A type of the host's values. A slot has it when (its tag & mask) == tag. With every bit in the mask the tag
+ * is a constant; otherwise it is carried beside the payload. */
+typedef struct graft_slot_type {
+    const char *name;      /* for reports: "an integer" */
+    uint32_t payload_type; /* graft_type: GRAFT_VOID, an integer or GRAFT_F64 */
+    uint32_t tag, mask;
+} graft_slot_type;
+
+/* How regions are made from a host's bytecode. The callbacks get the engine's `user`, and must not jump out.
+ */
+typedef struct graft_bytecode {
+    uint32_t size;
+    uint32_t slot_size, payload_offset, tag_offset;
+    uint32_t tag_type;            /* GRAFT_I8, I16 or I32 in memory; as a value, a tag is always an i32 */
+    uint32_t type_count;          /* at most 256 */
+    const graft_slot_type *types; /* kept, not copied. types[GRAFT_ANY] has mask 0 and a GRAFT_I64 payload */
+    graft_aliases slot_aliases;   /* the class of the slots' memory */
+    graft_signature signature;    /* of every region */
+    uint32_t entry_cost;          /* what entering and leaving costs, in interpreted bytecodes */
+
+    /* Opens a region: maps the slots and sets the registers from parameter(). A region may be translated
+     * several times over, each time from here, so the host keeps no graft_value from an earlier time. */
+    void (*begin)(void *user, graft_builder *builder, const graft_frame *frame, void *site_user);
+    /* Translates the bytecode at frame->pc. Ends every path that it opens: go, choose, deoptimise, ret... */
+    void (*translate)(void *user, graft_builder *builder, const graft_frame *frame);
+    /* Optional, for speed. Emits what the exit hook does, then a return: the interpreter is to resume at
+     * frame->pc. The slots are written back. Used at a loop's end and for exits that stay hot. */
+    void (*leave)(void *user, graft_builder *builder, const graft_frame *frame);
+    /* Returns a bit for each of the function's slots, set if it is live before `pc`; NULL if all are. */
+    const uint64_t *(*live)(void *user, void *function_user, uint32_t pc);
+    /* If `pc` is the target of a backward jump, returns the last pc that jumps to it, plus 1. Otherwise 0. */
+    uint32_t (*loop_end)(void *user, void *function_user, uint32_t pc);
+    /* Optional. Emits what a marked slot owes (a reference count, say) before it is stored or merged. */
+    void (*settle)(void *user, graft_builder *builder, uint32_t slot);
+    /* Optional, for reports. Writes the name that a function's slot has at `pc`, if it has one. */
+    void (*name_slot)(void *user, void *function_user, uint32_t pc, uint32_t slot, char *name, size_t size);
+} graft_bytecode;
+
+typedef struct graft_host {
+    uint32_t size;
+    uint32_t stack_budget; /* bytes of C stack that compiled code may use below its outermost entry */
+    const char *name;      /* "lua": the prefix of code names */
+    void *user;
+
+    /* Called through libffi when a guard fails: R hook(graft_exit *, A1, ..., An), where the A are the first
+     * values of the snapshot (a region's first registers) and R is void or the compiled function's first
+     * result. Only the address and signature are read. */
+    const graft_helper_info *exit_hook;
+    /* Optional; called through libffi when code is given up: void hook(void *user, void *code_user).
+     * For a site's code, code_user is the site's user. */
+    const graft_helper_info *deopt_hook;
+    graft_fold_hook fold; /* optional */
+
+    /* Sites need one of these: `build` returns a site's whole code, from compile(), or NULL. */
+    const graft_bytecode *bytecode;
+    graft_code *(*build)(void *user, void *site_user);
+    /* Optional: the source line of a pc, for names and reports. */
+    uint32_t (*line)(void *user, void *function_user, uint32_t pc);
+} graft_host;
+
+/* What a host needs of the GRAFT_* variables. */
+typedef struct graft_settings {
+    uint32_t size;
+    uint32_t hot;    /* GRAFT_HOT: if not 0, do not sample, but make every site at once */
+    uint32_t stress; /* not 0 under GRAFT_STRESS=exits */
+} graft_settings;
+
+typedef struct graft_statistics {
+    uint32_t size;
+    uint64_t regions, entries, exits, code_bytes, ir_instructions, compile_us;
+} graft_statistics;
+
+typedef struct graft_function_info {
+    uint32_t size;
+    uint32_t length; /* in bytecodes */
+    uint32_t slot_count;
+    const char *source; /* "app.lua" */
+    const char *name;   /* optional */
+    void *user;
+} graft_function_info;
+
+typedef struct graft_site_info {
+    uint32_t size;
+    uint32_t pc;
+    uint32_t is_loop; /* a loop header, whose region ends where the loop does; else the function's entry */
+    uint32_t hits;    /* how many make it hot; 0 for the default. GRAFT_HOT overrides it */
+    graft_function *function;
+    void *user;
+    /* The data slot through which the site's code is called. The host owns it, and keeps it until the
+     * function is released. Graft stores the code's address there, or `idle` while there is none. */
+    graft_address *slot;
+    graft_address idle;
+} graft_site_info;
+
+typedef enum graft_action {
+    GRAFT_INTERPRET,
+    GRAFT_RECORD, /* interpret, calling record() before each bytecode */
+    GRAFT_ENTER,  /* the site's slot holds code */
+    GRAFT_DISARM /* the interpreter loses by stopping here. The slot may still hold code for native callers */
+} graft_action;
+
+typedef struct graft_fact {
+    uint64_t value;
+    uint32_t count;
+} graft_fact;
+
+/* A slot's value in a region. The payload has its type's payload_type, and is 0 if that is void. */
+typedef struct graft_slot {
+    uint32_t type;
+    uint32_t marked; /* not 0: owes a settle(), which an exit hook pays through graft_exit.marked */
+    graft_value payload;
+    graft_value tag; /* set_slot needs it only if the type's tag is no constant */
+} graft_slot;
+
+typedef struct graft_api {
+    uint32_t size;
+    uint16_t major, minor;
+    const char *version;
+
+    /* Engines. engine_new returns NULL and a static reason on failure. engine_free releases all that was made
+     * from the engine; none of its code may be running. */
+    graft_engine *(*engine_new)(const graft_host *host, const char **why_not);
+    void (*engine_free)(graft_engine *engine);
+    const graft_settings *(*settings)(void);            /* lasts as long as the plugin */
+    void (*statistics)(graft_statistics *process_wide); /* the caller sets `size` */
+    /* While off, every site answers GRAFT_INTERPRET and its slot is idle. Returns the state before. */
+    bool (*engine_enable)(graft_engine *engine, bool on);
+    /* Lasts as long as the engine. NULL when out of memory or malformed. */
+    graft_helper *(*helper_new)(graft_engine *engine, const graft_helper_info *info);
+
+    /* Calls tick(user), in a signal handler on the calling thread, about 250 times per second of that
+     * thread's CPU time, also after fork. Calling it again moves the ticks to the calling thread; NULL stops
+     * them. */
+    bool (*sample)(graft_engine *engine, void (*tick)(void *user));
+    /* Tells the report that a tick found the interpreter here. */
+    void (*sampled)(graft_function *function, uint32_t pc);
+
+    /* Bracket each call from the interpreter into compiled code, so that running code is never freed. `frame`
+     * is the caller's __builtin_frame_address(0). A longjmp may skip leave(). */
+    void (*enter)(graft_engine *engine, const void *frame);
+    void (*leave)(graft_engine *engine, const void *frame);
+    /* A word, lasting as long as the engine, that GRAFT_STACK_POINTER must stay above. */
+    const uintptr_t *(*stack_limit)(graft_engine *engine);
+    /* For hosts with fibers: call just before moving to another C stack, named by any pointer (NULL for the
+     * thread's own), and when one is destroyed. */
+    void (*switch_stack)(graft_engine *engine, const void *stack);
+    void (*drop_stack)(graft_engine *engine, const void *stack);
+    /* If frame->pc is in this engine's code, gives that code's user and the position there, steps `frame` to
+     * the caller and returns true. Safe in a handler for a fault in compiled code. */
+    bool (*unwind)(graft_engine *engine, graft_native_frame *frame, void **code_user, uint32_t *position);
+
+    /* Builders. A new one is inside its entry block. compile() or builder_free() ends it. */
+    graft_builder *(*builder_new)(graft_engine *engine, const char *name, const graft_signature *signature);
+    void (*builder_free)(graft_builder *builder);
+    graft_error (*error)(graft_builder *builder, const char **message); /* lasts as long as the builder */
+    void (*give_up)(graft_builder *builder, const char *why);           /* sets the sticky error */
+    void (*set_folding)(graft_builder *builder, bool on); /* off: builds exactly what is asked */
+    void (*set_cse_limit)(graft_builder *builder, uint32_t instructions); /* how far back a value is reused */
+    void (*set_position)(graft_builder *builder, uint32_t position); /* for unwind; regions set their own */
+    void (*promise_no_nan)(graft_builder *builder);                  /* in any vector float comparison */
+    /* Returns NULL on any error, which last_error() then gives until the engine's next compilation. */
+    graft_code *(*compile)(graft_builder *builder, void *code_user);
+    graft_error (*last_error)(graft_engine *engine, const char **message);
+    graft_address (*code_address)(const graft_code *code);
+    /* The memory goes once the code is no longer running. A site's code is released by its site. */
+    void (*code_release)(graft_code *code);
+
+    /* Values. */
+    graft_value (*parameter)(graft_builder *builder, uint32_t index);
+    graft_value (*integer)(graft_builder *builder, graft_type type, int64_t value);
+    graft_value (*pointer)(graft_builder *builder, const void *value);
+    graft_value (*f64)(graft_builder *builder, double value);
+    graft_value (*constant)(graft_builder *builder, graft_type type, const graft_bits *bits);
+    /* The result's type follows from the operands. A shift count may be any integer. */
+    graft_value (*op1)(graft_builder *builder, graft_op op, graft_value a);
+    graft_value (*op2)(graft_builder *builder, graft_op op, graft_value a, graft_value b);
+    graft_value (*op2k)(graft_builder *builder, graft_op op, graft_value a, int64_t b);
+    graft_value (*op3)(graft_builder *builder, graft_op op, graft_value a, graft_value b, graft_value c);
+    /* Extending, truncating or bitcasting a value to its own type gives the value. */
+    graft_value (*convert)(graft_builder *builder, graft_op op, graft_type type, graft_value a);
+    graft_value (*stack_slot)(graft_builder *builder, uint32_t bytes);
+    graft_value (*stack_pointer)(graft_builder *builder);
+    graft_type (*type_of)(graft_builder *builder, graft_value value);
+    /* Whether a scalar is a constant; if so, gives it sign-extended (a float's bits). */
+    bool (*is_constant)(graft_builder *builder, graft_value value, int64_t *constant);
+
+    /* Memory and calls. `flags` are graft_access_flags. `callee` is 0 to call the helper's own address.
+     * call returns the first result, and stores all in `results` unless that is NULL. */
+    graft_value (*load)(graft_builder *builder, graft_type type, graft_value address, int32_t offset,
+                        graft_aliases aliases, uint32_t flags);
+    void (*store)(graft_builder *builder, graft_value address, int32_t offset, graft_value value,
+                  graft_aliases aliases, uint32_t flags);
+    graft_value (*call)(graft_builder *builder, const graft_helper *helper, graft_value callee,
+                        const graft_value *arguments, graft_value *results);
+
+    /* Variables become block parameters where paths join. One that was never set reads as 0. */
+    graft_variable (*variable)(graft_builder *builder, graft_type type);
+    void (*set)(graft_builder *builder, graft_variable variable, graft_value value);
+    graft_value (*get)(graft_builder *builder, graft_variable variable);
+
+    /* Blocks are filled one at a time: begin(), instructions, then one of the six that end a block. All jumps
+     * to a block come before its begin(), unless it was made as a loop header. Loops may have several
+     * entries. A condition is any scalar integer, true when not 0. */
+    graft_block (*block)(graft_builder *builder, bool is_loop_header);
+    void (*begin)(graft_builder *builder, graft_block block);
+    void (*jump)(graft_builder *builder, graft_block to);
+    void (*branch)(graft_builder *builder, graft_value condition, graft_block if_true, graft_block if_false,
+                   uint32_t odds);
+    void (*jump_table)(graft_builder *builder, graft_value index, const graft_block *blocks, uint32_t count,
+                       graft_block otherwise);
+    void (*ret)(graft_builder *builder, const graft_value *results);
+    void (*tail_call)(graft_builder *builder, const graft_helper *helper, graft_value callee,
+                      const graft_value *arguments);
+    void (*unreachable)(graft_builder *builder);
+
+    /* Guards. `flags` are graft_guard_flags. exit() ends the block. op3 takes a snapshot as the last operand
+     * of GRAFT_ADD_CHECKED and its kin. */
+    graft_value (*snapshot)(graft_builder *builder, uint64_t resume, const graft_value *values,
+                            uint32_t count);
+    void (*guard)(graft_builder *builder, graft_value condition, graft_value snapshot, uint32_t flags);
+    void (*exit)(graft_builder *builder, graft_value snapshot, uint32_t flags);
+
+    /* Assumptions last until freed, or as long as the engine. Breaking one gives up all code that assumed it
+     * so far; new code may assume it afresh. Code that is running learns of it from still_valid(), which the
+     * host guards after every call that could break one. Freeing breaks it too. */
+    graft_assumption *(*assumption_new)(graft_engine *engine, const char *what);
+    void (*assumption_break)(graft_assumption *assumption);
+    void (*assumption_free)(graft_assumption *assumption);
+    void (*assume)(graft_builder *builder, graft_assumption *assumption);
+    graft_value (*still_valid)(graft_builder *builder);
+
+    /* Functions and sites. Releasing a function releases its sites and breaks the regions that inlined it or
+     * called function_assume on it; it is safe inside the host's allocator. Ids are never reused, so they
+     * make safe facts: function_find gives the function's user, or NULL once it is released. */
+    graft_function *(*function_new)(graft_engine *engine, const graft_function_info *info);
+    void (*function_release)(graft_function *function);
+    uint64_t (*function_id)(const graft_function *function);
+    void *(*function_find)(graft_engine *engine, uint64_t id);
+    void (*function_assume)(graft_builder *builder, graft_function *function);
+    graft_site *(*site_new)(const graft_site_info *info);
+    /* The interpreter reached the site. May compile. After an exit, the host interprets at least one bytecode
+     * before it calls this again. */
+    graft_action (*site_hit)(graft_site *site);
+    /* Compiled code found the site's slot idle. May compile, sooner than site_hit would. */
+    graft_action (*site_called)(graft_site *site);
+
+    /* Recording. record() notes that a bytecode is about to run, and returns false when the trace is long
+     * enough; record_end() ends a trace early. Traces follow calls and returns, and all merge into one
+     * profile per function. observe() adds a fact about a bytecode, on a channel (below 0x4000) of the host's
+     * choice. */
+    bool (*record)(graft_function *function, uint32_t pc);
+    void (*record_end)(graft_engine *engine);
+    void (*observe)(graft_function *function, uint32_t pc, uint32_t channel, uint64_t fact);
+    uint32_t (*times_recorded)(const graft_function *function, uint32_t pc);
+    /* Gives the facts, most frequent first, and returns their number: GRAFT_FACTS + 1 if there were more. */
+    uint32_t (*facts)(const graft_function *function, uint32_t pc, uint32_t channel,
+                      graft_fact facts[GRAFT_FACTS]);
+    /* How many compilations a guard of this bytecode has spoilt although recording taught nothing new there.
+     * From 1 on, a translation should guess less; an exit that still stays hot is compiled through leave().
+     */
+    uint32_t (*failures)(const graft_function *function, uint32_t pc);
+
+    /* The rest is for the callbacks of graft_bytecode. A path through a region carries frames, registers and
+     * slots. Between split() and resume() or go() the host may also use blocks and variables of its own, as
+     * long as it calls none of the functions below inside a conditional one, bar require and resume_point. */
+
+    /* Slots from `first` up to the next area live at base, base + slot_size... Call again when a base moves.
+     */
+    void (*map_slots)(graft_builder *builder, uint32_t first, graft_value base);
+    /* Slots are a write-back cache of that memory, loaded when first asked for. */
+    uint32_t (*slot_type)(graft_builder *builder, uint32_t slot); /* loads nothing */
+    uint32_t (*slot_mark)(graft_builder *builder, uint32_t slot); /* nor does this */
+    graft_value (*slot_payload)(graft_builder *builder, uint32_t slot);
+    graft_value (*slot_tag)(graft_builder *builder, uint32_t slot);
+    void (*get_slot)(graft_builder *builder, uint32_t slot, graft_slot *value);
+    void (*set_slot)(graft_builder *builder, uint32_t slot, const graft_slot *value);
+    /* Whether a tag says `type`. */
+    graft_value (*has_type)(graft_builder *builder, graft_value tag, uint32_t type);
+    /* Notes what the host has proved of the slot's type, converting its payload. */
+    void (*refine_slot)(graft_builder *builder, uint32_t slot, uint32_t type);
+    /* Returns the slot's type, first narrowing it by the types observed on `channel` of this bytecode. With
+     * one type that is a guard. With several, this path takes the first, and the bytecode is translated again
+     * for each of the others, so call it before the bytecode has any effect. Returns GRAFT_ANY (or the wider
+     * type known before) for the generic path: nothing was observed, too much was, or guesses here have
+     * failed. */
+    uint32_t (*specialise)(graft_builder *builder, uint32_t slot, uint32_t channel);
+    /* Ranges of slots; `count` may be UINT32_MAX for "and all above". write_slots stores those that changed.
+     * forget_slots drops what is cached, changed or not: the memory is the truth again. unload_slots writes,
+     * then keeps only the types, which beats holding the values across a call. */
+    void (*write_slots)(graft_builder *builder, uint32_t first, uint32_t count);
+    void (*forget_slots)(graft_builder *builder, uint32_t first, uint32_t count);
+    void (*unload_slots)(graft_builder *builder, uint32_t first, uint32_t count);
+
+    /* A register holds a key, and a scalar value or 0. Paths join only where all their keys agree. */
+    void (*set_register)(graft_builder *builder, uint32_t index, uint32_t key, graft_value value);
+    graft_value (*get_register)(graft_builder *builder, uint32_t index, uint32_t *key); /* key may be NULL */
+
+    /* Inlining. may_inline weighs the callee's recorded size against depth, recursion and the region's
+     * budget. After push_frame, go() to the callee's first pc; after pop_frame, to the pc after the call.
+     * Liveness prunes only the innermost frame's slots: the host forgets those of a frame that it pops.
+     * frame() gives NULL past the innermost, and lasts until the region is translated. */
+    bool (*may_inline)(graft_builder *builder, graft_function *callee);
+    void (*push_frame)(graft_builder *builder, graft_function *callee, uint32_t first_slot, uint64_t note);
+    void (*pop_frame)(graft_builder *builder);
+    uint32_t (*depth)(graft_builder *builder);
+    const graft_frame *(*frame)(graft_builder *builder, uint32_t depth);
+
+    /* Guards that resume at `pc` of the innermost frame, with the slots and registers as they are now. `why`
+     * is a static string for the report: "the table's shape changed". deoptimise() ends the path. */
+    void (*require)(graft_builder *builder, graft_value condition, uint32_t pc, uint32_t flags,
+                    const char *why);
+    graft_value (*resume_point)(graft_builder *builder, uint32_t pc, const char *why); /* a snapshot */
+    void (*deoptimise)(graft_builder *builder, uint32_t pc, uint32_t flags, const char *why);
+
+    /* Control. go() ends the path at a pc of the innermost frame. choose() ends it at one of two, weighed by
+     * the recording; a side never recorded becomes a guard. split() goes on where the condition is true and
+     * returns the other path, which the same callback must resume() after it has ended this one; split_table
+     * ends the path and gives one for each of `count` targets, picked by targets[index] or `otherwise`. */
+    void (*go)(graft_builder *builder, uint32_t pc);
+    void (*choose)(graft_builder *builder, graft_value condition, uint32_t if_true, uint32_t if_false);
+    graft_path *(*split)(graft_builder *builder, graft_value condition, uint32_t odds);
+    void (*split_table)(graft_builder *builder, graft_value index, const uint32_t *targets, uint32_t length,
+                        uint32_t otherwise, graft_path **paths, uint32_t count);
+    void (*resume)(graft_builder *builder, graft_path *path);
+    /* Ends this path and returns it, to be resumed or met later in the same callback. meet() goes on from
+     * where this path (if it is open) and the others, all in the same frame with the same keys, come
+     * together. */
+    graft_path *(*suspend)(graft_builder *builder);
+    void (*meet)(graft_builder *builder, graft_path *const *paths, uint32_t count);
+} graft_api;
+
+/* The plugin's one symbol. Returns the table, which lasts as long as the process, or NULL and a reason (valid
+ * until the thread's next call): another major version, or a newer minor one. With GRAFT=off the reason is
+ * empty. */
+typedef const graft_api *graft_negotiate_function(uint32_t major, uint32_t minor, const char **why_not);
+#define GRAFT_NEGOTIATE_SYMBOL "graft_negotiate"
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
