@@ -7,7 +7,7 @@ sed -n '/^; The sum/,/^}/p' "$root/docs/ir.md" >"$work/example.gir"
 mapfile -t files < <(find "$root/tests/ir" "$root/targets" "$work" -name '*.gir' | sort)
 
 if emulated; then
-    for model in $(processor_models); do
+    for model in $(processor_models "$GRAFT_TEST_ARCHITECTURE"); do
         check "IR files on $model" on_model "$model" graft-ir --test "${files[@]}"
     done
 else

@@ -1,12 +1,15 @@
 #!/usr/bin/env bash
-# A seeded slice of random IR programs on every target and feature level. ci/fuzz runs more.
+# A seeded slice of random IR programs on every target and feature level. ci/fuzz runs more, and under qemu
+# does so through this script, with options for random-ir.
 # ci/cross: arm64 armhf armel
 . "$(dirname "$0")/ir-lib.sh"
 
 seed=1
 if emulated; then
-    for model in $(processor_models); do
-        check "random programs on $model" on_model "$model" random-ir --seed $((seed += 100000)) --count 150
+    for model in $(processor_models "$GRAFT_TEST_ARCHITECTURE"); do
+        options=(--seed $((seed += 100000)) --count 150)
+        [ $# -eq 0 ] || options=("$@")
+        GRAFT_TEST_TIMEOUT=$(($# ? 0 : 300)) check "random programs on $model" on_model "$model" random-ir "${options[@]}"
     done
     finish
 fi

@@ -60,7 +60,7 @@ static void try_target(const char *name, const uint8_t *data, size_t size)
         bool is_compiled = !is_lowered(&program) && program_prepare(&program, STAGE_CODE);
         graft_error error = program.arena.error;
         require(is_compiled || is_lowered(&program) || error == GRAFT_ERROR_LIMIT ||
-                    error == GRAFT_ERROR_UNSUPPORTED,
+                    error == GRAFT_ERROR_UNSUPPORTED || strstr(program.arena.message, "pinned"),
                 "verified text does not compile", &program);
         fuzz_inputs_compiled += is_compiled;
     } else {

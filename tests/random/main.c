@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+/* Errors whose messages begin with this many equal characters count as the same. */
+enum { SAME_CAUSE = 8 };
 enum { MOST_RUNS = 8, MOST_STEPS = 20000, LOWERING_GROWTH = 1000, MOST_SECONDS = 3 };
 
 static const char help[] =
@@ -115,6 +117,8 @@ static bool still_fails(void *user, const char *text)
     pursuit *pursuit = user;
     fault now = examine(&pursuit->tester, text, pursuit->fault.stage);
     if (!now.is_found || now.stage != pursuit->fault.stage || now.is_in_run != pursuit->fault.is_in_run)
+        return false;
+    if (!now.is_in_run && strncmp(now.cause, pursuit->fault.cause, SAME_CAUSE) != 0)
         return false;
     pursuit->fault = now;
     return true;
