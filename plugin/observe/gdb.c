@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 enum section { NO_SECTION, TEXT, FRAME, SYMBOLS, STRINGS, SECTIONS };
-enum { CFA_OFFSET_EXTENDED = 0x05, CFA_DEFINE = 0x0c, FRAME_BYTES = 512 };
+enum { CFA_ADVANCE = 0x04, CFA_OFFSET_EXTENDED = 0x05, CFA_DEFINE = 0x0c, FRAME_BYTES = 512 };
 enum action { NO_ACTION, REGISTER, UNREGISTER };
 
 static const char section_names[] = "\0.text\0.debug_frame\0.symtab\0.strtab";
@@ -82,8 +82,18 @@ static size_t describe_frame(uint8_t *bytes, const graft_code *code)
     at = put_leb(put_leb(at, MACHINE_DWARF_SP), frame->size);
     if (frame->return_address < frame->size)
         at = put_saved(at, frame, MACHINE_DWARF_RETURN, frame->return_address);
-    for (uint32_t i = 0; i < frame->saved_count && at < bytes + FRAME_BYTES - 32; i++)
+    for (uint32_t i = 0; i < frame->saved_count && at < bytes + FRAME_BYTES - 64; i++)
         at = put_saved(at, frame, frame->saved[i].dwarf_number, frame->saved[i].offset);
+    if (code->info->exit_count) {
+        /* The exit routine comes after the last stub, and calls out with its state below the frame. */
+        uint32_t last_stub = 0;
+        for (uint32_t i = 0; i < code->info->exit_count; i++)
+            last_stub = code->info->exits[i].offset > last_stub ? code->info->exits[i].offset : last_stub;
+        *at++ = CFA_ADVANCE;
+        at = put(at, &last_stub, sizeof last_stub);
+        *at++ = CFA_DEFINE;
+        at = put_leb(put_leb(at, MACHINE_DWARF_SP), frame->size + code->info->exit_state_size);
+    }
     return (size_t)(end_record(record, at) - bytes);
 }
 
