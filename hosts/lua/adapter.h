@@ -41,6 +41,8 @@ typedef struct function {
     vm_instruction *body;
     struct function *next, **link; /* Among the adapter's armed or hidden functions. */
     bool is_armed;
+    bool divides;                        /* By what may be zero, on a build that misplaces the error. */
+    int *blame_at;                       /* Made on demand, by pc. */
     pc_facts *facts;                     /* Made on demand. */
     struct table_template **template_at; /* Made on demand, by pc. */
     int site_count;
@@ -151,6 +153,11 @@ static inline function *function_of(const vm_proto *proto)
     return (uintptr_t)proto->code & ADOPTED_CODE_BIT ? function_after(proto->code + proto->code_count) : NULL;
 }
 
+/* blame.c */
+bool may_divide_by_zero(const vm_proto *proto, vm_instruction instruction);
+/* What a frame's saved pc should be while it goes on from `next`; NULL if that does not matter. */
+const vm_instruction *pc_to_blame(function *self, const vm_instruction *next);
+
 /* stub.c */
 int enter_site(lua_State *L);
 int32_t call_idle_function(lua_State *L, vm_call *call, vm_value *base);
@@ -169,6 +176,8 @@ void stop_recording(adapter *self);
 bool is_being_recorded(const lua_State *L);
 bool has_foreign_hook(const lua_State *L);
 void drop_sample(lua_State *L);
+/* For L->call, which is about to resume. */
+void arrange_blame(lua_State *L);
 void defer_foreign_hook(adapter *self, lua_State *L);
 bool may_arm(adapter *self);
 /* Adopts and arms the function; under GRAFT_HOT, those inside it too. */

@@ -141,6 +141,7 @@ static void free_function(function *self)
     free(self->armed.anchors);
     free(self->armed.locals);
     free(self->facts);
+    free(self->blame_at);
     free(self);
 }
 
@@ -172,9 +173,12 @@ static function *new_function(adapter *owner, vm_proto *proto)
     if (self) {
         *self = (function){.adapter = owner, .proto = proto, .original = *proto, .site_count = 1};
         self->sites[0].pc = proto->is_vararg ? 1 : 0;
-        for (int pc = 0; pc < proto->code_count; pc++)
+        for (int pc = 0; pc < proto->code_count; pc++) {
             if (is_header[pc])
                 self->sites[self->site_count++] = (site){.pc = pc, .is_loop = true};
+            self->divides |=
+                this_build.misplaces_division_errors && may_divide_by_zero(proto, proto->code[pc]);
+        }
     }
     free(is_header);
     return self;

@@ -1,5 +1,6 @@
 /* Graft's debug hooks, none of which stays on: one takes a sample, one single-steps a recording, one waits
- * for a new chunk to be called, and one holds a hook of the program's back until the stub is out of sight. */
+ * for a new chunk to be called, one serves blame.c, and one holds a hook of the program's back until the stub
+ * is out of sight. */
 #include "hosts/lua/translate/profile.h"
 
 enum {
@@ -11,6 +12,7 @@ enum {
 static void sample_hook(lua_State *L, lua_Debug *event);
 static void record_hook(lua_State *L, lua_Debug *event);
 static void chunk_hook(lua_State *L, lua_Debug *event);
+static void blame_hook(lua_State *L, lua_Debug *event);
 
 /* Unlike lua_sethook, takes no longer in a deep recursion. */
 static void set_hook(lua_State *L, lua_Hook hook, int mask)
@@ -40,7 +42,7 @@ bool is_being_recorded(const lua_State *L)
 bool has_foreign_hook(const lua_State *L)
 {
     lua_Hook hook = L->hook;
-    return hook && hook != sample_hook && hook != record_hook && hook != chunk_hook;
+    return hook && hook != sample_hook && hook != record_hook && hook != chunk_hook && hook != blame_hook;
 }
 
 void drop_sample(lua_State *L)
@@ -105,6 +107,28 @@ function *take_interest(adapter *self, vm_proto *proto, const vm_call *except)
     return adopted;
 }
 
+static void restore_blame(lua_State *L)
+{
+    function *running = function_of(called_proto(L->call));
+    const vm_instruction *blamed = running ? pc_to_blame(running, L->call->saved_pc - 1) : NULL;
+    if (blamed)
+        L->call->saved_pc = blamed;
+}
+
+static void blame_hook(lua_State *L, lua_Debug *event)
+{
+    (void)event;
+    clear_hook(L);
+    restore_blame(L);
+}
+
+void arrange_blame(lua_State *L)
+{
+    function *running = function_of(called_proto(L->call));
+    if (running && running->divides && L->hooks_allowed && pc_to_blame(running, L->call->saved_pc))
+        arm_if_unhooked(L, blame_hook, LUA_MASKCOUNT);
+}
+
 static void sample_hook(lua_State *L, lua_Debug *event)
 {
     (void)event;
@@ -126,6 +150,7 @@ static void sample_hook(lua_State *L, lua_Debug *event)
         ptrdiff_t pc = L->call->saved_pc - 1 - running->body;
         graft->sampled(running->handle, pc < 0 ? 0 : (uint32_t)pc);
         arm_function(running);
+        restore_blame(L);
     } else if (can_adopt(self, proto, L->call)) {
         adopt_after_hook(self, L);
     }
@@ -191,6 +216,7 @@ static void record_hook(lua_State *L, lua_Debug *event)
         ptrdiff_t pc = L->call->saved_pc - 1 - running->body;
         if (pc >= 0 && !record_instruction(L, running, (int)pc))
             stop_recording(self);
+        restore_blame(L);
     } else if (!can_adopt(self, proto, L->call)) {
         stop_recording(self);
     } else if (!takes_open_list(L->call->saved_pc[-1])) {

@@ -147,6 +147,7 @@ static int leave_stub(adapter *self, lua_State *L, vm_call *frame, vm_call *stub
 static int resume_interpreter(adapter *self, lua_State *L, vm_call *frame, vm_call *stub)
 {
     vm_call *heir = L->call->next;
+    arrange_blame(L);
     remove_call(L, heir);
     *heir = *frame;
     heir->previous->next = heir;

@@ -112,7 +112,7 @@ graft_value emit_slowly(const translator *t)
     STORE(t, thread, lua_State, call, make_frames_real(t, t->pc + 1), ALIAS_FRAMES);
     graft_value outcome = CALL(t, run_slowly, thread, i32(t, t->pc));
     after_real_call(t);
-    require(t, op2k(t, GRAFT_NE, outcome, DECLINED), "an error is raised, or a coroutine closes a variable");
+    require_done(t, outcome, "an error is raised, or a coroutine closes a variable");
     return outcome;
 }
 

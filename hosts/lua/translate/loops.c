@@ -36,7 +36,7 @@ void translate_for_prepare(const translator *t)
     } else {
         graft->write_slots(t->builder, slot_of(t, a), FOR_VARIABLE);
         runs = CALL(t, prepare_loop, slot_address(t, t->first_slot + a));
-        require(t, op2k(t, GRAFT_NE, runs, DECLINED), "a loop's bounds are no numbers, or its step is 0");
+        require_done(t, runs, "a loop's bounds are no numbers, or its step is 0");
         graft->forget_slots(t->builder, slot_of(t, a), FOR_VARIABLE + 1);
     }
     proceed_either(t, runs, t->pc + 1, jump_target(t->instruction, t->pc));
@@ -154,7 +154,7 @@ static void translate_pairs(const translator *t, call_shape shape)
     graft->forget_slots(t->builder, (uint32_t)state + CONTROL, 1);
     graft->forget_slots(t->builder, (uint32_t)state + FIRST_VARIABLE, UINT32_MAX);
     graft_value outcome = CALL(t, step_pairs, slot_address(t, state), i32(t, shape.wanted));
-    require(t, op2k(t, GRAFT_NE, outcome, DECLINED), "a traversal has lost its key");
+    require_done(t, outcome, "a traversal has lost its key");
     proceed_either(t, outcome, jump_target(t->proto->code[shape.next_pc], shape.next_pc), shape.next_pc + 1);
 }
 

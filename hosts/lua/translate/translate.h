@@ -118,6 +118,13 @@ static inline void expect(const translator *t, graft_value condition, const char
     graft->require(t->builder, condition, (uint32_t)t->pc, GRAFT_EXPECTED, why);
 }
 
+/* Likewise, after a helper that has done the instruction unless it declined, so that no test forces the exit.
+ */
+static inline void require_done(const translator *t, graft_value outcome, const char *why)
+{
+    graft->require(t->builder, op2k(t, GRAFT_NE, outcome, DECLINED), (uint32_t)t->pc, GRAFT_FATAL, why);
+}
+
 static inline uint32_t slot_of(const translator *t, int index)
 {
     return (uint32_t)(t->first_slot + index);

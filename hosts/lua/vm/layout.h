@@ -322,6 +322,7 @@ typedef struct vm_build {
     bool integers_hash_by_mask; /* 5.4.3; later releases take a remainder. */
     uint8_t long_string_mark;   /* The `short_length` of a long string. */
     uint8_t collector_running;  /* The `collector_switch` of a collector that is not stopped. */
+    bool misplaces_division_errors;
     vm_node *empty_node;
 } vm_build;
 

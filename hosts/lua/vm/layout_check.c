@@ -130,6 +130,14 @@ static bool functions_match(lua_State *L)
            child->captures[0].in_stack && line_at(child, 1) == 1;
 }
 
+static bool division_errors_are_misplaced(lua_State *L)
+{
+    static const char source[] = "local zero = #''\nreturn 1 // zero";
+    if (luaL_loadbuffer(L, source, sizeof source - 1, "=") == LUA_OK)
+        lua_pcall(L, 0, 1, 0);
+    return strncmp(lua_tostring(L, -1), ":1:", 3) == 0;
+}
+
 const char *check_layout(lua_State *L, vm_build *build)
 {
     if (release() < FIRST_RELEASE || release() > LAST_RELEASE)
@@ -138,6 +146,7 @@ const char *check_layout(lua_State *L, vm_build *build)
     int top = lua_gettop(L);
     bool matches = stack_matches(L) && numbers_match(L) && states_match(L) && strings_match(L, build) &&
                    tables_match(L, build) && functions_match(L);
+    build->misplaces_division_errors = matches && division_errors_are_misplaced(L);
     lua_settop(L, top);
     return matches ? NULL : "this build of Lua lays out its objects in an unknown way";
 }

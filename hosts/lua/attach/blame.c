@@ -1,0 +1,96 @@
+/* Before 5.4.5, an integer division by zero is reported at the line of whichever instruction last saved the
+ * pc. Hooks and resuming both save it, so where such a division may come next, this puts back the pc of the
+ * instruction that would most likely have saved it without us. */
+#include "hosts/lua/adapter.h"
+#include <stdlib.h>
+
+enum { UNKNOWN, IRRELEVANT, FIRST_PC, SEARCH_LIMIT = 200 };
+
+static bool always_saves_pc(vm_opcode opcode)
+{
+    switch (opcode) {
+    case OP_LEN:
+    case OP_CONCAT:
+    case OP_CLOSE:
+    case OP_TBC:
+    case OP_EQ:
+    case OP_CALL:
+    case OP_FORPREP:
+    case OP_TFORPREP:
+    case OP_TFORCALL:
+    case OP_CLOSURE:
+    case OP_VARARG:
+    case OP_VARARGPREP: return true;
+    default: return false;
+    }
+}
+
+bool may_divide_by_zero(const vm_proto *proto, vm_instruction instruction)
+{
+    vm_opcode opcode = opcode_of(instruction);
+    if (opcode != OP_MODK && opcode != OP_IDIVK)
+        return opcode == OP_MOD || opcode == OP_IDIV;
+    const vm_value *divisor = &proto->constants[field_c(instruction)];
+    return divisor->tag == TAG_INTEGER && divisor->as.integer == 0;
+}
+
+/* Assumes so once the search has taken too many steps. */
+static bool may_divide_first(const vm_proto *proto, int pc, int *steps_left)
+{
+    for (int next[2]; !always_saves_pc(opcode_of(proto->code[pc]));) {
+        if (may_divide_by_zero(proto, proto->code[pc]) || --*steps_left < 0)
+            return true;
+        int count = successors(proto->code, pc, next);
+        if (count == 0)
+            break;
+        if (count == 2 && !is_binary_arithmetic(opcode_of(proto->code[pc])) &&
+            may_divide_first(proto, next[0], steps_left))
+            return true;
+        pc = next[count - 1];
+    }
+    return false;
+}
+
+/* Takes it that a loop has gone round already, and that conditional code was skipped. */
+static int likely_predecessor(const vm_proto *proto, int pc, int *last_loop)
+{
+    int forward = pc - 1;
+    for (int source = proto->code_count - 1; source >= 0; source--) {
+        if (jump_target(proto->code[source], source) != pc)
+            continue;
+        if (source < pc) {
+            forward = source;
+        } else if (pc < *last_loop) {
+            *last_loop = pc;
+            return source;
+        }
+    }
+    return forward;
+}
+
+static int find_blame(const vm_proto *proto, int pc)
+{
+    int steps_left = SEARCH_LIMIT, last_loop = pc + 1;
+    if (!may_divide_first(proto, pc, &steps_left))
+        return IRRELEVANT;
+    for (steps_left = SEARCH_LIMIT; steps_left > 0; steps_left--) {
+        pc = likely_predecessor(proto, pc, &last_loop);
+        if (pc < 0 || always_saves_pc(opcode_of(proto->code[pc])))
+            return FIRST_PC + pc + 1;
+    }
+    return IRRELEVANT;
+}
+
+const vm_instruction *pc_to_blame(function *self, const vm_instruction *next)
+{
+    ptrdiff_t pc = next - self->body;
+    if (!self->divides || pc < 0 ||
+        (!self->blame_at &&
+         !(self->blame_at = calloc((size_t)self->original.code_count, sizeof *self->blame_at))))
+        return NULL;
+    if (self->blame_at[pc] == UNKNOWN)
+        self->blame_at[pc] = find_blame(&self->original, (int)pc);
+    if (self->blame_at[pc] == IRRELEVANT)
+        return NULL;
+    return self->blame_at[pc] == FIRST_PC ? self->proto->code : self->body + (self->blame_at[pc] - FIRST_PC);
+}

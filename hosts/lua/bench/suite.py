@@ -1,0 +1,59 @@
+"""Lua programs under lua5.4, with and without Graft, and under LuaJIT."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from benchmark import BUILD, GRAFT, STOCK, WORK, Command, Group, Program, Unavailable
+
+HERE = Path(__file__).resolve().parent
+SHARE = Path("/usr/share/lua")
+DEMO = {"raytracer", "connect_four", "json_codec"}
+
+# Debian installs luacheck and ldoc only for older versions of Lua, although they run on 5.4.
+ENVIRONMENT = {
+    "LUA_PATH": f";;{SHARE}/5.1/?.lua;{SHARE}/5.1/?/init.lua",
+    "LUA_CPATH": f"{BUILD}/hosts/lua/.libs/?.so;;",
+}
+
+
+def runners(*arguments: str | Path, status: int = 0, luajit: bool = True) -> dict[str, Command]:
+    interpreters = {STOCK: ["lua5.4"], GRAFT: ["lua5.4", "-l", "graft"]}
+    if luajit:
+        interpreters["LuaJIT"] = ["luajit"]
+    return {
+        name: Command([*words, *arguments], env=ENVIRONMENT, status=status)
+        for name, words in interpreters.items()
+    }
+
+
+def from_package(name: str, needed: Path, commands: dict[str, Command]) -> Program:
+    def check() -> None:
+        if not needed.exists():
+            raise Unavailable(f"{needed} is missing")
+
+    return Program(name, commands, prepare=[check])
+
+
+def groups() -> list[Group]:
+    workloads = [
+        Program(
+            path.stem,
+            runners(path, luajit=not path.stem.endswith("_54")),
+            expected=path.with_suffix(".out"),
+            demo=path.stem in DEMO,
+        )
+        for path in sorted((HERE / "workloads").glob("*.lua"))
+    ]
+    luacheck, ldoc = Path("/usr/bin/luacheck"), Path("/usr/bin/ldoc")
+    checked = [SHARE / "5.1" / name for name in ("luacheck", "ldoc", "pl")]
+    programs = [
+        from_package("luacheck", luacheck, runners(luacheck, "--no-config", "--std=max", *checked, status=1)),
+        from_package("ldoc", ldoc, runners(ldoc, "-q", "-f", "markdown", "-d", WORK / "ldoc", checked[2])),
+        from_package("dkjson", SHARE / "5.4/dkjson.lua", runners(HERE / "programs/json_round_trip.lua", "40")),
+    ]
+    return [
+        Group("Lua workloads", workloads),
+        Group("Real Lua programs", programs),
+        Group("Lua, twelve unbiased branches", [Program("branchy_loop", runners(HERE / "programs/branchy_loop.lua"))]),
+    ]
