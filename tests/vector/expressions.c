@@ -125,9 +125,30 @@ static ir_ref compute(generator *g)
     }
 }
 
+static ir_ref rotate(generator *g)
+{
+    unsigned width = ir_lane_bits(g->type), up = 4 * below(g, width / 4);
+    ir_ref x = latest(g, g->type), left = ir_op2k(g->b, IR_SHL, x, up);
+    return ir_op2(g->b, IR_OR, left, ir_op2k(g->b, IR_SHR, x, width - up + (below(g, 8) ? 0 : 8)));
+}
+
+/* 64-bit products of values that do, or just do not, fit 32 bits. */
+static ir_ref multiply_longs(generator *g)
+{
+    ir_ref factors[2] = {latest(g, GRAFT_I64X2), any(g, GRAFT_I64X2)};
+    for (unsigned i = 0; i < 2; i++) {
+        unsigned bits = 31 + below(g, 3), style = below(g, 3);
+        if (style)
+            factors[i] = ir_op2k(g->b, style == 1 ? IR_SHR : IR_AND, factors[i],
+                                 style == 1 ? bits : ((int64_t)1 << bits) - 1);
+    }
+    return ir_op2(g->b, IR_MUL, factors[0], factors[1]);
+}
+
 static ir_ref build_expression(ir_builder *b, const ir_ref operands[3], const void *user)
 {
-    static ir_ref (*const steps[])(generator * g) = {shuffle, shuffle, move_lane, widen, choose, compute};
+    static ir_ref (*const steps[])(generator * g) = {shuffle, shuffle, move_lane, widen,
+                                                     choose,  compute, rotate,    multiply_longs};
     const expression *e = user;
     generator g = {
         b, e->seed, {operands[0], operands[1], operands[2]}, 3, ir_type_of(ir_building(b), operands[0])};
@@ -143,7 +164,7 @@ static ir_ref build_expression(ir_builder *b, const ir_ref operands[3], const vo
 
 void test_expressions(unsigned effort)
 {
-    for (unsigned i = 0; i < 100 + 1400 * effort; i++) {
+    for (unsigned i = 0; i < 100 + 1900 * effort; i++) {
         expression e = {harness_random(), 2 + harness_below(MOST_STEPS - 1)};
         ir_type type = (ir_type)(GRAFT_I8X16 + harness_below(4));
         harness_test(&(subject){{type, type, type}, build_expression, .user = &e}, 8);

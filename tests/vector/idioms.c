@@ -49,7 +49,7 @@ static idiom random_idiom(void)
 {
     idiom s = {.narrow = (ir_type)((harness_below(2) ? GRAFT_I8 : GRAFT_I8X16) + harness_below(3))};
     bool is_signed = harness_below(2);
-    s.sum = harness_below(2) ? IR_ADD : IR_SUB;
+    s.sum = harness_below(5) == 0 ? IR_MUL : harness_below(2) ? IR_ADD : IR_SUB;
     s.narrowing = harness_below(2) ? IR_TRUNC : (ir_op)(IR_STRUNC_SAT + harness_below(3));
     s.is_masked = harness_below(4) == 0;
     s.has_constant = harness_below(3) == 0;
@@ -72,7 +72,7 @@ static idiom random_idiom(void)
 
 void test_idioms(unsigned effort)
 {
-    for (unsigned i = 0; i < 50 + 350 * effort; i++) {
+    for (unsigned i = 0; i < 50 + 450 * effort; i++) {
         idiom s = random_idiom();
         harness_test(&(subject){{s.narrow, s.narrow}, build_idiom, .user = &s},
                      ir_is_vector(s.narrow) ? 20 : 100);

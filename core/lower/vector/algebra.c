@@ -88,10 +88,18 @@ static ir_ref narrowed_constant(lowering *l, ir_op extend, ir_type wide, ir_ref 
     return ir_constant(l->builder, narrow, &narrowed);
 }
 
+/* Otherwise the product would only be taken apart again, and an extension might move into a loop. */
+static bool can_multiply_wide(const lowering *l, ir_type narrow)
+{
+    return vector_is_legal(l, IR_SMUL_WIDE, narrow) || vector_is_legal(l, IR_SMUL_UPPER, narrow) ||
+           vector_is_legal(l, IR_SMUL_EVEN, narrow);
+}
+
 static ir_ref widening_multiply(lowering *l, const operation *o)
 {
     ir_instruction x = vector_source(l->function, o->x), y = vector_source(l->function, o->y);
-    if (x.op < IR_SEXT || x.op > IR_ZEXT_HIGH || x.type != o->type)
+    if (x.op < IR_SEXT || x.op > IR_ZEXT_HIGH || x.type != o->type ||
+        !can_multiply_wide(l, vector_narrower(o->type)))
         return 0;
     ir_ref narrow_y = y.op == x.op && y.type == x.type ? y.a : narrowed_constant(l, x.op, o->type, o->y);
     if (!narrow_y)

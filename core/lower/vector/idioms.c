@@ -14,7 +14,7 @@ typedef struct wide_sum {
     ir_op op, extension;
     ir_ref narrow[2]; /* 0 where the operand is a constant */
     int64_t constants[2];
-    range exact, clamped;
+    range exact;
 } wide_sum;
 
 static bool is_signed_extension(ir_op op)
@@ -72,49 +72,69 @@ static bool match_exact_sum(const lowering *l, ir_instruction sum, ir_type narro
     }
     found->exact = found->op == IR_ADD ? (range){terms[0].low + terms[1].low, terms[0].high + terms[1].high}
                                        : (range){terms[0].low - terms[1].high, terms[0].high - terms[1].low};
-    found->clamped = found->exact;
     return found->extension != IR_NOP;
 }
 
-static bool match_clamped_sum(const lowering *l, ir_ref value, ir_type narrow, ir_type wide, unsigned depth,
-                              wide_sum *found)
+/* What stands between a wide value and its narrow form. */
+typedef struct narrowing {
+    ir_op op; /* TRUNC, or a saturating form of it */
+    ir_type narrow;
+    ir_ref value;
+    unsigned clamp_count;
+    struct {
+        ir_op op;
+        int64_t limit;
+    } clamps[MAX_CLAMPS]; /* outermost first */
+} narrowing;
+
+static narrowing take_apart(const lowering *l, ir_op op, ir_ref value, ir_type narrow, ir_type wide)
 {
-    ir_instruction source = vector_source(l->function, value);
-    if (source.type != wide)
-        return false;
-    if (source.op == IR_ADD || source.op == IR_SUB)
-        return match_exact_sum(l, source, narrow, found);
-    int64_t limit;
-    if (source.op < IR_SMIN || source.op > IR_UMAX || depth == MAX_CLAMPS ||
-        !vector_uniform(l->function, source.b, &limit) ||
-        !match_clamped_sum(l, source.a, narrow, wide, depth + 1, found))
-        return false;
-    if (source.op >= IR_UMIN && (limit < 0 || found->clamped.low < 0))
-        return false;
-    bool is_min = source.op == IR_SMIN || source.op == IR_UMIN;
-    found->clamped = cut(found->clamped, is_min ? (range){INT64_MIN, limit} : (range){limit, INT64_MAX});
-    return true;
+    narrowing found = {op, narrow, .value = value};
+    for (;;) {
+        ir_instruction source = vector_source(l->function, found.value);
+        bool is_clamp = source.op >= IR_SMIN && source.op <= IR_UMAX && found.clamp_count < MAX_CLAMPS;
+        int64_t constant;
+        if (source.type != wide || !(is_clamp || source.op == IR_AND) ||
+            !vector_uniform(l->function, source.b, &constant))
+            return found;
+        if (is_clamp) {
+            found.clamps[found.clamp_count].op = (ir_op)source.op;
+            found.clamps[found.clamp_count++].limit = constant;
+        } else if (constant == (int64_t)ir_lane_mask(narrow) && op != IR_STRUNC_SAT && !found.clamp_count) {
+            /* Without a truncating narrowing, hosts mask and then narrow with saturation. */
+            found.op = IR_TRUNC;
+        } else {
+            return found;
+        }
+        found.value = source.a;
+    }
 }
 
-/* Whether narrowing `value` by `narrowing`, which is TRUNC or a saturating form of it, saturates a sum. */
-static bool match_saturation(const lowering *l, ir_op narrowing, ir_ref value, ir_type narrow, ir_type wide,
-                             wide_sum *found)
+/* Whether a narrowing treats these values just as clamping them to its signed or unsigned range would. */
+static bool saturates(const narrowing *n, range values, bool is_signed)
 {
-    ir_instruction source = vector_source(l->function, value);
-    int64_t kept;
-    /* Without a truncating narrowing, hosts mask and then narrow with saturation. */
-    if (narrowing != IR_STRUNC_SAT && source.op == IR_AND && source.type == wide &&
-        vector_uniform(l->function, source.b, &kept) && kept == (int64_t)ir_lane_mask(narrow)) {
-        narrowing = IR_TRUNC;
-        value = source.a;
+    range wanted = cut(values, range_of(n->narrow, is_signed));
+    for (unsigned i = n->clamp_count; i-- > 0;) {
+        ir_op op = n->clamps[i].op;
+        int64_t limit = n->clamps[i].limit;
+        if (op >= IR_UMIN && (limit < 0 || values.low < 0))
+            return false;
+        values = cut(values,
+                     op == IR_SMIN || op == IR_UMIN ? (range){INT64_MIN, limit} : (range){limit, INT64_MAX});
     }
-    if (!match_clamped_sum(l, value, narrow, wide, 0, found) ||
-        (narrowing == IR_UTRUNC_SAT && found->clamped.low < 0))
+    if (n->op == IR_UTRUNC_SAT && values.low < 0)
         return false;
-    if (narrowing != IR_TRUNC)
-        found->clamped = cut(found->clamped, range_of(narrow, narrowing == IR_STRUNC_SAT));
-    range saturated = cut(found->exact, range_of(narrow, is_signed_extension(found->extension)));
-    return found->clamped.low == saturated.low && found->clamped.high == saturated.high;
+    if (n->op != IR_TRUNC)
+        values = cut(values, range_of(n->narrow, n->op == IR_STRUNC_SAT));
+    return values.low == wanted.low && values.high == wanted.high;
+}
+
+static bool match_saturating_sum(const lowering *l, const narrowing *n, ir_type wide, wide_sum *found)
+{
+    ir_instruction sum = vector_source(l->function, n->value);
+    return (sum.op == IR_ADD || sum.op == IR_SUB) && sum.type == wide &&
+           match_exact_sum(l, sum, n->narrow, found) &&
+           saturates(n, found->exact, is_signed_extension(found->extension));
 }
 
 static ir_ref emit_saturating(lowering *l, ir_type type, const wide_sum *sum)
@@ -127,49 +147,70 @@ static ir_ref emit_saturating(lowering *l, ir_type type, const wide_sum *sum)
                  operands[1]);
 }
 
-static ir_ref scalar_idiom(lowering *l, const operation *o)
+static ir_ref scalar_sum(lowering *l, const operation *o)
 {
+    narrowing n = take_apart(l, o->op, o->x, o->result, o->type);
     wide_sum sum;
-    return match_saturation(l, o->op, o->x, o->result, o->type, &sum) ? emit_saturating(l, o->result, &sum)
-                                                                      : 0;
+    return match_saturating_sum(l, &n, o->type, &sum) ? emit_saturating(l, o->result, &sum) : 0;
+}
+
+/* A shuffle of the even lanes truncates. Returns the lanes that it narrows from, or GRAFT_VOID. */
+static ir_type truncated_type(const lowering *l, const operation *o)
+{
+    shuffle_mask mask = shuffle_mask_of(l->function, o->z);
+    for (unsigned size = 1; size < 8; size *= 2) {
+        shuffle_mask even = shuffle_pattern(&(shuffle_step){.kind = SHUFFLE_UNZIP, .lane_bytes = size});
+        if (memcmp(mask.bytes, even.bytes, SHUFFLE_BYTES) == 0)
+            return vector_with_lane_bytes(2 * size);
+    }
+    return GRAFT_VOID;
+}
+
+/* Takes apart both operands of a narrowing or a shuffle. Returns their type, or GRAFT_VOID. */
+static ir_type take_halves_apart(const lowering *l, const operation *o, narrowing halves[2])
+{
+    ir_type wide = o->op == IR_SHUFFLE ? truncated_type(l, o) : o->type;
+    ir_op op = o->op == IR_SHUFFLE ? IR_TRUNC : (ir_op)(o->op - IR_SNARROW_SAT + IR_STRUNC_SAT);
+    for (unsigned i = 0; i < 2 && wide; i++)
+        halves[i] = take_apart(l, op, i ? o->y : o->x, vector_narrower(wide), wide);
+    return wide;
 }
 
 /* The two operands must be the low and the high half of the same sum. */
-static ir_ref idiom_in_halves(lowering *l, ir_op narrowing, ir_type wide, ir_ref low_half, ir_ref high_half)
+static ir_ref sum_in_halves(lowering *l, const operation *o)
 {
-    ir_type narrow = vector_narrower(wide);
+    narrowing halves[2];
     wide_sum low, high;
-    if (!match_saturation(l, narrowing, low_half, narrow, wide, &low) ||
-        !match_saturation(l, narrowing, high_half, narrow, wide, &high) || low.op != high.op ||
+    ir_type wide = take_halves_apart(l, o, halves);
+    if (!wide || !match_saturating_sum(l, &halves[0], wide, &low) ||
+        !match_saturating_sum(l, &halves[1], wide, &high) || low.op != high.op ||
         high.extension - low.extension != IR_SEXT_HIGH - IR_SEXT)
         return 0;
     for (unsigned i = 0; i < 2; i++)
         if (low.narrow[i] != high.narrow[i] || low.constants[i] != high.constants[i])
             return 0;
-    return emit_saturating(l, narrow, &low);
+    return emit_saturating(l, vector_narrower(wide), &low);
 }
 
-static ir_ref narrowing_idiom(lowering *l, const operation *o)
+static ir_ref clamps_in_halves(lowering *l, const operation *o)
 {
-    return idiom_in_halves(l, (ir_op)(o->op - IR_SNARROW_SAT + IR_STRUNC_SAT), o->type, o->x, o->y);
-}
-
-/* Taking the even lanes truncates. */
-static ir_ref unzip_idiom(lowering *l, const operation *o)
-{
-    ir_type wide = (ir_type)vector_source(l->function, o->x).type;
-    if (wide < GRAFT_I16X8 || wide > GRAFT_I64X2)
+    narrowing halves[2];
+    ir_type wide = take_halves_apart(l, o, halves);
+    if (!wide || !halves[0].clamp_count)
         return 0;
-    shuffle_mask mask = shuffle_mask_of(l->function, o->z);
-    shuffle_mask even =
-        shuffle_pattern(&(shuffle_step){.kind = SHUFFLE_UNZIP, .lane_bytes = vector_lane_bytes(wide) / 2});
-    return memcmp(mask.bytes, even.bytes, SHUFFLE_BYTES) == 0 ? idiom_in_halves(l, IR_TRUNC, wide, o->x, o->y)
-                                                              : 0;
+    range any = range_of(wide, true);
+    for (unsigned is_signed = 0; is_signed < 2; is_signed++)
+        if (saturates(&halves[0], any, is_signed) && saturates(&halves[1], any, is_signed))
+            return emit2(l, is_signed ? IR_SNARROW_SAT : IR_SUNARROW_SAT, wide, halves[0].value,
+                         halves[1].value);
+    return 0;
 }
 
 const vector_rule vector_idiom_rules[] = {
-    {IR_TRUNC, IR_SUTRUNC_SAT, "widen, add, clamp, narrow", scalar_idiom},
-    {IR_SNARROW_SAT, IR_SUNARROW_SAT, "widen, add, clamp, narrow", narrowing_idiom},
-    {IR_SHUFFLE, IR_SHUFFLE, "widen, add, clamp, narrow", unzip_idiom},
+    {IR_TRUNC, IR_SUTRUNC_SAT, "widen, add, clamp, narrow", scalar_sum},
+    {IR_SNARROW_SAT, IR_SUNARROW_SAT, "widen, add, clamp, narrow", sum_in_halves},
+    {IR_SHUFFLE, IR_SHUFFLE, "widen, add, clamp, narrow", sum_in_halves},
+    {IR_SNARROW_SAT, IR_SUNARROW_SAT, "clamp, narrow", clamps_in_halves},
+    {IR_SHUFFLE, IR_SHUFFLE, "clamp, narrow", clamps_in_halves},
     {0},
 };

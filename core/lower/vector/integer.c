@@ -109,23 +109,53 @@ static ir_ref byte_multiply_by_pairs(lowering *l, const operation *o)
     return emit2(l, IR_OR, pairs, even, odd);
 }
 
-/* One cross product of a 64-bit multiplication: the high word of x times the low word of y. */
-static ir_ref high_times_low(lowering *l, ir_ref x, ir_ref y)
+/* Whether the high word of each 64-bit lane is known to be 0. */
+static bool fits_words(const lowering *l, ir_ref value)
 {
-    ir_ref high = emit2k(l, IR_SHR, GRAFT_I64X2, x, 32);
-    return vector_is_zero(l->function, high) ? high : emit2(l, IR_UMUL_EVEN, GRAFT_I32X4, high, y);
+    ir_instruction source = vector_source(l->function, value);
+    graft_bits bits;
+    if (vector_constant(l->function, source.op == IR_AND ? source.b : value, &bits))
+        return (bits.halves[0] | bits.halves[1]) <= UINT32_MAX;
+    if (source.type != GRAFT_I64X2)
+        return false;
+    return source.op == IR_ZEXT || source.op == IR_ZEXT_HIGH ||
+           (source.op == IR_SHR && ir_is_constant(l->function, source.b) &&
+            ir_constant_value(l->function, source.b) >= 32);
+}
+
+/* A value with the same low words, without the mask that clears the high ones. */
+static ir_ref low_words(const lowering *l, ir_ref value)
+{
+    ir_instruction source = vector_source(l->function, value);
+    uint64_t mask;
+    return source.op == IR_AND && vector_is_splat(l->function, source.b, GRAFT_I64X2, &mask) &&
+                   mask == UINT32_MAX
+               ? source.a
+               : value;
 }
 
 /* a * b == low(a) * low(b) + (high(a) * low(b) + high(b) * low(a) << 32). */
 static ir_ref long_multiply_by_even_words(lowering *l, const operation *o)
 {
-    if (o->type != GRAFT_I64X2 || !vector_is_legal(l, IR_UMUL_EVEN, GRAFT_I32X4))
+    const ir_type words = GRAFT_I32X4;
+    if (o->type != GRAFT_I64X2 || !vector_is_legal(l, IR_UMUL_EVEN, words))
         return 0;
-    ir_ref cross = high_times_low(l, o->x, o->y), other = high_times_low(l, o->y, o->x);
-    if (!vector_is_zero(l->function, other))
-        cross = emit2(l, IR_ADD, o->type, cross, other);
-    cross = emit2k(l, IR_SHL, o->type, cross, 32);
-    return emit2(l, IR_ADD, o->type, emit2(l, IR_UMUL_EVEN, GRAFT_I32X4, o->x, o->y), cross);
+    const ir_ref factors[2] = {o->x, o->y}, lows[2] = {low_words(l, o->x), low_words(l, o->y)};
+    ir_ref cross = 0;
+    for (unsigned i = 0; i < 2; i++) {
+        if (fits_words(l, factors[i]))
+            continue;
+        ir_ref term = emit2(l, IR_UMUL_EVEN, words, emit2k(l, IR_SHR, o->type, factors[i], 32), lows[!i]);
+        cross = cross ? emit2(l, IR_ADD, o->type, cross, term) : term;
+    }
+    ir_ref low = emit2(l, IR_UMUL_EVEN, words, lows[0], lows[1]);
+    return cross ? emit2(l, IR_ADD, o->type, low, emit2k(l, IR_SHL, o->type, cross, 32)) : low;
+}
+
+static ir_ref packed_low_words(lowering *l, ir_ref value)
+{
+    value = low_words(l, value);
+    return emit_shuffle(l, SHUFFLE_UNZIP, 4, 0, value, value);
 }
 
 /* The same sum, with both cross products from one multiplication of words. */
@@ -134,11 +164,13 @@ static ir_ref long_multiply_by_widening(lowering *l, const operation *o)
     const ir_type words = GRAFT_I32X4;
     if (o->type != GRAFT_I64X2 || !vector_is_legal(l, IR_UMUL_WIDE, words))
         return 0;
+    ir_ref low_x = packed_low_words(l, o->x);
+    ir_ref low = emit2(l, IR_UMUL_WIDE, words, low_x, packed_low_words(l, o->y));
+    if (fits_words(l, o->x) && fits_words(l, o->y))
+        return low;
     ir_ref crossed = emit2(l, IR_MUL, words, o->x, emit_shuffle(l, SHUFFLE_REVERSE, 4, 8, o->y, o->y));
-    ir_ref cross = emit2k(l, IR_SHL, o->type, emit_convert(l, IR_UADD_PAIRS, o->type, words, crossed), 32);
-    ir_ref low_x = emit_shuffle(l, SHUFFLE_UNZIP, 4, 0, o->x, o->x);
-    ir_ref low_y = emit_shuffle(l, SHUFFLE_UNZIP, 4, 0, o->y, o->y);
-    return emit2(l, IR_ADD, o->type, emit2(l, IR_UMUL_WIDE, words, low_x, low_y), cross);
+    ir_ref cross = emit_convert(l, IR_UADD_PAIRS, o->type, words, crossed);
+    return emit2(l, IR_ADD, o->type, low, emit2k(l, IR_SHL, o->type, cross, 32));
 }
 
 static ir_ref popcount_by_nibbles(lowering *l, const operation *o)
@@ -174,7 +206,7 @@ const vector_rule vector_integer_rules[] = {
     {IR_SAR, IR_SAR, "compare with zero", sign_by_compare},
     {IR_SAR, IR_SAR, "shift in zeros, then extend the sign", arithmetic_shift_by_logical},
     {IR_MUL, IR_MUL, "even and odd bytes", byte_multiply_by_pairs},
-    {IR_MUL, IR_MUL, "three products of even words", long_multiply_by_even_words},
+    {IR_MUL, IR_MUL, "products of even words", long_multiply_by_even_words},
     {IR_MUL, IR_MUL, "crossed words and a widening multiply", long_multiply_by_widening},
     {IR_POPCOUNT, IR_POPCOUNT, "look up nibbles", popcount_by_nibbles},
     {IR_POPCOUNT, IR_POPCOUNT, "add the halves' counts", popcount_by_halves},

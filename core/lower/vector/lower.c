@@ -234,30 +234,28 @@ typedef struct work {
     bool combines, legalises;
 } work;
 
-static work find_work(const ir_function *function)
+/* Most functions have no vectors, or only copy memory with them. */
+static work find_work(const ir_function *function, const vector_target *target)
 {
     work found = {false, false};
-    for (ir_ref ref = 1; ref < function->count; ref++) {
-        const ir_instruction *instruction = ir_at(function, ref);
-        if (ir_is_vector((ir_type)instruction->type))
-            return (work){true, true};
-        ir_op op = (ir_op)instruction->op;
-        found.legalises |= is_saturating(op);
-        /* Where a saturating idiom would end. */
-        if (op == IR_TRUNC) {
-            ir_op inner = (ir_op)ir_at(function, instruction->a)->op;
-            found.combines |= inner >= IR_SMIN && inner <= IR_UMAX;
-        } else {
-            found.combines |= op >= IR_STRUNC_SAT && op <= IR_SUTRUNC_SAT;
-        }
+    for (ir_ref ref = 1; ref < function->count && !found.combines; ref++) {
+        ir_instruction instruction = *ir_at(function, ref);
+        found.legalises |= !target->has_vector_unit && ir_is_vector((ir_type)instruction.type);
+        if (!is_computation(instruction.op) || instruction.op == IR_BITCAST)
+            continue;
+        operation o = operation_of(function, instruction);
+        ir_op inner = (ir_op)ir_at(function, o.x)->op;
+        bool may_end_idiom = o.op == IR_TRUNC ? inner >= IR_SMIN && inner <= IR_UMAX
+                                              : o.op >= IR_STRUNC_SAT && o.op <= IR_SUTRUNC_SAT;
+        found.combines = is_on_vectors(&o) || may_end_idiom;
+        found.legalises |= found.combines || is_saturating(o.op);
     }
-    found.legalises |= found.combines;
     return found;
 }
 
 ir_function *vector_lower(ir_function *function, const vector_target *target, vector_note *note, void *user)
 {
-    work needed = find_work(function);
+    work needed = find_work(function, target);
     lowering l = {.target = target, .note = note, .user = user};
     ir_pass pass = {.build_flags = IR_BUILD_LOWERING, .user = &l, .visit = visit};
     if (needed.combines) {

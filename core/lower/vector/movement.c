@@ -111,6 +111,25 @@ static ir_ref select_as_blend(lowering *l, const operation *o)
     return shuffle_cost(l, &s) <= SHUFFLE_INSTRUCTION ? shuffle_emit(l, o->type, &s) : 0;
 }
 
+/* (a << n) | (a >> width - n), where n is whole bytes. */
+static ir_ref rotation_as_shuffle(lowering *l, const operation *o)
+{
+    ir_instruction x = vector_source(l->function, o->x), y = vector_source(l->function, o->y);
+    ir_instruction left = x.op == IR_SHL ? x : y, right = x.op == IR_SHL ? y : x;
+    if (left.op != IR_SHL || right.op != IR_SHR || left.a != right.a ||
+        !ir_is_constant(l->function, left.b) || !ir_is_constant(l->function, right.b))
+        return 0;
+    unsigned size = vector_lane_bytes((ir_type)left.type);
+    unsigned up = (unsigned)ir_constant_value(l->function, left.b) % (8 * size);
+    unsigned down = (unsigned)ir_constant_value(l->function, right.b) % (8 * size);
+    if (up % 8 != 0 || up + down != 8 * size)
+        return 0;
+    shuffle s = {.operands = {left.a, left.a}};
+    for (unsigned i = 0; i < SHUFFLE_BYTES; i++)
+        s.mask.bytes[i] = (uint8_t)(i / size * size + (i + down / 8) % size);
+    return shuffle_cost(l, &s) < 3 * SHUFFLE_INSTRUCTION ? shuffle_emit(l, o->type, &s) : 0;
+}
+
 /* Shuffles. */
 
 static ir_ref canonical_form(lowering *l, const operation *o)
@@ -270,6 +289,7 @@ const vector_rule vector_lane_algebra_rules[] = {
     {IR_SPLAT, IR_SPLAT, "extracted lane as a shuffle", splat_as_broadcast},
     {IR_SWIZZLE, IR_SWIZZLE, "constant indexes as a shuffle", swizzle_as_shuffle},
     {IR_BIT_SELECT, IR_BIT_SELECT, "constant mask as a shuffle", select_as_blend},
+    {IR_OR, IR_OR, "rotation by bytes as a shuffle", rotation_as_shuffle},
     {IR_SHUFFLE, IR_SHUFFLE, NULL, canonical_form},
     {IR_SHUFFLE, IR_SHUFFLE, "a splat stays a splat", shuffle_of_splat},
     {IR_SHUFFLE, IR_SHUFFLE, "equal lanes as a splat", broadcast_of_insert},
