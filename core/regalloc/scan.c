@@ -123,6 +123,10 @@ static void define_tied(step *s, machine_operand *tied)
         a->written |= register_bit(reg);
     } else {
         machine_location from = location_of(a, source);
+        /* An earlier tie may have taken over the source's register. */
+        for (const machine_operand *earlier = s->instruction->operands; earlier < tied; earlier++)
+            if (earlier->role == ROLE_DEF_TIED && earlier[1].value == source)
+                from = register_location(earlier->reg);
         reg = choose_register(a, tied->value, s->read | s->taken, 0);
         push_move(a, source, reg, from);
     }
