@@ -132,6 +132,10 @@ void select_alias(selector *s, machine_value value, machine_value same)
 void select_access(selector *s, machine_instruction *instruction, ir_ref access)
 {
     selection_of(s)->marks[access] |= MARK_FOLDED;
+    /* An instruction that also defines the loaded value serves its other users. */
+    for (uint32_t i = 0; i < instruction->operand_count; i++)
+        if (instruction->operands[i].value == access && machine_is_def(&instruction->operands[i]))
+            selection_of(s)->marks[access] = MARK_FOLDED;
     if (ir_access_flags(select_at(s, access)) & GRAFT_MAY_TRAP) {
         instruction->origin = access;
         instruction->flags |= MACHINE_MAY_TRAP;
