@@ -61,6 +61,7 @@ void emit_bind(emitter *e, machine_label label)
 {
     assembler *as = assembler_of(e);
     as->labels.items[label] = (code_place){plain_bytes(as), as->gaps.count};
+    e->stretchable = 0;
 }
 
 machine_label assembler_mark(assembler *as)
@@ -74,6 +75,7 @@ static void add_gap(assembler *as, enum gap_kind kind, emit_reference reference,
 {
     ARENA_PUSH(as->arena, as->gaps, (code_gap){reference, plain_bytes(as), 0, (uint8_t)kind});
     as->gap_bound += bound;
+    as->e.stretchable = 0;
 }
 
 void emit_refer(emitter *e, emit_reference reference)
@@ -93,7 +95,7 @@ void emit_window_begin(emitter *e)
     if (as->window)
         return;
     as->window = emit_new_label(e);
-    add_gap(as, GAP_WINDOW, (emit_reference){.label = as->window}, WINDOW_SIZE);
+    add_gap(as, GAP_WINDOW, (emit_reference){.label = as->window, .bits = e->stretchable}, WINDOW_SIZE);
 }
 
 void emit_window_end(emitter *e)
@@ -304,6 +306,8 @@ static void write_code(const assembler *as, uint8_t *code)
                 arena_fail(as->arena, GRAFT_ERROR_LIMIT, "the function is too large for a jump on %s",
                            target->name);
             target->patch(reference, code + copied + gap->shift, distance);
+        } else if (reference->size && gap->kind == GAP_WINDOW) {
+            target->stretch(code + copied + gap->shift, reference->size, reference->bits);
         } else if (reference->size) {
             target->pad(code + copied + gap->shift, reference->size);
         }

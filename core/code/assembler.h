@@ -14,7 +14,8 @@ enum gap_kind { GAP_REFERENCE, GAP_ALIGNMENT, GAP_WINDOW };
 
 /* Bytes whose number or value depends on the layout. */
 typedef struct code_gap {
-    emit_reference reference; /* for an alignment, `bits` holds it; for a window, `label` is at its end */
+    emit_reference reference; /* for an alignment, `bits` holds it; for a window, `label` is at its end, and
+                                 `bits` what may be stretched */
     uint32_t bytes;           /* plain ones before it */
     uint32_t shift;           /* the size of all gaps before it */
     uint8_t kind;

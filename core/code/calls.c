@@ -29,7 +29,7 @@ void selection_survey_call(selection *self, const ir_instruction *call)
         return;
     }
     self->foreign_pinned |= foreign;
-    function->needs_frame = true;
+    function->needs_frame = function->has_calls = true;
     if (helper->arguments.stack_size > function->local_size)
         function->local_size = helper->arguments.stack_size;
     if (helper->results.stack_size > function->local_size)

@@ -15,7 +15,10 @@ struct emitter {
     const target *target;
     const machine_function *function;
     bool flags_are_live; /* during a move */
-    bool is_hot;         /* the current block is worth padding */
+    /* The target's note of the latest instructions, which its `stretch` may lengthen. Labels and references
+     * clear it. */
+    uint32_t stretchable;
+    bool is_hot; /* the current block is worth padding */
 };
 
 /* Bytes that target->patch writes once the distance to a label is known. */

@@ -25,9 +25,13 @@ static void note_position(encoder *self, ir_ref origin)
 
 static void note_origin(encoder *self, ir_ref origin)
 {
-    if (self->is_listing &&
-        (!self->origins.count || self->origins.items[self->origins.count - 1].instruction != origin))
-        ARENA_PUSH(self->as.arena, self->origins, (code_origin){assembler_mark(&self->as), origin});
+    if (!self->is_listing ||
+        (self->origins.count && self->origins.items[self->origins.count - 1].instruction == origin))
+        return;
+    /* A listing shows the same code as runs, so padding may put an origin a few bytes early. */
+    uint32_t stretchable = self->as.e.stretchable;
+    ARENA_PUSH(self->as.arena, self->origins, (code_origin){assembler_mark(&self->as), origin});
+    self->as.e.stretchable = stretchable;
 }
 
 static void encode_moves(encoder *self, const machine_instruction *instruction)
@@ -148,10 +152,10 @@ compiled_code encode_function(machine_function *function, const compile_options 
     encoder self = {.function = function, .layout = layout_blocks(function), .is_listing = options->listing};
     assembler_init(&self.as, function);
     self.as.forwards = self.layout.forwards;
-    exits_init(&self.exits, &self.as);
 
     note_origin(&self, 0);
     function->target->prologue(assembler_ready(&self.as));
+    exits_init(&self.exits, &self.as);
     for (uint32_t i = 0; i < self.layout.count; i++)
         encode_block(&self, self.layout.blocks[i], i + 1 < self.layout.count ? self.layout.blocks[i + 1] : 0);
     encode_exits(&self, options);

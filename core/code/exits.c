@@ -22,7 +22,7 @@ void exits_init(exit_builder *builder, assembler *as)
         builder->register_offsets[class] = size;
         size += (count * builder->register_sizes[class] + 15) & ~15u;
     }
-    builder->state_size = size;
+    builder->state_size = size + (-as->frame.size & 15);
 }
 
 static uint32_t register_offset(const exit_builder *builder, unsigned reg)

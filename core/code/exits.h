@@ -22,6 +22,7 @@ typedef struct exit_builder {
     machine_label routine;
 } exit_builder;
 
+/* After the prologue. */
 void exits_init(exit_builder *builder, assembler *as);
 /* The exit of an allocated instruction, by its index. */
 uint32_t exits_add(exit_builder *builder, const machine_instruction *instruction);

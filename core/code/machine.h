@@ -153,7 +153,7 @@ typedef struct machine_function {
     ARENA_ARRAY(graft_bits) constants;
     machine_move *moves;
 
-    bool has_vectors;
+    bool has_vectors, has_calls;
     bool needs_frame; /* it calls, exits, may trap or has stack slots: the return address must be saved */
     register_set permanent; /* taken by VALUE_PERMANENT */
     register_set saved;     /* preserved registers that it writes */

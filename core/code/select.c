@@ -135,7 +135,7 @@ void select_access(selector *s, machine_instruction *instruction, ir_ref access)
     /* An instruction that also defines the loaded value serves its other users. */
     for (uint32_t i = 0; i < instruction->operand_count; i++)
         if (instruction->operands[i].value == access && machine_is_def(&instruction->operands[i]))
-            selection_of(s)->marks[access] = MARK_FOLDED;
+            selection_of(s)->marks[access] = MARK_FOLDED | MARK_DEFINED;
     if (ir_access_flags(select_at(s, access)) & GRAFT_MAY_TRAP) {
         instruction->origin = access;
         instruction->flags |= MACHINE_MAY_TRAP;
@@ -172,10 +172,30 @@ void select_unsupported(selector *s)
                ir_ops[instruction->op].name, ir_types[type].name, s->target->name);
 }
 
+/* A parameter plus a constant that is only passed back to that parameter is added at the last moment, when
+ * the old value is dead and its register can be reused. */
+static void select_steps(selection *self, const ir_instruction *jump)
+{
+    selector *s = &self->s;
+    ir_ref current = s->current;
+    for (uint32_t i = 0; i < ir_list_count(s->ir, jump->a); i++) {
+        ir_ref ref = ir_list_items(s->ir, jump->a)[i];
+        const ir_instruction *step = select_at(s, ref);
+        if (step->op != IR_ADD || s->uses[ref] != 1 || !ir_is_constant(s->ir, step->b) ||
+            step->a != ir_list_items(s->ir, ir_block_at(s->ir, jump->b)->parameters)[i])
+            continue;
+        s->current = ref;
+        s->target->select(s, ref);
+        self->marks[ref] |= MARK_DEFINED;
+    }
+    s->current = current;
+}
+
 static void select_jump(selection *self, const ir_instruction *jump)
 {
     const ir_function *ir = self->s.ir;
     uint32_t count = ir_list_count(ir, jump->a);
+    select_steps(self, jump);
     select_emit(&self->s, MACHINE_JUMP, GRAFT_VOID, NULL, 0);
     selection_extend(self, count);
     for (uint32_t i = 0; i < count; i++)
@@ -234,6 +254,7 @@ static void select_block(selection *self, ir_block_id id)
     for (ir_ref ref = source->last; ref >= source->first; ref--) {
         const ir_instruction *instruction = select_at(s, ref);
         if (ir_has(instruction->op, IR_FLOATS) || self->marks[ref] == MARK_FOLDED ||
+            self->marks[ref] & MARK_DEFINED ||
             (!self->marks[ref] && (ir_has(instruction->op, IR_PURE) || !ir_has_effect(s->ir, instruction))))
             continue;
         uint32_t first = self->instructions.count;

@@ -5,7 +5,7 @@
 #include "core/code/convention.h"
 #include "core/code/select.h"
 
-enum selection_mark { MARK_NEEDED = 1, MARK_FOLDED = 2 };
+enum selection_mark { MARK_NEEDED = 1, MARK_FOLDED = 2, MARK_DEFINED = 4 };
 
 typedef struct selection_entry {
     machine_value alias;

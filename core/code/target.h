@@ -77,16 +77,19 @@ struct target {
     void (*move)(emitter *e, ir_type type, machine_location to, machine_location from);
     void (*jump)(emitter *e, machine_label to);
     /* Makes a frame that saves `function->saved` and has `function->local_size` bytes (a multiple of 8) at
-     * the stack pointer, which ends aligned to 16 if `function->needs_frame`. Describes it by emit_frame. */
+     * the stack pointer, which ends aligned as calls and vectors need, if there are any. Describes it by
+     * emit_frame. */
     void (*prologue)(emitter *e);
     /* Writes the bytes of a reference, `distance` being from its first byte to its label. */
     void (*patch)(const emit_reference *reference, uint8_t *bytes, int32_t distance);
     void (*pad)(uint8_t *bytes, uint32_t size); /* with instructions that do nothing */
-    uint8_t loop_alignment;                     /* a power of two, at most CODE_ALIGNMENT */
+    /* Only if it uses windows: as `pad`, but may lengthen the instructions that e->stretchable described. */
+    void (*stretch)(uint8_t *bytes, uint32_t size, uint32_t stretchable);
+    uint8_t loop_alignment; /* a power of two, at most CODE_ALIGNMENT */
 
     /* Exits. A stub notes its index without harm to any allocatable register, and jumps to the routine. That
-     * opens by putting the stack pointer `size` bytes (a multiple of 16) below the frame's and the 32-bit
-     * index there, again without harm. The core then saves registers, passes the arguments, uses
+     * opens by putting the stack pointer `size` bytes (which leave it aligned to 16) below the frame's and
+     * the 32-bit index there, again without harm. The core then saves registers, passes the arguments, uses
      * MACHINE_CALL, loads the results, closes (which gives the `size` bytes back) and uses MACHINE_RETURN. */
     void (*exit_stub)(emitter *e, uint32_t index, machine_label routine);
     void (*exit_open)(emitter *e, uint32_t size);

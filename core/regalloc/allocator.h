@@ -20,17 +20,30 @@ typedef struct value_link {
     uint32_t item, next;
 } value_link;
 
+/* A set of the values that are live beyond their block, by their index in allocator.shared: its words that
+ * are not 0, in any order. */
+typedef struct set_word {
+    uint64_t bits;
+    uint32_t index;
+} set_word;
+
+typedef struct value_set {
+    set_word *words;
+    uint32_t count;
+} value_set;
+
 typedef struct value_state {
     uint32_t first_range;
-    uint32_t range, use; /* the first that the scan has not passed */
-    uint32_t last_use;   /* the position of the latest that it has */
-    uint32_t defined_at; /* for a constant: the position up to which a loop wants it kept */
-    uint32_t web;        /* or 0 */
-    machine_value heir;  /* the value that is best computed in this one's register, or 0 */
-    float frequency;     /* of its definition */
-    float call_weight;   /* the frequencies of the calls that it outlives */
-    float store_weight;  /* those of the places where it is stored */
-    uint8_t reg, hint;   /* or NO_REGISTER */
+    uint32_t range, use;          /* the first that the scan has not passed */
+    uint32_t last_use;            /* the position of the latest that it has */
+    uint32_t defined_at;          /* for a constant: the position up to which a loop wants it kept */
+    uint32_t web;                 /* or 0 */
+    machine_value heir;           /* the value that is best computed in this one's register, or 0 */
+    float frequency;              /* of its definition */
+    float call_weight;            /* the frequencies of the calls that it outlives */
+    float store_weight;           /* those of the places where it is stored */
+    uint8_t reg, hint;            /* or NO_REGISTER */
+    bool is_live, wants_register; /* where the backward pass is */
     bool needs_slot;
     bool is_in_slot; /* a parameter that jumps put straight into its slot */
 } value_state;
@@ -52,7 +65,7 @@ typedef struct register_state {
 } register_state;
 
 typedef struct block_state {
-    uint32_t live_in; /* a list of values in allocator.links */
+    value_set live_in;
     ir_block_id next; /* in the order */
     float frequency;
     uint32_t pressure[CLASS_COUNT]; /* the most registers that it could use at once */
@@ -87,6 +100,9 @@ typedef struct allocator {
     ARENA_ARRAY(value_link) links;
     ARENA_ARRAY(web) webs;
     double *call_weights; /* by position: the sum of the frequencies of the calls before it */
+    const machine_value *shared;
+    uint64_t *gathered;               /* a whole set, all 0 between uses */
+    uint32_t *touched, touched_count; /* its words that may not be 0 */
     move_list moves;
     move_sorter *sorter;
     uint32_t slot_count;
@@ -111,6 +127,12 @@ static inline uint32_t push_link(allocator *a, uint32_t item, uint32_t next)
     ARENA_PUSH(a->arena, a->links, (value_link){item, next});
     return a->links.count - 1;
 }
+
+#define EACH_OPERAND(instruction, operand)                                             \
+    for (machine_operand *operand = (instruction)->operands,                           \
+                         *end_of_##operand = (operand) + (instruction)->operand_count; \
+         (operand) < end_of_##operand; (operand)++)                                    \
+        if ((operand)->value)
 
 #define EACH_LINK(a, list, link) for (uint32_t link = (list); link; (link) = (a)->links.items[link].next)
 
@@ -179,6 +201,16 @@ static inline const live_use *next_use(allocator *a, machine_value value)
     }
     return use;
 }
+
+static inline machine_value lowest_member(const allocator *a, uint32_t index, uint64_t bits)
+{
+    return a->shared[index * 64 + (uint32_t)__builtin_ctzll(bits)];
+}
+
+/* flow.c */
+void find_live_ins(allocator *a);
+/* Fills a->gathered with what is live at a block's end. The caller clears it. */
+void gather_live_out(allocator *a, ir_block_id id);
 
 /* liveness.c: ranges, uses, hints, pressure and each operand's is_last. */
 void find_liveness(allocator *a);

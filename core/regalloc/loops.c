@@ -106,17 +106,15 @@ static void gather(loop_plan *plan, const machine_instruction *jump)
     allocator *a = plan->a;
     const machine_block *block = &a->function->blocks[plan->header];
     uint32_t room = block->parameter_count + MAX_CONSTANTS;
-    EACH_LINK(a, a->blocks[plan->header].live_in, link)
-    {
-        room++;
-    }
+    const value_set *live = &a->blocks[plan->header].live_in;
+    for (uint32_t i = 0; i < live->count; i++)
+        room += (uint32_t)__builtin_popcountll(live->words[i].bits);
     plan->candidates = arena_allocate(a->arena, room * sizeof(candidate));
     if (survey(plan))
         add_constants(plan);
-    EACH_LINK(a, a->blocks[plan->header].live_in, link)
-    {
-        add_invariant(plan, a->links.items[link].item, 1);
-    }
+    for (uint32_t i = 0; i < live->count; i++)
+        for (uint64_t bits = live->words[i].bits; bits; bits &= bits - 1)
+            add_invariant(plan, lowest_member(a, live->words[i].index, bits), 1);
     for (uint32_t i = 0; i < block->parameter_count; i++) {
         machine_operand *parameter = &block->parameters[i];
         if (parameter->is_last)

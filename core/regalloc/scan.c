@@ -10,12 +10,6 @@ typedef struct step {
     register_set passed; /* those that hold constants which may not be wanted again */
 } step;
 
-#define EACH_OPERAND(instruction, operand)                                             \
-    for (machine_operand *operand = (instruction)->operands,                           \
-                         *end_of_##operand = (operand) + (instruction)->operand_count; \
-         (operand) < end_of_##operand; (operand)++)                                    \
-        if ((operand)->value)
-
 static bool is_read(const machine_operand *operand)
 {
     return operand->role <= ROLE_USE_ANY;

@@ -111,6 +111,7 @@ void form_webs(allocator *a)
 {
     const machine_function *function = a->function;
     ARENA_PUSH(a->arena, a->webs, (web){.reg = NO_REGISTER});
+    push_link(a, 0, 0);
     weaver w = {.a = a, .neighbours = find_neighbours(a)};
     if (!w.neighbours)
         return;

@@ -60,6 +60,7 @@ void x86_write(emitter *e, uint32_t bits, unsigned reg, unsigned vvvv, x86_place
         (bits & X86_BYTE_RM && rm.mode == X86_REGISTER && rm.base >= RSP))
         rex |= REX;
 
+    const uint8_t *start = e->next;
     uint8_t *out =
         bits & X86_VEX ? write_vex(e->next, bits, rex, vvvv) : write_legacy_prefixes(e->next, bits, rex);
     unsigned immediate_size = immediate_sizes[bits >> 14 & 3];
@@ -77,12 +78,15 @@ void x86_write(emitter *e, uint32_t bits, unsigned reg, unsigned vvvv, x86_place
     }
     memcpy(out, &immediate, sizeof(int32_t));
     e->next = out + immediate_size;
+    if (rm.mode != X86_LITERAL)
+        e->stretchable = e->stretchable << 8 | (uint32_t)(e->next - start);
 }
 
 void x86_write_short(emitter *e, uint32_t bits, unsigned reg)
 {
     e->next = write_legacy_prefixes(e->next, bits, (bits & X86_W ? REX_W : 0) | reg >> 3);
     emit_8(e, (bits & 0xff) + (reg & 7));
+    e->stretchable = 0;
 }
 
 void x86_guard_jump(emitter *e)
@@ -154,5 +158,29 @@ void x86_pad(uint8_t *bytes, uint32_t size)
     for (uint32_t step; size; size -= step, bytes += step) {
         step = size < LONGEST ? size : LONGEST;
         memcpy(bytes, nops[step - 1], step);
+    }
+}
+
+/* A prefix that means nothing costs no more than its byte, while a nop must be executed. `stretchable` has
+ * the lengths of up to four instructions, the latest lowest. */
+void x86_stretch(uint8_t *bytes, uint32_t size, uint32_t stretchable)
+{
+    enum { LONGEST_INSTRUCTION = 15, MOST_ADDED = 4, CS_PREFIX = 0x2e };
+    uint32_t added[4], left = size, count = 0;
+    for (; left && count < 4 && stretchable >> count * 8; count++) {
+        uint32_t room = LONGEST_INSTRUCTION - (stretchable >> count * 8 & 0xff);
+        room = room < MOST_ADDED ? room : MOST_ADDED;
+        added[count] = left < room ? left : room;
+        left -= added[count];
+    }
+    if (left) {
+        x86_pad(bytes, size);
+        return;
+    }
+    for (uint32_t i = 0; i < count; i++, stretchable >>= 8) {
+        bytes -= stretchable & 0xff;
+        memmove(bytes + size, bytes, stretchable & 0xff);
+        size -= added[i];
+        memset(bytes + size, CS_PREFIX, added[i]);
     }
 }

@@ -32,11 +32,21 @@ static void write_modrm(emitter *e, const machine_instruction *instruction, uint
         x86_write(e, bits, operands[AT_REG].reg, vvvv->value ? vvvv->reg : 0, rm, immediate);
 }
 
+/* Whether the processor runs a comparison and the jump after it as one, so that both must lie in one window.
+ */
+static bool fuses_with_jump(const machine_instruction *instruction)
+{
+    if (instruction[1].opcode != X86_JUMP_IF || instruction[1].first_move != instruction[2].first_move ||
+        instruction->bits & X86_0F3A)
+        return false;
+    const machine_operand *rm = &instruction->operands[AT_RM];
+    bool is_memory = instruction->mode != X86_REGISTER || (rm->value && rm->reg == NO_REGISTER);
+    return !is_memory || !(instruction->bits & X86_IMM32);
+}
+
 static void encode_modrm(emitter *e, const machine_instruction *instruction)
 {
-    /* The processor fuses a comparison with the jump after it, so the two stay in one window. */
-    bool is_fused = instruction[1].opcode == X86_JUMP_IF &&
-                    instruction[1].first_move == instruction[2].first_move && !(instruction->bits & X86_0F3A);
+    bool is_fused = fuses_with_jump(instruction);
     if (is_fused || instruction->flags & MACHINE_CALLS)
         x86_guard_jump(e);
     write_modrm(e, instruction, instruction->bits, instruction->immediate);

@@ -86,7 +86,7 @@ static uint32_t pushed_size(const machine_function *function)
 static uint32_t frame_size(const machine_function *function)
 {
     uint32_t size = pushed_size(function) + function->local_size;
-    return function->needs_frame ? (size + 15) & ~15u : size;
+    return function->has_calls || function->local_size ? (size + 15) & ~15u : size;
 }
 
 void x86_prologue(emitter *e)

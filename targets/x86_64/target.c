@@ -109,6 +109,7 @@ static const char *configure(target *out)
         .prologue = x86_prologue,
         .patch = x86_patch,
         .pad = x86_pad,
+        .stretch = x86_stretch,
         .loop_alignment = 32,
         .exit_stub = x86_exit_stub,
         .exit_open = x86_exit_open,
