@@ -6,7 +6,7 @@ processor_models() {
     case $1 in
     arm64) echo cortex-a72 ;;
     armhf) echo cortex-a15 cortex-a9,neon=off cortex-r5f ;;
-    armel) echo arm946 cortex-a9,vfp=off,neon=off cortex-a15 ;;
+    armel) echo arm946 arm926 cortex-a9,vfp=off,neon=off cortex-a15 ;;
     esac
 }
 

@@ -166,10 +166,9 @@ uint32_t ir_part_count(const ir_function *function, ir_type type, const ir_ref *
     ir_type first = ir_type_of(function, values[0]);
     if (first == type)
         return 1;
-    /* A narrow lane may travel in a wider integer. */
-    unsigned lane_size = ir_lane_bits(type) / 8;
-    unsigned part_size = ir_types[first].size < lane_size ? ir_types[first].size : lane_size;
-    if (!part_size || ir_is_vector(first) || (ir_is_float(first) && first != ir_lane_type(type)))
+    unsigned part_size = ir_types[first].size;
+    if (!part_size || part_size > ir_types[type].size || ir_is_vector(first) ||
+        (ir_is_float(first) && first != ir_lane_type(type)))
         return 0;
     uint32_t parts = ir_types[type].size / part_size;
     for (uint32_t i = 1; i < parts; i++)
