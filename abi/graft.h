@@ -343,6 +343,10 @@ typedef struct graft_api {
      * slots. Between split() and resume() or go() the host may also use blocks and variables of its own, as
      * long as it calls none of the functions below inside a conditional one, bar require and resume_point. */
 
+    /* A site that is only lukewarm is compiled thriftily at first, and fully once its running time has paid
+     * for that. A thrifty translation should prefer little code, and helpers that cannot fail, to speed. */
+    bool (*is_thrifty)(graft_builder *builder);
+
     /* Slots from `first` up to the next area live at base, base + slot_size... Call again when a base moves.
      */
     void (*map_slots)(graft_builder *builder, uint32_t first, graft_value base);

@@ -6,14 +6,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
-
-static uint64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
-}
 
 void builder_restart(graft_builder *builder, const graft_signature *signature)
 {
@@ -51,8 +43,8 @@ graft_builder *builder_new(graft_engine *engine, const char *name, const graft_s
         note_error(engine, GRAFT_ERROR_MEMORY, "out of memory");
         return NULL;
     }
-    *builder =
-        (graft_builder){.arena = engine->spare_arena, .engine = engine, .code = code, .started_ns = now_ns()};
+    *builder = (graft_builder){
+        .arena = engine->spare_arena, .engine = engine, .code = code, .started = effort_cpu_time()};
     engine->spare_arena = (arena){0};
     engine->timing.is_compiling++;
     BUILDER_TRY(builder, builder);
@@ -67,8 +59,7 @@ void builder_free(graft_builder *builder)
     graft_engine *engine = builder->engine;
     note_error(engine, builder->arena.error, builder->arena.message);
     statistics_add(&engine->counters, COUNT_FAILED, builder->arena.error != GRAFT_OK);
-    statistics_add(&engine->counters, COUNT_COMPILE_US,
-                   (uintptr_t)((now_ns() - builder->started_ns + 500) / 1000));
+    effort_charge(engine, builder->started);
     if (builder->arena.error && settings.dump)
         fprintf(stderr, "; cannot compile %s: %s\n", builder->code->name, builder->arena.message);
     if (builder->code)

@@ -23,7 +23,7 @@ struct graft_builder {
     ARENA_ARRAY(uint8_t) variable_types;
     ARENA_ARRAY(bool) is_host_block;
     uint32_t indirect_calls;
-    uint64_t started_ns;
+    uint64_t started; /* by effort_cpu_time */
 };
 
 /* Opens a function of the ABI: returns `failed` if the builder has an error already, or gets one below. */

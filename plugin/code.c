@@ -1,6 +1,7 @@
 /* Runs the core's pipeline, and keeps the code cache. */
 #include "plugin/code.h"
 #include "core/compile.h"
+#include "core/opt/opt.h"
 #include "plugin/engine.h"
 #include "plugin/exits.h"
 #include "plugin/observe/dump.h"
@@ -178,7 +179,7 @@ void code_compile(graft_code *code, ir_function *function)
     graft_engine *engine = code->engine;
     compile_options options = {
         .target = &settings.target,
-        .disabled_passes = settings.disabled_passes,
+        .disabled_passes = settings.disabled_passes | (code->is_thrifty ? OPT_PEEL | OPT_HOIST : 0),
         .countdown = settings.public.stress ? (uintptr_t)&engine->stress_countdown : 0,
         .verify = settings.verify,
         .listing = settings.report || (settings.dump & DUMP_ASM),

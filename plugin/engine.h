@@ -4,6 +4,7 @@
 
 #include "core/code/code.h"
 #include "core/ir/arena.h"
+#include "plugin/effort.h"
 #include "plugin/list.h"
 #include "plugin/observe/timing.h"
 #include "plugin/profile.h"
@@ -47,6 +48,7 @@ struct graft_engine {
     sampler sampler;
     counters counters;
     timing timing;
+    effort effort;
 
     int32_t stress_countdown;
     uint64_t stress_state;

@@ -37,6 +37,7 @@ static void handle(int number, siginfo_t *info, void *context)
     int saved_errno = errno;
     for (list_link *link = t->samplers.next; link != &t->samplers; link = link->next) {
         graft_engine *engine = LIST_MEMBER(link, graft_engine, sampler.link);
+        atomic_store_explicit(&engine->effort.has_tick, 1, memory_order_relaxed);
         if (settings.report)
             timing_tick(engine, context);
         if (engine->sampler.tick)

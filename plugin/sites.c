@@ -12,12 +12,13 @@
 #include <stdlib.h>
 
 enum {
-    LOOP_HITS = 200,
-    FUNCTION_HITS = 200,
-    NATIVE_CALL_WEIGHT = 8, /* a call that finds no code unwinds all its native callers */
-    ENOUGH_RECORDED = 8,
-    SITE_PATIENCE = 600,
-    EXIT_PATIENCE = 150,
+    USUAL_HITS = 2000,
+    HITS_PER_RECORDED = 16, /* recording is about this much slower than interpreting */
+    FIRST_TRACE_HITS = 64,
+    LONGEST_WAIT_FOR_OUTER = 16, /* times the threshold */
+    NATIVE_CALL_WEIGHT = 4,      /* a call that finds no code unwinds all its native callers */
+    SITE_PATIENCE = 1200,
+    EXIT_PATIENCE = 300,
     LONGEST_TRACE = 20000,
     TESTING_TRACE = 60, /* with GRAFT_HOT, so that short programs still reach compiled code */
     MAX_COMPILATIONS = 16,
@@ -37,7 +38,7 @@ graft_site *site_new(const graft_site_info *given)
     graft_site *site = engine->host.build || engine->bytecode.size ? malloc(sizeof *site) : NULL;
     if (!site)
         return NULL;
-    uint32_t usual = info.hits ? info.hits : info.is_loop ? LOOP_HITS : FUNCTION_HITS;
+    uint32_t usual = info.hits ? info.hits : USUAL_HITS;
     *site = (graft_site){.info = info,
                          .next = info.function->sites,
                          .threshold = settings.public.hot ? settings.public.hot : usual};
@@ -132,29 +133,64 @@ static void begin_trace(graft_engine *engine, uint32_t patience)
     profile_begin_trace(engine, patience, settings.public.hot ? TESTING_TRACE : LONGEST_TRACE);
 }
 
-/* A site that other traces have passed through often enough needs none of its own. */
+/* Traces are spread over the warm-up, to meet rare paths before they cost a second compilation. A site that
+ * other traces have passed through often enough needs none of its own. */
 static bool needs_trace(const graft_site *site)
 {
     uint32_t recorded = profile_at(site->info.function, site->info.pc)->count;
-    if (site->info.function->engine->host.build)
+    if (site->info.function->engine->host.build || site->traces >= MAX_SETBACKS)
         return false;
-    return recorded ? !site->traces && recorded < ENOUGH_RECORDED && !settings.public.hot
-                    : site->traces < MAX_SETBACKS;
+    if (!recorded && site->hits >= site->threshold)
+        return true;
+    return !settings.public.hot && !site->compilations &&
+           site->hits >= (uint32_t)FIRST_TRACE_HITS << site->traces &&
+           recorded < site->hits / HITS_PER_RECORDED;
+}
+
+static bool encloses(const graft_site *outer, const graft_site *loop)
+{
+    const graft_engine *engine = loop->info.function->engine;
+    if (!outer->info.is_loop)
+        return true;
+    return outer->info.pc < loop->info.pc &&
+           engine->bytecode.loop_end(engine->host.user, loop->info.function->user, outer->info.pc) >
+               loop->info.pc;
+}
+
+/* A loop of few trips is part of a region around it that exists or soon will, and seldom needs its own. */
+static bool is_better_left_to_outer(const graft_site *site)
+{
+    if (!site->info.is_loop || site->compilations || settings.public.hot ||
+        site->info.function->engine->host.build || site->hits / LONGEST_WAIT_FOR_OUTER >= site->threshold)
+        return false;
+    for (const graft_site *outer = site->info.function->sites; outer; outer = outer->next)
+        if (!outer->is_given_up && !outer->is_too_short &&
+            outer->hits >= site->hits / LONGEST_WAIT_FOR_OUTER && encloses(outer, site))
+            return true;
+    return false;
 }
 
 static graft_action warm(graft_site *site, uint32_t weight, bool is_for_interpreter)
 {
     if (site->is_given_up)
         return GRAFT_DISARM;
-    if (site->hits < site->threshold)
-        site->hits += settings.public.hot ? 1 : weight;
-    if (site->hits < site->threshold || site->is_building)
+    if (site->is_building)
         return GRAFT_INTERPRET;
+    graft_engine *engine = site->info.function->engine;
+    uint32_t before = site->hits;
+    if (before < INT32_MAX)
+        site->hits += settings.public.hot ? 1 : weight;
+    if (!engine->host.build)
+        effort_note_hits(site, before);
     if (needs_trace(site)) {
         site->traces++;
-        begin_trace(site->info.function->engine, SITE_PATIENCE);
+        begin_trace(engine, SITE_PATIENCE);
         return GRAFT_RECORD;
     }
+    if (site->hits < site->threshold || is_better_left_to_outer(site))
+        return GRAFT_INTERPRET;
+    if (!engine->host.build && !effort_may_compile(site))
+        return GRAFT_INTERPRET;
     compile_site(site, is_for_interpreter);
     return site->code ? GRAFT_ENTER : site->is_given_up ? GRAFT_DISARM : GRAFT_INTERPRET;
 }
@@ -188,8 +224,7 @@ static uint32_t failures_to_bear(const graft_site *site)
     return (16 + site->code->ir_size / 4) * (1u + site->compilations);
 }
 
-/* The next hit compiles the site again, after any trace from this exit has ended. */
-static void outgrow_code(graft_site *site)
+void site_outgrow_code(graft_site *site)
 {
     if (site->code->region)
         region_learn_from_exits(site->code->region);
@@ -214,7 +249,7 @@ bool site_note_exit(graft_site *site, region_exit *exit, unsigned flags)
         if (exit && exit->count == HOT_EXPECTED_EXIT + site->code->ir_size * 8 && may_compile &&
             !(flags & GRAFT_FATAL) && engine->bytecode.leave) {
             region_note_hot_exit(site->code->region, exit);
-            outgrow_code(site);
+            site_outgrow_code(site);
         }
         return false;
     }
@@ -223,7 +258,7 @@ bool site_note_exit(graft_site *site, region_exit *exit, unsigned flags)
         exit->has_failed = true;
     if (++site->failures >= failures_to_bear(site)) {
         if (may_compile) {
-            outgrow_code(site);
+            site_outgrow_code(site);
         } else if (site->failures / 2 < site->entries && site->failures > site->entries / 2 &&
                    !site->info.is_loop) {
             site->is_too_short = true;

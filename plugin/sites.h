@@ -12,9 +12,11 @@ struct graft_site {
     graft_site *next; /* of the function's */
     uint32_t hits, threshold;
     uint32_t entries, failures; /* of its present code */
+    uint64_t warm_since;        /* when the timed part of its warm-up began, or 0 */
     uint8_t compilations, setbacks, traces;
     bool is_building;
-    bool is_too_short; /* to be worth entering from the interpreter */
+    bool deserves_effort; /* is compiled fully, not thriftily */
+    bool is_too_short;    /* to be worth entering from the interpreter */
     bool is_given_up;
 };
 
@@ -28,6 +30,8 @@ bool sites_enable(graft_engine *engine, bool on);
 /* Counts an exit of the site's code; `exit` is NULL unless that is a region. Returns whether to record from
  * it. */
 bool site_note_exit(graft_site *site, region_exit *exit, unsigned flags);
+/* Retires the site's code, for the next hit to compile it again. */
+void site_outgrow_code(graft_site *site);
 /* Takes the site's code away, because of `what`. */
 void site_lose_code(graft_site *site, const char *what);
 

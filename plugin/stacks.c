@@ -69,6 +69,8 @@ void stacks_enter(graft_engine *engine, const void *frame)
 {
     statistics_add(&engine->counters, COUNT_ENTRIES, 1);
     follow_thread(engine);
+    /* A tick that came before this entry was the interpreter's. */
+    atomic_store_explicit(&engine->effort.has_tick, 0, memory_order_relaxed);
     if ((uintptr_t)frame > engine->stacks.outermost)
         set_outermost(engine, (uintptr_t)frame);
 }

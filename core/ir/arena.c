@@ -5,7 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FIRST_CHUNK = 64 << 10, LARGEST_CHUNK = 8 << 20, KEPT_CHUNK = 1 << 20 };
+/* Fresh pages cost more than most passes do, so a reset keeps up to MOST_KEPT bytes of chunks as spares. */
+enum { FIRST_CHUNK = 64 << 10, LARGEST_CHUNK = 1 << 20, MOST_KEPT = 3 << 20 };
 
 struct arena_chunk {
     arena_chunk *older;
@@ -23,24 +24,37 @@ void arena_fail(arena *arena, graft_error error, const char *format, ...)
     _longjmp(*arena->escape, 1);
 }
 
+static arena_chunk *take_chunk(arena *arena, size_t needed)
+{
+    for (arena_chunk **link = &arena->spares, *spare; (spare = *link); link = &spare->older) {
+        if (spare->size >= needed) {
+            *link = spare->older;
+            return spare;
+        }
+    }
+    size_t size = arena->chunks ? arena->chunks->size * 2 : FIRST_CHUNK;
+    if (size > LARGEST_CHUNK)
+        size = LARGEST_CHUNK;
+    if (size < needed)
+        size = needed;
+    arena_chunk *chunk = malloc(sizeof *chunk + size);
+    if (!chunk)
+        arena_fail(arena, GRAFT_ERROR_MEMORY, "out of memory");
+    chunk->size = size;
+    return chunk;
+}
+
 void *arena_allocate_slowly(arena *arena, size_t size)
 {
     if (size > SIZE_MAX / 2)
         arena_fail(arena, GRAFT_ERROR_MEMORY, "out of memory");
     size = (size + 7) & ~(size_t)7;
-    size_t usual = arena->chunks ? arena->chunks->size * 2 : FIRST_CHUNK;
-    if (usual > LARGEST_CHUNK)
-        usual = LARGEST_CHUNK;
-    size_t chunk_size = size > usual ? size : usual;
-    arena_chunk *chunk = malloc(sizeof *chunk + chunk_size);
-    if (!chunk)
-        arena_fail(arena, GRAFT_ERROR_MEMORY, "out of memory");
+    arena_chunk *chunk = take_chunk(arena, size);
     chunk->older = arena->chunks;
-    chunk->size = chunk_size;
     arena->chunks = chunk;
-    if (!arena->next || chunk_size - size > (size_t)(arena->end - arena->next)) {
+    if (!arena->next || chunk->size - size > (size_t)(arena->end - arena->next)) {
         arena->next = chunk->bytes + size;
-        arena->end = chunk->bytes + chunk_size;
+        arena->end = chunk->bytes + chunk->size;
     }
     return chunk->bytes;
 }
@@ -64,33 +78,32 @@ void *arena_grow(arena *arena, const void *items, uint32_t *capacity, size_t nee
     return copy;
 }
 
-/* Frees every chunk but the newest one of at most `largest_kept` bytes. */
-static void release(arena *arena, size_t largest_kept)
+static void free_chunks(arena_chunk *chunk)
 {
-    arena_chunk *kept = NULL;
-    for (arena_chunk *chunk = arena->chunks, *older; chunk; chunk = older) {
+    for (arena_chunk *older; chunk; chunk = older) {
         older = chunk->older;
-        if (!kept && chunk->size <= largest_kept)
-            kept = chunk;
-        else
-            free(chunk);
+        free(chunk);
     }
-    arena->chunks = kept;
-    arena->next = arena->end = NULL;
-    arena->error = GRAFT_OK;
-    if (kept) {
-        kept->older = NULL;
-        arena->next = kept->bytes;
-        arena->end = kept->bytes + kept->size;
-    }
-}
-
-void arena_free(arena *arena)
-{
-    release(arena, 0);
 }
 
 void arena_reset(arena *arena)
 {
-    release(arena, KEPT_CHUNK);
+    for (arena_chunk *chunk; (chunk = arena->chunks); arena->spares = chunk) {
+        arena->chunks = chunk->older;
+        chunk->older = arena->spares;
+    }
+    arena_chunk **link = &arena->spares;
+    for (size_t kept = 0; *link && (kept += (*link)->size) <= MOST_KEPT;)
+        link = &(*link)->older;
+    free_chunks(*link);
+    *link = NULL;
+    arena->next = arena->end = NULL;
+    arena->error = GRAFT_OK;
+}
+
+void arena_free(arena *arena)
+{
+    arena_reset(arena);
+    free_chunks(arena->spares);
+    arena->spares = NULL;
 }

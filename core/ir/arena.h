@@ -13,7 +13,7 @@ typedef struct arena_chunk arena_chunk;
 /* Zero-initialise one to begin. */
 typedef struct arena {
     char *next, *end;
-    arena_chunk *chunks;
+    arena_chunk *chunks, *spares;
     jmp_buf *escape;
     graft_error error;
     char message[200];

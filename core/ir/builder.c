@@ -12,7 +12,7 @@ ir_builder *ir_builder_new(ir_function *function, unsigned flags)
     b->flags = flags;
     ARENA_RESERVE(arena, b->values, function->capacity);
     ARENA_RESERVE(arena, b->blocks, function->blocks.capacity);
-    builder_reserve_table(b, function->capacity / 2);
+    builder_reserve_table(b, function->capacity * 3 / 4);
     ARENA_PUSH(arena, b->values, (builder_value){0});
     ARENA_PUSH(arena, b->blocks, (builder_block){0});
     ARENA_PUSH(arena, b->bounds, (builder_bounds){0});
@@ -108,18 +108,21 @@ ir_ref ir_emit(ir_builder *b, ir_instruction instruction)
     ir_instruction key = instruction;
     if (is_checked)
         key.c = 0;
-    if (is_shared && (value = builder_recall(b, key)))
-        return value;
     ir_range range = range_of_type(instruction.type);
     if ((b->flags & IR_BUILD_RANGES) && ir_is_integer(instruction.type)) {
         range = range_of_result(b, &instruction);
         if (range.low == range.high && ir_has(instruction.op, IR_PURE))
             return ir_integer(b, instruction.type, range.low);
     }
+    builder_entry *entry = is_shared ? builder_entry_for(b, key) : NULL;
+    if (entry && (value = builder_usable_value(b, entry)))
+        return value;
     value = builder_append(b, instruction);
     b->values.items[value].range = range;
-    if (is_shared)
-        builder_remember(b, key, value);
+    if (entry) {
+        entry->value = value;
+        entry->block = b->current;
+    }
     return value;
 }
 

@@ -77,8 +77,9 @@ struct ir_builder {
     ARENA_ARRAY(builder_write) writes;
     ARENA_ARRAY(builder_variable) variables;
     ARENA_ARRAY(builder_event) events;
-    builder_entry *table;
-    uint32_t table_mask, table_count;
+    ARENA_ARRAY(builder_entry) entries;
+    uint32_t *table; /* each word is 0, or the top bits of a hash above an entry's index */
+    uint32_t table_mask;
 };
 
 /* builder.c */
@@ -100,6 +101,7 @@ void builder_reserve_table(ir_builder *b, uint32_t entries);
 builder_entry *builder_entry_for(ir_builder *b, ir_instruction key);
 /* The value that is known here, or 0. */
 ir_ref builder_recall(ir_builder *b, ir_instruction key);
+ir_ref builder_usable_value(const ir_builder *b, const builder_entry *entry);
 void builder_remember(ir_builder *b, ir_instruction key, ir_ref value);
 /* A floating instruction whose `a` is a list of these words, shared with an equal one. */
 ir_ref builder_intern_list(ir_builder *b, ir_instruction instruction, const uint32_t *words, uint32_t count);

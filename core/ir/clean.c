@@ -42,11 +42,12 @@ void ir_replace_values(ir_function *function, ir_ref *replacements)
 {
     for (ir_ref ref = 1; ref < function->count; ref++) {
         ir_instruction *instruction = ir_at(function, ref);
-        for (uint32_t i = 0, count = ir_operand_count(function, instruction); i < count; i++) {
-            ir_ref *operand = ir_operand(function, instruction, i);
+        uint32_t count;
+        for (ir_ref *operand = ir_operand_run(function, instruction, &count); count--; operand++)
             if (replacements[*operand])
                 *operand = resolve(replacements, *operand);
-        }
+        if (ir_ops[instruction->op].form == IR_FORM_CALL)
+            instruction->b = resolve(replacements, instruction->b);
     }
 }
 
@@ -77,12 +78,12 @@ typedef struct marker {
     uint32_t depth;
 } marker;
 
+/* Without a branch, which could not be predicted. */
 static void mark(marker *m, ir_ref ref)
 {
-    if (!m->is_live[ref]) {
-        m->is_live[ref] = true;
-        m->stack[m->depth++] = ref;
-    }
+    m->stack[m->depth] = ref;
+    m->depth += !m->is_live[ref];
+    m->is_live[ref] = true;
 }
 
 /* A jump's values are needed only as far as the parameters that they feed are. */
@@ -94,17 +95,20 @@ static void mark_needs(const ir_function *function, marker *m, ir_ref ref)
         for (uint32_t i = 0; i < ir_list_count(function, block->predecessors); i++)
             mark(m, ir_list_items(function, jump_from(function, block, i)->a)[instruction->b]);
     } else if (instruction->op != IR_JUMP) {
-        for (uint32_t i = 0, count = ir_operand_count(function, instruction); i < count; i++)
-            mark(m, *ir_operand(function, instruction, i));
-        for (uint32_t i = 1; instruction->op == IR_CALL && i <= instruction->aux; i++)
-            m->is_live[ref + i] = true;
+        uint32_t count;
+        for (const ir_ref *operand = ir_operand_run(function, instruction, &count); count--; operand++)
+            mark(m, *operand);
+        if (ir_ops[instruction->op].form == IR_FORM_CALL) {
+            mark(m, instruction->b);
+            memset(&m->is_live[ref + 1], true, instruction->aux);
+        }
     }
 }
 
 static bool *find_live(const ir_function *function)
 {
     marker m = {ARENA_NEW(function->arena, bool, function->count),
-                arena_allocate(function->arena, function->count * sizeof(ir_ref)), 0};
+                arena_allocate(function->arena, (function->count + 1) * sizeof(ir_ref)), 0};
     ir_list parameters = ir_block_at(function, IR_ENTRY)->parameters;
     for (uint32_t i = 0; i < ir_list_count(function, parameters); i++)
         m.is_live[ir_list_items(function, parameters)[i]] = true;

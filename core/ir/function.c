@@ -25,21 +25,13 @@ void ir_reserve(ir_function *function, uint32_t count)
 {
     if (count <= function->capacity)
         return;
+    if (function->count >= IR_MAX_INSTRUCTIONS / 2)
+        arena_fail(function->arena, GRAFT_ERROR_LIMIT, "more than %u instructions", IR_MAX_INSTRUCTIONS / 2);
     uint32_t capacity = function->capacity;
     function->positions =
         arena_grow(function->arena, function->positions, &capacity, count, sizeof(uint32_t));
     function->instructions = arena_grow(function->arena, function->instructions, &function->capacity, count,
                                         sizeof(ir_instruction));
-}
-
-ir_ref ir_append(ir_function *function, ir_instruction instruction, uint32_t position)
-{
-    if (function->count >= IR_MAX_INSTRUCTIONS)
-        arena_fail(function->arena, GRAFT_ERROR_LIMIT, "more than %u instructions", IR_MAX_INSTRUCTIONS);
-    ir_reserve(function, function->count + 1);
-    function->instructions[function->count] = instruction;
-    function->positions[function->count] = position;
-    return function->count++;
 }
 
 ir_block_id ir_add_block(ir_function *function)
@@ -102,25 +94,6 @@ bool ir_has_effect(const ir_function *function, const ir_instruction *instructio
         return !(helper->flags & GRAFT_REMOVABLE) || helper->writes;
     }
     return ir_has(instruction->op, IR_EFFECT);
-}
-
-uint32_t ir_successor_count(const ir_function *function, ir_block_id block)
-{
-    const ir_instruction *end = ir_at(function, ir_block_at(function, block)->last);
-    switch (end->op) {
-    case IR_JUMP: return 1;
-    case IR_BRANCH: return 2;
-    case IR_SWITCH: return ir_list_count(function, end->b) + 1;
-    default: return 0;
-    }
-}
-
-ir_block_id ir_successor(const ir_function *function, ir_block_id block, uint32_t index)
-{
-    const ir_instruction *end = ir_at(function, ir_block_at(function, block)->last);
-    if (end->op == IR_SWITCH)
-        return index < ir_list_count(function, end->b) ? ir_list_items(function, end->b)[index] : end->c;
-    return index ? end->c : end->b;
 }
 
 static void count_operands(const ir_function *function, ir_ref user, uint32_t *uses)

@@ -320,9 +320,38 @@ static inline ir_ref *ir_operand(const ir_function *function, ir_instruction *in
     return index == 0 ? &instruction->a : index == 1 ? &instruction->b : &instruction->c;
 }
 
+/* The same values as one run, which is quicker to walk. A call's address is not in it. */
+static inline ir_ref *ir_operand_run(const ir_function *function, ir_instruction *instruction,
+                                     uint32_t *count)
+{
+    unsigned operands = ir_ops[instruction->op].operands;
+    if (operands & IR_LIST_A) {
+        *count = ir_list_count(function, instruction->a);
+        return ir_list_items(function, instruction->a);
+    }
+    *count = (operands & 1) + (operands >> 1 & 1) + (operands >> 2 & 1);
+    return (ir_ref *)((char *)instruction + offsetof(ir_instruction, a)) + !(operands & IR_VALUE_A);
+}
+
 /* A block's successors, by index. A switch may name one several times. */
-uint32_t ir_successor_count(const ir_function *function, ir_block_id block);
-ir_block_id ir_successor(const ir_function *function, ir_block_id block, uint32_t index);
+static inline uint32_t ir_successor_count(const ir_function *function, ir_block_id block)
+{
+    const ir_instruction *end = ir_at(function, ir_block_at(function, block)->last);
+    switch (end->op) {
+    case IR_JUMP: return 1;
+    case IR_BRANCH: return 2;
+    case IR_SWITCH: return ir_list_count(function, end->b) + 1;
+    default: return 0;
+    }
+}
+
+static inline ir_block_id ir_successor(const ir_function *function, ir_block_id block, uint32_t index)
+{
+    const ir_instruction *end = ir_at(function, ir_block_at(function, block)->last);
+    if (end->op == IR_SWITCH)
+        return index < ir_list_count(function, end->b) ? ir_list_items(function, end->b)[index] : end->c;
+    return index ? end->c : end->b;
+}
 
 /* Raw storage, for the builder and for whoever must make exactly what they are told (the parser). */
 
@@ -330,7 +359,16 @@ ir_block_id ir_successor(const ir_function *function, ir_block_id block, uint32_
 ir_function *ir_function_new(arena *arena, const char *name, const graft_signature *signature,
                              ir_type pointer_type);
 void ir_reserve(ir_function *function, uint32_t instructions);
-ir_ref ir_append(ir_function *function, ir_instruction instruction, uint32_t position);
+
+static inline ir_ref ir_append(ir_function *function, ir_instruction instruction, uint32_t position)
+{
+    if (function->count == function->capacity)
+        ir_reserve(function, function->count + 1);
+    function->instructions[function->count] = instruction;
+    function->positions[function->count] = position;
+    return function->count++;
+}
+
 ir_block_id ir_add_block(ir_function *function);
 /* `items` may be NULL to leave the list for the caller to fill. */
 ir_list ir_add_list(ir_function *function, const uint32_t *items, uint32_t count);

@@ -6,28 +6,39 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-static builder_entry *probe(const ir_builder *b, const ir_instruction *key)
+/* Words of the table are small, so that it stays in the cache, and their hash bits spare most visits to
+ * entries. */
+#define INDEX_MASK 0x03ffffffu
+
+/* The word for a key: its entry's, or an empty one. */
+static uint32_t *probe(const ir_builder *b, const ir_instruction *key, uint32_t *hash_bits)
 {
-    for (uint32_t i = (uint32_t)XXH3_64bits(key, sizeof *key);; i++) {
-        builder_entry *entry = &b->table[i & b->table_mask];
-        if (!entry->key.op || memcmp(&entry->key, key, sizeof *key) == 0)
-            return entry;
+    uint64_t hash = XXH3_64bits(key, sizeof *key);
+    *hash_bits = (uint32_t)(hash >> 32) & ~INDEX_MASK;
+    for (uint32_t i = (uint32_t)hash;; i++) {
+        uint32_t *word = &b->table[i & b->table_mask], index = *word ^ *hash_bits;
+        if (!*word || (index <= INDEX_MASK && memcmp(&b->entries.items[index].key, key, sizeof *key) == 0))
+            return word;
     }
 }
 
 void builder_reserve_table(ir_builder *b, uint32_t entries)
 {
-    const builder_entry *old = b->table;
-    uint32_t old_size = old ? b->table_mask + 1 : 0, size = 128;
-    while (size < entries + entries / 2)
+    arena *arena = b->function->arena;
+    uint32_t size = 512, hash_bits;
+    if (entries > INDEX_MASK / 2)
+        arena_fail(arena, GRAFT_ERROR_LIMIT, "too many values");
+    while (size < entries * 2)
         size *= 2;
-    if (size <= old_size)
-        return;
-    b->table = ARENA_NEW(b->function->arena, builder_entry, size);
+    ARENA_RESERVE(arena, b->entries, entries - b->entries.count);
+    if (!b->entries.count)
+        ARENA_PUSH(arena, b->entries, (builder_entry){0});
+    b->table = ARENA_NEW(arena, uint32_t, size);
     b->table_mask = size - 1;
-    for (uint32_t i = 0; i < old_size; i++)
-        if (old[i].key.op)
-            *probe(b, &old[i].key) = old[i];
+    for (uint32_t i = 1; i < b->entries.count; i++) {
+        uint32_t *word = probe(b, &b->entries.items[i].key, &hash_bits);
+        *word = hash_bits | i;
+    }
 }
 
 /* Puts the operands in one order, so that a + b finds b + a, and a < b finds b > a. */
@@ -40,21 +51,26 @@ static ir_instruction canonical(ir_instruction key)
 
 builder_entry *builder_entry_for(ir_builder *b, ir_instruction key)
 {
-    if (b->table_count >= b->table_mask - b->table_mask / 4)
-        builder_reserve_table(b, b->table_count + 1);
+    if (b->entries.count > b->table_mask / 2)
+        builder_reserve_table(b, b->entries.count * 2);
     key = canonical(key);
-    builder_entry *entry = probe(b, &key);
-    if (!entry->key.op) {
-        entry->key = key;
-        b->table_count++;
+    uint32_t hash_bits, *word = probe(b, &key, &hash_bits);
+    if (!*word) {
+        ARENA_PUSH(b->function->arena, b->entries, (builder_entry){.key = key});
+        *word = hash_bits | (b->entries.count - 1);
     }
-    return entry;
+    return &b->entries.items[*word & INDEX_MASK];
 }
 
 ir_ref builder_recall(ir_builder *b, ir_instruction key)
 {
+    uint32_t hash_bits;
     key = canonical(key);
-    const builder_entry *entry = probe(b, &key);
+    return builder_usable_value(b, &b->entries.items[*probe(b, &key, &hash_bits) & INDEX_MASK]);
+}
+
+ir_ref builder_usable_value(const ir_builder *b, const builder_entry *entry)
+{
     const ir_function *function = b->function;
     if (!entry->value || !builder_dominates(b, entry->block))
         return 0;

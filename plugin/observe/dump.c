@@ -58,6 +58,10 @@ static void annotate(void *user, FILE *out, size_t offset)
 
 void dump_published(const graft_code *code, const compiled_code *compiled)
 {
+    if (settings.dump)
+        fprintf(stderr, "; compiled %s%s: %u instructions built, %u lowered, %u bytes\n", code->name,
+                code->is_thrifty ? " thriftily" : "", code->ir_size, compiled->lowered->count,
+                code->info->size);
     if (!(settings.dump & DUMP_ASM))
         return;
     fprintf(stderr, "; ---- asm %s, %u bytes\n", code->name, code->info->size);

@@ -35,6 +35,11 @@ static uint32_t checked_type(walker *w, uint32_t type)
     return type;
 }
 
+static bool is_thrifty(graft_builder *builder)
+{
+    return builder && builder->code->is_thrifty;
+}
+
 static void map_slots(graft_builder *builder, uint32_t first, graft_value base)
 {
     BUILDER_TRY(builder, );
@@ -200,6 +205,8 @@ static bool may_inline(graft_builder *builder, graft_function *callee)
     }
     if (copies > 1 || (copies && size > LARGEST_RECURSIVE_CALLEE))
         return false;
+    if (builder->code->is_thrifty)
+        return size <= TINY_CALLEE && !copies && !w->path->context;
     if (size <= TINY_CALLEE && !copies)
         return w->translated < 2 * INLINING_BUDGET;
     float frequency = walker_frequency(w);
@@ -375,6 +382,7 @@ static void meet(graft_builder *builder, graft_path *const *given, uint32_t coun
 
 void region_export(graft_api *api)
 {
+    api->is_thrifty = is_thrifty;
     api->map_slots = map_slots;
     api->slot_type = get_type;
     api->slot_mark = get_mark;

@@ -211,7 +211,8 @@ static uint32_t join_alike(walker *w, graft_path **paths, uint32_t count, bool k
     for (uint32_t i = 1; i < count; i++)
         if (paths[i]->weight < total * RARE)
             guess_types(w, paths[i], paths[0]);
-    keeps_types_apart &= age < LONGEST_APART && w->translated < MOST_TRANSLATED_APART;
+    keeps_types_apart &=
+        !w->builder->code->is_thrifty && age < LONGEST_APART && w->translated < MOST_TRANSLATED_APART;
     while (count) {
         uint32_t alike =
             keeps_types_apart && made + 1 < MAX_VERSIONS ? gather(paths, count, types_agree) : count;

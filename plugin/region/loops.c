@@ -78,7 +78,7 @@ static slot_state plan_slot(walker *w, uint32_t slot, const slot_memo *memo, boo
 
     if (memo->has_back_type) {
         uint8_t type = (uint8_t)slot_common_type(w, state.type, memo->back_type);
-        state.is_mixed |= type != state.type && memo->back_type;
+        state.is_mixed |= type != state.type;
         state.type = type;
     }
     state.identity = ++w->identities;
@@ -112,7 +112,7 @@ void loop_open(walker *w, uint32_t end)
                       .end_turn = end * 2 - 1,
                       .first_serial = w->serials + 1,
                       .given_types = ARENA_NEW(arena, uint8_t, count),
-                      .is_given = ARENA_NEW(arena, bool, count)};
+                      .sources = ARENA_NEW(arena, uint8_t, count)};
     for (uint32_t slot = 0; slot < count; slot++)
         slots[slot] =
             plan_slot(w, slot, memo_of_slot(w, memo, slot), memo->is_informed, &loop.header.slots[slot]);
@@ -129,15 +129,15 @@ void loop_open(walker *w, uint32_t end)
     slots_prune(w, w->path);
 }
 
-void loops_note_type(walker *w, uint32_t slot, uint32_t type)
+void loops_note_type(walker *w, uint32_t slot, uint32_t type, enum type_source source)
 {
     for (uint32_t i = 0; i < w->loops.count; i++) {
         open_loop *loop = &w->loops.items[i];
         if (slot >= loop->header.state->slots.count)
             continue;
         loop->given_types[slot] =
-            (uint8_t)(loop->is_given[slot] ? slot_common_type(w, loop->given_types[slot], type) : type);
-        loop->is_given[slot] = true;
+            (uint8_t)(loop->sources[slot] ? slot_common_type(w, loop->given_types[slot], type) : type);
+        loop->sources[slot] |= source;
     }
 }
 
@@ -148,9 +148,9 @@ static void learn_habits(walker *w, const open_loop *loop, uint32_t slot, bool i
     slot_state header = loop->header.state->slots.items[slot], back = slot_peek(w->path, slot);
     if (!is_live)
         return;
-    bool was_looked_at = loop->is_given[slot] && loop->given_types[slot];
+    bool was_looked_at = loop->sources[slot] & TYPE_FOUND;
     memo->is_steady = back.identity == header.identity;
-    memo->guessed_type = back.type ? back.type : loop->given_types[slot];
+    memo->guessed_type = was_looked_at ? loop->given_types[slot] : GRAFT_ANY;
     memo->wants_payload = back.payload || (was_looked_at && !back.type);
     memo->wants_tag = back.tag;
     memo->is_changed = back.is_changed;

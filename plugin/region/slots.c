@@ -135,7 +135,7 @@ void slot_set(walker *w, uint32_t slot, slot_state value)
     value.is_changed = true;
     value.identity = ++w->identities;
     *state = value;
-    loops_note_type(w, slot, value.type);
+    loops_note_type(w, slot, value.type, TYPE_SET);
 }
 
 void slot_refine(walker *w, uint32_t slot, uint32_t type)
@@ -153,7 +153,7 @@ void slot_refine(walker *w, uint32_t slot, uint32_t type)
     state->is_mixed = false;
     if (!state->is_changed)
         state->stored_type = state->type;
-    loops_note_type(w, slot, type);
+    loops_note_type(w, slot, type, TYPE_FOUND);
 }
 
 void slot_settle(walker *w, uint32_t slot)
@@ -271,6 +271,7 @@ uint32_t slot_specialise(walker *w, uint32_t slot, uint32_t channel)
     }
     if (chosen.has_rest) {
         slot_at(w, slot)->is_mixed = true;
+        loops_note_type(w, slot, known, TYPE_FOUND);
         w->path->declined |= bit;
         w->path->is_retry = true;
         path_wait(w, path_suspend(w));

@@ -73,6 +73,24 @@ static uint32_t loop_end_at(const walker *w, const graft_path *path)
     return path->is_retry ? 0 : w->bytecode->loop_end(w->user, walker_context(w, path)->user, path->pc);
 }
 
+/* Thrifty code reports the ticks that it meets, and exits when they have earned it a full compilation. */
+static void poll_for_ticks(walker *w)
+{
+    ir_builder *b = w->builder->ir;
+    ir_block_id ticked, quiet, done = ir_new_block(b, false);
+    ir_ref flag = ir_integer(b, GRAFT_PTR, (intptr_t)&w->builder->engine->effort.has_tick);
+    ir_fork(b, ir_load(b, GRAFT_I32, flag, 0, GRAFT_ALIAS_ALL, GRAFT_VOLATILE), GRAFT_UNLIKELY, &ticked,
+            &quiet);
+    ir_begin(b, ticked);
+    ir_ref code = ir_integer(b, GRAFT_PTR, (intptr_t)w->builder->code);
+    ir_ref may_stay = ir_call(b, &effort_tick_helper, &code);
+    ir_guard(b, may_stay, guard_snapshot(w, w->path->pc, "it is to be compiled fully"), GRAFT_EXPECTED);
+    ir_jump(b, done, NULL, 0);
+    ir_begin(b, quiet);
+    ir_jump(b, done, NULL, 0);
+    ir_begin(b, done);
+}
+
 /* Takes the open path through the bytecode at which it stands. */
 static void advance(walker *w, uint32_t loop_end)
 {
@@ -90,6 +108,8 @@ static void advance(walker *w, uint32_t loop_end)
         path->turn = path->pc * 2;
         if (loop_end)
             loop_open(w, loop_end);
+        if (w->builder->code->is_thrifty && (loop_end || !w->translated))
+            poll_for_ticks(w);
         translate(w);
     }
 }
@@ -169,7 +189,8 @@ static void translate_until_stable(walker *w)
 {
     for (uint32_t round = 1;; round++) {
         translate_region(w);
-        if (!w->must_repeat && (!w->should_repeat || round >= ROUNDS_FOR_SPEED))
+        if (!w->must_repeat &&
+            (!w->should_repeat || round >= ROUNDS_FOR_SPEED || w->builder->code->is_thrifty))
             return;
         if (round == MAX_ROUNDS)
             arena_fail(&w->builder->arena, GRAFT_ERROR_UNSUPPORTED, "the types in its loops do not settle");
@@ -212,6 +233,7 @@ graft_code *region_compile(graft_site *site, bool is_for_interpreter)
         .builder = builder, .bytecode = bytecode, .user = engine->host.user, .site = site, .memory = &memory};
     if (site->info.is_loop)
         w.loop_end = bytecode->loop_end(w.user, function->user, site->info.pc);
+    builder->code->is_thrifty = effort_is_thrifty(site);
     builder->walker = &w;
     bool is_translated = try_to_translate(&w);
     builder->walker = NULL;

@@ -56,12 +56,14 @@ typedef struct join {
 
 typedef struct loop_memo loop_memo;
 
+enum type_source { TYPE_SET = 1, TYPE_FOUND = 2 };
+
 typedef struct open_loop {
     join header;
     loop_memo *memo;
     uint32_t end_turn, first_serial;
     uint8_t *given_types; /* by slot: a type that covers all those it has been given or found to have */
-    bool *is_given;
+    uint8_t *sources;     /* by slot: enum type_source, for each way in which it got one */
 } open_loop;
 
 struct walker {
@@ -164,6 +166,6 @@ bool loop_continue(walker *w);
 /* Whether the innermost open loop ends before the place where a path waits. */
 bool loops_end_before(const walker *w, const graft_path *path);
 void loops_close_innermost(walker *w);
-void loops_note_type(walker *w, uint32_t slot, uint32_t type);
+void loops_note_type(walker *w, uint32_t slot, uint32_t type, enum type_source source);
 
 #endif

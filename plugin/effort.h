@@ -1,0 +1,28 @@
+/* How much compiling a site, and the whole engine, has earned. */
+#ifndef PLUGIN_EFFORT_H
+#define PLUGIN_EFFORT_H
+
+#include "graft.h"
+
+#include <stdatomic.h>
+
+typedef struct effort {
+    atomic_int has_tick; /* set by the sampler; thrifty code polls it */
+    uint64_t compiling;  /* all the time spent on that */
+} effort;
+
+/* The calling thread's, in microseconds. */
+uint64_t effort_cpu_time(void);
+/* Counts the time since `started` as spent compiling. */
+void effort_charge(graft_engine *engine, uint64_t started);
+
+/* Times a site's warm-up: its hits have just grown from `before`. */
+void effort_note_hits(graft_site *site, uint32_t before);
+/* Whether a hot site may be compiled now. If not, takes some of its hits away, to ask again later. */
+bool effort_may_compile(graft_site *site);
+bool effort_is_thrifty(const graft_site *site);
+
+/* i32 (graft_code *): thrifty code calls it when it finds has_tick set, and exits if it gives 0. */
+extern const graft_helper_info effort_tick_helper;
+
+#endif
