@@ -78,7 +78,8 @@ typedef struct {
     wasm_instruction *loop; /* NULL for the entry */
     graft_site *site;
     graft_address loop_code;
-    uint32_t heat, builds;
+    linkage *linkage; /* for an entry, once the interpreter can call it */
+    uint32_t builds;
     uint32_t position_count;
     WASM_ARRAY(inlined_frame) frames;
     WASM_ARRAY(uint32_t) exits; /* for each, its instruction's index and then the slot of each value */

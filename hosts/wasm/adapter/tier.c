@@ -11,9 +11,8 @@
 #include <sys/resource.h>
 
 enum {
-    /* Compiling an instruction costs about what interpreting it this many times does. */
-    HOT_CALLS = 400,
-    LOOP_BATCH = 100,   /* iterations between two looks at a loop */
+    BREAK_EVEN = 300,   /* compiling an instruction costs about what interpreting it this many times does */
+    BATCH = 30,         /* calls or iterations between two looks at a site */
     MARKED_SIZE = 1000, /* bytes of body from which a function is compiled only as far as it was reached */
     PARTIAL_BUILDS = 8, /* after which the whole function is compiled */
     MAX_NATIVE_STACK = 64 << 20,
@@ -67,7 +66,7 @@ static bool announce(adapter *a, site *s)
 static bool has_code(adapter *a, site *s, int32_t *countdown)
 {
     graft_action action = s->site || announce(a, s) ? a->api->site_hit(s->site) : GRAFT_DISARM;
-    *countdown = action == GRAFT_DISARM ? INT32_MAX : action == GRAFT_ENTER || a->hot ? 0 : LOOP_BATCH;
+    *countdown = action == GRAFT_DISARM ? INT32_MAX : action == GRAFT_ENTER || a->hot ? 0 : BATCH;
     return action == GRAFT_ENTER;
 }
 
@@ -91,43 +90,47 @@ static void run_native(adapter *a, native_entry *entry, graft_address code, wasm
     a->store->frame--;
 }
 
+/* Whether interpreting the function has cost what compiling it would, since it was last compiled. Marks
+ * measure both sides; without them, each call or iteration counts as a run through all of it. Code for a loop
+ * serves one activation only, and so has to wait longer. */
+static bool is_hot(wasm_function *function, bool for_loop)
+{
+    const wasm_code *code = &function->code;
+    uint64_t cost = code->marks_reached ? (uint64_t)BREAK_EVEN * code->marks_reached
+                                        : BREAK_EVEN + (for_loop ? 2 * code->count : 0);
+    return code->marks_run >= cost * (for_loop ? 2 : 1);
+}
+
+static bool stays_cold(const adapter *a, const site *s, int32_t *countdown)
+{
+    wasm_function *function = s->function;
+    if (s->site || a->hot || is_hot(function, s->loop))
+        return false;
+    if (!function->code.marks_reached)
+        function->code.marks_run += BATCH;
+    *countdown = BATCH;
+    if (s->loop && is_hot(function, false) && function->countdown <= BATCH)
+        function->countdown = 0;
+    return true;
+}
+
 static bool run_call(wasm_tier *tier, wasm_function *function, wasm_value *slots)
 {
     adapter *a = (adapter *)tier;
     site *s = site_of(function, NULL);
-    if (!s)
+    if (!s || stays_cold(a, s, &function->countdown))
         return false;
-    if (!a->hot && !s->heat) {
-        s->heat = 1;
-        function->countdown = HOT_CALLS;
+    /* The entry comes first, because compiling it may push other code out of a full cache. */
+    if (!s->linkage && (!(s->linkage = linkage_of(a, function)) || !linkage_entry(a, s->linkage))) {
+        s->linkage = NULL;
         return false;
     }
     function->countdown = 0;
-    if (!has_native_stack(a))
+    bool is_compiled = s->site && function->native != s->linkage->stub;
+    if (!has_native_stack(a) || (!is_compiled && !has_code(a, s, &function->countdown)))
         return false;
-    /* The entry comes first, because compiling it may push other code out of a full cache. */
-    linkage *l = linkage_of(a, function);
-    native_entry *entry = l ? linkage_entry(a, l) : NULL;
-    function->countdown = INT32_MAX;
-    if (!entry || !has_code(a, s, &function->countdown))
-        return false;
-    run_native(a, entry, function->native, function, slots, slots, function);
+    run_native(a, (native_entry *)s->linkage->entry, function->native, function, slots, slots, function);
     return true;
-}
-
-/* A loop first warms its function, whose next call may then be compiled. Only one that keeps running, for
- * long enough to pay for the function's size, gets code of its own. */
-static bool is_loop_hot(site *s)
-{
-    wasm_function *function = s->function;
-    if (s->heat >= 4 * HOT_CALLS + 4 * function->code.count)
-        return true;
-    s->heat += LOOP_BATCH;
-    s->loop->to = LOOP_BATCH;
-    int32_t warmth = (int32_t)(LOOP_BATCH * 100 / (100 + function->code.count)) + 1;
-    if (function->countdown <= HOT_CALLS)
-        function->countdown = function->countdown > warmth ? function->countdown - warmth : 0;
-    return false;
 }
 
 static wasm_instruction *run_loop(wasm_tier *tier, wasm_function *function, wasm_instruction *loop,
@@ -135,11 +138,14 @@ static wasm_instruction *run_loop(wasm_tier *tier, wasm_function *function, wasm
 {
     adapter *a = (adapter *)tier;
     site *s = site_of(function, loop);
-    if (!s || (!a->hot && !is_loop_hot(s)))
+    int32_t *countdown = (int32_t *)&loop->to;
+    if (!s || stays_cold(a, s, countdown))
         return loop + 1;
-    loop->to = LOOP_BATCH;
-    native_entry *entry = has_native_stack(a) ? linkage_entry(a, &a->loops) : NULL;
-    if (!entry || !has_code(a, s, (int32_t *)&loop->to))
+    native_entry *entry = linkage_entry(a, &a->loops);
+    if (!entry)
+        return loop + 1;
+    *countdown = BATCH;
+    if (!has_native_stack(a) || !has_code(a, s, countdown))
         return loop + 1;
     wasm_value resume;
     run_native(a, entry, s->loop_code, function, slots, &resume, slots);
@@ -150,10 +156,10 @@ static graft_code *build(void *user, void *site_user)
 {
     adapter *a = user;
     site *s = site_user;
-    const wasm_instruction *first = s->function->code.instructions;
+    wasm_code *code = &s->function->code;
+    code->marks_run = 0;
     /* The plugin asks again once the exits of the last build have cost as much as a new one. */
-    return translate_site(a, s,
-                          first->opcode == WASM_MARK && first->was_reached && s->builds++ < PARTIAL_BUILDS);
+    return translate_site(a, s, code->marks_reached && s->builds++ < PARTIAL_BUILDS);
 }
 
 void wasm_adapter_attach(wasm_store *store, const char *source)

@@ -59,6 +59,7 @@ typedef struct {
     wasm_type *types;  /* of the locals; then of the operand stacks at checkpoints */
     uint32_t count, loop_count;
     uint32_t local_count, slot_count;
+    uint32_t marks_reached, marks_run; /* counted by the interpreter */
 } wasm_code;
 
 /* Prepares function `index`. With `marks`, each run of straight-line code begins with a MARK.

@@ -228,6 +228,9 @@ function_reference:
 unreachable:
     TRAP(UNREACHABLE);
 mark:
+    function = store->frame->function;
+    function->code.marks_reached += !at->was_reached;
+    function->code.marks_run++;
     at->was_reached = true;
     GO(1);
 branch:
