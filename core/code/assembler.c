@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_CODE_SIZE = 1 << 25, WINDOW_SIZE = 32, PATIENT_ROUNDS = 6 };
+enum { MAX_CODE_SIZE = 1 << 25, WINDOW_SIZE = 32, SHORT_LOOP = 160, PATIENT_ROUNDS = 6 };
 #define UNBOUND UINT32_MAX
 /* Room for the literals that one hook may add, for their alignment, and for the jump over them. */
 enum { POOL_MARGIN = 96 };
@@ -84,7 +84,14 @@ void emit_refer(emitter *e, emit_reference reference)
             reference.long_size ? reference.long_size : reference.size);
 }
 
-void assembler_align(assembler *as, uint32_t alignment)
+machine_label assembler_align_loop(assembler *as)
+{
+    machine_label end = emit_new_label(&as->e);
+    add_gap(as, GAP_LOOP, (emit_reference){.label = end}, as->e.target->loop_alignment);
+    return end;
+}
+
+static void align(assembler *as, uint32_t alignment)
 {
     add_gap(as, GAP_ALIGNMENT, (emit_reference){.bits = alignment}, alignment);
 }
@@ -170,7 +177,7 @@ static void place_literals(assembler *as, literal_pool *pool)
             if (pool->items[i].size != size)
                 continue;
             if (!is_aligned)
-                assembler_align(as, size);
+                align(as, size);
             is_aligned = true;
             emit_bind(&as->e, pool->items[i].label);
             memcpy(as->e.next, pool->items[i].bits.bytes, size);
@@ -247,13 +254,27 @@ uint32_t assembler_offset(const assembler *as, machine_label label)
     return place.bytes + as->gaps.items[place.gaps].shift;
 }
 
-static uint32_t window_padding(const assembler *as, const code_gap *gap, uint32_t offset)
+/* The size of the code from a gap to its label, without padding. */
+static uint32_t span_of(const assembler *as, const code_gap *gap)
 {
     code_place end = as->labels.items[gap->reference.label];
-    uint32_t size = end.bytes - gap->bytes, room = WINDOW_SIZE - offset % WINDOW_SIZE;
-    for (const code_gap *inner = gap + 1; inner < as->gaps.items + end.gaps; inner++)
-        size += inner->reference.size;
-    return size >= room && size < WINDOW_SIZE ? room : 0;
+    uint32_t size = end.bytes - gap->bytes;
+    for (const code_gap *inner = gap + 1; inner < as->gaps.items + end.gaps && size <= SHORT_LOOP; inner++)
+        size += inner->kind == GAP_REFERENCE ? inner->reference.size : 0;
+    return size;
+}
+
+static uint32_t padding_of(const assembler *as, const code_gap *gap, uint32_t offset)
+{
+    if (gap->kind == GAP_ALIGNMENT)
+        return -offset & (gap->reference.bits - 1);
+    uint32_t size = span_of(as, gap);
+    if (gap->kind == GAP_WINDOW) {
+        uint32_t room = WINDOW_SIZE - offset % WINDOW_SIZE;
+        return size >= room && size < WINDOW_SIZE ? room : 0;
+    }
+    uint32_t alignment = as->e.target->loop_alignment, room = -offset & (alignment - 1);
+    return size <= SHORT_LOOP && (size & (alignment - 1)) >= room ? room : 0;
 }
 
 static void measure_gaps(assembler *as)
@@ -261,10 +282,8 @@ static void measure_gaps(assembler *as)
     uint32_t shift = 0;
     for (code_gap *gap = as->gaps.items; gap < as->gaps.items + as->gaps.count; gap++) {
         gap->shift = shift;
-        if (gap->kind == GAP_ALIGNMENT)
-            gap->reference.size = (uint8_t)(-(gap->bytes + shift) & (gap->reference.bits - 1));
-        else if (gap->kind == GAP_WINDOW)
-            gap->reference.size = (uint8_t)window_padding(as, gap, gap->bytes + shift);
+        if (gap->kind != GAP_REFERENCE)
+            gap->reference.size = (uint8_t)padding_of(as, gap, gap->bytes + shift);
         shift += gap->reference.size;
     }
 }
@@ -334,13 +353,13 @@ const uint8_t *assembler_finish(assembler *as, code_info *info)
     for (uint32_t i = 0; i < as->tables.count; i++) {
         as->block = as->tables.items[i].block;
         size_t size = emit_case_count(&as->e) * sizeof(uint32_t);
-        assembler_align(as, sizeof(uint32_t));
+        align(as, sizeof(uint32_t));
         emit_bind(&as->e, as->tables.items[i].label);
         emit_reserve(&as->e, size);
         as->e.next += size;
     }
     machine_label end = assembler_mark(as);
-    assembler_align(as, 1);
+    align(as, 1);
 
     measure_gaps(as);
     for (unsigned round = 0; grow_references(as, 0); round++) {

@@ -10,12 +10,12 @@ typedef struct code_place {
     uint32_t bytes, gaps;
 } code_place;
 
-enum gap_kind { GAP_REFERENCE, GAP_ALIGNMENT, GAP_WINDOW };
+enum gap_kind { GAP_REFERENCE, GAP_ALIGNMENT, GAP_LOOP, GAP_WINDOW };
 
 /* Bytes whose number or value depends on the layout. */
 typedef struct code_gap {
-    emit_reference reference; /* for an alignment, `bits` holds it; for a window, `label` is at its end, and
-                                 `bits` what may be stretched */
+    emit_reference reference; /* for an alignment, `bits` holds it; for a loop or window, `label` is at its
+                                 end, and `bits` what may be stretched */
     uint32_t bytes;           /* plain ones before it */
     uint32_t shift;           /* the size of all gaps before it */
     uint8_t kind;
@@ -56,7 +56,9 @@ typedef struct assembler {
 void assembler_init(assembler *as, const machine_function *function);
 /* A new label, bound here. */
 machine_label assembler_mark(assembler *as);
-void assembler_align(assembler *as, uint32_t alignment);
+/* Aligns a short loop that begins here, if it then takes fewer fetches. Returns a label to bind at its end.
+ */
+machine_label assembler_align_loop(assembler *as);
 /* Places the waiting literals where nothing runs into them. */
 void assembler_place_pool(assembler *as);
 /* Adds the far literals and jump tables, lays all out, and fills the sizes of `info`. */

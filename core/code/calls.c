@@ -96,7 +96,7 @@ static void add_operands(selection *self, outgoing sent, uint32_t more)
 }
 
 /* Makes the latest instruction define the values that are needed, and finishes those that do not arrive ready
- * for use. C leaves anything above an i32. */
+ * for use. C leaves anything above an i32, which only a test does not mind. */
 static void receive(selection *self, const placement *where, const ir_ref *values, bool from_c,
                     bool from_caller)
 {
@@ -120,7 +120,8 @@ static void receive(selection *self, const placement *where, const ir_ref *value
         defined |= bit;
         if (bit & halved)
             arrived[place->reg] = select_temporary(s, GRAFT_F64);
-        else if (bit & lost || (has_garbage && place->type == GRAFT_I32))
+        else if (bit & lost || (has_garbage && place->type == GRAFT_I32 &&
+                                self->entries[values[i]].tests != s->uses[values[i]]))
             arrived[place->reg] = select_temporary(s, place->type == GRAFT_I32 ? GRAFT_I64 : place->type);
         else
             arrived[place->reg] = values[i];

@@ -11,6 +11,8 @@ typedef struct encoder {
     machine_function *function;
     layout layout;
     bool is_listing;
+    ir_block_id loop_bottom; /* of the latest loop that was aligned */
+    machine_label after_loop;
     /* Until the layout is final, the offsets of these two are labels. */
     ARENA_ARRAY(code_position) positions;
     ARENA_ARRAY(code_origin) origins;
@@ -119,8 +121,10 @@ static void encode_block(encoder *self, ir_block_id id, ir_block_id next)
 
     self->as.block = id;
     self->as.e.is_hot = !block->is_cold;
-    if (self->layout.starts_loop[id] && function->target->loop_alignment > 1)
-        assembler_align(&self->as, function->target->loop_alignment);
+    if (self->layout.loop_ends[id] && function->target->loop_alignment > 1) {
+        self->loop_bottom = self->layout.loop_ends[id];
+        self->after_loop = assembler_align_loop(&self->as);
+    }
     emit_bind(&self->as.e, id);
     for (uint32_t i = block->first; i < block->end; i++) {
         machine_instruction *instruction = &function->instructions[i];
@@ -130,6 +134,8 @@ static void encode_block(encoder *self, ir_block_id id, ir_block_id next)
     }
     if (then && then != next)
         function->target->jump(assembler_ready(&self->as), then);
+    if (id == self->loop_bottom)
+        emit_bind(&self->as.e, self->after_loop);
     if (next && then != next && self->as.near.count) {
         note_origin(self, 0);
         assembler_place_pool(&self->as);

@@ -140,9 +140,9 @@ static float exit_frequency(const planner *p, ir_block_id id, ir_block_id header
     return -1;
 }
 
-/* Takes the run of blocks from the header at `first` to the first that jumps back to it. Returns its new top.
+/* Takes the run of blocks from the header at `first` to the first that jumps back to it. Returns its length.
  */
-static ir_block_id rotate_loop(planner *p, ir_block_id *first)
+static uint32_t rotate_loop(planner *p, ir_block_id *first)
 {
     ir_block_id header = *first, *end = p->out.blocks + p->out.count, *last = first, *test = NULL;
     float most = -1;
@@ -157,12 +157,12 @@ static ir_block_id rotate_loop(planner *p, ir_block_id *first)
         if (leads_to(p, *last, header) && !leads_to(p, *last, last[1]))
             break;
     }
-    if (!test || ir_successor_count(p->ir, *last) != 1 || successor(p, *last, 0) != header)
-        return header;
-    reverse(first, test + 1);
-    reverse(test + 1, last + 1);
-    reverse(first, last + 1);
-    return *first;
+    if (test && ir_successor_count(p->ir, *last) == 1 && successor(p, *last, 0) == header) {
+        reverse(first, test + 1);
+        reverse(test + 1, last + 1);
+        reverse(first, last + 1);
+    }
+    return (uint32_t)(last + 1 - first);
 }
 
 static void shape_loops(planner *p)
@@ -177,8 +177,9 @@ static void shape_loops(planner *p)
         ir_block_id id = p->out.blocks[i];
         if (ir_block_at(p->ir, id)->loop != id || p->function->blocks[id].is_cold)
             continue;
-        ir_block_id top = rotate_loop(p, &p->out.blocks[i]);
-        p->out.starts_loop[top] |= !p->entries[id].has_inner_loop && frequency_of(p, id) > 1;
+        uint32_t length = rotate_loop(p, &p->out.blocks[i]);
+        if (!p->entries[id].has_inner_loop && frequency_of(p, id) > 1)
+            p->out.loop_ends[p->out.blocks[i]] = p->out.blocks[i + length - 1];
     }
 }
 
@@ -188,7 +189,7 @@ layout layout_blocks(const machine_function *function)
     planner p = {function, function->ir, ARENA_NEW(function->arena, block_entry, count), {0}};
     p.out.blocks = ARENA_NEW(function->arena, ir_block_id, function->block_count);
     p.out.forwards = ARENA_NEW(function->arena, ir_block_id, count);
-    p.out.starts_loop = ARENA_NEW(function->arena, bool, count);
+    p.out.loop_ends = ARENA_NEW(function->arena, ir_block_id, count);
     forward_empty_blocks(&p);
     for (uint32_t i = 0; i < function->block_count; i++)
         if (p.out.forwards[function->order[i]] == function->order[i])

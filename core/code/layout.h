@@ -7,8 +7,8 @@
 typedef struct layout {
     ir_block_id *blocks; /* the entry first; without those that do nothing but jump */
     uint32_t count;
-    ir_block_id *forwards; /* by block: the one in `blocks` that a jump to it leads to */
-    bool *starts_loop;     /* by block: the top of an innermost loop that is worth aligning */
+    ir_block_id *forwards;  /* by block: the one in `blocks` that a jump to it leads to */
+    ir_block_id *loop_ends; /* by block: if it is the top of a hot innermost loop, the bottom */
 } layout;
 
 /* Needs: allocated registers, since only then is it known which blocks are empty. */

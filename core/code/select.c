@@ -307,6 +307,8 @@ static void survey_block(selection *self, ir_block_id id)
         const ir_instruction *instruction = ir_at(ir, ref);
         self->entries[ref].barriers[0] = write;
         self->entries[ref].barriers[1] = effect;
+        if (ir_is_comparison(instruction->op) || instruction->op == IR_GUARD || instruction->op == IR_BRANCH)
+            self->entries[instruction->a].tests++;
         if (ir_has(instruction->op, IR_PURE))
             continue;
         if (ir_ops[instruction->op].form == IR_FORM_CALL)

@@ -9,6 +9,7 @@ enum selection_mark { MARK_NEEDED = 1, MARK_FOLDED = 2, MARK_DEFINED = 4 };
 
 typedef struct selection_entry {
     machine_value alias;
+    uint32_t tests; /* how many of its uses are comparisons, guards and branches */
     /* The latest instruction before this one that a load may not be moved past: [0] for a plain load, [1] for
      * one that may trap. */
     ir_ref barriers[2];

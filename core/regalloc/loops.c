@@ -9,7 +9,8 @@
  * count at all. */
 #define PRESSURE_SHARE 0.3f
 #define CALL_SHARE 0.2f
-enum { USES_WEIGHED = 32, MAX_CONSTANTS = 24, FREE_FOR_TEMPORARIES = 2 };
+#define LATER_SHARE 0.01f
+enum { USES_WEIGHED = 32, MAX_CONSTANTS = 24, FREE_FOR_TEMPORARIES = 1 };
 
 typedef struct candidate {
     machine_value value;
@@ -36,7 +37,8 @@ static float weigh_uses(allocator *a, machine_value value)
     for (unsigned i = 0; i < USES_WEIGHED && use->position < a->loop_end;
          i++, use = &a->uses.items[use->next])
         weight += use->weight;
-    return weight;
+    /* Among values that the loop does not use, those that are wanted most after it stay. */
+    return weight + (use->weight < a->frequency ? use->weight : a->frequency) * LATER_SHARE;
 }
 
 static void add_invariant(loop_plan *plan, machine_value value, float scale)
@@ -139,19 +141,28 @@ static int by_falling_weight(const void *x, const void *y)
     return first->value < second->value ? -1 : 1;
 }
 
-/* Leaves the least used values in their slots, until the rest fit. */
+static bool outlives_calls(const loop_plan *plan, const candidate *entry)
+{
+    return entry->call_weight > plan->a->frequency * CALL_SHARE;
+}
+
+/* Leaves values in their slots: first those that a register would do no good, then the least used until the
+ * rest fit. */
 static void shed(loop_plan *plan)
 {
     allocator *a = plan->a;
-    for (uint32_t i = plan->count; i-- > 0;) {
-        candidate *entry = &plan->candidates[i];
-        int *excess = &plan->excess[class_of_type(a->infos[entry->value].type)];
-        bool is_idle = entry->weight < a->frequency / 16;
-        if ((*excess > 0 && (!entry->parameter || entry->weight < a->frequency * 2)) ||
-            (is_idle && entry->reg == NO_REGISTER && !entry->parameter) ||
-            (is_idle && entry->call_weight > a->frequency * CALL_SHARE)) {
-            entry->is_settled = true;
-            --*excess;
+    for (unsigned pass = 0; pass < 2; pass++) {
+        for (uint32_t i = plan->count; i-- > 0;) {
+            candidate *entry = &plan->candidates[i];
+            int *excess = &plan->excess[class_of_type(a->infos[entry->value].type)];
+            bool is_idle = entry->weight < a->frequency / 16,
+                 is_stored = entry->reg == NO_REGISTER && !entry->parameter;
+            bool goes = pass ? *excess > 0 && (!entry->parameter || entry->weight < a->frequency * 2)
+                             : is_idle && (is_stored || outlives_calls(plan, entry));
+            if (goes && !entry->is_settled) {
+                entry->is_settled = true;
+                --*excess;
+            }
         }
     }
 }
@@ -175,11 +186,6 @@ static void settle(loop_plan *plan, candidate *entry, unsigned reg)
         web->reg = (uint8_t)reg;
         web->fixed_until = web->fixed_until > a->loop_end ? web->fixed_until : a->loop_end;
     }
-}
-
-static bool outlives_calls(const loop_plan *plan, const candidate *entry)
-{
-    return entry->call_weight > plan->a->frequency * CALL_SHARE;
 }
 
 /* Settles a group of candidates, the most used first, among some registers: in place where they can stay. */
