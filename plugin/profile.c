@@ -63,6 +63,10 @@ bool profile_record(graft_function *function, uint32_t pc)
     all->steps_left--;
     if (all->previous == function)
         note_edge(&function->places[all->previous_pc], pc);
+    else if (all->previous && function->recorded_length && pc > function->entry_pc)
+        function->makes_calls = true;
+    if (!function->recorded_length || pc < function->entry_pc)
+        function->entry_pc = pc;
     all->previous = function;
     all->previous_pc = pc;
     if (!place->count++) {

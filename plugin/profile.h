@@ -31,6 +31,8 @@ struct graft_function {
     const char *source, *name;
     uint32_t length, slot_count;
     uint32_t recorded_length; /* how many of its bytecodes have run */
+    uint32_t entry_pc;        /* the lowest of those */
+    bool makes_calls;         /* a trace has come back to it from another function */
     profile_place *places;    /* NULL until it is first recorded */
     profile_fact *facts;
     uint32_t fact_count, fact_capacity;

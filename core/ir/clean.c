@@ -3,6 +3,8 @@
  * left gives minimal SSA on a reducible graph. */
 #include "core/ir/ir.h"
 
+enum { MAX_TWIN_DISTANCE = 6 };
+
 static ir_instruction *jump_from(const ir_function *function, const ir_block *block, uint32_t predecessor)
 {
     return ir_at(function,
@@ -38,6 +40,29 @@ static ir_ref only_value(const ir_function *function, const ir_block *block, uin
     return only;
 }
 
+static bool are_given_alike(const ir_function *function, const ir_block *block, uint32_t one, uint32_t other,
+                            ir_ref *replacements)
+{
+    for (uint32_t i = 0; i < ir_list_count(function, block->predecessors); i++) {
+        const ir_ref *given = ir_list_items(function, jump_from(function, block, i)->a);
+        if (resolve(replacements, given[one]) != resolve(replacements, given[other]))
+            return false;
+    }
+    return true;
+}
+
+/* A nearby earlier parameter that is always given the same value. */
+static ir_ref twin_of(const ir_function *function, const ir_block *block, uint32_t index,
+                      ir_ref *replacements)
+{
+    for (uint32_t other = index; other-- > 0 && index - other <= MAX_TWIN_DISTANCE;) {
+        ir_ref twin = ir_list_items(function, block->parameters)[other];
+        if (!replacements[twin] && are_given_alike(function, block, index, other, replacements))
+            return twin;
+    }
+    return 0;
+}
+
 void ir_replace_values(ir_function *function, ir_ref *replacements)
 {
     for (ir_ref ref = 1; ref < function->count; ref++) {
@@ -63,6 +88,8 @@ static void remove_trivial_parameters(ir_function *function)
                 ir_ref parameter = ir_list_items(function, block->parameters)[k];
                 if (!replacements[parameter]) {
                     replacements[parameter] = only_value(function, block, k, replacements);
+                    if (!replacements[parameter] && block->is_cycle_target)
+                        replacements[parameter] = twin_of(function, block, k, replacements);
                     again |= replacements[parameter] != 0;
                 }
             }

@@ -262,6 +262,17 @@ static ir_ref shifts_make_mask(const fold_case *c)
     return ir_op2k(c->b, IR_AND, c->inner.a, (int64_t)(ir_lane_mask(c->type) >> c->constant));
 }
 
+/* (a << n) >> n, bringing in the sign, extends the narrower integer that is left */
+static ir_ref shifts_make_extension(const fold_case *c)
+{
+    if (!c->has_constant || c->inner.op != IR_SHL || c->inner.b != c->y)
+        return 0;
+    for (ir_type narrow = GRAFT_I8; narrow < c->type; narrow++)
+        if (ir_lane_bits(narrow) + c->constant == ir_lane_bits(c->type))
+            return ir_convert(c->b, IR_SEXT, c->type, ir_convert(c->b, IR_TRUNC, narrow, c->inner.a));
+    return 0;
+}
+
 /* a << (n & (width - 1)) == a << n */
 static ir_ref count_needs_no_mask(const fold_case *c)
 {
@@ -482,7 +493,7 @@ fold_rule *const *const fold_rewrites[256] = {
     [IR_XOR]            = RULES(gather_constants, flip_by_xor, shifts_make_rotation),
     [IR_SHL]            = RULES(gather_shifts, count_needs_no_mask),
     [IR_SHR]            = RULES(gather_shifts, count_needs_no_mask, shifts_make_mask),
-    [IR_SAR]            = RULES(gather_shifts, count_needs_no_mask),
+    [IR_SAR]            = RULES(gather_shifts, count_needs_no_mask, shifts_make_extension),
     [IR_ROTL]           = RULES(count_needs_no_mask),
     [IR_ROTR]           = RULES(count_needs_no_mask),
     [IR_EQ]             = RULES(test_of_comparison, difference_is_zero, test_of_selection, compare_before_extension),

@@ -1,6 +1,7 @@
 /* The order of the optimiser's passes. Most of the work is the builder's, as the function is replayed through
  * it with its whole graph known. */
 #include "core/opt/opt.h"
+#include "core/opt/conditions.h"
 #include "core/opt/diamonds.h"
 #include "core/opt/loops.h"
 
@@ -34,6 +35,7 @@ ir_function *opt_run(ir_function *function, unsigned disabled)
     pass.build_flags |= IR_BUILD_EXPAND;
     pass.user = &plan;
     pass.peeled = plan.peeled;
+    pass.visit = disabled & OPT_FOLD ? NULL : conditions_split_guard;
     pass.before_loop = loops_hoist;
     pass.visit_branch = disabled & OPT_SELECT ? NULL : diamonds_flatten;
     return ir_rewrite(function, &pass);

@@ -205,10 +205,12 @@ static bool may_inline(graft_builder *builder, graft_function *callee)
     }
     if (copies > 1 || (copies && size > LARGEST_RECURSIVE_CALLEE))
         return false;
-    if (builder->code->is_thrifty)
-        return size <= TINY_CALLEE && !copies && !w->path->context;
-    if (size <= TINY_CALLEE && !copies)
+    /* Each real call inside an inlined frame must make that frame real, so only leaves are always worth it.
+     */
+    if (size <= TINY_CALLEE && !callee->makes_calls && !copies)
         return w->translated < 2 * INLINING_BUDGET;
+    if (builder->code->is_thrifty)
+        return false;
     float frequency = walker_frequency(w);
     return frequency > SELDOM && w->translated + size < INLINING_BUDGET &&
            size <= (frequency > 2 ? LARGEST_CALLEE : SMALL_CALLEE);
