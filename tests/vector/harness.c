@@ -252,6 +252,8 @@ static void evaluate(const ir_function *function, graft_bits *values)
 
 static bool agrees(const graft_bits *wanted, graft_bits found)
 {
+    if (memcmp(wanted->bytes, found.bytes, ir_types[result_type].size) == 0)
+        return true;
     for (unsigned i = 0; i < sizeof found; i++)
         if (prepared.open_bytes >> i & 1)
             found.bytes[i] = wanted->bytes[i];

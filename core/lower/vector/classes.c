@@ -80,6 +80,7 @@ typedef struct search {
     bool has_zero;
     shuffle_step best;
     unsigned best_cost;
+    unsigned sizes; /* of the lanes that the mask moves whole, as a sum */
 } search;
 
 /* A byte of a step's left or right, as the mask would name it. */
@@ -197,7 +198,7 @@ static void consider_class(search *s, shuffle_class kind, bool has_second)
     if (has_second && !s->has_zero && !takes_two)
         return;
     for (unsigned size = 8; size; size /= 2) {
-        if (!(classes[kind].sizes & size))
+        if (!(classes[kind].sizes & s->sizes & size))
             continue;
         bool is_pair = takes_two && has_second;
         consider_members(s, (shuffle_step){.kind = kind, .lane_bytes = size, .right = is_pair});
@@ -208,7 +209,10 @@ static void consider_class(search *s, shuffle_class kind, bool has_second)
 
 static search find_cheapest(const vector_target *target, const shuffle_mask *mask, bool selectable_only)
 {
-    search s = {target, mask, shuffle_uses(mask, 2), {0}, SHUFFLE_IMPOSSIBLE};
+    search s = {target, mask, shuffle_uses(mask, 2), {0}, SHUFFLE_IMPOSSIBLE, 1};
+    uint8_t lanes[SHUFFLE_BYTES];
+    for (unsigned size = 2; size <= 8 && shuffle_widen(mask, size, lanes); size *= 2)
+        s.sizes += size;
     bool has_second = s.has_zero || shuffle_uses(mask, 1);
     if (!selectable_only)
         consider_class(&s, SHUFFLE_MOVE, has_second);

@@ -71,7 +71,7 @@ typedef void vector_note(void *user, const char *rule);
 ir_function *vector_lower(ir_function *function, const vector_target *target, vector_note *note, void *user);
 
 /* For selectors. Every SHUFFLE that lowering leaves is one step that the target has priced: this is it. */
-shuffle_step shuffle_select(const vector_target *target, const ir_function *function, ir_ref shuffle);
+shuffle_step shuffle_select(const vector_target *target, const ir_function *function, ir_ref ref);
 /* The value under any bitcasts between vector types. */
 ir_ref vector_uncast(const ir_function *function, ir_ref value);
 /* Whether a vector is a constant whose lanes, seen as those of `type`, are equal; if so, gives the bits. */
