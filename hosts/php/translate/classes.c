@@ -6,7 +6,7 @@
 
 graft_value class_of(value object)
 {
-    zend_class_entry *known = origin_of(object.payload).type;
+    zend_class_entry *known = object.exact_class ? object.exact_class : origin_of(object.payload).type;
     return known ? pointer(known) : load_fixed(GRAFT_PTR, pointer_of(object), offsetof(zend_object, ce));
 }
 

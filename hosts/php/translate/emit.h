@@ -33,7 +33,7 @@ extern graft_helper *helpers[HELPER_COUNT];
 #define MAX_MARKED_SLOTS 128
 #define MAX_ORIGINS 16
 
-/* What is known of a pointer from how it was made. */
+/* What is known of a pointer from how it was made, and so on every path that has it. */
 typedef struct origin {
     graft_value pointer;
     zend_class_entry *type; /* of an object */

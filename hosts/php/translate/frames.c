@@ -65,7 +65,7 @@ value this_object(void)
     value object = counted(TYPE_OBJECT, object_or_scope(), LENT);
     if (!here.unit->is_closure && scope && (scope->ce_flags & ZEND_ACC_FINAL) &&
         here.unit->body.function_name)
-        remember((origin){.pointer = object.payload, .type = scope});
+        object.exact_class = scope;
     return object;
 }
 

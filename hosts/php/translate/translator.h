@@ -21,6 +21,7 @@ typedef struct value {
     mark mark;
     graft_value payload, tag;
     uint32_t temporary; /* 1 more than the slot that still holds it, whose mark is then the one to trust */
+    zend_class_entry *exact_class; /* if it is known on this path */
     bool is_dereferenced;
 } value;
 
