@@ -28,7 +28,7 @@ static machine_value strip_offset(const selector *s, ir_ref pointer, int32_t *of
         const ir_instruction *instruction = select_at(s, pointer);
         int64_t addend;
         int32_t sum;
-        if (instruction->op == IR_STACK_SLOT &&
+        if (s->function->values.items[pointer].kind == VALUE_ADDRESS &&
             !__builtin_add_overflow(*offset, s->function->values.items[pointer].home, &sum)) {
             *offset = sum;
             return s->stack_pointer;

@@ -320,6 +320,21 @@ static void survey_block(selection *self, ir_block_id id)
     }
 }
 
+/* An address inside a stack slot is as cheap to make as the slot's own. */
+static void describe_stack_address(selection *self, ir_ref ref)
+{
+    const ir_instruction *sum = select_at(&self->s, ref);
+    machine_value_info *infos = self->s.function->values.items;
+    int64_t offset;
+    if (sum->a > ref || infos[sum->a].kind != VALUE_ADDRESS ||
+        !select_is_integer(&self->s, sum->b, &offset) || offset < 0 ||
+        offset > MAX_FRAME_SIZE - (int64_t)infos[sum->a].home)
+        return;
+    infos[ref].kind = VALUE_ADDRESS;
+    infos[ref].home = infos[sum->a].home + (uint32_t)offset;
+    self->marks[ref] = MARK_DEFINED;
+}
+
 static void describe_values(selection *self)
 {
     machine_function *function = self->s.function;
@@ -342,6 +357,8 @@ static void describe_values(selection *self)
                 arena_fail(self->arena, GRAFT_ERROR_LIMIT, "the stack slots take more than 16 MB");
             function->local_size = info->home + instruction->a;
             function->needs_frame = true;
+        } else if (instruction->op == IR_ADD && function->local_size) {
+            describe_stack_address(self, ref);
         }
     }
     self->s.stack_pointer = select_temporary(&self->s, ir->pointer_type);

@@ -45,7 +45,7 @@ void selection_add_operand(selection *self, machine_operand operand);
 void selection_survey_call(selection *self, const ir_instruction *call);
 void selection_pin_parameters(selection *self);
 void selection_entry_point(selection *self);
-void selection_call(selection *self, ir_ref call);
+void selection_call(selection *self, ir_ref ref);
 void selection_return(selection *self, ir_ref ref);
 
 #endif

@@ -16,7 +16,7 @@ ir_ref legal_emit(const expander *x, ir_instruction instruction);
 bool is_legal_scalar(const target *target, ir_op op, ir_type type, ir_type operand);
 
 /* Each returns 0 if it has no way. */
-ir_ref expand_narrow(const expander *x, ir_instruction instruction);
+ir_ref expand_narrow(const expander *x, ir_instruction narrow);
 ir_ref expand_integer(const expander *x, ir_instruction instruction);
 ir_ref expand_float(const expander *x, ir_instruction instruction);
 

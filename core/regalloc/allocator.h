@@ -128,11 +128,13 @@ static inline uint32_t push_link(allocator *a, uint32_t item, uint32_t next)
     return a->links.count - 1;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `operand` */
 #define EACH_OPERAND(instruction, operand)                                             \
     for (machine_operand *operand = (instruction)->operands,                           \
                          *end_of_##operand = (operand) + (instruction)->operand_count; \
          (operand) < end_of_##operand; (operand)++)                                    \
         if ((operand)->value)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define EACH_LINK(a, list, link) for (uint32_t link = (list); link; (link) = (a)->links.items[link].next)
 

@@ -11,6 +11,7 @@ typedef struct liveness {
     float frequency;
     bool is_cold;
     uint32_t pressure[CLASS_COUNT];
+    ARENA_ARRAY(machine_value) kept; /* those that a snapshot of this block uses last */
 } liveness;
 
 /* Makes a value live up to `to`. Returns whether it was dead from there on. */
@@ -64,6 +65,8 @@ static inline void note_use(liveness *l, const machine_instruction *instruction,
         operand->is_last = open_range(a, state, position + 1);
     float weight = l->frequency;
     if (operand->role == ROLE_KEEP) {
+        if (instruction->opcode != MACHINE_JUMP && operand->is_last)
+            ARENA_PUSH(a->arena, l->kept, value);
         if (instruction->opcode != MACHINE_JUMP || !computed)
             return;
         weight *= JUMP_WEIGHT;
@@ -143,6 +146,10 @@ static void scan_block(liveness *l, ir_block_id id)
         scan_backwards(l, &a->blocks[id], &a->function->instructions[i], i);
     for (uint32_t i = 0; i < block->parameter_count; i++)
         define(l, &block->parameters[i], block->first);
+    /* A value from another block may hold its register through a whole loop. */
+    for (; l->kept.count; l->kept.count--)
+        if (a->values[l->kept.items[l->kept.count - 1]].is_live)
+            count_pressure(l, l->kept.items[l->kept.count - 1]);
 }
 
 void find_liveness(allocator *a)

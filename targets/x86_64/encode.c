@@ -21,31 +21,62 @@ static x86_place rm_of(emitter *e, const machine_instruction *instruction)
         emit_literal(e, &e->function->constants.items[constant->home], ir_types[constant->type].size, 0));
 }
 
+static bool is_test_of_register(const machine_instruction *instruction)
+{
+    return (instruction->bits & ~X86_W) == (X86_DIGIT(X86_CMP_OP) | 0x83 | X86_IMM8) &&
+           !instruction->immediate && instruction->mode == X86_REGISTER &&
+           instruction->operands[AT_RM].reg != NO_REGISTER;
+}
+
 static void write_modrm(emitter *e, const machine_instruction *instruction, uint32_t bits, int64_t immediate)
 {
     const machine_operand *operands = instruction->operands;
     const machine_operand *vvvv = &operands[bits & X86_HAS_DIGIT ? AT_REG : AT_VVVV];
     x86_place rm = rm_of(e, instruction);
-    if (!immediate && rm.mode == X86_REGISTER && (bits & ~X86_W) == (X86_DIGIT(X86_CMP_OP) | 0x83 | X86_IMM8))
+    if (is_test_of_register(instruction))
         x86_write(e, 0x85 | (bits & X86_W), rm.base, 0, rm, 0); /* test sets the same flags, in fewer bytes */
     else
         x86_write(e, bits, operands[AT_REG].reg, vvvv->value ? vvvv->reg : 0, rm, immediate);
 }
 
-/* Whether the processor runs a comparison and the jump after it as one, so that both must lie in one window.
- */
+static bool is_jump_with_no_moves(const machine_instruction *instruction)
+{
+    return instruction->opcode == X86_JUMP_IF && instruction->first_move == instruction[1].first_move;
+}
+
+/* Whether arithmetic leaves the zero flag as the test after it would, for a jump that asks no more. */
+static bool makes_test_needless(const machine_instruction *arithmetic)
+{
+    const machine_instruction *test = arithmetic + 1, *jump = arithmetic + 2;
+    if (test->opcode != X86_MODRM || !is_test_of_register(test) || test->first_move != jump->first_move ||
+        !is_jump_with_no_moves(jump) || (jump->condition | 1) != X86_NE || arithmetic->exit)
+        return false;
+    const machine_operand *operands = arithmetic->operands;
+    uint32_t bits = arithmetic->bits & ~X86_W, width = arithmetic->bits & X86_W;
+    bool sets_flags = arithmetic->opcode == X86_MODRM && operands[0].role == ROLE_DEF_TIED &&
+                      (bits < 0x40 || ((bits & 0xffd) == 0x81));
+    if (arithmetic->opcode == X86_ADD) {
+        sets_flags = operands[0].reg == operands[1].reg || operands[0].reg == operands[2].reg;
+        width = x86_width(arithmetic->type);
+    }
+    return sets_flags && operands[0].value == test->operands[AT_RM].value && width == (test->bits & X86_W);
+}
+
+/* Whether the processor runs an instruction and the jump after it as one, so that both must lie in one
+ * window. */
 static bool fuses_with_jump(const machine_instruction *instruction)
 {
-    if (instruction[1].opcode != X86_JUMP_IF || instruction[1].first_move != instruction[2].first_move ||
-        instruction->bits & X86_0F3A)
-        return false;
+    if (!is_jump_with_no_moves(instruction + 1))
+        return makes_test_needless(instruction);
     const machine_operand *rm = &instruction->operands[AT_RM];
     bool is_memory = instruction->mode != X86_REGISTER || (rm->value && rm->reg == NO_REGISTER);
-    return !is_memory || !(instruction->bits & X86_IMM32);
+    return !(instruction->bits & X86_0F3A) && !(is_memory && instruction->bits & X86_IMM32);
 }
 
 static void encode_modrm(emitter *e, const machine_instruction *instruction)
 {
+    if (is_test_of_register(instruction) && makes_test_needless(instruction - 1))
+        return;
     bool is_fused = fuses_with_jump(instruction);
     if (is_fused || instruction->flags & MACHINE_CALLS)
         x86_guard_jump(e);
@@ -70,6 +101,8 @@ static void encode_add(emitter *e, const machine_instruction *instruction)
     unsigned to = operands[0].reg, a = operands[1].reg, b = operands[2].reg;
     uint32_t width = x86_width(instruction->type);
     int64_t immediate = instruction->immediate;
+    if (makes_test_needless(instruction))
+        x86_guard_jump(e);
     if (!operands[2].value) {
         if (to == a)
             x86_write(e, x86_immediate_bits(X86_ADD_OP, instruction->type, immediate), 0, 0, x86_in(to),

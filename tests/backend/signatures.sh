@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Calls with random signatures against libffi, on each processor model when emulated.
 # ci/cross: arm64 armhf armel
+# shellcheck source=tests/ir-lib.sh
 . "$(dirname "$0")/../ir-lib.sh"
 
 if emulated; then
