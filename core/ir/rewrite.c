@@ -130,6 +130,8 @@ ir_ref ir_mapped(ir_rewriter *rewriter, ir_ref old)
     default:
         if (r->escapes && r->escapes[old] && r->escapes[old]->loop != r->peeling)
             return map_escaped(r, r->escapes[old]);
+        if (!r->values[old] && old && r->pass->deferred && r->pass->deferred[old])
+            return ir_copy(rewriter, old);
         return r->values[old];
     }
 }
@@ -400,6 +402,10 @@ static ir_block_id copy_block(replay *r, ir_block_id old)
         const ir_instruction *instruction = ir_at(from, ref);
         if (ir_has(instruction->op, IR_FLOATS) || instruction->op == IR_RESULT)
             continue;
+        if (r->pass->deferred && r->pass->deferred[ref]) {
+            r->values[ref] = 0;
+            continue;
+        }
         b->position = from->positions[ref];
         if (always_fails(r, instruction)) {
             ir_exit(b, ir_mapped(&r->rewriter, instruction->b), instruction->aux);

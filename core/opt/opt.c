@@ -4,6 +4,7 @@
 #include "core/opt/conditions.h"
 #include "core/opt/diamonds.h"
 #include "core/opt/loops.h"
+#include "core/opt/sink.h"
 
 #include <strings.h>
 
@@ -28,7 +29,8 @@ ir_function *opt_run(ir_function *function, unsigned disabled)
     ir_pass pass = {.build_flags = opt_build_flags(disabled)};
     bool may_peel = !(disabled & (OPT_PEEL | OPT_CSE)) && loops_have_guards(function);
     ir_clean(function);
-    /* What a loop writes decides what may leave it, so needless stores go first. */
+    /* What a loop writes decides what may leave it, so needless stores go first. Only after that pass are all
+     * of a value's uses known, so sinking needs it too. */
     if (may_peel)
         function = ir_rewrite(function, &pass);
     loop_plan plan = loops_plan(function, may_peel, !(disabled & (OPT_HOIST | OPT_CSE)));
@@ -36,6 +38,7 @@ ir_function *opt_run(ir_function *function, unsigned disabled)
     pass.user = &plan;
     pass.peeled = plan.peeled;
     pass.visit = disabled & OPT_FOLD ? NULL : conditions_split_guard;
+    pass.deferred = may_peel && !(disabled & OPT_SINK) ? sink_choose(function) : NULL;
     pass.before_loop = loops_hoist;
     pass.visit_branch = disabled & OPT_SELECT ? NULL : diamonds_flatten;
     return ir_rewrite(function, &pass);
