@@ -5,7 +5,7 @@
 . "$(dirname "$0")/../ir-lib.sh"
 
 if emulated; then
-    for model in $(processor_models); do
+    for model in $(processor_models "$GRAFT_TEST_ARCHITECTURE"); do
         check "signatures on $model" run_target -cpu "$model" "$build/tests/backend/signatures"
     done
 else
