@@ -78,6 +78,13 @@ static enum x86_condition compare_with_constant(selector *s, const select_condit
     return integer_condition(op);
 }
 
+/* A wider constant costs most; and after "above" or "below or equal", cmov and setcc take two steps. */
+static int cost_of_comparing(ir_op op, int64_t constant)
+{
+    return !x86_fits_32(constant) * 4 + !x86_fits_8(constant) * 2 +
+           (constant && (op == IR_ULE || op == IR_UGT));
+}
+
 static enum x86_condition compare_integers(selector *s, select_condition condition)
 {
     enum x86_condition code = integer_condition(condition.op);
@@ -88,12 +95,18 @@ static enum x86_condition compare_integers(selector *s, select_condition conditi
         ir_op op = condition.op;
         int64_t nudged = constant;
         if (select_nudge_comparison(&op, condition.type, &nudged) &&
-            x86_fits_8(nudged) + x86_fits_32(nudged) > x86_fits_8(constant) + x86_fits_32(constant)) {
+            cost_of_comparing(op, nudged) < cost_of_comparing(condition.op, constant)) {
             condition.op = op;
             constant = nudged;
         }
         if (x86_fits_32(constant))
             return compare_with_constant(s, &condition, constant);
+    }
+    if (condition.op == IR_ULE || condition.op == IR_UGT) {
+        ir_ref first = condition.a;
+        condition.a = condition.b;
+        condition.b = first;
+        code = integer_condition(ir_swapped(condition.op));
     }
     uint32_t width = x86_width(condition.type);
     if (condition.is_sole && select_can_fold_load(s, condition.a) && !select_can_fold_load(s, condition.b))

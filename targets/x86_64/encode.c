@@ -73,9 +73,26 @@ static bool fuses_with_jump(const machine_instruction *instruction)
     return !(instruction->bits & X86_0F3A) && !(is_memory && instruction->bits & X86_IMM32);
 }
 
+/* Whether the flags still come from the same comparison, past conditional moves and guards. */
+static bool repeats_comparison(const machine_instruction *test)
+{
+    const machine_instruction *earlier = test - 1;
+    if (!(test[1].flags & MACHINE_READS_FLAGS) || test->mode != X86_REGISTER ||
+        test->first_move != test[1].first_move || machine_is_def(&test->operands[AT_REG]))
+        return false;
+    while (earlier->opcode == X86_CMOV || earlier->opcode == X86_MOVE_IF || earlier->opcode == X86_SET ||
+           (earlier->opcode == X86_JUMP_IF && earlier->exit))
+        earlier--;
+    return earlier < test - 1 && earlier->opcode == X86_MODRM && earlier->bits == test->bits &&
+           earlier->mode == X86_REGISTER && earlier->immediate == test->immediate &&
+           earlier->operands[AT_REG].value == test->operands[AT_REG].value &&
+           earlier->operands[AT_RM].value == test->operands[AT_RM].value && !makes_test_needless(earlier - 1);
+}
+
 static void encode_modrm(emitter *e, const machine_instruction *instruction)
 {
-    if (is_test_of_register(instruction) && makes_test_needless(instruction - 1))
+    if ((is_test_of_register(instruction) && makes_test_needless(instruction - 1)) ||
+        repeats_comparison(instruction))
         return;
     bool is_fused = fuses_with_jump(instruction);
     if (is_fused || instruction->flags & MACHINE_CALLS)

@@ -152,6 +152,26 @@ static ir_ref shift_count(const selector *s, ir_ref count, int64_t mask)
     }
 }
 
+/* The high half of a product of two i32, shifted right: a 64-bit multiplication ties up no particular
+ * register. */
+static void shift_wide_product(selector *s, ir_ref to, const ir_instruction *product, int64_t count)
+{
+    bool is_signed = product->op == IR_SMUL_HIGH;
+    machine_value factors[] = {product->a, product->b}, whole = select_temporary(s, GRAFT_I64);
+    for (unsigned i = 0; is_signed && i < 2; i++) {
+        ir_ref narrow = factors[i];
+        int64_t constant;
+        if (select_is_integer(s, narrow, &constant))
+            factors[i] = select_integer(s, GRAFT_I64, constant);
+        else
+            x86_emit(s, X86_W | 0x63, def(factors[i] = select_temporary(s, GRAFT_I64)), use(0),
+                     x86_direct(use_any(x86_low_bits(s, narrow))));
+    }
+    x86_tied(s, X86_W | X86_0F | 0xaf, whole, factors[0], x86_direct(use_any(factors[1])))->flags |=
+        MACHINE_COMMUTES;
+    x86_tied(s, X86_W | 0xc1 | X86_DIGIT(5) | X86_IMM8, to, whole, no_source)->immediate = 32 + count;
+}
+
 static void select_shift(selector *s, ir_ref ref)
 {
     static const uint8_t digits[] = {4, 5, 7, 0, 1};
@@ -175,6 +195,8 @@ static void select_shift(selector *s, ir_ref ref)
         x86_emit(s, X86_VEX | X86_F2 | X86_0F3A | 0xf0 | X86_IMM8 | width, def(ref), use(0),
                  x86_integer_source(s, shift->a))
             ->immediate = (shift->op == IR_ROTL ? -(count & mask) : count) & mask;
+    } else if (shift->op == IR_SHR && !width && select_match(s, shift->a, IR_UMUL_HIGH)) {
+        shift_wide_product(s, ref, select_at(s, shift->a), count & mask);
     } else if (shift->op == IR_SHL && count == 1) {
         SELECT(s, X86_ADD, shift->type, def(ref), use(a), use(a));
     } else {
@@ -186,14 +208,18 @@ static void select_high_product(selector *s, ir_ref ref)
 {
     const ir_instruction *product = select_at(s, ref);
     ir_ref a = product->a, b = product->b;
+    if (product->type == GRAFT_I32) {
+        shift_wide_product(s, ref, product, 0);
+        return;
+    }
     if (ir_is_constant(s->ir, b)) {
         a = product->b;
         b = product->a;
     }
     machine_operand fixed[] = {in_register(def(select_temporary(s, product->type)), RAX),
-                               in_register(def(ref), RDX), in_register(use(x86_low_bits(s, a)), RAX)};
-    x86_emit_with(s, 0xf7 | X86_DIGIT(product->op == IR_SMUL_HIGH ? 5 : 4) | x86_width(product->type), use(0),
-                  use(0), x86_integer_source(s, b), fixed, 3);
+                               in_register(def(ref), RDX), in_register(use(a), RAX)};
+    x86_emit_with(s, 0xf7 | X86_DIGIT(product->op == IR_SMUL_HIGH ? 5 : 4) | X86_W, use(0), use(0),
+                  x86_source(s, b), fixed, 3);
 }
 
 static void select_division(selector *s, ir_ref ref)
