@@ -11,7 +11,7 @@
 #include "graft.h"
 #include "hosts/lua/attach/pool.h"
 #include "hosts/lua/vm/liveness.h"
-#include <pthread.h>
+
 #include <stdatomic.h>
 
 /* Both are set once, before the first state is attached to. */
@@ -45,6 +45,7 @@ typedef struct function {
     int *blame_at;                       /* Made on demand, by pc. */
     pc_facts *facts;                     /* Made on demand. */
     struct table_template **template_at; /* Made on demand, by pc. */
+    struct table_template *templates;    /* Those with fields. */
     int site_count;
     site sites[]; /* The entry, then the loops in order. */
 } function;
@@ -85,7 +86,7 @@ typedef struct adapter {
     lua_Alloc inner_allocate;
     void *inner_data;
     size_t thread_bytes;
-    pthread_t os_thread; /* The one that ticks. */
+    unsigned os_thread; /* The one that ticks. */
     thread_set threads;
 
     graft_engine *engine;
@@ -115,6 +116,8 @@ typedef struct adapter {
 /* allocator.c */
 void *wrapped_allocate(void *data, void *block, size_t old_size, size_t new_size);
 void start_pool(adapter *self);
+/* Unlike a pthread_t, never that of an earlier thread. */
+unsigned this_os_thread(void);
 adapter *find_adapter(lua_State *L);
 
 /* threads.c */

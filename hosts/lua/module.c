@@ -4,6 +4,7 @@
 #include "hosts/lua/library/pattern.h"
 #include "hosts/lua/translate/translate.h"
 #include <lauxlib.h>
+#include <pthread.h>
 
 enum { NATIVE_STACK_BUDGET = 128 * 1024 };
 
@@ -96,7 +97,7 @@ static adapter *new_adapter(lua_State *L, const vm_table *strings, const char **
     self->global = L->global;
     self->inner_allocate = lua_getallocf(L, &self->inner_data);
     self->thread_bytes = LUA_EXTRASPACE + sizeof(lua_State);
-    self->os_thread = pthread_self();
+    self->os_thread = this_os_thread();
     self->is_on = self->may_be_hooked = true;
     self->is_eager = graft->settings()->hot != 0;
     for (int index = 0; index < NAME_COUNT + UINT8_MAX + 1; index++)

@@ -19,6 +19,15 @@ void start_pool(adapter *self)
         self->pool = pool_new();
 }
 
+unsigned this_os_thread(void)
+{
+    static atomic_uint last_number;
+    static _Thread_local unsigned number;
+    if (!number)
+        number = ++last_number;
+    return number;
+}
+
 static lua_State *thread_in(void *block)
 {
     return (lua_State *)((char *)block + LUA_EXTRASPACE);
@@ -52,8 +61,8 @@ static __attribute__((noinline)) void *pass_on(adapter *self, void *block, size_
     lua_Alloc inner = self->inner_allocate;
     void *inner_data = self->inner_data;
     if (new_size > 0) {
-        if (!self->is_eager && !pthread_equal(self->os_thread, pthread_self())) {
-            self->os_thread = pthread_self();
+        if (!self->is_eager && self->os_thread != this_os_thread()) {
+            self->os_thread = this_os_thread();
             graft->sample(self->engine, tick);
         }
         if (!block && old_size == LUA_TTHREAD)

@@ -227,6 +227,11 @@ static int run_site(adapter *self, lua_State *L, const site *place)
     drop_sample(L);
     if (outcome != RESUME_INTERPRETER)
         return return_results(self, L, frame, stub, outcome);
+    for (const vm_call *call = L->call; call != frame->previous; call = call->previous) {
+        const function *handed_over = function_of(called_proto(call));
+        if (handed_over && handed_over->templates)
+            settle_constructors(handed_over, call);
+    }
     if (L->call == frame && function_of(called_proto(frame)) == running)
         continue_at_outer_site(running, place, frame);
     return resume_interpreter(self, L, frame, stub);

@@ -77,6 +77,10 @@ const table_template *template_for(function *owner, int pc)
     template->keys = (vm_string **)(template->nodes + kept);
     if (kept > 0)
         place_fields(owner, template);
+    if (template->field_count > 0) {
+        template->next = owner->templates;
+        owner->templates = template;
+    }
     return owner->template_at[pc] = template;
 }
 
@@ -151,6 +155,21 @@ static void drop_unused_keys(vm_table *table, const table_template *template, co
         vm_value key = key_value(template->keys[field]);
         if (!is_nil(&values[field]))
             copy_value(&claim_node(table, &key)->value, &values[field]);
+    }
+}
+
+void settle_constructors(const function *owner, const vm_call *call)
+{
+    const vm_proto *proto = &owner->original;
+    int next_pc = (int)(call->saved_pc - owner->body);
+    for (const table_template *template = owner->templates; template; template = template->next) {
+        if (next_pc <= template->pc || next_pc > template->last_field_pc)
+            continue;
+        int pc = next_pc;
+        while (owner->template_at[pc] != template)
+            pc++;
+        const vm_value *table = &call->function[1 + field_a(proto->code[pc])];
+        drop_unused_keys(table->as.table, template, proto->constants[field_b(proto->code[pc])].as.string);
     }
 }
 

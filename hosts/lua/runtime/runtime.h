@@ -111,6 +111,7 @@ static inline vm_value *table_get_short(const vm_table *table, const vm_string *
 /* constructor.c */
 /* What a table constructor makes, with the keys of its first fields in the nodes that they would get. */
 typedef struct table_template {
+    struct table_template *next;
     int pc, last_field_pc;
     uint32_t array_count, node_count, first_free;
     uint8_t log_nodes;
@@ -127,6 +128,8 @@ vm_table *new_table(vm_global *global, const table_template *template);
 /* Stores a field whose node cannot be used, since a field was nil or the collector has cleared the key. */
 int32_t store_field_anew(vm_global *global, vm_table *table, const table_template *template, vm_string *key,
                          int32_t tag, int64_t payload);
+/* Before the interpreter takes over a frame, since it would leave the key of a nil field in place. */
+void settle_constructors(const function *owner, const vm_call *call);
 int32_t store_list(vm_global *global, vm_value *table_slot, uint32_t before, uint32_t count);
 
 /* string.c */

@@ -1,0 +1,31 @@
+-- Random patterns, malformed ones too, find, match and replace the same things in hot code.
+local seed = 7
+local function any(list)
+  seed = seed * 48271 % 2147483647
+  return list[seed % #list + 1]
+end
+local PIECES = { "a", "b", ".", "%a", "%d", "%S", "%W", "%.", "[ab]", "[^a ]", "[a-c%d]", "[]a]", "[%]-]", "[a-]", "*", "+", "-",
+  "?", "(", ")", "()", "(.)", "(%a+)", "^", "$", "%b()", "%f[%w]", "%1", "%", "[", " ", "\0", "\200", "%z", "%g", "" }
+local SUBJECTS = { "", "a", "abc ab a", "(a(b)) 12.5 ]-", "aaa\0bbb\200 c", ("ab "):rep(20) .. "$^" }
+local REPLACEMENTS = { "", "<%0>", "%1%%", "%2", "%", { a = "A", ab = false, b = 1.5, [2] = "two", [" "] = {} } }
+local digest = 0
+local function see(...)
+  for i = 1, select("#", ...) do
+    local text = tostring((select(i, ...))):gsub("^.*lua:", "")
+    for at = 1, #text do digest = (digest * 31 + text:byte(at)) % 1000000007 end
+  end
+end
+local function find(s, p, at) return s:find(p, at) end
+local function match(s, p, at) return s:match(p, at) end
+local function replace(s, p, with, most) return s:gsub(p, with, most) end
+for _ = 1, 1200 do
+  local pattern = any(PIECES) .. any(PIECES) .. any(PIECES) .. any(PIECES)
+  for _, subject in ipairs(SUBJECTS) do
+    local at = any { 1, 1, 2, -2, 0, 9, 100, math.mininteger }
+    see(pcall(find, subject, pattern, at))
+    see(pcall(match, subject, pattern, at))
+    see(pcall(replace, subject, pattern, any(REPLACEMENTS), any { 0, 1, 2, 99, 99 }))
+    see(subject:sub(at, any { -1, 0, 2, math.maxinteger }), subject:byte(at, 3))
+  end
+end
+print(digest)

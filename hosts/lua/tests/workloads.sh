@@ -1,0 +1,9 @@
+#!/bin/bash
+# The benchmarks give their expected output in every mode.
+# shellcheck source=hosts/lua/tests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+for program in "$here"/../bench/workloads/*.lua; do
+    check_modes "${program%.lua}.out" "$lua" -l graft "$program"
+done
+finish
