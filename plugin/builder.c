@@ -79,6 +79,7 @@ static graft_code *try_to_compile(graft_builder *builder, void *code_user)
         arena_fail(&builder->arena, GRAFT_ERROR_LIMIT, "an assumption was broken while the code was built");
     code->user = code_user;
     ir_builder_finish(builder->ir);
+    builder->function->is_graph_final = true;
     ir_verify(builder->function);
     code_compile(code, builder->function);
     builder->code = NULL;

@@ -17,8 +17,9 @@ enum {
     FIRST_TRACE_HITS = 64,
     LONGEST_WAIT_FOR_OUTER = 16, /* times the threshold */
     NATIVE_CALL_WEIGHT = 4,      /* a call that finds no code unwinds all its native callers */
-    SITE_PATIENCE = 1200,
-    EXIT_PATIENCE = 300,
+    LOOP_PATIENCE = 1000,
+    FUNCTION_PATIENCE = 400,
+    EXIT_PATIENCE = 200,
     LONGEST_TRACE = 20000,
     TESTING_TRACE = 60, /* with GRAFT_HOT, so that short programs still reach compiled code */
     MAX_COMPILATIONS = 16,
@@ -184,7 +185,7 @@ static graft_action warm(graft_site *site, uint32_t weight, bool is_for_interpre
         effort_note_hits(site, before);
     if (needs_trace(site)) {
         site->traces++;
-        begin_trace(engine, SITE_PATIENCE);
+        begin_trace(engine, site->info.is_loop ? LOOP_PATIENCE : FUNCTION_PATIENCE);
         return GRAFT_RECORD;
     }
     if (site->hits < site->threshold || is_better_left_to_outer(site))

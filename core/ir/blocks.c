@@ -122,6 +122,8 @@ static void end_block(ir_builder *b, ir_instruction terminator)
     b->current = 0;
 }
 
+static void insert_edge(ir_builder *b, ir_block_id to);
+
 void ir_jump(ir_builder *b, ir_block_id to, const ir_ref *values, uint32_t count)
 {
     ir_block_id from = b->current;
@@ -131,6 +133,8 @@ void ir_jump(ir_builder *b, ir_block_id to, const ir_ref *values, uint32_t count
     end_block(b, (ir_instruction){IR_JUMP, GRAFT_VOID, 0, ir_add_list(b->function, values, count), to, 0});
     state_of(b, from)->next_predecessor = state_of(b, to)->first_predecessor;
     state_of(b, to)->first_predecessor = from;
+    if (state_of(b, to)->condition)
+        insert_edge(b, to);
 }
 
 /* A successor of the current block, which will have no other predecessor. */
@@ -156,12 +160,42 @@ void ir_fork(ir_builder *b, ir_ref condition, unsigned odds, ir_block_id *if_tru
     end_block(b, (ir_instruction){IR_BRANCH, GRAFT_VOID, odds, condition, *if_true, *if_false});
 }
 
+/* A block that a branch went straight to has gained another predecessor, so the branch needs an edge after
+ * all. */
+static void insert_edge(ir_builder *b, ir_block_id to)
+{
+    ir_block_id edge = ir_new_block(b, false);
+    builder_block *target = state_of(b, to);
+    ir_instruction *branch = ir_at(b->function, ir_block_at(b->function, target->parent)->last);
+    *(target->outcome ? &branch->b : &branch->c) = edge;
+    *state_of(b, edge) =
+        (builder_block){.parent = target->parent, .condition = target->condition, .outcome = target->outcome};
+    target->parent = target->condition = 0;
+    fill_edge(b, edge, to);
+}
+
+/* The block itself if nothing else leads to it so far, else an edge to be filled. */
+static ir_block_id branch_target(ir_builder *b, ir_block_id to, ir_ref condition, bool outcome)
+{
+    builder_block *target = state_of(b, to);
+    if (target->parent || target->first_predecessor || target->is_loop_header ||
+        ir_block_at(b->function, to)->first)
+        return new_edge(b, condition, outcome);
+    target->parent = b->current;
+    target->condition = condition;
+    target->outcome = outcome;
+    return to;
+}
+
 void ir_branch(ir_builder *b, ir_ref condition, ir_block_id if_true, ir_block_id if_false, unsigned odds)
 {
-    ir_block_id true_edge, false_edge;
-    ir_fork(b, condition, odds, &true_edge, &false_edge);
-    fill_edge(b, true_edge, if_true);
-    fill_edge(b, false_edge, if_false);
+    ir_block_id true_edge = branch_target(b, if_true, condition, true),
+                false_edge = branch_target(b, if_false, condition, false);
+    end_block(b, (ir_instruction){IR_BRANCH, GRAFT_VOID, odds, condition, true_edge, false_edge});
+    if (true_edge != if_true)
+        fill_edge(b, true_edge, if_true);
+    if (false_edge != if_false)
+        fill_edge(b, false_edge, if_false);
 }
 
 static ir_block_id switch_edge(ir_builder *b, ir_block_id to)

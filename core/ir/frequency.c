@@ -11,17 +11,24 @@ typedef struct estimate {
     ir_function *function;
     bool *is_doomed; /* leads only to exits and cold calls */
     float *exit_scale;
+    bool has_cold_helper;
 } estimate;
+
+static bool calls_cold_helper(const ir_function *function, ir_block_id block)
+{
+    IR_EACH (function, block, ref)
+        if (ir_at(function, ref)->op == IR_CALL &&
+            (ir_helper_of(function, ir_at(function, ref))->flags & GRAFT_COLD))
+            return true;
+    return false;
+}
 
 static bool ends_badly(const estimate *e, ir_block_id block)
 {
     const ir_function *function = e->function;
-    IR_EACH (function, block, ref) {
-        const ir_instruction *instruction = ir_at(function, ref);
-        if (instruction->op == IR_EXIT || instruction->op == IR_UNREACHABLE ||
-            (instruction->op == IR_CALL && (ir_helper_of(function, instruction)->flags & GRAFT_COLD)))
-            return true;
-    }
+    unsigned end = ir_at(function, ir_block_at(function, block)->last)->op;
+    if (end == IR_EXIT || end == IR_UNREACHABLE || (e->has_cold_helper && calls_cold_helper(function, block)))
+        return true;
     uint32_t count = ir_successor_count(function, block);
     for (uint32_t i = 0; i < count; i++)
         if (!e->is_doomed[ir_successor(function, block, i)])
@@ -103,7 +110,9 @@ static void weigh(estimate *e, ir_block_id id)
 void ir_estimate_frequencies(ir_function *function)
 {
     estimate e = {function, ARENA_NEW(function->arena, bool, function->blocks.count),
-                  ARENA_NEW(function->arena, float, function->blocks.count)};
+                  ARENA_NEW(function->arena, float, function->blocks.count), false};
+    for (uint32_t i = 0; i < function->helpers.count; i++)
+        e.has_cold_helper |= function->helpers.items[i]->flags & GRAFT_COLD;
     for (uint32_t i = function->order.count; i-- > 0;)
         e.is_doomed[function->order.items[i]] = ends_badly(&e, function->order.items[i]);
     for (uint32_t i = 0; i < function->order.count; i++) {

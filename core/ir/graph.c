@@ -220,6 +220,8 @@ static void find_cycle_targets(ir_function *function)
 
 void ir_analyse(ir_function *function)
 {
+    if (function->is_graph_final)
+        return;
     for (ir_block_id id = 0; id < function->blocks.count; id++) {
         ir_block *block = ir_block_at(function, id);
         *block = (ir_block){.first = block->first, .last = block->last, .parameters = block->parameters};

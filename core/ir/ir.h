@@ -134,6 +134,8 @@ typedef struct ir_function {
     /* From ir_analyse: the reachable blocks in reverse postorder, each natural loop's blocks together. */
     ARENA_ARRAY(ir_block_id) order;
     bool is_irreducible;
+    bool is_graph_final; /* set to promise that no edge changes after the last ir_analyse, which then does
+                            nothing */
 } ir_function;
 
 /* Types. */

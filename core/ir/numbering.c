@@ -42,7 +42,7 @@ void builder_reserve_table(ir_builder *b, uint32_t entries)
 }
 
 /* Puts the operands in one order, so that a + b finds b + a, and a < b finds b > a. */
-static ir_instruction canonical(ir_instruction key)
+static inline ir_instruction canonical(ir_instruction key)
 {
     if (key.a > key.b && (ir_has(key.op, IR_COMMUTES) || ir_is_comparison(key.op)))
         return (ir_instruction){ir_swapped(key.op), key.type, key.aux, key.b, key.a, key.c};
