@@ -8,7 +8,23 @@ typedef struct idiom {
     ir_op extensions[2], sum, clamps[2], narrowing; /* a clamp may be IR_NOP */
     int64_t limits[2], constant;
     bool has_constant, is_masked;
+    /* If not 0, clamps are selects: which of the four comparisons, and how far its bound is from the limit.
+     */
+    unsigned comparison;
+    int bound_offset;
 } idiom;
+
+static ir_ref build_clamp(ir_builder *b, const idiom *s, ir_op op, ir_ref value, int64_t limit)
+{
+    if (!s->comparison)
+        return ir_op2k(b, op, value, limit);
+    ir_op comparison = (ir_op)((op >= IR_UMIN ? IR_ULT : IR_SLT) + s->comparison - 1);
+    bool keeps_if_true = (op == IR_SMIN || op == IR_UMIN) == (s->comparison % 2 == 1);
+    ir_ref test = ir_op2k(b, comparison, value, limit + s->bound_offset);
+    ir_ref constant = ir_integer(b, vector_wider(s->narrow), limit);
+    return ir_op3(b, ir_is_vector(s->narrow) ? IR_BIT_SELECT : IR_SELECT, test,
+                  keeps_if_true ? value : constant, keeps_if_true ? constant : value);
+}
 
 /* For vectors, `half` is 0 for the low lanes and 1 for the high. */
 static ir_ref build_wide(ir_builder *b, const ir_ref operands[3], const idiom *s, unsigned half)
@@ -20,7 +36,7 @@ static ir_ref build_wide(ir_builder *b, const ir_ref operands[3], const idiom *s
     ir_ref value = ir_op2(b, s->sum, terms[0], s->has_constant ? ir_integer(b, wide, s->constant) : terms[1]);
     for (unsigned i = 0; i < 2; i++)
         if (s->clamps[i])
-            value = ir_op2k(b, s->clamps[i], value, s->limits[i]);
+            value = build_clamp(b, s, s->clamps[i], value, s->limits[i]);
     return s->is_masked ? ir_op2k(b, IR_AND, value, (int64_t)ir_lane_mask(s->narrow)) : value;
 }
 
@@ -52,6 +68,8 @@ static idiom random_idiom(void)
     s.sum = harness_below(5) == 0 ? IR_MUL : harness_below(2) ? IR_ADD : IR_SUB;
     s.narrowing = harness_below(2) ? IR_TRUNC : (ir_op)(IR_STRUNC_SAT + harness_below(3));
     s.is_masked = harness_below(4) == 0;
+    s.comparison = harness_below(2) * (1 + harness_below(4));
+    s.bound_offset = harness_below(2) ? 0 : (int)harness_below(5) - 2;
     s.has_constant = harness_below(3) == 0;
     s.constant = (int64_t)(harness_random() & ir_lane_mask(s.narrow));
     if (harness_below(2))
@@ -72,7 +90,7 @@ static idiom random_idiom(void)
 
 void test_idioms(unsigned effort)
 {
-    for (unsigned i = 0; i < 50 + 450 * effort; i++) {
+    for (unsigned i = 0; i < 50 + 650 * effort; i++) {
         idiom s = random_idiom();
         harness_test(&(subject){{s.narrow, s.narrow}, build_idiom, .user = &s},
                      ir_is_vector(s.narrow) ? 20 : 100);

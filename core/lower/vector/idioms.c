@@ -4,6 +4,7 @@
 #include "core/lower/vector/shuffle.h"
 
 enum { MAX_CLAMPS = 4 };
+#define MOST_LIMIT ((int64_t)1 << 33) /* beyond any narrow type's range */
 
 typedef struct range {
     int64_t low, high;
@@ -75,39 +76,70 @@ static bool match_exact_sum(const lowering *l, ir_instruction sum, ir_type narro
     return found->extension != IR_NOP;
 }
 
+/* The min or max of a value and a constant. */
+typedef struct clamp {
+    ir_op op;
+    ir_ref value;
+    int64_t limit;
+} clamp;
+
+/* x < c ? x : k is a min, and x < c ? k : x a max, if k is c or just below it. */
+static bool match_selected_clamp(const lowering *l, ir_instruction select, ir_type wide, clamp *found)
+{
+    ir_instruction test = vector_source(l->function, select.a);
+    int64_t bound;
+    if (test.op < IR_SLT || test.op > IR_UGT || ir_type_of(l->function, test.a) != wide ||
+        !vector_uniform(l->function, test.b, &bound) || bound < -MOST_LIMIT || bound > MOST_LIMIT)
+        return false;
+    ir_op order = (ir_op)(IR_SLT + (test.op - IR_SLT) % 4);
+    bound += order == IR_SLE || order == IR_SGT;
+    bool is_below_first = order == IR_SLT || order == IR_SLE;
+    ir_ref below = is_below_first ? select.b : select.c, above = is_below_first ? select.c : select.b;
+    bool is_min = vector_same(l->function, below, test.a);
+    uint64_t limit;
+    if (!vector_same(l->function, is_min ? below : above, test.a) ||
+        !vector_is_splat(l->function, is_min ? above : below, wide, &limit))
+        return false;
+    *found = (clamp){(ir_op)((test.op >= IR_ULT ? IR_UMIN : IR_SMIN) + !is_min), test.a,
+                     ir_sign_extend(wide, limit)};
+    /* Stepping a bound that is at its type's limit would wrap. */
+    bool is_inside = bound > (test.op >= IR_ULT ? 0 : ir_signed_min(wide)) && bound <= ir_signed_max(wide);
+    return is_inside && (found->limit == bound || found->limit == bound - 1);
+}
+
+static bool match_clamp(const lowering *l, ir_instruction source, ir_type wide, clamp *found)
+{
+    if (source.op == (ir_is_vector(wide) ? IR_BIT_SELECT : IR_SELECT))
+        return match_selected_clamp(l, source, wide, found);
+    *found = (clamp){(ir_op)source.op, source.a, 0};
+    return source.op >= IR_SMIN && source.op <= IR_UMAX && source.type == wide &&
+           vector_uniform(l->function, source.b, &found->limit);
+}
+
 /* What stands between a wide value and its narrow form. */
 typedef struct narrowing {
     ir_op op; /* TRUNC, or a saturating form of it */
     ir_type narrow;
     ir_ref value;
     unsigned clamp_count;
-    struct {
-        ir_op op;
-        int64_t limit;
-    } clamps[MAX_CLAMPS]; /* outermost first */
+    clamp clamps[MAX_CLAMPS]; /* outermost first */
 } narrowing;
 
 static narrowing take_apart(const lowering *l, ir_op op, ir_ref value, ir_type narrow, ir_type wide)
 {
     narrowing found = {op, narrow, .value = value};
-    for (;;) {
-        ir_instruction source = vector_source(l->function, found.value);
-        bool is_clamp = source.op >= IR_SMIN && source.op <= IR_UMAX && found.clamp_count < MAX_CLAMPS;
-        int64_t constant;
-        if (source.type != wide || !(is_clamp || source.op == IR_AND) ||
-            !vector_uniform(l->function, source.b, &constant))
-            return found;
-        if (is_clamp) {
-            found.clamps[found.clamp_count].op = (ir_op)source.op;
-            found.clamps[found.clamp_count++].limit = constant;
-        } else if (constant == (int64_t)ir_lane_mask(narrow) && op != IR_STRUNC_SAT && !found.clamp_count) {
-            /* Without a truncating narrowing, hosts mask and then narrow with saturation. */
-            found.op = IR_TRUNC;
-        } else {
-            return found;
-        }
+    ir_instruction source = vector_source(l->function, value);
+    uint64_t kept;
+    /* Without a truncating narrowing, hosts mask and then narrow with saturation. */
+    if (source.op == IR_AND && op != IR_STRUNC_SAT && vector_is_splat(l->function, source.b, wide, &kept) &&
+        kept == ir_lane_mask(narrow)) {
+        found.op = IR_TRUNC;
         found.value = source.a;
     }
+    while (found.clamp_count < MAX_CLAMPS &&
+           match_clamp(l, vector_source(l->function, found.value), wide, &found.clamps[found.clamp_count]))
+        found.value = found.clamps[found.clamp_count++].value;
+    return found;
 }
 
 /* Whether a narrowing treats these values just as clamping them to its signed or unsigned range would. */
@@ -145,6 +177,16 @@ static ir_ref emit_saturating(lowering *l, ir_type type, const wide_sum *sum)
     ir_op signed_op = sum->op == IR_ADD ? IR_SADD_SAT : IR_SSUB_SAT;
     return emit2(l, (ir_op)(signed_op + !is_signed_extension(sum->extension)), type, operands[0],
                  operands[1]);
+}
+
+bool vector_ends_scalar_idiom(const ir_function *function, const operation *o)
+{
+    if (o->op < IR_TRUNC || o->op > IR_SUTRUNC_SAT)
+        return false;
+    const lowering l = {.function = function};
+    narrowing n = take_apart(&l, o->op, o->x, o->result, o->type);
+    wide_sum sum;
+    return match_saturating_sum(&l, &n, o->type, &sum);
 }
 
 static ir_ref scalar_sum(lowering *l, const operation *o)

@@ -244,10 +244,7 @@ static work find_work(const ir_function *function, const vector_target *target)
         if (!is_computation(instruction.op) || instruction.op == IR_BITCAST)
             continue;
         operation o = operation_of(function, instruction);
-        ir_op inner = (ir_op)ir_at(function, o.x)->op;
-        bool may_end_idiom = o.op == IR_TRUNC ? inner >= IR_SMIN && inner <= IR_UMAX
-                                              : o.op >= IR_STRUNC_SAT && o.op <= IR_SUTRUNC_SAT;
-        found.combines = is_on_vectors(&o) || may_end_idiom;
+        found.combines = is_on_vectors(&o) || vector_ends_scalar_idiom(function, &o);
         found.legalises |= found.combines || is_saturating(o.op);
     }
     return found;

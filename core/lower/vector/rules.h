@@ -46,6 +46,7 @@ extern const vector_rule vector_refinement_rules[];
 extern const vector_rule vector_saturation_rules[], vector_integer_rules[], vector_width_rules[],
     vector_float_rules[], vector_compare_rules[], vector_lane_rules[];
 
+bool vector_ends_scalar_idiom(const ir_function *function, const operation *o);
 ir_ref vector_emit(lowering *l, operation o);
 void vector_name_rule(const lowering *l, const operation *o, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
