@@ -2,23 +2,26 @@
 #include "hosts/wasm/adapter/translator.h"
 
 /* Sizes of callees, in prepared instructions. A call and its prologue are worth about TINY. */
-enum { TINY = 16, SMALL_IN_LOOP = 100, MAX_INLINE_DEPTH = 4 };
+enum { TINY = 16, SMALL = 40, SMALL_IN_LOOP = 120, MAX_INLINE_DEPTH = 4 };
+
+enum { FREQUENT_CALLS = 50 };
 
 static uint32_t nth_slot(uint32_t first, uint32_t n)
 {
     return first + n * sizeof(wasm_value);
 }
 
-static bool should_inline(translator *t, wasm_function *callee)
+static bool should_inline(translator *t, const wasm_instruction *call, wasm_function *callee)
 {
     /* A callee that has never run is not worth the time. */
     if (callee->instance != t->instance || callee->host || !callee->code.instructions)
         return false;
-    uint32_t depth = 0, limit = TINY;
+    bool is_frequent = call->b >= (t->adapter->hot ? 1 : FREQUENT_CALLS);
+    uint32_t depth = 0, limit = is_frequent ? SMALL : TINY;
     for (const activation *frame = t->frame; frame; frame = frame->caller, depth++) {
         if (frame->function == callee)
             return false;
-        if (frame->loop_end)
+        if (frame->loop_end && is_frequent)
             limit = SMALL_IN_LOOP;
     }
     uint32_t size = callee->code.count + callee->code.local_count / 4;
@@ -96,7 +99,7 @@ void translate_call(translator *t, const wasm_instruction *call)
     arguments[0] = t->anchor;
     for (uint32_t i = 0; i < l->signature->parameter_count; i++)
         arguments[i + 1] = read_slot(t, nth_slot(call->a, i), l->native.parameters[i + 1]);
-    if (callee && should_inline(t, callee))
+    if (callee && should_inline(t, call, callee))
         inline_call(t, call, callee, arguments + 1);
     else
         native_call(t, call, l, callee, arguments);

@@ -6,9 +6,10 @@
 
 enum { MAX_SET_WORDS = 1 << 22, MAX_SWEEPS = 50 };
 
-void flow_find_loops(const wasm_code *code, uint32_t *ends)
+uint32_t *flow_find_loops(const wasm_code *code)
 {
-    for (uint32_t i = code->count; i--;) {
+    uint32_t *ends = calloc(code->count, sizeof *ends);
+    for (uint32_t i = ends ? code->count : 0; i--;) {
         const wasm_instruction *instruction = &code->instructions[i];
         if (wasm_is_branch(instruction) && (int32_t)instruction->c <= 0 && !ends[i + instruction->c])
             ends[i + instruction->c] = i + 1;
@@ -16,6 +17,19 @@ void flow_find_loops(const wasm_code *code, uint32_t *ends)
         for (uint32_t inner = i + 1; inner < ends[i];) {
             inner = ends[inner] ? ends[inner] : inner + 1;
             ends[i] = inner > ends[i] ? inner : ends[i];
+        }
+    }
+    return ends;
+}
+
+void flow_find_region(const uint32_t *ends, uint32_t loop, uint32_t limit, uint32_t *first, uint32_t *end)
+{
+    *first = loop;
+    *end = ends[loop] ? ends[loop] : loop + 1;
+    for (uint32_t outer = loop; outer-- && loop - outer < limit;) {
+        if (ends[outer] > loop && ends[outer] - outer <= limit) {
+            *first = outer;
+            *end = ends[outer];
         }
     }
 }

@@ -4,9 +4,13 @@
 
 #include "hosts/wasm/runtime/code.h"
 
-/* Fills `ends`, which starts as zeros: for each target of a backward branch, the index just past its loop.
- * Loops nest properly. */
-void flow_find_loops(const wasm_code *code, uint32_t *ends);
+/* For each target of a backward branch, the index just past its loop; 0 for other instructions. Loops nest
+ * properly. The caller frees the array; NULL if there is no memory. */
+uint32_t *flow_find_loops(const wasm_code *code);
+
+/* The largest loop around the header `loop` that has at most `limit` instructions; at least that loop itself.
+ */
+void flow_find_region(const uint32_t *ends, uint32_t loop, uint32_t limit, uint32_t *first, uint32_t *end);
 
 typedef struct {
     uint32_t words;

@@ -81,10 +81,10 @@ static wasm_type live_type(translator *t, uint32_t index, uint32_t slot)
     const wasm_code *code = &t->frame->function->code;
     if (slot >= code->local_count)
         return code->types[code->instructions[index].a + slot - code->local_count];
-    if (!t->has_liveness)
-        flow_find_liveness(code, t->frame->loop_ends, &t->liveness);
-    t->has_liveness = true;
-    return flow_is_live(&t->liveness, index, slot) ? code->types[slot] : WASM_ANY;
+    flow_liveness *liveness = &((function_state *)t->frame->function->data)->liveness;
+    if (!liveness->words)
+        flow_find_liveness(code, t->frame->loop_ends, liveness);
+    return flow_is_live(liveness, index, slot) ? code->types[slot] : WASM_ANY;
 }
 
 graft_value snapshot_at(translator *t, uint32_t index)
@@ -101,8 +101,9 @@ graft_value snapshot_at(translator *t, uint32_t index)
         return 0;
     }
     uint32_t start = s->exits.count, count = 0;
-    /* Going on after a LOOP, not at it, the interpreter makes progress before it enters again. */
-    s->exits.items[s->exits.count++] = is_start ? index : index + (checkpoint->opcode == WASM_LOOP);
+    /* Going on after the site's own LOOP, not at it, the interpreter makes progress before it enters again.
+     */
+    s->exits.items[s->exits.count++] = is_start ? index : index + (checkpoint == s->loop);
     for (uint32_t slot = 0; slot < slots; slot++) {
         wasm_type type = is_start ? function->code.types[slot] : live_type(t, index, slot);
         if (type != WASM_ANY) {

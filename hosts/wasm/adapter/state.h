@@ -7,6 +7,7 @@
 #define WASM_ADAPTER_STATE_H
 
 #include "graft.h"
+#include "hosts/wasm/adapter/flow.h"
 #include "hosts/wasm/runtime/array.h"
 #include "hosts/wasm/runtime/store.h"
 
@@ -78,7 +79,9 @@ typedef struct {
     wasm_instruction *loop; /* NULL for the entry */
     graft_site *site;
     graft_address loop_code;
-    linkage *linkage; /* for an entry, once the interpreter can call it */
+    linkage *linkage;       /* for an entry, once the interpreter can call it */
+    uint32_t first, end;    /* for a loop, the instructions that its code may cover */
+    uint32_t marks_reached; /* among those, when last counted */
     uint32_t builds;
     uint32_t position_count;
     WASM_ARRAY(inlined_frame) frames;
@@ -90,6 +93,9 @@ typedef struct {
 
 typedef struct {
     graft_function *function;
+    /* Both are found when first needed, and kept for later builds. */
+    uint32_t *loop_ends;
+    flow_liveness liveness;
     site sites[]; /* the entry, then each loop */
 } function_state;
 
@@ -134,6 +140,9 @@ void exits_handle(graft_exit *exit);
 void exits_trace(wasm_tier *tier, const wasm_frame *frame, wasm_backtrace *backtrace);
 /* Turns faults in `a`'s compiled code into traps; NULL stops that. */
 bool exits_catch_faults(adapter *a);
+
+/* tier.c. NULL if there is no memory. */
+const uint32_t *tier_loop_ends(wasm_function *function);
 
 /* translate.c. With `is_partial`, blocks that the interpreter has not reached become exits. */
 graft_code *translate_site(adapter *a, site *s, bool is_partial);

@@ -15,6 +15,9 @@ enum {
     BATCH = 30,         /* calls or iterations between two looks at a site */
     MARKED_SIZE = 1000, /* bytes of body from which a function is compiled only as far as it was reached */
     PARTIAL_BUILDS = 8, /* after which the whole function is compiled */
+    LARGEST_LOOP_REGION = 3000, /* in instructions */
+    STRESSED_LOOP_REGION = 150, /* so that small tests leave regions too */
+    MARKS_IN_HUGE_BUILD = 700,
     MAX_NATIVE_STACK = 64 << 20,
     NATIVE_HEADROOM =
         512 << 10, /* for the frame that finds the limit passed, the interpreter, WASI and the compiler */
@@ -39,6 +42,16 @@ static site *site_of(wasm_function *function, wasm_instruction *loop)
     s->function = function;
     s->loop = loop;
     return s;
+}
+
+const uint32_t *tier_loop_ends(wasm_function *function)
+{
+    if (!site_of(function, NULL))
+        return NULL;
+    function_state *state = function->data;
+    if (!state->loop_ends)
+        state->loop_ends = flow_find_loops(&function->code);
+    return state->loop_ends;
 }
 
 static bool announce(adapter *a, site *s)
@@ -90,26 +103,60 @@ static void run_native(adapter *a, native_entry *entry, graft_address code, wasm
     a->store->frame--;
 }
 
-/* Whether interpreting the function has cost what compiling it would, since it was last compiled. Marks
- * measure both sides; without them, each call or iteration counts as a run through all of it. Code for a loop
- * serves one activation only, and so has to wait longer. */
-static bool is_hot(wasm_function *function, bool for_loop)
+/* In a huge function, a loop's code covers only the loops around it that are of moderate size. */
+static void choose_region(site *s)
+
 {
-    const wasm_code *code = &function->code;
-    uint64_t cost = code->marks_reached ? (uint64_t)BREAK_EVEN * code->marks_reached
-                                        : BREAK_EVEN + (for_loop ? 2 * code->count : 0);
-    return code->marks_run >= cost * (for_loop ? 2 : 1);
+    const wasm_code *code = &s->function->code;
+    bool can_leave_anywhere = code->instructions->opcode == WASM_MARK &&
+                              code->slot_count - code->local_count <= WASM_MAX_CHECKPOINT_HEIGHT;
+    uint32_t limit = ((adapter *)s->function->instance->store->tier)->is_stressed ? STRESSED_LOOP_REGION
+                                                                                  : LARGEST_LOOP_REGION;
+    s->end = code->count;
+    const uint32_t *loop_ends =
+        can_leave_anywhere && code->count > limit ? tier_loop_ends(s->function) : NULL;
+    if (loop_ends)
+        flow_find_region(loop_ends, (uint32_t)(s->loop - code->instructions), limit, &s->first, &s->end);
 }
 
-static bool stays_cold(const adapter *a, const site *s, int32_t *countdown)
+/* In marks run. Huge builds count for more than their time, since they set the process's peak of memory. */
+static uint64_t cost_of_building(uint32_t marks)
+{
+    return (uint64_t)BREAK_EVEN * (marks ? marks : 1) * (1 + marks / MARKS_IN_HUGE_BUILD);
+}
+
+/* Whether interpreting the function has cost what compiling it would, since any of it was last compiled.
+ * Marks measure both sides; without them, each call or iteration counts as a run through all of it. */
+static bool is_function_hot(const wasm_code *code)
+{
+    return code->marks_run >= cost_of_building(code->marks_reached);
+}
+
+/* Code for a loop may serve one activation only, and so has to wait twice as long. */
+static bool is_loop_hot(site *s)
+{
+    const wasm_code *code = &s->function->code;
+    if (!code->marks_reached)
+        return code->marks_run >= 2 * (BREAK_EVEN + 2 * code->count);
+    if (code->marks_run < 2 * cost_of_building(s->marks_reached))
+        return false;
+    if (!s->end)
+        choose_region(s);
+    s->marks_reached = 0;
+    for (const wasm_instruction *at = code->instructions + s->first; at < code->instructions + s->end; at++)
+        s->marks_reached += at->opcode == WASM_MARK && at->was_reached;
+    return code->marks_run >= 2 * cost_of_building(s->marks_reached);
+}
+
+static bool stays_cold(const adapter *a, site *s, int32_t *countdown)
 {
     wasm_function *function = s->function;
-    if (s->site || a->hot || is_hot(function, s->loop))
+    if (s->site || a->hot || (s->loop ? is_loop_hot(s) : is_function_hot(&function->code)))
         return false;
     if (!function->code.marks_reached)
         function->code.marks_run += BATCH;
     *countdown = BATCH;
-    if (s->loop && is_hot(function, false) && function->countdown <= BATCH)
+    if (s->loop && is_function_hot(&function->code) && function->countdown <= BATCH)
         function->countdown = 0;
     return true;
 }
@@ -158,6 +205,8 @@ static graft_code *build(void *user, void *site_user)
     site *s = site_user;
     wasm_code *code = &s->function->code;
     code->marks_run = 0;
+    if (s->loop && !s->end)
+        choose_region(s);
     /* The plugin asks again once the exits of the last build have cost as much as a new one. */
     return translate_site(a, s, code->marks_reached && s->builds++ < PARTIAL_BUILDS);
 }
@@ -206,10 +255,14 @@ bool wasm_adapter_compile(wasm_function *function)
 static void release_function(wasm_function *function)
 {
     function_state *state = function->data;
-    for (uint32_t i = 0; state && i <= function->code.loop_count; i++) {
+    if (!state)
+        return;
+    for (uint32_t i = 0; i <= function->code.loop_count; i++) {
         free(state->sites[i].frames.items);
         free(state->sites[i].exits.items);
     }
+    free(state->loop_ends);
+    flow_free_liveness(&state->liveness);
     free(state);
 }
 

@@ -13,22 +13,20 @@ bool enter_frame(translator *t, activation *frame, wasm_function *function)
 {
     const wasm_code *code = &function->code;
     site *s = t->site;
-    bool has_room = WASM_RESERVE(s->frames, 1) && s->position_count < INT32_MAX;
-    frame->blocks =
-        has_room ? calloc(2 * code->count + code->slot_count * SLOT_TYPES, sizeof(uint32_t)) : NULL;
+    frame->loop_ends = tier_loop_ends(function);
+    bool has_room = frame->loop_ends && WASM_RESERVE(s->frames, 1) && s->position_count < INT32_MAX;
+    frame->blocks = has_room ? calloc(code->count + code->slot_count * SLOT_TYPES, sizeof(uint32_t)) : NULL;
     if (!frame->blocks) {
         t->api->give_up(t->b, "out of memory");
         return false;
     }
-    frame->loop_ends = frame->blocks + code->count;
-    frame->variables = (graft_variable(*)[SLOT_TYPES])(frame->loop_ends + code->count);
+    frame->variables = (graft_variable(*)[SLOT_TYPES])(frame->blocks + code->count);
     frame->function = function;
     frame->caller = t->frame;
     frame->first_position = s->position_count + 1;
     s->position_count += code->count;
     s->frames.items[s->frames.count++] =
         (inlined_frame){function, frame->first_position, t->frame ? t->position : 0};
-    flow_find_loops(code, frame->loop_ends);
     t->frame = frame;
     return true;
 }
@@ -61,6 +59,24 @@ static bool is_left_out(const translator *t, uint32_t index)
            !instruction->was_reached;
 }
 
+/* Whether a loop's code ends at `index`, and hands back to the interpreter. */
+static bool is_beyond_region(const translator *t, uint32_t index)
+{
+    return t->site->loop && !t->frame->caller && (index < t->site->first || index >= t->site->end);
+}
+
+/* The interpreter saw only the start of the run, so no side that it missed is taken for impossible. */
+static uint32_t odds_of_going(const translator *t, const wasm_instruction *branch, uint32_t index)
+{
+    enum { LEAST_SAMPLES = 16, MARGIN = 10 };
+    uint64_t samples = (uint64_t)branch->to + branch->b;
+    if (is_left_out(t, index + branch->c) != is_left_out(t, index + 1))
+        return is_left_out(t, index + 1) ? GRAFT_LIKELY : GRAFT_UNLIKELY;
+    if (samples < LEAST_SAMPLES)
+        return GRAFT_ODDS_UNKNOWN;
+    return MARGIN + (uint32_t)((uint64_t)branch->to * (GRAFT_LIKELY - 2 * MARGIN) / samples);
+}
+
 static void translate_branch(translator *t, const wasm_instruction *branch, uint32_t index)
 {
     graft_value condition = read_slot(t, branch->a, GRAFT_I32);
@@ -72,9 +88,9 @@ static void translate_branch(translator *t, const wasm_instruction *branch, uint
         jump_to(t, if_true == if_false || known ? if_true : if_false);
         return;
     }
-    uint32_t odds = is_left_out(t, if_true)    ? GRAFT_UNLIKELY
-                    : is_left_out(t, if_false) ? GRAFT_LIKELY
-                                               : GRAFT_ODDS_UNKNOWN;
+    uint32_t odds = odds_of_going(t, branch, index);
+    if (!on_true && odds != GRAFT_ODDS_UNKNOWN)
+        odds = GRAFT_LIKELY - odds;
     graft_block true_block = block_at(t, if_true);
     t->api->branch(t->b, condition, true_block, block_at(t, if_false), odds);
     t->is_open = false;
@@ -94,8 +110,8 @@ static void translate_branch_table(translator *t, const wasm_instruction *table,
 
 static void translate_checkpoint(translator *t, uint32_t index)
 {
-    if (is_left_out(t, index)) {
-        t->api->exit(t->b, snapshot_at(t, index), 0);
+    if (is_beyond_region(t, index) || is_left_out(t, index)) {
+        t->api->exit(t->b, snapshot_at(t, index), is_beyond_region(t, index) ? GRAFT_EXPECTED : 0);
         t->is_open = false;
     } else if (t->adapter->is_stressed && !t->frame->caller) {
         graft_value snapshot = snapshot_at(t, index);
@@ -159,6 +175,8 @@ void translate_range(translator *t, uint32_t first, uint32_t end)
 {
     activation *frame = t->frame;
     for (uint32_t index = first; index < end; index++) {
+        if (!t->is_open && !frame->blocks[index] && !frame->loop_ends[index])
+            continue;
         if (t->is_open && (frame->blocks[index] || frame->loop_ends[index]))
             jump_to(t, index);
         if (frame->blocks[index]) {
@@ -183,7 +201,7 @@ static void translate_from_loop(translator *t, uint32_t loop)
     activation *frame = t->frame;
     uint32_t count = frame->function->code.count, first = loop, copied = 0;
     load_frame(t, loop, t->api->parameter(t->b, 1));
-    for (uint32_t outer = loop; outer--;) {
+    for (uint32_t outer = loop; outer-- > t->site->first;) {
         uint32_t end = frame->loop_ends[outer];
         if (end <= loop)
             continue;
@@ -200,6 +218,7 @@ static void translate_from_loop(translator *t, uint32_t loop)
         first = outer;
     }
     translate_range(t, first, count);
+    translate_range(t, 0, t->site->first); /* the exits at the headers of loops beyond the region */
 }
 
 static bool makes_calls(const wasm_code *code)
@@ -253,7 +272,6 @@ graft_code *translate_site(adapter *a, site *s, bool is_partial)
             translate_from_entry(&t);
         leave_frame(&t);
     }
-    flow_free_liveness(&t.liveness);
     free(t.values.items);
     return a->api->compile(b, s);
 }

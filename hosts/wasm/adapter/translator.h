@@ -3,7 +3,6 @@
 #ifndef WASM_ADAPTER_TRANSLATOR_H
 #define WASM_ADAPTER_TRANSLATOR_H
 
-#include "hosts/wasm/adapter/flow.h"
 #include "hosts/wasm/adapter/state.h"
 
 enum { SLOT_TYPES = 5 };
@@ -18,7 +17,7 @@ typedef struct activation {
     uint32_t loop_end;        /* of the outermost loop around the current instruction, if there is one */
     graft_variable (*variables)[SLOT_TYPES];
     graft_block *blocks; /* by instruction: where branches to it go */
-    uint32_t *loop_ends;
+    const uint32_t *loop_ends;
 } activation;
 
 typedef struct {
@@ -33,8 +32,6 @@ typedef struct {
     uint32_t inline_budget; /* in instructions */
     bool is_open;           /* a block is being filled */
     bool is_partial;
-    bool has_liveness;
-    flow_liveness liveness;
     WASM_ARRAY(graft_value) values; /* scratch */
 } translator;
 

@@ -23,14 +23,16 @@ typedef union {
  *   a load or a store           a is the address, c the offset; b is the value, or the vector that takes a
  * lane v128.const, i8x16.shuffle   c is where the sixteen bytes lie in the file COPY_32, COPY_64, COPY_128 to
  * = a CONSTANT                    to = the bits c:b SELECT, v128.bitselect      to = c ? a : b BR, BR_IF,
- * BR_UNLESS        test a; go c instructions forward, or back if it is negative BR_TABLE                    b
+ * BR_UNLESS        test a; go c instructions forward, or back if it is negative. The conditional
+ *                               ones count in `to` how often they went, and in b how often they did not
+ * BR_TABLE                    b
  * + 1 BR instructions follow, and a picks one RETURN                      the b results begin at a CALL
- * function c, with the arguments at a CALL_INDIRECT               element b of table `to`, whose type must be
- * c; the arguments are at a LOOP, MARK                  checkpoints, where tiers can change: the operand
- * stack is b high, and its types begin at a in `types`. A LOOP is loop number c, and counts down `to`
- *   GLOBAL_GET, GLOBAL_SET      global c
- *   REF_IS_NULL, REF_FUNC       to = whether a is null; to = function c
- *   the bulk instructions       the operands, and then the result, begin at a; b and c are the immediates */
+ * function c, with the arguments at a; b counts the calls CALL_INDIRECT               element b of table
+ * `to`, whose type must be c; the arguments are at a LOOP, MARK                  checkpoints, where tiers can
+ * change: the operand stack is b high, and its types begin at a in `types`. A LOOP is loop number c, and
+ * counts down `to` GLOBAL_GET, GLOBAL_SET      global c REF_IS_NULL, REF_FUNC       to = whether a is null;
+ * to = function c the bulk instructions       the operands, and then the result, begin at a; b and c are the
+ * immediates */
 enum {
     WASM_COPY_32 = WASM_OPCODE_COUNT,
     WASM_COPY_64,
@@ -61,6 +63,10 @@ typedef struct {
     uint32_t local_count, slot_count;
     uint32_t marks_reached, marks_run; /* counted by the interpreter */
 } wasm_code;
+
+/* Checkpoints list the stack's types, which must not cost quadratic space; so there are none above this
+ * height. */
+enum { WASM_MAX_CHECKPOINT_HEIGHT = 64 };
 
 /* Prepares function `index`. With `marks`, each run of straight-line code begins with a MARK.
  * False if there is no memory. */

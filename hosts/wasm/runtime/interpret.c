@@ -72,6 +72,13 @@ wasm_function *wasm_indirect_callee(wasm_instance *instance, const wasm_instruct
     do {                                                     \
         goto *handlers[(at += (int32_t)(distance))->opcode]; \
     } while (0)
+#define BRANCH(condition) \
+    if (condition) {      \
+        at->to++;         \
+        GO(at->c);        \
+    }                     \
+    at->b++;              \
+    GO(1)
 #define TRAP(name)                          \
     do {                                    \
         store->frame->at = at;              \
@@ -236,13 +243,9 @@ mark:
 branch:
     GO(at->c);
 branch_if:
-    if (SLOT(a)->i32)
-        GO(at->c);
-    GO(1);
+    BRANCH(SLOT(a)->i32);
 branch_unless:
-    if (!SLOT(a)->i32)
-        GO(at->c);
-    GO(1);
+    BRANCH(!SLOT(a)->i32);
 branch_table:
     at += 1 + (SLOT(a)->i32 < at->b ? SLOT(a)->i32 : at->b);
     GO(at->c);
@@ -263,6 +266,7 @@ call_indirect:
     goto call;
 call_direct:
     store->frame->at = at;
+    at->b++;
     function = instance->functions[at->c];
 call:
     if (--function->countdown < 0 && call_elsewhere(function, SLOT(a)))

@@ -11,8 +11,7 @@
 #define NONE UINT32_MAX
 
 enum {
-    DEFERRED_DEPTH = 8,         /* only this many operands, from the top, may lie outside their own slots */
-    MAX_CHECKPOINT_HEIGHT = 64, /* checkpoints list the stack's types, which must not cost quadratic space */
+    DEFERRED_DEPTH = 8, /* only this many operands, from the top, may lie outside their own slots */
 };
 
 typedef struct {
@@ -158,7 +157,7 @@ static void set_local(preparer *p, uint32_t index)
 static void checkpoint(preparer *p, uint16_t opcode)
 {
     p->producer = NONE;
-    if (p->stack.count > MAX_CHECKPOINT_HEIGHT || (opcode == WASM_MARK && !p->marks))
+    if (p->stack.count > WASM_MAX_CHECKPOINT_HEIGHT || (opcode == WASM_MARK && !p->marks))
         return;
     settle_top(p, DEFERRED_DEPTH);
     EMIT(p, opcode, .a = p->types.count, .b = p->stack.count,
