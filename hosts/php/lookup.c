@@ -3,6 +3,8 @@
 
 #include <Zend/zend_closures.h>
 
+#define RECENT_BITS 11
+
 static lookup *filled_tables;
 
 bool is_plain_class(const zend_class_entry *type)
@@ -219,9 +221,29 @@ lookup *lookup_table(question what, unit *owner, const zend_op *opline, const vo
     return table;
 }
 
+/* For oplines that meet more classes than their tables hold. */
+static uintptr_t recall(const lookup *table, zend_class_entry *type)
+{
+    static struct {
+        uint64_t serial;
+        lookup_entry entry;
+    } recent[1 << RECENT_BITS];
+    uint32_t hash = ((uint32_t)(uintptr_t)type + (uint32_t)table->serial * 8) * LOOKUP_MULTIPLIER;
+    __typeof__(*recent) *known = &recent[hash >> (32 - RECENT_BITS)];
+    if (known->serial != table->serial || known->entry.type != type || !known->entry.answer) {
+        known->serial = table->serial;
+        known->entry.type = type;
+        known->entry.answer = lookup_answer(table->what, table->owner, table->opline, table->subject, type);
+    }
+    return known->entry.answer;
+}
+
 uintptr_t lookup_fill(lookup *table, zend_class_entry *type)
 {
-    uintptr_t answer = lookup_answer(table->what, table->owner, table->opline, table->subject, type);
+    static uint64_t serials;
+    if (!table->serial)
+        table->serial = ++serials;
+    uintptr_t answer = recall(table, type);
     if (answer)
         table->entries[lookup_way(type)] = (lookup_entry){type, answer};
     if (table->owner->is_lasting && !table->is_filled) {
@@ -236,6 +258,7 @@ void lookups_clear(void)
 {
     for (; filled_tables; filled_tables = filled_tables->next_filled) {
         filled_tables->is_filled = false;
+        filled_tables->serial = 0;
         memset(filled_tables->entries, 0, sizeof filled_tables->entries);
     }
 }

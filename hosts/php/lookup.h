@@ -34,6 +34,7 @@ typedef struct lookup_entry {
 typedef struct lookup {
     lookup_entry entries[LOOKUP_WAYS]; /* by lookup_way(); without a class, the first */
     struct lookup *next, *next_filled;
+    uint64_t serial; /* 0 while empty; never the same again */
     bool is_filled;
     question what;
     const unit *owner;

@@ -1,9 +1,18 @@
 /* Allocation of objects and references. */
 #include "runtime.h"
 
-zend_object *object_allocate(zend_class_entry *type, size_t size)
+object_allocator *object_allocator_for(size_t size)
 {
-    zend_object *object = emalloc(size);
+#define IF_IT_FITS(number, bin_size, elements, pages, unused, unused_too) \
+    if (size <= (bin_size))                                               \
+        return _emalloc_##bin_size;
+    ZEND_MM_BINS_INFO(IF_IT_FITS, , )
+    return NULL;
+}
+
+zend_object *object_allocate(zend_class_entry *type, object_allocator *allocate)
+{
+    zend_object *object = allocate();
     zend_objects_store *store = &EG(objects_store);
     *(zend_refcounted_h *)object = (zend_refcounted_h){1, {GC_OBJECT}};
 #if PHP_VERSION_ID >= 80400

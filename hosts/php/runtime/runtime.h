@@ -51,8 +51,11 @@ zend_long string_to_integer(zend_string *string);
 uint32_t string_is_identical(const zend_string *left, const zend_string *right);
 uint32_t string_is_equal(zend_string *left, zend_string *right);
 
+/* PHP's allocator has an entry for each small size, which saves working out the size's bin. */
+typedef void *ZEND_FASTCALL object_allocator(void);
+object_allocator *object_allocator_for(size_t size);
 /* A plain object whose properties the caller is to set. */
-zend_object *object_allocate(zend_class_entry *type, size_t size);
+zend_object *object_allocate(zend_class_entry *type, object_allocator *allocate);
 /* Makes the value a reference if it is none, and returns that with one more count. */
 zend_reference *reference_share(zval *value);
 /* Trades a count on the reference for one on its value. */

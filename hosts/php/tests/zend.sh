@@ -20,7 +20,7 @@ fetch_source() {
         -o "Dir::Etc::SourceList=$state/sources.list" -o "Dir::Etc::SourceParts=$state/none")
     (cd "$state" && quietly "${apt[@]}" update && quietly "${apt[@]}" source --download-only "$package") &&
         tar -xf "$state/$package"_*.orig.tar.xz -C "$folder" --strip-components=1 --wildcards \
-            --no-wildcards-match-slash '*/Zend/tests' '*/tests/lang' '*/tests/quicktester.inc' '*/run-tests.php'
+            --no-wildcards-match-slash '*/Zend/tests' '*/tests/lang' '*/run-tests.php'
 }
 
 source_folder=${GRAFT_TEST_PHP_SOURCE:-$root/.deps-cache/php-tests}

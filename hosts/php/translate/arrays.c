@@ -79,7 +79,7 @@ static place find_element(graft_value array, value key, bool may_be_missing)
     graft_value element;
     if (key.type == TYPE_INTEGER)
         element = find_index(array, key.payload, may_be_missing);
-    else if (literal && !ZEND_HANDLE_NUMERIC(literal, index))
+    else if (literal && !here.is_thrifty && !ZEND_HANDLE_NUMERIC(literal, index))
         element = find_literal(array, literal);
     else
         element = CALL(FIND_KEY, array, key.payload);

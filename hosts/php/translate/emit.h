@@ -54,6 +54,7 @@ typedef struct translation {
     graft_builder *builder;
     unit *root;
     graft_value root_frame, scratch;
+    bool is_thrifty;                                 /* little code matters more than fast code */
     uint32_t slot_limit;                             /* the first slot past the scratch area */
     uint32_t scratch_visits;                         /* bounds the search in scratch_needed() */
     uint32_t marked_count, marked[MAX_MARKED_SLOTS]; /* the slots that were ever marked */

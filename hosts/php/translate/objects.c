@@ -1,4 +1,5 @@
 /* Declared properties, static ones, instanceof and new. */
+#include "../runtime/runtime.h"
 #include "translator.h"
 
 /* An object with more properties than this is made by the stock handler. */
@@ -223,8 +224,9 @@ static bool can_make_inline(const zend_class_entry *type)
 static value make_object(zend_class_entry *type)
 {
     prepare_allocation();
-    graft_value object =
-        CALL(NEW_OBJECT, pointer(type), word(sizeof(zend_object) + zend_object_properties_size(type)));
+    object_allocator *allocate =
+        object_allocator_for(sizeof(zend_object) + zend_object_properties_size(type));
+    graft_value object = CALL(NEW_OBJECT, pointer(type), pointer((void *)allocate));
     for (int i = 0; i < type->default_properties_count; i++) {
         const zval *initial = &CE_DEFAULT_PROPERTIES_TABLE(type)[i];
         place property = heap_place(object, OBJ_PROP_TO_OFFSET(i), PROPERTY(i));

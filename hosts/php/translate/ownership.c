@@ -87,7 +87,9 @@ void drop(value dropped)
         return;
     graft_value address = pointer_of(dropped);
     graft_block after = when_counted(dropped);
-    if (dropped.type == TYPE_STRING || dropped.type == TYPE_ANY) {
+    if (dropped.type == TYPE_STRING && here.is_thrifty) {
+        CALL(RELEASE, address);
+    } else if (dropped.type == TYPE_STRING || dropped.type == TYPE_ANY) {
         graft_block last = when(op2k(GRAFT_NE, count_of(address), 1), GRAFT_EVEN);
         change_count(address, -1);
         graft_block done = otherwise(last);
@@ -170,7 +172,7 @@ void release(value released)
     }
     graft_value address = pointer_of(released);
     graft_block after = when_counted(released), done = 0;
-    if (released.type == TYPE_ARRAY || released.type == TYPE_OBJECT) {
+    if (!here.is_thrifty && (released.type == TYPE_ARRAY || released.type == TYPE_OBJECT)) {
         graft_block slowly = when(op2k(GRAFT_NE, count_of(address), 1), 700);
         unless_jump(negation(may_leak(address)), slowly, 900);
         change_count(address, -1);

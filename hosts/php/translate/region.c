@@ -238,6 +238,7 @@ static void begin(void *user, graft_builder *builder, const graft_frame *frame, 
     here = (translation){.root = frame->user, .root_frame = api->parameter(builder, 0)};
     move_to(builder, frame);
     uint32_t own_slots = unit_slot_count(here.root), scratch_slots = scratch_needed(here.root, 0);
+    here.is_thrifty = api->is_thrifty(builder);
     here.slot_limit = own_slots + scratch_slots;
     here.scratch = api->stack_slot(builder, MAX(scratch_slots, 1) * sizeof(zval));
     api->set_register(builder, 0, 0, here.root_frame);

@@ -75,7 +75,7 @@ static void release_variables(uint32_t kept)
         if (slot != kept && api->slot_mark(here.builder, slot) != OWNED)
             write_slot(slot, scalar(TYPE_UNDEFINED, 0));
     settle_borrowed();
-    if (owed > MAX_INLINE_RELEASES && here.depth == 0) {
+    if (owed > (here.is_thrifty ? 1 : MAX_INLINE_RELEASES) && here.depth == 0) {
         api->write_slots(here.builder, first, count);
         for (uint32_t slot = first; slot < first + count; slot++)
             if (slot != kept)

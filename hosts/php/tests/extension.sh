@@ -1,0 +1,91 @@
+#!/usr/bin/env bash
+# The extension as users meet it: its functions, standing down, and the limits that end a request.
+
+# shellcheck source=hosts/php/tests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# prints NAME PATTERN COMMAND...: the whole of stdout and stderr matches the extended regular expression.
+prints() {
+    local output
+    output=$(run_target "${@:3}" 2>&1)
+    if [[ $output =~ ^$2$ ]]; then pass "$1"; else fail "$1: $output"; fi
+}
+
+# Each program ends by saying whether compiled code ran.
+program() {
+    cat >"$work/$1.php" <<PHP
+<?php register_shutdown_function(fn() => print(graft_stats()['entries'] ? '+' : '-'));
+$(cat)
+PHP
+}
+
+program sum <<'PHP'
+for ($i = $sum = 0; $i < 1000; $i++) $sum += $i;
+echo $sum, graft_status()['reason'];
+PHP
+program switch <<'PHP'
+function entries_made() { $before = graft_stats()['entries']; for ($i = 0; $i < 999; $i++); return graft_stats()['entries'] - $before; }
+echo (int) graft_disable(), (int) graft_status()['enabled'], entries_made(), (int) graft_enable(), min(entries_made(), 1);
+PHP
+program endless <<'PHP'
+set_time_limit(1);
+function spin() { for ($i = 0;; $i ^= 1); }
+spin();
+PHP
+program greedy <<'PHP'
+register_shutdown_function(function () { global $list, $i; echo count($list) === $i ? 'consistent' : 'stale'; });
+for ($list = [], $i = 0;; $i++) $list[] = $i;
+PHP
+program bottomless <<'PHP'
+function down($n) { return down($n + 1) + 1; }
+down(0);
+PHP
+program fork <<'PHP'
+function work() { for ($i = $x = 0; $i < 30000000; $i++) $x ^= $i; return $x; }
+if (pcntl_fork()) { pcntl_wait($status); exit; }
+echo work(), graft_stats()['entries'] ? 'child' : '';
+PHP
+program signal <<'PHP'
+pcntl_async_signals(true);
+pcntl_signal(SIGALRM, function () { $GLOBALS['stop'] = true; });
+pcntl_alarm(1);
+for ($stop = false; !$stop;);
+echo 'stopped';
+PHP
+program dropped <<'PHP'
+function resident() { preg_match('/RssAnon:\s*(\d+)/', file_get_contents('/proc/self/status'), $m); return $m[1]; }
+for ($round = $sum = 0; $round < 2000; $round++) {
+    $made = eval("return function (\$n) { for (\$i = \$x = 0; \$i < \$n; \$i++) \$x += $round; return \$x; };");
+    $sum += $made(40) + $made(40);
+    if ($round === 500) $before = resident();
+}
+echo $sum, resident() - $before < 2048 ? 'level' : 'grows';
+PHP
+
+prints "php -m" '.*graft.*' "${graft[@]}" -m
+prints "phpinfo" '.*Graft JIT => on.*' "${graft[@]}" --ri graft
+prints "sampling after fork" '0child\+-' "${graft[@]}" "$work/fork.php"
+prints "signals" 'stopped\+' "${graft[@]}" "$work/signal.php"
+
+export GRAFT_HOT=1
+prints "on" '499500\+' "${graft[@]}" "$work/sum.php"
+prints "switching" '10001\+' "${graft[@]}" "$work/switch.php"
+GRAFT=off prints "GRAFT=off" '499500GRAFT is off-' "${graft[@]}" "$work/sum.php"
+GRAFT_PLUGIN=$work/absent prints "no plugin" $'graft: cannot load[^\n]*\n499500the plugin[^\n]*-' "${graft[@]}" "$work/sum.php"
+prints "PHP's JIT" $'graft: PHP\'s own JIT is on[^\n]*\n499500[^\n]*-' "${graft[@]}" "${opcache[@]}" \
+    -d opcache.jit=tracing -d opcache.jit_buffer_size=8M "$work/sum.php"
+prints "protected memory" '499500\+' "${graft[@]}" "${opcache[@]}" -d opcache.protect_memory=1 "$work/sum.php"
+for run in "writing" "reading"; do
+    prints "$run the file cache" '499500\+' "${graft[@]}" "${opcache[@]}" -d "opcache.file_cache=$work" "$work/sum.php"
+done
+echo '<?php function preloaded() { for ($i = 0; $i < 99; $i++); } preloaded();' >"$work/preload.php"
+prints "preloading" '499500\+' "${graft[@]}" "${opcache[@]}" -d "opcache.preload=$work/preload.php" \
+    -d "opcache.preload_user=$(id -un)" "$work/sum.php"
+prints "time limit" '.*Maximum execution time of 1 second exceeded in .* on line 3.*\+' "${graft[@]}" "$work/endless.php"
+prints "memory limit" '.*Allowed memory size .* on line 3.*\+consistent' "${graft[@]}" -d memory_limit=8M "$work/greedy.php"
+prints "endless recursion" '.*Allowed memory size .* on line 2.*' "${graft[@]}" -d memory_limit=32M "$work/bottomless.php"
+prints "dropping code" '159920000level\+' "${graft[@]}" "$work/dropped.php"
+mapfile -t xdebug < <(ls "$("${php[@]}" -r 'echo PHP_EXTENSION_DIR;')/xdebug.so" 2>/dev/null)
+[ ${#xdebug[@]} -gt 0 ] || skip "Xdebug is not installed"
+prints "Xdebug" $'graft: Xdebug is on[^\n]*\n499500[^\n]*-' "${graft[@]}" -d "zend_extension=${xdebug[0]}" "$work/sum.php"
+finish

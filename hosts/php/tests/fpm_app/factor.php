@@ -1,0 +1,5 @@
+<?php
+function factor(): int
+{
+    return 3;
+}

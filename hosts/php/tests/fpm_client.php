@@ -1,0 +1,79 @@
+<?php
+// Usage: php fpm_client.php SOCKET APP_FOLDER
+// Sends 2,000 FastCGI requests for fpm_app/, editing a file after 700 and resetting opcache after 1,200.
+// Prints what is wrong, if anything, and exits with 1.
+[, $socket, $app] = $argv;
+require "$app/shapes.php";
+require "$app/work.php";
+
+function record(int $type, string $body): string
+{
+    return pack('CCnnxx', 1, $type, 1, strlen($body)) . $body;
+}
+
+function send(string $query)
+{
+    global $socket, $app;
+    $parameters = '';
+    foreach (['SCRIPT_FILENAME' => "$app/index.php", 'REQUEST_METHOD' => 'GET', 'QUERY_STRING' => $query] as $name => $value) {
+        $parameters .= pack('NN', strlen($name) | 1 << 31, strlen($value) | 1 << 31) . $name . $value;
+    }
+    $connection = stream_socket_client("unix://$socket");
+    fwrite($connection, record(1, pack('nx6', 1)) . record(4, $parameters) . record(4, '') . record(5, ''));
+    return $connection;
+}
+
+function receive($connection): array
+{
+    $bytes = stream_get_contents($connection);
+    fclose($connection);
+    for ($output = '', $at = 0; $at < strlen($bytes); $at += 8 + $header['length'] + $header['padding']) {
+        $header = unpack('x/Ctype/x2/nlength/Cpadding', $bytes, $at);
+        $output .= $header['type'] === 6 ? substr($bytes, $at + 8, $header['length']) : '';
+    }
+    return json_decode(explode("\r\n\r\n", $output, 2)[1] ?? '', true) ?? fail("a broken answer: $output");
+}
+
+function fail(string $why): never
+{
+    echo "$why\n";
+    exit(1);
+}
+
+const AT_ONCE = 4;
+$factor = 3;
+$history = [];
+for ($sent = 0; $sent < 2000; $sent += AT_ONCE) {
+    if ($sent === 700) {
+        $factor = 5;
+        file_put_contents("$app/factor.php", str_replace('3', '5', file_get_contents("$app/factor.php")));
+        touch("$app/factor.php", time() + 10);
+    } elseif ($sent === 1200) {
+        receive(send('reset=1'));
+    }
+    $connections = array_map(fn($n) => send("n=$n"), array_combine($numbers = range($sent, $sent + AT_ONCE - 1), $numbers));
+    foreach ($connections as $n => $connection) {
+        $answer = receive($connection);
+        if ($answer['total'] !== $factor * total($n) + $n % 2) {
+            fail("request $n gave {$answer['total']}");
+        }
+        $history[$answer['pid']][$n] = $answer;
+    }
+}
+
+if (count($history) !== 3 || end($history[$answer['pid']])['restarts'] !== 1) {
+    fail(count($history) . ' workers answered, not 3, or opcache did not restart once');
+}
+foreach ($history as $answers) {
+    $late = array_values(array_filter($answers, fn($n) => $n >= 1700, ARRAY_FILTER_USE_KEY));
+    [$first, $last] = [$late[0], end($late)];
+    if ($last['entries'] - $first['entries'] < count($late) - 1) {
+        fail('a worker no longer enters compiled code');
+    }
+    if ($last['regions'] - $first['regions'] > count($late) / 4) {
+        fail('regions do not outlive requests');
+    }
+    if ($last['kilobytes'] - $first['kilobytes'] > 512) {
+        fail("a worker grew from {$first['kilobytes']} to {$last['kilobytes']} KB");
+    }
+}
