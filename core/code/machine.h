@@ -59,7 +59,8 @@ typedef struct machine_operand {
     uint8_t role;
     uint8_t
         reg; /* the register that it must be in, or NO_REGISTER; after allocation, the one that it is in */
-    bool is_last; /* from liveness: the value is dead after this instruction */
+    bool is_last;   /* from liveness: the value is dead after this instruction */
+    bool is_stored; /* from the scan, for a ROLE_KEEP in a register: its slot holds it too */
 } machine_operand;
 
 enum machine_flags {
@@ -164,7 +165,7 @@ typedef struct machine_function {
 
 static inline machine_operand machine_operand_of(machine_value value, enum machine_role role)
 {
-    return (machine_operand){value, (uint8_t)role, NO_REGISTER, false};
+    return (machine_operand){value, (uint8_t)role, NO_REGISTER, false, false};
 }
 
 static inline machine_operand use(machine_value value)

@@ -62,6 +62,12 @@ static void merge_clean(allocator *a, const register_state *other)
     }
 }
 
+static bool share_a_web(const allocator *a, const machine_operand *parameter, const machine_operand *argument)
+{
+    return a->values[parameter->value].web &&
+           a->values[parameter->value].web == a->values[argument->value].web;
+}
+
 static void place_parameter(allocator *a, machine_operand *parameter, unsigned reg)
 {
     parameter->reg = (uint8_t)reg;
@@ -81,8 +87,7 @@ static void place_parameters(allocator *a, const machine_block *block, const mac
             const value_state *state = &a->values[parameter->value];
             const web *web = &a->webs.items[state->web];
             register_set free = a->allowed[a->infos[parameter->value].type] & ~a->occupied;
-            bool is_stored =
-                argument->reg == NO_REGISTER && state->web && a->values[argument->value].web == state->web;
+            bool is_stored = argument->reg == NO_REGISTER && share_a_web(a, parameter, argument);
             unsigned wanted = pass ? argument->reg : web->fixed_until > a->position ? web->reg : NO_REGISTER;
             if (is_stored)
                 continue;
@@ -169,6 +174,10 @@ void connect_jump(allocator *a, ir_block_id id)
         if (parameter->reg != NO_REGISTER) {
             place = register_location(parameter->reg);
             parameters |= register_bit(parameter->reg);
+        } else if (share_a_web(a, parameter, argument)) {
+            if (argument->reg != NO_REGISTER && !argument->is_stored)
+                push_spill(a, argument->value, argument->reg);
+            continue;
         }
         if (place.kind != from.kind || place.index != from.index)
             ARENA_PUSH(a->arena, a->moves, move_of(a, parameter->value, place, from));

@@ -11,6 +11,8 @@
 #define CALL_SHARE 0.2f
 #define LATER_SHARE 0.01f
 enum { USES_WEIGHED = 32, MAX_CONSTANTS = 24, FREE_FOR_TEMPORARIES = 1 };
+/* Pressure is an estimate, and an idle value that is evicted within the loop is reloaded on every turn. */
+enum { IDLE_MARGIN = 2 };
 
 typedef struct candidate {
     machine_value value;
@@ -157,7 +159,8 @@ static void shed(loop_plan *plan)
             int *excess = &plan->excess[class_of_type(a->infos[entry->value].type)];
             bool is_idle = entry->weight < a->frequency / 16,
                  is_stored = entry->reg == NO_REGISTER && !entry->parameter;
-            bool goes = pass ? *excess > 0 && (!entry->parameter || entry->weight < a->frequency * 2)
+            bool goes = pass ? *excess > (is_idle ? -IDLE_MARGIN : 0) &&
+                                   (!entry->parameter || entry->weight < a->frequency * 2)
                              : is_idle && (is_stored || outlives_calls(plan, entry));
             if (goes && !entry->is_settled) {
                 entry->is_settled = true;

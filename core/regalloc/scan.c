@@ -361,6 +361,7 @@ void scan_instruction(allocator *a, machine_instruction *instruction)
         if (reg == NO_REGISTER || is_read(operand))
             continue;
         operand->reg = (uint8_t)reg;
+        operand->is_stored = a->clean & register_bit(reg);
         if (operand->is_last)
             s.dying |= register_bit(reg);
     }

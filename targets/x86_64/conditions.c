@@ -27,6 +27,11 @@ static ir_ref narrow_load(const selector *s, ir_ref value, bool is_sole)
     return extension && select_can_fold_load(s, extension->a) ? extension->a : 0;
 }
 
+static bool may_trap(const selector *s, ir_ref load)
+{
+    return ir_access_flags(select_at(s, load)) & GRAFT_MAY_TRAP;
+}
+
 static bool test_bits(selector *s, const select_condition *condition, enum x86_condition *code)
 {
     const ir_instruction *both = select_at(s, condition->a);
@@ -41,8 +46,8 @@ static bool test_bits(selector *s, const select_condition *condition, enum x86_c
         ir_ref load = narrow_load(s, both->a, is_sole);
         x86_rm source = load ? x86_memory(s, load) : comparand(s, both->a, is_sole);
         /* Reading less than a load that may trap could miss the fault. */
-        bool is_whole = source.access && ir_access_flags(select_at(s, source.access)) & GRAFT_MAY_TRAP &&
-                        ir_type_of(s->ir, source.access) != GRAFT_I8;
+        bool is_whole =
+            source.access && may_trap(s, source.access) && ir_type_of(s->ir, source.access) != GRAFT_I8;
         ir_type type = is_whole ? ir_type_of(s->ir, source.access) : GRAFT_I8;
         uint32_t bits = type == GRAFT_I8    ? 0xf6 | X86_BYTE_RM | X86_IMM8
                         : type == GRAFT_I16 ? 0xf7 | X86_66 | X86_IMM16
@@ -61,19 +66,36 @@ static bool test_bits(selector *s, const select_condition *condition, enum x86_c
     return true;
 }
 
+/* Finds the byte or 16-bit word that a value is the zero extension of, and returns its type or GRAFT_VOID. */
+static ir_type narrow_comparand(selector *s, const select_condition *condition, x86_rm *source)
+{
+    const ir_instruction *masked = select_at(s, condition->a);
+    ir_ref load = narrow_load(s, condition->a, condition->is_sole);
+    int64_t mask;
+    if (load) {
+        *source = x86_memory(s, load);
+        return ir_type_of(s->ir, load);
+    }
+    if (masked->op != IR_AND || s->uses[condition->a] != 1 || !select_is_integer(s, masked->b, &mask) ||
+        mask != UINT8_MAX)
+        return GRAFT_VOID;
+    bool may_fold = condition->is_sole && select_is_local(s, condition->a) && !may_trap(s, masked->a);
+    *source = comparand(s, masked->a, may_fold);
+    return GRAFT_I8;
+}
+
 static enum x86_condition compare_with_constant(selector *s, const select_condition *condition,
                                                 int64_t constant)
 {
     ir_op op = condition->op;
-    ir_type type = condition->type;
-    ir_ref load = narrow_load(s, condition->a, condition->is_sole);
-    if (load && constant >= 0 && constant <= (ir_type_of(s->ir, load) == GRAFT_I16 ? INT8_MAX : UINT8_MAX)) {
-        x86_emit(s, x86_immediate_bits(X86_CMP_OP, ir_type_of(s->ir, load), constant), use(0), use(0),
-                 x86_memory(s, load))
-            ->immediate = constant;
-        return integer_condition(op >= IR_SLT && op <= IR_SGT ? op + (IR_ULT - IR_SLT) : op);
+    x86_rm source;
+    ir_type type = narrow_comparand(s, condition, &source);
+    if (type && constant >= 0 && constant <= (type == GRAFT_I8 ? UINT8_MAX : INT8_MAX)) {
+        op = op >= IR_SLT && op <= IR_SGT ? op + (IR_ULT - IR_SLT) : op;
+    } else {
+        type = condition->type;
+        source = comparand(s, condition->a, condition->is_sole);
     }
-    x86_rm source = comparand(s, condition->a, condition->is_sole);
     x86_emit(s, x86_immediate_bits(X86_CMP_OP, type, constant), use(0), use(0), source)->immediate = constant;
     return integer_condition(op);
 }
@@ -191,6 +213,22 @@ static void move_if(selector *s, ir_type type, machine_value to, enum x86_condit
         instruction = SELECT(s, X86_MOVE_IF, type, def_tied(to), use(if_false), use(if_true));
     }
     reading_flags(instruction, condition)->flags |= MACHINE_COMMUTES;
+}
+
+void x86_select_bound(selector *s, ir_ref ref)
+{
+    const ir_instruction *bound = select_at(s, ref);
+    ir_ref a = x86_low_bits(s, bound->a);
+    if (bound->op == IR_ABS) {
+        machine_value negated = select_temporary(s, bound->type);
+        x86_tied(s, 0xf7 | X86_DIGIT(3) | x86_width(bound->type), negated, a, x86_direct(use(0)));
+        move_if(s, bound->type, ref, X86_S, a, negated);
+        return;
+    }
+    static const ir_op prefers_a[] = {IR_SLT, IR_SGE, IR_ULT, IR_UGE};
+    select_condition condition = {
+        .op = prefers_a[bound->op - IR_SMIN], .type = bound->type, .a = bound->a, .b = bound->b};
+    move_if(s, bound->type, ref, compare_integers(s, condition), a, x86_low_bits(s, bound->b));
 }
 
 /* Chooses between floats by a mask, which no data can mispredict. */

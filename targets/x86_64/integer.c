@@ -298,6 +298,11 @@ void x86_select_integer(selector *s, ir_ref ref)
     case IR_UDIV:
     case IR_SREM:
     case IR_UREM: select_division(s, ref); break;
+    case IR_ABS:
+    case IR_SMIN:
+    case IR_SMAX:
+    case IR_UMIN:
+    case IR_UMAX: x86_select_bound(s, ref); break;
     case IR_CLZ:
     case IR_CTZ: count_zeros(s, ref); break;
     case IR_POPCOUNT:

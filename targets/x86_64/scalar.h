@@ -91,6 +91,8 @@ void x86_select_float(selector *s, ir_ref ref);
 /* conditions.c */
 void x86_select_comparison(selector *s, ir_ref ref);
 void x86_select_choice(selector *s, ir_ref ref);
+/* An integer minimum, maximum or magnitude. */
+void x86_select_bound(selector *s, ir_ref ref);
 machine_instruction *x86_select_branch(selector *s, const select_condition *condition);
 
 /* select.c */

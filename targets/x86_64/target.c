@@ -60,17 +60,7 @@ static bool detect(uint32_t *features)
 static bool is_legal(const target *target, ir_op op, ir_type type, ir_type operand)
 {
     (void)target, (void)type, (void)operand;
-    switch (op) {
-    case IR_ABS:
-    case IR_SMIN:
-    case IR_SMAX:
-    case IR_UMIN:
-    case IR_UMAX:
-    case IR_UINT_TO_FLOAT:
-    case IR_FLOAT_TO_SINT_SAT:
-    case IR_FLOAT_TO_UINT_SAT: return false;
-    default: return true;
-    }
+    return op != IR_UINT_TO_FLOAT && op != IR_FLOAT_TO_SINT_SAT && op != IR_FLOAT_TO_UINT_SAT;
 }
 
 static const uint8_t c_arguments[] = {RDI, RSI, RDX, RCX, R8, R9, NO_REGISTER};
