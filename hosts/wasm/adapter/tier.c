@@ -153,7 +153,8 @@ static bool stays_cold(const adapter *a, site *s, int32_t *countdown)
     wasm_function *function = s->function;
     if (s->site || a->hot || (s->loop ? is_loop_hot(s) : is_function_hot(&function->code)))
         return false;
-    if (!function->code.marks_reached)
+    /* The body of a tight loop holds no mark. */
+    if (s->loop || !function->code.marks_reached)
         function->code.marks_run += BATCH;
     *countdown = BATCH;
     if (s->loop && is_function_hot(&function->code) && function->countdown <= BATCH)
