@@ -22,19 +22,15 @@ static bool collection_is_due(void)
     return is_due;
 }
 
-void release_force_root(zend_refcounted *counted)
-{
-    bool was_enabled = gc_enable(false);
-    gc_possible_root(counted);
-    gc_enable(was_enabled);
-}
-
 uint32_t release_note_root(zend_refcounted *counted)
 {
     if (collection_is_due())
         return RELEASE_NEEDS_COLLECTOR;
 #if PHP_VERSION_ID >= 80300
-    release_force_root(counted);
+    /* Others may have filled the buffer since it was last asked about. */
+    bool was_enabled = gc_enable(false);
+    gc_possible_root(counted);
+    gc_enable(was_enabled);
 #else
     gc_possible_root(counted);
 #endif

@@ -14,8 +14,6 @@ uint32_t release_value(zend_refcounted *counted);
 uint32_t release_variables(zval *first, uint32_t count, const zval *kept);
 /* Tells the cycle collector that an array or object may be garbage. */
 uint32_t release_note_root(zend_refcounted *counted);
-/* The same where compiled code cannot exit: a collection that is due waits for the next root. */
-void release_force_root(zend_refcounted *counted);
 
 /* An undefined value, which stands for any element that is not there. */
 extern zval missing_element;

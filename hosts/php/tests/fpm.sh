@@ -17,12 +17,16 @@ pm = static
 pm.max_children = 3
 CONFIGURATION
 
+process=
+trap '[ -z "$process" ] || kill "$process"; rm -rf "$work"' EXIT
+
 # serve NAME HOT OPTION...
 serve() {
     rm -rf "$work/app" "$work/socket" && cp -r "$tests/fpm_app" "$work/app"
     env ${2:+"GRAFT_HOT=$2"} "$server" -n -R -y "$work/fpm.conf" -d "extension=$extension" "${opcache[@]}" \
         -d opcache.revalidate_freq=0 "${@:3}" &
-    local process=$! tries=200
+    process=$!
+    local tries=600
     until [ -S "$work/socket" ] || [ $((tries -= 1)) -eq 0 ]; do sleep 0.05; done
     if run_target "${php[@]}" "$tests/fpm_client.php" "$work/socket" "$work/app"; then
         pass "$1"
@@ -32,6 +36,7 @@ serve() {
     fi
     kill "$process"
     wait "$process"
+    process=
 }
 
 serve "sampling" ""

@@ -88,24 +88,11 @@ static graft_value result_address(void)
     return slot_address(slot_of(here.opline->result));
 }
 
-/* Where the VM releases a constructor's $this, the collector learns of any cycle that the constructor made.
- */
-void after_constructor(const call_shape *shape, graft_value object)
+/* A constructor that is really called owns its object, so that the collector hears of any cycle it makes. */
+static void own_constructed_object(uint32_t context)
 {
-    if (!shape->is_constructor)
-        return;
-    graft_value has_escaped = op2k(GRAFT_NE, count_of(object), 1);
-    if (is_false(has_escaped))
-        return;
-    graft_block after = when(has_escaped, GRAFT_UNLIKELY);
-    unless_jump(may_leak(object), after, GRAFT_EVEN);
-    CALL(FORCE_ROOT, object);
-    end_when(after);
-}
-
-static graft_value constructed_object(uint32_t context)
-{
-    return own_call()->is_constructor ? pointer_of(read_slot(context + CONTEXT_THIS)) : 0;
+    if (own_call()->is_constructor)
+        settle_slot(context + CONTEXT_THIS);
 }
 
 static void require_silent_call(graft_value function)
@@ -143,11 +130,10 @@ static void call_through_helper(uint32_t context)
     require_silent_call(function_in(context));
     show_frames(false);
     settle_slot(context + CONTEXT_FUNCTION);
+    own_constructed_object(context);
     write_slot(context + CONTEXT_FLAGS, scalar(TYPE_INTEGER, flags_of_call(context)));
     if (api->slot_mark(here.builder, context + CONTEXT_THIS) != OWNED)
         write_slot(context + CONTEXT_THIS, scalar(TYPE_POINTER, read_slot(context + CONTEXT_THIS).payload));
-    /* A class without a constructor gets a dummy, and no object. */
-    graft_value object = constant_pointer(function_in(context)) ? constructed_object(context) : 0;
     api->write_slots(here.builder, context, ARGUMENTS_OFFSET + count);
     forget_call(context);
     enter_innermost_frame();
@@ -156,8 +142,6 @@ static void call_through_helper(uint32_t context)
     if (here.depth)
         hide_frames();
     require_no_exception(negation(thrown), here.pc + 1);
-    if (object)
-        after_constructor(own_call(), object);
     go_on();
 }
 
@@ -198,6 +182,7 @@ static void call_region(uint32_t context, callee target)
 {
     uint32_t first_slot = context + ARGUMENTS_OFFSET, passed = own_call()->argument_count;
     show_frames(false);
+    own_constructed_object(context);
     for (; passed < target.unit->entry.pc; passed++) {
         const zend_op *parameter = &target.unit->opcodes[passed];
         write_slot(first_slot + passed, constant_value(RT_CONSTANT(parameter, parameter->op2)));
@@ -224,7 +209,6 @@ static void call_region(uint32_t context, callee target)
         release_if_owned(has_bits(flags, ZEND_CALL_CLOSURE), closure);
     end_when(after);
     hide_frames();
-    after_constructor(own_call(), object);
     go_on();
 }
 

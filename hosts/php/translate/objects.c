@@ -242,7 +242,7 @@ static value make_object(zend_class_entry *type)
     return counted(TYPE_OBJECT, object, OWNED);
 }
 
-/* The result keeps the object alive during its constructor, which so needs no reference of its own. */
+/* The result keeps the object alive during its constructor, which so is only lent it. */
 bool translate_new(void)
 {
     zend_class_entry *type = class_operand(here.opline->op1_type, here.opline->op1);
@@ -251,8 +251,9 @@ bool translate_new(void)
     value object = make_object(type);
     set_result(object);
     if (type->constructor)
-        begin_call(scalar(TYPE_POINTER, pointer(type->constructor)), scalar(TYPE_POINTER, object.payload),
-                   i32(ZEND_CALL_HAS_THIS));
+        begin_call(scalar(TYPE_POINTER, pointer(type->constructor)),
+                   counted(TYPE_OBJECT, object.payload, LENT),
+                   i32(ZEND_CALL_HAS_THIS | ZEND_CALL_RELEASE_THIS));
     else
         go_to(here.pc + 2);
     return true;

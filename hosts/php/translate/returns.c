@@ -104,13 +104,31 @@ static void note_returned(value returned)
     end_when(after);
 }
 
+/* Where the VM releases a constructor's $this, the collector hears of any cycle that the constructor made. */
+static void note_constructed(graft_value object)
+{
+    graft_block after = when(op2k(GRAFT_NE, count_of(object), 1), GRAFT_UNLIKELY);
+    unless_jump(may_leak(object), after, GRAFT_EVEN);
+    require_released(CALL(NOTE_ROOT, object));
+    end_when(after);
+}
+
+static bool is_inlined_constructor(void)
+{
+    const graft_frame *caller = api->frame(here.builder, here.depth - 1);
+    return ((const unit *)caller->user)->shape.oplines[caller->pc].call->is_constructor;
+}
+
 static void release_context(void)
 {
     uint32_t context = context_of_frame(here.depth);
     bool is_closure = !api->frame(here.builder, here.depth)->note;
     uint32_t holder = context + (is_closure ? CONTEXT_FUNCTION : CONTEXT_THIS);
     graft_value is_owned = has_bits(read_slot(context + CONTEXT_FLAGS).payload, OWNERSHIP_FLAGS);
-    if (is_false(is_owned) || api->slot_mark(here.builder, holder) != OWNED)
+    bool is_lent = api->slot_mark(here.builder, holder) != OWNED;
+    if (is_lent && is_inlined_constructor())
+        note_constructed(pointer_of(read_slot(holder)));
+    if (is_false(is_owned) || is_lent)
         return;
     graft_value object = pointer_of(read_slot(holder));
     settle_all();
@@ -130,7 +148,6 @@ static void return_to_inliner(value returned, bool is_used)
     uint32_t context = context_of_frame(here.depth);
     graft_frame caller = *api->frame(here.builder, here.depth - 1);
     const zend_op *call = inlined_call();
-    after_constructor(((const unit *)caller.user)->shape.oplines[caller.pc].call, this_object().payload);
     api->forget_slots(here.builder, context, UINT32_MAX);
     api->pop_frame(here.builder);
     if (returned.mark == LENT)

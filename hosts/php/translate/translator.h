@@ -269,7 +269,6 @@ bool passes_by_reference(void);
 
 uint32_t scratch_needed(const unit *caller, uint32_t depth);
 bool translate_call(void);
-void after_constructor(const call_shape *shape, graft_value object);
 
 bool translate_parameter(void);
 bool translate_result_check(void);
