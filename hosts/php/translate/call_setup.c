@@ -5,8 +5,14 @@
 #include <Zend/zend_closures.h>
 
 /* The rest of a Closure, which PHP's headers keep to themselves. */
-#define CLOSURE_THIS (sizeof(zend_object) + sizeof(zend_function))
-#define CLOSURE_CALLED_SCOPE (CLOSURE_THIS + sizeof(zval))
+typedef struct closure_layout {
+    zend_object object;
+    zend_function function;
+    zval bound_object; /* after padding, on 32-bit ARM */
+    zend_class_entry *called_scope;
+} closure_layout;
+#define CLOSURE_THIS offsetof(closure_layout, bound_object)
+#define CLOSURE_CALLED_SCOPE offsetof(closure_layout, called_scope)
 
 static const call_shape *begun_call(void)
 {
