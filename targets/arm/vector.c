@@ -17,7 +17,6 @@ enum {
 static const struct rule {
     uint8_t types;
     uint16_t opcode;
-    bool reads_high_halves;
 } rules[256] = {
     [IR_ADD] = {INTEGERS, ARM_VADD},
     [IR_SUB] = {INTEGERS, ARM_VSUB},
@@ -53,12 +52,12 @@ static const struct rule {
     [IR_UGE] = {NARROW, ARM_VCGE_U},
     [IR_SEXT] = {NARROW, ARM_VMOVL_S},
     [IR_ZEXT] = {NARROW, ARM_VMOVL_U},
-    [IR_SEXT_HIGH] = {NARROW, ARM_VMOVL_S, true},
-    [IR_ZEXT_HIGH] = {NARROW, ARM_VMOVL_U, true},
+    [IR_SEXT_HIGH] = {NARROW, ARM_VMOVL_S},
+    [IR_ZEXT_HIGH] = {NARROW, ARM_VMOVL_U},
     [IR_SMUL_WIDE] = {NARROW, ARM_VMULL_S},
     [IR_UMUL_WIDE] = {NARROW, ARM_VMULL_U},
-    [IR_SMUL_WIDE_HIGH] = {NARROW, ARM_VMULL_S, true},
-    [IR_UMUL_WIDE_HIGH] = {NARROW, ARM_VMULL_U, true},
+    [IR_SMUL_WIDE_HIGH] = {NARROW, ARM_VMULL_S},
+    [IR_UMUL_WIDE_HIGH] = {NARROW, ARM_VMULL_U},
     [IR_SADD_PAIRS] = {NARROW, ARM_VPADDL_S},
     [IR_UADD_PAIRS] = {NARROW, ARM_VPADDL_U},
     [IR_SNARROW_SAT] = {WIDE, ARM_VQMOVN_S},
@@ -156,6 +155,11 @@ static bool accumulate(selector *s, ir_ref ref, ir_ref sum, ir_ref product)
     return factors;
 }
 
+static bool reads_high_halves(ir_op op)
+{
+    return op == IR_SEXT_HIGH || op == IR_ZEXT_HIGH || op == IR_SMUL_WIDE_HIGH || op == IR_UMUL_WIDE_HIGH;
+}
+
 void arm_select_vector(selector *s, ir_ref ref)
 {
     const ir_instruction *instruction = select_at(s, ref);
@@ -186,5 +190,5 @@ void arm_select_vector(selector *s, ir_ref ref)
             ->immediate = arm_float_opcode(op);
     else if (op != IR_ADD || !(accumulate(s, ref, a, b) || accumulate(s, ref, b, a)))
         SELECT(s, rule.opcode, from, def(ref), use(a), use(b))->mode =
-            rule.reads_high_halves ? arm_parts(0, 1, b != 0) : 0;
+            reads_high_halves(op) ? arm_parts(0, 1, b != 0) : 0;
 }

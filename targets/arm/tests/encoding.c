@@ -54,13 +54,11 @@ static ir_type narrowest(const struct row *row)
     return strcmp(row->sizing, "PRECISION") ? GRAFT_I8X16 : GRAFT_F32;
 }
 
-#define EACH_ROW(row) for (const struct row *row = rows; (row) < rows + sizeof rows / sizeof *rows; (row)++)
-
 Test(arm_encoding, every_word_reads_as_its_example)
 {
-    EACH_ROW(row)
-    cr_expect_str_eq(read_word(word_of(row, narrowest(row), 0)), row->example, "%s is %s", row->example,
-                     read_word(word_of(row, narrowest(row), 0)));
+    for (const struct row *row = rows; row < rows + sizeof rows / sizeof *rows; row++)
+        cr_expect_str_eq(read_word(word_of(row, narrowest(row), 0)), row->example, "%s is %s", row->example,
+                         read_word(word_of(row, narrowest(row), 0)));
 }
 
 /* The text with each number after a `letter` multiplied, then added to. */
@@ -78,8 +76,7 @@ static void renumber(char *text, char letter, unsigned long factor, unsigned lon
 
 Test(arm_encoding, float_fields_reach_d16_and_up)
 {
-    EACH_ROW(row)
-    {
+    for (const struct row *row = rows; row < rows + sizeof rows / sizeof *rows; row++) {
         ir_type type = narrowest(row) == GRAFT_F32 ? GRAFT_F64 : GRAFT_I8X16;
         char wanted[TEXT_SIZE];
         (void)snprintf(wanted, sizeof wanted, "%s", read_word(word_of(row, type, 0)));
@@ -91,8 +88,7 @@ Test(arm_encoding, float_fields_reach_d16_and_up)
 
 Test(arm_encoding, the_type_gives_the_lane_size)
 {
-    EACH_ROW(row)
-    {
+    for (const struct row *row = rows; row < rows + sizeof rows / sizeof *rows; row++) {
         if (!strcmp(row->sizing, "PLAIN") || !strchr(row->example, '.'))
             continue;
         bool is_float = narrowest(row) == GRAFT_F32;
