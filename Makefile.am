@@ -13,7 +13,7 @@ check_LTLIBRARIES =
 dist_man_MANS =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = LICENSE docs
+EXTRA_DIST = LICENSE docs README.md
 
 # The core and every target: linked into the plugin, the tools and the C tests.
 libcore_la_SOURCES =

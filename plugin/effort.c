@@ -15,10 +15,11 @@ enum {
     FULL_ALLOWANCE_US =
         12000, /* dense sites are compiled fully while compiling is within this and 1/FULL_SHARE */
     FULL_SHARE = 16,
-    ALLOWANCE_US = 40000, /* and nothing is compiled beyond this and 1/SHARE of the running time */
-    SHARE = 4,
+    ALLOWANCE_US = 25000, /* and nothing is compiled beyond this and 1/SHARE of the running time */
+    SHARE = 6,
+    PROMOTION_SHARE = 10, /* a thrifty site is promoted only within ALLOWANCE_US and this smaller share */
     LEAST_TICKS = 2,
-    INSTRUCTIONS_PER_TICK = 200,
+    INSTRUCTIONS_PER_TICK = 120,
     CALLERS_CREDITED = 3,
     LARGEST_INLINED = 800 /* in instructions, roughly */
 };
@@ -85,6 +86,8 @@ static bool credit(graft_code *code)
     graft_site *site = code->site;
     if (!site || !code->is_thrifty || settings.public.hot ||
         ++code->ticks < LEAST_TICKS + code->ir_size / INSTRUCTIONS_PER_TICK)
+        return false;
+    if (code->engine->effort.compiling > ALLOWANCE_US + running_time(code->engine) / PROMOTION_SHARE)
         return false;
     site->deserves_effort = true;
     site->compilations = 1;

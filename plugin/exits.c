@@ -101,6 +101,7 @@ void exits_handle(void *user, code_exit_state *state)
         .value_count = taken->value_count,
     };
     statistics_add(&engine->counters, COUNT_EXITS, 1);
+    timing_note_exit(&engine->timing);
     if (taken->flags & IR_FORCED)
         restart_countdown(engine);
 

@@ -78,6 +78,7 @@ void stacks_enter(graft_engine *engine, const void *frame)
 void stacks_leave(graft_engine *engine, const void *frame)
 {
     follow_thread(engine);
+    timing_note_exit(&engine->timing);
     if ((uintptr_t)frame >= engine->stacks.outermost)
         set_outermost(engine, 0);
 }

@@ -77,13 +77,16 @@ __attribute__((no_sanitize("address", "thread"))) void timing_tick(graft_engine 
     const ucontext_t *interrupted = context;
     ticks->all++;
     ticks->last_caller = NULL;
+    ticks->was_compiled = false;
     if (ticks->is_compiling) {
         ticks->compiling++;
+        ticks->was_compiled = true;
         return;
     }
     timed_line *line = line_at(engine, (uintptr_t)MACHINE_PC(interrupted));
     if (line) {
         line->ticks++;
+        ticks->was_compiled = true;
         return;
     }
     uintptr_t sp = (uintptr_t)MACHINE_SP(interrupted), end = engine->stacks.outermost;
@@ -99,7 +102,7 @@ __attribute__((no_sanitize("address", "thread"))) void timing_tick(graft_engine 
 void timing_interpreted(graft_function *function, uint32_t pc)
 {
     char place[PLACE_NAME_SIZE];
-    if (!settings.report || !function)
+    if (!settings.report || !function || function->engine->timing.was_compiled)
         return;
     timed_line *caller = function->engine->timing.last_caller;
     function->engine->timing.last_caller = NULL;

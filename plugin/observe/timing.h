@@ -15,7 +15,9 @@ typedef struct timing {
         is_compiling; /* the engine's code may be changing, so the handler keeps away from it */
     volatile uint32_t all, compiling;
     timed_line
-        *volatile last_caller; /* of the latest tick, if that was in something called by compiled code */
+        *volatile last_caller;  /* of the latest tick, if that was in something called by compiled code */
+    volatile bool was_compiled; /* the latest tick belongs to compiled code, whatever the host says once that
+                                   has exited */
 } timing;
 
 /* Keeps the line of each stretch of the code, by name, since its functions may be freed before it is. */
@@ -26,6 +28,11 @@ void timing_collect_all(graft_engine *engine);
 
 /* From the signal handler, with its context. */
 void timing_tick(graft_engine *engine, const void *context);
+static inline void timing_note_exit(timing *ticks)
+{
+    ticks->was_compiled |= ticks->last_caller != NULL;
+}
+
 /* The host says that the latest tick was in its interpreter, whoever had called that. */
 void timing_interpreted(graft_function *function, uint32_t pc);
 

@@ -10,6 +10,7 @@ enum {
     LARGEST_CALLEE = 120,
     LARGEST_RECURSIVE_CALLEE = 30,
     INLINING_BUDGET = 900,
+    INLINING_INSTRUCTIONS = 4500,
     MAX_INLINED_DEPTH = 7
 };
 #define SELDOM 0.03f
@@ -209,7 +210,7 @@ static bool may_inline(graft_builder *builder, graft_function *callee)
      */
     if (size <= TINY_CALLEE && !callee->makes_calls && !copies)
         return w->translated < 2 * INLINING_BUDGET;
-    if (builder->code->is_thrifty)
+    if (builder->code->is_thrifty || builder->function->count > INLINING_INSTRUCTIONS)
         return false;
     float frequency = walker_frequency(w);
     return frequency > SELDOM && w->translated + size < INLINING_BUDGET &&
