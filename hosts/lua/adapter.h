@@ -193,6 +193,13 @@ void disguise_in_libraries(lua_State *L);
 void detach(adapter *self);
 extern const char adapter_key;
 
+/* 5.4.3 leaves a coroutine's old status while it closes its variables, and takes a hook then to have yielded.
+ */
+static inline void note_running(lua_State *L)
+{
+    L->status = LUA_OK;
+}
+
 static inline adapter *adapter_of(lua_State *L)
 {
     return L->global->allocate == wrapped_allocate ? L->global->allocator_data : find_adapter(L);

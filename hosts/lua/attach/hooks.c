@@ -110,7 +110,8 @@ function *take_interest(adapter *self, vm_proto *proto, const vm_call *except)
 static void restore_blame(lua_State *L)
 {
     function *running = function_of(called_proto(L->call));
-    const vm_instruction *blamed = running ? pc_to_blame(running, L->call->saved_pc - 1) : NULL;
+    const vm_instruction *blamed =
+        running && running->divides ? pc_to_blame(running, L->call->saved_pc - 1) : NULL;
     if (blamed)
         L->call->saved_pc = blamed;
 }
@@ -134,6 +135,7 @@ static void sample_hook(lua_State *L, lua_Debug *event)
     (void)event;
     adapter *self = adapter_of(L);
     vm_proto *proto = called_proto(L->call);
+    note_running(L);
     if (!function_of(proto) && takes_open_list(L->call->saved_pc[-1]))
         return;
     clear_hook(L);
@@ -210,6 +212,7 @@ static void record_hook(lua_State *L, lua_Debug *event)
     }
     vm_proto *proto = called_proto(L->call);
     function *running = function_of(proto);
+    note_running(L);
     if (L != self->recorded_thread) {
         clear_hook(L); /* A new coroutine inherited it. */
     } else if (running) {

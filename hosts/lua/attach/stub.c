@@ -244,6 +244,7 @@ int enter_site(lua_State *L)
     adapter *self = running->adapter;
     site *place = site_of_trampoline(running, frame->saved_pc - 1);
     frame->saved_pc = running->body + place->pc;
+    note_running(L);
 
     if (has_foreign_hook(L) || L->top - L->stack > STACK_SLOT_LIMIT - STACK_MARGIN) {
         self->may_be_hooked = true;

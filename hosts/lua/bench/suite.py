@@ -7,6 +7,7 @@ from pathlib import Path
 from benchmark import BUILD, GRAFT, STOCK, WORK, Command, Group, Program, Unavailable
 
 HERE = Path(__file__).resolve().parent
+OWN = HERE / "programs"
 SHARE = Path("/usr/share/lua")
 DEMO = {"raytracer", "connect_four", "json_codec"}
 
@@ -50,10 +51,10 @@ def groups() -> list[Group]:
     programs = [
         from_package("luacheck", luacheck, runners(luacheck, "--no-config", "--std=max", *checked, status=1)),
         from_package("ldoc", ldoc, runners(ldoc, "-q", "-f", "markdown", "-d", WORK / "ldoc", checked[2])),
-        from_package("dkjson", SHARE / "5.4/dkjson.lua", runners(HERE / "programs/json_round_trip.lua", "40")),
+        from_package("dkjson", SHARE / "5.4/dkjson.lua", runners(OWN / "json_round_trip.lua", "40")),
     ]
     return [
         Group("Lua workloads", workloads),
         Group("Real Lua programs", programs),
-        Group("Lua, twelve unbiased branches", [Program("branchy_loop", runners(HERE / "programs/branchy_loop.lua"))]),
+        Group("Lua, unbiased branches", [Program("branchy_loop", runners(OWN / "branchy_loop.lua"))]),
     ]

@@ -5,7 +5,6 @@
 
 /* An embedder may have linked only some of the libraries. */
 #pragma weak luaopen_base
-#pragma weak luaopen_coroutine
 #pragma weak luaopen_debug
 #pragma weak luaopen_math
 #pragma weak luaopen_string
@@ -19,8 +18,8 @@ stock_addresses stock;
 static int read_addresses(lua_State *L)
 {
     const luaL_Reg libraries[] = {
-        {"_G", luaopen_base},   {"coroutine", luaopen_coroutine}, {"debug", luaopen_debug},
-        {"math", luaopen_math}, {"string", luaopen_string},       {"table", luaopen_table},
+        {"_G", luaopen_base},       {"debug", luaopen_debug}, {"math", luaopen_math},
+        {"string", luaopen_string}, {"table", luaopen_table},
     };
     for (size_t index = 0; index < sizeof libraries / sizeof *libraries; index++)
         if (libraries[index].func)

@@ -31,7 +31,6 @@ enum library_traits {
     X(TONUMBER, "_G", "tonumber", shortcut_tonumber, 0)                     \
     X(TOSTRING, "_G", "tostring", shortcut_tostring, 0)                     \
     X(TYPE, "_G", "type", NULL, 0)                                          \
-    X(YIELD, "coroutine", "yield", NULL, 0)                                 \
     X(GETHOOK, "debug", "gethook", NULL, 0)                                 \
     X(SETHOOK, "debug", "sethook", NULL, 0)                                 \
     X(SETLOCAL, "debug", "setlocal", NULL, 0)                               \

@@ -93,7 +93,11 @@ vm_value *table_get_integer(vm_table *table, int64_t key)
 
 static bool holds_key(const vm_node *node, const vm_value *key)
 {
-    return node->key_tag == key->tag && raw_equal(&(vm_value){node->key, node->key_tag}, key);
+    if (node->key_tag != key->tag)
+        return false;
+    bool is_by_address = key->tag & TAG_COLLECTABLE && key->tag != TAG_LONG_STRING;
+    return is_by_address ? node->key.object == key->as.object
+                         : raw_equal(&(vm_value){node->key, node->key_tag}, key);
 }
 
 /* A traversal may go on from a key whose entry was cleared, and which the collector has since marked dead. */
@@ -249,8 +253,9 @@ bool table_resize(vm_global *global, vm_table *table, uint32_t array_count, uint
         if (!is_nil(&table->array[index]))
             place(&grown, &(vm_value){.as.integer = index + 1, .tag = TAG_INTEGER}, &table->array[index]);
     if (array_count != table->limit) {
-        vm_value *array =
-            resize_block(global, table->array, table->limit * sizeof *array, array_count * sizeof *array);
+        vm_value *array = table->limit ? resize_block(global, table->array, table->limit * sizeof *array,
+                                                      array_count * sizeof *array)
+                                       : allocate_block(global, array_count * sizeof *array);
         if (!array && array_count > 0) {
             release_block(global, wanted_nodes ? grown.nodes : NULL, node_count(&grown) * sizeof(vm_node));
             return false;

@@ -51,7 +51,7 @@ fi
 for endless in 'while true do n = n + 1 if n == 90000 then alarm() end end' \
     'local function f(d) n = n + 1 if n == 90000 then alarm() end return d > 0 and f(d - 1) + f(d - 1) or 1 end f(60)'; do
     echo "local n, pipe = 0, io.popen('read -r word && kill -INT \$PPID', 'w')
-        local function alarm() pipe:write('now\\n'):flush() end $endless" >"$work/endless.lua"
+        local function alarm() pipe:write('now', string.char(10)):flush() end $endless" >"$work/endless.lua"
     GRAFT_HOT=1 GRAFT_STATS=$work/stats.json run_target "$lua" -l graft "$work/endless.lua" 2>"$work/stderr"
     if [ $? -eq 1 ] && grep -q 'interrupted!' "$work/stderr" && [ "$(statistic "$work/stats.json" entries)" -gt 0 ]; then
         pass "Ctrl-C stops $endless"

@@ -55,7 +55,7 @@ bool translate_constructor_field(const translator *t)
         return false;
     table_access access = decode_access(t->proto, t->instruction);
     const vm_string *name = access.key.constant.as.string;
-    graft_slot value = read_operand(t, &access.value, 2, 1);
+    graft_slot value = read_stored(t, &access.value);
     uint32_t slot = slot_of(t, access.object.index);
     graft_value table = assume_type(t, read_slot(t, (int)slot), TYPE_TABLE).payload;
     int64_t offset = 0;

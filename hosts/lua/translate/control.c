@@ -159,7 +159,8 @@ void require_or_run_slowly(const translator *t, graft_value condition, bool is_f
 static graft_slot read_b(const translator *t)
 {
     operand source = register_operand(field_b(t->instruction));
-    return read_operand(t, &source, 0, 1);
+    /* A copy needs no type; guessing one only helps a loop that goes on to use it. */
+    return graft->is_thrifty(t->builder) ? read_register(t, source.index) : read_operand(t, &source, 0, 1);
 }
 
 static void translate_test_and_set(const translator *t)

@@ -235,7 +235,7 @@ void translate_set(const translator *t)
     graft_slot object = read_operand(t, &access.object, 0, MOST_OBJECT_TYPES);
     table_store store = {.key = read_operand(t, &access.key, 1, MOST_KEY_TYPES),
                          .routes = recorded_routes(t)};
-    store.value = read_operand(t, &access.value, 2, 1);
+    store.value = read_stored(t, &access.value);
     require_or_run_slowly(t, is_of_type(t, object, TYPE_TABLE), store.routes & ROUTE_HANDLER,
                           "a value was a table, now something else");
     store.table = assume_type(t, object, TYPE_TABLE).payload;

@@ -186,6 +186,8 @@ graft_slot read_register(const translator *t, int index);
 void write_register(const translator *t, int index, graft_slot value);
 /* Narrowed by the types recorded for the operand at `position`, if there are at most `most_types`. */
 graft_slot read_operand(const translator *t, const operand *source, int position, uint32_t most_types);
+/* The value of a table store, whose type thrifty code does not guess. */
+graft_slot read_stored(const translator *t, const operand *source);
 graft_value running_closure(const translator *t);
 graft_value upvalue_at(const translator *t, int index);
 
@@ -285,7 +287,7 @@ void translate_vararg(const translator *t);
 
 /* calls.c */
 /* `values` are the function and its arguments. */
-void translate_call(const translator *t, value_list values);
+void translate_call(const translator *from, value_list values);
 /* Whether the instruction always called one Lua metamethod, and the registers leave room for its frame. */
 bool can_inline_handler(const translator *t);
 /* Inlines that metamethod of `holder`, or returns false. */

@@ -256,3 +256,9 @@ graft_slot read_operand(const translator *t, const operand *source, int position
     }
     return read_slot(t, slot);
 }
+
+graft_slot read_stored(const translator *t, const operand *source)
+{
+    bool stays_unknown = source->place == IN_REGISTER && graft->is_thrifty(t->builder);
+    return stays_unknown ? read_register(t, source->index) : read_operand(t, source, 2, 1);
+}
