@@ -171,10 +171,12 @@ void release(value released)
         return;
     }
     graft_value address = pointer_of(released);
-    graft_block after = when_counted(released), done = 0;
+    /* Taking the call to be rare keeps the other values in registers. */
+    graft_block after = released.type == TYPE_ANY ? when(is_counted(released), 20) : when_counted(released);
+    graft_block done = 0;
     if (!here.is_thrifty && (released.type == TYPE_ARRAY || released.type == TYPE_OBJECT)) {
-        graft_block slowly = when(op2k(GRAFT_NE, count_of(address), 1), 700);
-        unless_jump(negation(may_leak(address)), slowly, 900);
+        graft_block slowly = when(op2k(GRAFT_NE, count_of(address), 1), 990);
+        unless_jump(negation(may_leak(address)), slowly, 990);
         change_count(address, -1);
         done = otherwise(slowly);
     }

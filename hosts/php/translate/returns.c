@@ -61,7 +61,7 @@ static bool owes_release(uint32_t slot)
     return type == TYPE_ANY || may_be_counted(read_slot(slot));
 }
 
-/* Each release leaves its variable undefined, so that the interpreter can take over at any of them. */
+/* Each release leaves its variable null, so that the interpreter can take over at any of them. */
 static void release_variables(uint32_t kept)
 {
     uint32_t first = here.first_slot, count = here.unit->body.last_var, owed = 0;
@@ -73,7 +73,7 @@ static void release_variables(uint32_t kept)
     settle_lent();
     for (uint32_t slot = first; slot < first + count; slot++)
         if (slot != kept && api->slot_mark(here.builder, slot) != OWNED)
-            write_slot(slot, scalar(TYPE_UNDEFINED, 0));
+            write_slot(slot, scalar(TYPE_NULL, 0));
     settle_borrowed();
     if (owed > (here.is_thrifty ? 1 : MAX_INLINE_RELEASES) && here.depth == 0) {
         api->write_slots(here.builder, first, count);
@@ -88,7 +88,7 @@ static void release_variables(uint32_t kept)
         if (slot == kept || !owes_release(slot))
             continue;
         release(read_slot(slot));
-        write_slot(slot, scalar(TYPE_UNDEFINED, 0));
+        write_slot(slot, scalar(TYPE_NULL, 0));
     }
 }
 
