@@ -85,7 +85,16 @@ prints "time limit" '.*Maximum execution time of 1 second exceeded in .* on line
 prints "memory limit" '.*Allowed memory size .* on line 3.*\+consistent' "${graft[@]}" -d memory_limit=8M "$work/greedy.php"
 prints "endless recursion" '.*Allowed memory size .* on line 2.*' "${graft[@]}" -d memory_limit=32M "$work/bottomless.php"
 prints "dropping code" '159920000level\+' "${graft[@]}" "$work/dropped.php"
-mapfile -t xdebug < <(ls "$("${php[@]}" -r 'echo PHP_EXTENSION_DIR;')/xdebug.so" 2>/dev/null)
-[ ${#xdebug[@]} -gt 0 ] || skip "Xdebug is not installed"
+
+# Xdebug is only unpacked: installing it would turn it on, and so Graft off, for every use of PHP.
+# shellcheck disable=SC2317 # called through fill_once
+unpack_xdebug() {
+    (cd "$work" && quietly apt-get download "php$version-xdebug") && mkdir -p "$1" && dpkg -x "$work"/*.deb "$1"
+}
+version=$("${php[@]}" -r 'echo PHP_MAJOR_VERSION, ".", PHP_MINOR_VERSION;')
+folder=$root/.deps-cache/php$version-xdebug
+require_command apt-get dpkg
+fill_once "$folder" unpack_xdebug "$folder" || skip "Debian's Xdebug cannot be fetched"
+xdebug=("$folder"/usr/lib/php/*/xdebug.so)
 prints "Xdebug" $'graft: Xdebug is on[^\n]*\n499500[^\n]*-' "${graft[@]}" -d "zend_extension=${xdebug[0]}" "$work/sum.php"
 finish
