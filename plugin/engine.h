@@ -61,7 +61,7 @@ struct graft_engine {
 
 graft_engine *engine_new(const graft_host *host, const char **why_not);
 void engine_free(graft_engine *engine);
-graft_helper *engine_add_helper(graft_engine *engine, const graft_helper_info *info);
+graft_helper *engine_add_helper(graft_engine *engine, const graft_helper_info *given);
 
 /* NULL, or what is wrong with a signature. */
 const char *signature_fault(const graft_signature *signature);

@@ -55,7 +55,7 @@ typedef struct profiles {
     uint32_t patience, full_patience, steps_left;
 } profiles;
 
-graft_function *function_new(graft_engine *engine, const graft_function_info *info);
+graft_function *function_new(graft_engine *engine, const graft_function_info *given);
 void function_release(graft_function *function);
 uint64_t function_id(const graft_function *function);
 void *function_find(graft_engine *engine, uint64_t id);

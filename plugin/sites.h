@@ -20,7 +20,7 @@ struct graft_site {
     bool is_given_up;
 };
 
-graft_site *site_new(const graft_site_info *info);
+graft_site *site_new(const graft_site_info *given);
 graft_action site_hit(graft_site *site);
 graft_action site_called(graft_site *site);
 /* Frees a function's sites without touching their data slots. */

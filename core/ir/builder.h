@@ -73,8 +73,8 @@ void ir_guard(ir_builder *b, ir_ref condition, ir_ref snapshot, unsigned flags);
  * the first jump. ir_branch and ir_switch take any blocks without parameters, and add the edge blocks that
  * the IR needs; ir_fork makes its two successors itself, which is cheaper. */
 ir_block_id ir_new_block(ir_builder *b, bool is_loop_header);
-ir_ref ir_add_parameter(ir_builder *b, ir_block_id block, ir_type type);
-void ir_begin(ir_builder *b, ir_block_id block);
+ir_ref ir_add_parameter(ir_builder *b, ir_block_id id, ir_type type);
+void ir_begin(ir_builder *b, ir_block_id id);
 ir_block_id ir_current_block(const ir_builder *b); /* 0 between blocks */
 void ir_jump(ir_builder *b, ir_block_id to, const ir_ref *values, uint32_t count);
 void ir_branch(ir_builder *b, ir_ref condition, ir_block_id if_true, ir_block_id if_false, unsigned odds);
@@ -88,6 +88,6 @@ void ir_unreachable(ir_builder *b);
 /* Variables are numbered from 1. One that was never set reads as 0. */
 uint32_t ir_new_variable(ir_builder *b, ir_type type);
 void ir_set_variable(ir_builder *b, uint32_t variable, ir_ref value);
-ir_ref ir_get_variable(ir_builder *b, uint32_t variable);
+ir_ref ir_get_variable(ir_builder *b, uint32_t number);
 
 #endif

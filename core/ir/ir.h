@@ -360,7 +360,7 @@ static inline ir_block_id ir_successor(const ir_function *function, ir_block_id 
 /* Makes an empty function with no blocks. Copies the name and the signature. */
 ir_function *ir_function_new(arena *arena, const char *name, const graft_signature *signature,
                              ir_type pointer_type);
-void ir_reserve(ir_function *function, uint32_t instructions);
+void ir_reserve(ir_function *function, uint32_t count); /* of instructions */
 
 static inline ir_ref ir_append(ir_function *function, ir_instruction instruction, uint32_t position)
 {

@@ -262,9 +262,15 @@ static uint32_t depth(graft_builder *builder)
     return walker_context(w, w->path)->depth;
 }
 
+/* A host learns of an error only at the end, and meanwhile reads the frames that it knows to be there. */
+static const graft_frame *frame_after_error(const graft_builder *builder, uint32_t at_depth)
+{
+    return builder && builder->walker && at_depth <= MAX_INLINED_DEPTH ? builder->walker->shown : NULL;
+}
+
 static const graft_frame *frame(graft_builder *builder, uint32_t at_depth)
 {
-    BUILDER_TRY(builder, NULL);
+    BUILDER_TRY(builder, frame_after_error(builder, at_depth));
     return walker_frame(on_path(builder), at_depth);
 }
 

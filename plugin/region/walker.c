@@ -37,7 +37,8 @@ graft_frame *walker_frame(walker *w, uint32_t depth)
 void walker_call_host(walker *w, void (*callback)(void *, graft_builder *, const graft_frame *))
 {
     jmp_buf *escape = w->builder->arena.escape;
-    callback(w->user, w->builder, walker_frame(w, walker_context(w, w->path)->depth));
+    w->shown = walker_frame(w, walker_context(w, w->path)->depth);
+    callback(w->user, w->builder, w->shown);
     walker_check_host(w, escape);
 }
 

@@ -71,7 +71,8 @@ struct walker {
     const graft_bytecode *bytecode;
     void *user;
     const graft_site *site;
-    uint32_t loop_end; /* of a loop site */
+    const graft_frame *shown; /* to the callback that is running */
+    uint32_t loop_end;        /* of a loop site */
 
     arena *memory; /* of the memos, which last from one translation to the next */
     loop_memo *memos;
