@@ -35,6 +35,7 @@ fail_each_call() {
 
 # Starts from the least that the interpreter alone needs, in steps of 256 KB. The interpreter may then run out
 # itself, and say so; nothing may crash or give other output.
+# shellcheck disable=SC2317 # run by check
 survives_little_address_space() {
     local low=0 high=4096 steps status
     while [ $((high - low)) -gt 1 ]; do

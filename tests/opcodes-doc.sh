@@ -4,6 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+# shellcheck disable=SC2016 # the backquotes are Markdown
 generate() {
     printf '# Opcodes\n\nMade from `%s` by `tests/opcodes-doc.sh --write`.\n\n```\n' abi/graft_ops.def
     sed -n '3,/\*\//{s/ \*\/$//;s/^ \* \{0,1\}//;p}' abi/graft_ops.def | sed 1,2d

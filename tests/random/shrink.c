@@ -246,7 +246,8 @@ static bool simplify_line(shrinker *s, span line)
 
 char *shrink(char *text, shrink_test *still_fails, void *user)
 {
-    shrinker s = {.text = text, .still_fails = still_fails, .user = user, .has_changed = true};
+    shrinker s = {.still_fails = still_fails, .user = user, .has_changed = true};
+    s.text = text;
     while (s.has_changed) {
         size_t count = 0;
         for (const char *line = s.text; *line; line = after_lines(line, 1))
