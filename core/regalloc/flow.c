@@ -96,8 +96,8 @@ void gather_live_out(allocator *a, ir_block_id id)
     a->touched_count = 0;
     for (uint32_t i = ir_successor_count(ir, id); i-- > 0;) {
         const value_set *live = &a->blocks[ir_successor(ir, id, i)].live_in;
-        for (const set_word *word = live->words; word < live->words + live->count; word++)
-            add_bits(a, word->index, word->bits);
+        for (uint32_t j = 0; j < live->count; j++)
+            add_bits(a, live->words[j].index, live->words[j].bits);
     }
 }
 

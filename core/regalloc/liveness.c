@@ -121,7 +121,8 @@ static void cross_boundary(liveness *l, ir_block_id id)
     const value_set *after = &a->blocks[a->blocks[id].next].live_in;
     uint32_t end = a->function->blocks[id].end;
     gather_live_out(a, id);
-    for (const set_word *word = after->words; word < after->words + after->count; word++) {
+    for (uint32_t i = 0; i < after->count; i++) {
+        const set_word *word = &after->words[i];
         for (uint64_t bits = word->bits & ~a->gathered[word->index]; bits; bits &= bits - 1)
             close_range(l, lowest_member(a, word->index, bits), end);
         a->gathered[word->index] &= ~word->bits;

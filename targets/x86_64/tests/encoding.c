@@ -190,6 +190,34 @@ Test(encoding, makes_jumps_short_where_they_reach_and_keeps_them_off_boundaries)
         try_jumps(filler, filler % 16, mnemonics[filler % 16]);
 }
 
+Test(encoding, pads_a_jump_with_prefixes_where_they_fit)
+{
+    e->is_hot = true;
+    memset(e->next, 0xfc, 25);
+    e->next += 25;
+    x86_write(e, 0x8b | X86_W, RAX, 0, x86_in(RCX), 0);
+    x86_write(e, 0x3b | X86_W, RAX, 0, x86_in(RDX), 0);
+    x86_jump_if(e, X86_E, assembler_mark(&as));
+    x86_write(e, 0x8b | X86_W, RAX, 0, x86_at(RCX, 8), 0);
+    cs_insn *decoded;
+    size_t count = decode(&decoded);
+    cr_assert(count == 30 && !strcmp(decoded[27].mnemonic, "nop"), "nothing before a label may grow");
+    cs_free(decoded, count);
+
+    machine_label start = assembler_mark(&as);
+    e->is_hot = true;
+    memset(e->next, 0xfc, 24);
+    e->next += 24;
+    x86_write(e, 0x8b | X86_W, RAX, 0, x86_in(RCX), 0);
+    x86_write(e, 0x3b | X86_W, RAX, 0, x86_in(RDX), 0);
+    x86_jump_if(e, X86_E, start);
+    count = decode(&decoded);
+    cr_assert(count == 27 && decoded[26].address == 32);
+    cr_assert_str_eq(decoded[24].op_str, "rax, rcx");
+    cr_assert_str_eq(decoded[25].op_str, "rax, rdx");
+    cs_free(decoded, count);
+}
+
 static void move_constant(ir_type type, machine_location to, uint64_t low, uint64_t high)
 {
     static graft_bits bits;
