@@ -13,7 +13,7 @@ check_LTLIBRARIES =
 dist_man_MANS =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = LICENSE docs README.md
+EXTRA_DIST = LICENSE docs README.md m4/README
 
 # The core and every target: linked into the plugin, the tools and the C tests.
 libcore_la_SOURCES =

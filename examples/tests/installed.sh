@@ -1,13 +1,15 @@
 #!/usr/bin/env bash
 # Installs into a staging folder, builds the example from that alone, runs it and each host from there, and
-# uninstalls.
+# uninstalls. Given a prefix that is installed already, only builds and runs from that.
 # shellcheck source=tests/host-lib.sh
 . "$(dirname "$0")/../../tests/host-lib.sh"
 require_command pkg-config cc
 
 stage=$work/stage
-make -s -C "$build" install DESTDIR="$stage" >"$work/log" 2>&1 || fail "make install: $(tail -n 5 "$work/log")"
-prefix=$stage$(sed -n 's/^prefix=//p' "$build/abi/graft.pc")
+prefix=${1:-$stage$(sed -n 's/^prefix=//p' "$build/abi/graft.pc")}
+if [ $# -eq 0 ]; then
+    make -s -C "$build" install DESTDIR="$stage" >"$work/log" 2>&1 || fail "make install: $(tail -n 5 "$work/log")"
+fi
 unset GRAFT_PLUGIN LD_LIBRARY_PATH
 
 # The example takes the plugin's folder from pkg-config, so tell that where the prefix has gone.
@@ -25,7 +27,7 @@ if [ -f "$prefix/lib/lua/5.4/graft.so" ]; then
 fi
 if [ -f "$prefix/lib/php/extensions/graft.so" ]; then
     # shellcheck disable=SC2016 # PHP's variables
-    echo '<?php function f() { for ($s = $i = 0; $i <= 5000; $i++) $s += $i; return $s; } echo f(), "\n";' >"$work/sum.php"
+    echo '<?php function f() { for ($s = $i = 0; $i <= 5000; $i++) $s += $i; return $s; } echo f(), PHP_EOL;' >"$work/sum.php"
     check_modes --modes hot "$work/sum" php -n -d extension_dir="$prefix/lib/php/extensions" -d extension=graft "$work/sum.php"
 fi
 if [ -f "$prefix/bin/graft-wasm" ]; then
@@ -35,6 +37,7 @@ if [ -f "$prefix/bin/graft-wasm" ]; then
     check_modes --modes hot "$work/answer" "$prefix/bin/graft-wasm" --invoke f "$work/answer.wasm"
 fi
 
+[ $# -eq 0 ] || finish
 make -s -C "$build" uninstall DESTDIR="$stage" >"$work/log" 2>&1 || fail "make uninstall: $(tail -n 5 "$work/log")"
 left=$(find "$stage" ! -type d)
 if [ -z "$left" ]; then pass "make uninstall leaves nothing"; else fail "make uninstall left $left"; fi
