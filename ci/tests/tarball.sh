@@ -5,6 +5,6 @@
 [ -e "$root/.git" ] || skip "this is no git checkout"
 
 make -s -C "$build" distdir distdir="$work/graft" >"$work/log" 2>&1 || fail "make distdir: $(tail -n 5 "$work/log")"
-missing=$(git -C "$root" ls-files | grep -vE '^(\.gitignore$|\.ci/)' | while read -r file; do [ -e "$work/graft/$file" ] || echo "$file"; done)
-if [ -z "$missing" ]; then pass "nothing is missing"; else fail "not in the tarball: $missing"; fi
+absent=$(git -C "$root" ls-files | grep -vE '^(\.gitignore$|\.ci/)' | while read -r file; do [ -e "$work/graft/$file" ] || echo "$file"; done)
+if [ -z "$absent" ]; then pass "nothing is missing"; else fail "not in the tarball: $absent"; fi
 finish
