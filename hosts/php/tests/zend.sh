@@ -31,6 +31,8 @@ fi
 # The runner writes beside the tests.
 mkdir "$work/suite" "$work/suite/Zend" "$work/statistics" && cd "$work/suite" || exit
 cp -r "$source_folder"/{run-tests.php,tests} . && cp -r "$source_folder/Zend/tests" Zend || exit
+# This one asserts a wall-clock time, and so fails on a busy machine.
+rm -f Zend/tests/concat_003.phpt
 
 # failures_of ARGUMENT...: runs tests, and prints the paths of those that fail.
 failures_of() {
