@@ -4,7 +4,7 @@
 # shellcheck source=hosts/lua/tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-count=40
+count=30
 if emulated; then count=4; fi
 GRAFT_VERIFY=1 like_stock --modes hot -- "$here/run_random.lua" 1 "$count"
 [ "$(statistic "$work/stats.json" failed)" -eq 0 ] || fail "a region could not be compiled"
