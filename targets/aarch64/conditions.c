@@ -57,6 +57,13 @@ static bool compare_with_constant(selector *s, ir_op *op, ir_type type, ir_ref a
     return true;
 }
 
+/* Only the extended form can name the stack pointer. */
+static void compare_stack_pointer(selector *s, ir_ref limit)
+{
+    uint32_t bits = A64_ADD_EXTENDED | A64_64_BITS | COMPARE | a64_extended(GRAFT_I64, false, 0) | A64_ZERO;
+    A64_SELECT(s, A64_COMPARE, bits, use(s->stack_pointer), use(limit));
+}
+
 static enum a64_condition compare_integers(selector *s, ir_op op, ir_type type, ir_ref a, ir_ref b)
 {
     int64_t constant = 0;
@@ -70,6 +77,11 @@ static enum a64_condition compare_integers(selector *s, ir_op op, ir_type type, 
         a64_add(s, A64_SET_FLAGS, type, 0, a, inner->a);
     } else if (is_equality(op) && (inner = select_match(s, a, IR_NEG))) {
         a64_add(s, A64_SET_FLAGS, type, 0, b, inner->a);
+    } else if (select_at(s, a)->op == IR_STACK_POINTER) {
+        compare_stack_pointer(s, b);
+    } else if (select_at(s, b)->op == IR_STACK_POINTER) {
+        compare_stack_pointer(s, a);
+        op = ir_swapped(op);
     } else {
         a64_operand right = a64_addend(s, COMPARE, b), left = a64_addend(s, COMPARE, a);
         bool swaps = left.is_folded && !right.is_folded;

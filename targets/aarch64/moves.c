@@ -5,7 +5,7 @@ void a64_emit_integer(emitter *e, unsigned to, uint64_t value)
 {
     uint32_t words[4];
     unsigned count = a64_integer_words(value, words);
-    if (count > 2) {
+    if (count > (value >> 32 ? 1 : 2)) {
         a64_emit_literal(e, GRAFT_I64, to, &value);
         return;
     }

@@ -20,6 +20,15 @@ static void select_switch(selector *s, ir_ref ref)
     SELECT(s, A64_SWITCH, GRAFT_VOID, use(a64_low_bits(s, select_at(s, ref)->a)));
 }
 
+/* A callee that is given a register of its own is loaded straight into it, clear of the arguments. */
+static machine_instruction *select_call(selector *s, ir_ref ref)
+{
+    ir_ref callee = select_at(s, ref)->b;
+    if (!callee || ir_is_constant(s->ir, callee))
+        return NULL;
+    return SELECT(s, MACHINE_CALL, GRAFT_VOID, in_register(use(callee), s->target->tail_call_register));
+}
+
 typedef void selection_part(selector *s, ir_ref ref);
 
 static selection_part *part_for(const selector *s, const ir_instruction *i)
@@ -83,6 +92,7 @@ static const char *configure(target *t)
         .is_legal = is_legal,
         .select = select_instruction,
         .select_branch = a64_select_branch,
+        .select_call = select_call,
         .encode = a64_encode,
         .move = a64_move,
         .jump = a64_jump,
