@@ -20,7 +20,7 @@ FOR_LIBRARIES = [f"-dextension={name}" for name in ("ctype", "mbstring", "tokeni
 
 
 def runners(arguments: Sequence[str | Path]) -> dict[str, Command]:
-    options = {
+    options: dict[str, list[str]] = {
         STOCK: [],
         GRAFT: EXTENSION,
         "opcache": OPCACHE + NO_JIT,

@@ -78,7 +78,9 @@ prints "protected memory" '499500\+' "${graft[@]}" "${opcache[@]}" -d opcache.pr
 for run in "writing" "reading"; do
     prints "$run the file cache" '499500\+' "${graft[@]}" "${opcache[@]}" -d "opcache.file_cache=$work" "$work/sum.php"
 done
-echo '<?php function preloaded() { for ($i = 0; $i < 99; $i++); } preloaded();' >"$work/preload.php"
+cat >"$work/preload.php" <<'PHP'
+<?php function preloaded() { for ($i = 0; $i < 99; $i++); } preloaded();
+PHP
 prints "preloading" '499500\+' "${graft[@]}" "${opcache[@]}" -d "opcache.preload=$work/preload.php" \
     -d "opcache.preload_user=$(id -un)" "$work/sum.php"
 prints "time limit" '.*Maximum execution time of 1 second exceeded in .* on line 3.*\+' "${graft[@]}" "$work/endless.php"
