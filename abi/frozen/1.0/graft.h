@@ -381,7 +381,8 @@ typedef struct graft_api {
     /* Inlining. may_inline weighs the callee's recorded size against depth, recursion and the region's
      * budget. After push_frame, go() to the callee's first pc; after pop_frame, to the pc after the call.
      * Liveness prunes only the innermost frame's slots: the host forgets those of a frame that it pops.
-     * frame() gives NULL past the innermost, and lasts until the region is translated. */
+     * frame() gives NULL past the innermost, and lasts until the region is translated.
+     * After an error it gives the callback's own frame for any depth that inlining can reach. */
     bool (*may_inline)(graft_builder *builder, graft_function *callee);
     void (*push_frame)(graft_builder *builder, graft_function *callee, uint32_t first_slot, uint64_t note);
     void (*pop_frame)(graft_builder *builder);
