@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* Fresh pages cost more than most passes do, so a reset keeps up to MOST_KEPT bytes of chunks as spares. */
-enum { FIRST_CHUNK = 64 << 10, LARGEST_CHUNK = 1 << 20, MOST_KEPT = 3 << 20 };
+enum { FIRST_CHUNK = 64 << 10, LARGEST_CHUNK = 1 << 20, MOST_KEPT = 2 << 20 };
 
 struct arena_chunk {
     arena_chunk *older;
@@ -17,6 +17,8 @@ struct arena_chunk {
 void arena_fail(arena *arena, graft_error error, const char *format, ...)
 {
     va_list arguments;
+    if (arena->owner)
+        arena = arena->owner;
     va_start(arguments, format);
     vsnprintf(arena->message, sizeof arena->message, format, arguments);
     va_end(arguments);
@@ -86,8 +88,26 @@ static void free_chunks(arena_chunk *chunk)
     }
 }
 
+arena *arena_borrow(arena *owner)
+{
+    if (!owner->scratch && !(owner->scratch = calloc(1, sizeof *owner)))
+        arena_fail(owner, GRAFT_ERROR_MEMORY, "out of memory");
+    owner->scratch->owner = owner;
+    owner->scratch->borrowers++;
+    return owner->scratch;
+}
+
+void arena_give_back(arena *scratch)
+{
+    if (!--scratch->borrowers)
+        arena_reset(scratch);
+}
+
 void arena_reset(arena *arena)
 {
+    if (arena->scratch)
+        arena_reset(arena->scratch);
+    arena->borrowers = 0;
     for (arena_chunk *chunk; (chunk = arena->chunks); arena->spares = chunk) {
         arena->chunks = chunk->older;
         chunk->older = arena->spares;
@@ -103,6 +123,10 @@ void arena_reset(arena *arena)
 
 void arena_free(arena *arena)
 {
+    if (arena->scratch)
+        arena_free(arena->scratch);
+    free(arena->scratch);
+    arena->scratch = NULL;
     arena_reset(arena);
     free_chunks(arena->spares);
     arena->spares = NULL;

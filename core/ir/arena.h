@@ -14,6 +14,8 @@ typedef struct arena_chunk arena_chunk;
 typedef struct arena {
     char *next, *end;
     arena_chunk *chunks, *spares;
+    struct arena *scratch, *owner; /* see arena_borrow */
+    uint32_t borrowers;
     jmp_buf *escape;
     graft_error error;
     char message[200];
@@ -30,6 +32,11 @@ char *arena_string(arena *arena, const char *text);
 void arena_free(arena *arena);
 /* Frees all, but keeps a little memory for the next compilation. */
 void arena_reset(arena *arena);
+
+/* An arena for what a pass needs only while it runs, whose failures are the owner's. It is emptied when the
+ * last borrower gives it back, so that the next pass works in the same, warm memory. */
+arena *arena_borrow(arena *owner);
+void arena_give_back(arena *scratch);
 
 /* Uninitialised, and aligned to 8. */
 static inline void *arena_allocate(arena *arena, size_t size)

@@ -10,7 +10,7 @@ static builder_block *state_of(const ir_builder *b, ir_block_id block)
 
 ir_block_id ir_new_block(ir_builder *b, bool is_loop_header)
 {
-    ARENA_PUSH(b->function->arena, b->blocks, ((builder_block){.is_loop_header = is_loop_header}));
+    ARENA_PUSH(b->scratch, b->blocks, ((builder_block){.is_loop_header = is_loop_header}));
     return ir_add_block(b->function);
 }
 
@@ -51,7 +51,7 @@ static ir_block_id common_ancestor(const ir_builder *b, ir_block_id one, ir_bloc
 
 static void open_below(ir_builder *b, ir_block_id id, ir_block_id parent)
 {
-    arena *arena = b->function->arena;
+    arena *arena = b->scratch;
     if (b->current)
         arena_fail(arena, GRAFT_ERROR_MISUSE, "block %u is still open", b->current);
     if (ir_block_at(b->function, id)->first)
@@ -128,8 +128,7 @@ void ir_jump(ir_builder *b, ir_block_id to, const ir_ref *values, uint32_t count
 {
     ir_block_id from = b->current;
     if (ir_block_at(b->function, to)->first && !state_of(b, to)->is_loop_header)
-        arena_fail(b->function->arena, GRAFT_ERROR_MISUSE, "a jump back to block %u, which is no loop header",
-                   to);
+        arena_fail(b->scratch, GRAFT_ERROR_MISUSE, "a jump back to block %u, which is no loop header", to);
     end_block(b, (ir_instruction){IR_JUMP, GRAFT_VOID, 0, ir_add_list(b->function, values, count), to, 0});
     state_of(b, from)->next_predecessor = state_of(b, to)->first_predecessor;
     state_of(b, to)->first_predecessor = from;

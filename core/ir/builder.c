@@ -6,8 +6,9 @@
 
 ir_builder *ir_builder_new(ir_function *function, unsigned flags)
 {
-    arena *arena = function->arena;
+    arena *arena = arena_borrow(function->arena);
     ir_builder *b = ARENA_NEW(arena, ir_builder, 1);
+    b->scratch = arena;
     b->function = function;
     b->flags = flags;
     ARENA_RESERVE(arena, b->values, function->capacity);
@@ -26,10 +27,11 @@ ir_builder *ir_builder_new(ir_function *function, unsigned flags)
 void ir_builder_finish(ir_builder *b)
 {
     if (b->current)
-        arena_fail(b->function->arena, GRAFT_ERROR_MISUSE, "block %u is still open", b->current);
+        arena_fail(b->scratch, GRAFT_ERROR_MISUSE, "block %u is still open", b->current);
     ir_analyse(b->function);
     if (b->events.count)
         builder_resolve_variables(b);
+    arena_give_back(b->scratch);
 }
 
 ir_function *ir_building(const ir_builder *b)
@@ -52,10 +54,9 @@ void ir_set_position(ir_builder *b, uint32_t position)
 ir_ref builder_append(ir_builder *b, ir_instruction instruction)
 {
     if (!b->current && !ir_has(instruction.op, IR_FLOATS))
-        arena_fail(b->function->arena, GRAFT_ERROR_MISUSE, "%s outside a block", ir_ops[instruction.op].name);
+        arena_fail(b->scratch, GRAFT_ERROR_MISUSE, "%s outside a block", ir_ops[instruction.op].name);
     ir_ref ref = ir_append(b->function, instruction, b->position);
-    ARENA_PUSH(b->function->arena, b->values,
-               ((builder_value){range_of_type(instruction.type), b->current, 0}));
+    ARENA_PUSH(b->scratch, b->values, ((builder_value){range_of_type(instruction.type), b->current, 0}));
     return ref;
 }
 

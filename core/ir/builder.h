@@ -24,7 +24,8 @@ enum ir_build_flags {
 
 /* Takes a function with no blocks, and begins its entry block, which has no parameters yet. */
 ir_builder *ir_builder_new(ir_function *function, unsigned flags);
-/* Turns variables into block parameters, and runs ir_analyse. Every reachable block must have ended. */
+/* Turns variables into block parameters, and runs ir_analyse. Every reachable block must have ended. Ends the
+ * builder. */
 void ir_builder_finish(ir_builder *b);
 ir_function *ir_building(const ir_builder *b);
 unsigned ir_set_build_flags(ir_builder *b, unsigned flags); /* returns those before */

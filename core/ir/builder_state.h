@@ -66,6 +66,7 @@ typedef struct builder_entry {
 
 struct ir_builder {
     ir_function *function;
+    arena *scratch; /* holds the builder itself */
     unsigned flags;
     uint32_t position;
     ir_block_id current;

@@ -76,9 +76,9 @@ void ir_replace_values(ir_function *function, ir_ref *replacements)
     }
 }
 
-static void remove_trivial_parameters(ir_function *function)
+static void remove_trivial_parameters(ir_function *function, arena *scratch)
 {
-    ir_ref *replacements = ARENA_NEW(function->arena, ir_ref, function->count);
+    ir_ref *replacements = ARENA_NEW(scratch, ir_ref, function->count);
     bool any = false;
     for (bool again = true; again; any |= again) {
         again = false;
@@ -132,10 +132,10 @@ static void mark_needs(const ir_function *function, marker *m, ir_ref ref)
     }
 }
 
-static bool *find_live(const ir_function *function)
+static bool *find_live(const ir_function *function, arena *scratch)
 {
-    marker m = {ARENA_NEW(function->arena, bool, function->count),
-                arena_allocate(function->arena, (function->count + 1) * sizeof(ir_ref)), 0};
+    marker m = {ARENA_NEW(scratch, bool, function->count),
+                arena_allocate(scratch, (function->count + 1) * sizeof(ir_ref)), 0};
     ir_list parameters = ir_block_at(function, IR_ENTRY)->parameters;
     for (uint32_t i = 0; i < ir_list_count(function, parameters); i++)
         m.is_live[ir_list_items(function, parameters)[i]] = true;
@@ -160,8 +160,9 @@ static void drop_dead_items(ir_function *function, ir_list list, ir_list paramet
 
 void ir_clean(ir_function *function)
 {
-    remove_trivial_parameters(function);
-    const bool *is_live = find_live(function);
+    arena *scratch = arena_borrow(function->arena);
+    remove_trivial_parameters(function, scratch);
+    const bool *is_live = find_live(function, scratch);
     for (ir_block_id id = IR_ENTRY + 1; id < function->blocks.count; id++) {
         ir_block *block = ir_block_at(function, id);
         if (!block->order)
@@ -177,4 +178,5 @@ void ir_clean(ir_function *function)
     for (ir_ref ref = 1; ref < function->count; ref++)
         if (!is_live[ref])
             *ir_at(function, ref) = (ir_instruction){0};
+    arena_give_back(scratch);
 }

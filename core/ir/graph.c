@@ -3,9 +3,10 @@
  * one check on a reducible graph. Nothing recurses, because graphs may be very deep. */
 #include "core/ir/ir.h"
 
+/* Lasts while ir_analyse runs. */
 static uint32_t *per_block(const ir_function *function)
 {
-    return ARENA_NEW(function->arena, uint32_t, function->blocks.count);
+    return ARENA_NEW(function->arena->scratch, uint32_t, function->blocks.count);
 }
 
 static void number_blocks(ir_function *function)
@@ -226,6 +227,7 @@ void ir_analyse(ir_function *function)
         ir_block *block = ir_block_at(function, id);
         *block = (ir_block){.first = block->first, .last = block->last, .parameters = block->parameters};
     }
+    arena *scratch = arena_borrow(function->arena);
     order_blocks(function);
     find_predecessors(function);
     find_dominators(function);
@@ -233,7 +235,10 @@ void ir_analyse(ir_function *function)
     if (find_loops(function))
         gather_loops(function);
     find_cycle_targets(function);
+    function->order.items =
+        arena_copy(function->arena, function->order.items, function->order.count * sizeof(ir_block_id));
     ir_estimate_frequencies(function);
+    arena_give_back(scratch);
 }
 
 bool ir_in_loop(const ir_function *function, ir_block_id block, ir_block_id header)

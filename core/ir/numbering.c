@@ -24,7 +24,7 @@ static uint32_t *probe(const ir_builder *b, const ir_instruction *key, uint32_t 
 
 void builder_reserve_table(ir_builder *b, uint32_t entries)
 {
-    arena *arena = b->function->arena;
+    arena *arena = b->scratch;
     uint32_t size = 512, hash_bits;
     if (entries > INDEX_MASK / 2)
         arena_fail(arena, GRAFT_ERROR_LIMIT, "too many values");
@@ -56,7 +56,7 @@ builder_entry *builder_entry_for(ir_builder *b, ir_instruction key)
     key = canonical(key);
     uint32_t hash_bits, *word = probe(b, &key, &hash_bits);
     if (!*word) {
-        ARENA_PUSH(b->function->arena, b->entries, (builder_entry){.key = key});
+        ARENA_PUSH(b->scratch, b->entries, (builder_entry){.key = key});
         *word = hash_bits | (b->entries.count - 1);
     }
     return &b->entries.items[*word & INDEX_MASK];

@@ -36,7 +36,7 @@ static unsigned parts_of(const replay *r, ir_type type, uint8_t parts[IR_MAX_PAR
 
 static void push(replay *r, ir_ref value)
 {
-    ARENA_PUSH(r->rewriter.to->arena, r->scratch, value);
+    ARENA_PUSH(r->rewriter.builder->scratch, r->scratch, value);
 }
 
 static void push_flattened(replay *r, ir_ref value)
@@ -180,7 +180,7 @@ static ir_ref take_value(replay *r, ir_type type, const ir_ref **flat)
 /* Calls with flat arguments, and returns the flat results for these unsplit types. */
 static const ir_ref *call_flat(replay *r, ir_call_site call)
 {
-    arena *arena = r->rewriter.to->arena;
+    arena *arena = r->rewriter.builder->scratch;
     if (r->pass->split) {
         uint8_t *types = arena_allocate(arena, (size_t)call.result_count * IR_MAX_PARTS);
         uint32_t count = 0;
@@ -540,7 +540,7 @@ static ir_function *function_like(const ir_function *from)
 
 ir_function *ir_rewrite(const ir_function *from, const ir_pass *pass)
 {
-    arena *arena = from->arena;
+    arena *arena = arena_borrow(from->arena);
     ir_function *to = function_like(from);
     replay r = {.rewriter = {from, to, ir_builder_new(to, pass->build_flags), pass->user},
                 .pass = pass,
@@ -564,6 +564,7 @@ ir_function *ir_rewrite(const ir_function *from, const ir_pass *pass)
             copy_if_reached(&r, old, false);
     }
     ir_builder_finish(r.rewriter.builder);
+    arena_give_back(arena);
     ir_clean(to);
     return to;
 }

@@ -7,7 +7,7 @@
 
 uint32_t ir_new_variable(ir_builder *b, ir_type type)
 {
-    ARENA_PUSH(b->function->arena, b->variables, ((builder_variable){.type = type}));
+    ARENA_PUSH(b->scratch, b->variables, ((builder_variable){.type = type}));
     return b->variables.count - 1;
 }
 
@@ -15,7 +15,7 @@ static void note_event(ir_builder *b, uint32_t variable, ir_ref value, bool is_s
 {
     b->variables.items[variable].value = value;
     b->variables.items[variable].block = b->current;
-    ARENA_PUSH(b->function->arena, b->events, ((builder_event){variable, value, is_set}));
+    ARENA_PUSH(b->scratch, b->events, ((builder_event){variable, value, is_set}));
 }
 
 void ir_set_variable(ir_builder *b, uint32_t variable, ir_ref value)
@@ -53,7 +53,7 @@ typedef struct resolver {
 
 static void prepend(resolver *r, uint32_t *list, uint32_t number)
 {
-    ARENA_PUSH(r->function->arena, r->links, ((link){number, *list}));
+    ARENA_PUSH(r->b->scratch, r->links, ((link){number, *list}));
     *list = r->links.count - 1;
 }
 
@@ -75,7 +75,7 @@ static void find_frontiers(resolver *r)
 static uint32_t *find_assignments(resolver *r)
 {
     const ir_builder *b = r->b;
-    uint32_t *assigned_in = ARENA_NEW(r->function->arena, uint32_t, b->variables.count);
+    uint32_t *assigned_in = ARENA_NEW(r->b->scratch, uint32_t, b->variables.count);
     for (uint32_t i = 0; i < r->function->order.count; i++) {
         ir_block_id block = r->function->order.items[i];
         for (uint32_t k = b->blocks.items[block].first_event; k < b->blocks.items[block].end_event; k++) {
@@ -109,7 +109,7 @@ static void place_parameters(resolver *r)
 
 static void assign(resolver *r, uint32_t variable, ir_ref value)
 {
-    ARENA_PUSH(r->function->arena, r->undo, ((builder_event){variable, r->values[variable], true}));
+    ARENA_PUSH(r->b->scratch, r->undo, ((builder_event){variable, r->values[variable], true}));
     r->values[variable] = value;
 }
 
@@ -149,7 +149,7 @@ static void rename_in(resolver *r, ir_block_id id)
         } else if (event->value >= block->first || ir_at(function, event->value)->op != IR_VARIABLE) {
             assign(r, event->variable, event->value);
         } else {
-            arena_fail(function->arena, GRAFT_ERROR_MISUSE, "block %u uses a value that does not dominate it",
+            arena_fail(r->b->scratch, GRAFT_ERROR_MISUSE, "block %u uses a value that does not dominate it",
                        id);
         }
     }
@@ -161,8 +161,8 @@ static void rename_variables(resolver *r)
 {
     ir_function *function = r->function;
     uint32_t count = function->order.count, depth = 0;
-    ir_block_id *preorder = ARENA_NEW(function->arena, ir_block_id, count);
-    link *scopes = ARENA_NEW(function->arena, link, count); /* a block, and the undo log's length before it */
+    ir_block_id *preorder = ARENA_NEW(r->b->scratch, ir_block_id, count);
+    link *scopes = ARENA_NEW(r->b->scratch, link, count); /* a block, and the undo log's length before it */
     for (uint32_t i = 0; i < count; i++)
         preorder[ir_block_at(function, function->order.items[i])->tree_first - 1] = function->order.items[i];
     for (uint32_t i = 0; i < count; i++) {
@@ -177,7 +177,7 @@ static void rename_variables(resolver *r)
 void builder_resolve_variables(ir_builder *b)
 {
     ir_function *function = b->function;
-    arena *arena = function->arena;
+    arena *arena = b->scratch;
     resolver r = {.b = b,
                   .function = function,
                   .frontier = ARENA_NEW(arena, uint32_t, function->blocks.count),

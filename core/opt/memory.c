@@ -19,7 +19,7 @@ void memory_note_write(ir_builder *b, graft_aliases aliases, ir_ref store)
         write.group_aliases |= earlier->group_aliases;
         write.before_group = earlier->before_group;
     }
-    ARENA_PUSH(b->function->arena, b->writes, write);
+    ARENA_PUSH(b->scratch, b->writes, write);
     b->write = b->writes.count - 1;
 }
 

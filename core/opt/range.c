@@ -233,8 +233,7 @@ void range_narrow(ir_builder *b, ir_ref value, ir_range range)
     /* An empty range means that this code is never reached, which is of no use. */
     if (range.low > range.high || (range.low == before.low && range.high == before.high))
         return;
-    ARENA_PUSH(b->function->arena, b->bounds,
-               ((builder_bounds){range, b->current, b->values.items[value].bounds}));
+    ARENA_PUSH(b->scratch, b->bounds, ((builder_bounds){range, b->current, b->values.items[value].bounds}));
     b->values.items[value].bounds = b->bounds.count - 1;
 
     /* Pass it back through steps that can be undone. */

@@ -32,26 +32,55 @@ typedef struct {
 } wasi_call;
 
 /* The parameters of each call: i for i32, l for i64. All but proc_exit return an i32. */
-#define WASI_CALLS(X)                                                                                        \
-    X(args_get, "ii")                                                                                        \
-    X(args_sizes_get, "ii") X(clock_res_get, "ii") X(clock_time_get, "ili") X(environ_get, "ii")             \
-        X(environ_sizes_get, "ii") X(fd_advise, "illi") X(fd_allocate, "ill") X(fd_close, "i")               \
-            X(fd_datasync, "i") X(fd_fdstat_get, "ii") X(fd_fdstat_set_flags, "ii")                          \
-                X(fd_fdstat_set_rights, "ill") X(fd_filestat_get, "ii") X(fd_filestat_set_size, "il")        \
-                    X(fd_filestat_set_times, "illi") X(fd_pread, "iiili") X(fd_prestat_dir_name, "iii")      \
-                        X(fd_prestat_get, "ii") X(fd_pwrite, "iiili") X(fd_read, "iiii")                     \
-                            X(fd_readdir, "iiili") X(fd_renumber, "ii") X(fd_seek, "ilii") X(fd_sync, "i")   \
-                                X(fd_tell, "ii") X(fd_write, "iiii") X(path_create_directory, "iii")         \
-                                    X(path_filestat_get, "iiiii") X(path_filestat_set_times, "iiiilli")      \
-                                        X(path_link, "iiiiiii") X(path_open, "iiiiillii")                    \
-                                            X(path_readlink, "iiiiii") X(path_remove_directory, "iii")       \
-                                                X(path_rename, "iiiiii") X(path_symlink, "iiiii")            \
-                                                    X(path_unlink_file, "iii") X(poll_oneoff, "iiii")        \
-                                                        X(proc_exit, "i") X(proc_raise, "i")                 \
-                                                            X(random_get, "ii") X(sched_yield, "")           \
-                                                                X(sock_accept, "iii") X(sock_recv, "iiiiii") \
-                                                                    X(sock_send, "iiiii")                    \
-                                                                        X(sock_shutdown, "ii")
+/* clang-format off */
+#define WASI_CALLS(X) \
+    X(args_get, "ii") \
+    X(args_sizes_get, "ii") \
+    X(clock_res_get, "ii") \
+    X(clock_time_get, "ili") \
+    X(environ_get, "ii") \
+    X(environ_sizes_get, "ii") \
+    X(fd_advise, "illi") \
+    X(fd_allocate, "ill") \
+    X(fd_close, "i") \
+    X(fd_datasync, "i") \
+    X(fd_fdstat_get, "ii") \
+    X(fd_fdstat_set_flags, "ii") \
+    X(fd_fdstat_set_rights, "ill") \
+    X(fd_filestat_get, "ii") \
+    X(fd_filestat_set_size, "il") \
+    X(fd_filestat_set_times, "illi") \
+    X(fd_pread, "iiili") \
+    X(fd_prestat_dir_name, "iii") \
+    X(fd_prestat_get, "ii") \
+    X(fd_pwrite, "iiili") \
+    X(fd_read, "iiii") \
+    X(fd_readdir, "iiili") \
+    X(fd_renumber, "ii") \
+    X(fd_seek, "ilii") \
+    X(fd_sync, "i") \
+    X(fd_tell, "ii") \
+    X(fd_write, "iiii") \
+    X(path_create_directory, "iii") \
+    X(path_filestat_get, "iiiii") \
+    X(path_filestat_set_times, "iiiilli") \
+    X(path_link, "iiiiiii") \
+    X(path_open, "iiiiillii") \
+    X(path_readlink, "iiiiii") \
+    X(path_remove_directory, "iii") \
+    X(path_rename, "iiiiii") \
+    X(path_symlink, "iiiii") \
+    X(path_unlink_file, "iii") \
+    X(poll_oneoff, "iiii") \
+    X(proc_exit, "i") \
+    X(proc_raise, "i") \
+    X(random_get, "ii") \
+    X(sched_yield, "") \
+    X(sock_accept, "iii") \
+    X(sock_recv, "iiiiii") \
+    X(sock_send, "iiiii") \
+    X(sock_shutdown, "ii")
+/* clang-format on */
 
 #define X(name, parameters) int wasi_##name(const wasi_call *call);
 WASI_CALLS(X)
