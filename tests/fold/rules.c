@@ -38,6 +38,7 @@ static const char *const patterns[] = {
     "*(and(a,j),and(b,k))",
     "*(shl(a,j),shr(a,k))",
     "*(shr(a,j),shl(a,k))",
+    "sar(shl(a,k),k)",
     "?(?(and(a,k)))",
     "select(k,a,b)",
     "select(a,b,b)",
