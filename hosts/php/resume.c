@@ -68,10 +68,11 @@ uint32_t resume_after_exit(graft_exit *taken, zend_execute_data *frame)
     for (uint32_t i = 0; i < taken->marked_count; i++)
         Z_TRY_ADDREF_P((zval *)taken->marked[i]);
     uint32_t own_slots = unit_slot_count(taken->frames[0].user);
+    /* A function with no slots has no area of its own, so the scratch area is then the first. */
+    zval *first_scratch = taken->bases[own_slots > 0];
     for (uint32_t depth = 0; depth < taken->frame_count; depth++) {
         const graft_frame *place = &taken->frames[depth];
-        zval *scratch =
-            (zval *)taken->bases[1] + (place->first_slot + unit_slot_count(place->user) - own_slots);
+        zval *scratch = first_scratch + (place->first_slot + unit_slot_count(place->user) - own_slots);
         if (depth + 1 < taken->frame_count)
             frame = resume_caller(frame, place->user, place->pc, scratch);
         else

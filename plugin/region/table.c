@@ -76,8 +76,8 @@ void region_write_back(const region_table *table, region_exit *resumed, graft_ex
     word += exit->value_count;
     const graft_bits *value = exit->values + exit->value_count;
     areas mapped = {word + 1, scratch->bases, *word, bytecode->slot_size};
-    for (uint32_t i = 0; i < mapped.count; i++)
-        scratch->bases[i] = value++->pointer;
+    for (uint32_t i = 0; i < GRAFT_AREAS; i++)
+        scratch->bases[i] = i < mapped.count ? value++->pointer : NULL;
     word += 1 + mapped.count;
     for (uint32_t left = *word++; left; left--, word += 2) {
         char *slot = address_of(&mapped, word[0]);
