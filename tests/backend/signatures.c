@@ -74,6 +74,23 @@ static bool describe(shape *s, uint32_t count, const uint8_t *result)
     return ffi_prep_cif(&s->cif, FFI_DEFAULT_ABI, count, ffi_type_of(*result), s->ffi_types) == FFI_OK;
 }
 
+/* With ARM's hard-float convention, an i64 that finds only r3 free goes on the stack, and so must all later
+ * integers. Once floats are on the stack too, libffi 3.4 still uses r3, and disagrees with gcc. */
+static bool libffi_may_misplace(const shape *s)
+{
+#ifdef __ARM_PCS_VFP
+    unsigned words = 0, floats = 0;
+    for (uint32_t i = 0; i < s->signature.parameter_count; i++) {
+        if (s->types[i] == GRAFT_I64 && words == 3 && floats > 8)
+            return true;
+        floats += ir_is_float(s->types[i]);
+        words += s->types[i] == GRAFT_I64 ? 2 + words % 2 : s->types[i] == GRAFT_I32;
+    }
+#endif
+    (void)s;
+    return false;
+}
+
 static bool invent(trial *t, dice *dice)
 {
     uint32_t outer = 1 + dice_below(dice, MOST_ARGUMENTS), inner = dice_below(dice, MOST_ARGUMENTS + 1);
@@ -90,7 +107,9 @@ static bool invent(trial *t, dice *dice)
     t->result_type = (uint8_t)(GRAFT_I32 + dice_below(dice, 4));
     t->result.halves[0] = dice_roll(dice);
     t->exits = dice_percent(dice, 30);
-    return describe(&t->outer, outer, &t->result_type) && describe(&t->inner, inner, &t->result_type);
+    if (!describe(&t->outer, outer, &t->result_type) || !describe(&t->inner, inner, &t->result_type))
+        return false;
+    return libffi_may_misplace(&t->outer) || libffi_may_misplace(&t->inner) ? invent(t, dice) : true;
 }
 
 static ir_function *build(arena *arena, const trial *t, const graft_helper_info *helper)
