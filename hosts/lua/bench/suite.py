@@ -47,9 +47,10 @@ def groups() -> list[Group]:
         for path in sorted((HERE / "workloads").glob("*.lua"))
     ]
     luacheck, ldoc = Path("/usr/bin/luacheck"), Path("/usr/bin/ldoc")
+    # luacheck ends with status 2, since ldoc ships stubs that do not parse.
     checked = [SHARE / "5.1" / name for name in ("luacheck", "ldoc", "pl")]
     programs = [
-        from_package("luacheck", luacheck, runners(luacheck, "--no-config", "--std=max", *checked, status=1)),
+        from_package("luacheck", luacheck, runners(luacheck, "--no-config", "--std=max", *checked, status=2)),
         from_package("ldoc", ldoc, runners(ldoc, "-q", "-f", "markdown", "-d", WORK / "ldoc", checked[2])),
         from_package("dkjson", SHARE / "5.4/dkjson.lua", runners(OWN / "json_round_trip.lua", "40")),
     ]

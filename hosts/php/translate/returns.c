@@ -61,13 +61,32 @@ static bool owes_release(uint32_t slot)
     return type == TYPE_ANY || may_be_counted(read_slot(slot));
 }
 
+static uint32_t context_holder(void)
+{
+    bool is_closure = !api->frame(here.builder, here.depth)->note;
+    return context_of_frame(here.depth) + (is_closure ? CONTEXT_FUNCTION : CONTEXT_THIS);
+}
+
+static graft_value owns_context(void)
+{
+    return has_bits(read_slot(context_of_frame(here.depth) + CONTEXT_FLAGS).payload, OWNERSHIP_FLAGS);
+}
+
+/* Releasing an inlined frame's object or closure settles every slot, so its variables must be gone by then.
+ */
+static bool owes_context(void)
+{
+    return here.depth > 0 && api->slot_mark(here.builder, context_holder()) == OWNED &&
+           !is_false(owns_context());
+}
+
 /* Each release leaves its variable null, so that the interpreter can take over at any of them. */
 static void release_variables(uint32_t kept)
 {
     uint32_t first = here.first_slot, count = here.unit->body.last_var, owed = 0;
     for (uint32_t slot = first; slot < first + count; slot++)
         owed += slot != kept && owes_release(slot);
-    if (owed == 0)
+    if (owed == 0 && !owes_context())
         return;
     /* What the other variables have only borrowed need not be counted for the sake of releasing it. */
     settle_lent();
@@ -121,10 +140,8 @@ static bool is_inlined_constructor(void)
 
 static void release_context(void)
 {
-    uint32_t context = context_of_frame(here.depth);
-    bool is_closure = !api->frame(here.builder, here.depth)->note;
-    uint32_t holder = context + (is_closure ? CONTEXT_FUNCTION : CONTEXT_THIS);
-    graft_value is_owned = has_bits(read_slot(context + CONTEXT_FLAGS).payload, OWNERSHIP_FLAGS);
+    uint32_t holder = context_holder();
+    graft_value is_owned = owns_context();
     bool is_lent = api->slot_mark(here.builder, holder) != OWNED;
     if (is_lent && is_inlined_constructor())
         note_constructed(pointer_of(read_slot(holder)));

@@ -78,6 +78,6 @@ def groups() -> list[Group]:
     cranelift = Command([*compile_with, module, "-o", "compiled.wasmu"], prepare=[wasmer.install])
     commands = {"Cranelift": cranelift, GRAFT: Command([COMPILE_ALL, module], env=ROOM)}
     return [
-        Group("Compiling a whole module", [Program("yosys", commands, "", [yosys.install])]),
+        Group("Compiling a whole module", [Program("yosys", commands, None, [yosys.install])]),
         Group("Compiling one function", [growth(p) for p in (arithmetic, branches, loops, switch)]),
     ]
