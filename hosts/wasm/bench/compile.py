@@ -74,10 +74,12 @@ def groups() -> list[Group]:
     wasmer = conda_package("wasmer")
     yosys = npm_package("@yowasp/yosys@0.55.944")
     module = yosys.folder / "gen" / "yosys.core.wasm"
-    compile_with: list[str | Path] = [wasmer.folder / "bin" / "wasmer", "compile", "--cranelift"]
+    # wasmer names its compiler on stdout, where both runners must print nothing.
+    silently = ["sh", "-c", 'exec "$@" >/dev/null', "sh"]
+    compile_with: list[str | Path] = [*silently, wasmer.folder / "bin" / "wasmer", "compile", "--cranelift"]
     cranelift = Command([*compile_with, module, "-o", "compiled.wasmu"], prepare=[wasmer.install])
     commands = {"Cranelift": cranelift, GRAFT: Command([COMPILE_ALL, module], env=ROOM)}
     return [
-        Group("Compiling a whole module", [Program("yosys", commands, None, [yosys.install])]),
+        Group("Compiling a whole module", [Program("yosys", commands, "", [yosys.install])]),
         Group("Compiling one function", [growth(p) for p in (arithmetic, branches, loops, switch)]),
     ]
