@@ -48,6 +48,10 @@ for ($sent = 0; $sent < 2000; $sent += AT_ONCE) {
         $factor = 5;
         file_put_contents("$app/factor.php", str_replace('3', '5', file_get_contents("$app/factor.php")));
         touch("$app/factor.php", time() + 10);
+        // One request goes alone: while a worker discards the old script, opcache lets another take it for current.
+        if (receive(send('n=2'))['total'] !== $factor * total(2)) {
+            fail('the first request after the edit gave an old answer');
+        }
     } elseif ($sent === 1200) {
         receive(send('reset=1'));
     }
