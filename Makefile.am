@@ -29,10 +29,7 @@ include core/lower/split/local.am
 include core/lower/vector/local.am
 include core/regalloc/local.am
 include core/code/local.am
-include targets/x86_64/local.am
-include targets/x86_64/vector/local.am
-include targets/aarch64/local.am
-include targets/arm/local.am
+include targets/local.am
 include plugin/local.am
 include tools/local.am
 include tests/local.am

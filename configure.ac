@@ -1,5 +1,9 @@
 AC_INIT([Graft], [1.0.0], [], [graft])
 AC_CONFIG_SRCDIR([configure.ac])
+dnl After each check, and at the end, configure removes any dump named core. Here that is a folder.
+rm() {
+  if test "$1 $2" = "-f core"; then shift 2; command rm -f "$@"; else command rm "$@"; fi
+}
 AC_CONFIG_AUX_DIR([autotools])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_HEADERS([config.h])

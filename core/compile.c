@@ -1,3 +1,4 @@
+/* The order of the pipeline's stages, with the verifier between them on request. */
 #include "core/compile.h"
 
 #include "core/code/encode.h"

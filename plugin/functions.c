@@ -100,6 +100,8 @@ void function_name_place(const graft_function *function, uint32_t pc, char name[
     const graft_host *host = &function->engine->host;
     size_t length = strlen(function->source), room = PLACE_NAME_SIZE / 2;
     const char *source = function->source + (length > room ? length - room : 0);
+    while (length > room && (*source & 0xc0) == 0x80) /* the rest of a UTF-8 character that was cut */
+        source++;
     if (host->line)
         snprintf(name, PLACE_NAME_SIZE, "%s:%u", source, host->line(host->user, function->user, pc));
     else

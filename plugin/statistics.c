@@ -15,7 +15,8 @@ enum { FORMAT_VERSION = 1 };
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static list_link attached = {&attached, &attached};
 static uint64_t detached[COUNTERS];
-static char *pattern; /* of the file's name */
+static char *pattern;     /* of the file's name */
+static size_t given_from; /* what lies before is the working folder, where %p means nothing */
 
 static void acquire(void)
 {
@@ -77,7 +78,7 @@ static bool expand_pattern(char path[PATH_MAX])
             errno = ENAMETOOLONG;
             return false;
         }
-        if (next[0] == '%' && next[1] == 'p') {
+        if (next >= pattern + given_from && next[0] == '%' && next[1] == 'p') {
             length += (size_t)snprintf(path + length, PATH_MAX - length, "%d", (int)getpid());
             next++;
         } else {
@@ -115,6 +116,7 @@ void statistics_start(void)
         return;
     /* The program may have changed its folder by the time that it ends. */
     bool is_relative = *given != '/' && getcwd(folder, sizeof folder);
+    given_from = is_relative ? strlen(folder) : 0;
     if (asprintf(&pattern, "%s%s%s", is_relative ? folder : "", is_relative ? "/" : "", given) >= 0)
         atexit(write_file);
 }

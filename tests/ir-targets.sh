@@ -1,12 +1,13 @@
 # shellcheck shell=bash
 # The processors that IR is tested for.
 
-# processor_models ARCHITECTURE: what qemu emulates.
+# processor_models ARCHITECTURE: what qemu is to emulate.
 processor_models() {
-    case $1 in
+    case ${QEMU_CPU:-$1} in
     arm64) echo cortex-a72 ;;
     armhf) echo cortex-a15 cortex-a9,neon=off cortex-r5f ;;
     armel) echo arm946 arm926 cortex-a9,vfp=off,neon=off cortex-a15 ;;
+    *) echo "$QEMU_CPU" ;;
     esac
 }
 

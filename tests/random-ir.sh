@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # A seeded slice of random IR programs on every target and feature level. ci/fuzz runs more, and under qemu
-# does so through this script, with options for random-ir.
+# does so through this script, with options for random-ir. That leaves to the native runs what needs no emulator.
 # ci/cross: arm64 armhf armel
 . "$(dirname "$0")/ir-lib.sh"
 
@@ -8,7 +8,7 @@ seed=1
 if emulated; then
     for model in $(processor_models "$GRAFT_TEST_ARCHITECTURE"); do
         options=(--seed $((seed += 100000)) --count 150)
-        [ $# -eq 0 ] || options=("$@")
+        [ $# -eq 0 ] || options=(--hasty "$@")
         GRAFT_TEST_TIMEOUT=$(($# ? 0 : 300)) check "random programs on $model" on_model "$model" random-ir "${options[@]}"
     done
     finish

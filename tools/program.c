@@ -144,8 +144,8 @@ static compile_options options_for(program_symbol *symbol)
     program *program = symbol->program;
     return (compile_options){.target = &program->target,
                              .disabled_passes = program->disabled_passes,
-                             .verify = true,
-                             .listing = true,
+                             .verify = !program->is_hasty,
+                             .listing = !program->is_hasty,
                              .exit_handler = program_handle_exit,
                              .exit_user = symbol,
                              .note = note_rule,
@@ -184,7 +184,7 @@ static graft_address make_entry(program_symbol *symbol)
                  GRAFT_ALIAS_ALL, 0);
     ir_return(b, NULL, 0);
     ir_builder_finish(b);
-    compile_options options = {.target = &program->target, .verify = true};
+    compile_options options = {.target = &program->target, .verify = !program->is_hasty};
     compiled_code code = compile(function, &options);
     return publish(program, &code);
 }
@@ -196,7 +196,8 @@ static void advance(program_symbol *symbol, stage to)
     ir_function *input = program->functions[STAGE_INPUT][index];
     compile_options options = options_for(symbol);
     if (to == STAGE_OPT) {
-        ir_verify(program->functions[to][index] = opt_run(input, program->disabled_passes));
+        if (!program->is_hasty) /* lowering optimises for itself */
+            ir_verify(program->functions[to][index] = opt_run(input, program->disabled_passes));
     } else if (to == STAGE_LOWER) {
         program->functions[to][index] = compile_lower(input, &options);
     } else {

@@ -39,6 +39,7 @@ typedef struct program {
     target target;
     unsigned disabled_passes;
     uint64_t most_steps; /* of one run on the evaluator; 0 for no limit */
+    bool is_hasty;       /* leaves out the verifier, the allocator's checker and STAGE_OPT */
 
     arena arena; /* its message says why a function below returned false */
     text_module module;

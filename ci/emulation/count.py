@@ -9,6 +9,7 @@ import argparse
 import hashlib
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -26,6 +27,10 @@ COUNTER = WORK / "counter.so"
 SUFFIXES = {"lua": "lua", "php": "php", "wasm": "c"}
 # Sampling depends on time, which emulation distorts; a threshold makes the counts repeatable.
 THRESHOLD = "100"
+# Where a workload gives its size: the end of its first line of constants, or the argument of main.
+SIZES = {"lua": r"^(local [A-Z, ]+ = (?:\d+, )*)(\d+)$", "php": r"^(main\()(\d+)"}
+# The workloads' random numbers overflow a 32-bit PHP's integers, which it deprecates each time.
+PHP_OPTIONS = ["-n", "-d", "error_reporting=E_ALL&~E_DEPRECATED"]
 
 Words = Sequence[str | Path]
 
@@ -63,14 +68,26 @@ def count_reference(words: Words) -> Run:
     return Run(**json.loads(kept.read_text()))
 
 
+def shrunk(host: str, source: Path, divisor: int) -> Path:
+    """A copy of the workload that does that many times less. The wasm ones stay whole."""
+    if divisor == 1 or host not in SIZES:
+        return source
+    text, changes = re.subn(SIZES[host], lambda size: f"{size[1]}{-(-int(size[2]) // divisor)}",
+                            source.read_text(), count=1, flags=re.MULTILINE)
+    if not changes:
+        sys.exit(f"ci/cross: cannot find the size of {source.name}")
+    (WORK / source.name).write_text(text)
+    return WORK / source.name
+
+
 def commands(host: str, source: Path, triple: str) -> tuple[Words, Words]:
     """The reference, and the same program under Graft."""
     if host == "lua":
         lua = SYSROOT / "usr/bin/lua5.4"
         return [lua, source], [lua, "-l", "graft", source]
     if host == "php":
-        php = SYSROOT / "usr/bin/php"
-        return [php, "-n", source], [php, "-n", "-d", f"extension={BUILD}/hosts/php/.libs/graft.so", source]
+        php: Words = [SYSROOT / "usr/bin/php", *PHP_OPTIONS]
+        return [*php, source], [*php, "-d", f"extension={BUILD}/hosts/php/.libs/graft.so", source]
     native, module = WORK / source.stem, WORK / f"{source.stem}.wasm"
     check([f"{triple}-gcc", "-O2", "-ffp-contract=off", source, "-o", native, "-lm"])
     check(["clang", "--target=wasm32-wasi", "--sysroot=/usr", "-O2", "-msimd128", source, "-o", module])
@@ -99,7 +116,11 @@ def main() -> None:
     parser.add_argument("triple", help=argparse.SUPPRESS)
     parser.add_argument("host", nargs="?", choices=list(SUFFIXES))
     parser.add_argument("names", nargs="*", default=[""], metavar="NAME", help="only workloads so named")
+    parser.add_argument("--shrink", type=int, default=1, metavar="N",
+                        help="make the Lua and PHP workloads N times shorter")
     options = parser.parse_args()
+    if options.shrink < 1:
+        parser.error("--shrink takes a number from 1 up")
     WORK.mkdir(exist_ok=True)
     check(["cc", "-O2", "-shared", "-fPIC", HERE / "counter.c", "-o", COUNTER])
     for host in [options.host] if options.host else SUFFIXES:
@@ -107,7 +128,7 @@ def main() -> None:
         sources = [path for path in found if any(name in path.stem for name in options.names)]
         if not sources:
             sys.exit(f"ci/cross: there is no such {host} workload")
-        compare(host, sources, options.triple)
+        compare(host, [shrunk(host, source, options.shrink) for source in sources], options.triple)
     print("These are counts of guest instructions under emulation, compiling included. They are not times.")
 
 

@@ -25,16 +25,16 @@ enum opcode {
     SUBTRACT, /* r[a] = r[b] - r[c] */
     MULTIPLY, /* r[a] = r[b] * r[c] */
     MODULO,   /* r[a] = r[b] % r[c], rounding down: integers only, and r[c] above 0 */
-    BELOW,    /* if r[a] < r[b], go to c */
-    JUMP,     /* go to c */
-    CALL,     /* calls function c, whose registers begin at r[a]; its result replaces r[a] */
+    BELOW,    /* if r[b] < r[c], go to target */
+    JUMP,     /* go to target */
+    CALL,     /* calls function `target`, whose registers begin at r[a]; its result replaces r[a] */
     RETURN,   /* gives r[a] */
     PRINT     /* prints r[a] */
 };
 
 typedef struct instruction {
     enum opcode opcode;
-    uint32_t a, b, c, line;
+    uint32_t a, b, c, target, line;
     value constant;
 } instruction;
 

@@ -15,9 +15,16 @@ typedef struct compiled {
     graft_address code[MAX_CODE];
 } compiled;
 
+static const uint8_t pointers[] = {GRAFT_PTR, GRAFT_PTR, GRAFT_PTR};
 static const graft_api *graft;
 static graft_engine *engine;
 static graft_helper *run_helper, *print_helper;
+
+static graft_value as_float(graft_builder *b, uint32_t slot)
+{
+    graft_op conversion = graft->slot_type(b, slot) == TYPE_OF(FLOAT) ? GRAFT_BITCAST : GRAFT_SINT_TO_FLOAT;
+    return graft->convert(b, conversion, GRAFT_F64, graft->slot_payload(b, slot));
+}
 
 static void arithmetic(graft_builder *b, const instruction *i, uint32_t first, uint32_t pc)
 {
@@ -26,32 +33,23 @@ static void arithmetic(graft_builder *b, const instruction *i, uint32_t first, u
                                              [MULTIPLY] = {GRAFT_FMUL, GRAFT_MUL},
                                              [MODULO] = {GRAFT_NOP, GRAFT_FLOOR_MOD},
                                              [BELOW] = {GRAFT_FLT, GRAFT_SLT}};
-    const uint32_t slots[] = {first + (i->opcode == BELOW ? i->a : i->b),
-                              first + (i->opcode == BELOW ? i->b : i->c)};
-    uint32_t types[] = {graft->specialise(b, slots[LEFT], LEFT), 0};
-    types[RIGHT] = graft->specialise(b, slots[RIGHT], RIGHT);
-    bool is_integer = types[LEFT] == TYPE_OF(INTEGER) && types[RIGHT] == TYPE_OF(INTEGER);
-    graft_op operation = operations[i->opcode][is_integer];
-    if (types[LEFT] < TYPE_OF(INTEGER) || types[RIGHT] < TYPE_OF(INTEGER) || !operation) {
+    uint32_t left_type = graft->specialise(b, first + i->b, LEFT);
+    uint32_t right_type = graft->specialise(b, first + i->c, RIGHT);
+    bool is_integer = left_type == TYPE_OF(INTEGER) && right_type == TYPE_OF(INTEGER);
+    if (left_type < TYPE_OF(INTEGER) || right_type < TYPE_OF(INTEGER) || !operations[i->opcode][is_integer]) {
         graft->deoptimise(b, pc, 0, "an operand has the wrong type");
         return;
     }
-    graft_value operands[2];
-    for (int side = LEFT; side <= RIGHT; side++) {
-        operands[side] = graft->slot_payload(b, slots[side]);
-        if (!is_integer && types[side] == TYPE_OF(INTEGER))
-            operands[side] = graft->convert(b, GRAFT_SINT_TO_FLOAT, GRAFT_F64, operands[side]);
-    }
+    graft_value left = (is_integer ? graft->slot_payload : as_float)(b, first + i->b);
+    graft_value right = (is_integer ? graft->slot_payload : as_float)(b, first + i->c);
     if (i->opcode == MODULO)
-        graft->require(b, graft->op2k(b, GRAFT_SGT, operands[RIGHT], 0), pc, 0,
-                       "the divisor is not positive");
-    graft_value result = graft->op2(b, operation, operands[LEFT], operands[RIGHT]);
+        graft->require(b, graft->op2k(b, GRAFT_SGT, right, 0), pc, 0, "the divisor is not positive");
+    graft_value result = graft->op2(b, operations[i->opcode][is_integer], left, right);
     if (i->opcode == BELOW) {
-        graft->choose(b, result, i->c, pc + 1);
+        graft->choose(b, result, i->target, pc + 1);
         return;
     }
-    graft->set_slot(b, first + i->a,
-                    &(graft_slot){.type = TYPE_OF(is_integer ? INTEGER : FLOAT), .payload = result});
+    graft->set_slot(b, first + i->a, &(graft_slot){TYPE_OF(is_integer ? INTEGER : FLOAT), .payload = result});
     graft->go(b, pc + 1);
 }
 
@@ -67,37 +65,35 @@ static void copy(graft_builder *b, uint32_t to, uint32_t from)
     graft->set_slot(b, to, &copied);
 }
 
-static void call(machine *m, graft_builder *b, const instruction *i, const graft_frame *at)
+/* Returns the pc at which the path goes on. */
+static uint32_t call(machine *m, graft_builder *b, function *callee, uint32_t first, uint32_t pc)
 {
-    function *callee = &m->functions[i->c];
-    uint32_t first = at->first_slot + i->a;
     if (graft->may_inline(b, callee->compiled->function)) {
         graft->push_frame(b, callee->compiled->function, first, 0);
-        graft->go(b, 0);
-        return;
+        return 0;
     }
+    graft_value arguments[] = {graft->pointer(b, m), graft->pointer(b, callee), address_of(b, first)};
     graft->write_slots(b, first, UINT32_MAX);
-    graft->call(b, run_helper, 0,
-                (graft_value[]){graft->pointer(b, m), graft->pointer(b, callee), address_of(b, first)}, NULL);
+    graft->call(b, run_helper, 0, arguments, NULL);
     graft->forget_slots(b, first, UINT32_MAX);
-    graft->go(b, at->pc + 1);
+    return pc + 1;
 }
 
 static void translate(void *user, graft_builder *b, const graft_frame *at)
 {
+    machine *m = user;
     const instruction *i = &((const function *)at->user)->code[at->pc];
     uint32_t a = at->first_slot + i->a, next = at->pc + 1;
     switch (i->opcode) {
-    case SET:
-        graft->set_slot(
-            b, a,
-            &(graft_slot){.type = TYPE_OF(i->constant.tag),
-                          .payload = graft->constant(b, i->constant.tag == FLOAT ? GRAFT_F64 : GRAFT_I64,
-                                                     &(graft_bits){.i64 = i->constant.integer})});
+    case SET: {
+        graft_value bits = graft->integer(b, GRAFT_I64, i->constant.integer);
+        graft_value payload = i->constant.tag == FLOAT ? graft->f64(b, i->constant.number) : bits;
+        graft->set_slot(b, a, &(graft_slot){TYPE_OF(i->constant.tag), .payload = payload});
         break;
+    }
     case MOVE: copy(b, a, at->first_slot + i->b); break;
-    case JUMP: next = i->c; break;
-    case CALL: call(user, b, i, at); return;
+    case JUMP: next = i->target; break;
+    case CALL: next = call(m, b, &m->functions[i->target], a, at->pc); break;
     case RETURN:
         if (!graft->depth(b)) {
             graft->deoptimise(b, at->pc, GRAFT_EXPECTED, "the function returns");
@@ -127,7 +123,7 @@ static uint32_t loop_end(void *user, void *function_user, uint32_t header)
     const function *f = function_user;
     (void)user;
     for (uint32_t pc = f->length; pc-- > header;)
-        if ((f->code[pc].opcode == JUMP || f->code[pc].opcode == BELOW) && f->code[pc].c == header)
+        if ((f->code[pc].opcode == JUMP || f->code[pc].opcode == BELOW) && f->code[pc].target == header)
             return pc + 1;
     return 0;
 }
@@ -158,12 +154,9 @@ void jit_loop(machine *m)
     /* Inlined frames are not counted against MAX_DEPTH, so keep room for them. */
     if (!c || m->is_recording || m->top + GRAFT_FRAMES >= m->frames + MAX_DEPTH)
         return;
+    graft_site_info site = {sizeof site, pc, .is_loop = true, .function = c->function, .slot = &c->code[pc]};
     if (!c->sites[pc])
-        c->sites[pc] = graft->site_new(&(graft_site_info){.size = sizeof(graft_site_info),
-                                                          .pc = pc,
-                                                          .is_loop = true,
-                                                          .function = c->function,
-                                                          .slot = &c->code[pc]});
+        c->sites[pc] = graft->site_new(&site);
     graft_action action = c->sites[pc] ? graft->site_hit(c->sites[pc]) : GRAFT_INTERPRET;
     m->is_recording = action == GRAFT_RECORD;
     if (action == GRAFT_ENTER) {
@@ -180,58 +173,49 @@ void jit_record(machine *m)
     const instruction *i = &at->function->code[at->pc];
     m->is_recording = graft->record(recorded, at->pc);
     if (m->is_recording && i->opcode >= ADD && i->opcode <= BELOW) {
-        graft->observe(recorded, at->pc, LEFT, TYPE_OF(at->registers[i->opcode == BELOW ? i->a : i->b].tag));
-        graft->observe(recorded, at->pc, RIGHT, TYPE_OF(at->registers[i->opcode == BELOW ? i->b : i->c].tag));
+        graft->observe(recorded, at->pc, LEFT, TYPE_OF(at->registers[i->b].tag));
+        graft->observe(recorded, at->pc, RIGHT, TYPE_OF(at->registers[i->c].tag));
     }
+}
+
+/* A C function of `count` pointers, which reads the registers. */
+static graft_helper *helper(const char *name, graft_address address, uint32_t count, graft_aliases writes)
+{
+    graft_signature signature = {GRAFT_C, .parameter_count = count, .parameters = pointers};
+    graft_helper_info info = {sizeof info, 0, name, address, signature, .reads = REGISTERS, .writes = writes};
+    return graft->helper_new(engine, &info);
 }
 
 void jit_start(machine *m)
 {
-    static const uint8_t pointers[] = {GRAFT_PTR, GRAFT_PTR, GRAFT_PTR}, status[] = {GRAFT_I32};
     static const graft_slot_type types[] = {{"anything", GRAFT_I64, 0, 0},
                                             {"nil", GRAFT_VOID, NIL, UINT32_MAX},
                                             {"an integer", GRAFT_I64, INTEGER, UINT32_MAX},
                                             {"a float", GRAFT_F64, FLOAT, UINT32_MAX}};
     static compiled functions[MAX_FUNCTIONS];
-    const graft_signature of_pointer = {GRAFT_C, 0, 1, 1, pointers, status};
-    const graft_bytecode bytecode = {.size = sizeof bytecode,
-                                     .slot_size = sizeof(value),
-                                     .tag_offset = offsetof(value, tag),
-                                     .tag_type = GRAFT_I32,
-                                     .type_count = 4,
-                                     .types = types,
-                                     .slot_aliases = REGISTERS,
-                                     .signature = of_pointer,
-                                     .begin = begin,
-                                     .translate = translate,
-                                     .loop_end = loop_end};
-    graft_helper_info hook = {
-        .size = sizeof hook, .address = (graft_address)on_exit_taken, .signature = of_pointer};
-    const graft_host host = {.size = sizeof host,
-                             .name = "abacus",
-                             .user = m,
-                             .exit_hook = &hook,
-                             .bytecode = &bytecode,
-                             .line = line};
+    graft_signature of_pointer = {GRAFT_C, 0, 1, 1, pointers, (const uint8_t[]){GRAFT_I32}};
+    graft_bytecode bytecode = {.size = sizeof bytecode,
+                               .slot_size = sizeof(value),
+                               .tag_offset = offsetof(value, tag),
+                               .tag_type = GRAFT_I32,
+                               .type_count = 4,
+                               .types = types,
+                               .slot_aliases = REGISTERS,
+                               .signature = of_pointer,
+                               .begin = begin,
+                               .translate = translate,
+                               .loop_end = loop_end};
+    graft_helper_info hook = {sizeof hook, .address = (graft_address)on_exit_taken, .signature = of_pointer};
+    graft_host host = {sizeof host, 0, "abacus", m, &hook, .bytecode = &bytecode, .line = line};
     if (!(graft = graft_load()) || !(engine = graft->engine_new(&host, NULL)))
         return;
-    run_helper = graft->helper_new(engine, &(graft_helper_info){sizeof hook,
-                                                                0,
-                                                                "run",
-                                                                (graft_address)run,
-                                                                {GRAFT_C, 0, 3, 0, pointers, NULL},
-                                                                REGISTERS,
-                                                                REGISTERS});
-    print_helper = graft->helper_new(
-        engine,
-        &(graft_helper_info){
-            sizeof hook, 0, "print", (graft_address)print, {GRAFT_C, 0, 1, 0, pointers, NULL}, REGISTERS, 0});
+    run_helper = helper("run", (graft_address)run, 3, REGISTERS);
+    print_helper = helper("print", (graft_address)print, 1, 0);
     for (uint32_t i = 0; i < m->function_count; i++) {
         function *f = &m->functions[i];
+        graft_function_info info = {sizeof info, f->length, MAX_REGISTERS, m->file, f->name, f};
         f->compiled = &functions[i];
-        f->compiled->function =
-            graft->function_new(engine, &(graft_function_info){sizeof(graft_function_info), f->length,
-                                                               MAX_REGISTERS, m->file, f->name, f});
+        f->compiled->function = graft->function_new(engine, &info);
     }
 }
 

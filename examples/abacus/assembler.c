@@ -18,7 +18,7 @@ static const struct {
     [SUBTRACT] = {"subtract", "abc"},
     [MULTIPLY] = {"multiply", "abc"},
     [MODULO] = {"modulo", "abc"},
-    [BELOW] = {"below", "abl"},
+    [BELOW] = {"below", "bcl"},
     [JUMP] = {"jump", "l"},
     [CALL] = {"call", "af"},
     [RETURN] = {"return", "a"},
@@ -47,9 +47,9 @@ static void read_operand(assembler *a, char kind, instruction *i)
     if (kind == 'l') {
         snprintf(a->targets[a->function->length], sizeof *a->targets, "%.30s:", word);
     } else if (kind == 'f') {
-        while (i->c < a->m->function_count && strcmp(a->m->functions[i->c].name, word) != 0)
-            i->c++;
-        expect(a, i->c < a->m->function_count, "the name of a function");
+        while (i->target < a->m->function_count && strcmp(a->m->functions[i->target].name, word) != 0)
+            i->target++;
+        expect(a, i->target < a->m->function_count, "the name of a function");
     } else if (kind == 'k') {
         i->constant = strchr(word, '.') ? (value){.number = strtod(word, &end), .tag = FLOAT}
                                         : (value){.integer = strtoll(word, &end, 10), .tag = INTEGER};
@@ -77,8 +77,8 @@ static void end_function(assembler *a)
     function *f = a->function;
     expect(a, f && f->length && f->code[f->length - 1].opcode == RETURN, "a function that ends in return");
     for (uint32_t pc = 0; pc < f->length; pc++) {
-        while (*a->targets[pc] && strcmp(a->labels[f->code[pc].c], a->targets[pc]) != 0)
-            expect(a, ++f->code[pc].c < f->length, "every label to be defined");
+        while (*a->targets[pc] && strcmp(a->labels[f->code[pc].target], a->targets[pc]) != 0)
+            expect(a, ++f->code[pc].target < f->length, "every label to be defined");
     }
     memset(a->labels, 0, sizeof a->labels);
     memset(a->targets, 0, sizeof a->targets);

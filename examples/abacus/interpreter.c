@@ -86,9 +86,9 @@ void run(machine *m, function *callee, value *registers)
         case SUBTRACT: r[i->a] = arithmetic(m, SUBTRACT, &r[i->b], &r[i->c]); break;
         case MULTIPLY: r[i->a] = arithmetic(m, MULTIPLY, &r[i->b], &r[i->c]); break;
         case MODULO: r[i->a] = modulo(m, &r[i->b], &r[i->c]); break;
-        case BELOW: jump(m, is_below(m, &r[i->a], &r[i->b]) ? i->c : m->top->pc + 1); continue;
-        case JUMP: jump(m, i->c); continue;
-        case CALL: push(m, &m->functions[i->c], &r[i->a]); continue;
+        case BELOW: jump(m, is_below(m, &r[i->b], &r[i->c]) ? i->target : m->top->pc + 1); continue;
+        case JUMP: jump(m, i->target); continue;
+        case CALL: push(m, &m->functions[i->target], &r[i->a]); continue;
         case PRINT: print(&r[i->a]); break;
         case RETURN:
             r[0] = r[i->a];

@@ -6,7 +6,7 @@
 
 #include "core/code/target.h"
 #include "core/lower/vector/vector.h"
-#include "targets/arm/instructions.h"
+#include "targets/arm/encoding.h"
 
 enum arm_feature {
     ARM_HAS_V6 = 1 << 0,   /* unaligned words, extensions and byte reversal */
@@ -30,7 +30,7 @@ extern const target_family arm_family;
 uint32_t arm_place_c(const target *target, const uint8_t *types, uint32_t count, bool are_results,
                      target_place *places);
 
-/* select.c, condition.c, float.c */
+/* select.c, conditions.c, float.c */
 void arm_select(selector *s, ir_ref ref);
 machine_instruction *arm_select_branch(selector *s, const select_condition *condition);
 machine_value arm_join_halves(selector *s, machine_value lower, machine_value upper);
@@ -40,7 +40,7 @@ machine_value arm_upper_half(selector *s, machine_value whole);
 bool arm_vector_is_legal(uint32_t features, ir_op op, ir_type result, ir_type operand);
 unsigned arm_shuffle_cost(uint32_t features, const shuffle_step *step);
 
-/* encode.c, move.c, frame.c */
+/* encode.c, moves.c, frame.c */
 void arm_encode(emitter *e, const machine_instruction *instruction);
 void arm_jump(emitter *e, machine_label to);
 void arm_patch(const emit_reference *reference, uint8_t *bytes, int32_t distance);

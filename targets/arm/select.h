@@ -33,7 +33,7 @@ static inline uint8_t arm_parts(unsigned first, unsigned second, unsigned third)
     return (uint8_t)(first | second << 2 | third << 4);
 }
 
-/* operand.c */
+/* operands.c */
 
 /* An IR value as an operand, with a shift folded in where that saves an instruction. */
 arm_operand arm_operand_of(selector *s, ir_ref ref);
@@ -55,7 +55,7 @@ ir_ref arm_neighbour(const selector *s, ir_ref ref, int direction);
 /* Has an instruction selected although nothing may use its value. */
 void arm_keep(selector *s, ir_ref ref);
 
-/* condition.c */
+/* conditions.c */
 
 /* The arm_condition under which a comparison holds, after cmp or vcmp. */
 unsigned arm_condition_of(ir_op comparison);

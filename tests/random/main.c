@@ -21,6 +21,7 @@ static const char help[] =
     "  --target T      another machine's target is evaluated and compiled, but not run\n"
     "  --cpu LIST      features to hide, as in GRAFT_CPU, which is the default\n"
     "  --stage S       go no further than opt or lower\n"
+    "  --hasty         only compare native code with the program as written; for emulators\n"
     "  --without LIST  leave out: narrow, i64, floats, vectors, saturation, division, memory, calls,\n"
     "                  tail-calls, guards, branches, switches, loops, tangles, pressure\n"
     "  --failures N    stop after this many (3)\n"
@@ -32,6 +33,7 @@ typedef struct tester {
     const char *hidden, *folder;
     unsigned groups, disabled_passes;
     stage last_stage;
+    bool is_hasty;
     uint64_t runs, open_runs; /* compared, and left out because the IR does not fix their outcome */
 } tester;
 
@@ -80,7 +82,7 @@ static fault compare_stages(tester *tester, program *program, const char *text, 
         ++*(runs.references[i].failure || runs.references[i].is_loose ? &tester->open_runs : &tester->runs);
     }
     program->most_steps *= LOWERING_GROWTH;
-    for (stage stage = STAGE_OPT; stage <= last; stage++) {
+    for (stage stage = tester->is_hasty ? STAGE_CODE : STAGE_OPT; stage <= last; stage++) {
         if (!program_prepare(program, stage))
             return found(stage, false, program->arena.message);
         for (uint32_t i = 0; i < runs.count && (stage < STAGE_CODE || tester->target.is_native); i++) {
@@ -97,8 +99,10 @@ static fault compare_stages(tester *tester, program *program, const char *text, 
 
 static fault examine(tester *tester, const char *text, stage last)
 {
-    program program = {
-        .target = tester->target, .disabled_passes = tester->disabled_passes, .most_steps = MOST_STEPS};
+    program program = {.target = tester->target,
+                       .disabled_passes = tester->disabled_passes,
+                       .most_steps = MOST_STEPS,
+                       .is_hasty = tester->is_hasty};
     char passes[100];
     if (sscanf(text, "; opt:%99[^\n]", passes) == 1)
         program_read_passes(passes, &program.disabled_passes);
@@ -196,12 +200,19 @@ typedef struct campaign {
 static void read_options(int argc, char **argv, tester *tester, campaign *campaign)
 {
     static const struct option options[] = {
-        {"seed", required_argument, NULL, 's'},    {"count", required_argument, NULL, 'n'},
-        {"seconds", required_argument, NULL, 'S'}, {"target", required_argument, NULL, 't'},
-        {"cpu", required_argument, NULL, 'c'},     {"stage", required_argument, NULL, 'g'},
-        {"without", required_argument, NULL, 'w'}, {"failures", required_argument, NULL, 'f'},
-        {"keep", required_argument, NULL, 'k'},    {"print", no_argument, NULL, 'p'},
-        {"help", no_argument, NULL, 'h'},          {0},
+        {"seed", required_argument, NULL, 's'},
+        {"count", required_argument, NULL, 'n'},
+        {"seconds", required_argument, NULL, 'S'},
+        {"target", required_argument, NULL, 't'},
+        {"cpu", required_argument, NULL, 'c'},
+        {"stage", required_argument, NULL, 'g'},
+        {"without", required_argument, NULL, 'w'},
+        {"failures", required_argument, NULL, 'f'},
+        {"keep", required_argument, NULL, 'k'},
+        {"print", no_argument, NULL, 'p'},
+        {"help", no_argument, NULL, 'h'},
+        {"hasty", no_argument, NULL, 'H'},
+        {0},
     };
     const char *target = NULL;
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
@@ -211,6 +222,7 @@ static void read_options(int argc, char **argv, tester *tester, campaign *campai
         case 'S': campaign->seconds = number_of(optarg); break;
         case 'f': campaign->most_failures = number_of(optarg); break;
         case 'p': campaign->only_prints = true; break;
+        case 'H': tester->is_hasty = true; break;
         case 't': target = optarg; break;
         case 'c': tester->hidden = optarg; break;
         case 'k': tester->folder = optarg; break;
@@ -226,6 +238,8 @@ static void read_options(int argc, char **argv, tester *tester, campaign *campai
     const char *why_not = target_init(&tester->target, target, tester->hidden);
     if (why_not || optind < argc)
         misuse(why_not ? why_not : "unexpected ", why_not ? "" : argv[optind]);
+    if (tester->is_hasty && (!tester->target.is_native || tester->last_stage != STAGE_CODE))
+        misuse("--hasty needs code that this machine can run", "");
     if (!program_read_passes(getenv("GRAFT_OPT"), &tester->disabled_passes))
         misuse("GRAFT_OPT is no list of passes", "");
     if (!campaign->count)

@@ -1,5 +1,5 @@
 /* Holds every instruction word, and every kind of immediate, to Capstone's reading of it. */
-#include "targets/arm/instructions.h"
+#include "targets/arm/encoding.h"
 
 #include <capstone/capstone.h>
 #include <criterion/criterion.h>

@@ -1,6 +1,6 @@
 /* A32 instruction words: the table in instructions.def, and the immediates that fit them. */
-#ifndef TARGETS_ARM_INSTRUCTIONS_H
-#define TARGETS_ARM_INSTRUCTIONS_H
+#ifndef TARGETS_ARM_ENCODING_H
+#define TARGETS_ARM_ENCODING_H
 
 #include "core/code/machine.h"
 

@@ -1,5 +1,5 @@
 /* Puts registers, sizes and immediates into instruction words. */
-#include "targets/arm/instructions.h"
+#include "targets/arm/encoding.h"
 
 /* Where an operand goes. V is S or D, by the precision. */
 enum field {
