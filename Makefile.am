@@ -4,10 +4,12 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_srcdir)/abi $(FFI_CFLAGS) $(
 # No contraction: folding and the interpreters must round each float operation as compiled code does.
 AM_CFLAGS = -std=gnu11 -Wall -Wextra $(WERROR) -fvisibility=hidden -ffp-contract=off
 
-bin_PROGRAMS =
+# Libtool can neither link for nor install to a path with spaces. So programs and libraries are built as noinst,
+# and automake copies the finished files as SCRIPTS and DATA. Any -rpath makes a library a shared one.
+shared_library_flags = -rpath /
+bin_SCRIPTS =
 noinst_PROGRAMS =
 check_PROGRAMS =
-lib_LTLIBRARIES =
 noinst_LTLIBRARIES = libcore.la
 check_LTLIBRARIES =
 dist_man_MANS =

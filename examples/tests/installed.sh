@@ -5,7 +5,7 @@
 . "$(dirname "$0")/../../tests/host-lib.sh"
 require_command pkg-config cc
 
-stage=$work/stage
+stage="$work/the stagé"
 prefix=${1:-$stage$(sed -n 's/^prefix=//p' "$build/abi/graft.pc")}
 if [ $# -eq 0 ]; then
     make -s -C "$build" install DESTDIR="$stage" >"$work/log" 2>&1 || fail "make install: $(tail -n 5 "$work/log")"
@@ -19,6 +19,11 @@ cp -r "$root/examples/abacus" "$work/abacus"
 chmod -R u+w "$work/abacus"
 PKG_CONFIG_PATH=$work/pkgconfig make -s -B -C "$work/abacus" || fail "the example does not build"
 check_modes "$root/examples/tests/mixed.out" "$work/abacus/abacus" "$root/examples/tests/mixed.abacus"
+# A shell that is given the flags takes no quotes or escapes out of them.
+ln -s "$prefix" "$work/plain"
+read -ra flags < <(PKG_CONFIG_PATH=$work/pkgconfig pkg-config --define-variable=prefix="$work/plain" --cflags --libs graft)
+cc -o "$work/by-hand" "$work"/abacus/*.c "${flags[@]}" || fail "the example does not build with ${flags[*]}"
+check_modes --modes hot "$root/examples/tests/mixed.out" "$work/by-hand" "$root/examples/tests/mixed.abacus"
 
 echo 12502500 >"$work/sum"
 if [ -f "$prefix/lib/lua/5.4/graft.so" ]; then

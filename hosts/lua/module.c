@@ -16,17 +16,12 @@ static const char anchor_key = 0;
 static pthread_mutex_t first_load_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool has_tried_plugin;
 
-static void complain(const char *why)
-{
-    fprintf(stderr, "graft: %s; running interpreted\n", why);
-}
-
 /* Whether Graft can run in this process. Only the first state to ask hears why not. */
 static bool prepare_process(const vm_build *build, const char *layout_fault)
 {
     pthread_mutex_lock(&first_load_lock);
     if (!has_tried_plugin && layout_fault) {
-        complain(layout_fault);
+        graft_say_why_interpreted(layout_fault);
     } else if (!has_tried_plugin && (graft = graft_load())) {
         this_build = *build;
         find_stock_addresses();
@@ -135,7 +130,7 @@ static void attach(lua_State *L)
     const char *why_not = "out of memory";
     adapter *self = new_adapter(L, strings, &why_not);
     if (!self) {
-        complain(why_not);
+        graft_say_why_interpreted(why_not);
         return;
     }
     lua_pushlightuserdata(L, self);
@@ -146,7 +141,7 @@ static void attach(lua_State *L)
         start_pool(self);
         watch_for_new_chunk(self);
     } else if (!graft->sample(self->engine, tick)) {
-        complain("the system gives no timer to sample with");
+        graft_say_why_interpreted("the system gives no timer to sample with");
     }
 }
 

@@ -121,7 +121,7 @@ static void stand_down(const char *why)
     static const char *said;
     why_off = why;
     if (why != said)
-        fprintf(stderr, "graft: %s; running interpreted\n", why);
+        graft_say_why_interpreted(why);
     said = why;
 }
 

@@ -28,6 +28,12 @@ static inline bool graft_is_switched_off(void)
     return false;
 }
 
+/* For a host that cannot attach: tells the user so, in the same words as graft_load(). */
+static inline void graft_say_why_interpreted(const char *why)
+{
+    fprintf(stderr, "graft: %s; running interpreted\n", why);
+}
+
 /* Looks beside the file that holds the host, then where the installed layout puts the plugin from there. */
 static inline bool graft_find_beside_host(char *path, size_t size)
 {

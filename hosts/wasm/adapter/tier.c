@@ -240,7 +240,7 @@ void wasm_adapter_attach(wasm_store *store, const char *source)
         store->tier = &a->tier;
         return;
     }
-    fprintf(stderr, "graft: cannot start: %s; running interpreted\n", why_not);
+    graft_say_why_interpreted(why_not);
     if (a->engine)
         api->engine_free(a->engine);
     free(a);
