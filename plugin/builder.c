@@ -7,6 +7,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* Ranges and forwarding are worked out again once the graph is whole. Only the walker, which picks paths by
+ * what is known, gains from having them sooner. */
+unsigned builder_flags(const graft_builder *builder)
+{
+    return opt_build_flags(settings.disabled_passes | (builder->walker ? 0 : OPT_RANGES | OPT_MEMORY));
+}
+
 void builder_restart(graft_builder *builder, const graft_signature *signature)
 {
     graft_engine *engine = builder->engine;
@@ -21,7 +28,7 @@ void builder_restart(graft_builder *builder, const graft_signature *signature)
     builder->function = ir_function_new(&builder->arena, builder->code->name, signature, GRAFT_PTR);
     builder->function->fold_hook = engine->host.fold;
     builder->function->fold_user = engine->host.user;
-    builder->ir = ir_builder_new(builder->function, opt_build_flags(settings.disabled_passes));
+    builder->ir = ir_builder_new(builder->function, builder_flags(builder));
     for (uint32_t i = 0; i < signature->parameter_count; i++)
         ir_add_parameter(builder->ir, IR_ENTRY, signature->parameters[i]);
 }
@@ -169,7 +176,7 @@ static void give_up(graft_builder *builder, const char *why)
 static void set_folding(graft_builder *builder, bool on)
 {
     if (!error(builder, NULL))
-        ir_set_build_flags(builder->ir, on ? opt_build_flags(settings.disabled_passes) : IR_BUILD_RAW);
+        ir_set_build_flags(builder->ir, on ? builder_flags(builder) : IR_BUILD_RAW);
 }
 
 static void set_cse_limit(graft_builder *builder, uint32_t instructions)

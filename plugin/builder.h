@@ -37,6 +37,7 @@ struct graft_builder {
 #define BUILDER_MISUSE(builder, ...) arena_fail(&(builder)->arena, GRAFT_ERROR_MISUSE, __VA_ARGS__)
 
 graft_builder *builder_new(graft_engine *engine, const char *name, const graft_signature *signature);
+unsigned builder_flags(const graft_builder *builder); /* for its core builder */
 /* Begins the function anew, in an empty arena. Needs an ARENA_TRY. */
 void builder_restart(graft_builder *builder, const graft_signature *signature);
 void builder_free(graft_builder *builder);

@@ -24,13 +24,13 @@ graft_code *code_new(graft_engine *engine, const char *name)
     return code;
 }
 
-/* How many pieces of code begin at or below an address. */
+/* How many pieces of code begin above an address. */
 static uint32_t rank_of(const graft_engine *engine, uintptr_t address)
 {
     uint32_t low = 0, high = engine->code_count;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
-        if ((uintptr_t)engine->codes[middle]->address <= address)
+        if ((uintptr_t)engine->codes[middle]->address > address)
             low = middle + 1;
         else
             high = middle;
@@ -41,7 +41,7 @@ static uint32_t rank_of(const graft_engine *engine, uintptr_t address)
 graft_code *code_containing(const graft_engine *engine, uintptr_t address)
 {
     uint32_t rank = rank_of(engine, address);
-    graft_code *code = rank ? engine->codes[rank - 1] : NULL;
+    graft_code *code = rank < engine->code_count ? engine->codes[rank] : NULL;
     return code && address - (uintptr_t)code->address < code->info->size ? code : NULL;
 }
 
@@ -66,9 +66,9 @@ void code_free(graft_code *code)
         gdb_withdraw(code);
         timing_collect(code);
         uint32_t rank = rank_of(engine, (uintptr_t)code->address);
-        memmove(&engine->codes[rank - 1], &engine->codes[rank],
-                (engine->code_count - rank) * sizeof *engine->codes);
         engine->code_count--;
+        memmove(&engine->codes[rank], &engine->codes[rank + 1],
+                (engine->code_count - rank) * sizeof *engine->codes);
         code_release(&engine->memory, code->address, code->info->size);
     }
     list_remove(&code->link);

@@ -37,7 +37,7 @@ struct graft_engine {
     bool is_enabled;
 
     code_memory memory;
-    graft_code **codes; /* all that is published, by address */
+    graft_code **codes; /* all that is published, by falling address, as the system hands out memory */
     uint32_t code_count, code_capacity;
     list_link retired; /* given up, but perhaps still running */
     list_link assumptions;

@@ -9,7 +9,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { CHUNK_SIZE = 1 << 20, NO_RUN = -1 };
+/* Each move leaves a mapping of its own, and a process may have only some 65,000. So the write that fills a
+ * span moves all of it. */
+enum { CHUNK_SIZE = 1 << 20, SPAN = 64 << 10, NO_RUN = -1 };
 
 struct code_chunk {
     code_chunk *next;
@@ -100,7 +102,10 @@ static void remove_chunk(code_chunk **link)
 
 static bool write_code(const code_chunk *chunk, size_t offset, const uint8_t *bytes, size_t size)
 {
-    size_t page = page_size(), head = offset % page, length = round_up(head + size, page);
+    size_t page = page_size(), head = offset % page;
+    if (offset % SPAN + size >= SPAN && page < SPAN)
+        head = offset % SPAN;
+    size_t length = round_up(head + size, page);
     uint8_t *pages = chunk->start + offset - head;
     uint8_t *copy =
         mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);

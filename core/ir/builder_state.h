@@ -58,8 +58,13 @@ typedef struct builder_event {
     bool is_set;
 } builder_event;
 
+/* An instruction as two words, which stay in registers while it is hashed and compared. */
+typedef struct builder_key {
+    uint64_t low, high;
+} builder_key;
+
 typedef struct builder_entry {
-    ir_instruction key;
+    builder_key key;
     ir_ref value;
     ir_block_id block;
 } builder_entry;
@@ -99,7 +104,7 @@ void builder_begin_loop(ir_builder *b, ir_block_id block, ir_block_id dominator,
 /* numbering.c: a table from an instruction to its value. */
 void builder_reserve_table(ir_builder *b, uint32_t entries);
 /* The entry for a key, with value 0 if it is new. It lasts until the next call. */
-builder_entry *builder_entry_for(ir_builder *b, ir_instruction key);
+builder_entry *builder_entry_for(ir_builder *b, ir_instruction instruction);
 /* The value that is known here, or 0. */
 ir_ref builder_recall(ir_builder *b, ir_instruction key);
 ir_ref builder_usable_value(const ir_builder *b, const builder_entry *entry);

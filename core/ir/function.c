@@ -99,12 +99,13 @@ bool ir_has_effect(const ir_function *function, const ir_instruction *instructio
 static void count_operands(const ir_function *function, ir_ref user, uint32_t *uses)
 {
     ir_instruction *instruction = ir_at(function, user);
-    for (uint32_t i = 0, count = ir_operand_count(function, instruction); i < count; i++) {
-        ir_ref used = *ir_operand(function, instruction, i);
-        if (!uses[used]++ &&
-            (ir_at(function, used)->op == IR_SNAPSHOT || ir_at(function, used)->op == IR_PARTS))
-            count_operands(function, used, uses);
-    }
+    uint32_t count;
+    for (const ir_ref *used = ir_operand_run(function, instruction, &count); count--; used++)
+        if (!uses[*used]++ && (ir_ops[ir_at(function, *used)->op].operands & IR_LIST_A) &&
+            ir_has(ir_at(function, *used)->op, IR_FLOATS))
+            count_operands(function, *used, uses);
+    if (ir_ops[instruction->op].form == IR_FORM_CALL && instruction->b)
+        uses[instruction->b]++;
 }
 
 uint32_t *ir_count_uses(const ir_function *function)

@@ -82,6 +82,7 @@ extern const ir_op_info ir_ops[256];
 typedef struct ir_type_info {
     const char *name;
     uint8_t size, lane_type, lanes; /* a scalar is its own single lane */
+    uint8_t lane_bits;
 } ir_type_info;
 extern const ir_type_info ir_types[IR_TYPE_COUNT];
 
@@ -163,7 +164,7 @@ static inline ir_type ir_lane_type(ir_type type)
 /* The width of a scalar, or of a vector's lane. */
 static inline unsigned ir_lane_bits(ir_type type)
 {
-    return ir_types[ir_lane_type(type)].size * 8u;
+    return ir_types[type].lane_bits;
 }
 
 static inline ir_type ir_vector_of(ir_type lane)

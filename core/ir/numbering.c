@@ -10,14 +10,29 @@
  * entries. */
 #define INDEX_MASK 0x03ffffffu
 
-/* The word for a key: its entry's, or an empty one. */
-static uint32_t *probe(const ir_builder *b, const ir_instruction *key, uint32_t *hash_bits)
+/* Puts the operands in one order, so that a + b finds b + a, and a < b finds b > a. */
+static inline builder_key key_of(ir_instruction instruction)
 {
-    uint64_t hash = XXH3_64bits(key, sizeof *key);
-    *hash_bits = (uint32_t)(hash >> 32) & ~INDEX_MASK;
-    for (uint32_t i = (uint32_t)hash;; i++) {
+    uint64_t op = instruction.op, first = instruction.a, second = instruction.b;
+    if ((ir_has(instruction.op, IR_COMMUTES) || ir_is_comparison(instruction.op)) && first > second) {
+        op = ir_swapped(instruction.op);
+        first = instruction.b;
+        second = instruction.a;
+    }
+    return (builder_key){op | (uint64_t)instruction.type << 8 | (uint64_t)instruction.aux << 16 | first << 32,
+                         second | (uint64_t)instruction.c << 32};
+}
+
+/* The word for a key: its entry's, or an empty one. */
+static inline uint32_t *probe(const ir_builder *b, builder_key key, uint32_t *hash_bits)
+{
+    uint64_t hash = key.low * XXH_PRIME64_1 + key.high * XXH_PRIME64_2;
+    hash = (hash ^ hash >> 32) * XXH_PRIME64_3;
+    *hash_bits = (uint32_t)hash & ~INDEX_MASK;
+    for (uint32_t i = (uint32_t)(hash >> 32);; i++) {
         uint32_t *word = &b->table[i & b->table_mask], index = *word ^ *hash_bits;
-        if (!*word || (index <= INDEX_MASK && memcmp(&b->entries.items[index].key, key, sizeof *key) == 0))
+        if (!*word || (index <= INDEX_MASK && b->entries.items[index].key.low == key.low &&
+                       b->entries.items[index].key.high == key.high))
             return word;
     }
 }
@@ -36,25 +51,17 @@ void builder_reserve_table(ir_builder *b, uint32_t entries)
     b->table = ARENA_NEW(arena, uint32_t, size);
     b->table_mask = size - 1;
     for (uint32_t i = 1; i < b->entries.count; i++) {
-        uint32_t *word = probe(b, &b->entries.items[i].key, &hash_bits);
+        uint32_t *word = probe(b, b->entries.items[i].key, &hash_bits);
         *word = hash_bits | i;
     }
 }
 
-/* Puts the operands in one order, so that a + b finds b + a, and a < b finds b > a. */
-static inline ir_instruction canonical(ir_instruction key)
-{
-    if (key.a > key.b && (ir_has(key.op, IR_COMMUTES) || ir_is_comparison(key.op)))
-        return (ir_instruction){ir_swapped(key.op), key.type, key.aux, key.b, key.a, key.c};
-    return key;
-}
-
-builder_entry *builder_entry_for(ir_builder *b, ir_instruction key)
+builder_entry *builder_entry_for(ir_builder *b, ir_instruction instruction)
 {
     if (b->entries.count > b->table_mask / 2)
         builder_reserve_table(b, b->entries.count * 2);
-    key = canonical(key);
-    uint32_t hash_bits, *word = probe(b, &key, &hash_bits);
+    builder_key key = key_of(instruction);
+    uint32_t hash_bits, *word = probe(b, key, &hash_bits);
     if (!*word) {
         ARENA_PUSH(b->scratch, b->entries, (builder_entry){.key = key});
         *word = hash_bits | (b->entries.count - 1);
@@ -65,8 +72,7 @@ builder_entry *builder_entry_for(ir_builder *b, ir_instruction key)
 ir_ref builder_recall(ir_builder *b, ir_instruction key)
 {
     uint32_t hash_bits;
-    key = canonical(key);
-    return builder_usable_value(b, &b->entries.items[*probe(b, &key, &hash_bits) & INDEX_MASK]);
+    return builder_usable_value(b, &b->entries.items[*probe(b, key_of(key), &hash_bits) & INDEX_MASK]);
 }
 
 ir_ref builder_usable_value(const ir_builder *b, const builder_entry *entry)

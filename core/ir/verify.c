@@ -115,7 +115,7 @@ static void check_graph(verifier *v)
 }
 
 /* A value proper: no snapshot, and nothing that only a snapshot may hold. */
-static void check_available(const verifier *v, ir_ref operand)
+static inline void check_available(const verifier *v, ir_ref operand)
 {
     const ir_function *function = v->function;
     require(v, operand && operand < function->count, "an operand is missing");
@@ -305,8 +305,12 @@ static void check_instruction(const verifier *v, ir_instruction *instruction)
     bool exits = form == IR_FORM_CHECKED || form == IR_FORM_GUARD || form == IR_FORM_EXIT;
     if (exits)
         check_snapshot(v, ir_snapshot_of(instruction));
-    for (uint32_t i = 0; i + exits < ir_operand_count(function, instruction); i++)
-        check_available(v, *ir_operand(function, instruction, i));
+    uint32_t count;
+    const ir_ref *operands = ir_operand_run(function, instruction, &count);
+    for (uint32_t i = 0; i + exits < count; i++)
+        check_available(v, operands[i]);
+    if (form == IR_FORM_CALL && instruction->b)
+        check_available(v, instruction->b);
     if (form >= IR_FORM_UNARY && form <= IR_FORM_CHECKED)
         check_operation(v, instruction);
     else if (form == IR_FORM_LOAD || instruction->op == IR_STACK_POINTER)

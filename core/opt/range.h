@@ -6,7 +6,8 @@
 
 static inline ir_range range_of_type(ir_type type)
 {
-    return (ir_range){ir_signed_min(type), ir_signed_max(type)};
+    int64_t highest = ir_signed_max(type);
+    return (ir_range){~highest, highest};
 }
 
 static inline ir_range range_union(ir_range one, ir_range other)

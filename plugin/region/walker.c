@@ -236,6 +236,8 @@ graft_code *region_compile(graft_site *site, bool is_for_interpreter)
         w.loop_end = bytecode->loop_end(w.user, function->user, site->info.pc);
     builder->code->is_thrifty = effort_is_thrifty(site);
     builder->walker = &w;
+    if (!builder->arena.error)
+        ir_set_build_flags(builder->ir, builder_flags(builder));
     bool is_translated = try_to_translate(&w);
     builder->walker = NULL;
     if (memory.error) {

@@ -124,6 +124,28 @@ Test(memory, reuses_holes_without_touching_their_neighbours)
     code_memory_free(&memory);
 }
 
+static unsigned count_mappings(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    cr_assert(maps);
+    unsigned count = 0;
+    for (int letter; (letter = fgetc(maps)) != EOF;)
+        count += letter == '\n';
+    (void)fclose(maps);
+    return count;
+}
+
+Test(memory, leaves_far_fewer_mappings_than_pages)
+{
+    enum { PAGES = 1024 };
+    code_memory memory = {.limit = SIZE_MAX};
+    unsigned before = count_mappings();
+    while (memory.used < (size_t)PAGES * 4096)
+        publish(&memory, 1500, 1);
+    cr_assert_lt(count_mappings() - before, PAGES / 4);
+    code_memory_free(&memory);
+}
+
 Test(memory, shares_nothing_with_a_child)
 {
     code_memory memory = {.limit = SIZE_MAX};
