@@ -1,10 +1,10 @@
 /* The extension as PHP sees it: start-up, requests, the hooks that find hot code, and the graft_* functions.
  */
-#include "environment.h"
 #include "graft_loader.h"
-#include "record.h"
-#include "translate/translate.h"
-#include "unit.h"
+#include "hosts/php/attach/environment.h"
+#include "hosts/php/attach/unit.h"
+#include "hosts/php/translate/record.h"
+#include "hosts/php/translate/region.h"
 
 #include <Zend/zend_extensions.h>
 #include <Zend/zend_observer.h>
@@ -14,7 +14,7 @@
 /* A tick arms this many frames, since the loop that makes a function hot is often in a caller. */
 #define SAMPLED_FRAMES 3
 
-const graft_api *api;
+const graft_api *graft;
 graft_engine *engine;
 bool host_is_active;
 
@@ -41,7 +41,7 @@ static void sample(zend_execute_data *frame)
             continue;
         unit *owner = unit_of(frame->func);
         if (owner && seen == 0 && (size_t)(frame->opline - owner->opcodes) < owner->body.last)
-            api->sampled(owner->function, frame->opline - owner->opcodes);
+            graft->sampled(owner->function, frame->opline - owner->opcodes);
         seen++;
     }
 }
@@ -107,13 +107,13 @@ static void on_fiber_switch(zend_fiber_context *from, zend_fiber_context *to)
 {
     (void)from;
     if (engine)
-        api->switch_stack(engine, to == EG(main_fiber_context) ? NULL : to);
+        graft->switch_stack(engine, to == EG(main_fiber_context) ? NULL : to);
 }
 
 static void on_fiber_destroyed(zend_fiber_context *fiber)
 {
     if (engine)
-        api->drop_stack(engine, fiber);
+        graft->drop_stack(engine, fiber);
 }
 
 static void stand_down(const char *why)
@@ -132,7 +132,7 @@ static void install_hooks(void)
     if (are_installed)
         return;
     are_installed = true;
-    if (api->settings()->hot) {
+    if (graft->settings()->hot) {
         next_compile_file = zend_compile_file;
         next_compile_string = zend_compile_string;
         zend_compile_file = on_compile_file;
@@ -140,7 +140,7 @@ static void install_hooks(void)
     } else {
         next_interrupt_function = zend_interrupt_function;
         zend_interrupt_function = on_interrupt;
-        if (!api->sample(engine, on_tick))
+        if (!graft->sample(engine, on_tick))
             stand_down("the system gives no timer to find hot code with");
     }
 }
@@ -155,8 +155,8 @@ static PHP_MINIT_FUNCTION(graft)
                                      .op_array_dtor = on_oplines_freed};
     (void)type, (void)module_number;
     const char *why_not = NULL;
-    api = graft_load();
-    if (!api) {
+    graft = graft_load();
+    if (!graft) {
         why_off = graft_is_switched_off() ? "GRAFT is off" : "the plugin cannot be loaded";
     } else if (!translate_open_engine(&why_not)) {
         stand_down(why_not);
@@ -178,10 +178,10 @@ static PHP_MSHUTDOWN_FUNCTION(graft)
     (void)type, (void)module_number;
     if (!engine)
         return SUCCESS;
-    api->sample(engine, NULL);
+    graft->sample(engine, NULL);
     zend_llist_del_element(&zend_extensions, (void *)on_oplines_freed, is_watcher);
     units_forget_all();
-    api->engine_free(engine);
+    graft->engine_free(engine);
     engine = NULL;
     return SUCCESS;
 }
@@ -207,7 +207,7 @@ static bool enable(bool on)
 {
     bool was_on = host_is_active && is_enabled;
     if (engine && on != is_enabled)
-        api->engine_enable(engine, on);
+        graft->engine_enable(engine, on);
     is_enabled = on;
     return was_on;
 }
@@ -258,8 +258,8 @@ static PHP_FUNCTION(graft_stats)
 {
     ZEND_PARSE_PARAMETERS_NONE();
     graft_statistics counts = {.size = sizeof counts};
-    if (api)
-        api->statistics(&counts);
+    if (graft)
+        graft->statistics(&counts);
     array_init(return_value);
     add_count(return_value, "regions", counts.regions);
     add_count(return_value, "entries", counts.entries);

@@ -6,7 +6,7 @@
 
 #include <php.h>
 
-extern const graft_api *api;
+extern const graft_api *graft;
 extern graft_engine *engine;
 
 /* True inside a request in which Graft runs. */

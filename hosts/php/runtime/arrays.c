@@ -1,5 +1,5 @@
 /* The parts of array access that are too long to compile in line. */
-#include "runtime.h"
+#include "hosts/php/runtime/runtime.h"
 
 zval missing_element;
 

@@ -1,7 +1,7 @@
 /* Frees values in the VM's own order, and stops just before anything that PHP code could notice: a
  * destructor, a weak reference, a resource or a run of the cycle collector. A container that is left half
  * freed has null where its released members were, and nothing else can see it. */
-#include "runtime.h"
+#include "hosts/php/runtime/runtime.h"
 
 #include <Zend/zend_closures.h>
 

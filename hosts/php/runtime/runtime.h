@@ -3,7 +3,7 @@
 #ifndef GRAFT_PHP_RUNTIME_H
 #define GRAFT_PHP_RUNTIME_H
 
-#include "../host.h"
+#include "hosts/php/host.h"
 
 /* A release that is refused has gone exactly as far as it could unnoticed. The reference is still owed, and
  * dropping it in the interpreter goes on from there. */

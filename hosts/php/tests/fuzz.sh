@@ -1,37 +1,59 @@
 #!/usr/bin/env bash
 # Usage: fuzz.sh [FIRST_SEED SECONDS KEEP_FOLDER]
-# Random programs give stock's output and status when hot and under stress, every third with opcache.
-# Programs that do not are kept in the folder. Without arguments, runs a fixed few.
+# Random programs give the interpreter's output and status, and leave as many objects and bytes behind. Batches
+# take turns: hot or under stress, with or without opcache, on PHP's heap or on one that spoils freed memory.
+# Programs that differ are shrunk and kept in the folder. Without arguments, runs each kind of batch once.
 
 # shellcheck source=hosts/php/tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-first=${1:-1} keep=${3-} count=0 failed=0 compiled=0
-export GRAFT_VERIFY=1
+seed=${1:-1} keep=${3-} size=$(($# ? 50 : 20)) batches=0 count=0 compiled=0 failed=0
 
-outcome() {
-    GRAFT_TEST_TIMEOUT=20 "$@" -d memory_limit=64M "${options[@]}" "$work/program.php" 2>&1
-    echo "status $?"
+# outcomes PROGRAM...: a line for each program that ends normally when interpreted, then Graft's lines for those.
+# Where memory or time runs out depends on more than the program.
+outcomes() {
+    local command=("${graft[@]}" "${options[@]}" -d memory_limit=16M -d zend.exception_ignore_args=0 "$tests/fuzz/run.php")
+    (export "${heap[@]}" USE_ZEND_ALLOC=1 GRAFT=off && run_target "${command[@]}" "$@") 2>&1 |
+        grep -aE '^php-[0-9a-z]+\.php [0-9a-f]{32} - 0$' >"$work/expected"
+    mapfile -t ended < <(sed "s| .*||; s|^|$work/|" "$work/expected")
+    [ ${#ended[@]} -gt 0 ] || return
+    (export "${heap[@]}" "${checks[@]}" && run_in_mode "$mode" "${command[@]}" "${ended[@]}") >"$work/actual" 2>&1
 }
 
-while if [ $# -eq 0 ]; then [ "$count" -lt 60 ]; else [ "$SECONDS" -lt "$2" ]; fi; do
-    seed=$((first + count++)) options=()
-    [ $((seed % 3)) -ne 0 ] || options=("${opcache[@]}")
-    run_target "${php[@]}" "$tests/random_program.php" "$seed" >"$work/program.php" || die "seed $seed makes no program"
-    expected=$(outcome run_target "${php[@]}")
-    # Where memory or time runs out depends on more than the program.
-    [[ $expected != *"Allowed memory size"* && $expected != *"status 124" ]] || continue
-    for mode in hot stress; do
-        if [ "$(GRAFT_STATS=$work/stats outcome run_in_mode "$mode" "${graft[@]}")" != "$expected" ] ||
-            [ "$(statistic "$work/stats" failed)" -gt 0 ]; then
-            echo "seed $seed differs [$mode] ${options[*]}"
-            [ -z "$keep" ] || { mkdir -p "$keep" && cp "$work/program.php" "$keep/php-$seed.php"; }
-            failed=$((failed + 1))
-            break
-        fi
+differing() {
+    sed 's/ + / - /' "$work/actual" | grep -avxFf - "$work/expected" | cut -d ' ' -f 1
+}
+
+# shrink PROGRAM: deletes every line that the difference does not need.
+shrink() {
+    local line
+    for ((line = $(wc -l <"$1"); line > 1; line--)); do
+        sed "${line}d" "$1" >"$work/php-smaller.php"
+        if outcomes "$work/php-smaller.php" && [ -n "$(differing)" ]; then cp "$work/php-smaller.php" "$1"; fi
     done
-    [ "$(statistic "$work/stats" entries)" -eq 0 ] || compiled=$((compiled + 1))
+}
+
+while if [ $# -eq 0 ]; then [ "$batches" -lt 8 ]; else [ "$SECONDS" -lt "$2" ]; fi; do
+    mode=hot options=() heap=() checks=(GRAFT_VERIFY=0)
+    ((batches % 3)) || checks=(GRAFT_VERIFY=1 "GRAFT_STATS=$work/stats-%p")
+    ((batches & 1)) && mode=stress
+    ((batches & 2)) && options=("${opcache[@]}")
+    ((batches & 4)) && heap=(USE_ZEND_ALLOC=0 MALLOC_PERTURB_=85 GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
+    rm -f "$work"/{php,stats}-*
+    run_target "${php[@]}" "$tests/fuzz/generate.php" "$seed" "$size" "$work" || die "seed $seed makes no programs"
+    outcomes "$work"/php-*.php || die "no program from seed $seed ends normally"
+    count=$((count + ${#ended[@]})) compiled=$((compiled + $(grep -ac ' + ' "$work/actual")))
+    if grep -qsE '"failed": [1-9]' "$work"/stats-*; then
+        echo "a compilation failed in the batch from seed $seed [$mode]"
+        failed=$((failed + 1))
+    fi
+    for name in $(differing); do
+        echo "$name differs [$mode]${options:+ with opcache}${heap:+ on the C heap}"
+        failed=$((failed + 1))
+        [ -z "$keep" ] || { shrink "$work/$name" && mkdir -p "$keep" && cp "$work/$name" "$keep"; }
+    done
+    seed=$((seed + size)) batches=$((batches + 1))
 done
-[ $((compiled * 2)) -gt "$count" ] || die "only $compiled of $count programs ran compiled code"
-echo "$count programs, $failed failed"
+echo "$count programs, $compiled of which ran compiled code; $failed failed"
+[ $((compiled * 10)) -gt $((count * 9)) ] || die "too few programs ran compiled code"
 [ "$failed" -eq 0 ]

@@ -1,5 +1,5 @@
 /* Arithmetic on integers and floats, and casts between scalars. */
-#include "translator.h"
+#include "hosts/php/translate/translate.h"
 
 #include <math.h>
 
@@ -46,8 +46,8 @@ static value overflowing(operation op, value left, value right)
         return integer_or_float(op2(op.overflows, left.payload, right.payload),
                                 op2(op.wrapping, left.payload, right.payload),
                                 op2(op.real, as_float(left), as_float(right)));
-    graft_value overflow = api->resume_point(here.builder, here.pc, "an int overflows into a float");
-    return scalar(TYPE_INTEGER, api->op3(here.builder, op.checked, left.payload, right.payload, overflow));
+    graft_value overflow = graft->resume_point(here.builder, here.pc, "an int overflows into a float");
+    return scalar(TYPE_INTEGER, graft->op3(here.builder, op.checked, left.payload, right.payload, overflow));
 }
 
 void require_safe_divisor(graft_value divisor)

@@ -1,6 +1,6 @@
 /* Array elements: reading, testing, writing with copy on write, and literals. */
-#include "../runtime/runtime.h"
-#include "translator.h"
+#include "hosts/php/runtime/runtime.h"
+#include "hosts/php/translate/translate.h"
 
 #define FIELD(name) offsetof(zend_array, name)
 

@@ -1,5 +1,5 @@
 /* Internal functions that are compiled in line, for arguments of exactly the types that they declare. */
-#include "translator.h"
+#include "hosts/php/translate/translate.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* Finds the callee and passes the arguments, into the scratch area. */
-#include "../resume.h"
-#include "translator.h"
+#include "hosts/php/attach/resume.h"
+#include "hosts/php/translate/translate.h"
 
 #include <Zend/zend_closures.h>
 
@@ -190,8 +190,8 @@ static bool pass_reference(void)
         prepare_allocation();
         /* The place may be a variable of a script, by way of $GLOBALS. */
         if (here.root->shape.is_exposed) {
-            api->write_slots(here.builder, 0, here.root->body.last_var);
-            api->forget_slots(here.builder, 0, here.root->body.last_var);
+            graft->write_slots(here.builder, 0, here.root->body.last_var);
+            graft->forget_slots(here.builder, 0, here.root->body.last_var);
         }
         graft_value target = held.payload ? pointer_of(take(held)) : word(0);
         return pass(counted(TYPE_REFERENCE, CALL(SHARE_REFERENCE, target), OWNED));
@@ -200,10 +200,10 @@ static bool pass_reference(void)
         return pass(counted(TYPE_REFERENCE, held.payload, here.unit->shape.is_exposed ? BORROWED : LENT));
     settle_lent();
     prepare_allocation();
-    api->write_slots(here.builder, slot, 1);
+    graft->write_slots(here.builder, slot, 1);
     forget_slot(slot);
     value reference = counted(TYPE_REFERENCE, CALL(SHARE_REFERENCE, slot_address(slot)), OWNED);
-    api->refine_slot(here.builder, slot, TYPE_REFERENCE);
+    graft->refine_slot(here.builder, slot, TYPE_REFERENCE);
     return pass(reference);
 }
 

@@ -1,6 +1,6 @@
 /* Makes a call, in the best way that its callee allows: as a built-in, inlined, region to region, or through
  * dispatch_call(). The callee's frame is where the arguments already are, in the scratch area. */
-#include "translator.h"
+#include "hosts/php/translate/translate.h"
 
 /* The scratch area stays below a page, so that a native frame cannot step over a guard page. */
 #define MAX_SCRATCH_SLOTS 200
@@ -24,7 +24,7 @@ typedef struct callee {
 static callee callee_from(uint64_t fact)
 {
     const zend_function *function = fact & 1 ? NULL : (const zend_function *)(uintptr_t)fact;
-    unit *target = fact & 1 ? api->function_find(engine, fact / 2) : NULL;
+    unit *target = fact & 1 ? graft->function_find(engine, fact / 2) : NULL;
     if (function && function->type == ZEND_USER_FUNCTION)
         target = unit_of(function);
     return (callee){function, target && (target->is_lasting || !here.root->is_lasting) ? target : NULL};
@@ -44,7 +44,7 @@ static bool is_inlinable(const unit *target, uint32_t depth)
         target->shape.has_real_calls || (body->fn_flags & (ZEND_ACC_VARIADIC | ZEND_ACC_RETURN_REFERENCE)))
         return false;
     for (uint32_t pc = 0; pc < body->last; pc++)
-        if (body->opcodes[pc].opcode == ZEND_RETURN && api->failures(target->function, pc))
+        if (body->opcodes[pc].opcode == ZEND_RETURN && graft->failures(target->function, pc))
             return false;
     return true;
 }
@@ -55,7 +55,7 @@ uint32_t scratch_needed(const unit *caller, uint32_t depth)
     for (const call_shape *shape = caller->shape.calls;
          shape < caller->shape.calls + caller->shape.call_count; shape++) {
         graft_fact facts[GRAFT_FACTS];
-        uint32_t count = shape->is_real ? 0 : api->facts(caller->function, shape->end, CALLEES, facts);
+        uint32_t count = shape->is_real ? 0 : graft->facts(caller->function, shape->end, CALLEES, facts);
         for (uint32_t i = 0; i < MIN(count, MAX_CALLEES); i++) {
             const unit *target = callee_from(facts[i].value).unit;
             if (!has_simple_entry(target, shape))
@@ -77,7 +77,7 @@ static const call_shape *own_call(void)
 
 static void forget_call(uint32_t context)
 {
-    api->forget_slots(here.builder, context, UINT32_MAX);
+    graft->forget_slots(here.builder, context, UINT32_MAX);
 }
 
 static graft_value result_address(void)
@@ -119,8 +119,8 @@ static void call_on_stack(void)
 static graft_value flags_of_call(uint32_t context)
 {
     graft_value flags = read_slot(context + CONTEXT_FLAGS).payload;
-    bool is_lent = api->slot_mark(here.builder, context + CONTEXT_THIS) != OWNED ||
-                   api->slot_mark(here.builder, context + CONTEXT_FUNCTION) != OWNED;
+    bool is_lent = graft->slot_mark(here.builder, context + CONTEXT_THIS) != OWNED ||
+                   graft->slot_mark(here.builder, context + CONTEXT_FUNCTION) != OWNED;
     return is_lent ? op2k(GRAFT_AND, flags, ~OWNERSHIP_FLAGS) : flags;
 }
 
@@ -132,9 +132,9 @@ static void call_through_helper(uint32_t context)
     settle_slot(context + CONTEXT_FUNCTION);
     own_constructed_object(context);
     write_slot(context + CONTEXT_FLAGS, scalar(TYPE_INTEGER, flags_of_call(context)));
-    if (api->slot_mark(here.builder, context + CONTEXT_THIS) != OWNED)
+    if (graft->slot_mark(here.builder, context + CONTEXT_THIS) != OWNED)
         write_slot(context + CONTEXT_THIS, scalar(TYPE_POINTER, read_slot(context + CONTEXT_THIS).payload));
-    api->write_slots(here.builder, context, ARGUMENTS_OFFSET + count);
+    graft->write_slots(here.builder, context, ARGUMENTS_OFFSET + count);
     forget_call(context);
     enter_innermost_frame();
     graft_value thrown =
@@ -188,7 +188,7 @@ static void call_region(uint32_t context, callee target)
         write_slot(first_slot + passed, constant_value(RT_CONSTANT(parameter, parameter->op2)));
     }
     clear_locals(target.unit, first_slot, passed);
-    api->write_slots(here.builder, first_slot, target.unit->body.last_var);
+    graft->write_slots(here.builder, first_slot, target.unit->body.last_var);
 
     graft_value frame = slot_address(context + CONTEXT_SLOTS), flags = flags_of_call(context);
     graft_value object = pointer_of(read_slot(context + CONTEXT_THIS));
@@ -216,8 +216,8 @@ static void inline_call(uint32_t context, callee target)
 {
     uint32_t first_slot = context + ARGUMENTS_OFFSET, passed = own_call()->argument_count;
     clear_locals(target.unit, first_slot, passed);
-    api->push_frame(here.builder, target.unit->function, first_slot, (uintptr_t)target.function);
-    api->go(here.builder, target.unit->body.fn_flags & ZEND_ACC_HAS_TYPE_HINTS ? 0 : passed);
+    graft->push_frame(here.builder, target.unit->function, first_slot, (uintptr_t)target.function);
+    graft->go(here.builder, target.unit->body.fn_flags & ZEND_ACC_HAS_TYPE_HINTS ? 0 : passed);
 }
 
 static bool call_as_builtin(uint32_t context, const zend_function *function)
@@ -254,9 +254,9 @@ static void call_known(uint32_t context, callee target)
         call_through_helper(context);
         return;
     }
-    api->function_assume(here.builder, target.unit->function);
+    graft->function_assume(here.builder, target.unit->function);
     if (is_inlinable(target.unit, here.depth) && has_room_for(context, target.unit, true) &&
-        api->may_inline(here.builder, target.unit->function))
+        graft->may_inline(here.builder, target.unit->function))
         inline_call(context, target);
     else if (can_supply_defaults(target.unit))
         call_region(context, target);
@@ -274,9 +274,9 @@ static graft_value is_callee(uint32_t context, callee target)
     if (!is_closure || !target.unit)
         return 0;
     /* Once freed, the oplines' address may be another closure's. */
-    api->function_assume(here.builder, target.unit->function);
+    graft->function_assume(here.builder, target.unit->function);
     if (target.unit->body.refcount)
-        expect(api->still_valid(here.builder), "a closure's code was freed");
+        expect(graft->still_valid(here.builder), "a closure's code was freed");
     return op2(GRAFT_AND,
                op2(GRAFT_EQ, load_fixed(GRAFT_PTR, function, offsetof(zend_op_array, opcodes)),
                    pointer(target.unit->opcodes)),
@@ -287,7 +287,7 @@ static graft_value is_callee(uint32_t context, callee target)
 static void call_by_profile(uint32_t context)
 {
     graft_fact facts[GRAFT_FACTS];
-    uint32_t count = api->facts(here.unit->function, here.pc, CALLEES, facts);
+    uint32_t count = graft->facts(here.unit->function, here.pc, CALLEES, facts);
     uint64_t total = 0;
     for (uint32_t i = 0; i < MIN(count, GRAFT_FACTS); i++)
         total += facts[i].count;
@@ -304,9 +304,9 @@ static void call_by_profile(uint32_t context)
             return;
         }
         graft_path *others =
-            api->split(here.builder, matches, (uint32_t)MIN(facts[i].count * 1000 / left, 950));
+            graft->split(here.builder, matches, (uint32_t)MIN(facts[i].count * 1000 / left, 950));
         call_known(context, target);
-        api->resume(here.builder, others);
+        graft->resume(here.builder, others);
         left -= facts[i].count;
     }
     call_through_helper(context);

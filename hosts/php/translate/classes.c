@@ -1,5 +1,5 @@
 /* Guards on classes, and the answers of lookups as constants or through tables. */
-#include "translator.h"
+#include "hosts/php/translate/translate.h"
 
 /* More classes than this are told apart through a table. */
 #define MAX_COMPARED_CLASSES 3
@@ -14,7 +14,7 @@ static lookup *table_for(question what, const void *subject)
 {
     lookup *table = lookup_table(what, here.unit, here.opline, subject);
     if (!table)
-        api->give_up(here.builder, "out of memory");
+        graft->give_up(here.builder, "out of memory");
     return table;
 }
 
@@ -39,7 +39,7 @@ uintptr_t agree_on_class(value object, channel classes, uintptr_t (*view)(zend_c
     if (constant_pointer(type))
         return view(constant_pointer(type), subject);
     graft_fact facts[GRAFT_FACTS];
-    uint32_t count = api->facts(here.unit->function, here.pc, classes, facts);
+    uint32_t count = graft->facts(here.unit->function, here.pc, classes, facts);
     if (here.has_failed || count == 0 || count > MAX_COMPARED_CLASSES)
         return 0;
     uintptr_t agreed = 0;
@@ -99,7 +99,7 @@ static zend_class_entry *pin_class(graft_value actual, zend_class_entry *guess)
 static zend_class_entry *recorded_class(void)
 {
     graft_fact facts[GRAFT_FACTS];
-    bool is_single = api->facts(here.unit->function, here.pc, CLASSES, facts) == 1;
+    bool is_single = graft->facts(here.unit->function, here.pc, CLASSES, facts) == 1;
     return is_single ? (zend_class_entry *)(uintptr_t)facts[0].value : NULL;
 }
 
@@ -114,7 +114,7 @@ zend_class_entry *class_operand(uint8_t kind, znode_op operand)
                    : NULL;
     }
     if (kind != IS_UNUSED) {
-        graft_value held = api->slot_payload(here.builder, slot_of(operand));
+        graft_value held = graft->slot_payload(here.builder, slot_of(operand));
         return pin_class(convert(GRAFT_TRUNC, GRAFT_PTR, held), recorded_class());
     }
     switch (scope ? operand.num & ZEND_FETCH_CLASS_MASK : ZEND_FETCH_CLASS_DEFAULT) {

@@ -1,5 +1,5 @@
 /* Comparisons, truth and type tests. */
-#include "translator.h"
+#include "hosts/php/translate/translate.h"
 
 static graft_value string_is_true(value string)
 {

@@ -1,5 +1,5 @@
 /* Jumps, and the oplines that are nothing but. */
-#include "translator.h"
+#include "hosts/php/translate/translate.h"
 
 /* A dense switch on integers up to this wide indexes its targets directly. */
 #define MAX_DENSE_SPAN 512
@@ -20,14 +20,14 @@ void go_to(uint32_t pc)
     const opline_shape *target = &here.unit->shape.oplines[pc];
     if (target->is_jump_target)
         clear_dead_variables(target->live);
-    api->go(here.builder, pc);
+    graft->go(here.builder, pc);
 }
 
 void choose(graft_value condition, uint32_t if_true, uint32_t if_false)
 {
     const opline_shape *oplines = here.unit->shape.oplines;
     clear_dead_variables(oplines[if_true].live | oplines[if_false].live);
-    api->choose(here.builder, condition, if_true, if_false);
+    graft->choose(here.builder, condition, if_true, if_false);
 }
 
 bool go_on(void)
@@ -47,7 +47,7 @@ bool decide(graft_value condition, bool saw_yes, bool saw_no, const char *why)
     }
     decisions *open = &here.decisions;
     if (open->asked == open->count)
-        open->if_no[open->count++] = api->split(here.builder, condition, GRAFT_EVEN);
+        open->if_no[open->count++] = graft->split(here.builder, condition, GRAFT_EVEN);
     return open->if_no[open->asked++];
 }
 
@@ -58,7 +58,7 @@ bool resume_undecided(void)
         open->count--;
     if (open->count == 0)
         return false;
-    api->resume(here.builder, open->if_no[open->count - 1]);
+    graft->resume(here.builder, open->if_no[open->count - 1]);
     open->if_no[open->count - 1] = NULL;
     open->asked = 0;
     return true;
@@ -77,12 +77,12 @@ static void return_from_finally(void)
     for (uint32_t pc = 0; pc < here.unit->body.last; pc++) {
         const zend_op *call = &here.unit->opcodes[pc];
         if (call->opcode != ZEND_FAST_CALL || call->result.var != here.opline->op1.var ||
-            !api->times_recorded(here.unit->function, pc) || call[1].opcode != ZEND_JMP ||
+            !graft->times_recorded(here.unit->function, pc) || call[1].opcode != ZEND_JMP ||
             OP_JMP_ADDR(&call[1], call[1].op1) <= here.opline)
             continue;
-        graft_path *other = api->split(here.builder, op2k(GRAFT_EQ, caller, pc), 900);
+        graft_path *other = graft->split(here.builder, op2k(GRAFT_EQ, caller, pc), 900);
         go_to(OP_JMP_ADDR(&call[1], call[1].op1) - here.unit->opcodes);
-        api->resume(here.builder, other);
+        graft->resume(here.builder, other);
     }
     leave_to_interpreter();
 }
@@ -121,7 +121,7 @@ static graft_value is_set(value tested)
 static graft_path *fork_unless_sure(graft_value condition)
 {
     int64_t known;
-    return is_constant(condition, &known) ? NULL : api->split(here.builder, condition, 700);
+    return is_constant(condition, &known) ? NULL : graft->split(here.builder, condition, 700);
 }
 
 /* ?? and ?: */
@@ -139,7 +139,7 @@ bool translate_short_circuit(void)
         go_to(jump_target(here.opline->op2));
         if (!other)
             return true;
-        api->resume(here.builder, other);
+        graft->resume(here.builder, other);
     }
     if (is_coalesce)
         take(tested);
@@ -159,7 +159,7 @@ bool translate_nullsafe(void)
         go_on();
         if (!other)
             return true;
-        api->resume(here.builder, other);
+        graft->resume(here.builder, other);
     }
     take(tested);
     uint32_t chain = here.opline->extended_value & ZEND_SHORT_CIRCUITING_CHAIN_MASK;
@@ -225,13 +225,13 @@ static void jump_through(const zend_array *table, value subject)
             index = CALL(CASE_OF_INDEX, pointer(table), subject.payload);
         else
             index = CALL(CASE_OF_STRING, pointer(table), subject.payload);
-        api->split_table(here.builder, index, found.by_index, length, other, paths, found.pc_count);
+        graft->split_table(here.builder, index, found.by_index, length, other, paths, found.pc_count);
         for (uint32_t i = 0; i < found.pc_count; i++) {
-            api->resume(here.builder, paths[i]);
+            graft->resume(here.builder, paths[i]);
             go_to(found.pcs[i]);
         }
     } else {
-        api->give_up(here.builder, "out of memory");
+        graft->give_up(here.builder, "out of memory");
     }
     free(found.by_index);
     free(found.pcs);

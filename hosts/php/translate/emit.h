@@ -2,8 +2,8 @@
 #ifndef GRAFT_PHP_EMIT_H
 #define GRAFT_PHP_EMIT_H
 
-#include "../lookup.h"
-#include "../profile.h"
+#include "hosts/php/translate/profile.h"
+#include "hosts/php/vm/lookup.h"
 
 /* Alias classes. A zval's payload and tag are in different ones, and properties are spread over many. */
 #define FRAMES GRAFT_ALIAS(0)
@@ -23,7 +23,7 @@
 
 typedef enum helper {
 #define HELPER(name, ...) HELPER_##name,
-#include "helpers.def"
+#include "hosts/php/translate/helpers.def"
 #undef HELPER
     HELPER_COUNT
 } helper;
@@ -77,48 +77,48 @@ extern translation here;
 
 static inline graft_value i32(int64_t number)
 {
-    return api->integer(here.builder, GRAFT_I32, (int32_t)number);
+    return graft->integer(here.builder, GRAFT_I32, (int32_t)number);
 }
 
 /* A zend_long, which is as wide as a pointer. */
 static inline graft_value word(int64_t number)
 {
-    return api->integer(here.builder, GRAFT_PTR, number);
+    return graft->integer(here.builder, GRAFT_PTR, number);
 }
 
 static inline graft_value pointer(const void *address)
 {
-    return api->pointer(here.builder, address);
+    return graft->pointer(here.builder, address);
 }
 
 static inline graft_value f64(double number)
 {
-    return api->f64(here.builder, number);
+    return graft->f64(here.builder, number);
 }
 
 static inline graft_value op1(graft_op op, graft_value a)
 {
-    return api->op1(here.builder, op, a);
+    return graft->op1(here.builder, op, a);
 }
 
 static inline graft_value op2(graft_op op, graft_value a, graft_value b)
 {
-    return api->op2(here.builder, op, a, b);
+    return graft->op2(here.builder, op, a, b);
 }
 
 static inline graft_value op2k(graft_op op, graft_value a, int64_t b)
 {
-    return api->op2k(here.builder, op, a, b);
+    return graft->op2k(here.builder, op, a, b);
 }
 
 static inline graft_value pick(graft_value condition, graft_value if_true, graft_value if_false)
 {
-    return api->op3(here.builder, GRAFT_SELECT, condition, if_true, if_false);
+    return graft->op3(here.builder, GRAFT_SELECT, condition, if_true, if_false);
 }
 
 static inline graft_value convert(graft_op op, graft_type type, graft_value a)
 {
-    return api->convert(here.builder, op, type, a);
+    return graft->convert(here.builder, op, type, a);
 }
 
 static inline graft_value widen(graft_value unsigned_number)
@@ -143,7 +143,7 @@ static inline graft_value element_at(graft_value base, graft_value index, size_t
 
 static inline bool is_constant(graft_value number, int64_t *constant)
 {
-    return api->is_constant(here.builder, number, constant);
+    return graft->is_constant(here.builder, number, constant);
 }
 
 static inline void *constant_pointer(graft_value address)
@@ -160,7 +160,7 @@ static inline bool is_false(graft_value condition)
 
 static inline graft_value load(graft_type type, graft_value address, size_t offset, graft_aliases aliases)
 {
-    return api->load(here.builder, type, address, (int32_t)offset, aliases, 0);
+    return graft->load(here.builder, type, address, (int32_t)offset, aliases, 0);
 }
 
 /* For a field that keeps its value while its owner lives. */
@@ -170,77 +170,77 @@ static inline graft_value load_fixed(graft_type type, graft_value address, size_
     if (known)
         return type == GRAFT_PTR ? pointer(*(void *const *)(known + offset))
                                  : i32(*(const uint32_t *)(known + offset));
-    return api->load(here.builder, type, address, (int32_t)offset, 0, GRAFT_IMMUTABLE);
+    return graft->load(here.builder, type, address, (int32_t)offset, 0, GRAFT_IMMUTABLE);
 }
 
 static inline void store(graft_value address, size_t offset, graft_value stored, graft_aliases aliases)
 {
-    api->store(here.builder, address, (int32_t)offset, stored, aliases, 0);
+    graft->store(here.builder, address, (int32_t)offset, stored, aliases, 0);
 }
 
 #define CALL_AT(name, address, ...) \
-    api->call(here.builder, helpers[HELPER_##name], address, (graft_value[]){__VA_ARGS__}, NULL)
+    graft->call(here.builder, helpers[HELPER_##name], address, (graft_value[]){__VA_ARGS__}, NULL)
 #define CALL(name, ...) CALL_AT(name, 0, __VA_ARGS__)
 
 /* Code that runs under a condition, up to end_when(). It may guard, but must leave the slots alone. */
 static inline graft_block when(graft_value condition, uint32_t odds)
 {
-    graft_block then = api->block(here.builder, false), after = api->block(here.builder, false);
-    api->branch(here.builder, condition, then, after, odds);
-    api->begin(here.builder, then);
+    graft_block then = graft->block(here.builder, false), after = graft->block(here.builder, false);
+    graft->branch(here.builder, condition, then, after, odds);
+    graft->begin(here.builder, then);
     return after;
 }
 
 static inline void end_when(graft_block after)
 {
-    api->jump(here.builder, after);
-    api->begin(here.builder, after);
+    graft->jump(here.builder, after);
+    graft->begin(here.builder, after);
 }
 
 /* Turns from when()'s code to code for the other case, which end_when() of the result ends. */
 static inline graft_block otherwise(graft_block other)
 {
-    graft_block after = api->block(here.builder, false);
-    api->jump(here.builder, after);
-    api->begin(here.builder, other);
+    graft_block after = graft->block(here.builder, false);
+    graft->jump(here.builder, after);
+    graft->begin(here.builder, other);
     return after;
 }
 
 /* Goes on if the condition holds, and jumps to `other` if not. */
 static inline void unless_jump(graft_value condition, graft_block other, uint32_t odds)
 {
-    graft_block then = api->block(here.builder, false);
-    api->branch(here.builder, condition, then, other, odds);
-    api->begin(here.builder, then);
+    graft_block then = graft->block(here.builder, false);
+    graft->branch(here.builder, condition, then, other, odds);
+    graft->begin(here.builder, then);
 }
 
 static inline graft_variable variable_of(graft_value initial)
 {
-    graft_variable made = api->variable(here.builder, api->type_of(here.builder, initial));
-    api->set(here.builder, made, initial);
+    graft_variable made = graft->variable(here.builder, graft->type_of(here.builder, initial));
+    graft->set(here.builder, made, initial);
     return made;
 }
 
 static inline void set(graft_variable changed, graft_value to)
 {
-    api->set(here.builder, changed, to);
+    graft->set(here.builder, changed, to);
 }
 
 static inline graft_value get(graft_variable read)
 {
-    return api->get(here.builder, read);
+    return graft->get(here.builder, read);
 }
 
 /* A guess. If it is wrong, the interpreter runs this opline from its start. */
 static inline void require(graft_value condition, const char *why)
 {
-    api->require(here.builder, condition, here.pc, 0, why);
+    graft->require(here.builder, condition, here.pc, 0, why);
 }
 
 /* The same for a condition that fails now and then by nature. */
 static inline void expect(graft_value condition, const char *why)
 {
-    api->require(here.builder, condition, here.pc, GRAFT_EXPECTED, why);
+    graft->require(here.builder, condition, here.pc, GRAFT_EXPECTED, why);
 }
 
 static inline bool saw(uint32_t events)

@@ -1,13 +1,13 @@
 /* The frames of a region. Its own is real, but for `opline` and cached slots. An inlined frame is a run of
  * slots in the scratch area, and gets a header only while something could look at it. */
-#include "../resume.h"
-#include "translator.h"
+#include "hosts/php/attach/resume.h"
+#include "hosts/php/translate/translate.h"
 
 #define FIELD(name) offsetof(zend_execute_data, name)
 
 static const graft_frame *frame_at(uint32_t depth)
 {
-    return api->frame(here.builder, depth);
+    return graft->frame(here.builder, depth);
 }
 
 static uint32_t pc_at(uint32_t depth)
@@ -143,7 +143,7 @@ void show_frames(bool runs_opline)
 {
     settle_borrowed();
     for (uint32_t depth = 0; depth <= here.depth; depth++) {
-        api->unload_slots(here.builder, frame_at(depth)->first_slot, unit_slot_count(unit_at(depth)));
+        graft->unload_slots(here.builder, frame_at(depth)->first_slot, unit_slot_count(unit_at(depth)));
         store_opline(depth);
         if (depth == 0)
             continue;
@@ -154,7 +154,7 @@ void show_frames(bool runs_opline)
                      runs_opline && depth == here.depth);
     }
     if (here.root->shape.is_exposed)
-        api->forget_slots(here.builder, 0, here.root->body.last_var);
+        graft->forget_slots(here.builder, 0, here.root->body.last_var);
 }
 
 void enter_innermost_frame(void)
@@ -175,12 +175,12 @@ void prepare_allocation(void)
     bool outlives_error = here.root->shape.is_exposed || (body->fn_flags & ZEND_ACC_GENERATOR);
     store_opline(0);
     if (outlives_error || PHP_VERSION_ID >= 80500)
-        api->write_slots(here.builder, 0, outlives_error ? (uint32_t)body->last_var : body->num_args);
+        graft->write_slots(here.builder, 0, outlives_error ? (uint32_t)body->last_var : body->num_args);
 }
 
 void require_no_exception(graft_value holds, uint32_t pc)
 {
-    api->require(here.builder, holds, pc, GRAFT_EXPECTED | GRAFT_FATAL, "an exception was thrown");
+    graft->require(here.builder, holds, pc, GRAFT_EXPECTED | GRAFT_FATAL, "an exception was thrown");
 }
 
 void emit_resumption(void)
@@ -195,11 +195,11 @@ void emit_resumption(void)
                          slot_address(scratch_at(depth)));
         CALL(RESUME_INNERMOST, frame, pointer(here.unit), i32(here.pc), slot_address(scratch_at(here.depth)));
     }
-    api->ret(here.builder, (graft_value[]){i32(REGION_EXITED)});
+    graft->ret(here.builder, (graft_value[]){i32(REGION_EXITED)});
 }
 
 void leave_to_interpreter(void)
 {
-    api->write_slots(here.builder, 0, UINT32_MAX);
+    graft->write_slots(here.builder, 0, UINT32_MAX);
     emit_resumption();
 }

@@ -1,5 +1,5 @@
 /* foreach over arrays by value. The position stays in the temporary's spare word, as in the VM. */
-#include "translator.h"
+#include "hosts/php/translate/translate.h"
 
 #define POSITION offsetof(zval, u2.fe_pos)
 
@@ -70,10 +70,10 @@ bool translate_iteration(void)
 
     bool from_list = saw(SAW_PACKED) && (!saw(SAW_HASHED) || decide(is_packed(array), true, true, NULL));
     graft_value has_more = op2(GRAFT_ULT, position, array_field(array, offsetof(zend_array, nNumUsed)));
-    graft_path *ended = api->split(here.builder, has_more, 850);
+    graft_path *ended = graft->split(here.builder, has_more, 850);
     require(from_list ? is_packed(array) : negation(is_packed(array)), "an array's layout has changed");
     fetch(array, position, from_list);
-    api->resume(here.builder, ended);
+    graft->resume(here.builder, ended);
     go_to(ZEND_OFFSET_TO_OPLINE(here.opline, here.opline->extended_value) - here.unit->opcodes);
     return true;
 }

@@ -1,6 +1,6 @@
 /* Declared properties, static ones, instanceof and new. */
-#include "../runtime/runtime.h"
-#include "translator.h"
+#include "hosts/php/runtime/runtime.h"
+#include "hosts/php/translate/translate.h"
 
 /* An object with more properties than this is made by the stock handler. */
 #define MAX_INLINE_PROPERTIES 24

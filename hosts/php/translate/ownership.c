@@ -1,6 +1,6 @@
 /* Reference counting, and leaving it out. See `mark`. */
-#include "../runtime/runtime.h"
-#include "translator.h"
+#include "hosts/php/runtime/runtime.h"
+#include "hosts/php/translate/translate.h"
 
 static graft_value is_counted(value of)
 {
@@ -48,7 +48,7 @@ void add_reference(value to)
 value take(value taken)
 {
     if (taken.temporary) {
-        taken.mark = api->slot_mark(here.builder, taken.temporary - 1);
+        taken.mark = graft->slot_mark(here.builder, taken.temporary - 1);
         forget_slot(taken.temporary - 1);
         taken.temporary = 0;
     }
@@ -120,14 +120,14 @@ void drop_operands(void)
 
 void settle_slot(uint32_t slot)
 {
-    if (api->slot_mark(here.builder, slot) != OWNED)
+    if (graft->slot_mark(here.builder, slot) != OWNED)
         write_slot(slot, own(read_slot(slot)));
 }
 
 static void settle_from(uint32_t first, mark which)
 {
     for (uint32_t i = 0; i < here.marked_count; i++)
-        if (here.marked[i] >= first && api->slot_mark(here.builder, here.marked[i]) == which)
+        if (here.marked[i] >= first && graft->slot_mark(here.builder, here.marked[i]) == which)
             settle_slot(here.marked[i]);
 }
 
@@ -156,10 +156,10 @@ graft_value may_leak(graft_value address)
 /* Once a release has succeeded the opline cannot start again, so GRAFT_STRESS must not force these. */
 void require_released(graft_value status)
 {
-    api->require(here.builder, op2k(GRAFT_NE, status, RELEASE_NEEDS_DESTRUCTOR), here.pc, GRAFT_FATAL,
-                 "a destructor or the like is due");
-    api->require(here.builder, op2k(GRAFT_EQ, status, RELEASED), here.pc, GRAFT_FATAL | GRAFT_EXPECTED,
-                 "the cycle collector is due");
+    graft->require(here.builder, op2k(GRAFT_NE, status, RELEASE_NEEDS_DESTRUCTOR), here.pc, GRAFT_FATAL,
+                   "a destructor or the like is due");
+    graft->require(here.builder, op2k(GRAFT_EQ, status, RELEASED), here.pc, GRAFT_FATAL | GRAFT_EXPECTED,
+                   "the cycle collector is due");
 }
 
 void release(value released)

@@ -1,5 +1,5 @@
 /* Reading, assigning and modifying variables, elements and properties alike. */
-#include "translator.h"
+#include "hosts/php/translate/translate.h"
 
 place heap_place(graft_value address, uint32_t offset, graft_aliases aliases)
 {
@@ -160,9 +160,9 @@ static void release_unless_reference(value old)
 
 void clear_variable(uint32_t slot, channel types)
 {
-    bool is_owner = api->slot_mark(here.builder, slot) == OWNED;
+    bool is_owner = graft->slot_mark(here.builder, slot) == OWNED;
     if (slot_type(slot) == TYPE_ANY && is_owner && !saw_counted(types)) {
-        require_uncounted(api->slot_tag(here.builder, slot));
+        require_uncounted(graft->slot_tag(here.builder, slot));
         return;
     }
     if (is_owner)

@@ -1,10 +1,10 @@
 /* The adapter's face to the plugin: describes slots and helpers, and picks each opline's translation. */
-#include "../dispatch.h"
-#include "../resume.h"
-#include "../runtime/runtime.h"
-#include "../vm.h"
-#include "translate.h"
-#include "translator.h"
+#include "hosts/php/translate/region.h"
+#include "hosts/php/attach/dispatch.h"
+#include "hosts/php/attach/resume.h"
+#include "hosts/php/runtime/runtime.h"
+#include "hosts/php/translate/translate.h"
+#include "hosts/php/vm/vm.h"
 
 /* Entering a region from the interpreter and leaving it takes about as long as this many oplines. */
 #define ENTRY_COST 8
@@ -90,29 +90,8 @@ static translator *translator_of_container(uint8_t opcode)
     case ZEND_IN_ARRAY: return translate_membership;
     case ZEND_FE_RESET_R: return translate_start_iteration;
     case ZEND_FE_FETCH_R: return translate_iteration;
-    case ZEND_FETCH_OBJ_R:
-    case ZEND_FETCH_OBJ_IS:
-    case ZEND_FETCH_OBJ_W:
-    case ZEND_FETCH_OBJ_RW:
-    case ZEND_FETCH_OBJ_UNSET:
-    case ZEND_ASSIGN_OBJ:
-    case ZEND_ASSIGN_OBJ_OP:
-    case ZEND_PRE_INC_OBJ:
-    case ZEND_PRE_DEC_OBJ:
-    case ZEND_POST_INC_OBJ:
-    case ZEND_POST_DEC_OBJ:
-    case ZEND_ISSET_ISEMPTY_PROP_OBJ: return translate_property;
-    case ZEND_FETCH_STATIC_PROP_R:
-    case ZEND_FETCH_STATIC_PROP_IS:
-    case ZEND_FETCH_STATIC_PROP_W:
-    case ZEND_FETCH_STATIC_PROP_RW:
-    case ZEND_ASSIGN_STATIC_PROP:
-    case ZEND_ASSIGN_STATIC_PROP_OP:
-    case ZEND_PRE_INC_STATIC_PROP:
-    case ZEND_PRE_DEC_STATIC_PROP:
-    case ZEND_POST_INC_STATIC_PROP:
-    case ZEND_POST_DEC_STATIC_PROP:
-    case ZEND_ISSET_ISEMPTY_STATIC_PROP: return translate_static_property;
+    case PROPERTY_CASES: return translate_property;
+    case STATIC_PROPERTY_CASES: return translate_static_property;
     case ZEND_INSTANCEOF: return translate_instanceof;
     case ZEND_NEW: return translate_new;
     case ZEND_INIT_FCALL:
@@ -151,19 +130,8 @@ static translator *translator_of_control(uint8_t opcode)
     case ZEND_SWITCH_LONG:
     case ZEND_SWITCH_STRING:
     case ZEND_MATCH: return translate_switch;
-    case ZEND_SEND_VAL:
-    case ZEND_SEND_VAL_EX:
-    case ZEND_SEND_VAR:
-    case ZEND_SEND_VAR_EX:
-    case ZEND_SEND_REF:
-    case ZEND_SEND_VAR_NO_REF:
-    case ZEND_SEND_VAR_NO_REF_EX:
-    case ZEND_SEND_FUNC_ARG:
-    case ZEND_CHECK_FUNC_ARG: return translate_argument;
-    case ZEND_DO_FCALL:
-    case ZEND_DO_ICALL:
-    case ZEND_DO_UCALL:
-    case ZEND_DO_FCALL_BY_NAME: return translate_call;
+    case ARGUMENT_CASES: return translate_argument;
+    case CALL_CASES: return translate_call;
     case ZEND_RETURN: return translate_return;
     default: return NULL;
     }
@@ -196,14 +164,14 @@ static void move_to(graft_builder *builder, const graft_frame *frame)
     here.unit = frame->user;
     here.pc = frame->pc;
     here.opline = &here.unit->opcodes[frame->pc];
-    here.depth = api->depth(builder);
+    here.depth = graft->depth(builder);
     here.first_slot = frame->first_slot;
 }
 
 static void poll_interrupt(void)
 {
     graft_value flag =
-        api->load(here.builder, GRAFT_I8, pointer(&EG(vm_interrupt)), 0, GLOBALS, GRAFT_VOLATILE);
+        graft->load(here.builder, GRAFT_I8, pointer(&EG(vm_interrupt)), 0, GLOBALS, GRAFT_VOLATILE);
     expect(op2k(GRAFT_EQ, flag, 0), "an interrupt is pending");
 }
 
@@ -223,7 +191,7 @@ static void translate(void *user, graft_builder *builder, const graft_frame *fra
 {
     (void)user;
     move_to(builder, frame);
-    here.has_failed = api->failures(frame->function, frame->pc) > 0;
+    here.has_failed = graft->failures(frame->function, frame->pc) > 0;
     here.decisions = (decisions){0};
     if (here.unit->shape.oplines[here.pc].loop_end)
         poll_interrupt();
@@ -235,23 +203,23 @@ static void translate(void *user, graft_builder *builder, const graft_frame *fra
 static void begin(void *user, graft_builder *builder, const graft_frame *frame, void *site_user)
 {
     (void)user;
-    here = (translation){.root = frame->user, .root_frame = api->parameter(builder, 0)};
+    here = (translation){.root = frame->user, .root_frame = graft->parameter(builder, 0)};
     move_to(builder, frame);
     uint32_t own_slots = unit_slot_count(here.root), scratch_slots = scratch_needed(here.root, 0);
-    here.is_thrifty = api->is_thrifty(builder);
+    here.is_thrifty = graft->is_thrifty(builder);
     here.slot_limit = own_slots + scratch_slots;
-    here.scratch = api->stack_slot(builder, MAX(scratch_slots, 1) * sizeof(zval));
-    api->set_register(builder, 0, 0, here.root_frame);
-    api->map_slots(builder, 0, op2k(GRAFT_ADD, here.root_frame, ZEND_CALL_FRAME_SLOT * sizeof(zval)));
-    api->map_slots(builder, own_slots, here.scratch);
+    here.scratch = graft->stack_slot(builder, MAX(scratch_slots, 1) * sizeof(zval));
+    graft->set_register(builder, 0, 0, here.root_frame);
+    graft->map_slots(builder, 0, op2k(GRAFT_ADD, here.root_frame, ZEND_CALL_FRAME_SLOT * sizeof(zval)));
+    graft->map_slots(builder, own_slots, here.scratch);
     if (site_user != &here.root->entry)
         return;
 
     for (uint32_t slot = here.root->body.num_args; slot < (uint32_t)here.root->body.last_var; slot++)
-        api->refine_slot(builder, slot, TYPE_UNDEFINED);
+        graft->refine_slot(builder, slot, TYPE_UNDEFINED);
     if (here.root->shape.call_count) {
-        graft_value limit = load(GRAFT_PTR, pointer(api->stack_limit(engine)), 0, GLOBALS);
-        expect(op2(GRAFT_UGT, api->stack_pointer(builder), limit), "the recursion is deep");
+        graft_value limit = load(GRAFT_PTR, pointer(graft->stack_limit(engine)), 0, GLOBALS);
+        expect(op2(GRAFT_UGT, graft->stack_pointer(builder), limit), "the recursion is deep");
         poll_interrupt();
     }
 }
@@ -326,15 +294,15 @@ static bool declare_helpers(void)
     } table[] = {
 #define HELPER(name, function, signature, reads, writes, flags) \
     {#name, signature, (graft_address)(function), reads, writes, flags},
-#include "helpers.def"
+#include "hosts/php/translate/helpers.def"
 #undef HELPER
     };
     for (size_t i = 0; i < HELPER_COUNT; i++) {
         uint8_t types[1 + MAX_HELPER_PARAMETERS];
-        helpers[i] = api->helper_new(engine, &(graft_helper_info){sizeof(graft_helper_info), table[i].flags,
-                                                                  table[i].name, table[i].address,
-                                                                  signature_from(table[i].signature, types),
-                                                                  table[i].reads, table[i].writes});
+        helpers[i] = graft->helper_new(engine, &(graft_helper_info){sizeof(graft_helper_info), table[i].flags,
+                                                                    table[i].name, table[i].address,
+                                                                    signature_from(table[i].signature, types),
+                                                                    table[i].reads, table[i].writes});
         if (!helpers[i])
             return false;
     }
@@ -365,15 +333,15 @@ bool translate_open_engine(const char **why_not)
                                    .name = "resume_after_exit",
                                    .address = (graft_address)resume_after_exit,
                                    .signature = signature_from("i:pp", hook_types)};
-    engine = api->engine_new(&(graft_host){.size = sizeof(graft_host),
-                                           .stack_budget = STACK_BUDGET,
-                                           .name = "php",
-                                           .exit_hook = &exit_hook,
-                                           .bytecode = &bytecode,
-                                           .line = line},
-                             why_not);
+    engine = graft->engine_new(&(graft_host){.size = sizeof(graft_host),
+                                             .stack_budget = STACK_BUDGET,
+                                             .name = "php",
+                                             .exit_hook = &exit_hook,
+                                             .bytecode = &bytecode,
+                                             .line = line},
+                               why_not);
     if (engine && !declare_helpers()) {
-        api->engine_free(engine);
+        graft->engine_free(engine);
         engine = NULL;
         *why_not = "out of memory";
     }

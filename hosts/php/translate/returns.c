@@ -1,5 +1,5 @@
 /* A function's own side of a call: receiving the arguments, and returning. */
-#include "translator.h"
+#include "hosts/php/translate/translate.h"
 
 /* More variables than this are released by one helper. */
 #define MAX_INLINE_RELEASES 4
@@ -56,14 +56,14 @@ bool translate_result_check(void)
 static bool owes_release(uint32_t slot)
 {
     value_type type = slot_type(slot);
-    if ((type != TYPE_ANY && type < TYPE_STRING) || api->slot_mark(here.builder, slot) != OWNED)
+    if ((type != TYPE_ANY && type < TYPE_STRING) || graft->slot_mark(here.builder, slot) != OWNED)
         return false;
     return type == TYPE_ANY || may_be_counted(read_slot(slot));
 }
 
 static uint32_t context_holder(void)
 {
-    bool is_closure = !api->frame(here.builder, here.depth)->note;
+    bool is_closure = !graft->frame(here.builder, here.depth)->note;
     return context_of_frame(here.depth) + (is_closure ? CONTEXT_FUNCTION : CONTEXT_THIS);
 }
 
@@ -76,14 +76,29 @@ static graft_value owns_context(void)
  */
 static bool owes_context(void)
 {
-    return here.depth > 0 && api->slot_mark(here.builder, context_holder()) == OWNED &&
+    return here.depth > 0 && graft->slot_mark(here.builder, context_holder()) == OWNED &&
            !is_false(owns_context());
+}
+
+/* A borrowed variable may be the last to let go of what an earlier one owns, and the order of freeing shows.
+ */
+static void settle_heirs(uint32_t kept)
+{
+    bool may_inherit = false;
+    for (uint32_t slot = here.first_slot; slot < here.first_slot + here.unit->body.last_var; slot++) {
+        if (slot == kept || slot_type(slot) == TYPE_STRING)
+            continue;
+        if (may_inherit && graft->slot_mark(here.builder, slot) == BORROWED)
+            settle_slot(slot);
+        may_inherit |= owes_release(slot);
+    }
 }
 
 /* Each release leaves its variable null, so that the interpreter can take over at any of them. */
 static void release_variables(uint32_t kept)
 {
     uint32_t first = here.first_slot, count = here.unit->body.last_var, owed = 0;
+    settle_heirs(kept);
     for (uint32_t slot = first; slot < first + count; slot++)
         owed += slot != kept && owes_release(slot);
     if (owed == 0 && !owes_context())
@@ -91,11 +106,11 @@ static void release_variables(uint32_t kept)
     /* What the other variables have only borrowed need not be counted for the sake of releasing it. */
     settle_lent();
     for (uint32_t slot = first; slot < first + count; slot++)
-        if (slot != kept && api->slot_mark(here.builder, slot) != OWNED)
+        if (slot != kept && graft->slot_mark(here.builder, slot) != OWNED)
             write_slot(slot, scalar(TYPE_NULL, 0));
     settle_borrowed();
     if (owed > (here.is_thrifty ? 1 : MAX_INLINE_RELEASES) && here.depth == 0) {
-        api->write_slots(here.builder, first, count);
+        graft->write_slots(here.builder, first, count);
         for (uint32_t slot = first; slot < first + count; slot++)
             if (slot != kept)
                 forget_slot(slot);
@@ -134,7 +149,7 @@ static void note_constructed(graft_value object)
 
 static bool is_inlined_constructor(void)
 {
-    const graft_frame *caller = api->frame(here.builder, here.depth - 1);
+    const graft_frame *caller = graft->frame(here.builder, here.depth - 1);
     return ((const unit *)caller->user)->shape.oplines[caller->pc].call->is_constructor;
 }
 
@@ -142,7 +157,7 @@ static void release_context(void)
 {
     uint32_t holder = context_holder();
     graft_value is_owned = owns_context();
-    bool is_lent = api->slot_mark(here.builder, holder) != OWNED;
+    bool is_lent = graft->slot_mark(here.builder, holder) != OWNED;
     if (is_lent && is_inlined_constructor())
         note_constructed(pointer_of(read_slot(holder)));
     if (is_false(is_owned) || is_lent)
@@ -156,22 +171,22 @@ static void release_context(void)
 
 static const zend_op *inlined_call(void)
 {
-    const graft_frame *caller = api->frame(here.builder, here.depth - 1);
+    const graft_frame *caller = graft->frame(here.builder, here.depth - 1);
     return &((const unit *)caller->user)->opcodes[caller->pc];
 }
 
 static void return_to_inliner(value returned, bool is_used)
 {
     uint32_t context = context_of_frame(here.depth);
-    graft_frame caller = *api->frame(here.builder, here.depth - 1);
+    graft_frame caller = *graft->frame(here.builder, here.depth - 1);
     const zend_op *call = inlined_call();
-    api->forget_slots(here.builder, context, UINT32_MAX);
-    api->pop_frame(here.builder);
+    graft->forget_slots(here.builder, context, UINT32_MAX);
+    graft->pop_frame(here.builder);
     if (returned.mark == LENT)
         returned.mark = BORROWED;
     if (is_used)
         write_slot(caller.first_slot + EX_VAR_TO_NUM(call->result.var), returned);
-    api->go(here.builder, caller.pc + 1);
+    graft->go(here.builder, caller.pc + 1);
 }
 
 static void store_result(graft_value destination, value returned)
@@ -224,6 +239,6 @@ bool translate_return(void)
     }
     if (is_used)
         store_result(destination, own(returned));
-    api->ret(here.builder, (graft_value[]){i32(REGION_RETURNED)});
+    graft->ret(here.builder, (graft_value[]){i32(REGION_RETURNED)});
     return true;
 }

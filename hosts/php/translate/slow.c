@@ -1,6 +1,6 @@
 /* The slow path that every opline has: write the frames back and call its stock handler. */
-#include "../vm.h"
-#include "translator.h"
+#include "hosts/php/translate/translate.h"
+#include "hosts/php/vm/vm.h"
 
 /* These leave the frame, or go where only the VM's own state says. */
 static bool needs_interpreter(void)
@@ -14,19 +14,8 @@ static bool needs_interpreter(void)
     case ZEND_YIELD_FROM:
     case ZEND_INCLUDE_OR_EVAL:
     case ZEND_CATCH:
-    case ZEND_DO_FCALL:
-    case ZEND_DO_ICALL:
-    case ZEND_DO_UCALL:
-    case ZEND_DO_FCALL_BY_NAME: return true;
-    case ZEND_SEND_VAL:
-    case ZEND_SEND_VAL_EX:
-    case ZEND_SEND_VAR:
-    case ZEND_SEND_VAR_EX:
-    case ZEND_SEND_REF:
-    case ZEND_SEND_VAR_NO_REF:
-    case ZEND_SEND_VAR_NO_REF_EX:
-    case ZEND_SEND_FUNC_ARG:
-    case ZEND_CHECK_FUNC_ARG:
+    case CALL_CASES: return true;
+    case ARGUMENT_CASES:
     case ZEND_FETCH_FUNC_ARG:
     case ZEND_FETCH_DIM_FUNC_ARG:
     case ZEND_FETCH_OBJ_FUNC_ARG:
@@ -101,7 +90,7 @@ static graft_value run_handler(void)
     if (here.opcode == ZEND_FETCH_OBJ_R)
         runner = HELPER_RUN_PROPERTY_READ;
 #endif
-    return api->call(here.builder, helpers[runner], 0, arguments, NULL);
+    return graft->call(here.builder, helpers[runner], 0, arguments, NULL);
 }
 
 static graft_value leads_to(graft_value distance, uint32_t pc)
@@ -112,11 +101,11 @@ static graft_value leads_to(graft_value distance, uint32_t pc)
 static void adopt_call(const call_shape *shape)
 {
     uint32_t context = context_of_call(shape);
-    api->forget_slots(here.builder, context, CONTEXT_SLOTS);
+    graft->forget_slots(here.builder, context, CONTEXT_SLOTS);
     CALL(ADOPT_CALL, frame_address(here.depth), slot_address(context));
-    api->refine_slot(here.builder, context + CONTEXT_FUNCTION, TYPE_POINTER);
-    api->refine_slot(here.builder, context + CONTEXT_THIS, TYPE_POINTER);
-    api->refine_slot(here.builder, context + CONTEXT_FLAGS, TYPE_INTEGER);
+    graft->refine_slot(here.builder, context + CONTEXT_FUNCTION, TYPE_POINTER);
+    graft->refine_slot(here.builder, context + CONTEXT_THIS, TYPE_POINTER);
+    graft->refine_slot(here.builder, context + CONTEXT_FLAGS, TYPE_INTEGER);
 }
 
 static void continue_call(graft_value distance)
@@ -126,12 +115,12 @@ static void continue_call(graft_value distance)
     graft_value begins = leads_to(distance, here.pc + 1);
     require_no_exception(may_skip_call ? op2(GRAFT_OR, begins, leads_to(distance, here.pc + 2)) : begins,
                          here.pc);
-    graft_path *skipped = may_skip_call ? api->split(here.builder, begins, GRAFT_EVEN) : NULL;
+    graft_path *skipped = may_skip_call ? graft->split(here.builder, begins, GRAFT_EVEN) : NULL;
     if (!shape->is_real)
         adopt_call(shape);
     go_to(here.pc + 1);
     if (may_skip_call) {
-        api->resume(here.builder, skipped);
+        graft->resume(here.builder, skipped);
         go_to(here.pc + 2);
     }
 }

@@ -1,5 +1,5 @@
 /* String offsets and concatenation. */
-#include "translator.h"
+#include "hosts/php/translate/translate.h"
 
 graft_value string_length(value string)
 {
@@ -109,7 +109,8 @@ bool translate_concatenation(void)
 void forget_rope(void)
 {
     size_t bytes = here.opline->extended_value * sizeof(zend_string *);
-    api->forget_slots(here.builder, slot_of(here.opline->result), (bytes + sizeof(zval) - 1) / sizeof(zval));
+    graft->forget_slots(here.builder, slot_of(here.opline->result),
+                        (bytes + sizeof(zval) - 1) / sizeof(zval));
 }
 
 bool translate_rope(void)

@@ -1,5 +1,5 @@
 /* Values in slots, operands and results. */
-#include "translator.h"
+#include "hosts/php/translate/translate.h"
 
 static bool has_fixed_tag(value_type type)
 {
@@ -53,7 +53,7 @@ graft_value bits_of(value of)
 
 graft_value has_type(graft_value tag, value_type type)
 {
-    return api->has_type(here.builder, tag, type);
+    return graft->has_type(here.builder, tag, type);
 }
 
 graft_value is_plain_tag(graft_value tag)
@@ -76,13 +76,13 @@ graft_value slot_address(uint32_t slot)
 
 value_type slot_type(uint32_t slot)
 {
-    return api->slot_type(here.builder, slot);
+    return graft->slot_type(here.builder, slot);
 }
 
 value read_slot(uint32_t slot)
 {
     graft_slot held;
-    api->get_slot(here.builder, slot, &held);
+    graft->get_slot(here.builder, slot, &held);
     return (value){.type = held.type,
                    .mark = held.marked,
                    .payload = held.payload,
@@ -108,20 +108,20 @@ void write_slot(uint32_t slot, value written)
         add_reference(written);
         written.mark = OWNED;
     }
-    api->set_slot(here.builder, slot,
-                  &(graft_slot){written.type, written.mark, written.payload, written.tag});
+    graft->set_slot(here.builder, slot,
+                    &(graft_slot){written.type, written.mark, written.payload, written.tag});
 }
 
 void forget_slot(uint32_t slot)
 {
-    api->forget_slots(here.builder, slot, 1);
+    graft->forget_slots(here.builder, slot, 1);
 }
 
 /* Returns a bit for each recorded type. */
 static uint32_t recorded_types(channel types)
 {
     graft_fact facts[GRAFT_FACTS];
-    uint32_t count = api->facts(here.unit->function, here.pc, types, facts), seen = 0;
+    uint32_t count = graft->facts(here.unit->function, here.pc, types, facts), seen = 0;
     if (count > GRAFT_FACTS)
         return UINT32_MAX;
     for (uint32_t i = 0; i < count; i++)
@@ -173,7 +173,7 @@ value_type narrow_slot(uint32_t slot, channel types, unsigned how)
     if (known != TYPE_ANY || saw_type(types, TYPE_ANY) ||
         (!(how & EXACTLY) && single_type(types) == TYPE_ANY))
         return known;
-    return api->specialise(here.builder, slot, types);
+    return graft->specialise(here.builder, slot, types);
 }
 
 static value dereference_any(value held)

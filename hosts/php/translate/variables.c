@@ -1,5 +1,5 @@
 /* Oplines on variables, temporaries and constants. */
-#include "translator.h"
+#include "hosts/php/translate/translate.h"
 
 bool translate_assign(void)
 {

@@ -1,7 +1,7 @@
 /* Rebuilds the interpreter's frames when compiled code is left. */
-#include "resume.h"
+#include "hosts/php/attach/resume.h"
 
-#include "record.h"
+#include "hosts/php/translate/record.h"
 
 #include <Zend/zend_exceptions.h>
 

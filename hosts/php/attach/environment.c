@@ -1,7 +1,7 @@
 /* Asks the running PHP about its configuration. */
-#include "environment.h"
+#include "hosts/php/attach/environment.h"
 
-#include "vm.h"
+#include "hosts/php/vm/vm.h"
 
 #include <SAPI.h>
 #include <Zend/zend_extensions.h>

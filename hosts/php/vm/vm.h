@@ -3,7 +3,7 @@
 #ifndef GRAFT_PHP_VM_H
 #define GRAFT_PHP_VM_H
 
-#include "host.h"
+#include "hosts/php/host.h"
 
 /* Whether the running PHP has a kind of VM that this build can attach to. */
 bool vm_is_known(void);

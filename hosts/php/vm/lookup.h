@@ -4,7 +4,7 @@
 #ifndef GRAFT_PHP_LOOKUP_H
 #define GRAFT_PHP_LOOKUP_H
 
-#include "unit.h"
+#include "hosts/php/attach/unit.h"
 
 typedef enum question {
     /* The answers to these hold for one request. */

@@ -1,10 +1,10 @@
 /* The table of units, their sites and their lifetimes. */
-#include "unit.h"
+#include "hosts/php/attach/unit.h"
 
-#include "dispatch.h"
-#include "environment.h"
-#include "lookup.h"
-#include "vm.h"
+#include "hosts/php/attach/dispatch.h"
+#include "hosts/php/attach/environment.h"
+#include "hosts/php/vm/lookup.h"
+#include "hosts/php/vm/vm.h"
 
 #define BUCKET_BITS 12
 
@@ -21,7 +21,7 @@ static unit **bucket_of(const zend_op *opcodes)
 static void unit_free(unit *old)
 {
     if (old->function)
-        api->function_release(old->function);
+        graft->function_release(old->function);
     lookups_free(old);
     analysis_free(&old->shape);
     for (uint32_t i = 0; i < old->loop_count; i++)
@@ -110,13 +110,13 @@ static bool open_site(unit *owner, site *opened, uint32_t pc, bool is_loop)
 {
     opened->pc = pc;
     opened->stock_handler = vm_stock_handler(&owner->opcodes[pc]);
-    opened->handle = api->site_new(&(graft_site_info){.size = sizeof(graft_site_info),
-                                                      .pc = pc,
-                                                      .is_loop = is_loop,
-                                                      .function = owner->function,
-                                                      .user = opened,
-                                                      .slot = &opened->code,
-                                                      .idle = (graft_address)dispatch_idle});
+    opened->handle = graft->site_new(&(graft_site_info){.size = sizeof(graft_site_info),
+                                                        .pc = pc,
+                                                        .is_loop = is_loop,
+                                                        .function = owner->function,
+                                                        .user = opened,
+                                                        .slot = &opened->code,
+                                                        .idle = (graft_address)dispatch_idle});
     return opened->handle;
 }
 
@@ -142,12 +142,12 @@ static bool describe(unit *made)
     char name[256];
     snprintf(name, sizeof name, "%s%s%s", made->scope ? ZSTR_VAL(made->scope->name) : "",
              made->scope ? "::" : "", body->function_name ? ZSTR_VAL(body->function_name) : "{main}");
-    made->function = api->function_new(engine, &(graft_function_info){.size = sizeof(graft_function_info),
-                                                                      .length = body->last,
-                                                                      .slot_count = unit_slot_count(made),
-                                                                      .source = ZSTR_VAL(body->filename),
-                                                                      .name = name,
-                                                                      .user = made});
+    made->function = graft->function_new(engine, &(graft_function_info){.size = sizeof(graft_function_info),
+                                                                        .length = body->last,
+                                                                        .slot_count = unit_slot_count(made),
+                                                                        .source = ZSTR_VAL(body->filename),
+                                                                        .name = name,
+                                                                        .user = made});
     return made->function;
 }
 

@@ -2,7 +2,7 @@
 #ifndef GRAFT_PHP_PROFILE_H
 #define GRAFT_PHP_PROFILE_H
 
-#include "unit.h"
+#include "hosts/php/attach/unit.h"
 
 /* The slot types of regions. Strings and arrays carry their tag, which says whether they are counted. */
 typedef enum value_type {

@@ -1,10 +1,10 @@
 /* Enters compiled code from the interpreter, and makes calls on its behalf. */
-#include "dispatch.h"
+#include "hosts/php/attach/dispatch.h"
 
-#include "record.h"
-#include "resume.h"
-#include "unit.h"
-#include "vm.h"
+#include "hosts/php/attach/resume.h"
+#include "hosts/php/attach/unit.h"
+#include "hosts/php/translate/record.h"
+#include "hosts/php/vm/vm.h"
 
 #include <Zend/zend_closures.h>
 
@@ -12,7 +12,7 @@ static bool stack_has_room(void)
 {
     static const uintptr_t *limit;
     if (!limit)
-        limit = api->stack_limit(engine);
+        limit = graft->stack_limit(engine);
     return (uintptr_t)__builtin_frame_address(0) > *limit;
 }
 
@@ -63,9 +63,9 @@ static bool return_to_interpreter(zend_execute_data *frame)
 
 static bool enter(const site *entered, zend_execute_data *frame)
 {
-    api->enter(engine, __builtin_frame_address(0));
+    graft->enter(engine, __builtin_frame_address(0));
     uint32_t status = run_region(entered, frame);
-    api->leave(engine, __builtin_frame_address(0));
+    graft->leave(engine, __builtin_frame_address(0));
     return status == REGION_EXITED || return_to_interpreter(frame);
 }
 
@@ -78,7 +78,7 @@ const void *dispatch_site(zend_execute_data *frame)
     if (!stack_has_room() || !fiber_is_large_enough())
         return reached->stock_handler;
 
-    switch (api->site_hit(reached->handle)) {
+    switch (graft->site_hit(reached->handle)) {
     case GRAFT_INTERPRET: return reached->stock_handler;
     case GRAFT_DISARM: vm_disarm(frame->opline, reached->stock_handler); return reached->stock_handler;
     case GRAFT_RECORD: record_is_wanted = true; break;
@@ -95,7 +95,7 @@ const void *dispatch_site(zend_execute_data *frame)
 uint32_t dispatch_idle(zend_execute_data *frame)
 {
     unit *owner = unit_of(frame->func);
-    graft_action action = api->site_called(owner->entry.handle);
+    graft_action action = graft->site_called(owner->entry.handle);
     if (action == GRAFT_ENTER)
         return run_region(&owner->entry, frame);
     record_is_wanted = action == GRAFT_RECORD;

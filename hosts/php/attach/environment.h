@@ -2,7 +2,7 @@
 #ifndef GRAFT_PHP_ENVIRONMENT_H
 #define GRAFT_PHP_ENVIRONMENT_H
 
-#include "host.h"
+#include "hosts/php/host.h"
 
 bool setting_is_on(const char *name);
 

@@ -2,7 +2,22 @@
 #ifndef GRAFT_PHP_ANALYSIS_H
 #define GRAFT_PHP_ANALYSIS_H
 
-#include "host.h"
+#include "hosts/php/host.h"
+
+/* Families of opcodes, each to follow one `case`. */
+/* clang-format off */
+#define ARGUMENT_CASES ZEND_SEND_VAL: case ZEND_SEND_VAL_EX: case ZEND_SEND_VAR: case ZEND_SEND_VAR_EX: \
+    case ZEND_SEND_REF: case ZEND_SEND_VAR_NO_REF: case ZEND_SEND_VAR_NO_REF_EX: case ZEND_SEND_FUNC_ARG: \
+    case ZEND_CHECK_FUNC_ARG
+#define CALL_CASES ZEND_DO_FCALL: case ZEND_DO_ICALL: case ZEND_DO_UCALL: case ZEND_DO_FCALL_BY_NAME
+#define PROPERTY_CASES ZEND_FETCH_OBJ_R: case ZEND_FETCH_OBJ_IS: case ZEND_FETCH_OBJ_W: case ZEND_FETCH_OBJ_RW: \
+    case ZEND_FETCH_OBJ_UNSET: case ZEND_ASSIGN_OBJ: case ZEND_ASSIGN_OBJ_OP: case ZEND_PRE_INC_OBJ: \
+    case ZEND_PRE_DEC_OBJ: case ZEND_POST_INC_OBJ: case ZEND_POST_DEC_OBJ: case ZEND_ISSET_ISEMPTY_PROP_OBJ
+#define STATIC_PROPERTY_CASES ZEND_FETCH_STATIC_PROP_R: case ZEND_FETCH_STATIC_PROP_IS: \
+    case ZEND_FETCH_STATIC_PROP_W: case ZEND_FETCH_STATIC_PROP_RW: case ZEND_ASSIGN_STATIC_PROP: \
+    case ZEND_ASSIGN_STATIC_PROP_OP: case ZEND_PRE_INC_STATIC_PROP: case ZEND_PRE_DEC_STATIC_PROP: \
+    case ZEND_POST_INC_STATIC_PROP: case ZEND_POST_DEC_STATIC_PROP: case ZEND_ISSET_ISEMPTY_STATIC_PROP
+/* clang-format on */
 
 /* Compiled code builds calls in a scratch area of its native frame, as zvals: this context, room for a
  * frame's header, then the arguments. When the call is made, that is the callee's frame. */

@@ -6,7 +6,7 @@
 #ifndef GRAFT_PHP_UNIT_H
 #define GRAFT_PHP_UNIT_H
 
-#include "analysis.h"
+#include "hosts/php/vm/analysis.h"
 
 typedef struct site {
     graft_site *handle;

@@ -1,5 +1,5 @@
 /* Static analysis of oplines. Every pass is linear, but for liveness, which iterates once per loop level. */
-#include "analysis.h"
+#include "hosts/php/vm/analysis.h"
 
 /* A call that needs more scratch slots than this goes on the VM's stack. */
 #define MAX_PENDING_SLOTS 96
@@ -143,15 +143,7 @@ static bool needs_real_call(const zend_op *opline)
     case ZEND_SEND_USER:
     case ZEND_CHECK_UNDEF_ARGS:
     case ZEND_CALLABLE_CONVERT: return true;
-    case ZEND_SEND_VAL:
-    case ZEND_SEND_VAL_EX:
-    case ZEND_SEND_VAR:
-    case ZEND_SEND_VAR_EX:
-    case ZEND_SEND_REF:
-    case ZEND_SEND_VAR_NO_REF:
-    case ZEND_SEND_VAR_NO_REF_EX:
-    case ZEND_SEND_FUNC_ARG:
-    case ZEND_CHECK_FUNC_ARG: return opline->op2_type == IS_CONST || opline->op2.num > MAX_ARG_FLAG_NUM;
+    case ARGUMENT_CASES: return opline->op2_type == IS_CONST || opline->op2.num > MAX_ARG_FLAG_NUM;
     default: return false;
     }
 }

@@ -2,7 +2,7 @@
 #ifndef GRAFT_PHP_RECORD_H
 #define GRAFT_PHP_RECORD_H
 
-#include "host.h"
+#include "hosts/php/host.h"
 
 /* Set by whoever learns that a trace should start where the interpreter goes on. */
 extern bool record_is_wanted;

@@ -1,8 +1,8 @@
 /* The Zend VM's calling conventions. This file holds the adapter's only machine code. */
-#include "vm.h"
+#include "hosts/php/vm/vm.h"
 
-#include "dispatch.h"
-#include "environment.h"
+#include "hosts/php/attach/dispatch.h"
+#include "hosts/php/attach/environment.h"
 
 #include <Zend/zend_vm.h>
 #include <sys/mman.h>

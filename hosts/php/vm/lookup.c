@@ -1,5 +1,5 @@
 /* Silent name resolution, and the tables in which compiled code keeps its answers. */
-#include "lookup.h"
+#include "hosts/php/vm/lookup.h"
 
 #include <Zend/zend_closures.h>
 

@@ -5,7 +5,7 @@
 #ifndef GRAFT_PHP_DISPATCH_H
 #define GRAFT_PHP_DISPATCH_H
 
-#include "host.h"
+#include "hosts/php/host.h"
 
 /* The interpreter reached an armed opline. Returns the handler with which it is to go on, at the opline of
  * EG(current_execute_data), or NULL if this run of the VM is over. */

@@ -3,7 +3,7 @@
 #ifndef GRAFT_PHP_RESUME_H
 #define GRAFT_PHP_RESUME_H
 
-#include "unit.h"
+#include "hosts/php/attach/unit.h"
 
 static inline zend_function *closure_function(zend_object *closure)
 {

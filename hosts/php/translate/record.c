@@ -1,11 +1,11 @@
 /* Notes, for each opline that runs, what its native translation will want to know. Only operands that the
  * opline itself reads are looked at, since other temporaries hold rubbish. */
-#include "record.h"
+#include "hosts/php/translate/record.h"
 
-#include "lookup.h"
-#include "profile.h"
-#include "runtime/runtime.h"
-#include "vm.h"
+#include "hosts/php/runtime/runtime.h"
+#include "hosts/php/translate/profile.h"
+#include "hosts/php/vm/lookup.h"
+#include "hosts/php/vm/vm.h"
 
 bool record_is_wanted;
 
@@ -42,7 +42,7 @@ typedef struct step {
 
 static void observe(const step *at, channel where, uint64_t fact)
 {
-    api->observe(at->owner->function, at->pc, where, fact);
+    graft->observe(at->owner->function, at->pc, where, fact);
 }
 
 static void note(const step *at, uint32_t events)
@@ -201,7 +201,7 @@ static void observe_callee(const step *at)
     } else if (callee->type == ZEND_USER_FUNCTION && (callee->common.fn_flags & ZEND_ACC_CLOSURE)) {
         const unit *target = unit_of(callee);
         if (target && (target->is_lasting || !at->owner->is_lasting))
-            fact = api->function_id(target->function) * 2 + 1;
+            fact = graft->function_id(target->function) * 2 + 1;
     }
     observe(at, CALLEES, fact);
 }
@@ -225,7 +225,7 @@ static void observe_parameters(step at)
         observe_value(&at, FIRST, ZEND_CALL_VAR(at.frame, at.opline->result.var));
         if (at.opline->opcode != ZEND_RECV_INIT || at.opline[1].opcode != ZEND_RECV_INIT)
             return;
-        api->record(at.owner->function, at.pc + 1);
+        graft->record(at.owner->function, at.pc + 1);
     }
 }
 
@@ -252,30 +252,9 @@ static void observe_before(const step *at)
         observe_element(at, observe_operand(at, SECOND), observe_operand(at, FIRST));
         break;
     case ZEND_FETCH_OBJ_FUNC_ARG: observe_passing(at); ZEND_FALLTHROUGH;
-    case ZEND_FETCH_OBJ_R:
-    case ZEND_FETCH_OBJ_IS:
-    case ZEND_FETCH_OBJ_W:
-    case ZEND_FETCH_OBJ_RW:
-    case ZEND_FETCH_OBJ_UNSET:
-    case ZEND_ASSIGN_OBJ:
-    case ZEND_ASSIGN_OBJ_OP:
-    case ZEND_PRE_INC_OBJ:
-    case ZEND_PRE_DEC_OBJ:
-    case ZEND_POST_INC_OBJ:
-    case ZEND_POST_DEC_OBJ:
-    case ZEND_ISSET_ISEMPTY_PROP_OBJ: observe_property(at); break;
+    case PROPERTY_CASES: observe_property(at); break;
     case ZEND_FETCH_STATIC_PROP_FUNC_ARG: observe_passing(at); ZEND_FALLTHROUGH;
-    case ZEND_FETCH_STATIC_PROP_R:
-    case ZEND_FETCH_STATIC_PROP_IS:
-    case ZEND_FETCH_STATIC_PROP_W:
-    case ZEND_FETCH_STATIC_PROP_RW:
-    case ZEND_ASSIGN_STATIC_PROP:
-    case ZEND_ASSIGN_STATIC_PROP_OP:
-    case ZEND_PRE_INC_STATIC_PROP:
-    case ZEND_PRE_DEC_STATIC_PROP:
-    case ZEND_POST_INC_STATIC_PROP:
-    case ZEND_POST_DEC_STATIC_PROP:
-    case ZEND_ISSET_ISEMPTY_STATIC_PROP: observe_static_property(at); break;
+    case STATIC_PROPERTY_CASES: observe_static_property(at); break;
     case ZEND_FETCH_FUNC_ARG: observe_passing(at); break;
     case ZEND_FE_FETCH_R: observe_iteration(at); break;
     case ZEND_RECV:
@@ -288,19 +267,8 @@ static void observe_before(const step *at)
             observe_class(at, CLASSES, Z_OBJCE(at->frame->This));
         observe_operand(at, FIRST);
         break;
-    case ZEND_SEND_VAL:
-    case ZEND_SEND_VAL_EX:
-    case ZEND_SEND_VAR:
-    case ZEND_SEND_VAR_EX:
-    case ZEND_SEND_REF:
-    case ZEND_SEND_VAR_NO_REF:
-    case ZEND_SEND_VAR_NO_REF_EX:
-    case ZEND_SEND_FUNC_ARG:
-    case ZEND_CHECK_FUNC_ARG: observe_argument(at); break;
-    case ZEND_DO_FCALL:
-    case ZEND_DO_ICALL:
-    case ZEND_DO_UCALL:
-    case ZEND_DO_FCALL_BY_NAME: observe_callee(at); break;
+    case ARGUMENT_CASES: observe_argument(at); break;
+    case CALL_CASES: observe_callee(at); break;
     case ZEND_RETURN: note(at, at->frame->return_value ? SAW_YES : SAW_NO); ZEND_FALLTHROUGH;
     case ZEND_INSTANCEOF: observe_operand(at, FIRST); break;
     case ZEND_ROPE_ADD:
@@ -353,7 +321,7 @@ bool record_trace(void)
             at.owner = unit_of(at.frame->func);
         if (at.owner) {
             at.pc = at.opline - at.owner->opcodes;
-            if (!api->record(at.owner->function, at.pc))
+            if (!graft->record(at.owner->function, at.pc))
                 return true;
             observe_before(&at);
         }
@@ -362,6 +330,6 @@ bool record_trace(void)
             observe_after(&at);
     }
     if (trace == latest_trace)
-        api->record_end(engine);
+        graft->record_end(engine);
     return goes_on;
 }

@@ -1,0 +1,126 @@
+<?php
+// What every random program builds on. Whatever a program could notice is printed: warnings and exceptions
+// with their lines, and each destructor.
+
+function caught(Throwable $e): void
+{
+    echo get_class($e), $e->getMessage(), $e->getLine(), '/', count($e->getTrace()), "\n";
+}
+
+// Handlers may change what the interrupted code can still reach.
+set_error_handler(function ($level, $text, $file, $line) {
+    echo "$text@$line\n";
+    $GLOBALS['g'] = Base::$warnings++ & 4 ? "w$line" : $line;
+    if (Base::$strict) throw new ErrorException($text);
+});
+
+enum Suit: int
+{
+    case Hearts = 1;
+    case Spades = 2;
+
+    public function other(): self { return match ($this) { self::Hearts => self::Spades, self::Spades => self::Hearts }; }
+}
+
+interface Marked {}
+
+class Base
+{
+    const LIMIT = 7;
+    public static $shared = 0, $warnings = 0, $strict = false, $is_collecting = false, $alive = 0;
+    public static array $list = [];
+    public static int $total = 0;
+    public $any = 1;
+    public int $n = 0;
+    public float $x = 0.5;
+    public array $items = [1, 2, 3];
+    public ?Base $next = null;
+    public string $text = '';
+    public int|string $late;
+    private $own = 'base';
+
+    public function __construct(public readonly int $id = 0) {}
+    public function __debugInfo() { return [$this->id, $this->any, $this->n, $this->x, $this->items, $this->next, $this->text]; }
+    public function __toString(): string { return "#$this->id"; }
+    public function get() { return $this->any; }
+    public function &place() { return $this->any; }
+    public function put($v): static { $this->any = $v; return $this; }
+    public function add(int $by = 1): int { return $this->n = ($this->n + $by) % 1000; }
+    public function getter() { return fn($z) => [$this->own, $this->any = $z, static::LIMIT]; }
+    public function each() { foreach ($this->items as $key => $item) yield $key => $item; }
+    public static function make($id) { return new static((int) $id); }
+    public static function twice($v) { return [$v, static::class]; }
+}
+
+class Loud extends Base implements Marked
+{
+    const LIMIT = 8;
+    private $own = 'loud';
+
+    public function __construct(int $id = 0) { parent::__construct($id); self::$alive++; }
+    public function __clone() { self::$alive++; }
+    public function get() { return $this->items; }
+
+    public function __destruct()
+    {
+        self::$alive--;
+        if (!self::$is_collecting) echo "~$this->id\n";
+    }
+}
+
+final class Magic extends Base implements ArrayAccess, IteratorAggregate, Countable
+{
+    public function add(int $by = 2): int { return parent::add($by * 2) + 1; }
+    public function __get($name) { return $name; }
+    public function __set($name, $v) { $this->any = $v; }
+    public function __isset($name) { return $this->n > 2; }
+    public function __call($name, $arguments) { return $arguments; }
+    public function __invoke($z) { return $this->any = $z; }
+    public function offsetExists($key): bool { return isset($this->items[$key]); }
+    public function offsetGet($key): mixed { return $this->items[$key] ?? null; }
+    public function offsetSet($key, $v): void { $this->items[$key ?? 0] = $v; }
+    public function offsetUnset($key): void { unset($this->items[$key]); }
+    public function getIterator(): Iterator { return new ArrayIterator($this->items); }
+    public function count(): int { return $this->n; }
+}
+
+// The same members as Base's, in other places and with other types.
+#[AllowDynamicProperties]
+class Stranger
+{
+    public $text = 's', $next = null, $items = ['k1' => 1], $x = 1, $id = 9;
+    public float $n = 1;
+    public ?array $any = null;
+
+    public function get() { return $this->text; }
+    public function put($v) { $this->id = $v; return $this; }
+    public function add($by = 3, $unused = [1]) { return $this->x + $by; }
+}
+
+function same($v) { return $v; }
+function nothing() {}
+function half(float $v): float { return $v / 2; }
+function bump(&$v, $by = 1) { $v = is_int($v) ? $v + 1 : $by; return $v; }
+function grown(array $list, $v) { $list[] = $v; return $list; }
+function gather(...$all) { return $all; }
+function tail(int $first, ...$rest) { return $rest ? $rest[0] : $first; }
+function given($first = 1, $second = Base::LIMIT) { return [func_num_args(), func_get_args(), $second]; }
+function picky($v) { if ($v === 3) throw new Exception('three'); return $v; }
+function counter() { static $calls = 0; return ++$calls; }
+function globally($v) { global $g; $old = $g; $g = $v; return $old; }
+function callers($v) { return array_column(debug_backtrace(), 'function')[1] ?? $v; }
+function depth($n, $v) { return $n > 0 ? depth($n - 1, $v) : $v; }
+function apply(callable $f, $v) { return $f($v); }
+function upto($n) { for ($i = 0; $i < $n; $i++) yield $i => [$i]; }
+function relay($from) { $last = yield from $from; yield $last; }
+function echoing($v) { try { while (true) $v = yield $v; } finally { if (!Base::$is_collecting) echo "closed\n"; } }
+
+// The collector's order of work is no part of a program's meaning.
+function collect(): int
+{
+    Base::$is_collecting = true;
+    gc_collect_cycles();
+    gc_collect_cycles();
+    Base::$is_collecting = false;
+    return Base::$alive;
+}
