@@ -53,11 +53,12 @@ says 1 "undefined for its operands (udiv in @main)" --eval 3,0 unguarded.gir
 mkdir "a földer"
 printf '; run: 3, 2 -> 12\n; check opt: shl v1, 3\n%s\n' "$body" >tested.gir
 sed 's/$/\r/' tested.gir >crlf.gir
+tr '\n' '\r' <tested.gir >cr.gir
 printf '\xef\xbb\xbf%s\n' "$(<tested.gir)" >mark.gir
 sed 's/ \+/\t/g; s/shl\tv1,\t3/shl v1, 3/' tested.gir >tabs.gir
 printf %s "$(<tested.gir)" >unended.gir
 cp tested.gir "a földer/é t.gir"
-for file in crlf.gir mark.gir tabs.gir unended.gir "a földer/é t.gir"; do
+for file in crlf.gir cr.gir mark.gir tabs.gir unended.gir "a földer/é t.gir"; do
     says 0 "$("$build/graft-ir" plain.gir)" "$file"
     says 0 "1 passed" --test "$file"
     sed 's/eight,/nine,/' "$file" >broken.gir

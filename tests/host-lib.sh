@@ -39,6 +39,16 @@ fail() {
     echo "FAILED: $*" | tee -a "$work/failures"
 }
 
+# check NAME COMMAND...
+check() {
+    if "${@:2}"; then pass "$1"; else fail "$1"; fi
+}
+
+# expect_match NAME FILE PATTERN
+expect_match() {
+    if grep -aqE "$3" "$2"; then pass "$1"; else fail "$1: no /$3/ in: $(head -c 600 "$2")"; fi
+}
+
 # Fails if a check failed or none ran. Failures are repeated, since only a log's end is shown.
 finish() {
     if [ "$checks_failed" -gt 0 ]; then cat "$work/failures"; fi

@@ -6,11 +6,6 @@
 # shellcheck source=tests/ir-targets.sh
 . "$root/tests/ir-targets.sh"
 
-# check NAME COMMAND...
-check() {
-    if "${@:2}"; then pass "$1"; else fail "$1"; fi
-}
-
 # on_model MODEL TOOL ARGUMENT...: runs graft-ir or random-ir for the emulated processor's own target.
 on_model() {
     local target=arm

@@ -456,11 +456,20 @@ static void check_all(test *test)
     }
 }
 
+/* A copy for free(), in which only a line feed ends a line, and no NUL ends the text early. */
+static char *plain_lines(const char *text, size_t length)
+{
+    char *lines = calloc(length + 1, 1);
+    for (size_t i = 0; lines && i < length; i++)
+        lines[i] = (char)(text[i] == '\r' && text[i + 1] != '\n' ? '\n' : text[i] ? text[i] : ' ');
+    return lines;
+}
+
 test_verdict test_file(const char *path, const test_settings *settings)
 {
     test test = {.path = path, .settings = settings};
     char *text = program_read_file(path, &test.length);
-    char *lines = text ? strdup(text) : NULL;
+    char *lines = text ? plain_lines(text, test.length) : NULL;
     test.text = text;
     test.directives = lines ? calloc(test.length / 4 + 1, sizeof(directive)) : NULL;
     if (test.directives) {

@@ -28,8 +28,12 @@ SUFFIXES = {"lua": "lua", "php": "php", "wasm": "c"}
 # Sampling depends on time, which emulation distorts; a threshold makes the counts repeatable.
 THRESHOLD = "100"
 # Where a workload gives its size: the end of its first line of constants, or the argument of main.
-SIZES = {"lua": r"^(local [A-Z, ]+ = (?:\d+, )*)(\d+)$", "php": r"^(main\()(\d+)"}
-# The workloads' random numbers overflow a 32-bit PHP's integers, which it deprecates each time.
+SIZES = {"lua": r"^(local [A-Z, ]+(?:<const> )?= (?:\d+, )*)(\d+)$", "php": r"^(main\()(\d+)"}
+# The PHP workloads' random numbers overflow 32-bit integers. Schrage's method gives the same ones without.
+WIDE_STEP = "$this->state = $this->state * 48271 % 2147483647;"
+NARROW_STEP = ("$next = $this->state % 44488 * 48271 - intdiv($this->state, 44488) * 3399;"
+               " $this->state = $next < 0 ? $next + 2147483647 : $next;")
+# hash_ring's hashes overflow too, which PHP would print as deprecated millions of times.
 PHP_OPTIONS = ["-n", "-d", "error_reporting=E_ALL&~E_DEPRECATED"]
 
 Words = Sequence[str | Path]
@@ -68,14 +72,16 @@ def count_reference(words: Words) -> Run:
     return Run(**json.loads(kept.read_text()))
 
 
-def shrunk(host: str, source: Path, divisor: int) -> Path:
-    """A copy of the workload that does that many times less. The wasm ones stay whole."""
-    if divisor == 1 or host not in SIZES:
+def adapted(host: str, source: Path, divisor: int, triple: str) -> Path:
+    """A copy of a Lua or PHP workload that does that many times less, and suits the size of integers."""
+    if host not in SIZES:
         return source
     text, changes = re.subn(SIZES[host], lambda size: f"{size[1]}{-(-int(size[2]) // divisor)}",
                             source.read_text(), count=1, flags=re.MULTILINE)
     if not changes:
         sys.exit(f"ci/cross: cannot find the size of {source.name}")
+    if triple.startswith("arm-"):
+        text = text.replace(WIDE_STEP, NARROW_STEP)
     (WORK / source.name).write_text(text)
     return WORK / source.name
 
@@ -128,7 +134,8 @@ def main() -> None:
         sources = [path for path in found if any(name in path.stem for name in options.names)]
         if not sources:
             sys.exit(f"ci/cross: there is no such {host} workload")
-        compare(host, [shrunk(host, source, options.shrink) for source in sources], options.triple)
+        copies = [adapted(host, source, options.shrink, options.triple) for source in sources]
+        compare(host, copies, options.triple)
     print("These are counts of guest instructions under emulation, compiling included. They are not times.")
 
 

@@ -8,11 +8,6 @@ cc -O1 -g -D_GNU_SOURCE -I "$root/abi" -o "$work/abacus" "$root"/examples/abacus
 cd "$work" || exit
 cp "$root/examples/tests/mixed.abacus" "$root/examples/abacus/orbits.abacus" .
 
-# expect WHAT FILE PATTERN
-expect() {
-    if grep -aqE "$3" "$2"; then pass "$1"; else fail "$1: no /$3/ in: $(head -c 600 "$2")"; fi
-}
-
 cat >turns.abacus <<'END'
 function main
     set r0 0
@@ -32,16 +27,16 @@ inner:
     return r0
 END
 GRAFT_REPORT=1 ./abacus turns.abacus 2>report
-expect "the report gives an exit's reason" report 'turns.abacus:10: a value was an integer, now a float'
+expect_match "the report gives an exit's reason" report 'turns.abacus:10: a value was an integer, now a float'
 sed -i 's/^    set r5 700$/    set r5 3000/' orbits.abacus
 GRAFT_REPORT=' Yes ' ./abacus orbits.abacus 2>report >/dev/null
-expect "the report gives compiled time by line" report '^ +[1-9][0-9]*\.[0-9]% .*% .*%  orbits.abacus:[0-9]+$'
+expect_match "the report gives compiled time by line" report '^ +[1-9][0-9]*\.[0-9]% .*% .*%  orbits.abacus:[0-9]+$'
 
 GRAFT_HOT=1 GRAFT_DUMP=trace,ir,opt,lower,asm,exits ./abacus mixed.abacus 2>dump >/dev/null
-for stage in ir opt lower asm; do expect "GRAFT_DUMP=$stage" dump "^; ---- $stage abacus:mixed.abacus:[0-9]+"; done
-expect "GRAFT_DUMP=trace" dump '^; trace mixed.abacus:[0-9]+ pc'
-expect "GRAFT_DUMP=exits" dump '^; exit from abacus:mixed.abacus'
-expect "disassembly names source lines" dump '^; mixed.abacus:[0-9]+$'
+for stage in ir opt lower asm; do expect_match "GRAFT_DUMP=$stage" dump "^; ---- $stage abacus:mixed.abacus:[0-9]+"; done
+expect_match "GRAFT_DUMP=trace" dump '^; trace mixed.abacus:[0-9]+ pc'
+expect_match "GRAFT_DUMP=exits" dump '^; exit from abacus:mixed.abacus'
+expect_match "disassembly names source lines" dump '^; mixed.abacus:[0-9]+$'
 
 cp mixed.abacus $'odd "name"\n.abacus'
 GRAFT_HOT=1 GRAFT_PERF=map,jitdump ./abacus $'odd "name"\n.abacus' >/dev/null &
@@ -49,13 +44,13 @@ process=$!
 wait $process
 mv "/tmp/perf-$process.map" map
 mv "/tmp/jit-$process.dump" jitdump
-expect "the perf map names code" map '^[0-9a-f]+ [0-9a-f]+ abacus:odd "name"\?.abacus:[0-9]+$'
+expect_match "the perf map names code" map '^[0-9a-f]+ [0-9a-f]+ abacus:odd "name"\?.abacus:[0-9]+$'
 if grep -vqE '^[0-9a-f]+ [0-9a-f]+ abacus:' map; then fail "a name broke a line of the perf map"; fi
-expect "the jitdump file names code" jitdump 'abacus:odd'
+expect_match "the jitdump file names code" jitdump 'abacus:odd'
 
 require_command gdb
 GRAFT_HOT=1 GRAFT_GDB=1 gdb -q -batch -nx -ex 'break on_exit_taken' -ex run -ex backtrace --args ./abacus mixed.abacus >trace 2>&1
 if grep -q 'ptrace' trace; then skip "gdb may not trace processes here"; fi
-expect "gdb names compiled code" trace '^#[0-9]+ .* in abacus:mixed.abacus:[0-9]+ '
-expect "gdb's backtrace passes through it" trace '^#[0-9]+ .* in main '
+expect_match "gdb names compiled code" trace '^#[0-9]+ .* in abacus:mixed.abacus:[0-9]+ '
+expect_match "gdb's backtrace passes through it" trace '^#[0-9]+ .* in main '
 finish

@@ -35,15 +35,30 @@ __attribute__((used)) continuation vm_dispatch(zend_execute_data *frame)
     __asm__(".pushsection .text\n.p2align 4\n.globl " name "\n.hidden " name "\n.type " name \
             ", %function\n" name ":\n" body ".size " name ", . - " name "\n.popsection\n")
 
-/* The stub is jumped to, inside execute_ex()'s native frame. */
+/* An address inside execute_ex(). The stub is jumped to, in that function's native frame; it leaves this
+ * where a call would have left its return address, so that debuggers and profilers find their way on from
+ * there. */
+__attribute__((used)) static const char *vm_pretended_caller;
+
+__attribute__((constructor)) static void find_pretended_caller(void)
+{
+    if (vm_is_known())
+        vm_pretended_caller = (const char *)zend_get_halt_op()->handler + 1;
+}
+
 #ifdef __x86_64__
-ROUTINE("vm_stub", "endbr64\n"
+ROUTINE("vm_stub", ".cfi_startproc\n.cfi_undefined %rip\n"
+                   "endbr64\n"
+                   "push vm_pretended_caller(%rip)\n.cfi_offset %rip, -8\n"
+                   "push %r14\n.cfi_adjust_cfa_offset 8\n"
                    "mov %r15, (%r14)\n"
                    "mov %r14, %rdi\n"
                    "call vm_dispatch\n"
+                   "add $16, %rsp\n.cfi_undefined %rip\n"
                    "mov %rax, %r14\n"
                    "mov (%rax), %r15\n"
-                   "jmp *%rdx\n");
+                   "jmp *%rdx\n"
+                   ".cfi_endproc\n");
 ROUTINE("vm_run_handler", ".cfi_startproc\n"
                           "endbr64\n"
                           "push %r14\n.cfi_adjust_cfa_offset 8\n.cfi_rel_offset %r14, 0\n"
@@ -61,13 +76,19 @@ ROUTINE("vm_run_handler", ".cfi_startproc\n"
                           ".cfi_endproc\n");
 #else
 /* "hint 38" and "hint 34" are the landing pads of branch target identification. */
-ROUTINE("vm_stub", "hint 38\n"
+ROUTINE("vm_stub", ".cfi_startproc\n.cfi_undefined x30\n"
+                   "hint 38\n"
+                   "adrp x30, vm_pretended_caller\n"
+                   "ldr x30, [x30, :lo12:vm_pretended_caller]\n"
+                   "str x30, [sp, -16]!\n.cfi_adjust_cfa_offset 16\n.cfi_rel_offset x30, 0\n"
                    "str x28, [x27]\n"
                    "mov x0, x27\n"
                    "bl vm_dispatch\n"
+                   "add sp, sp, 16\n.cfi_undefined x30\n"
                    "mov x27, x0\n"
                    "ldr x28, [x0]\n"
-                   "br x1\n");
+                   "br x1\n"
+                   ".cfi_endproc\n");
 ROUTINE("vm_run_handler", ".cfi_startproc\n"
                           "hint 34\n"
                           "stp x27, x28, [sp, -32]!\n.cfi_adjust_cfa_offset 32\n"

@@ -147,7 +147,7 @@ static graft_address compile_entry(adapter *a, const linkage *l)
     static const uint8_t words[] = {GRAFT_PTR, GRAFT_PTR, GRAFT_PTR, GRAFT_PTR};
     const graft_api *api = a->api;
     graft_builder *b =
-        api->builder_new(a->engine, "entry", &(graft_signature){GRAFT_C, 0, 4, 0, words, NULL});
+        api->builder_new(a->engine, "wasm entry", &(graft_signature){GRAFT_C, 0, 4, 0, words, NULL});
     if (!b)
         return NULL;
     graft_value arguments[WASM_MAX_ARITY + 2], results[WASM_MAX_ARITY], slots = api->parameter(b, 2);
@@ -170,7 +170,7 @@ native_entry *linkage_entry(adapter *a, linkage *l)
 static graft_address compile_stub(adapter *a, const linkage *l)
 {
     const graft_api *api = a->api;
-    graft_builder *b = api->builder_new(a->engine, "stub", &l->native);
+    graft_builder *b = api->builder_new(a->engine, "wasm stub", &l->native);
     if (!b)
         return NULL;
     graft_value values[WASM_MAX_ARITY];

@@ -4,6 +4,8 @@
 
 #include "hosts/wasm/runtime/names.h"
 
+#include <stdio.h>
+
 enum {
     MIN_INLINE_BUDGET = 600,
     MAX_SLOTS = 8192, /* keeps a native frame well inside the headroom of the C stack */
@@ -248,9 +250,10 @@ graft_code *translate_site(adapter *a, site *s, bool is_partial)
 {
     wasm_function *function = s->function;
     const linkage *l = linkage_of(a, function);
-    graft_builder *b = l ? a->api->builder_new(a->engine, wasm_function_name(function).text,
-                                               s->loop ? &a->loops.native : &l->native)
-                         : NULL;
+    char name[sizeof "wasm:" + sizeof(wasm_label)];
+    snprintf(name, sizeof name, "wasm:%s", wasm_function_name(function).text);
+    graft_builder *b =
+        l ? a->api->builder_new(a->engine, name, s->loop ? &a->loops.native : &l->native) : NULL;
     if (!b)
         return NULL;
     translator t = {a->api,
