@@ -186,13 +186,15 @@ void code_compile(graft_code *code, ir_function *function)
         .exit_handler = exits_handle,
         .exit_user = code,
     };
+    arena *arena = function->arena;
+    function->is_disposable = true;
     code->ir_size = function->count;
     dump_before_compiling(function, &options);
     compiled_code compiled = compile(function, &options);
     code->info = code_info_copy(compiled.info);
     graft_error error = code->info ? publish(code, compiled.bytes) : GRAFT_ERROR_MEMORY;
     if (error)
-        arena_fail(function->arena, error, "%s",
+        arena_fail(arena, error, "%s",
                    error == GRAFT_ERROR_LIMIT    ? "the code cache is full"
                    : error == GRAFT_ERROR_SYSTEM ? "the system refuses executable memory"
                                                  : "out of memory");

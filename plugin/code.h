@@ -33,7 +33,8 @@ struct graft_code {
 
 /* NULL when out of memory. */
 graft_code *code_new(graft_engine *engine, const char *name);
-/* Compiles and publishes. Failure jumps to the function's arena, and leaves the code for code_free. */
+/* Compiles and publishes, using the function up. Failure jumps to the function's arena, and leaves the code
+ * for code_free. */
 void code_compile(graft_code *code, ir_function *function);
 void code_free(graft_code *code);
 void code_free_all(graft_engine *engine);

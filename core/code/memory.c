@@ -103,7 +103,7 @@ static void remove_chunk(code_chunk **link)
 static bool write_code(const code_chunk *chunk, size_t offset, const uint8_t *bytes, size_t size)
 {
     size_t page = page_size(), head = offset % page;
-    if (offset % SPAN + size >= SPAN && page < SPAN)
+    if (offset % SPAN + round_up(size, CODE_ALIGNMENT) >= SPAN && page < SPAN)
         head = offset % SPAN;
     size_t length = round_up(head + size, page);
     uint8_t *pages = chunk->start + offset - head;

@@ -396,11 +396,12 @@ machine_function *select_function(const ir_function *ir, const target *target)
     machine_function *function = ARENA_NEW(arena, machine_function, 1);
     *function = (machine_function){.arena = arena, .ir = ir, .target = target};
     function->blocks = ARENA_NEW(arena, machine_block, ir->blocks.count);
+    struct arena *scratch = arena_borrow(arena);
     selection self = {
         .s = {.ir = ir, .target = target, .function = function, .uses = ir_count_uses(ir)},
         .arena = arena,
-        .marks = ARENA_NEW(arena, uint8_t, ir->count),
-        .entries = ARENA_NEW(arena, selection_entry, ir->count),
+        .marks = ARENA_NEW(scratch, uint8_t, ir->count),
+        .entries = ARENA_NEW(scratch, selection_entry, ir->count),
         .helpers = ARENA_NEW(arena, helper_placement, ir->helpers.count),
         .results = place_results(arena, target, &ir->signature),
     };
@@ -413,5 +414,6 @@ machine_function *select_function(const ir_function *ir, const target *target)
     for (uint32_t i = function->block_count; i-- > 0;)
         select_block(&self, function->order[i]);
     finish(&self);
+    arena_give_back(scratch);
     return function;
 }

@@ -6,7 +6,10 @@
 #include <stdlib.h>
 
 /* Fresh pages cost more than most passes do, so a reset keeps up to MOST_KEPT bytes of chunks as spares. */
-enum { FIRST_CHUNK = 64 << 10, LARGEST_CHUNK = 1 << 20, MOST_KEPT = 2 << 20 };
+enum { FIRST_CHUNK = 64 << 10, LARGEST_CHUNK = 256 << 10, MOST_KEPT = 1 << 20 };
+/* An array's old copies stay behind, but pages that it has yet to fill cost nothing. So a large one grows in
+ * longer steps. */
+enum { LARGE_ARRAY = 32 << 10, HUGE_ARRAY = 8 << 20 };
 
 struct arena_chunk {
     arena_chunk *older;
@@ -68,7 +71,9 @@ char *arena_string(arena *arena, const char *text)
 
 void *arena_grow(arena *arena, const void *items, uint32_t *capacity, size_t needed, size_t item_size)
 {
-    uint64_t larger = *capacity ? (uint64_t)*capacity * 2 : 8;
+    uint64_t size = (uint64_t)*capacity * item_size;
+    uint64_t larger =
+        *capacity ? (uint64_t)*capacity * (size >= LARGE_ARRAY && size < HUGE_ARRAY ? 4 : 2) : 8;
     if (larger < needed)
         larger = needed;
     if (larger > UINT32_MAX || larger * item_size > SIZE_MAX / 2)
@@ -103,13 +108,17 @@ void arena_give_back(arena *scratch)
         arena_reset(scratch);
 }
 
-void arena_reset(arena *arena)
+void arena_seal(arena *arena)
 {
-    if (arena->scratch)
-        arena_reset(arena->scratch);
-    arena->borrowers = 0;
-    for (arena_chunk *chunk; (chunk = arena->chunks); arena->spares = chunk) {
-        arena->chunks = chunk->older;
+    arena->sealed = arena->chunks;
+    arena->chunks = NULL;
+    arena->next = arena->end = NULL;
+}
+
+void arena_drop_sealed(arena *arena)
+{
+    for (arena_chunk *chunk; (chunk = arena->sealed); arena->spares = chunk) {
+        arena->sealed = chunk->older;
         chunk->older = arena->spares;
     }
     arena_chunk **link = &arena->spares;
@@ -117,7 +126,16 @@ void arena_reset(arena *arena)
         link = &(*link)->older;
     free_chunks(*link);
     *link = NULL;
-    arena->next = arena->end = NULL;
+}
+
+void arena_reset(arena *arena)
+{
+    if (arena->scratch)
+        arena_reset(arena->scratch);
+    arena->borrowers = 0;
+    arena_drop_sealed(arena);
+    arena_seal(arena);
+    arena_drop_sealed(arena);
     arena->error = GRAFT_OK;
 }
 

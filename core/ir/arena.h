@@ -13,7 +13,7 @@ typedef struct arena_chunk arena_chunk;
 /* Zero-initialise one to begin. */
 typedef struct arena {
     char *next, *end;
-    arena_chunk *chunks, *spares;
+    arena_chunk *chunks, *sealed, *spares;
     struct arena *scratch, *owner; /* see arena_borrow */
     uint32_t borrowers;
     jmp_buf *escape;
@@ -32,6 +32,10 @@ char *arena_string(arena *arena, const char *text);
 void arena_free(arena *arena);
 /* Frees all, but keeps a little memory for the next compilation. */
 void arena_reset(arena *arena);
+
+/* All that was allocated before arena_seal is freed by the arena_drop_sealed that follows. */
+void arena_seal(arena *arena);
+void arena_drop_sealed(arena *arena);
 
 /* An arena for what a pass needs only while it runs, whose failures are the owner's. It is emptied when the
  * last borrower gives it back, so that the next pass works in the same, warm memory. */

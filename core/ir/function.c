@@ -28,10 +28,10 @@ void ir_reserve(ir_function *function, uint32_t count)
     if (function->count >= IR_MAX_INSTRUCTIONS / 2)
         arena_fail(function->arena, GRAFT_ERROR_LIMIT, "more than %u instructions", IR_MAX_INSTRUCTIONS / 2);
     uint32_t capacity = function->capacity;
-    function->positions =
-        arena_grow(function->arena, function->positions, &capacity, count, sizeof(uint32_t));
     function->instructions = arena_grow(function->arena, function->instructions, &function->capacity, count,
                                         sizeof(ir_instruction));
+    function->positions =
+        arena_grow(function->arena, function->positions, &capacity, function->capacity, sizeof(uint32_t));
 }
 
 ir_block_id ir_add_block(ir_function *function)

@@ -120,6 +120,7 @@ typedef struct ir_function {
     ir_type pointer_type;
     bool is_split; /* some values are held in parts */
     bool no_vector_nan;
+    bool is_disposable; /* a pass that makes a new function may free this one, and all else in its arena */
     uint32_t cse_limit; /* 0 for none */
     graft_fold_hook fold_hook;
     void *fold_user;

@@ -223,7 +223,7 @@ static void copy_call(replay *r, ir_ref old)
 {
     const ir_function *from = r->rewriter.from;
     ir_call_site call = map_call(r, ir_at(from, old));
-    uint8_t *types = arena_allocate(from->arena, ir_at(from, old)->aux);
+    uint8_t *types = arena_allocate(r->rewriter.builder->scratch, ir_at(from, old)->aux);
     call.result_count = ir_at(from, old)->aux;
     call.result_types = types;
     for (uint32_t i = 0; i < call.result_count; i++)
@@ -496,7 +496,7 @@ static void note_escapes(replay *r, const ir_block_id *defining_loop, ir_ref use
         if (ir_at(from, used)->op == IR_SNAPSHOT) {
             note_escapes(r, defining_loop, used, loop);
         } else if (defining_loop[used] && defining_loop[used] != loop && !r->escapes[used]) {
-            r->escapes[used] = ARENA_NEW(from->arena, escape, 1);
+            r->escapes[used] = ARENA_NEW(r->rewriter.builder->scratch, escape, 1);
             r->escapes[used]->variable = ir_new_variable(r->rewriter.builder, ir_type_of(from, used));
             r->escapes[used]->loop = defining_loop[used];
         }
@@ -506,8 +506,8 @@ static void note_escapes(replay *r, const ir_block_id *defining_loop, ir_ref use
 static void find_escapes(replay *r)
 {
     const ir_function *from = r->rewriter.from;
-    ir_block_id *defining_loop = ARENA_NEW(from->arena, ir_block_id, from->count);
-    r->escapes = ARENA_NEW(from->arena, escape *, from->count);
+    ir_block_id *defining_loop = ARENA_NEW(r->rewriter.builder->scratch, ir_block_id, from->count);
+    r->escapes = ARENA_NEW(r->rewriter.builder->scratch, escape *, from->count);
     for (uint32_t i = 0; i < from->order.count; i++) {
         const ir_block *block = ir_block_at(from, from->order.items[i]);
         ir_block_id loop = r->pass->peeled[block->loop] ? block->loop : 0;
@@ -526,6 +526,7 @@ static ir_function *function_like(const ir_function *from)
     arena *arena = from->arena;
     ir_function *to = ir_function_new(arena, from->name, &from->signature, from->pointer_type);
     to->no_vector_nan = from->no_vector_nan;
+    to->is_disposable = from->is_disposable;
     to->cse_limit = from->cse_limit;
     to->fold_hook = from->fold_hook;
     to->fold_user = from->fold_user;
@@ -541,6 +542,8 @@ static ir_function *function_like(const ir_function *from)
 ir_function *ir_rewrite(const ir_function *from, const ir_pass *pass)
 {
     arena *arena = arena_borrow(from->arena);
+    if (from->is_disposable)
+        arena_seal(from->arena);
     ir_function *to = function_like(from);
     replay r = {.rewriter = {from, to, ir_builder_new(to, pass->build_flags), pass->user},
                 .pass = pass,
@@ -563,6 +566,7 @@ ir_function *ir_rewrite(const ir_function *from, const ir_pass *pass)
         else
             copy_if_reached(&r, old, false);
     }
+    arena_drop_sealed(to->arena);
     ir_builder_finish(r.rewriter.builder);
     arena_give_back(arena);
     ir_clean(to);

@@ -198,8 +198,11 @@ static ir_ref known_content(ir_builder *b, place at, uint32_t version, ir_type t
 ir_ref memory_load(ir_builder *b, ir_instruction load)
 {
     unsigned flags = ir_access_flags(&load);
-    if (!(b->flags & IR_BUILD_MEMORY))
-        return builder_append(b, load);
+    if (!(b->flags & IR_BUILD_MEMORY)) {
+        ir_ref folded =
+            (flags & (GRAFT_IMMUTABLE | GRAFT_VOLATILE)) == GRAFT_IMMUTABLE ? fold_load(b, &load) : 0;
+        return folded ? folded : builder_append(b, load);
+    }
     normalise_address(b, &load);
     if (flags & GRAFT_VOLATILE)
         return builder_append(b, load);

@@ -115,7 +115,7 @@ static void write_moves(allocator *a, const uint32_t *jump_moves)
     function->instructions[function->instruction_count].first_move = out.count;
 
     a->slot_offsets[0] = NEVER;
-    function->moves = arena_allocate(a->arena, out.count * sizeof(machine_move));
+    function->moves = arena_allocate(function->arena, out.count * sizeof(machine_move));
     for (uint32_t i = 0; i < out.count; i++) {
         function->moves[i] = out.items[i].move;
         place_slot(a, &function->moves[i].to);
@@ -128,7 +128,7 @@ static void write_moves(allocator *a, const uint32_t *jump_moves)
 
 void regalloc_run(machine_function *function)
 {
-    arena *arena = function->arena;
+    arena *arena = arena_borrow(function->arena);
     allocator a = {
         .function = function,
         .arena = arena,
@@ -156,4 +156,5 @@ void regalloc_run(machine_function *function)
     function->saved = a.written & a.target->preserved;
     function->local_size = (function->local_size + 7) & ~7u;
     function->needs_frame |= function->local_size != 0;
+    arena_give_back(arena);
 }

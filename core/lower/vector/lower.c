@@ -259,7 +259,7 @@ ir_function *vector_lower(ir_function *function, const vector_target *target, ve
         l.is_combining = true;
         l.old_uses = ir_count_uses(function);
         function = ir_rewrite(function, &pass);
-        l.is_combining = false;
+        l = (lowering){.target = target, .note = note, .user = user};
     }
     if (!needed.legalises)
         return function;
