@@ -18,12 +18,15 @@ static bool should_inline(translator *t, const wasm_instruction *call, wasm_func
         return false;
     bool is_frequent = call->b >= (t->adapter->hot ? 1 : FREQUENT_CALLS);
     uint32_t depth = 0, limit = is_frequent ? SMALL : TINY;
+    uint32_t copies = 0;
     for (const activation *frame = t->frame; frame; frame = frame->caller, depth++) {
-        if (frame->function == callee)
-            return false;
+        copies += frame->function == callee;
         if (frame->loop_end && is_frequent)
             limit = SMALL_IN_LOOP;
     }
+    /* Recursion is unrolled once, which spares the leaves of the call tree their calls. */
+    if (copies > is_frequent)
+        return false;
     uint32_t size = callee->code.count + callee->code.local_count / 4;
     if (depth > MAX_INLINE_DEPTH || size > limit || size > t->inline_budget)
         return false;
