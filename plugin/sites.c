@@ -33,7 +33,7 @@ graft_site *site_new(const graft_site_info *given)
     if (!given)
         return NULL;
     copy_sized(&info, sizeof info, given);
-    if (!info.function || !info.slot)
+    if (!info.function || !info.slot || info.pc >= info.function->length)
         return NULL;
     const graft_engine *engine = info.function->engine;
     graft_site *site = engine->host.build || engine->bytecode.size ? malloc(sizeof *site) : NULL;

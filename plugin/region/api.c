@@ -36,6 +36,14 @@ static uint32_t checked_type(walker *w, uint32_t type)
     return type;
 }
 
+static uint32_t checked_pc(graft_builder *builder, uint32_t pc)
+{
+    const walker *w = on_path(builder);
+    if (pc >= walker_context(w, w->path)->function->length)
+        BUILDER_MISUSE(builder, "pc %u is outside its function", pc);
+    return pc;
+}
+
 static bool is_thrifty(graft_builder *builder)
 {
     return builder && builder->code->is_thrifty;
@@ -84,9 +92,12 @@ static graft_value get_tag(graft_builder *builder, uint32_t slot)
 
 static void get_slot(graft_builder *builder, uint32_t slot, graft_slot *value)
 {
-    *value = (graft_slot){0};
+    if (value)
+        *value = (graft_slot){0};
     BUILDER_TRY(builder, );
     walker *w = on_path(builder);
+    if (!value)
+        BUILDER_MISUSE(builder, "there is nowhere to put a slot's value");
     *value = (graft_slot){slot_at(w, slot)->type, slot_at(w, slot)->mark,
                           builder_handle(builder, slot_payload(w, slot)),
                           builder_handle(builder, slot_tag(w, slot))};
@@ -278,7 +289,7 @@ static void require(graft_builder *builder, graft_value condition, uint32_t pc, 
                     const char *why)
 {
     BUILDER_TRY(builder, );
-    guard_require(on_path(builder), builder_condition(builder, condition), pc,
+    guard_require(on_path(builder), builder_condition(builder, condition), checked_pc(builder, pc),
                   builder_guard_flags(builder, flags), why);
 }
 
@@ -291,7 +302,7 @@ static graft_value resume_point(graft_builder *builder, uint32_t pc, const char 
 static void deoptimise(graft_builder *builder, uint32_t pc, uint32_t flags, const char *why)
 {
     BUILDER_TRY(builder, );
-    guard_deoptimise(on_path(builder), pc, builder_guard_flags(builder, flags), why);
+    guard_deoptimise(on_path(builder), checked_pc(builder, pc), builder_guard_flags(builder, flags), why);
 }
 
 static walker *in_translation(graft_builder *builder)
@@ -305,13 +316,14 @@ static walker *in_translation(graft_builder *builder)
 static void go(graft_builder *builder, uint32_t pc)
 {
     BUILDER_TRY(builder, );
-    path_go(in_translation(builder), pc);
+    path_go(in_translation(builder), checked_pc(builder, pc));
 }
 
 static void choose(graft_builder *builder, graft_value condition, uint32_t if_true, uint32_t if_false)
 {
     BUILDER_TRY(builder, );
-    path_choose(in_translation(builder), builder_condition(builder, condition), if_true, if_false);
+    path_choose(in_translation(builder), builder_condition(builder, condition), checked_pc(builder, if_true),
+                checked_pc(builder, if_false));
 }
 
 static graft_path *lend(walker *w, graft_path *path)
@@ -342,6 +354,8 @@ static void split_table(graft_builder *builder, graft_value index, const uint32_
 {
     BUILDER_TRY(builder, );
     walker *w = on_path(builder);
+    if (!paths || (length && !targets) || length >= IR_MAX_INSTRUCTIONS)
+        BUILDER_MISUSE(builder, "a table's arrays are missing or too long");
     ir_block_id *blocks = ARENA_NEW(&builder->arena, ir_block_id, length + 1);
     for (uint32_t i = 0; i < count; i++) {
         paths[i] = lend(w, path_copy(w, w->path));
@@ -377,6 +391,8 @@ static void meet(graft_builder *builder, graft_path *const *given, uint32_t coun
 {
     BUILDER_TRY(builder, );
     walker *w = walker_of(builder);
+    if (count > w->unresumed || (count && !given))
+        BUILDER_MISUSE(builder, "more paths are to meet than are waiting");
     graft_path **paths = ARENA_NEW(&builder->arena, graft_path *, count + 1);
     for (uint32_t i = 0; i < count; i++)
         paths[i] = take_back(w, given[i]);

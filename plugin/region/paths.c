@@ -99,8 +99,6 @@ void path_wait(walker *w, graft_path *path)
 static void aim(walker *w, graft_path *path, uint32_t pc)
 {
     const region_context *context = walker_context(w, path);
-    if (pc >= context->function->length)
-        BUILDER_MISUSE(w->builder, "pc %u is outside its function", pc);
     path->is_back_edge = path->pc != UINT32_MAX && pc <= path->pc;
     path->turn = pc * 2;
     if (path->is_back_edge) {
