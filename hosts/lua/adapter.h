@@ -19,9 +19,13 @@ extern const graft_api *graft;
 extern vm_build this_build;
 
 /* Runs the frame `call`, whose registers start at `base`. Either the function returns, leaving its results
- * from its own slot on, and this gives their number; or this gives RESUME_INTERPRETER, with L->call ready. */
+ * from its own slot on, and this gives their number; or this gives RESUME_INTERPRETER, with L->call ready; or
+ * YIELDED, with the thread suspended. */
 typedef int32_t region_code(lua_State *L, vm_call *call, vm_value *base);
-enum { RESUME_INTERPRETER = -1 };
+enum { RESUME_INTERPRETER = -1, YIELDED = -2 };
+
+/* Nearer to Lua's limit of nested C calls, they are left to Lua, which raises the error. */
+enum { NATIVE_C_DEPTH_LIMIT = C_DEPTH_LIMIT - 10 };
 
 typedef struct site {
     graft_address code; /* A region_code. */
@@ -46,6 +50,7 @@ typedef struct function {
     pc_facts *facts;                     /* Made on demand. */
     struct table_template **template_at; /* Made on demand, by pc. */
     struct table_template *templates;    /* Those with fields. */
+    site **site_after;                   /* Made on demand, by pc: where a resumed coroutine goes on. */
     int site_count;
     site sites[]; /* The entry, then the loops in order. */
 } function;
@@ -74,6 +79,8 @@ enum {
     NAME_EMPTY = LUA_NUMTYPES,
     NAME_TRUE,
     NAME_FALSE,
+    NAME_INTEGER,
+    NAME_FLOAT,
     NAME_METATABLE,
     NAME_PAIRS,
     NAME_TOSTRING,
@@ -95,7 +102,9 @@ typedef struct adapter {
     function *armed, *hidden;
     bool is_on, is_eager; /* The latter under GRAFT_HOT. */
     volatile sig_atomic_t hold_ticks;
-    bool may_be_hooked; /* Some thread may have a hook of the program's. */
+    bool may_be_hooked;    /* Some thread may have a hook of the program's. */
+    bool is_called_from_c; /* Has callback.c ever run a region? */
+    bool has_credit;       /* With the collector; see wants_step. */
     int calls_to_watch;
 
     lua_State *recorded_thread;
@@ -107,6 +116,7 @@ typedef struct adapter {
     size_t lent_count, lent_capacity;
     vm_call *spare_calls;
     int spare_count;
+    vm_closure *bridge; /* See stub.c. It is anchored like the strings. */
 
     vm_string *names[NAME_COUNT]; /* These strings are anchored in the registry. */
     vm_string *characters[256];
@@ -139,6 +149,8 @@ void switch_site_off(function *self, site *place);
 const vm_instruction *trampoline_of(const function *self, const site *place);
 site *site_of_trampoline(function *self, const vm_instruction *inside);
 site *loop_site_at(function *self, int pc);
+/* NULL unless the instruction before `pc` is a call, or when memory is short. */
+site *add_site_after_call(function *self, int pc);
 const pc_facts *facts_of(function *self);
 
 /* Allocators align to 8, so an adopted Proto's code is told by being aligned to 4 only. */
@@ -156,12 +168,18 @@ static inline function *function_of(const vm_proto *proto)
     return (uintptr_t)proto->code & ADOPTED_CODE_BIT ? function_after(proto->code + proto->code_count) : NULL;
 }
 
+/* Debian's 5.4.4 goes on with a stale pointer if the stack moves during a __concat metamethod. Trampolines
+ * and hooks need stack that the program does not, so such a function loses its trampoline, and Graft makes
+ * this much room before it runs one. */
+enum { CONCAT_ROOM = 100 };
+
 /* blame.c */
 bool may_divide_by_zero(const vm_proto *proto, vm_instruction instruction);
 /* What a frame's saved pc should be while it goes on from `next`; NULL if that does not matter. */
 const vm_instruction *pc_to_blame(function *self, const vm_instruction *next);
 
 /* stub.c */
+enum { SPARE_CALLS = 24 }; /* Enough for the deepest inlining, so that an exit needs no memory. */
 int enter_site(lua_State *L);
 int32_t call_idle_function(lua_State *L, vm_call *call, vm_value *base);
 /* From a count hook: has the running function adopted as soon as the hook returns. */
@@ -170,6 +188,32 @@ void adopt_after_hook(adapter *self, lua_State *L);
 vm_call *next_call(lua_State *L, vm_call *call);
 void reclaim_lent_calls(adapter *self, const lua_State *freed);
 void free_spare_calls(adapter *self);
+/* Sets aside the CallInfos that an exit may need. */
+bool reserve_calls(adapter *self);
+void push_bridge(lua_State *L);
+/* Runs an interpreter from L->call until a fresh frame returns. */
+void interpret(adapter *self, lua_State *L);
+/* After RESUME_INTERPRETER from the region of `frame`: readies the frames from there up for one interpreter.
+ */
+void hand_over(adapter *self, lua_State *L, const vm_call *frame);
+
+/* callback.c */
+bool make_ready(adapter *self, lua_State *L, const site *place);
+
+/* Counts a call of the site, and tells whether L may run its code. */
+static inline bool is_ready(adapter *self, lua_State *L, const site *place)
+{
+    bool lacks_nothing = place->code != (graft_address)call_idle_function && self->spare_count >= SPARE_CALLS;
+    return !L->hook_mask && (lacks_nothing || make_ready(self, L, place));
+}
+
+bool can_call_directly(adapter *self, lua_State *L, const vm_value *called, int count);
+/* Both give the region's outcome, and the caller has counted a C call for them. After RESUME_INTERPRETER they
+ * have interpreted until a fresh frame returned. The arguments end at L->top, as the results will. */
+int32_t run_frame(adapter *self, lua_State *L, vm_call *call, graft_address code);
+int32_t call_directly(adapter *self, lua_State *L, vm_value *called, int wanted);
+/* Like lua_call, for one result. */
+void call_back(adapter *self, lua_State *L, vm_value *called);
 
 /* hooks.c */
 void tick(void *data);

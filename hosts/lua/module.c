@@ -6,7 +6,7 @@
 #include <lauxlib.h>
 #include <pthread.h>
 
-enum { NATIVE_STACK_BUDGET = 128 * 1024 };
+enum { NATIVE_STACK_BUDGET = 128 * 1024, ANCHORED_STRINGS = NAME_COUNT + UINT8_MAX + 1 };
 
 const graft_api *graft;
 vm_build this_build;
@@ -40,18 +40,21 @@ static uint32_t line_of(void *user, void *function_user, uint32_t pc)
 }
 
 /* Leaves on the stack a table of the strings that compiled code names, in the order of adapter.names and then
- * adapter.characters. */
-static void push_anchored_strings(lua_State *L)
+ * adapter.characters, and last the bridge. */
+static void push_anchored_values(lua_State *L)
 {
-    static const char *const names[] = {"", "true", "false", "__metatable", "__pairs", "__tostring"};
-    lua_createtable(L, NAME_COUNT + UINT8_MAX + 1, 0);
-    for (int index = 0; index < NAME_COUNT + UINT8_MAX + 1; index++) {
+    static const char *const names[] = {"",      "true",        "false",   "integer",
+                                        "float", "__metatable", "__pairs", "__tostring"};
+    lua_createtable(L, ANCHORED_STRINGS + 1, 0);
+    for (int index = 0; index < ANCHORED_STRINGS; index++) {
         if (index < NAME_COUNT)
             lua_pushstring(L, index < LUA_NUMTYPES ? lua_typename(L, index) : names[index - LUA_NUMTYPES]);
         else
             lua_pushlstring(L, &(char){(char)(index - NAME_COUNT)}, 1);
         lua_rawseti(L, -2, index + 1);
     }
+    push_bridge(L);
+    lua_rawseti(L, -2, ANCHORED_STRINGS + 1);
 }
 
 static bool add_existing_threads(adapter *self)
@@ -84,7 +87,7 @@ void detach(adapter *self)
     free_adapter(self);
 }
 
-static adapter *new_adapter(lua_State *L, const vm_table *strings, const char **why_not)
+static adapter *new_adapter(lua_State *L, const vm_table *anchored, const char **why_not)
 {
     adapter *self = calloc(1, sizeof *self);
     if (!self)
@@ -95,9 +98,10 @@ static adapter *new_adapter(lua_State *L, const vm_table *strings, const char **
     self->os_thread = this_os_thread();
     self->is_on = self->may_be_hooked = true;
     self->is_eager = graft->settings()->hot != 0;
-    for (int index = 0; index < NAME_COUNT + UINT8_MAX + 1; index++)
+    for (int index = 0; index < ANCHORED_STRINGS; index++)
         *(index < NAME_COUNT ? &self->names[index] : &self->characters[index - NAME_COUNT]) =
-            strings->array[index].as.string;
+            anchored->array[index].as.string;
+    self->bridge = anchored->array[ANCHORED_STRINGS].as.closure;
     graft_host host = {
         .size = sizeof host,
         .stack_budget = NATIVE_STACK_BUDGET,
@@ -121,14 +125,14 @@ static void attach(lua_State *L)
     vm_build build;
     if (graft_is_switched_off() || !prepare_process(&build, check_layout(L, &build)))
         return;
-    push_anchored_strings(L);
-    const vm_table *strings = L->top[-1].as.table;
+    push_anchored_values(L);
+    const vm_table *anchored = L->top[-1].as.table;
     lua_rawsetp(L, LUA_REGISTRYINDEX, &anchor_key);
     lua_pushboolean(L, false);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &adapter_key);
 
     const char *why_not = "out of memory";
-    adapter *self = new_adapter(L, strings, &why_not);
+    adapter *self = new_adapter(L, anchored, &why_not);
     if (!self) {
         graft_say_why_interpreted(why_not);
         return;

@@ -1,4 +1,5 @@
-/* Wrappers for the four library functions that could otherwise see Graft, or upset it. */
+/* Puts functions of ours in the libraries: wrappers for the four that could otherwise see Graft or upset it,
+ * and the stand-ins for those that call Lua functions. */
 #include "hosts/lua/library/library.h"
 #include <lauxlib.h>
 
@@ -44,7 +45,7 @@ static int set_hook(lua_State *L)
 static int set_local(lua_State *L)
 {
     adapter *self = adapter_of(L);
-    if (self->lent_count > 0)
+    if (self->lent_count > 0 || self->is_called_from_c)
         graft->assumption_break(self->locals_untouched);
     return stock.functions[LIBRARY_SETLOCAL](L);
 }
@@ -126,4 +127,8 @@ void disguise_in_libraries(lua_State *L)
     replace(L, LIBRARY_SETHOOK, set_hook);
     replace(L, LIBRARY_SETLOCAL, set_local);
     replace(L, LIBRARY_DUMP, dump);
+    replace(L, LIBRARY_GSUB, stand_in_for_gsub);
+    replace(L, LIBRARY_RESUME, stand_in_for_resume);
+    replace(L, LIBRARY_SORT, stand_in_for_sort);
+    replace(L, LIBRARY_WRAP, stand_in_for_wrap);
 }

@@ -135,6 +135,9 @@ static void free_function(function *self)
     free_templates(self);
     if (self->handle)
         graft->function_release(self->handle);
+    for (int pc = 0; self->site_after && pc < self->original.code_count; pc++)
+        free(self->site_after[pc]);
+    free(self->site_after);
     free(self->armed.code ? self->armed.code - 1 : NULL);
     free(self->armed.constants);
     free(self->armed.line_deltas);
@@ -271,6 +274,37 @@ static bool build_lines(function *self)
     return true;
 }
 
+static bool register_site(const function *self, site *place)
+{
+    place->handle = graft->site_new(&(graft_site_info){
+        .size = sizeof(graft_site_info),
+        .pc = (uint32_t)place->pc,
+        .is_loop = place->is_loop,
+        .function = self->handle,
+        .user = place,
+        .slot = &place->code,
+        .idle = (graft_address)call_idle_function,
+    });
+    return place->handle != NULL;
+}
+
+site *add_site_after_call(function *self, int pc)
+{
+    vm_opcode before = opcode_of(self->original.code[pc - 1]);
+    if (before != OP_CALL && before != OP_TAILCALL && before != OP_TFORCALL)
+        return NULL;
+    if (!self->site_after)
+        self->site_after = calloc((size_t)self->original.code_count, sizeof *self->site_after);
+    site *place = self->site_after ? malloc(sizeof *place) : NULL;
+    if (!place)
+        return NULL;
+    *place = (site){.pc = pc};
+    if (register_site(self, place))
+        return self->site_after[pc] = place;
+    free(place);
+    return NULL;
+}
+
 static bool register_sites(function *self)
 {
     const vm_string *source = self->original.source;
@@ -285,20 +319,9 @@ static bool register_sites(function *self)
                                                        .source = name,
                                                        .user = self,
                                                    });
-    for (site *place = self->sites; self->handle && place < self->sites + self->site_count; place++) {
-        place->code = (graft_address)call_idle_function;
-        place->handle = graft->site_new(&(graft_site_info){
-            .size = sizeof(graft_site_info),
-            .pc = (uint32_t)place->pc,
-            .is_loop = place->is_loop,
-            .function = self->handle,
-            .user = place,
-            .slot = &place->code,
-            .idle = (graft_address)call_idle_function,
-        });
-        if (!place->handle)
+    for (site *place = self->sites; self->handle && place < self->sites + self->site_count; place++)
+        if (!register_site(self, place))
             return false;
-    }
     return self->handle != NULL;
 }
 

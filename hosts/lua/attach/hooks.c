@@ -96,14 +96,26 @@ bool may_arm(adapter *self)
     return self->is_on;
 }
 
+static bool names_concat(const adapter *self, const vm_proto *proto, vm_instruction instruction)
+{
+    return opcode_of(instruction) == OP_SETFIELD &&
+           proto->constants[field_b(instruction)].as.string == self->global->event_names[EVENT_CONCAT];
+}
+
 function *take_interest(adapter *self, vm_proto *proto, const vm_call *except)
 {
     bool is_new = !function_of(proto);
     function *adopted = adopt(self, proto, except);
     if (adopted && !adopted->is_armed && may_arm(self))
         arm_function(adopted);
-    for (int child = 0; is_new && self->is_eager && child < proto->child_count; child++)
-        take_interest(self, proto->children[child], NULL);
+    for (int pc = 0; is_new && self->is_eager && pc < proto->code_count; pc++) {
+        vm_instruction instruction = proto->code[pc];
+        function *inner = opcode_of(instruction) == OP_CLOSURE
+                              ? take_interest(self, proto->children[field_bx(instruction)], NULL)
+                              : NULL;
+        if (inner && names_concat(self, proto, proto->code[pc + 1]))
+            switch_site_off(inner, inner->sites);
+    }
     return adopted;
 }
 

@@ -5,15 +5,16 @@
  * stub moves those two structs above whichever frame is to go on, giving the frame's contents to another
  * struct if it is still live. While compiled code runs, the stub's CallInfo is off the list ("lent"), so that
  * the code runs as the Lua frame itself. An error or a yield jumps past the stub, which leaves it to be
- * reclaimed. */
+ * reclaimed.
+ *
+ * The same return starts a new interpreter on frames that exist already: lua_call runs the "bridge", a Lua
+ * function that is nothing but a trampoline, whose stub makes it return to the frame below. */
 #include "hosts/lua/runtime/runtime.h"
+#include <lauxlib.h>
 #include <stdlib.h>
 
-enum {
-    SPARE_CALLS = 24, /* Enough for the deepest inlining, so that an exit needs no memory. */
-    /* Trampolines need more stack than the bytecode does, which must not change where it overflows. */
-    STACK_MARGIN = 100000,
-};
+/* Trampolines need more stack than the bytecode does, which must not change where it overflows. */
+enum { STACK_MARGIN = 100000 };
 
 static void keep_spare(adapter *self, vm_call *call)
 {
@@ -72,11 +73,6 @@ vm_call *next_call(lua_State *L, vm_call *call)
     return made;
 }
 
-static uint32_t c_depth(const lua_State *L)
-{
-    return L->c_calls & 0xffff;
-}
-
 static void drop_lent(adapter *self, size_t index)
 {
     for (self->lent_count--; index < self->lent_count; index++)
@@ -104,13 +100,20 @@ static bool was_skipped(const lent_call *lent, const lua_State *running)
     return lent->thread->status != LUA_OK || lent->thread->call == &lent->thread->base_call;
 }
 
+bool reserve_calls(adapter *self)
+{
+    for (vm_call *spare; self->spare_count < SPARE_CALLS; keep_spare(self, spare))
+        if (!(spare = allocate_block(self->global, sizeof *spare)))
+            return false;
+    return true;
+}
+
 static bool prepare_to_enter(adapter *self, const lua_State *L)
 {
     while (self->lent_count > 0 && was_skipped(&self->lent[self->lent_count - 1], L))
         reclaim(self, self->lent_count - 1);
-    for (vm_call *spare; self->spare_count < SPARE_CALLS; keep_spare(self, spare))
-        if (!(spare = allocate_block(L->global, sizeof *spare)))
-            return false;
+    if (!reserve_calls(self))
+        return false;
     if (self->lent_count < self->lent_capacity)
         return true;
     lent_call *grown = realloc(self->lent, (self->lent_capacity * 2 + 8) * sizeof *grown);
@@ -143,6 +146,58 @@ static int leave_stub(adapter *self, lua_State *L, vm_call *frame, vm_call *stub
     return 0;
 }
 
+static int cross_bridge(lua_State *L)
+{
+    vm_call *stub = L->call, *frame = stub->previous;
+    L->hooks_allowed = !is_false(stub->function + 1);
+    L->top = frame->function;
+    L->call = frame->previous;
+    remove_call(L, stub);
+    return leave_stub(adapter_of(L), L, frame, stub, 0);
+}
+
+void push_bridge(lua_State *L)
+{
+    static const char source[] = "return function(cross, hooks_allowed) return cross(hooks_allowed) end";
+    if (luaL_loadbuffer(L, source, sizeof source - 1, "=graft") != LUA_OK)
+        lua_error(L);
+    lua_call(L, 0, 1);
+}
+
+/* No hook sees the bridge, and what could yield before still can. */
+void interpret(adapter *self, lua_State *L)
+{
+    arrange_blame(L);
+    set_object(L->top++, self->bridge);
+    L->top->as.function = cross_bridge;
+    (L->top++)->tag = TAG_C_FUNCTION;
+    (L->top++)->tag = L->hooks_allowed ? TAG_TRUE : TAG_FALSE;
+    L->hooks_allowed = false;
+    L->c_calls -= FORBIDS_YIELD;
+    lua_call(L, 2, 0);
+    L->c_calls += FORBIDS_YIELD;
+}
+
+/* A metamethod's frame is fresh: it needs an interpreter of its own, and counts as a C call. */
+void hand_over(adapter *self, lua_State *L, const vm_call *frame)
+{
+    uint32_t handlers = 0;
+    for (const vm_call *call = L->call; call != frame->previous; call = call->previous) {
+        const function *handed_over = function_of(called_proto(call));
+        if (handed_over && handed_over->templates)
+            settle_constructors(handed_over, call);
+        handlers += call != frame && call->status & CALL_IS_FRESH;
+    }
+    uint32_t room = c_depth(L) < NATIVE_C_DEPTH_LIMIT ? NATIVE_C_DEPTH_LIMIT - c_depth(L) : 0;
+    while (handlers-- > 0) {
+        uint32_t outer = handlers < room ? handlers : room;
+        L->c_calls += outer;
+        interpret(self, L);
+        L->c_calls -= outer;
+        finish_metamethod(L);
+    }
+}
+
 /* Resumes L->call, which is `frame` or a callee of it. */
 static int resume_interpreter(adapter *self, lua_State *L, vm_call *frame, vm_call *stub)
 {
@@ -161,11 +216,7 @@ static int resume_interpreter(adapter *self, lua_State *L, vm_call *frame, vm_ca
 
 static int return_results(adapter *self, lua_State *L, vm_call *frame, vm_call *stub, int count)
 {
-    int wanted = frame->wanted == LUA_MULTRET ? count : frame->wanted;
-    for (; count < wanted; count++)
-        frame->function[count].tag = TAG_NIL;
-    L->top = frame->function + wanted;
-    L->call = frame->previous;
+    pop_call(L, frame, frame->function, count);
     return leave_stub(self, L, frame, stub, frame->status & CALL_IS_FRESH);
 }
 
@@ -180,7 +231,9 @@ static void reserve_next_call(lua_State *L)
 {
     if (!L->call->next) {
         lua_pushcfunction(L, do_nothing);
+        L->c_calls--; /* The program has not nested another call. */
         lua_call(L, 0, 0);
+        L->c_calls++;
     }
 }
 
@@ -218,20 +271,21 @@ static int run_site(adapter *self, lua_State *L, const site *place)
     int32_t outcome = ((region_code *)place->code)(L, frame, frame->function + 1);
     graft->leave(self->engine, __builtin_frame_address(0));
 
-    if (outcome == RESUME_INTERPRETER)
+    if (outcome == RESUME_INTERPRETER) {
+        hand_over(self, L, frame);
         next_call(L, L->call);
+    }
     size_t index = self->lent_count - 1;
     while (self->lent[index].call != stub)
         index--;
     drop_lent(self, index);
     drop_sample(L);
+    if (outcome == YIELDED) {
+        insert_call(L, L->call, stub);
+        return lua_yield(L, L->call->yielded_count);
+    }
     if (outcome != RESUME_INTERPRETER)
         return return_results(self, L, frame, stub, outcome);
-    for (const vm_call *call = L->call; call != frame->previous; call = call->previous) {
-        const function *handed_over = function_of(called_proto(call));
-        if (handed_over && handed_over->templates)
-            settle_constructors(handed_over, call);
-    }
     if (L->call == frame && function_of(called_proto(frame)) == running)
         continue_at_outer_site(running, place, frame);
     return resume_interpreter(self, L, frame, stub);
@@ -246,6 +300,9 @@ int enter_site(lua_State *L)
     frame->saved_pc = running->body + place->pc;
     note_running(L);
 
+    if (frame->status & CALL_IS_FRESH && is_lua_call(frame->previous) &&
+        opcode_of(frame->previous->saved_pc[-1]) == OP_CONCAT)
+        switch_site_off(running, running->sites);
     if (has_foreign_hook(L) || L->top - L->stack > STACK_SLOT_LIMIT - STACK_MARGIN) {
         self->may_be_hooked = true;
         hide_functions(self);

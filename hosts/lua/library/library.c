@@ -2,9 +2,11 @@
 #include "hosts/lua/library/library.h"
 #include <lauxlib.h>
 #include <lualib.h>
+#include <string.h>
 
 /* An embedder may have linked only some of the libraries. */
 #pragma weak luaopen_base
+#pragma weak luaopen_coroutine
 #pragma weak luaopen_debug
 #pragma weak luaopen_math
 #pragma weak luaopen_string
@@ -15,27 +17,78 @@ const library_entry library_entries[LIBRARY_COUNT] = {LIBRARY_FUNCTIONS(LIBRARY_
 
 stock_addresses stock;
 
+/* Calls `maker`, with the value on top for both arguments, and leaves the function that it makes there. */
+static bool read_step(lua_State *L, library_function maker, library_function step)
+{
+    if (!stock.functions[maker])
+        return false;
+    lua_pushcfunction(L, stock.functions[maker]);
+    lua_pushvalue(L, -2);
+    lua_pushvalue(L, -1);
+    lua_call(L, 2, 1);
+    stock.functions[step] = lua_tocfunction(L, -1);
+    return true;
+}
+
+static bool has_gmatch_state(lua_State *L)
+{
+    const char *subject = lua_tostring(L, -2);
+    const gmatch_state *state = upvalue_memory(L->top - 1, 2);
+    if (!lua_getupvalue(L, -1, 3) || lua_touserdata(L, -1) != state || state->from != subject ||
+        state->last_end)
+        return false;
+    lua_pushvalue(L, -2);
+    lua_call(L, 0, 0);
+    return state->pattern == subject && state->from == subject + 1 && state->last_end == subject + 1;
+}
+
+static bool draws_like_stock(lua_State *L)
+{
+    enum { DRAWS = 12, LARGEST = 600 };
+    uint64_t state[RANDOM_WORDS];
+    lua_getglobal(L, "math");
+    lua_getfield(L, -1, "random");
+    if (!lua_getupvalue(L, -1, 1) || lua_rawlen(L, -1) != sizeof state ||
+        lua_touserdata(L, -1) != upvalue_memory(L->top - 2, 0))
+        return false;
+    memcpy(state, lua_touserdata(L, -1), sizeof state);
+    for (int draw = 0; draw < DRAWS; draw++) {
+        lua_pop(L, 1);
+        lua_pushvalue(L, -1);
+        lua_pushinteger(L, LARGEST);
+        lua_call(L, 1, 1);
+        if ((uint64_t)lua_tointeger(L, -1) != 1 + random_up_to(state, LARGEST - 1))
+            return false;
+    }
+    return true;
+}
+
 static int read_addresses(lua_State *L)
 {
     const luaL_Reg libraries[] = {
         {"_G", luaopen_base},       {"debug", luaopen_debug}, {"math", luaopen_math},
-        {"string", luaopen_string}, {"table", luaopen_table},
+        {"string", luaopen_string}, {"table", luaopen_table}, {"coroutine", luaopen_coroutine},
     };
     for (size_t index = 0; index < sizeof libraries / sizeof *libraries; index++)
         if (libraries[index].func)
             luaL_requiref(L, libraries[index].name, libraries[index].func, true);
-    for (int which = 0; which < LIBRARY_IPAIRS_STEP; which++) {
+    for (int which = 0; library_entries[which].module; which++) {
         lua_settop(L, 0);
         if (lua_getglobal(L, library_entries[which].module) == LUA_TTABLE) {
             lua_getfield(L, 1, library_entries[which].name);
             stock.functions[which] = lua_tocfunction(L, 2);
         }
     }
-    if (lua_getglobal(L, "ipairs") == LUA_TFUNCTION) {
-        lua_newtable(L);
-        lua_call(L, 1, 1);
-        stock.functions[LIBRARY_IPAIRS_STEP] = lua_tocfunction(L, -1);
-    }
+    lua_pushcfunction(L, read_addresses);
+    read_step(L, LIBRARY_IPAIRS, LIBRARY_IPAIRS_STEP);
+    lua_pushcfunction(L, read_addresses);
+    read_step(L, LIBRARY_WRAP, LIBRARY_WRAP_STEP);
+    lua_pushliteral(L, "a");
+    if (read_step(L, LIBRARY_GMATCH, LIBRARY_GMATCH_STEP) && !has_gmatch_state(L))
+        stock.functions[LIBRARY_GMATCH_STEP] = NULL;
+    if (stock.functions[LIBRARY_RANDOM] && !draws_like_stock(L))
+        stock.functions[LIBRARY_RANDOM] = NULL;
+    stock.functions[LIBRARY_OWN_GSUB] = stand_in_for_gsub;
     return 0;
 }
 
@@ -51,10 +104,15 @@ void find_stock_addresses(void)
     lua_close(L);
 }
 
-library_function identify_function(lua_CFunction address)
+library_function identify_function(const vm_value *value)
 {
+    bool is_closure = value->tag == TAG_C_CLOSURE;
+    if (!is_closure && value->tag != TAG_C_FUNCTION)
+        return LIBRARY_COUNT;
+    lua_CFunction address = is_closure ? value->as.c_closure->function : value->as.function;
     library_function which = 0;
-    while (which < LIBRARY_COUNT && stock.functions[which] != address)
+    while (which < LIBRARY_COUNT &&
+           (stock.functions[which] != address || is_closure == !(library_entries[which].traits & IS_CLOSURE)))
         which++;
     return which;
 }

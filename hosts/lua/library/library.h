@@ -14,6 +14,8 @@ enum { WANTS_COLLECTION = -2 };
 enum library_traits {
     CHANGES_TABLES = 1,
     TAKES_CALLBACK = 2, /* Its shortcut is of no use when an argument is a function. */
+    IS_CLOSURE = 4,
+    NEEDS_TYPES = 8, /* Of its arguments, to become IR. So does all from math.abs to math.tointeger. */
 };
 
 /* clang-format off */
@@ -22,49 +24,66 @@ enum library_traits {
     X(GETMETATABLE, "_G", "getmetatable", shortcut_getmetatable, 0)         \
     X(IPAIRS, "_G", "ipairs", NULL, 0)                                      \
     X(NEXT, "_G", "next", shortcut_next, 0)                                 \
-    X(PAIRS, "_G", "pairs", shortcut_pairs, 0)                              \
+    X(PAIRS, "_G", "pairs", shortcut_pairs, NEEDS_TYPES)                    \
     X(RAWEQUAL, "_G", "rawequal", shortcut_rawequal, 0)                     \
     X(RAWGET, "_G", "rawget", shortcut_rawget, 0)                           \
     X(RAWSET, "_G", "rawset", shortcut_rawset, CHANGES_TABLES)              \
     X(SELECT, "_G", "select", shortcut_select, 0)                           \
-    X(SETMETATABLE, "_G", "setmetatable", shortcut_setmetatable, CHANGES_TABLES) \
+    X(SETMETATABLE, "_G", "setmetatable", shortcut_setmetatable, CHANGES_TABLES | NEEDS_TYPES) \
     X(TONUMBER, "_G", "tonumber", shortcut_tonumber, 0)                     \
     X(TOSTRING, "_G", "tostring", shortcut_tostring, 0)                     \
     X(TYPE, "_G", "type", NULL, 0)                                          \
+    X(RESUME, "coroutine", "resume", NULL, 0)                               \
+    X(WRAP, "coroutine", "wrap", NULL, 0)                                   \
+    X(YIELD, "coroutine", "yield", NULL, 0)                                 \
     X(GETHOOK, "debug", "gethook", NULL, 0)                                 \
     X(SETHOOK, "debug", "sethook", NULL, 0)                                 \
     X(SETLOCAL, "debug", "setlocal", NULL, 0)                               \
     X(ABS, "math", "abs", NULL, 0)                                          \
+    X(ATAN, "math", "atan", NULL, 0)                                        \
     X(CEIL, "math", "ceil", NULL, 0)                                        \
     X(COS, "math", "cos", NULL, 0)                                          \
     X(EXP, "math", "exp", NULL, 0)                                          \
     X(FLOOR, "math", "floor", NULL, 0)                                      \
+    X(FMOD, "math", "fmod", NULL, 0)                                        \
     X(LOG, "math", "log", NULL, 0)                                          \
+    X(MATH_TYPE, "math", "type", NULL, 0)                                   \
     X(MAX, "math", "max", NULL, 0)                                          \
     X(MIN, "math", "min", NULL, 0)                                          \
     X(SIN, "math", "sin", NULL, 0)                                          \
     X(SQRT, "math", "sqrt", NULL, 0)                                        \
-    X(BYTE, "string", "byte", shortcut_byte, 0)                             \
-    X(CHAR, "string", "char", shortcut_char, 0)                             \
+    X(TAN, "math", "tan", NULL, 0)                                          \
+    X(TOINTEGER, "math", "tointeger", NULL, 0)                              \
+    X(RANDOM, "math", "random", NULL, IS_CLOSURE | NEEDS_TYPES)             \
+    X(BYTE, "string", "byte", shortcut_byte, NEEDS_TYPES)                   \
+    X(CHAR, "string", "char", shortcut_char, NEEDS_TYPES)                   \
     X(DUMP, "string", "dump", NULL, 0)                                      \
     X(FIND, "string", "find", shortcut_find, 0)                             \
     X(FORMAT, "string", "format", shortcut_format, 0)                       \
+    X(GMATCH, "string", "gmatch", NULL, 0)                                  \
     X(GSUB, "string", "gsub", shortcut_gsub, TAKES_CALLBACK)                \
-    X(LEN, "string", "len", NULL, 0)                                        \
+    X(LEN, "string", "len", NULL, NEEDS_TYPES)                              \
+    X(LOWER, "string", "lower", shortcut_lower, 0)                          \
     X(MATCH, "string", "match", shortcut_match, 0)                          \
-    X(SUB, "string", "sub", shortcut_sub, 0)                                \
+    X(REP, "string", "rep", shortcut_rep, 0)                                \
+    X(REVERSE, "string", "reverse", shortcut_reverse, 0)                    \
+    X(SUB, "string", "sub", shortcut_sub, NEEDS_TYPES)                      \
+    X(UPPER, "string", "upper", shortcut_upper, 0)                          \
     X(CONCAT, "table", "concat", shortcut_concat, 0)                        \
-    X(INSERT, "table", "insert", shortcut_insert, CHANGES_TABLES)           \
+    X(INSERT, "table", "insert", shortcut_insert, CHANGES_TABLES | NEEDS_TYPES) \
+    X(PACK, "table", "pack", shortcut_pack, 0)                              \
     X(REMOVE, "table", "remove", shortcut_remove, CHANGES_TABLES)           \
-    X(SORT, "table", "sort", shortcut_sort, CHANGES_TABLES | TAKES_CALLBACK) \
-    X(UNPACK, "table", "unpack", shortcut_unpack, 0)
+    X(SORT, "table", "sort", NULL, 0)                                       \
+    X(UNPACK, "table", "unpack", shortcut_unpack, 0)                        \
+    /* What ipairs, gmatch and wrap return, and a stand-in. */              \
+    X(IPAIRS_STEP, NULL, NULL, NULL, 0)                                     \
+    X(GMATCH_STEP, NULL, NULL, shortcut_gmatch_step, IS_CLOSURE)            \
+    X(WRAP_STEP, NULL, NULL, NULL, IS_CLOSURE)                              \
+    X(OWN_GSUB, NULL, NULL, shortcut_gsub, TAKES_CALLBACK)
 /* clang-format on */
 
 #define LIBRARY_NUMBER(id, ...) LIBRARY_##id,
-typedef enum library_function {
-    LIBRARY_FUNCTIONS(LIBRARY_NUMBER) LIBRARY_IPAIRS_STEP, /* What ipairs returns. */
-    LIBRARY_COUNT
-} library_function;
+typedef enum library_function { LIBRARY_FUNCTIONS(LIBRARY_NUMBER) LIBRARY_COUNT } library_function;
 
 typedef struct library_entry {
     const char *module, *name;
@@ -85,13 +104,34 @@ extern stock_addresses stock;
 /* Fills in `stock` from a state of its own, which no program has had a chance to change. */
 void find_stock_addresses(void);
 /* LIBRARY_COUNT if it is none of them. */
-library_function identify_function(lua_CFunction address);
+library_function identify_function(const vm_value *value);
 
 shortcut shortcut_getmetatable, shortcut_next, shortcut_pairs, shortcut_rawequal, shortcut_rawget,
     shortcut_rawset, shortcut_select, shortcut_setmetatable, shortcut_tonumber, shortcut_tostring;
-shortcut shortcut_byte, shortcut_char, shortcut_format, shortcut_sub;
-shortcut shortcut_find, shortcut_gsub, shortcut_match;
-shortcut shortcut_concat, shortcut_insert, shortcut_remove, shortcut_sort, shortcut_unpack;
+shortcut shortcut_byte, shortcut_char, shortcut_format, shortcut_lower, shortcut_rep, shortcut_reverse,
+    shortcut_sub, shortcut_upper;
+shortcut shortcut_find, shortcut_gmatch_step, shortcut_gsub, shortcut_match;
+shortcut shortcut_concat, shortcut_insert, shortcut_pack, shortcut_remove, shortcut_unpack;
+
+/* These take the place of library functions that call Lua functions, and call their regions instead. */
+int stand_in_for_gsub(lua_State *L);
+int stand_in_for_resume(lua_State *L);
+int stand_in_for_sort(lua_State *L);
+int stand_in_for_wrap(lua_State *L);
+
+/* The start of the userdata in the third upvalue of gmatch's iterator. */
+typedef struct gmatch_state {
+    const char *from, *pattern, *last_end;
+} gmatch_state;
+
+/* NULL unless the closure's upvalue is a userdata without user values. */
+static inline void *upvalue_memory(const vm_value *closure, int index)
+{
+    const vm_value *upvalue = &closure->as.c_closure->upvalues[index];
+    return upvalue->tag == TAG_USERDATA && !upvalue->as.userdata->value_count
+               ? &upvalue->as.userdata->gray_link
+               : NULL;
+}
 
 /* string.sub from byte `first` to `last`, counted from 1 and inside the string. NULL when memory is short. */
 vm_string *substring(adapter *self, const vm_string *string, int64_t first, int64_t last);

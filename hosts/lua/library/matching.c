@@ -1,5 +1,6 @@
-/* Shortcuts for string.find, string.match and string.gsub. */
+/* Shortcuts for string.find, match, gmatch and gsub, and the stand-in for gsub with a function. */
 #include "hosts/lua/library/pattern.h"
+#include <lauxlib.h>
 #include <string.h>
 
 static void set_subject(match *found, const vm_string *subject)
@@ -23,6 +24,11 @@ static bool take_capture(adapter *self, const match *found, int index, vm_value 
         return take_text(self, found->captures[index].start, found->captures[index].end, to);
     set_integer(to, found->captures[index].start - found->subject + 1);
     return true;
+}
+
+static int result_count(const match *found)
+{
+    return found->capture_count ? found->capture_count : 1;
 }
 
 /* Leaves `count` captures from called[skipped] on. */
@@ -104,7 +110,28 @@ int32_t shortcut_match(lua_State *L, vm_value *called, int32_t count)
         return DECLINED;
     if (!from || !search(compiled, from, &found))
         return give_nil(called);
-    return give_captures(self, &found, called, 0, found.capture_count ? found.capture_count : 1);
+    return give_captures(self, &found, called, 0, result_count(&found));
+}
+
+/* To gmatch, a leading ^ is no anchor. */
+int32_t shortcut_gmatch_step(lua_State *L, vm_value *called, int32_t count)
+{
+    (void)count;
+    adapter *self = adapter_of(L);
+    const vm_value *texts = called->as.c_closure->upvalues;
+    gmatch_state *state = upvalue_memory(called, 2);
+    const pattern *compiled =
+        state && is_string(&texts[0]) && is_string(&texts[1]) ? find_pattern(self, texts[1].as.string) : NULL;
+    if (!compiled || is_anchored(compiled))
+        return DECLINED;
+    match found;
+    set_subject(&found, texts[0].as.string);
+    if (state->from > found.subject_end || !search_again(compiled, state->from, state->last_end, &found))
+        return 0;
+    int32_t results = give_captures(self, &found, called, 0, result_count(&found));
+    if (results >= 0)
+        state->from = state->last_end = found.end;
+    return results;
 }
 
 static void add_value(text_buffer *text, const vm_value *value)
@@ -168,18 +195,13 @@ int32_t shortcut_gsub(lua_State *L, vm_value *called, int32_t count)
     text_buffer text;
     set_subject(&found, called[1].as.string);
     open_text(&text);
-    const char *copied = found.subject, *from = found.subject;
-    while (done < limit && !text.has_failed && search(compiled, from, &found)) {
+    const char *copied = found.subject;
+    while (done < limit && !text.has_failed && search_again(compiled, copied, done ? copied : NULL, &found)) {
         if (done == 0 && collection_is_due(L->global))
             return WANTS_COLLECTION;
-        if (done > 0 && found.end == copied) { /* An empty match may not touch the one before. */
-            if (from++ == found.subject_end)
-                break;
-            continue;
-        }
         add_text(&text, copied, (size_t)(found.start - copied));
         add_replacement(self, &text, &found, &called[3]);
-        from = copied = found.end;
+        copied = found.end;
         limit = is_anchored(compiled) ? 0 : limit;
         done++;
     }
@@ -188,5 +210,71 @@ int32_t shortcut_gsub(lua_State *L, vm_value *called, int32_t count)
     if (give_string(called, done > 0 ? close_text(&text, L->global) : called[1].as.string) == DECLINED)
         return DECLINED;
     set_integer(&called[1], done);
+    return 2;
+}
+
+/* Returns whether the function gave one. */
+static bool add_called_replacement(adapter *self, lua_State *L, luaL_Buffer *text, const match *found)
+{
+    lua_pushvalue(L, 3);
+    int count = result_count(found);
+    for (int index = 0; index < count; index++) {
+        const char *start = found->capture_count ? found->captures[index].start : found->start;
+        const char *end = found->capture_count ? found->captures[index].end : found->end;
+        if (end)
+            lua_pushlstring(L, start, (size_t)(end - start));
+        else
+            lua_pushinteger(L, start - found->subject + 1);
+    }
+    call_back(self, L, L->top - count - 1);
+    if (is_false(L->top - 1)) {
+        L->top--;
+        luaL_addlstring(text, found->start, (size_t)(found->end - found->start));
+        return false;
+    }
+    if (!is_string(L->top - 1) && !is_number(L->top - 1))
+        luaL_error(L, "invalid replacement value (a %s)", luaL_typename(L, -1));
+    luaL_addvalue(text);
+    return true;
+}
+
+/* The function may push the pattern out of the cache. */
+int stand_in_for_gsub(lua_State *L)
+{
+    adapter *self = adapter_of(L);
+    const vm_value *called = L->call->function;
+    int count = (int)(L->top - called - 1);
+    int64_t limit = INT64_MAX, done = 0;
+    bool is_usual = count >= 3 && called[3].tag == TAG_CLOSURE && function_of(called[3].as.closure->proto) &&
+                    is_string(&called[1]) && is_string(&called[2]) &&
+                    optional_integer(called, count, 4, &limit);
+    if (!is_usual || !find_pattern(self, called[2].as.string))
+        return stock.functions[LIBRARY_GSUB](L);
+    const vm_string *source = called[2].as.string;
+    match found;
+    luaL_Buffer text;
+    set_subject(&found, called[1].as.string);
+    luaL_buffinit(L, &text);
+    const char *copied = found.subject;
+    bool has_changed = false;
+    for (; done < limit; done++, copied = found.end) {
+        const pattern *compiled = find_pattern_again(self, source);
+        if (!compiled) {
+            set_object(L->top++, L->global->memory_message);
+            return lua_error(L);
+        }
+        if (!search_again(compiled, copied, done ? copied : NULL, &found))
+            break;
+        limit = is_anchored(compiled) ? 0 : limit;
+        luaL_addlstring(&text, copied, (size_t)(found.start - copied));
+        has_changed |= add_called_replacement(self, L, &text, &found);
+    }
+    if (has_changed) {
+        luaL_addlstring(&text, copied, (size_t)(found.subject_end - copied));
+        luaL_pushresult(&text);
+    } else {
+        lua_pushvalue(L, 1);
+    }
+    lua_pushinteger(L, done);
     return 2;
 }

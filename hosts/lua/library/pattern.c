@@ -193,8 +193,7 @@ static bool has_source(const pattern *compiled, const char *source, size_t lengt
     return at == length;
 }
 
-/* A program that makes its patterns as it goes must not pay for parsing each of them. */
-const pattern *find_pattern(adapter *self, const vm_string *source)
+static const pattern *look_up(adapter *self, const vm_string *source, bool insists)
 {
     size_t length = string_length(source);
     if (length > SOURCE_LIMIT || (!self->patterns && !(self->patterns = calloc(1, sizeof *self->patterns))))
@@ -204,12 +203,23 @@ const pattern *find_pattern(adapter *self, const vm_string *source)
     for (int way = 0; way < 2; way++)
         if (has_source(set->ways[way], source->bytes, length))
             return set->ways[way]->is_valid ? set->ways[way] : NULL;
-    if (set->ways[1] && ++set->misses % MISSES_TO_REPLACE != 0)
+    if (!insists && set->ways[1] && ++set->misses % MISSES_TO_REPLACE != 0)
         return NULL;
     free(set->ways[1]);
     set->ways[1] = set->ways[0];
     set->ways[0] = compile(source->bytes, length);
     return set->ways[0] && set->ways[0]->is_valid ? set->ways[0] : NULL;
+}
+
+/* A program that makes its patterns as it goes must not pay for parsing each of them. */
+const pattern *find_pattern(adapter *self, const vm_string *source)
+{
+    return look_up(self, source, false);
+}
+
+const pattern *find_pattern_again(adapter *self, const vm_string *source)
+{
+    return look_up(self, source, true);
 }
 
 void free_patterns(adapter *self)
@@ -309,4 +319,11 @@ bool search(const pattern *compiled, const char *from, match *found)
         if (found->end || compiled->is_anchored || from == found->subject_end)
             return found->end != NULL;
     }
+}
+
+bool search_again(const pattern *compiled, const char *from, const char *last_end, match *found)
+{
+    if (!search(compiled, from, found))
+        return false;
+    return found->end != last_end || (from < found->subject_end && search(compiled, from + 1, found));
 }

@@ -1,5 +1,6 @@
-/* Shortcuts for the string functions that take no pattern. */
+/* Shortcuts for the string functions that take no pattern or format. */
 #include "hosts/lua/library/library.h"
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -88,6 +89,31 @@ int32_t shortcut_byte(lua_State *L, vm_value *called, int32_t count)
     return (int32_t)(last - first + 1);
 }
 
+/* A string whose length is known before its bytes are. */
+typedef struct draft {
+    vm_string *long_string;
+    size_t length;
+    char *bytes;
+    char short_bytes[SHORT_STRING_LIMIT];
+} draft;
+
+/* Returns 0, or what the shortcut is to return. */
+static int32_t open_draft(lua_State *L, draft *text, size_t length)
+{
+    if (collection_is_due(L->global))
+        return WANTS_COLLECTION;
+    text->length = length;
+    text->long_string = length > SHORT_STRING_LIMIT ? new_long_string(L->global, length) : NULL;
+    text->bytes = text->long_string ? text->long_string->bytes : text->short_bytes;
+    return length > SHORT_STRING_LIMIT && !text->long_string ? DECLINED : 0;
+}
+
+static int32_t give_draft(lua_State *L, vm_value *called, const draft *text)
+{
+    return give_string(called, text->long_string ? text->long_string
+                                                 : new_string(L->global, text->bytes, text->length));
+}
+
 int32_t shortcut_char(lua_State *L, vm_value *called, int32_t count)
 {
     for (int32_t index = 1; index <= count; index++)
@@ -95,53 +121,65 @@ int32_t shortcut_char(lua_State *L, vm_value *called, int32_t count)
             return DECLINED;
     if (count == 1)
         return give_string(called, adapter_of(L)->characters[called[1].as.integer]);
-    if (collection_is_due(L->global))
-        return WANTS_COLLECTION;
-    char short_bytes[SHORT_STRING_LIMIT];
-    vm_string *string = count > SHORT_STRING_LIMIT ? new_long_string(L->global, (size_t)count) : NULL;
-    if (count > SHORT_STRING_LIMIT && !string)
-        return DECLINED;
-    char *bytes = string ? string->bytes : short_bytes;
-    for (int32_t index = 0; index < count; index++)
-        bytes[index] = (char)called[1 + index].as.integer;
-    return give_string(called, string ? string : new_string(L->global, short_bytes, (size_t)count));
+    draft text;
+    int32_t refusal = open_draft(L, &text, (size_t)count);
+    for (int32_t index = 0; !refusal && index < count; index++)
+        text.bytes[index] = (char)called[1 + index].as.integer;
+    return refusal ? refusal : give_draft(L, called, &text);
 }
 
-static bool add_conversion(lua_State *L, text_buffer *text, char conversion, const vm_value *value)
-{
-    char digits[NUMBER_TEXT_LIMIT];
-    const vm_table *metatable = metatable_of(L->global, value);
-    if (conversion == 's' && metatable &&
-        !is_nil(table_get_short(metatable, adapter_of(L)->names[NAME_TOSTRING])))
-        return false;
-    if (conversion == 's' && is_string(value))
-        add_text(text, value->as.string->bytes, string_length(value->as.string));
-    else if ((conversion == 's' && is_number(value)) || (conversion == 'd' && value->tag == TAG_INTEGER))
-        add_text(text, digits, format_number(value, digits));
-    else
-        return false;
-    return true;
-}
-
-/* Plain %s and %d only: for the rest, the time goes to snprintf whoever calls it. */
-int32_t shortcut_format(lua_State *L, vm_value *called, int32_t count)
+static inline int32_t map_bytes(lua_State *L, vm_value *called, int32_t count, library_function which)
 {
     if (count < 1 || !is_string(&called[1]))
         return DECLINED;
-    if (collection_is_due(L->global))
-        return WANTS_COLLECTION;
-    const char *at = called[1].as.string->bytes, *end = at + string_length(called[1].as.string);
-    int32_t argument = 2;
-    text_buffer text;
-    open_text(&text);
-    for (const char *escape; !text.has_failed && (escape = memchr(at, '%', (size_t)(end - at)));
-         at = escape + 2) {
-        add_text(&text, at, (size_t)(escape - at) + (escape[1] == '%'));
-        if (escape[1] != '%' &&
-            (argument > count || !add_conversion(L, &text, escape[1], &called[argument++])))
-            text.has_failed = true;
-    }
-    if (!text.has_failed)
-        add_text(&text, at, (size_t)(end - at));
-    return give_string(called, close_text(&text, L->global));
+    draft text;
+    const uint8_t *bytes = (const uint8_t *)called[1].as.string->bytes;
+    size_t length = string_length(called[1].as.string);
+    int32_t refusal = open_draft(L, &text, length);
+    for (size_t at = 0; !refusal && at < length; at++)
+        text.bytes[at] = (char)(which == LIBRARY_LOWER   ? tolower(bytes[at])
+                                : which == LIBRARY_UPPER ? toupper(bytes[at])
+                                                         : bytes[length - 1 - at]);
+    return refusal ? refusal : give_draft(L, called, &text);
+}
+
+int32_t shortcut_lower(lua_State *L, vm_value *called, int32_t count)
+{
+    return map_bytes(L, called, count, LIBRARY_LOWER);
+}
+
+int32_t shortcut_upper(lua_State *L, vm_value *called, int32_t count)
+{
+    return map_bytes(L, called, count, LIBRARY_UPPER);
+}
+
+int32_t shortcut_reverse(lua_State *L, vm_value *called, int32_t count)
+{
+    return map_bytes(L, called, count, LIBRARY_REVERSE);
+}
+
+int32_t shortcut_rep(lua_State *L, vm_value *called, int32_t count)
+{
+    if (count < 2 || !is_string(&called[1]) || called[2].tag != TAG_INTEGER ||
+        (count > 2 && !is_string(&called[3])))
+        return DECLINED;
+    const vm_string *piece = called[1].as.string;
+    const vm_string *separator = count > 2 ? called[3].as.string : adapter_of(L)->names[NAME_EMPTY];
+    size_t length = string_length(piece), period = length + string_length(separator);
+    int64_t times = called[2].as.integer;
+    if (times <= 0 || period == 0)
+        return give_string(called, adapter_of(L)->names[NAME_EMPTY]);
+    if (times > TEXT_LIMIT || period > TEXT_LIMIT || times * (int64_t)period > TEXT_LIMIT)
+        return DECLINED;
+    draft text;
+    int32_t refusal = open_draft(L, &text, (size_t)(times - 1) * period + length);
+    if (refusal)
+        return refusal;
+    memcpy(text.bytes, piece->bytes, length);
+    if (times > 1)
+        memcpy(text.bytes + length, separator->bytes, period - length);
+    for (size_t filled = period; filled < text.length; filled *= 2)
+        memcpy(text.bytes + filled, text.bytes,
+               text.length - filled < filled ? text.length - filled : filled);
+    return give_draft(L, called, &text);
 }

@@ -1,9 +1,6 @@
 /* Shortcuts for the table functions, on tables whose metatable, if any, has no say in them. */
 #include "hosts/lua/library/library.h"
-#include <stdlib.h>
 #include <string.h>
-
-enum { SHORT_SORT = 12 };
 
 static vm_table *plain_table(const lua_State *L, const vm_value *called, int32_t count)
 {
@@ -51,6 +48,22 @@ int32_t shortcut_insert(lua_State *L, vm_value *called, int32_t count)
     copy_value(place, &called[3]);
     note_store(L->global, table, place);
     return 0;
+}
+
+int32_t shortcut_pack(lua_State *L, vm_value *called, int32_t count)
+{
+    if (collection_is_due(L->global))
+        return WANTS_COLLECTION;
+    vm_table *table = new_table(L->global, &(table_template){.array_count = (uint32_t)count});
+    vm_value *counter = table && table_resize(L->global, table, (uint32_t)count, 1)
+                            ? place_field(L->global, table, adapter_of(L)->characters['n'])
+                            : NULL;
+    if (!counter)
+        return DECLINED;
+    set_integer(counter, count);
+    move_values(table->array, called + 1, count, 0);
+    set_object(called, table);
+    return 1;
 }
 
 int32_t shortcut_remove(lua_State *L, vm_value *called, int32_t count)
@@ -107,37 +120,4 @@ int32_t shortcut_unpack(lua_State *L, vm_value *called, int32_t count)
         called[index].tag = is_nil(element) ? TAG_NIL : element->tag;
     }
     return total;
-}
-
-static int compare_elements(const void *left, const void *right)
-{
-    const vm_value *a = left, *b = right;
-    if (a->tag != TAG_INTEGER)
-        return compare_strings(a->as.string, b->as.string);
-    return (a->as.integer > b->as.integer) - (a->as.integer < b->as.integer);
-}
-
-/* Integers alone, or strings alone: equal ones cannot be told apart, so any algorithm gives Lua's result. */
-int32_t shortcut_sort(lua_State *L, vm_value *called, int32_t count)
-{
-    vm_table *table = plain_table(L, called, count);
-    int64_t length = table ? table_length(table) : 0;
-    if (!table || (count > 1 && !is_nil(&called[2])) || !is_solid(table, 1, length))
-        return DECLINED;
-    vm_value *array = table->array;
-    for (int64_t index = 0; index < length; index++)
-        if (array->tag == TAG_INTEGER ? array[index].tag != TAG_INTEGER : !is_string(&array[index]))
-            return DECLINED;
-    if (length > SHORT_SORT) {
-        qsort(array, (size_t)length, sizeof *array, compare_elements);
-        return 0;
-    }
-    for (int64_t sorted = 1; sorted < length; sorted++) {
-        vm_value moved = array[sorted];
-        int64_t place = sorted;
-        for (; place > 0 && compare_elements(&moved, &array[place - 1]) < 0; place--)
-            array[place] = array[place - 1];
-        array[place] = moved;
-    }
-    return 0;
 }

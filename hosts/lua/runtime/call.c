@@ -62,8 +62,8 @@ void close_in_frame(lua_State *L, int first)
     }
 }
 
-int32_t call_c_function(lua_State *L, vm_call *caller, vm_value *called, int32_t argument_count,
-                        int32_t wanted)
+static inline vm_call *push_c_frame(lua_State *L, vm_call *caller, vm_value *called, int32_t argument_count,
+                                    int32_t wanted)
 {
     vm_call *call = caller->next ? caller->next : next_call(L, caller);
     call->function = called;
@@ -71,7 +71,21 @@ int32_t call_c_function(lua_State *L, vm_call *caller, vm_value *called, int32_t
     call->wanted = (int16_t)wanted;
     call->status = CALL_IS_C;
     L->top = called + 1 + argument_count;
-    L->call = call;
+    return L->call = call;
+}
+
+void suspend_thread(lua_State *L, vm_call *caller, vm_value *called, int32_t argument_count, int32_t wanted)
+{
+    vm_call *call = push_c_frame(L, caller, called, argument_count, wanted);
+    call->continuation = NULL;
+    call->yielded_count = argument_count;
+    L->status = LUA_YIELD;
+}
+
+int32_t call_c_function(lua_State *L, vm_call *caller, vm_value *called, int32_t argument_count,
+                        int32_t wanted)
+{
+    vm_call *call = push_c_frame(L, caller, called, argument_count, wanted);
     int count = (called->tag == TAG_C_FUNCTION ? called->as.function : called->as.c_closure->function)(L);
     if (call->wanted != wanted && lua_checkstack(L, 1))
         close_in_frame(L, 0);

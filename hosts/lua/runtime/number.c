@@ -10,13 +10,26 @@ bool float_to_integer(double number, int64_t *integer)
     return (double)*integer == number;
 }
 
-/* Whole numbers, the usual case, avoid fmod, which takes a step for each bit of the quotient. */
-double float_modulo(double a, double b)
+/* fmod takes a step for each bit of the quotient. A rounded quotient is at most one too large, and a
+ * remainder can always be represented, so a fused multiplication gives it exactly. */
+double float_remainder(double a, double b)
 {
     int64_t whole_a, whole_b;
-    if (a > 0 && b > 0 && float_to_integer(a, &whole_a) && float_to_integer(b, &whole_b))
+    if (!(a > 0 && b > 0))
+        return fmod(a, b);
+    if (a < b)
+        return a;
+    if (float_to_integer(a, &whole_a) && float_to_integer(b, &whole_b))
         return (double)(whole_a % whole_b);
-    double remainder = fmod(a, b);
+    if (!(a / b < 0x1p31))
+        return fmod(a, b);
+    double quotient = (int32_t)(a / b), remainder = fma(-quotient, b, a);
+    return remainder < 0 ? fma(1 - quotient, b, a) : remainder;
+}
+
+double float_modulo(double a, double b)
+{
+    double remainder = float_remainder(a, b);
     bool signs_differ = remainder > 0 ? b < 0 : remainder < 0 && b > 0;
     return signs_differ ? remainder + b : remainder;
 }
@@ -36,9 +49,25 @@ int32_t compare_mixed(int64_t integer, double number)
     return integer != below ? (integer < below ? -1 : 1) : -((double)below < number);
 }
 
-static double to_float(const vm_value *number)
+static uint64_t rotate_left(uint64_t bits, int count)
 {
-    return number->tag == TAG_INTEGER ? (double)number->as.integer : number->as.number;
+    return bits << count | bits >> (64 - count);
+}
+
+uint64_t random_up_to(uint64_t state[RANDOM_WORDS], uint64_t most)
+{
+    uint64_t mask = most ? UINT64_MAX >> __builtin_clzll(most) : 0, drawn;
+    do {
+        uint64_t carried = state[1] << 17;
+        drawn = rotate_left(state[1] * 5, 7) * 9 & mask;
+        state[2] ^= state[0];
+        state[3] ^= state[1];
+        state[1] ^= state[2];
+        state[0] ^= state[3];
+        state[2] ^= carried;
+        state[3] = rotate_left(state[3], 45);
+    } while (drawn > most);
+    return drawn;
 }
 
 static int32_t prepare_integer_loop(vm_value *state)
@@ -62,12 +91,13 @@ static int32_t prepare_integer_loop(vm_value *state)
 
 int32_t prepare_loop(vm_value *state)
 {
-    if (!is_number(&state[0]) || !is_number(&state[1]) || !is_number(&state[2]) || to_float(&state[2]) == 0)
+    if (!is_number(&state[0]) || !is_number(&state[1]) || !is_number(&state[2]) ||
+        number_as_float(&state[2]) == 0)
         return DECLINED;
     if (state[0].tag == TAG_INTEGER && state[2].tag == TAG_INTEGER)
         return prepare_integer_loop(state);
     for (int index = 0; index < 3; index++) {
-        state[index].as.number = to_float(&state[index]);
+        state[index].as.number = number_as_float(&state[index]);
         state[index].tag = TAG_FLOAT;
     }
     copy_value(&state[3], &state[0]);

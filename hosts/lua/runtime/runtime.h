@@ -16,7 +16,13 @@ void *resize_block(vm_global *global, void *block, size_t old_bytes, size_t new_
 /* After a store into a black table or upvalue. */
 void table_barrier(vm_global *global, vm_table *table);
 void forward_barrier(vm_global *global, vm_object *holder, vm_object *held);
-bool collection_is_due(const vm_global *global);
+/* With a debt to pay: whether the collector is to have its step now. */
+int32_t wants_step(vm_global *global);
+
+static inline bool collection_is_due(vm_global *global)
+{
+    return global->debt > 0 && wants_step(global);
+}
 
 static inline block_pool *pool_of(const vm_global *global)
 {
@@ -80,12 +86,15 @@ vm_value *hash_get_integer(const vm_table *table, int64_t key);
 int64_t table_length(vm_table *table);
 /* Raw. Declines a nil or NaN key. */
 bool table_set(vm_global *global, vm_table *table, const vm_value *key, const vm_value *value);
+/* Where a value that is not nil is to be stored under the key, which is added if need be. */
+vm_value *place_field(vm_global *global, vm_table *table, vm_string *key);
+vm_value *place_element(vm_global *global, vm_table *table, int64_t key);
 bool table_resize(vm_global *global, vm_table *table, uint32_t array_count, uint32_t node_count);
 /* Adds an absent key if a node is free. */
 vm_node *claim_node(vm_table *table, const vm_value *key);
 void clear_nodes(vm_table *table);
-/* Replaces *key with the next one and gives its value: 1, or 0 at the end. *position is a guess at where the
- * key is, and is kept up to date. */
+/* Replaces *key with the next one and gives its value: 1, or 0 at the end. *position is a guess at the key's
+ * node, and is kept up to date. */
 int table_next(vm_table *table, vm_value *key, vm_value *value, uint32_t *position);
 
 static inline vm_value *absent_value(void)
@@ -133,17 +142,21 @@ void settle_constructors(const function *owner, const vm_call *call);
 int32_t store_list(vm_global *global, vm_value *table_slot, uint32_t before, uint32_t count);
 
 /* string.c */
-enum { NUMBER_TEXT_LIMIT = 48 };
 uint32_t hash_bytes(const char *bytes, size_t length, uint32_t seed);
 vm_string *new_string(vm_global *global, const char *bytes, size_t length);
 /* A long string, for the caller to fill. */
 vm_string *new_long_string(vm_global *global, size_t length);
 bool long_strings_equal(const vm_string *a, const vm_string *b);
-/* As Lua turns a number into text. */
-size_t format_number(const vm_value *number, char text[NUMBER_TEXT_LIMIT]);
 /* Joins strings and numbers, with `separator` between them unless that is NULL. */
 vm_string *join_values(vm_global *global, const vm_value *values, size_t count, const vm_string *separator);
 int32_t compare_strings(const vm_string *a, const vm_string *b);
+
+/* decimal.c. Both return the length. */
+enum { NUMBER_TEXT_LIMIT = 48 };
+/* As Lua turns a number into text. */
+size_t format_number(const vm_value *number, char text[NUMBER_TEXT_LIMIT]);
+/* As %.*f does, or 0 if the number is out of the ordinary. */
+size_t format_fixed(double number, size_t decimals, char text[NUMBER_TEXT_LIMIT]);
 
 /* closure.c */
 vm_closure *new_closure(lua_State *L, vm_proto *proto, const vm_closure *enclosing, vm_value *base);
@@ -170,21 +183,56 @@ static inline vm_value make_value(int32_t tag, int64_t payload)
 
 /* number.c */
 bool float_to_integer(double number, int64_t *integer);
+double float_remainder(double a, double b); /* C's fmod. */
 double float_modulo(double a, double b);
 double float_power(double a, double b);
 /* -1, 0 or 1 as the integer is below, equal to or above the float; 2 for a NaN. */
 int32_t compare_mixed(int64_t integer, double number);
+/* math.random's generator, xoshiro256**, drawn from until it gives no more than `most`. */
+enum { RANDOM_WORDS = 4 };
+uint64_t random_up_to(uint64_t state[RANDOM_WORDS], uint64_t most);
 /* FORPREP on the registers from `state` on: whether the loop runs. */
 int32_t prepare_loop(vm_value *state);
+
+static inline double number_as_float(const vm_value *number)
+{
+    return number->tag == TAG_INTEGER ? (double)number->as.integer : number->as.number;
+}
 
 /* call.c */
 /* Moves `count` values down, then adds nils up to `wanted`. */
 void move_values(vm_value *to, const vm_value *from, int32_t count, int32_t wanted);
+/* Leaves the thread suspended in a call of coroutine.yield. */
+void suspend_thread(lua_State *L, vm_call *caller, vm_value *called, int32_t argument_count, int32_t wanted);
 /* Returns how many there were, or declines if the stack lacks room. */
 int32_t copy_varargs(lua_State *L, const vm_call *call, vm_value *to, int32_t wanted);
 /* Completes the frame of a Lua callee that stands at call->function, and returns its code. The caller
  * has checked the stack's room. */
 graft_address open_frame(vm_call *call, int32_t argument_count);
+
+static inline void push_values(lua_State *L, const vm_value *values, int count)
+{
+    for (int index = 0; index < count; index++)
+        copy_value(L->top++, &values[index]);
+}
+
+/* Returns from `call` with these results. */
+static inline void pop_call(lua_State *L, const vm_call *call, const vm_value *results, int count)
+{
+    int wanted = call->wanted == LUA_MULTRET ? count : call->wanted;
+    L->top = call->function;
+    push_values(L, results, count < wanted ? count : wanted);
+    for (; count < wanted; count++)
+        (L->top++)->tag = TAG_NIL;
+    L->call = call->previous;
+}
+
+/* Goes on with a throw that was caught, without calling the message handler again. */
+static inline _Noreturn void throw_status(lua_State *L, int status)
+{
+    L->catcher->status = status;
+    _longjmp(L->catcher->place, 1);
+}
 
 /* These two may do anything that Lua does. The first closes the variables of L->call from register `first`
  * on, with no yield. The second returns the number of results, which it leaves from the function's slot on.
@@ -197,5 +245,7 @@ int32_t call_c_function(lua_State *L, vm_call *caller, vm_value *called, int32_t
 /* Runs the instruction at `pc` of L->call through Lua's API, so it may do anything that Lua does. Gives a
  * comparison's outcome. Declines only if the instruction is about to raise an error or yield. */
 int32_t run_slowly(lua_State *L, int32_t pc);
+/* Completes the instruction of L->call whose metamethod has just returned. */
+void finish_metamethod(lua_State *L);
 
 #endif

@@ -121,7 +121,8 @@ int32_t run_slowly(lua_State *L, int32_t pc)
     vm_opcode opcode = opcode_of(instruction);
     ptrdiff_t frame_size = call->top - call->function;
     L->top = call->top;
-    if (L->stack_end - L->top <= SLOTS_NEEDED && !lua_checkstack(L, SLOTS_NEEDED))
+    int room = opcode == OP_CONCAT ? CONCAT_ROOM : SLOTS_NEEDED;
+    if (L->stack_end - L->top <= room && !lua_checkstack(L, room))
         return DECLINED;
     call->top = call->function + frame_size;
 
@@ -141,4 +142,16 @@ int32_t run_slowly(lua_State *L, int32_t pc)
     case OP_RETURN: return close_variables(L, 0);
     default: return run_access(L, proto, instruction);
     }
+}
+
+void finish_metamethod(lua_State *L)
+{
+    vm_call *call = L->call;
+    vm_instruction instruction = call->saved_pc[-1];
+    vm_opcode opcode = opcode_of(instruction);
+    if (is_test(opcode))
+        call->saved_pc += is_false(L->top - 1) == field_k(instruction);
+    else if (!is_table_store(opcode))
+        pop_result(L, opcode >= OP_MMBIN && opcode <= OP_MMBINK ? call->saved_pc[-2] : instruction);
+    L->top = call->top;
 }

@@ -1,7 +1,5 @@
 /* Making, joining and comparing strings. */
 #include "hosts/lua/runtime/runtime.h"
-#include <locale.h>
-#include <stdio.h>
 #include <string.h>
 
 enum { JOINED_LIMIT = 1 << 30, SCRATCH_BYTES = 256 };
@@ -95,33 +93,6 @@ vm_string *new_string(vm_global *global, const char *bytes, size_t length)
 bool long_strings_equal(const vm_string *a, const vm_string *b)
 {
     return a == b || (a->long_length == b->long_length && memcmp(a->bytes, b->bytes, a->long_length) == 0);
-}
-
-static size_t format_integer(int64_t integer, char *text)
-{
-    char digits[20];
-    size_t count = 0, length = 0;
-    uint64_t magnitude = integer < 0 ? 0 - (uint64_t)integer : (uint64_t)integer;
-    do
-        digits[count++] = (char)('0' + magnitude % 10);
-    while ((magnitude /= 10) > 0);
-    if (integer < 0)
-        text[length++] = '-';
-    while (count > 0)
-        text[length++] = digits[--count];
-    return length;
-}
-
-size_t format_number(const vm_value *number, char text[NUMBER_TEXT_LIMIT])
-{
-    if (number->tag == TAG_INTEGER)
-        return format_integer(number->as.integer, text);
-    size_t length = (size_t)snprintf(text, NUMBER_TEXT_LIMIT, LUA_NUMBER_FMT, number->as.number);
-    if (strspn(text, "-0123456789") == length) {
-        text[length++] = localeconv()->decimal_point[0];
-        text[length++] = '0';
-    }
-    return length;
 }
 
 /* Returns the whole length, and writes as many pieces as fit in `room`. SIZE_MAX if it cannot be done. */

@@ -27,7 +27,7 @@ static uint32_t odd_modulus(const vm_table *table)
     return ((1u << table->log_nodes) - 1) | 1;
 }
 
-static vm_node *first_node_for_integer(const vm_table *table, int64_t key)
+static inline vm_node *first_node_for_integer(const vm_table *table, int64_t key)
 {
     if (this_build.integers_hash_by_mask)
         return first_node_for(table, (uint32_t)key);
@@ -54,10 +54,8 @@ static uint32_t hash_long_string(vm_string *string)
     return string->hash;
 }
 
-static inline vm_node *home_node(const vm_table *table, uint8_t tag, vm_payload key)
+static vm_node *home_of_other(const vm_table *table, uint8_t tag, vm_payload key)
 {
-    if (tag == TAG_SHORT_STRING)
-        return first_node_for(table, key.string->hash);
     switch (tag) {
     case TAG_INTEGER: return first_node_for_integer(table, key.integer);
     case TAG_LONG_STRING: return first_node_for(table, hash_long_string(key.string));
@@ -66,6 +64,11 @@ static inline vm_node *home_node(const vm_table *table, uint8_t tag, vm_payload 
     case TAG_TRUE: return first_node_for(table, tag == TAG_TRUE);
     default: return &table->nodes[(uint32_t)(uintptr_t)key.pointer % odd_modulus(table)];
     }
+}
+
+static inline vm_node *home_node(const vm_table *table, uint8_t tag, vm_payload key)
+{
+    return tag == TAG_SHORT_STRING ? first_node_for(table, key.string->hash) : home_of_other(table, tag, key);
 }
 
 vm_value *hash_get_integer(const vm_table *table, int64_t key)
@@ -129,7 +132,10 @@ static uint32_t bisect_array(const vm_table *table, uint32_t present, uint32_t a
 {
     while (absent - present > 1) {
         uint32_t middle = (present + absent) / 2;
-        *(is_nil(&table->array[middle - 1]) ? &absent : &present) = middle;
+        if (is_nil(&table->array[middle - 1]))
+            absent = middle;
+        else
+            present = middle;
     }
     return present;
 }
@@ -177,7 +183,7 @@ int64_t table_length(vm_table *table)
     return is_nil(hash_get_integer(table, (int64_t)size + 1)) ? size : border_in_hash(table, size);
 }
 
-static vm_node *take_free_node(vm_table *table)
+static inline vm_node *take_free_node(vm_table *table)
 {
     while (table->last_free && table->last_free > table->nodes)
         if ((--table->last_free)->key_tag == TAG_NIL)
@@ -192,9 +198,9 @@ static int32_t link_to(const vm_node *from, const vm_node *to)
 
 /* Brent's variation: a key that sits in another key's home moves out; otherwise the newcomer joins the chain.
  */
-vm_node *claim_node(vm_table *table, const vm_value *key)
+static inline __attribute__((always_inline)) vm_node *claim(vm_table *table, uint8_t tag, vm_payload key)
 {
-    vm_node *node = home_node(table, key->tag, key->as);
+    vm_node *node = home_node(table, tag, key);
     if (!is_nil(&node->value) || !table->last_free) {
         vm_node *spare = take_free_node(table);
         if (!spare)
@@ -208,14 +214,21 @@ vm_node *claim_node(vm_table *table, const vm_value *key)
             while (before + before->link != node)
                 before += before->link;
             before->link = link_to(before, spare);
-            *spare = *node;
+            copy_value(&spare->value, &node->value);
+            spare->key = node->key;
+            spare->key_tag = node->key_tag;
             node->link = 0;
         }
         spare->link = onwards;
     }
-    node->key = key->as;
-    node->key_tag = key->tag;
+    node->key = key;
+    node->key_tag = tag;
     return node;
+}
+
+vm_node *claim_node(vm_table *table, const vm_value *key)
+{
+    return claim(table, key->tag, key->as);
 }
 
 void clear_nodes(vm_table *table)
@@ -226,10 +239,10 @@ void clear_nodes(vm_table *table)
 }
 
 /* For a key that is not in the table, when there is known to be room. */
-static void place(vm_table *table, const vm_value *key, const vm_value *value)
+static inline void place(vm_table *table, uint8_t tag, vm_payload key, const vm_value *value)
 {
-    bool is_element = key->tag == TAG_INTEGER && (uint64_t)key->as.integer - 1 < table->limit;
-    copy_value(is_element ? &table->array[key->as.integer - 1] : &claim_node(table, key)->value, value);
+    bool is_element = tag == TAG_INTEGER && (uint64_t)key.integer - 1 < table->limit;
+    copy_value(is_element ? &table->array[key.integer - 1] : &claim(table, tag, key)->value, value);
 }
 
 static void fix_limit(vm_table *table)
@@ -251,7 +264,7 @@ bool table_resize(vm_global *global, vm_table *table, uint32_t array_count, uint
     }
     for (uint32_t index = array_count; index < table->limit; index++)
         if (!is_nil(&table->array[index]))
-            place(&grown, &(vm_value){.as.integer = index + 1, .tag = TAG_INTEGER}, &table->array[index]);
+            place(&grown, TAG_INTEGER, (vm_payload){.integer = index + 1}, &table->array[index]);
     if (array_count != table->limit) {
         vm_value *array = table->limit ? resize_block(global, table->array, table->limit * sizeof *array,
                                                       array_count * sizeof *array)
@@ -273,7 +286,7 @@ bool table_resize(vm_global *global, vm_table *table, uint32_t array_count, uint
     table->last_free = grown.last_free;
     for (const vm_node *node = old; node < old + old_count; node++)
         if (!is_nil(&node->value))
-            place(table, &(vm_value){node->key, node->key_tag}, &node->value);
+            place(table, node->key_tag, node->key, &node->value);
     if (old_count > 0)
         release_block(global, old, old_count * sizeof *old);
     return true;
@@ -295,12 +308,18 @@ static void count_key(census *counts, uint8_t tag, int64_t key)
 }
 
 /* The array becomes the largest power of two that would be more than half full. */
-static bool make_room_by_census(vm_global *global, vm_table *table, const vm_value *key)
+static bool make_room(vm_global *global, vm_table *table, const vm_value *key)
 {
     census counts = {0};
-    for (uint32_t index = 0; index < table->limit; index++)
-        if (!is_nil(&table->array[index]))
-            count_key(&counts, TAG_INTEGER, index + 1);
+    fix_limit(table);
+    for (uint32_t power = 0, index = 0; index < table->limit; power++) {
+        uint32_t present = 0;
+        for (; index < table->limit && index < 1u << power; index++)
+            present += !is_nil(&table->array[index]);
+        counts.by_size[power] = present;
+        counts.candidates += present;
+    }
+    counts.total = counts.candidates;
     for (const vm_node *node = table->nodes; node < table->nodes + node_count(table); node++)
         if (!is_nil(&node->value))
             count_key(&counts, node->key_tag, node->key.integer);
@@ -317,26 +336,6 @@ static bool make_room_by_census(vm_global *global, vm_table *table, const vm_val
     return table_resize(global, table, size, counts.total - elements);
 }
 
-/* The two common cases, a list and a record that grow by one, need no census. */
-static bool make_room(vm_global *global, vm_table *table, const vm_value *key)
-{
-    fix_limit(table);
-    bool is_list = key->tag == TAG_INTEGER && key->as.integer == (int64_t)table->limit + 1;
-    bool is_record = key->tag != TAG_INTEGER;
-    uint32_t fields = 0, elements = 0;
-    for (const vm_node *node = table->nodes; node < table->nodes + node_count(table); node++) {
-        fields += !is_nil(&node->value);
-        if (node->key_tag == TAG_INTEGER)
-            return make_room_by_census(global, table, key);
-    }
-    while (elements < table->limit && !is_nil(&table->array[elements]))
-        elements++;
-    if (elements < table->limit || !(is_list || is_record))
-        return make_room_by_census(global, table, key);
-    elements += is_list;
-    return table_resize(global, table, elements ? 1u << ceiling_log2(elements) : 0, fields + is_record);
-}
-
 static vm_value *add_key(vm_global *global, vm_table *table, const vm_value *key)
 {
     vm_node *node = claim_node(table, key);
@@ -351,61 +350,132 @@ static vm_value *add_key(vm_global *global, vm_table *table, const vm_value *key
     return &node->value;
 }
 
+/* A table of nothing but fields, with every node in use, doubles. */
+static bool grow_record(vm_global *global, vm_table *table)
+{
+    uint32_t count = node_count(table);
+    vm_node *old = table->nodes, *end = old + count;
+    for (const vm_node *node = old; node < end; node++)
+        if (node->key_tag != TAG_SHORT_STRING || is_nil(&node->value))
+            return false;
+    if (table->limit > 0 || count >> (SIZE_BITS - 1))
+        return false;
+    vm_table grown = {.log_nodes = count ? table->log_nodes + 1 : 0};
+    if (!(grown.nodes = allocate_block(global, sizeof(vm_node) << grown.log_nodes)))
+        return false;
+    clear_nodes(&grown);
+    for (const vm_node *node = old; node < end; node++)
+        copy_value(&claim(&grown, TAG_SHORT_STRING, node->key)->value, &node->value);
+    table->nodes = grown.nodes;
+    table->log_nodes = grown.log_nodes;
+    table->last_free = grown.last_free;
+    if (count > 0)
+        release_block(global, old, count * sizeof *old);
+    return true;
+}
+
+vm_value *place_field(vm_global *global, vm_table *table, vm_string *key)
+{
+    vm_value *found = table_get_short(table, key);
+    if (is_nil(found))
+        table->flags &= (uint8_t)~TABLE_ABSENCE_BITS;
+    if (found != absent_value())
+        return found;
+    vm_value name = {.as.string = key, .tag = TAG_SHORT_STRING};
+    vm_node *node;
+    while (!(node = claim(table, TAG_SHORT_STRING, name.as)))
+        if (!grow_record(global, table))
+            return add_key(global, table, &name);
+    note_store(global, table, &name);
+    return &node->value;
+}
+
+/* A list without holes or nodes, and with every element in use, grows to the next power of two. */
+static bool grow_list(vm_global *global, vm_table *table)
+{
+    uint32_t count = table->limit, size = 1u << ceiling_log2(count + 1);
+    for (uint32_t index = 0; index < count; index++)
+        if (is_nil(&table->array[index]))
+            return false;
+    vm_value *array = size >> SIZE_BITS
+                          ? NULL
+                          : resize_block(global, table->array, count * sizeof *array, size * sizeof *array);
+    if (!array)
+        return false;
+    while (count < size)
+        array[count++].tag = TAG_EMPTY;
+    table->array = array;
+    table->limit = size;
+    table->flags &= (uint8_t)~TABLE_LIMIT_IS_HINT;
+    return true;
+}
+
+vm_value *place_element(vm_global *global, vm_table *table, int64_t key)
+{
+    vm_value *found = table_get_integer(table, key);
+    if (found != absent_value())
+        return found;
+    if (!table->last_free && key == (int64_t)table->limit + 1 && grow_list(global, table))
+        return &table->array[key - 1];
+    return add_key(global, table, &(vm_value){.as.integer = key, .tag = TAG_INTEGER});
+}
+
 bool table_set(vm_global *global, vm_table *table, const vm_value *key, const vm_value *value)
 {
     vm_value whole = {.tag = TAG_INTEGER};
     if (key->tag == TAG_FLOAT && float_to_integer(key->as.number, &whole.as.integer))
         key = &whole;
-    vm_value *slot = table_get(table, key);
+    bool has_place = !is_nil(value) && (key->tag == TAG_SHORT_STRING || key->tag == TAG_INTEGER);
+    vm_value *slot = !has_place                ? table_get(table, key)
+                     : key->tag == TAG_INTEGER ? place_element(global, table, key->as.integer)
+                                               : place_field(global, table, key->as.string);
     if (slot == absent_value()) {
         if (is_nil(key) || (key->tag == TAG_FLOAT && isnan(key->as.number)))
             return false;
         if (is_nil(value))
             return true;
-        if (!(slot = add_key(global, table, key)))
-            return false;
+        slot = add_key(global, table, key);
     }
+    if (!slot)
+        return false;
     copy_value(slot, value);
     table->flags &= (uint8_t)~TABLE_ABSENCE_BITS;
     note_store(global, table, value);
     return true;
 }
 
-/* Positions count from 1 through the array, then the nodes. Returns false if the key is not in the table. */
-static bool find_position(const vm_table *table, uint32_t size, const vm_value *key, uint32_t *position)
+/* Where the traversal goes on after the key, counting through the array and then the nodes; UINT32_MAX if the
+ * key is not in the table. */
+static uint32_t index_after(const vm_table *table, uint32_t size, const vm_value *key, uint32_t guess)
 {
-    uint32_t guess = *position - size - 1;
-    if (is_nil(key)) {
-        *position = 0;
-    } else if (key->tag == TAG_INTEGER && (uint64_t)key->as.integer - 1 < size) {
-        *position = (uint32_t)key->as.integer;
-    } else if (guess >= node_count(table) || table->nodes[guess].key_tag != key->tag ||
-               table->nodes[guess].key.integer != key->as.integer) {
-        const vm_value *found = hash_get(table, key, true);
-        *position = size + (uint32_t)((const vm_node *)found - table->nodes) + 1;
-        return found != absent_value();
-    }
-    return true;
+    if (is_nil(key))
+        return 0;
+    if (key->tag == TAG_INTEGER && (uint64_t)key->as.integer - 1 < size)
+        return (uint32_t)key->as.integer;
+    const vm_node *node = first_node_for(table, guess);
+    if (node->key_tag != key->tag || node->key.integer != key->as.integer)
+        node = (const vm_node *)hash_get(table, key, true);
+    return node == this_build.empty_node ? UINT32_MAX : size + (uint32_t)(node - table->nodes) + 1;
 }
 
 int table_next(vm_table *table, vm_value *key, vm_value *value, uint32_t *position)
 {
-    uint32_t size = array_size(table);
-    if (!find_position(table, size, key, position))
+    uint32_t size = array_size(table), index = index_after(table, size, key, *position);
+    if (index == UINT32_MAX)
         return DECLINED;
-    uint32_t index = *position;
     for (; index < size; index++) {
         if (!is_nil(&table->array[index])) {
-            set_integer(key, *position = index + 1);
+            set_integer(key, index + 1);
             copy_value(value, &table->array[index]);
             return 1;
         }
     }
-    for (uint32_t end = size + node_count(table); index < end; index++) {
-        const vm_node *node = &table->nodes[index - size];
+    for (index -= size; index < node_count(table); index++) {
+        const vm_node *node = &table->nodes[index];
         if (!is_nil(&node->value)) {
-            *position = index + 1;
-            copy_value(key, &(vm_value){node->key, node->key_tag});
+            *position = index;
+            key->as = node->key;
+            key->tag = node->key_tag;
             copy_value(value, &node->value);
             return 1;
         }

@@ -1,29 +1,67 @@
 #!/bin/bash
 # Usage: fuzz.sh FIRST_SEED SECONDS KEEP_FOLDER
-# Runs random Lua programs with and without Graft until the time is up, and keeps those that differ.
+# Runs random Lua programs with and without Graft until the time is up, and keeps those that differ, shrunk.
 # shellcheck source=hosts/lua/tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 [ $# -eq 3 ] || die "usage: fuzz.sh FIRST_SEED SECONDS KEEP_FOLDER"
-seed=$1 keep=$3 batch=20 programs=0 failed=0
+seed=$1 keep=$3 batch=50 programs=0 failed=0 regions=0 entries=0
+modes=(GRAFT_HOT=1 "GRAFT_HOT=12 GRAFT_STRESS=exits" GRAFT_HOT=8 GRAFT_HOT=30 "GRAFT_HOT=4 GRAFT_STRESS=exits" GRAFT_HOT=16)
+export GRAFT_TEST_TIMEOUT=${GRAFT_TEST_TIMEOUT:-60}
 
-# agrees FIRST_SEED COUNT. Each batch has a mode of its own.
-agrees() {
-    local settings=("GRAFT_HOT=$((seed / batch % 3 * 4 + 1))")
-    if ((seed / batch % 2)); then settings+=("GRAFT_STRESS=exits:$seed"); fi
-    run_target "$lua" "$here/run_random.lua" "$@" >"$work/expected" &&
-        (export "${settings[@]}" && run_target "$lua" -l graft "$here/run_random.lua" "$@" >"$work/actual") &&
-        cmp -s "$work/expected" "$work/actual" && return
-    echo "seeds $1 to $(($1 + $2 - 1)) differ with ${settings[*]}"
+stock() {
+    run_target "$lua" -l os "$here/run_random.lua" "$@" 2>/dev/null
+}
+
+# differs ARGUMENT...: whether the interpreter alone ends well, and Graft does something else.
+differs() {
+    stock "$@" >"$work/expected" || return
+    (export "${settings[@]}" GRAFT_STATS="$work/stats.json" &&
+        run_target "$lua" -l graft "$here/run_random.lua" "$@" >"$work/actual" 2>/dev/null) || return 0
+    ! cmp -s "$work/expected" "$work/actual"
+}
+
+# shrink FILE: drops runs of lines for as long as the difference stays.
+shrink() {
+    local length line
+    for length in 16 8 4 3 2 1 1; do
+        for ((line = $(wc -l <"$1") - length + 1; line > 0; line -= (length + 3) / 4)); do
+            sed "$line,+$((length - 1))d" "$1" >"$work/smaller.lua"
+            if GRAFT_TEST_TIMEOUT=3 differs "$work/smaller.lua"; then cp "$work/smaller.lua" "$1"; fi
+        done
+    done
+}
+
+# Lua seeds its hashes anew in each process, and now and then that shows in a table's border.
+stock_varies() {
+    local try
+    for ((try = 0; try < 30; try++)); do
+        [ "$(stock "$1" 1)" = "$2" ] || return 0
+    done
     return 1
 }
 
 for (( ; SECONDS < $2; seed += batch, programs += batch)); do
-    agrees "$seed" "$batch" && continue
-    failed=$((failed + 1))
-    culprit=$(diff "$work/expected" "$work/actual" | sed -n 's/^< \([0-9]*\).*/\1/p' | head -n 1)
-    mkdir -p "$keep"
-    run_target "$lua" "$here/run_random.lua" "${culprit:-$seed}" >"$keep/lua-${culprit:-$seed}.lua"
+    read -ra settings <<<"${modes[seed / batch % ${#modes[@]}]/exits/exits:$((seed % 1000000))}"
+    if differs "$seed" "$batch"; then
+        line=$(diff "$work/expected" "$work/actual" | sed -n 's/^< //p' | head -n 1)
+        culprit=${line%%$'\t'*}
+        if [ -n "$line" ] && stock_varies "$culprit" "$line"; then continue; fi
+        failed=$((failed + 1)) kept=$keep/lua-${culprit:=$seed}.lua
+        echo "program $culprit differs: ${settings[*]} lua -l graft run_random.lua $seed $batch"
+        mkdir -p "$keep"
+        stock "$culprit" >"$kept"
+        if differs "$kept"; then shrink "$kept"; fi
+    elif [ "$(wc -l <"$work/expected")" -ne "$batch" ]; then
+        programs=$((programs - batch))
+        echo "left out the programs from $seed on, which the interpreter alone does not finish"
+    elif [ "$(statistic "$work/stats.json" entries)" -eq 0 ]; then
+        failed=$((failed + 1))
+        echo "no compiled code ran in the programs from $seed on"
+    else
+        regions=$((regions + $(statistic "$work/stats.json" regions)))
+        entries=$((entries + $(statistic "$work/stats.json" entries)))
+    fi
 done
-echo "$programs programs, $failed failed"
-[ "$failed" -eq 0 ]
+echo "$programs programs, $failed failed; $regions regions compiled, and entered $entries times"
+[ "$failed" -eq 0 ] && [ "$programs" -gt 0 ]

@@ -29,7 +29,7 @@ graft_value to_float(const translator *t, graft_slot number)
                 assume_type(t, number, TYPE_FLOAT).payload);
 }
 
-static graft_value to_integer(const translator *t, graft_slot number)
+graft_value to_integer(const translator *t, graft_slot number)
 {
     if (number.type == TYPE_INTEGER)
         return number.payload;
@@ -129,6 +129,17 @@ static void translate_mixed_arithmetic(const translator *t, int operation, graft
     finish_numbers(t, operation, typed(TYPE_FLOAT, to_float(t, left)), typed(TYPE_FLOAT, to_float(t, right)));
 }
 
+void translate_operator_handler(const translator *t, vm_event event, graft_slot left, graft_slot right)
+{
+    bool skips_left = is_number_type(left.type) && !t->owner->global->type_metatables[LUA_TNUMBER];
+    if (skips_left && has_plain_handlers(t))
+        require(t,
+                negate(t, LOAD(t, global_state(t), vm_global, type_metatables[LUA_TNUMBER], ALIAS_METATABLE)),
+                "numbers have a metatable");
+    if (!translate_handler_call(t, skips_left ? right : left, event, (graft_slot[]){left, right}, 2))
+        translate_slowly(t);
+}
+
 void translate_arithmetic(const translator *t)
 {
     arithmetic sum = decode_arithmetic(t->proto, t->pc);
@@ -140,15 +151,7 @@ void translate_arithmetic(const translator *t)
     } else if (may_be_number(operands[0].type) && may_be_number(operands[1].type)) {
         translate_mixed_arithmetic(t, sum.operation, operands[0], operands[1]);
     } else {
-        graft_slot holder = operands[is_number_type(operands[0].type)];
-        bool is_plain = !is_number_type(operands[0].type) || !t->owner->global->type_metatables[LUA_TNUMBER];
-        if (is_plain && is_number_type(operands[0].type))
-            require(
-                t,
-                negate(t, LOAD(t, global_state(t), vm_global, type_metatables[LUA_TNUMBER], ALIAS_METATABLE)),
-                "numbers have a metatable");
-        if (!is_plain || !translate_handler_call(t, holder, EVENT_ADD + sum.operation, operands, 2))
-            translate_slowly(t);
+        translate_operator_handler(t, EVENT_ADD + sum.operation, operands[0], operands[1]);
     }
 }
 
@@ -251,7 +254,15 @@ static void translate_mixed_order(const translator *t, int operation, graft_slot
             graft->resume(t->builder, other);
         }
     }
-    translate_slowly(t);
+    translate_operator_handler(t, operation == LUA_OPLT ? EVENT_LT : EVENT_LE, left, right);
+}
+
+static void translate_table_equality(const translator *t, graft_slot left, graft_slot right)
+{
+    graft_path *distinct = graft->split(t->builder, op2(t, GRAFT_EQ, left.payload, right.payload), 200);
+    finish_test(t, i32(t, true));
+    graft->resume(t->builder, distinct);
+    translate_operator_handler(t, EVENT_EQ, left, right);
 }
 
 void translate_comparison(const translator *t)
@@ -263,6 +274,9 @@ void translate_comparison(const translator *t)
     graft_slot right = read_operand(t, &test.right, 1, 2);
     if (is_number_type(left.type) && is_number_type(right.type))
         finish_test(t, compare_numbers(t, test.operation, left, right));
+    else if (test.operation == LUA_OPEQ && left.type == TYPE_TABLE && right.type == TYPE_TABLE &&
+             has_plain_handlers(t))
+        translate_table_equality(t, left, right);
     else if (test.operation == LUA_OPEQ)
         finish_test(t, are_equal(t, left, right));
     else if (is_string_type(left.type) && is_string_type(right.type))

@@ -2,85 +2,16 @@
  * shortcuts, and otherwise for real. */
 #include "hosts/lua/translate/translate.h"
 
-/* A call's arguments, of which the first few have been narrowed by the recording. */
-typedef struct arguments {
-    value_list values;
-    int count;
-    graft_slot at[PROFILED_OPERANDS];
-} arguments;
-
-static bool give(const translator *t, graft_slot result)
+bool give(const translator *t, graft_slot result)
 {
     finish_call_with(t, &result, 1);
     return true;
 }
 
-static bool is_numeric(const arguments *given, int index)
-{
-    return index < given->count &&
-           (given->at[index].type == TYPE_INTEGER || given->at[index].type == TYPE_FLOAT);
-}
-
-static bool has_type(const arguments *given, int index, value_type type)
+bool has_argument(const arguments *given, int index, value_type type)
 {
     return index < given->count &&
            (type == TYPE_STRING ? is_string_type(given->at[index].type) : given->at[index].type == type);
-}
-
-static bool translate_rounding(const translator *t, graft_op round, graft_slot number)
-{
-    if (number.type == TYPE_INTEGER)
-        return give(t, number);
-    graft_value whole = convert(t, GRAFT_FLOAT_TO_SINT, GRAFT_I64, op1(t, round, number.payload));
-    require(t, op2k(t, GRAFT_NE, whole, INT64_MIN), "a float is too large for an integer");
-    return give(t, typed(TYPE_INTEGER, whole));
-}
-
-/* The first of equal arguments wins, and none is converted. */
-static bool translate_extreme(const translator *t, bool is_maximum, const arguments *given)
-{
-    graft_slot best = given->at[0];
-    for (int index = 1; index < given->count; index++)
-        if (index == PROFILED_OPERANDS || !is_numeric(given, index))
-            return false;
-    for (int index = 1; index < given->count; index++) {
-        graft_slot next = given->at[index];
-        if (best.type == TYPE_INTEGER && next.type == TYPE_INTEGER) {
-            best.payload = op2(t, is_maximum ? GRAFT_SMAX : GRAFT_SMIN, best.payload, next.payload);
-        } else if (best.type == TYPE_FLOAT && next.type == TYPE_FLOAT) {
-            best.payload = op2(t, is_maximum ? GRAFT_FGREATER : GRAFT_FLESSER, best.payload, next.payload);
-        } else if (index + 1 == given->count) {
-            graft_value wins =
-                compare_numbers(t, LUA_OPLT, is_maximum ? best : next, is_maximum ? next : best);
-            best = (graft_slot){.type = TYPE_ANY,
-                                .payload = pick(t, wins, bits_of(t, next), bits_of(t, best)),
-                                .tag = pick(t, wins, tag_of(t, next), tag_of(t, best))};
-        } else {
-            return false;
-        }
-    }
-    return give(t, best);
-}
-
-static bool translate_math(const translator *t, library_function which, const arguments *given)
-{
-    graft_slot number = given->at[0];
-    if (!is_numeric(given, 0))
-        return false;
-    switch (which) {
-    case LIBRARY_ABS:
-        return give(t, typed(number.type,
-                             op1(t, number.type == TYPE_INTEGER ? GRAFT_ABS : GRAFT_FABS, number.payload)));
-    case LIBRARY_CEIL: return translate_rounding(t, GRAFT_FCEIL, number);
-    case LIBRARY_FLOOR: return translate_rounding(t, GRAFT_FFLOOR, number);
-    case LIBRARY_MAX:
-    case LIBRARY_MIN: return translate_extreme(t, which == LIBRARY_MAX, given);
-    case LIBRARY_SQRT: return give(t, typed(TYPE_FLOAT, op1(t, GRAFT_FSQRT, to_float(t, number))));
-    case LIBRARY_COS: return give(t, typed(TYPE_FLOAT, CALL(t, cos, to_float(t, number))));
-    case LIBRARY_EXP: return give(t, typed(TYPE_FLOAT, CALL(t, exp, to_float(t, number))));
-    case LIBRARY_SIN: return give(t, typed(TYPE_FLOAT, CALL(t, sin, to_float(t, number))));
-    default: return given->count == 1 && give(t, typed(TYPE_FLOAT, CALL(t, log, to_float(t, number))));
-    }
 }
 
 static graft_value byte_at(const translator *t, graft_slot string, graft_value position)
@@ -99,8 +30,8 @@ static graft_slot character(const translator *t, graft_value byte)
 /* One byte from inside a string. Returns false with the path open for any other position. */
 static bool translate_one_byte(const translator *t, library_function which, const arguments *given)
 {
-    bool has_start = has_type(given, 1, TYPE_INTEGER), has_end = has_type(given, 2, TYPE_INTEGER);
-    if (!has_type(given, 0, TYPE_STRING) || given->count != 1 + has_start + has_end ||
+    bool has_start = has_argument(given, 1, TYPE_INTEGER), has_end = has_argument(given, 2, TYPE_INTEGER);
+    if (!has_argument(given, 0, TYPE_STRING) || given->count != 1 + has_start + has_end ||
         (has_end && !has_start) || (which == LIBRARY_SUB && !has_end))
         return false;
     graft_value position = has_start ? given->at[1].payload : i64(t, 1);
@@ -123,11 +54,11 @@ static bool translate_one_byte(const translator *t, library_function which, cons
 static bool translate_select(const translator *t, const arguments *given)
 {
     int64_t first;
-    if (has_type(given, 0, TYPE_SHORT_STRING) &&
+    if (has_argument(given, 0, TYPE_SHORT_STRING) &&
         given->at[0].payload == address(t, t->owner->characters['#']))
         return give(t, typed(TYPE_INTEGER, i64(t, given->count - 1)));
-    if (!has_type(given, 0, TYPE_INTEGER) || !graft->is_constant(t->builder, given->at[0].payload, &first) ||
-        first < 1 || first > given->count)
+    if (!has_argument(given, 0, TYPE_INTEGER) ||
+        !graft->is_constant(t->builder, given->at[0].payload, &first) || first < 1 || first > given->count)
         return false;
     value_list chosen = {given->values.first + 1 + (int)first, given->count - (int)first, 0};
     finish_call(t, move_list(t, chosen, given->values.first), NOTHING_RAN);
@@ -148,7 +79,7 @@ static bool translate_type(const translator *t, graft_slot value)
 static bool translate_set_metatable(const translator *t, const arguments *given)
 {
     static const char why[] = "setmetatable replaces a metatable, or may bring __gc";
-    if (!has_type(given, 0, TYPE_TABLE) || !has_type(given, 1, TYPE_TABLE))
+    if (!has_argument(given, 0, TYPE_TABLE) || !has_argument(given, 1, TYPE_TABLE))
         return false;
     graft_value table = given->at[0].payload, metatable = given->at[1].payload;
     require(t, negate(t, LOAD(t, table, vm_table, metatable, ALIAS_METATABLE)), why);
@@ -169,10 +100,15 @@ static bool give_iterator(const translator *t, library_function step, graft_slot
 /* Without __pairs, which no flag tells of, pairs only names `next`. */
 static bool translate_pairs_call(const translator *t, const arguments *given)
 {
-    if (!has_type(given, 0, TYPE_TABLE))
+    if (!has_argument(given, 0, TYPE_TABLE))
         return false;
     require(t, lacks_handler(t, given->at[0].payload, EVENT_INDEX, 0), "a table may have __pairs");
     return give_iterator(t, LIBRARY_NEXT, given->at[0], typed(TYPE_NIL, 0));
+}
+
+static bool is_math(library_function which)
+{
+    return which >= LIBRARY_ABS && which <= LIBRARY_TOINTEGER;
 }
 
 static bool translate_guessing(const translator *t, library_function which, const arguments *given)
@@ -187,26 +123,30 @@ static bool translate_guessing(const translator *t, library_function which, cons
     case LIBRARY_PAIRS: return translate_pairs_call(t, given);
     case LIBRARY_SETMETATABLE: return translate_set_metatable(t, given);
     case LIBRARY_CHAR:
-        if (given->count != 1 || !has_type(given, 0, TYPE_INTEGER))
+        if (given->count != 1 || !has_argument(given, 0, TYPE_INTEGER))
             return false;
         require(t, op2k(t, GRAFT_ULE, given->at[0].payload, UINT8_MAX), "a character's code is out of range");
         return give(t, character(t, given->at[0].payload));
-    default: return which >= LIBRARY_ABS && which <= LIBRARY_SQRT && translate_math(t, which, given);
+    case LIBRARY_RANDOM: return translate_random(t, given);
+    case LIBRARY_INSERT:
+        if (given->count == 2 && has_argument(given, 0, TYPE_TABLE) && !graft->is_thrifty(t->builder))
+            translate_push(t, given->at[0].payload, given->at[1]);
+        return false;
+    default: return is_math(which) && translate_math(t, which, given);
     }
 }
 
 static bool translate_as_ir(const translator *t, library_function which, value_list values)
 {
     arguments given = {values, values.count - 1, {{0}}};
-    bool is_math = which >= LIBRARY_ABS && which <= LIBRARY_SQRT;
-    bool needs_types = is_math || which == LIBRARY_BYTE || which == LIBRARY_SUB || which == LIBRARY_LEN ||
-                       which == LIBRARY_CHAR || which == LIBRARY_SETMETATABLE || which == LIBRARY_PAIRS;
-    if (given.count < 1)
+    bool needs_types = is_math(which) || library_entries[which].traits & NEEDS_TYPES;
+    if (given.count < 1 && which != LIBRARY_RANDOM)
         return false;
     for (int index = 0; index < given.count && index < PROFILED_OPERANDS; index++) {
         operand source = register_operand(values.first + 1 + index - t->first_slot);
-        given.at[index] =
-            needs_types ? read_operand(t, &source, index, is_math ? 2 : 1) : read_register(t, source.index);
+        given.at[index] = needs_types && (which != LIBRARY_INSERT || index == 0)
+                              ? read_operand(t, &source, index, is_math(which) ? 2 : 1)
+                              : read_register(t, source.index);
     }
     switch (which) {
     case LIBRARY_IPAIRS:
@@ -214,7 +154,7 @@ static bool translate_as_ir(const translator *t, library_function which, value_l
     case LIBRARY_SELECT: return translate_select(t, &given);
     case LIBRARY_TYPE: return translate_type(t, given.at[0]);
     case LIBRARY_LEN:
-        return has_type(&given, 0, TYPE_STRING) &&
+        return has_argument(&given, 0, TYPE_STRING) &&
                give(t, typed(TYPE_INTEGER, length_of_string(t, given.at[0])));
     case LIBRARY_BYTE:
     case LIBRARY_SUB: return translate_one_byte(t, which, &given);
@@ -234,21 +174,35 @@ static void require_c_room(const translator *t, value_list values)
                                     sizeof(vm_value), false));
 }
 
-void translate_c_call(const translator *t, value_list values)
+/* Calls a helper that makes the C function's frame. */
+static graft_value call_with_frame(const translator *t, helper_id helper, value_list values, int wanted)
 {
-    int wanted = wanted_results(t);
     require_c_room(t, values);
     if (opcode_of(t->instruction) == OP_TAILCALL && field_k(t->instruction))
         close_frame_variables(t, 0);
     drop_list(t);
     write_call(t, values);
     before_real_call(t, values.first);
-    graft_value caller = make_frames_real(t, decode_call(t->proto, t->pc).next_pc);
-    graft_value count =
-        CALL(t, call_c_function, region_register(t, REGISTER_THREAD), caller, slot_address(t, values.first),
-             op2k(t, GRAFT_SUB, count_of(t, values), 1), i32(t, wanted));
+    graft_value inputs[] = {
+        region_register(t, REGISTER_THREAD), make_frames_real(t, decode_call(t->proto, t->pc).next_pc),
+        slot_address(t, values.first), op2k(t, GRAFT_SUB, count_of(t, values), 1), i32(t, wanted)};
+    return call_helper(t, helper, 0, inputs);
+}
+
+void translate_c_call(const translator *t, value_list values)
+{
+    int wanted = wanted_results(t);
+    graft_value count = call_with_frame(t, HELPER_call_c_function, values, wanted);
     after_real_call(t);
     finish_call(t, (value_list){values.first, wanted == LUA_MULTRET ? COUNT_UNKNOWN : wanted, count}, C_RAN);
+}
+
+static bool translate_yield(const translator *t, value_list values)
+{
+    require(t, op2k(t, GRAFT_ULT, load_c_calls(t), FORBIDS_YIELD), "a yield is not allowed");
+    call_with_frame(t, HELPER_suspend_thread, values, wanted_results(t));
+    graft->ret(t->builder, (graft_value[]){i32(t, YIELDED)});
+    return true;
 }
 
 static bool translate_shortcut(const translator *t, const library_entry *entry, value_list values)
@@ -274,6 +228,8 @@ static bool translate_shortcut(const translator *t, const library_entry *entry, 
 bool translate_library_call(const translator *t, library_function which, value_list values)
 {
     const library_entry *entry = &library_entries[which];
+    if (which == LIBRARY_YIELD)
+        return translate_yield(t, values);
     return (values.count != COUNT_UNKNOWN && translate_as_ir(t, which, values)) ||
            (entry->quick && translate_shortcut(t, entry, values));
 }

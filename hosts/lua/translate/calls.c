@@ -17,13 +17,35 @@ void require_room(const translator *t, graft_value end)
 graft_value is_c_function(const translator *t, graft_slot value, library_function which)
 {
     graft_value wanted = address(t, (void *)(uintptr_t)stock.functions[which]);
-    return op2(t, GRAFT_AND, is_of_type(t, value, TYPE_C_FUNCTION),
-               op2(t, GRAFT_EQ, assume_type(t, value, TYPE_C_FUNCTION).payload, wanted));
+    if (!(library_entries[which].traits & IS_CLOSURE))
+        return op2(t, GRAFT_AND, is_of_type(t, value, TYPE_C_FUNCTION),
+                   op2(t, GRAFT_EQ, assume_type(t, value, TYPE_C_FUNCTION).payload, wanted));
+    static const vm_c_closure other = {0};
+    graft_value closure = pick(t, is_of_type(t, value, TYPE_C_CLOSURE),
+                               assume_type(t, value, TYPE_C_CLOSURE).payload, address(t, &other));
+    return op2(t, GRAFT_EQ, LOAD(t, closure, vm_c_closure, function, ALIAS_UPVALUES), wanted);
 }
 
 static bool is_tail_call(const translator *t)
 {
     return opcode_of(t->instruction) == OP_TAILCALL;
+}
+
+static bool calls_metamethod(const translator *t)
+{
+    translator caller = is_tail_call(t) && t->depth > 0 ? calling_frame(t) : *t;
+    return decode_call(caller.proto, caller.pc).is_metamethod;
+}
+
+graft_value load_c_calls(const translator *t)
+{
+    return LOAD(t, region_register(t, REGISTER_THREAD), lua_State, c_calls, ALIAS_FRAMES);
+}
+
+static void count_c_call(const translator *t, int change)
+{
+    STORE(t, region_register(t, REGISTER_THREAD), lua_State, c_calls,
+          op2k(t, GRAFT_ADD, load_c_calls(t), change), ALIAS_FRAMES);
 }
 
 /* A tail call from an inlined frame stands where that frame's function was called. */
@@ -112,6 +134,11 @@ static void require_native_call(const translator *t, const function *callee, gra
             t, element_address(t, slot_address(t, called_slot(t, values)), slots, sizeof(vm_value), false));
     }
     poll_hook(t, t->pc);
+    if (calls_metamethod(t))
+        expect(
+            t,
+            op2k(t, GRAFT_ULT, op2k(t, GRAFT_AND, load_c_calls(t), FORBIDS_YIELD - 1), NATIVE_C_DEPTH_LIMIT),
+            "metamethods are nested deeply");
     if (!is_tail_call(t) || t->depth > 0) {
         graft_value limit = load_member(t, address(t, graft->stack_limit(t->owner->engine)), 0,
                                         sizeof(uintptr_t), ALIAS_FRAMES);
@@ -170,10 +197,13 @@ static void call_natively(const translator *from, function *callee, value_list v
                        values.count == COUNT_UNKNOWN ? 0 : (uint32_t)values.count);
     before_real_call(t, values.first);
     graft_value call = call_after(t, make_frames_real(t, shape.next_pc));
-    STORE(t, call, vm_call, kind, i32(t, call_kind(shape.wanted, is_tail_call(from) ? CALL_IS_TAIL : 0)),
-          ALIAS_FRAMES);
+    STORE(t, call, vm_call, kind, i32(t, kind_of_call(shape, is_tail_call(from))), ALIAS_FRAMES);
     graft_value code = open_callee(t, callee, call, slot_address(t, values.first), values, arguments);
+    if (shape.is_metamethod)
+        count_c_call(t, 1);
     graft_value count = call_helper(t, HELPER_region, code, arguments);
+    if (shape.is_metamethod)
+        count_c_call(t, -1);
 
     graft_block returned = graft->block(t->builder, false), handed_over = graft->block(t->builder, false);
     graft->branch(t->builder, op2k(t, GRAFT_SLT, count, 0), handed_over, returned, GRAFT_UNLIKELY);
@@ -225,30 +255,44 @@ static function *only_handler(const translator *t)
                                                                                : NULL;
 }
 
-/* The frame goes where the result does, so that an interpreter which takes over needs only to return. */
-bool can_inline_handler(const translator *t)
+bool has_plain_handlers(const translator *t)
 {
-    call_shape shape = decode_call(t->proto, t->pc);
-    const pc_facts *facts = t->function->facts;
-    return only_handler(t) && opcode_of(t->instruction) != OP_SELF && facts[t->pc].named <= shape.called &&
-           register_bound(&facts[shape.next_pc].live) <= shape.called + 1 &&
-           register_bound(&facts[t->pc].captured) <= shape.called;
+    graft_fact facts[GRAFT_FACTS];
+    uint32_t count = read_facts(t, CHANNEL_CALLEE, facts);
+    for (uint32_t index = 0; index < count && index < GRAFT_FACTS; index++)
+        if (facts[index].value % (1 << CALLEE_KIND_BITS) != CALLEE_TABLE)
+            return false;
+    return count > 0 && t->failures == 0;
+}
+
+/* The arguments are put after the function once all guards have passed. */
+static void call_handler(const translator *t, graft_value table, vm_event event, value_list values,
+                         const graft_slot *arguments)
+{
+    function *handler = only_handler(t);
+    graft_value closure = load_handler(t, table, event);
+    if (handler)
+        require(t, has_proto(t, closure, handler), "a metamethod has changed");
+    bool is_inlined = may_inline(t, handler, values);
+    if (is_inlined)
+        require_frame_room(t, handler, values);
+    else
+        require_native_call(t, handler, closure, values);
+    if (opcode_of(t->instruction) == OP_SELF)
+        write_register(t, field_a(t->instruction) + 1, arguments[0]);
+    write_slot(t, values.first, typed(TYPE_CLOSURE, closure));
+    for (int index = 1; index < values.count; index++)
+        write_slot(t, values.first + index, arguments[index - 1]);
+    (is_inlined ? inline_call : call_natively)(t, handler, values);
 }
 
 bool translate_handler_call(const translator *t, graft_slot holder, vm_event event,
                             const graft_slot *arguments, int count)
 {
-    value_list values = {t->first_slot + field_a(t->instruction), 1 + count, 0};
-    function *handler = only_handler(t);
-    if (holder.type != TYPE_TABLE || !can_inline_handler(t) || !may_inline(t, handler, values))
+    if (holder.type != TYPE_TABLE || !has_plain_handlers(t))
         return false;
-    graft_value closure = load_handler(t, holder.payload, event);
-    require(t, has_proto(t, closure, handler), "a metamethod has changed");
-    require_frame_room(t, handler, values);
-    write_slot(t, values.first, typed(TYPE_CLOSURE, closure));
-    for (int index = 0; index < count; index++)
-        write_slot(t, values.first + 1 + index, arguments[index]);
-    inline_call(t, handler, values);
+    value_list values = {t->first_slot + decode_call(t->proto, t->pc).called, 1 + count, 0};
+    call_handler(t, holder.payload, event, values, arguments);
     return true;
 }
 
@@ -258,20 +302,11 @@ static void call_table(const translator *t, graft_value table, value_list values
         graft->deoptimise(t->builder, (uint32_t)t->pc, 0, "a table is called with an open list");
         return;
     }
-    function *handler = only_handler(t);
-    graft_value closure = load_handler(t, table, EVENT_CALL);
-    if (handler)
-        require(t, has_proto(t, closure, handler), "a metamethod has changed");
+    graft_slot arguments[KNOWN_COUNT_LIMIT];
+    for (int index = 0; index < values.count; index++)
+        arguments[index] = read_slot(t, values.first + index);
     values.count++;
-    bool is_inlined = may_inline(t, handler, values);
-    if (is_inlined)
-        require_frame_room(t, handler, values);
-    else
-        require_native_call(t, handler, closure, values);
-    for (int slot = values.first + values.count - 1; slot > values.first; slot--)
-        write_slot(t, slot, read_slot(t, slot - 1));
-    write_slot(t, values.first, typed(TYPE_CLOSURE, closure));
-    (is_inlined ? inline_call : call_natively)(t, handler, values);
+    call_handler(t, table, EVENT_CALL, values, arguments);
 }
 
 typedef struct callee_profile {

@@ -132,6 +132,12 @@ void translate_closure(const translator *t)
 void translate_concatenation(const translator *t)
 {
     int first = t->first_slot + field_a(t->instruction), count = field_b(t->instruction);
+    if (count == 2 && has_plain_handlers(t)) {
+        operand left = register_operand(field_a(t->instruction));
+        graft_slot pieces[] = {read_operand(t, &left, 0, 2), read_slot(t, first + 1)};
+        if (translate_handler_call(t, pieces[0], EVENT_CONCAT, pieces, 2))
+            return;
+    }
     require_no_collection(t);
     graft->write_slots(t->builder, (uint32_t)first, (uint32_t)count);
     graft_value joined = CALL(t, join_values, global_state(t), slot_address(t, first),

@@ -67,7 +67,8 @@ void poll_hook(const translator *t, int pc)
 {
     graft_value mask = graft->load(t->builder, GRAFT_I32, region_register(t, REGISTER_THREAD),
                                    offsetof(lua_State, hook_mask), ALIAS_FRAMES, GRAFT_VOLATILE);
-    graft->require(t->builder, negate(t, mask), (uint32_t)pc, GRAFT_EXPECTED, "a hook was set");
+    graft->require(t->builder, negate(t, mask), (uint32_t)pc, GRAFT_EXPECTED,
+                   "a sample or a debug hook was due");
 }
 
 void before_real_call(const translator *t, int dead_slot)
@@ -100,8 +101,7 @@ void require_no_collection(const translator *t)
 {
     graft_value debt = LOAD(t, global_state(t), vm_global, debt, ALIAS_COLLECTOR);
     graft_block after = begin_if(t, op2k(t, GRAFT_SGT, debt, 0), GRAFT_UNLIKELY);
-    graft_value state = LOAD(t, global_state(t), vm_global, collector_switch, ALIAS_COLLECTOR);
-    expect(t, op2k(t, GRAFT_NE, state, this_build.collector_running), "the collector is due");
+    expect(t, negate(t, CALL(t, wants_step, global_state(t))), "the collector is due");
     end_if(t, after);
 }
 
@@ -124,15 +124,32 @@ static void proceed_after_slow_path(const translator *t, int pc)
     graft->go(t->builder, (uint32_t)pc);
 }
 
+static void finish_slow_test(const translator *t, graft_value outcome)
+{
+    graft_path *otherwise = graft->split(t->builder, outcome, GRAFT_EVEN);
+    proceed_after_slow_path(t, pc_after_test(t, true));
+    graft->resume(t->builder, otherwise);
+    proceed_after_slow_path(t, pc_after_test(t, false));
+}
+
+void finish_with_handler(const translator *t, graft_slot result, bool was_inlined)
+{
+    vm_opcode opcode = opcode_of(t->instruction);
+    if (is_test(opcode)) {
+        (was_inlined ? finish_test : finish_slow_test)(t, is_truthy(t, result));
+        return;
+    }
+    if (!is_table_store(opcode))
+        write_register(t, field_a(t->instruction), result);
+    (was_inlined ? proceed : proceed_after_slow_path)(t, next_pc(t));
+}
+
 void translate_slowly(const translator *t)
 {
     vm_opcode opcode = opcode_of(t->instruction);
     graft_value outcome = emit_slowly(t);
     if (is_test(opcode)) {
-        graft_path *otherwise = graft->split(t->builder, outcome, GRAFT_EVEN);
-        proceed_after_slow_path(t, pc_after_test(t, true));
-        graft->resume(t->builder, otherwise);
-        proceed_after_slow_path(t, pc_after_test(t, false));
+        finish_slow_test(t, outcome);
         return;
     }
     bool has_result = opcode < OP_SETTABUP || (opcode > OP_SETFIELD && opcode <= OP_CONCAT);
@@ -253,7 +270,7 @@ void translate_instruction(const translator *t)
         poll_hook(t, t->pc);
     if (opcode <= OP_GETUPVAL)
         finish_with(t, loaded_value(t));
-    else if (opcode >= OP_SETTABUP && opcode <= OP_SETFIELD)
+    else if (is_table_store(opcode))
         translate_set(t);
     else if (is_table_access(opcode))
         translate_get(t);

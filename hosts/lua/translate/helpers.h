@@ -30,25 +30,26 @@ enum { CLASSES_PER_FAMILY = 7, FIELD_GROUPS = 5, FIRST_FAMILY_CLASS = 9 };
 #define ALIAS_TABLES (ALIAS_SHAPE | ALIAS_METATABLE | WHOLE_FAMILIES(FAMILY_ELEMENTS | FAMILY_FIELDS))
 #define ALIAS_STACK (ALIAS_SLOTS | WHOLE_FAMILIES(FAMILY_CELLS))
 #define ALIAS_LOOKUP (ALIAS_LIMIT | ALIAS_FLAGS) /* What looking into a table may change. */
+#define ALIAS_GROWTH ((ALIAS_TABLES & ~ALIAS_METATABLE) | ALIAS_COLLECTOR) /* And adding a key. */
 
 /* Signatures give the result, then the parameters: v void, i i32, l i64, d f64, p pointer. */
 /* clang-format off */
 #define LUA_HELPERS(X)                                                                                        \
     X(table_barrier,      "vpp",     GRAFT_COLD,      ALIAS_COLLECTOR, ALIAS_COLLECTOR)                       \
     X(forward_barrier,    "vppp",    GRAFT_COLD,      ALIAS_COLLECTOR, ALIAS_COLLECTOR)                       \
+    X(wants_step,         "ip",      GRAFT_COLD,      ALIAS_COLLECTOR, ALIAS_COLLECTOR)                       \
     X(table_get_integer,  "ppl",     0,               ALIAS_SHAPE, ALIAS_LIMIT)                               \
     X(hash_get_integer,   "ppl",     GRAFT_REMOVABLE, ALIAS_NODES, 0)                                         \
     X(table_length,       "lp",      0,               ALIAS_SHAPE | FAMILY_ELEMENTS, ALIAS_LOOKUP)            \
     X(quick_get,          "ppilil",  0,               ALIAS_TABLES, ALIAS_LOOKUP)                             \
-    X(quick_set,          "ippilil", 0,               ALIAS_TABLES | ALIAS_COLLECTOR,                         \
-                                                      (ALIAS_TABLES & ~ALIAS_METATABLE) | ALIAS_COLLECTOR)    \
+    X(quick_set,          "ippilil", 0,               ALIAS_TABLES | ALIAS_COLLECTOR, ALIAS_GROWTH)           \
+    X(place_field,        "pppp",    0,               ALIAS_TABLES | ALIAS_COLLECTOR, ALIAS_GROWTH)           \
+    X(place_element,      "pppl",    0,               ALIAS_TABLES | ALIAS_COLLECTOR, ALIAS_GROWTH)           \
     X(quick_equal,        "ipilil",  0,               ALIAS_TABLES, ALIAS_FLAGS)                              \
     X(step_pairs,         "ipi",     0,               ALIAS_TABLES | ALIAS_SLOTS, ALIAS_SLOTS)                \
     X(new_table,          "ppp",     GRAFT_FRESH,     ALIAS_COLLECTOR, ALIAS_COLLECTOR)                       \
-    X(store_field_anew,   "ippppil", 0,               ALIAS_TABLES | ALIAS_COLLECTOR,                         \
-                                                      (ALIAS_TABLES & ~ALIAS_METATABLE) | ALIAS_COLLECTOR)    \
-    X(store_list,         "ippii",   0,               ALIAS_TABLES | ALIAS_SLOTS | ALIAS_COLLECTOR,           \
-                                                      (ALIAS_TABLES & ~ALIAS_METATABLE) | ALIAS_COLLECTOR)    \
+    X(store_field_anew,   "ippppil", 0,               ALIAS_TABLES | ALIAS_COLLECTOR, ALIAS_GROWTH)           \
+    X(store_list,         "ippii",   0,               ALIAS_TABLES | ALIAS_SLOTS | ALIAS_COLLECTOR, ALIAS_GROWTH)           \
     X(join_values,        "ppppp",   0,               ALIAS_SLOTS | ALIAS_COLLECTOR, ALIAS_COLLECTOR)         \
     X(compare_strings,    "ipp",     GRAFT_REMOVABLE, ALIAS_FRAMES, 0)                                        \
     X(new_closure,        "ppppp",   GRAFT_FRESH,     ALIAS_UPVALUES | ALIAS_COLLECTOR, ALIAS_COLLECTOR)      \
@@ -56,17 +57,22 @@ enum { CLASSES_PER_FAMILY = 7, FIELD_GROUPS = 5, FIRST_FAMILY_CLASS = 9 };
                                                       ALIAS_STACK | ALIAS_UPVALUES | ALIAS_COLLECTOR)         \
     X(float_modulo,       "ddd",     GRAFT_REMOVABLE, 0, 0)                                                   \
     X(float_power,        "ddd",     GRAFT_REMOVABLE, 0, 0)                                                   \
+    X(float_remainder,    "ddd",     GRAFT_REMOVABLE, 0, 0)                                                   \
+    X(atan2,              "ddd",     GRAFT_REMOVABLE, 0, 0)                                                   \
+    X(tan,                "dd",      GRAFT_REMOVABLE, 0, 0)                                                   \
     X(sin,                "dd",      GRAFT_REMOVABLE, 0, 0)                                                   \
     X(cos,                "dd",      GRAFT_REMOVABLE, 0, 0)                                                   \
     X(exp,                "dd",      GRAFT_REMOVABLE, 0, 0)                                                   \
     X(log,                "dd",      GRAFT_REMOVABLE, 0, 0)                                                   \
     X(compare_mixed,      "ild",     GRAFT_REMOVABLE, 0, 0)                                                   \
+    X(random_up_to,       "lpl",     0,               0, 0)                                                   \
     X(prepare_loop,       "ip",      0,               ALIAS_SLOTS, ALIAS_SLOTS)                               \
     X(move_values,        "vppii",   0,               ALIAS_STACK, ALIAS_SLOTS)                               \
     X(copy_varargs,       "ipppi",   0,               ALIAS_SLOTS | ALIAS_FRAMES, ALIAS_STACK)                \
     X(open_frame,         "ppi",     0,               ALIAS_SLOTS | ALIAS_FRAMES, ALIAS_SLOTS | ALIAS_FRAMES) \
     X(next_call,          "ppp",     GRAFT_COLD,      GRAFT_ALIAS_ALL, ALIAS_FRAMES | ALIAS_COLLECTOR)        \
     X(call_c_function,    "ipppii",  0,               GRAFT_ALIAS_ALL, GRAFT_ALIAS_ALL)                       \
+    X(suspend_thread,     "vpppii",  0,               GRAFT_ALIAS_ALL, GRAFT_ALIAS_ALL)                       \
     X(run_slowly,         "ipi",     0,               GRAFT_ALIAS_ALL, GRAFT_ALIAS_ALL)
 
 /* Those whose address comes with each call. */

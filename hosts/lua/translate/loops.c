@@ -26,10 +26,13 @@ void translate_for_prepare(const translator *t)
     int a = field_a(t->instruction), step = constant_step(t, t->pc);
     graft_slot start = read_state(t, FOR_INDEX), limit = read_state(t, FOR_LIMIT);
     graft_value runs;
-    if (step != 0 && start.type == TYPE_INTEGER && limit.type == TYPE_INTEGER) {
-        graft_value low = step > 0 ? start.payload : limit.payload,
-                    high = step > 0 ? limit.payload : start.payload;
-        graft_value turns = op2k(t, GRAFT_UDIV, op2(t, GRAFT_SUB, high, low), step > 0 ? step : -step);
+    graft_slot stride = step ? typed(TYPE_INTEGER, i64(t, step > 0 ? step : -step)) : read_state(t, FOR_STEP);
+    if ((step || t->failures == 0) && start.type == TYPE_INTEGER && limit.type == TYPE_INTEGER &&
+        stride.type == TYPE_INTEGER) {
+        require(t, op2k(t, GRAFT_SGT, stride.payload, 0), "a loop's step is not positive");
+        graft_value low = step >= 0 ? start.payload : limit.payload,
+                    high = step >= 0 ? limit.payload : start.payload;
+        graft_value turns = op2(t, GRAFT_UDIV, op2(t, GRAFT_SUB, high, low), stride.payload);
         write_register(t, a + FOR_LIMIT, typed(TYPE_INTEGER, turns));
         write_register(t, a + FOR_VARIABLE, start);
         runs = op2(t, GRAFT_SLE, low, high);
@@ -101,18 +104,12 @@ static graft_slot require_state(const translator *t, int which, value_type type)
     return value;
 }
 
-static void finish_ipairs_turn(const translator *t, call_shape shape, graft_value key, graft_value place)
+static void finish_entry(const translator *t, call_shape shape, graft_slot key, graft_slot value)
 {
-    bool saw_nil, saw_other;
     int first = t->first_slot + shape.called;
-    graft_slot element =
-        load_as(t, place, FAMILY_ELEMENTS, recorded_type(t, CHANNEL_RESULT, &saw_nil, &saw_other));
-    write_slot(t, first - FIRST_VARIABLE + CONTROL, typed(TYPE_INTEGER, key));
+    write_slot(t, first - FIRST_VARIABLE + CONTROL, key);
     for (int index = 0; index < shape.wanted; index++)
-        write_slot(t, first + index,
-                   index == 0   ? typed(TYPE_INTEGER, key)
-                   : index == 1 ? element
-                                : typed(TYPE_NIL, 0));
+        write_slot(t, first + index, index == 0 ? key : index == 1 ? value : typed(TYPE_NIL, 0));
     proceed(t, jump_target(t->proto->code[shape.next_pc], shape.next_pc));
 }
 
@@ -131,7 +128,9 @@ static void translate_ipairs(const translator *t, call_shape shape, unsigned rou
         place = array_place(t, table, key);
     }
     ends[0] = graft->split(t->builder, holds_value(t, place, FAMILY_ELEMENTS), GRAFT_LIKELY - 50);
-    finish_ipairs_turn(t, shape, key, place);
+    bool saw_nil, saw_other;
+    finish_entry(t, shape, typed(TYPE_INTEGER, key),
+                 load_as(t, place, FAMILY_ELEMENTS, recorded_type(t, CHANNEL_RESULT, &saw_nil, &saw_other)));
     if (ends[1]) {
         graft->resume(t->builder, ends[1]);
         graft_value is_hint = any_bit(t, LOAD(t, table, vm_table, flags, ALIAS_FLAGS), TABLE_LIMIT_IS_HINT);
@@ -146,10 +145,79 @@ static void translate_ipairs(const translator *t, call_shape shape, unsigned rou
     proceed(t, shape.next_pc + 1);
 }
 
-static void translate_pairs(const translator *t, call_shape shape)
+/* These two take the usual turns of a traversal, and leave the path for the others open. */
+static void take_next_element(const translator *t, call_shape shape, graft_value table, graft_slot control)
+{
+    graft_value key = op2k(t, GRAFT_ADD, assume_type(t, control, TYPE_INTEGER).payload, 1);
+    graft_value is_element =
+        op2(t, GRAFT_AND, is_of_type(t, control, TYPE_INTEGER), op2k(t, GRAFT_NE, key, 1));
+    graft_path *others[2] = {
+        graft->split(t->builder, op2(t, GRAFT_AND, is_element, is_in_array(t, table, key)), 800)};
+    graft_value place = array_place(t, table, key);
+    others[1] = graft->split(t->builder, holds_value(t, place, FAMILY_ELEMENTS), 950);
+    finish_entry(t, shape, typed(TYPE_INTEGER, key), load_as(t, place, FAMILY_ELEMENTS, TYPE_ANY));
+    graft->meet(t->builder, others, 2);
+}
+
+/* The first node from `index` on that holds a value, or the one after the last. */
+static graft_value skip_empty_nodes(const translator *t, graft_value nodes, graft_value index,
+                                    graft_value count)
+{
+    graft_variable cursor = graft->variable(t->builder, GRAFT_I32);
+    graft_block again = graft->block(t->builder, true);
+    graft->set(t->builder, cursor, index);
+    end_if(t, again);
+    junction arms = {0};
+    index = graft->get(t->builder, cursor);
+    join_if(t, &arms, op2(t, GRAFT_UGE, index, count), index, 100);
+    graft_block found = graft->block(t->builder, false);
+    graft->set(t->builder, cursor, op2k(t, GRAFT_ADD, index, 1));
+    graft_value node = element_address(t, nodes, index, sizeof(vm_node), false);
+    graft->branch(t->builder, holds_value(t, node, FAMILY_ELEMENTS | FAMILY_FIELDS), found, again, 750);
+    graft->begin(t->builder, found);
+    return join_last(t, &arms, index);
+}
+
+/* Like step_pairs, keeps a guess at the key's node in the closing value's unused payload. */
+static void take_next_node(const translator *t, call_shape shape, graft_value table, graft_slot control)
+{
+    int closing = t->first_slot + shape.called - FIRST_VARIABLE + CLOSING;
+    graft->write_slots(t->builder, (uint32_t)closing, 1);
+    graft_value nodes = LOAD(t, table, vm_table, nodes, ALIAS_NODES);
+    graft_value count = op2(t, GRAFT_SHL, i32(t, 1), LOAD(t, table, vm_table, log_nodes, ALIAS_NODES));
+    graft_value guess = load_member(t, slot_address(t, closing), 0, sizeof(uint32_t), ALIAS_SLOTS);
+    graft_value index = op2(t, GRAFT_AND, guess, op2k(t, GRAFT_SUB, count, 1));
+    graft_value node = element_address(t, nodes, index, sizeof(vm_node), false);
+    graft_value is_fit = op2(
+        t, GRAFT_AND, op2(t, GRAFT_EQ, LOAD(t, node, vm_node, key.integer, ALIAS_NODES), bits_of(t, control)),
+        op2(t, GRAFT_EQ, LOAD(t, node, vm_node, key_tag, ALIAS_NODES), tag_of(t, control)));
+    graft_path *others[2] = {graft->split(t->builder, is_fit, 800)};
+    is_fit = op2(t, GRAFT_AND, is_truthy(t, control), is_of_type(t, read_slot(t, closing), TYPE_NIL));
+    others[1] = graft->split(t->builder, is_fit, GRAFT_LIKELY);
+
+    index = skip_empty_nodes(t, nodes, op2k(t, GRAFT_ADD, index, 1), count);
+    graft_path *ended = graft->split(t->builder, op2(t, GRAFT_ULT, index, count), 850);
+    store_member(t, slot_address(t, closing), 0, sizeof(uint32_t), index, ALIAS_SLOTS);
+    node = element_address(t, nodes, index, sizeof(vm_node), false);
+    graft_slot key = {.type = TYPE_ANY,
+                      .payload = LOAD(t, node, vm_node, key.integer, ALIAS_NODES),
+                      .tag = LOAD(t, node, vm_node, key_tag, ALIAS_NODES)};
+    finish_entry(t, shape, key, load_as(t, node, FAMILY_ELEMENTS | FAMILY_FIELDS, TYPE_ANY));
+    graft->resume(t->builder, ended);
+    proceed(t, shape.next_pc + 1);
+    graft->meet(t->builder, others, 2);
+}
+
+static void translate_pairs(const translator *t, call_shape shape, unsigned routes)
 {
     int state = t->first_slot + field_a(t->instruction);
-    require_state(t, ITERATED, TYPE_TABLE);
+    graft_value table = require_state(t, ITERATED, TYPE_TABLE).payload;
+    if (opcode_of(t->instruction) == OP_TFORCALL && !graft->is_thrifty(t->builder)) {
+        if (routes & ROUTE_IN_ARRAY)
+            take_next_element(t, shape, table, read_slot(t, state + CONTROL));
+        if (routes & ROUTE_BEYOND_ARRAY)
+            take_next_node(t, shape, table, read_slot(t, state + CONTROL));
+    }
     graft->write_slots(t->builder, (uint32_t)state + ITERATED, FIRST_VARIABLE - ITERATED);
     graft->forget_slots(t->builder, (uint32_t)state + CONTROL, 1);
     graft->forget_slots(t->builder, (uint32_t)state + FIRST_VARIABLE, UINT32_MAX);
@@ -210,7 +278,7 @@ void translate_iteration(const translator *t)
             !splits_for(t, is_pairs ? LIBRARY_NEXT : LIBRARY_IPAIRS_STEP, callee_count, &others))
             continue;
         if (is_pairs)
-            translate_pairs(t, shape);
+            translate_pairs(t, shape, routes);
         else
             translate_ipairs(t, shape, routes);
         if (!others)

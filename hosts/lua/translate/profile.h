@@ -55,7 +55,7 @@ enum route {
     ROUTE_APPENDS = 1 << 8,       /* Just past a limit that was a hint. */
     ROUTE_GENERAL = 1 << 9,       /* None of the above, but no metamethod was called. */
     ROUTE_HANDLER = 1 << 10,
-    ROUTE_SECOND_OPERAND = 1 << 11, /* The metamethod was that of the second operand. */
+    ROUTE_PLACES = 1 << 11, /* A store of no nil, under a new key or an integer among the nodes. */
 };
 
 /* A place_fact is where a string key was, or else how many nodes were searched for it in vain. */

@@ -179,16 +179,19 @@ static unsigned store_route(const recorder *r, const vm_table *table, const vm_v
     unsigned kind = !is_nil(old)       ? (old->tag == value->tag ? ROUTE_SAME_TYPE : ROUTE_OTHER_TYPE)
                     : table->metatable ? ROUTE_FILLS | ROUTE_HAS_METATABLE
                                        : ROUTE_FILLS;
+    bool can_place = !is_nil(value) && !find_handler(r->L->global, table->metatable, EVENT_NEWINDEX);
+    unsigned otherwise =
+        !can_place ? ROUTE_GENERAL : ROUTE_PLACES | (table->metatable ? ROUTE_HAS_METATABLE : 0);
     if (key->tag == TAG_SHORT_STRING) {
         note_key_place(r, 0, table, key->as.string, is_constant);
-        return is_nil(old) ? ROUTE_GENERAL : kind;
+        return is_nil(old) ? otherwise : kind;
     }
     if (key->tag != TAG_INTEGER)
         return ROUTE_GENERAL;
     if ((uint64_t)key->as.integer - 1 < table->limit)
         return ROUTE_IN_ARRAY | kind;
     bool appends = key->as.integer == (int64_t)table->limit + 1 && table->limit < array_size(table);
-    return appends ? ROUTE_APPENDS | (kind & ROUTE_HAS_METATABLE) : ROUTE_GENERAL;
+    return appends ? ROUTE_APPENDS | (kind & ROUTE_HAS_METATABLE) : otherwise;
 }
 
 static void record_access(const recorder *r)
@@ -204,7 +207,7 @@ static void record_access(const recorder *r)
     const vm_value *value = note_operand(r, 2, &access.value);
     const vm_value *handler = handler_of(r, object, EVENT_NEWINDEX);
     if (object->tag != TAG_TABLE || (handler && is_nil(peek(object->as.table, key))))
-        note(r, CHANNEL_ROUTE, ROUTE_GENERAL | ROUTE_HANDLER);
+        note_handler(r, object, EVENT_NEWINDEX, ROUTE_GENERAL);
     else
         note(r, CHANNEL_ROUTE, store_route(r, object->as.table, key, value, is_constant));
 }
@@ -215,7 +218,7 @@ static void record_length(const recorder *r)
     const vm_value *object = note_operand(r, 0, &source);
     if (object->tag != TAG_TABLE || handler_of(r, object, EVENT_LEN)) {
         if (!is_string(object))
-            note(r, CHANNEL_ROUTE, ROUTE_HANDLER);
+            note_handler(r, object, EVENT_LEN, 0);
         return;
     }
     const vm_table *table = object->as.table;
@@ -228,18 +231,20 @@ static void record_length(const recorder *r)
     note(r, CHANNEL_ROUTE, route | (table->metatable ? ROUTE_HAS_METATABLE : 0));
 }
 
+/* Only a number is passed over without a look at its metatable. */
+static void note_operator_handler(const recorder *r, const vm_value *left, const vm_value *right,
+                                  vm_event event)
+{
+    note_handler(r, is_number(left) ? right : left, event, 0);
+}
+
 static void record_arithmetic(const recorder *r)
 {
     arithmetic sum = decode_arithmetic(r->proto, r->pc);
     const vm_value *left = note_operand(r, 0, &sum.left);
     const vm_value *right = note_operand(r, 1, &sum.right);
-    vm_event event = EVENT_ADD + sum.operation;
-    if (is_number(left) && is_number(right))
-        return;
-    if (handler_of(r, left, event))
-        note_handler(r, left, event, ROUTE_PLAIN);
-    else
-        note_handler(r, right, event, ROUTE_SECOND_OPERAND);
+    if (!is_number(left) || !is_number(right))
+        note_operator_handler(r, left, right, EVENT_ADD + sum.operation);
 }
 
 static void record_comparison(const recorder *r)
@@ -248,18 +253,19 @@ static void record_comparison(const recorder *r)
     const vm_value *left = note_key(r, 0, &test.left);
     const vm_value *right = note_key(r, 1, &test.right);
     bool may_ask = left->tag == right->tag && (left->tag == TAG_TABLE || left->tag == TAG_USERDATA);
-    if (test.operation != LUA_OPEQ || !may_ask)
-        return;
-    if (handler_of(r, left, EVENT_EQ) || handler_of(r, right, EVENT_EQ))
-        note(r, CHANNEL_ROUTE, ROUTE_HANDLER);
-    else if (metatable_of(r->L->global, left) || metatable_of(r->L->global, right))
+    if (test.operation != LUA_OPEQ) {
+        if (!(is_number(left) && is_number(right)) && !(is_string(left) && is_string(right)))
+            note_operator_handler(r, left, right, test.operation == LUA_OPLT ? EVENT_LT : EVENT_LE);
+    } else if (may_ask && (handler_of(r, left, EVENT_EQ) || handler_of(r, right, EVENT_EQ))) {
+        note_handler(r, left, EVENT_EQ, 0);
+    } else if (may_ask && (metatable_of(r->L->global, left) || metatable_of(r->L->global, right))) {
         note(r, CHANNEL_ROUTE, ROUTE_HAS_METATABLE);
+    }
 }
 
 static library_function record_callee(const recorder *r, const vm_value *called, int count)
 {
-    library_function which =
-        called->tag == TAG_C_FUNCTION ? identify_function(called->as.function) : LIBRARY_COUNT;
+    library_function which = identify_function(called);
     for (int index = 1; which < LIBRARY_COUNT && index <= count; index++) {
         if (library_entries[which].traits & TAKES_CALLBACK &&
             (called[index].tag & TAG_TYPE_BITS) == LUA_TFUNCTION)
@@ -299,8 +305,12 @@ static void record_iteration(const recorder *r)
     const vm_value *state = &r->base[field_a(r->instruction)];
     if (opcode_of(r->instruction) == OP_TFORPREP && !is_false(&state[3]))
         note(r, CHANNEL_OPERAND + 3, type_of_tag(state[3].tag));
-    if (record_callee(r, state, 2) != LIBRARY_IPAIRS_STEP || state[1].tag != TAG_TABLE ||
-        state[2].tag != TAG_INTEGER)
+    library_function which = record_callee(r, state, 2);
+    if (which == LIBRARY_NEXT && state[1].tag == TAG_TABLE)
+        note(r, CHANNEL_ROUTE,
+             (state[1].as.table->limit ? ROUTE_IN_ARRAY : 0) |
+                 (state[1].as.table->last_free ? ROUTE_BEYOND_ARRAY : 0));
+    if (which != LIBRARY_IPAIRS_STEP || state[1].tag != TAG_TABLE || state[2].tag != TAG_INTEGER)
         return;
     vm_value key = {.as.integer = (int64_t)((uint64_t)state[2].as.integer + 1), .tag = TAG_INTEGER};
     const vm_table *table = state[1].as.table;
@@ -316,9 +326,14 @@ static void record_iteration(const recorder *r)
 static void record_concatenation(const recorder *r)
 {
     const vm_value *pieces = &r->base[field_a(r->instruction)];
-    for (int index = 0; index < field_b(r->instruction); index++)
-        if (!is_string(&pieces[index]) && !is_number(&pieces[index]))
-            note(r, CHANNEL_ROUTE, ROUTE_HANDLER);
+    note_type(r, CHANNEL_OPERAND, pieces);
+    for (int index = 0; index < field_b(r->instruction); index++) {
+        if (!is_string(&pieces[index]) && !is_number(&pieces[index])) {
+            note_handler(r, pieces, EVENT_CONCAT, 0);
+            lua_checkstack(r->L, CONCAT_ROOM);
+            return;
+        }
+    }
 }
 
 static void record_other(const recorder *r)

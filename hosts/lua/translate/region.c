@@ -39,9 +39,10 @@ static call_shape call_made_by(const graft_frame *frame)
     return decode_call(&running->original, (int)frame->pc);
 }
 
-static uint16_t status_of(const graft_frame *frame)
+int32_t kind_of_call(call_shape shape, bool is_tail_call)
 {
-    return frame->note & NOTE_IS_TAIL_CALL ? CALL_IS_TAIL : 0;
+    return call_kind(shape.wanted,
+                     (is_tail_call ? CALL_IS_TAIL : 0) | (shape.is_metamethod ? CALL_IS_FRESH : 0));
 }
 
 graft_value call_after(const translator *t, graft_value call)
@@ -65,7 +66,8 @@ graft_value make_frames_real(const translator *t, int next_pc)
         call = call_after(t, call);
         STORE(t, call, vm_call, function, slot_address(t, first - 1), ALIAS_FRAMES);
         STORE(t, call, vm_call, top, slot_address(t, first + running->armed.register_count), ALIAS_FRAMES);
-        STORE(t, call, vm_call, kind, i32(t, call_kind(shape.wanted, status_of(frame))), ALIAS_FRAMES);
+        STORE(t, call, vm_call, kind, i32(t, kind_of_call(shape, frame->note & NOTE_IS_TAIL_CALL)),
+              ALIAS_FRAMES);
         if (running->original.is_vararg)
             STORE(t, call, vm_call, vararg_count, i32(t, (int64_t)(frame->note >> 1)), ALIAS_FRAMES);
     }
@@ -84,7 +86,7 @@ static int32_t rebuild_frames(graft_exit *exit, lua_State *L, vm_call *call)
         call = next_call(L, call);
         call->function = base + frame[1].first_slot - 1;
         call->top = call->function + 1 + running->armed.register_count;
-        call->kind = call_kind(shape.wanted, status_of(&frame[1]));
+        call->kind = kind_of_call(shape, frame[1].note & NOTE_IS_TAIL_CALL);
         call->vararg_count = (int)(frame[1].note >> 1);
     }
     function *running = frame->user;
@@ -121,6 +123,13 @@ static void begin_region(void *user, graft_builder *builder, const graft_frame *
     graft->assume(builder, self->locals_untouched);
     if (!facts_of(frame->user))
         graft->give_up(builder, "out of memory");
+    translator here = frame_translator(builder, frame, 0), *t = &here;
+    if (takes_open_list(t->instruction)) {
+        graft_value top = LOAD(t, region_register(t, REGISTER_THREAD), lua_State, top, ALIAS_FRAMES);
+        graft_value bytes = convert(t, GRAFT_TRUNC, GRAFT_I32, op2(t, GRAFT_SUB, top, slot_address(t, 0)));
+        graft->set_register(builder, REGISTER_LIST, LIST_IN_MEMORY,
+                            op2k(t, GRAFT_UDIV, bytes, sizeof(vm_value)));
+    }
 }
 
 static void translate(void *user, graft_builder *builder, const graft_frame *frame)

@@ -167,6 +167,12 @@ void finish_call(const translator *t, value_list results, enum aftermath ran)
     vm_opcode opcode = opcode_of(t->instruction);
     call_shape shape = decode_call(t->proto, t->pc);
     results = adjust(t, results, wanted_results(t));
+    if (shape.is_metamethod) {
+        graft_slot result = shape.wanted ? read_slot(t, results.first) : typed(TYPE_NIL, 0);
+        graft->forget_slots(t->builder, (uint32_t)results.first, UINT32_MAX);
+        finish_with_handler(t, result, ran == NOTHING_RAN);
+        return;
+    }
     if (shape.wanted == LUA_MULTRET && (opcode != OP_TAILCALL || ran != NOTHING_RAN))
         open_list(t, results);
     else

@@ -46,6 +46,11 @@ static const vm_string *constant_name(const operand *key)
                                                                               : NULL;
 }
 
+static graft_aliases family_of_key(graft_slot key, const vm_string *name)
+{
+    return key.type == TYPE_INTEGER ? FAMILY_ELEMENTS : family_of_field(name);
+}
+
 static void finish_get(const translator *t, graft_slot object, graft_slot result)
 {
     if (opcode_of(t->instruction) == OP_SELF)
@@ -97,25 +102,23 @@ static void read_found(const translator *t, graft_slot object, graft_value place
     finish_get(t, object, typed(TYPE_NIL, 0));
 }
 
-static bool translate_index_handler(const translator *t, graft_slot object, graft_slot key,
-                                    const vm_string *name)
+/* Calls the metamethod where the table lacks the key. Returns the key's place, on the path where it has it,
+ * or 0 if this is no case for a plain metamethod. */
+static graft_value call_handler_if_absent(const translator *t, const graft_slot *operands, bool is_store,
+                                          const vm_string *name)
 {
-    if (object.type != TYPE_TABLE || !can_inline_handler(t))
-        return false;
-    graft_value place = 0;
-    if (key.type == TYPE_INTEGER)
-        place = find_element(t, object.payload, key.payload, ~0u);
-    else if (key.type == TYPE_SHORT_STRING)
-        place = find_field(t, object.payload, key.payload, name, CHANNEL_KEY_PLACE + CHAIN_LEVELS - 1);
-    else
-        return false;
-    graft_aliases families = key.type == TYPE_INTEGER ? FAMILY_ELEMENTS : family_of_field(name);
-    graft_path *absent = graft->split(t->builder, holds_value(t, place, families), GRAFT_EVEN);
-    finish_get(t, object, load_as(t, place, families, TYPE_ANY));
-    graft->resume(t->builder, absent);
-    if (!translate_handler_call(t, object, EVENT_INDEX, (graft_slot[]){object, key}, 2))
-        translate_slowly(t);
-    return true;
+    graft_slot object = operands[0], key = operands[1];
+    if (object.type != TYPE_TABLE || !has_plain_handlers(t) ||
+        (key.type != TYPE_INTEGER && key.type != TYPE_SHORT_STRING))
+        return 0;
+    graft_value place = key.type == TYPE_INTEGER ? find_element(t, object.payload, key.payload, ~0u)
+                                                 : find_field(t, object.payload, key.payload, name,
+                                                              CHANNEL_KEY_PLACE + CHAIN_LEVELS - 1);
+    graft_value is_absent = negate(t, holds_value(t, place, family_of_key(key, name)));
+    graft_path *present = graft->split(t->builder, is_absent, GRAFT_EVEN);
+    translate_handler_call(t, object, is_store ? EVENT_NEWINDEX : EVENT_INDEX, operands, 2 + is_store);
+    graft->resume(t->builder, present);
+    return place;
 }
 
 void translate_get(const translator *t)
@@ -125,8 +128,11 @@ void translate_get(const translator *t)
     graft_slot key = read_operand(t, &access.key, 1, MOST_KEY_TYPES);
     const vm_string *name = constant_name(&access.key);
     unsigned routes = recorded_routes(t);
-    if (routes == ROUTE_HANDLER && translate_index_handler(t, object, key, name))
+    graft_value own = call_handler_if_absent(t, (graft_slot[]){object, key}, false, name);
+    if (own) {
+        finish_get(t, object, load_as(t, own, family_of_key(key, name), TYPE_ANY));
         return;
+    }
     bool is_special = !(routes & (ROUTE_GENERAL | ROUTE_HANDLER));
     bool has_chain = object.type == TYPE_TABLE || object.type == TYPE_USERDATA || is_string_type(object.type);
     if (is_special && has_chain && key.type == TYPE_SHORT_STRING) {
@@ -196,9 +202,9 @@ static bool replace_value(const translator *t, const table_store *store, graft_v
 static bool store_element(const translator *t, const table_store *store)
 {
     graft_value key = store->key.payload;
-    graft_path *others =
-        take_route(t, is_in_array(t, store->table, key), store->routes & (ROUTE_APPENDS | ROUTE_GENERAL),
-                   "an index is outside the table's array");
+    graft_path *others = take_route(t, is_in_array(t, store->table, key),
+                                    store->routes & (ROUTE_APPENDS | ROUTE_PLACES | ROUTE_GENERAL),
+                                    "an index is outside the table's array");
     if (replace_value(t, store, array_place(t, store->table, key), FAMILY_ELEMENTS,
                       store->routes & ROUTE_FILLS, store->routes & ROUTE_HANDLER))
         translate_slowly(t);
@@ -227,6 +233,35 @@ static bool append_element(const translator *t, const table_store *store)
     return resume_others(t, others);
 }
 
+static void place_value(const translator *t, const table_store *store, graft_aliases families)
+{
+    require(t, lacks_handler(t, store->table, EVENT_NEWINDEX, store->routes), has_handler);
+    require(t, negate(t, is_of_type(t, store->value, TYPE_NIL)), "a store removes a key");
+    graft_value place =
+        call_helper(t, store->key.type == TYPE_INTEGER ? HELPER_place_element : HELPER_place_field, 0,
+                    (graft_value[]){global_state(t), store->table, store->key.payload});
+    graft->require(t->builder, op2k(t, GRAFT_NE, place, 0), (uint32_t)t->pc, GRAFT_FATAL, "memory is short");
+    finish_store(t, store, place, families, false);
+}
+
+void translate_push(const translator *t, graft_value table, graft_slot value)
+{
+    graft_value limit = LOAD(t, table, vm_table, limit, ALIAS_LIMIT);
+    graft_value last = array_place(t, table, convert(t, GRAFT_ZEXT, GRAFT_I64, limit));
+    graft_value next = op2k(t, GRAFT_ADD, last, sizeof(vm_value));
+    graft_value is_plain =
+        op2(t, GRAFT_AND, has_room_after_limit(t, table, limit), lacks_handler(t, table, EVENT_LEN, 0));
+    graft_path *others[2] = {graft->split(t->builder, is_plain, 800)};
+    graft_value is_border = op2(t, GRAFT_AND, holds_value(t, last, FAMILY_ELEMENTS),
+                                negate(t, holds_value(t, next, FAMILY_ELEMENTS)));
+    others[1] = graft->split(t->builder, is_border, 900);
+    STORE(t, table, vm_table, limit, op2k(t, GRAFT_ADD, limit, 1), ALIAS_LIMIT);
+    store_value(t, next, FAMILY_ELEMENTS, value);
+    emit_table_barrier(t, table, value);
+    finish_call_with(t, NULL, 0);
+    graft->meet(t->builder, others, 2);
+}
+
 void translate_set(const translator *t)
 {
     if (translate_constructor_field(t))
@@ -240,15 +275,26 @@ void translate_set(const translator *t)
                           "a value was a table, now something else");
     store.table = assume_type(t, object, TYPE_TABLE).payload;
 
+    const vm_string *name = constant_name(&access.key);
+    graft_value own = call_handler_if_absent(t, (graft_slot[]){object, store.key, store.value}, true, name);
+    if (own) {
+        finish_store(t, &store, own, family_of_key(store.key, name), false);
+        return;
+    }
     if (store.key.type == TYPE_SHORT_STRING && store.routes & (ROUTE_SAME_TYPE | ROUTE_OTHER_TYPE)) {
-        const vm_string *name = constant_name(&access.key);
         graft_value place = find_field(t, store.table, store.key.payload, name, CHANNEL_KEY_PLACE);
-        if (!replace_value(t, &store, place, family_of_field(name), false, store.routes & ROUTE_GENERAL))
+        if (!replace_value(t, &store, place, family_of_field(name), false,
+                           store.routes & (ROUTE_PLACES | ROUTE_GENERAL)))
             return;
     } else if (store.key.type == TYPE_INTEGER) {
         if ((store.routes & ROUTE_IN_ARRAY && !store_element(t, &store)) ||
             (store.routes & ROUTE_APPENDS && !append_element(t, &store)))
             return;
+    }
+    bool has_usual_key = store.key.type == TYPE_SHORT_STRING || store.key.type == TYPE_INTEGER;
+    if (has_usual_key && !(store.routes & ROUTE_GENERAL) && store.routes & ROUTE_PLACES) {
+        place_value(t, &store, family_of_key(store.key, name));
+        return;
     }
     graft_value outcome = CALL(t, quick_set, global_state(t), store.table, tag_of(t, store.key),
                                bits_of(t, store.key), tag_of(t, store.value), bits_of(t, store.value));
@@ -308,6 +354,9 @@ void translate_length(const translator *t)
         finish_with(t, typed(TYPE_INTEGER, length_of_string(t, object)));
         return;
     }
+    if (routes == ROUTE_HANDLER &&
+        translate_handler_call(t, object, EVENT_LEN, (graft_slot[]){object, object}, 2))
+        return;
     require_or_run_slowly(t, is_of_type(t, object, TYPE_TABLE), object.type != TYPE_TABLE,
                           "a value is no table");
     graft_value table = assume_type(t, object, TYPE_TABLE).payload;

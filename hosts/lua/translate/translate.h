@@ -201,6 +201,7 @@ translator calling_frame(const translator *t);
 /* Gives every frame a CallInfo, the innermost with `next_pc` as its saved pc, and returns that one's. */
 graft_value make_frames_real(const translator *t, int next_pc);
 graft_value call_after(const translator *t, graft_value call);
+int32_t kind_of_call(call_shape shape, bool is_tail_call);
 
 /* control.c. Functions that `finish` or `translate` end the path. */
 void proceed(const translator *t, int pc);
@@ -217,15 +218,20 @@ void check_after_real_call(const translator *t, int pc, bool may_have_hooked);
 void require_no_collection(const translator *t);
 graft_value emit_slowly(const translator *t);
 void translate_slowly(const translator *t);
+/* Completes the instruction with what its metamethod gave. */
+void finish_with_handler(const translator *t, graft_slot result, bool was_inlined);
 /* Where the condition fails, runs the instruction slowly if that `is_foreseen`, and otherwise exits. */
 void require_or_run_slowly(const translator *t, graft_value condition, bool is_foreseen, const char *why);
 void translate_instruction(const translator *t);
 
 /* arithmetic.c */
 graft_value to_float(const translator *t, graft_slot number);
+graft_value to_integer(const translator *t, graft_slot number);
 graft_value compare_numbers(const translator *t, int operation, graft_slot left, graft_slot right);
 void translate_arithmetic(const translator *t);
 void translate_comparison(const translator *t);
+/* Calls the metamethod of a table that is the first operand, or follows a number. Otherwise runs slowly. */
+void translate_operator_handler(const translator *t, vm_event event, graft_slot left, graft_slot right);
 
 /* lookup.c */
 graft_aliases family_of_field(const vm_string *name);
@@ -246,6 +252,8 @@ bool may_be_collectable(value_type type);
 void translate_get(const translator *t);
 void translate_set(const translator *t);
 void translate_length(const translator *t);
+/* Finishes a call of table.insert where the list has room, and leaves the path for other lists open. */
+void translate_push(const translator *t, graft_value table, graft_slot value);
 graft_value length_of_string(const translator *t, graft_slot string);
 void emit_table_barrier(const translator *t, graft_value table, graft_slot value);
 /* Runs `forward_barrier` if the holder is black and the value white. */
@@ -288,17 +296,33 @@ void translate_vararg(const translator *t);
 /* calls.c */
 /* `values` are the function and its arguments. */
 void translate_call(const translator *from, value_list values);
-/* Whether the instruction always called one Lua metamethod, and the registers leave room for its frame. */
-bool can_inline_handler(const translator *t);
-/* Inlines that metamethod of `holder`, or returns false. */
+/* Whether the metamethods that the instruction called were all Lua functions, each found in a table's
+ * metatable. */
+bool has_plain_handlers(const translator *t);
+/* Calls that metamethod of `holder`, or returns false. */
 bool translate_handler_call(const translator *t, graft_slot holder, vm_event event,
                             const graft_slot *arguments, int count);
 graft_value is_c_function(const translator *t, graft_slot value, library_function which);
+graft_value load_c_calls(const translator *t);
 void require_room(const translator *t, graft_value end);
 
 /* builtins.c */
+/* A call's arguments, of which the first few have been narrowed by the recording. */
+typedef struct arguments {
+    value_list values;
+    int count;
+    graft_slot at[PROFILED_OPERANDS];
+} arguments;
+
+bool has_argument(const arguments *given, int index, value_type type);
+/* Finishes the call with one result, and returns true. */
+bool give(const translator *t, graft_slot result);
 /* Returns false, having ended nothing, if the function has to be called for real. */
 bool translate_library_call(const translator *t, library_function which, value_list values);
 void translate_c_call(const translator *t, value_list values);
+
+/* math.c. These return false, having ended nothing, for unusual arguments. */
+bool translate_math(const translator *t, library_function which, const arguments *given);
+bool translate_random(const translator *t, const arguments *given);
 
 #endif

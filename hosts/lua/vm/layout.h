@@ -5,6 +5,7 @@
 #define GRAFT_LUA_LAYOUT_H
 
 #include <lua.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -214,7 +215,12 @@ typedef struct vm_call {
             lua_KContext context;
         };
     };
-    uint16_t first_transferred, transferred_count; /* For hooks; Lua has other uses for the room. */
+    union {
+        struct {
+            uint16_t first_transferred, transferred_count; /* For hooks. */
+        };
+        int yielded_count;
+    };
     union {
         struct {
             int16_t wanted; /* Results, or LUA_MULTRET. */
@@ -256,6 +262,7 @@ enum {
     AGE_TOUCHED_NOW = 5,
     AGE_TOUCHED_BEFORE = 6,
     LAST_MARKING_PHASE = 2,
+    PAUSE_PHASE = 8,
     COLLECTOR_INCREMENTAL = 0,
 };
 
@@ -275,9 +282,9 @@ typedef struct vm_global {
     uint8_t current_white;
     uint8_t phase;
     uint8_t collector;
-    uint8_t generational_tuning[3];
+    uint8_t forbids_emergency, minor_percent, major_quarters;
     uint8_t collector_switch;
-    uint8_t incremental_tuning[4];
+    uint8_t is_emergency, pause_quarters, step_quarters, log_step;
     vm_object *objects;
     vm_object **sweep_position;
     vm_object *finalizable;
@@ -291,6 +298,16 @@ typedef struct vm_global {
     vm_string *event_names[EVENT_COUNT];
     vm_table *type_metatables[LUA_NUMTYPES];
 } vm_global;
+
+/* Where an error or a yield lands, in a build that throws by longjmp. */
+typedef struct vm_catcher {
+    struct vm_catcher *previous;
+    jmp_buf place;
+    volatile int status;
+} vm_catcher;
+
+/* What a call that cannot yield adds to `c_calls`, and the limit of the low half. */
+enum { FORBIDS_YIELD = 0x10000, C_DEPTH_LIMIT = 200 };
 
 struct lua_State {
     VM_OBJECT_HEADER;
@@ -306,7 +323,7 @@ struct lua_State {
     vm_value *last_to_close;
     vm_object *gray_link;
     lua_State *next_with_upvalues; /* Itself when not on that list. */
-    void *error_jump;
+    vm_catcher *catcher;
     vm_call base_call;
     volatile lua_Hook hook;
     ptrdiff_t error_handler;
@@ -323,6 +340,7 @@ typedef struct vm_build {
     uint8_t long_string_mark;   /* The `short_length` of a long string. */
     uint8_t collector_running;  /* The `collector_switch` of a collector that is not stopped. */
     bool misplaces_division_errors;
+    bool throws_by_longjmp; /* Not so when compiled as C++. */
     vm_node *empty_node;
 } vm_build;
 
@@ -375,6 +393,11 @@ static inline size_t string_length(const vm_string *string)
 static inline bool is_lua_call(const vm_call *call)
 {
     return !(call->status & CALL_IS_C);
+}
+
+static inline uint32_t c_depth(const lua_State *L)
+{
+    return L->c_calls % FORBIDS_YIELD;
 }
 
 static inline vm_proto *called_proto(const vm_call *call)

@@ -138,6 +138,25 @@ static bool division_errors_are_misplaced(lua_State *L)
     return strncmp(lua_tostring(L, -1), ":1:", 3) == 0;
 }
 
+/* An exception passes this frame by, and the lua_pcall around it puts the catcher back. */
+static int catch_own_error(lua_State *L)
+{
+    vm_catcher catcher = {.previous = L->catcher};
+    lua_pushnil(L);
+    L->catcher = &catcher;
+    if (_setjmp(catcher.place) == 0)
+        lua_error(L);
+    L->catcher = catcher.previous;
+    lua_pushboolean(L, catcher.status == LUA_ERRRUN);
+    return 1;
+}
+
+static bool throws_by_longjmp(lua_State *L)
+{
+    lua_pushcfunction(L, catch_own_error);
+    return lua_pcall(L, 0, 1, 0) == LUA_OK && lua_toboolean(L, -1);
+}
+
 const char *check_layout(lua_State *L, vm_build *build)
 {
     if (release() < FIRST_RELEASE || release() > LAST_RELEASE)
@@ -147,6 +166,7 @@ const char *check_layout(lua_State *L, vm_build *build)
     bool matches = stack_matches(L) && numbers_match(L) && states_match(L) && strings_match(L, build) &&
                    tables_match(L, build) && functions_match(L);
     build->misplaces_division_errors = matches && division_errors_are_misplaced(L);
+    build->throws_by_longjmp = matches && throws_by_longjmp(L);
     lua_settop(L, top);
     return matches ? NULL : "this build of Lua lays out its objects in an unknown way";
 }

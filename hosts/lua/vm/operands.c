@@ -20,7 +20,7 @@ static operand last_operand(const vm_proto *proto, vm_instruction instruction)
 table_access decode_access(const vm_proto *proto, vm_instruction instruction)
 {
     vm_opcode opcode = opcode_of(instruction);
-    table_access access = {.is_store = opcode >= OP_SETTABUP && opcode <= OP_SETFIELD};
+    table_access access = {.is_store = is_table_store(opcode)};
     int key = access.is_store ? field_b(instruction) : field_c(instruction);
     access.object = register_operand(access.is_store ? field_a(instruction) : field_b(instruction));
     if (access.is_store) {
@@ -76,12 +76,16 @@ call_shape decode_call(const vm_proto *proto, int pc)
 {
     vm_instruction instruction = proto->code[pc];
     int a = field_a(instruction);
-    switch (opcode_of(instruction)) {
-    case OP_CALL: return (call_shape){a, field_c(instruction) - 1, pc + 1};
-    case OP_TAILCALL: return (call_shape){a, LUA_MULTRET, pc + 1};
+    vm_opcode opcode = opcode_of(instruction);
+    switch (opcode) {
+    case OP_CALL: return (call_shape){a, field_c(instruction) - 1, pc + 1, false};
+    case OP_TAILCALL: return (call_shape){a, LUA_MULTRET, pc + 1, false};
     case OP_TFORPREP: pc = jump_target(instruction, pc); /* fall through */
-    case OP_TFORCALL: return (call_shape){a + 4, field_c(proto->code[pc]), pc + 1};
-    default: return (call_shape){a, 1, pc + 1 + is_binary_arithmetic(opcode_of(instruction))};
+    case OP_TFORCALL: return (call_shape){a + 4, field_c(proto->code[pc]), pc + 1, false};
+    case OP_CONCAT: return (call_shape){a + field_b(instruction), 1, pc + 1, true};
+    default:
+        return (call_shape){proto->register_count, !is_table_store(opcode),
+                            pc + 1 + is_binary_arithmetic(opcode), true};
     }
 }
 

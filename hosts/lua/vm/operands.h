@@ -26,14 +26,20 @@ typedef struct comparison {
 } comparison;
 
 /* Where an instruction that calls keeps the function, how many results it wants and where they are taken up.
- * A metamethod's call can be laid out in the same way, in the register of its result. */
+ * A metamethod goes where Lua puts it, so that Lua can complete the instruction after a yield. */
 typedef struct call_shape {
     int called, wanted, next_pc;
+    bool is_metamethod;
 } call_shape;
 
 static inline bool is_table_access(vm_opcode opcode)
 {
     return (opcode >= OP_GETTABUP && opcode <= OP_SETFIELD) || opcode == OP_SELF;
+}
+
+static inline bool is_table_store(vm_opcode opcode)
+{
+    return opcode >= OP_SETTABUP && opcode <= OP_SETFIELD;
 }
 
 static inline operand register_operand(int index)

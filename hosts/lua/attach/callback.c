@@ -1,0 +1,54 @@
+/* Calling regions from C, for library functions that would otherwise start an interpreter for each call of a
+ * Lua function, only to have it stop at the function's trampoline. */
+#include "hosts/lua/runtime/runtime.h"
+
+bool make_ready(adapter *self, lua_State *L, const site *place)
+{
+    if (place->code == (graft_address)call_idle_function && graft->site_called(place->handle) == GRAFT_RECORD)
+        start_recording(self, L);
+    return place->code != (graft_address)call_idle_function && reserve_calls(self);
+}
+
+inline bool can_call_directly(adapter *self, lua_State *L, const vm_value *called, int count)
+{
+    const function *callee = called->tag == TAG_CLOSURE ? function_of(called->as.closure->proto) : NULL;
+    return callee && L->stack_end - called > count + 2 * (1 + callee->armed.register_count) &&
+           c_depth(L) < NATIVE_C_DEPTH_LIMIT && is_ready(self, L, callee->sites);
+}
+
+inline int32_t run_frame(adapter *self, lua_State *L, vm_call *call, graft_address code)
+{
+    self->is_called_from_c = true;
+    graft->enter(self->engine, __builtin_frame_address(0));
+    int32_t outcome = ((region_code *)code)(L, call, call->function + 1);
+    graft->leave(self->engine, __builtin_frame_address(0));
+    if (outcome >= 0) {
+        pop_call(L, call, call->function, outcome);
+    } else if (outcome == RESUME_INTERPRETER) {
+        L->c_calls--; /* The interpreter takes the level of C calls that the caller counted for us. */
+        hand_over(self, L, call);
+        interpret(self, L);
+        L->c_calls++;
+    }
+    return outcome;
+}
+
+inline int32_t call_directly(adapter *self, lua_State *L, vm_value *called, int wanted)
+{
+    vm_call *call = L->call->next ? L->call->next : next_call(L, L->call);
+    call->function = called;
+    call->kind = call_kind(wanted, CALL_IS_FRESH);
+    return run_frame(self, L, call, open_frame(call, (int32_t)(L->top - called - 1)));
+}
+
+void call_back(adapter *self, lua_State *L, vm_value *called)
+{
+    int count = (int)(L->top - called - 1);
+    if (!can_call_directly(self, L, called, count)) {
+        lua_call(L, count, 1);
+        return;
+    }
+    L->c_calls += FORBIDS_YIELD + 1;
+    call_directly(self, L, called, 1);
+    L->c_calls -= FORBIDS_YIELD + 1;
+}

@@ -1,0 +1,121 @@
+/* Numbers as text. A float of ordinary size is scaled exactly, in 128 bits, which gives the digits that
+ * printf gives in a fraction of its time. */
+#include "hosts/lua/runtime/runtime.h"
+#include <langinfo.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { FRACTION_BITS = 52, EXPONENT_BIAS = 1023, SHOWN_DIGITS = 14, MOST_DECIMALS = 18 };
+
+static const uint64_t powers_of_ten[MOST_DECIMALS + 1] = {
+    1,
+    10,
+    100,
+    1000,
+    10000,
+    100000,
+    1000000,
+    10000000,
+    100000000,
+    1000000000,
+    10000000000,
+    100000000000,
+    1000000000000,
+    10000000000000,
+    100000000000000,
+    1000000000000000,
+    10000000000000000,
+    100000000000000000,
+    1000000000000000000,
+};
+
+/* Writes magnitude / 10^decimals. */
+static inline size_t write_digits(char *text, bool is_negative, uint64_t magnitude, size_t decimals)
+{
+    size_t count = decimals + 1;
+    while (count <= MOST_DECIMALS && magnitude >= powers_of_ten[count])
+        count++;
+    size_t length = is_negative + count + (decimals > 0);
+    char *at = text + length;
+    text[0] = '-';
+    for (size_t written = 0; written < count; written++, magnitude /= 10) {
+        if (written == decimals && decimals > 0)
+            *--at = '.';
+        *--at = (char)('0' + magnitude % 10);
+    }
+    return length;
+}
+
+static uint64_t multiply_high(uint64_t a, uint64_t b)
+{
+    uint64_t a_low = (uint32_t)a, b_low = (uint32_t)b;
+    uint64_t middle = (a >> 32) * b_low + (a_low * b_low >> 32);
+    return (a >> 32) * (b >> 32) + (middle >> 32) + (((uint32_t)middle + a_low * (b >> 32)) >> 32);
+}
+
+/* size * 10^decimals, to the nearest integer and to even from halfway. The size is below 2^52, and the result
+ * below 2^62. */
+static uint64_t scale(double size, size_t decimals)
+{
+    uint64_t bits;
+    memcpy(&bits, &size, sizeof bits);
+    uint64_t significand = (bits & ((1ull << FRACTION_BITS) - 1)) | 1ull << FRACTION_BITS;
+    uint64_t high = multiply_high(significand, powers_of_ten[decimals]),
+             low = significand * powers_of_ten[decimals];
+    int shift =
+        EXPONENT_BIAS + FRACTION_BITS - (int)(bits >> FRACTION_BITS) - 1; /* Leaves a bit for the half. */
+    if (shift >= 128)
+        return 0;
+    uint64_t halves = shift >= 64 ? high >> (shift - 64) : low >> shift | high << 1 << (63 - shift);
+    bool has_more = shift >= 64 ? low || high << 1 << (127 - shift) : low << 1 << (63 - shift);
+    return (halves >> 1) + (halves & 1 && (has_more || halves & 2));
+}
+
+static const char *decimal_point(void)
+{
+    return nl_langinfo(RADIXCHAR);
+}
+
+size_t format_fixed(double number, size_t decimals, char text[NUMBER_TEXT_LIMIT])
+{
+    double size = fabs(number);
+    if (decimals > MOST_DECIMALS || !(size < 0x1p52 && size * (double)powers_of_ten[decimals] < 0x1p61) ||
+        *decimal_point() != '.')
+        return 0;
+    return write_digits(text, signbit(number), scale(size, decimals), decimals);
+}
+
+/* 0 where %.14g would give an exponent. */
+static size_t format_ordinary_float(double number, char *text)
+{
+    static const double least[] = {1, 1e-1, 1e-2, 1e-3, 1e-4};
+    double size = fabs(number);
+    if (!(size >= 1e-4 && size < 1e13))
+        return 0;
+    size_t decimals = SHOWN_DIGITS - 1;
+    for (size_t zeros = 0; size < least[zeros]; zeros++)
+        decimals++;
+    for (size_t digits = 1; size >= (double)powers_of_ten[digits]; digits++)
+        decimals--;
+    size_t length = format_fixed(number, decimals, text);
+    while (length > 0 && text[length - 1] == '0' && text[length - 2] != '.')
+        length--;
+    return length;
+}
+
+size_t format_number(const vm_value *number, char text[NUMBER_TEXT_LIMIT])
+{
+    int64_t integer = number->as.integer;
+    if (number->tag == TAG_INTEGER)
+        return write_digits(text, integer < 0, integer < 0 ? 0 - (uint64_t)integer : (uint64_t)integer, 0);
+    size_t length = format_ordinary_float(number->as.number, text);
+    if (length > 0)
+        return length;
+    length = (size_t)snprintf(text, NUMBER_TEXT_LIMIT, LUA_NUMBER_FMT, number->as.number);
+    if (strspn(text, "-0123456789") == length) {
+        text[length++] = *decimal_point();
+        text[length++] = '0';
+    }
+    return length;
+}
