@@ -51,6 +51,8 @@ typedef struct {
 /* Calls `code` from C with the arguments in `slots`, and leaves the results there. */
 typedef void native_entry(graft_address code, void *anchor, wasm_value *slots, void *last_argument);
 
+typedef struct function_state function_state;
+
 typedef struct {
     wasm_tier tier;
     const graft_api *api;
@@ -59,6 +61,7 @@ typedef struct {
     const char *source;
     uint32_t hot;
     bool is_stressed;
+    function_state *last_built; /* keeps its analyses, since its other loops often follow */
     uintptr_t native_limit;
     native_run *run; /* the innermost */
     linkage loops;
@@ -91,13 +94,13 @@ typedef struct {
 /* In place of an index: the exit holds only the parameters, and the other locals are still to be cleared. */
 #define START_OF_FUNCTION UINT32_MAX
 
-typedef struct {
+struct function_state {
     graft_function *function;
-    /* Both are found when first needed, and kept for later builds. */
+    /* Both are found when needed. */
     uint32_t *loop_ends;
     flow_liveness liveness;
     site sites[]; /* the entry, then each loop */
-} function_state;
+};
 
 /* A resume point is a position in its low half. Above that it has a trap, or else a place in site.exits. */
 #define RESUME_IS_TRAP (UINT64_C(1) << 63)

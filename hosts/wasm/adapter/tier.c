@@ -200,11 +200,22 @@ static wasm_instruction *run_loop(wasm_tier *tier, wasm_function *function, wasm
     return resume.i32 ? function->code.instructions + resume.i32 - 1 : NULL;
 }
 
+static void drop_analyses(function_state *state)
+{
+    free(state->loop_ends);
+    flow_free_liveness(&state->liveness);
+    state->loop_ends = NULL;
+    state->liveness = (flow_liveness){0};
+}
+
 static graft_code *build(void *user, void *site_user)
 {
     adapter *a = user;
     site *s = site_user;
     wasm_code *code = &s->function->code;
+    if (a->last_built && a->last_built != s->function->data)
+        drop_analyses(a->last_built);
+    a->last_built = s->function->data;
     code->marks_run = 0;
     if (s->loop && !s->end)
         choose_region(s);
@@ -262,8 +273,7 @@ static void release_function(wasm_function *function)
         free(state->sites[i].frames.items);
         free(state->sites[i].exits.items);
     }
-    free(state->loop_ends);
-    flow_free_liveness(&state->liveness);
+    drop_analyses(state);
     free(state);
 }
 
