@@ -2,6 +2,7 @@
  */
 #include "graft_loader.h"
 #include "hosts/php/attach/environment.h"
+#include "hosts/php/attach/shortcuts.h"
 #include "hosts/php/attach/unit.h"
 #include "hosts/php/translate/record.h"
 #include "hosts/php/translate/region.h"
@@ -19,7 +20,7 @@ graft_engine *engine;
 bool host_is_active;
 
 static const char *why_off = "no request has started";
-static bool is_enabled = true;
+static bool is_enabled = true, has_hooks;
 static volatile sig_atomic_t tick_is_pending;
 
 static void (*next_interrupt_function)(zend_execute_data *frame);
@@ -128,10 +129,11 @@ static void stand_down(const char *why)
 /* Waits for the first request, so that these hooks lie outside opcache's, and ticks begin in the worker. */
 static void install_hooks(void)
 {
-    static bool are_installed;
-    if (are_installed)
+    if (has_hooks)
         return;
-    are_installed = true;
+    has_hooks = true;
+    shorten_callbacks(true);
+    shorten_generators(true);
     if (graft->settings()->hot) {
         next_compile_file = zend_compile_file;
         next_compile_string = zend_compile_string;
@@ -179,6 +181,11 @@ static PHP_MSHUTDOWN_FUNCTION(graft)
     if (!engine)
         return SUCCESS;
     graft->sample(engine, NULL);
+    if (has_hooks) {
+        shorten_callbacks(false);
+        shorten_generators(false);
+    }
+    has_hooks = false;
     zend_llist_del_element(&zend_extensions, (void *)on_oplines_freed, is_watcher);
     units_forget_all();
     graft->engine_free(engine);

@@ -17,8 +17,13 @@ typedef enum region_status {
     /* The result is stored and the variables are released. The rest of leaving is the caller's. */
     REGION_RETURNED,
     /* The interpreter is to go on from EG(current_execute_data), perhaps with an exception. */
-    REGION_EXITED
+    REGION_EXITED,
+    /* A generator has its next value, and its frame is ready to be resumed. */
+    REGION_YIELDED
 } region_status;
+
+/* Later versions keep a suspended generator's place in another way, so there the interpreter yields. */
+#define KNOWS_GENERATORS (PHP_VERSION_ID < 80400)
 
 typedef uint32_t region_function(zend_execute_data *frame);
 

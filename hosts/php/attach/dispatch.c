@@ -8,17 +8,13 @@
 
 #include <Zend/zend_closures.h>
 
-static bool stack_has_room(void)
+static zend_always_inline bool stack_has_room(void)
 {
     static const uintptr_t *limit;
     if (!limit)
         limit = graft->stack_limit(engine);
-    return (uintptr_t)__builtin_frame_address(0) > *limit;
-}
-
-static bool fiber_is_large_enough(void)
-{
-    return !EG(active_fiber) || (size_t)EG(fiber_stack_size) >= 2 * STACK_BUDGET;
+    return (uintptr_t)__builtin_frame_address(0) > *limit &&
+           (!EG(active_fiber) || (size_t)EG(fiber_stack_size) >= 2 * STACK_BUDGET);
 }
 
 static uint32_t run_region(const site *entered, zend_execute_data *frame)
@@ -26,7 +22,7 @@ static uint32_t run_region(const site *entered, zend_execute_data *frame)
     return ((region_function *)entered->code)(frame);
 }
 
-static void free_extra_arguments(zend_execute_data *frame)
+static zend_always_inline void free_extra_arguments(zend_execute_data *frame)
 {
     zend_vm_stack_free_extra_args(frame);
     if (UNEXPECTED(ZEND_CALL_INFO(frame) & ZEND_CALL_HAS_EXTRA_NAMED_PARAMS))
@@ -66,7 +62,7 @@ static bool enter(const site *entered, zend_execute_data *frame)
     graft->enter(engine, __builtin_frame_address(0));
     uint32_t status = run_region(entered, frame);
     graft->leave(engine, __builtin_frame_address(0));
-    return status == REGION_EXITED || return_to_interpreter(frame);
+    return status == REGION_RETURNED ? return_to_interpreter(frame) : status == REGION_EXITED;
 }
 
 const void *dispatch_site(zend_execute_data *frame)
@@ -75,7 +71,7 @@ const void *dispatch_site(zend_execute_data *frame)
     site *reached = owner ? unit_site(owner, frame->opline - owner->opcodes) : NULL;
     if (!reached)
         return vm_stock_handler(frame->opline);
-    if (!stack_has_room() || !fiber_is_large_enough())
+    if (!stack_has_room())
         return reached->stock_handler;
 
     switch (graft->site_hit(reached->handle)) {
@@ -92,15 +88,45 @@ const void *dispatch_site(zend_execute_data *frame)
     return vm_stock_handler(EG(current_execute_data)->opline);
 }
 
+static uint32_t call_idle(const site *called, zend_execute_data *frame, const zend_op *start)
+{
+    graft_action action = graft->site_called(called->handle);
+    if (action == GRAFT_ENTER)
+        return run_region(called, frame);
+    record_is_wanted = action == GRAFT_RECORD;
+    frame->opline = start;
+    return REGION_EXITED;
+}
+
 uint32_t dispatch_idle(zend_execute_data *frame)
 {
-    unit *owner = unit_of(frame->func);
-    graft_action action = graft->site_called(owner->entry.handle);
-    if (action == GRAFT_ENTER)
-        return run_region(&owner->entry, frame);
-    record_is_wanted = action == GRAFT_RECORD;
-    frame->opline = &owner->opcodes[owner->entry.pc];
-    return REGION_EXITED;
+    const unit *owner = unit_of(frame->func);
+    return call_idle(&owner->entry, frame, &owner->opcodes[owner->entry.pc]);
+}
+
+/* The frame stands at the site. */
+static zend_always_inline uint32_t call_site(const site *called, zend_execute_data *frame)
+{
+    if (!stack_has_room())
+        return REGION_EXITED;
+    return called->code == (graft_address)dispatch_idle ? call_idle(called, frame, frame->opline)
+                                                        : run_region(called, frame);
+}
+
+static void interpret(void)
+{
+    if (!record_is_wanted || record_trace())
+        execute_ex(EG(current_execute_data));
+}
+
+bool dispatch_resume(site *resumption, zend_execute_data *frame)
+{
+    graft->enter(engine, __builtin_frame_address(0));
+    uint32_t status = call_site(resumption, frame);
+    graft->leave(engine, __builtin_frame_address(0));
+    if (status == REGION_EXITED)
+        interpret();
+    return status == REGION_YIELDED;
 }
 
 /* The VM leaves an outermost frame's object to the caller but takes its closure, and a new generator takes
@@ -113,8 +139,7 @@ static void interpret_call(zend_execute_data *callee)
         ZEND_DEL_CALL_FLAG(callee, ZEND_CALL_RELEASE_THIS);
     if (flags & ZEND_CALL_CLOSURE)
         GC_ADDREF(ZEND_CLOSURE_OBJECT(callee->func));
-    if (!record_is_wanted || record_trace())
-        execute_ex(EG(current_execute_data));
+    interpret();
     ZEND_CALL_INFO(callee) = flags;
 }
 
@@ -125,14 +150,33 @@ uint32_t dispatch_finish(zend_execute_data *callee)
     return EG(exception) != NULL;
 }
 
-static void call_script_function(zend_execute_data *callee, zval *result)
+static zend_always_inline void start_frame(zend_execute_data *callee, zval *result)
 {
-    unit *owner = unit_of(callee->func);
-    zend_init_func_execute_data(callee, &callee->func->op_array, result);
-    if (owner && owner->entry.pc != NO_ENTRY && stack_has_room()) {
-        while (!EG(exception) && callee->opline < &owner->opcodes[owner->entry.pc])
+    zend_op_array *body = &callee->func->op_array;
+    uint32_t count = ZEND_CALL_NUM_ARGS(callee);
+    void **cache = RUN_TIME_CACHE(body);
+    if (UNEXPECTED(count > body->num_args || !cache)) {
+        zend_init_func_execute_data(callee, body, result);
+        return;
+    }
+    callee->opline = body->opcodes + (body->fn_flags & ZEND_ACC_HAS_TYPE_HINTS ? 0 : count);
+    callee->call = NULL;
+    callee->return_value = result;
+    callee->prev_execute_data = EG(current_execute_data);
+    callee->run_time_cache = cache;
+    for (uint32_t i = count; i < (uint32_t)body->last_var; i++)
+        ZVAL_UNDEF(ZEND_CALL_VAR_NUM(callee, i));
+    EG(current_execute_data) = callee;
+}
+
+static zend_always_inline void call_script_function(const unit *owner, zend_execute_data *callee,
+                                                    zval *result)
+{
+    start_frame(callee, result);
+    if (owner && owner->entry.pc != NO_ENTRY) {
+        while (UNEXPECTED(callee->opline < &owner->opcodes[owner->entry.pc]) && !EG(exception))
             vm_step();
-        if (!EG(exception) && run_region(&owner->entry, callee) == REGION_RETURNED) {
+        if (!EG(exception) && call_site(&owner->entry, callee) == REGION_RETURNED) {
             EG(current_execute_data) = callee->prev_execute_data;
             free_extra_arguments(callee);
             return;
@@ -149,6 +193,13 @@ static zend_never_inline void serve_interrupt(zend_execute_data *frame)
         zend_timeout();
     else if (zend_interrupt_function)
         zend_interrupt_function(frame);
+}
+
+void dispatch_callback(unit *owner, zend_execute_data *callee, zval *result)
+{
+    call_script_function(owner, callee, result);
+    if (UNEXPECTED(zend_atomic_bool_load_ex(&EG(vm_interrupt))) && !EG(exception))
+        serve_interrupt(EG(current_execute_data));
 }
 
 static zend_always_inline void call_internal_function(zend_execute_data *caller, zend_execute_data *callee,
@@ -171,12 +222,13 @@ static zend_always_inline void call_internal_function(zend_execute_data *caller,
         serve_interrupt(caller);
 }
 
-static uint32_t call_on_stack(zend_execute_data *caller, zend_execute_data *callee, zval *result)
+static zend_always_inline uint32_t call_on_stack(zend_execute_data *caller, zend_execute_data *callee,
+                                                 zval *result)
 {
     if (callee->func->type == ZEND_INTERNAL_FUNCTION) {
         call_internal_function(caller, callee, result);
     } else {
-        call_script_function(callee, result);
+        call_script_function(unit_of(callee->func), callee, result);
         release_context(callee);
     }
     zend_vm_stack_free_call_frame(callee);

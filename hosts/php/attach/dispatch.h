@@ -5,7 +5,7 @@
 #ifndef GRAFT_PHP_DISPATCH_H
 #define GRAFT_PHP_DISPATCH_H
 
-#include "hosts/php/host.h"
+#include "hosts/php/attach/unit.h"
 
 /* The interpreter reached an armed opline. Returns the handler with which it is to go on, at the opline of
  * EG(current_execute_data), or NULL if this run of the VM is over. */
@@ -13,6 +13,11 @@ const void *dispatch_site(zend_execute_data *frame);
 
 /* Stands in for a function's region while there is none. */
 uint32_t dispatch_idle(zend_execute_data *frame);
+
+/* Runs a generator's frame from that site to its next stop. Returns true if a region yielded. */
+bool dispatch_resume(site *resumption, zend_execute_data *frame);
+/* Makes a call that an internal function has pushed, between its own graft->enter() and leave(). */
+void dispatch_callback(unit *owner, zend_execute_data *callee, zval *result);
 
 /* The rest is for compiled code, whose frames are complete during these calls. Those that return a number
  * return 0 unless an exception is pending. `result` is NULL when unused. */

@@ -5,16 +5,6 @@
 
 #include <Zend/zend_exceptions.h>
 
-zend_execute_data *resume_call(zval *context, uint32_t argument_count, uint32_t slot_count)
-{
-    zend_function *function = context_function(context);
-    zend_execute_data *call = zend_vm_stack_push_call_frame(Z_LVAL(context[CONTEXT_FLAGS]), function,
-                                                            argument_count, Z_PTR(context[CONTEXT_THIS]));
-    for (uint32_t i = 0; i < slot_count; i++)
-        *ZEND_CALL_VAR_NUM(call, i) = context[ARGUMENTS_OFFSET + i];
-    return call;
-}
-
 static void resume_pending_calls(zend_execute_data *frame, const call_shape *shape, zval *scratch)
 {
     if (!shape || shape->is_real)

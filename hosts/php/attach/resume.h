@@ -5,6 +5,14 @@
 
 #include "hosts/php/attach/unit.h"
 
+/* The rest of a Closure, which PHP's headers keep to themselves. */
+typedef struct closure_layout {
+    zend_object object;
+    zend_function function;
+    zval bound_object; /* after padding, on 32-bit ARM */
+    zend_class_entry *called_scope;
+} closure_layout;
+
 static inline zend_function *closure_function(zend_object *closure)
 {
     return (zend_function *)(closure + 1);
@@ -22,7 +30,15 @@ static inline zend_execute_data *context_frame(zval *context)
 }
 
 /* Pushes the call built at `context`, with its first `slot_count` slots. */
-zend_execute_data *resume_call(zval *context, uint32_t argument_count, uint32_t slot_count);
+static inline zend_execute_data *resume_call(zval *context, uint32_t argument_count, uint32_t slot_count)
+{
+    zend_function *function = context_function(context);
+    zend_execute_data *call = zend_vm_stack_push_call_frame(Z_LVAL(context[CONTEXT_FLAGS]), function,
+                                                            argument_count, Z_PTR(context[CONTEXT_THIS]));
+    for (uint32_t i = 0; i < slot_count; i++)
+        *ZEND_CALL_VAR_NUM(call, i) = context[ARGUMENTS_OFFSET + i];
+    return call;
+}
 
 /* `scratch` is the part of the area that follows the frame's own slots. resume_caller() is for a frame whose
  * call at `pc` was inlined, and returns the callee's. resume_innermost() leaves a frame that has an exception

@@ -24,9 +24,9 @@ static void unit_free(unit *old)
         graft->function_release(old->function);
     lookups_free(old);
     analysis_free(&old->shape);
-    for (uint32_t i = 0; i < old->loop_count; i++)
-        free(old->loops[i].live_slots);
-    free(old->loops);
+    for (uint32_t i = 0; i < old->site_count; i++)
+        free(old->sites[i].live_slots);
+    free(old->sites);
     free(old->events);
     free(old);
 }
@@ -120,17 +120,30 @@ static bool open_site(unit *owner, site *opened, uint32_t pc, bool is_loop)
     return opened->handle;
 }
 
+static bool is_resumption(const zend_op_array *body, uint32_t pc)
+{
+    uint8_t before = KNOWS_GENERATORS && pc > 0 ? body->opcodes[pc - 1].opcode : ZEND_NOP;
+    return before == ZEND_YIELD || before == ZEND_YIELD_FROM || before == ZEND_GENERATOR_CREATE;
+}
+
+/* A call that is being built at a yield is on the VM's stack when the generator resumes. */
+static bool is_site(const unit *owner, uint32_t pc)
+{
+    const opline_shape *shape = &owner->shape.oplines[pc];
+    return shape->loop_end || (is_resumption(&owner->body, pc) && !shape->call);
+}
+
 static bool open_sites(unit *owner)
 {
     uint32_t count = 0;
     for (uint32_t pc = 0; pc < owner->body.last; pc++)
-        count += owner->shape.oplines[pc].loop_end != 0;
-    owner->loops = calloc(count + 1, sizeof *owner->loops);
-    if (!owner->loops)
+        count += is_site(owner, pc);
+    owner->sites = calloc(count + 1, sizeof *owner->sites);
+    if (!owner->sites)
         return false;
     for (uint32_t pc = 0; pc < owner->body.last; pc++)
-        if (owner->shape.oplines[pc].loop_end &&
-            !open_site(owner, &owner->loops[owner->loop_count++], pc, true))
+        if (is_site(owner, pc) &&
+            !open_site(owner, &owner->sites[owner->site_count++], pc, owner->shape.oplines[pc].loop_end))
             return false;
     owner->entry.pc = entry_pc(&owner->body);
     return owner->entry.pc == NO_ENTRY || open_site(owner, &owner->entry, owner->entry.pc, false);
@@ -173,10 +186,12 @@ static zend_never_inline unit *unit_new(const zend_op_array *body)
     *bucket_of(body->opcodes) = made;
     passing_count += !made->is_lasting;
     unit_arm(body);
+    for (uint32_t i = 0; i < made->site_count; i++)
+        vm_arm(&made->opcodes[made->sites[i].pc]);
     return made;
 }
 
-unit *unit_of(const zend_function *function)
+unit *unit_find(const zend_function *function)
 {
     const zend_op_array *body = &function->op_array;
     if (UNEXPECTED(!generation_is_checked))
@@ -184,17 +199,23 @@ unit *unit_of(const zend_function *function)
     for (unit *known = *bucket_of(body->opcodes); known; known = known->next)
         if (known->opcodes == body->opcodes && known->scope == body->scope)
             return known;
-    return unit_new(body);
+    return NULL;
+}
+
+unit *unit_of(const zend_function *function)
+{
+    unit *known = unit_find(function);
+    return known ? known : unit_new(&function->op_array);
 }
 
 site *unit_site(unit *owner, uint32_t pc)
 {
-    uint32_t low = 0, high = owner->loop_count;
+    uint32_t low = 0, high = owner->site_count;
     while (low < high) {
         uint32_t middle = (low + high) / 2;
-        if (owner->loops[middle].pc == pc)
-            return &owner->loops[middle];
-        if (owner->loops[middle].pc < pc)
+        if (owner->sites[middle].pc == pc)
+            return &owner->sites[middle];
+        if (owner->sites[middle].pc < pc)
             low = middle + 1;
         else
             high = middle;

@@ -21,8 +21,8 @@ typedef struct unit {
     zend_class_entry *scope;
     struct unit *next; /* with the same hash */
     site entry;        /* its pc is NO_ENTRY if the unit cannot be called natively */
-    site *loops;       /* in the order of their pcs */
-    uint32_t loop_count;
+    site *sites;       /* the others, in the order of their pcs: loops, and where a generator resumes */
+    uint32_t site_count;
     bool is_lasting;
     bool is_closure;
     graft_function *function;
@@ -34,6 +34,9 @@ typedef struct unit {
 
 /* Finds the unit, or makes and arms it. NULL if the function cannot have one. */
 unit *unit_of(const zend_function *function);
+
+/* Only finds it. */
+unit *unit_find(const zend_function *function);
 
 /* The site at which the interpreter stops at this pc, or NULL. */
 site *unit_site(unit *owner, uint32_t pc);

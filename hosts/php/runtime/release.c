@@ -105,29 +105,39 @@ static uint32_t destroy_closure(zend_object *closure)
     return status;
 }
 
+static uint32_t release_properties(zend_object *object)
+{
+    uint32_t status = object->properties && GC_REFCOUNT(object->properties) == 1
+                          ? release_elements(object->properties)
+                          : RELEASED;
+    zval *end = object->properties_table + object->ce->default_properties_count;
+    for (zval *property = object->properties_table; property < end && status == RELEASED; property++) {
+        bool is_bound_to_type = Z_ISREF_P(property) && ZEND_REF_HAS_TYPE_SOURCES(Z_REF_P(property));
+        status = is_bound_to_type ? RELEASE_NEEDS_DESTRUCTOR : release_member(property);
+    }
+    return status;
+}
+
 static uint32_t destroy_object(zend_object *object)
 {
     const zend_class_entry *type = object->ce;
+    const zend_object_handlers *handlers = object->handlers;
     if (GC_FLAGS(object) & (IS_OBJ_WEAKLY_REFERENCED | IS_OBJ_FREE_CALLED))
         return RELEASE_NEEDS_DESTRUCTOR;
-    if (object->handlers != &std_object_handlers)
-        return type == zend_ce_closure ? destroy_closure(object) : RELEASE_NEEDS_DESTRUCTOR;
-    if (type->destructor || object->properties)
+    if (type == zend_ce_closure)
+        return destroy_closure(object);
+    if (type->destructor || handlers->free_obj != zend_object_std_dtor ||
+        handlers->dtor_obj != zend_objects_destroy_object)
         return RELEASE_NEEDS_DESTRUCTOR;
 #if PHP_VERSION_ID >= 80400
     if (zend_object_is_lazy(object))
         return RELEASE_NEEDS_DESTRUCTOR;
 #endif
 
-    zval *end = object->properties_table + type->default_properties_count;
-    for (zval *property = object->properties_table; property < end; property++) {
-        if (!Z_REFCOUNTED_P(property))
-            continue;
-        uint32_t status = Z_ISREF_P(property) ? RELEASE_NEEDS_DESTRUCTOR : release_member(property);
-        if (status != RELEASED)
-            return status;
-    }
-    if (type->ce_flags & ZEND_ACC_USE_GUARDS) {
+    uint32_t status = release_properties(object);
+    if (status != RELEASED)
+        return status;
+    if ((type->ce_flags & ZEND_ACC_USE_GUARDS) || object->properties || handlers != &std_object_handlers) {
         OBJ_RELEASE(object);
         return RELEASED;
     }

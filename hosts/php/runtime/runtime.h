@@ -49,6 +49,9 @@ zend_long string_to_integer(zend_string *string);
 uint32_t string_is_identical(const zend_string *left, const zend_string *right);
 uint32_t string_is_equal(zend_string *left, zend_string *right);
 
+/* ZEND_LONG_MIN if PHP's result might be a float. */
+zend_long integer_power(zend_long base, zend_long exponent);
+
 /* PHP's allocator has an entry for each small size, which saves working out the size's bin. */
 typedef void *ZEND_FASTCALL object_allocator(void);
 object_allocator *object_allocator_for(size_t size);

@@ -23,7 +23,17 @@ value float_to_integer(graft_value number)
     return scalar(TYPE_INTEGER, truncated);
 }
 
-static value integer_or_float(graft_value is_float, graft_value integer, graft_value real)
+value integer_if_whole(value number)
+{
+    if (number.type != TYPE_FLOAT)
+        return number;
+    value whole = float_to_integer(number.payload);
+    require(op2(GRAFT_FEQ, as_float(whole), number.payload), "a float that stands for an int has a fraction");
+    whole.temporary = number.temporary;
+    return whole;
+}
+
+value integer_or_float(graft_value is_float, graft_value integer, graft_value real)
 {
     value one = scalar(TYPE_INTEGER, integer), other = scalar(TYPE_FLOAT, real);
     return (value){.payload = pick(is_float, bits_of(other), bits_of(one)),
@@ -76,9 +86,13 @@ static const operation multiplication = {GRAFT_MUL, GRAFT_MUL_CHECKED, GRAFT_SMU
 static value power(value base, value exponent)
 {
     int64_t known;
-    if (base.type == TYPE_INTEGER && exponent.type == TYPE_INTEGER)
-        return is_constant(exponent.payload, &known) && known == 2 ? overflowing(multiplication, base, base)
-                                                                   : scalar(TYPE_UNDEFINED, 0);
+    if (base.type == TYPE_INTEGER && exponent.type == TYPE_INTEGER) {
+        if (is_constant(exponent.payload, &known) && known == 2)
+            return overflowing(multiplication, base, base);
+        graft_value result = CALL(INTEGER_POWER, base.payload, exponent.payload);
+        require(op2k(GRAFT_NE, result, ZEND_LONG_MIN), "a power is a float");
+        return scalar(TYPE_INTEGER, result);
+    }
     if (PHP_VERSION_ID >= 80400)
         require(
             op2(GRAFT_OR, op2(GRAFT_FNE, as_float(base), f64(0)), op2(GRAFT_FGE, as_float(exponent), f64(0))),
@@ -100,8 +114,15 @@ static graft_value on_integers(uint8_t opcode, graft_value left, graft_value rig
     }
 }
 
+static value count_truth(value operand)
+{
+    return operand.type == TYPE_NULL || operand.type == TYPE_BOOLEAN ? to_integer(operand) : operand;
+}
+
+/* Only the right side may be null or a bool, since ++ and -- treat those in their own way. */
 value calculate(uint8_t opcode, value left, value right)
 {
+    right = count_truth(right);
     if (!is_number(left) || !is_number(right))
         return scalar(TYPE_UNDEFINED, 0);
     switch (opcode) {
@@ -115,16 +136,15 @@ value calculate(uint8_t opcode, value left, value right)
     case ZEND_DIV: return divide(left, right);
     case ZEND_POW: return power(left, right);
     default:
-        if (left.type != TYPE_INTEGER || right.type != TYPE_INTEGER)
-            return scalar(TYPE_UNDEFINED, 0);
-        return scalar(TYPE_INTEGER, on_integers(opcode, left.payload, right.payload));
+        left = integer_if_whole(left);
+        return scalar(TYPE_INTEGER, on_integers(opcode, left.payload, integer_if_whole(right).payload));
     }
 }
 
 bool translate_arithmetic(void)
 {
     value left = read_operand(FIRST, EXACTLY), right = read_operand(SECOND, EXACTLY);
-    value result = calculate(here.opcode, left, right);
+    value result = calculate(here.opcode, count_truth(left), right);
     if (!is_usable(result))
         return false;
     drop(left);
@@ -139,7 +159,7 @@ bool translate_complement(void)
            produce(scalar(TYPE_INTEGER, op1(GRAFT_NOT, take(operand).payload)));
 }
 
-static value to_integer(value from)
+value to_integer(value from)
 {
     switch (from.type) {
     case TYPE_NULL:

@@ -71,8 +71,7 @@ static graft_value find_literal(graft_value array, zend_string *key)
     return get(element);
 }
 
-/* A missing element is a place that is undefined. */
-static place find_element(graft_value array, value key, bool may_be_missing)
+place find_element(graft_value array, value key, bool may_be_missing)
 {
     zend_string *literal = key.type == TYPE_STRING ? constant_pointer(key.payload) : NULL;
     zend_ulong index;
@@ -86,6 +85,12 @@ static place find_element(graft_value array, value key, bool may_be_missing)
     return heap_place(element, 0, ELEMENTS);
 }
 
+static value read_key(channel which, value container)
+{
+    value key = read_operand(which, EXACTLY);
+    return container.type == TYPE_ARRAY ? integer_if_whole(key) : key;
+}
+
 static bool produce_null(void)
 {
     drop_operands();
@@ -96,7 +101,7 @@ bool translate_read_element(void)
 {
     bool is_quiet = here.opcode == ZEND_FETCH_DIM_IS, is_list = here.opcode == ZEND_FETCH_LIST_R;
     value container = read_operand(FIRST, EXACTLY | (is_quiet ? QUIETLY : 0) | (is_list ? MOVING : 0));
-    value key = read_operand(SECOND, EXACTLY);
+    value key = read_key(SECOND, container);
     here.has_container = !is_list;
     here.has_key = true;
     if (!is_key(key) || (saw(SAW_MISSING) && !is_quiet))
@@ -119,7 +124,7 @@ bool translate_test_element(void)
     bool is_isset = here.opcode == ZEND_ISSET_ISEMPTY_DIM_OBJ;
     bool asks_if_empty = is_isset && (here.opline->extended_value & ZEND_ISEMPTY);
     value container = read_operand(is_isset ? FIRST : SECOND, EXACTLY | (is_isset ? QUIETLY : 0));
-    value key = read_operand(is_isset ? SECOND : FIRST, EXACTLY);
+    value key = read_key(is_isset ? SECOND : FIRST, container);
     here.has_container = here.has_key = true;
     graft_value answer;
     if (container.type == TYPE_ARRAY && is_key(key)) {
@@ -241,19 +246,21 @@ bool translate_write_element(void)
     if (assigns || here.opcode == ZEND_ASSIGN_DIM_OP)
         data = assigns ? read_operand(DATA, MOVING) : read_change();
     place holder;
-    if ((appends ? !assigns : !is_key(key)) || !is_usable(data) || !locate_first(&holder, false))
+    if ((appends ? !assigns : !is_key(key) && key.type != TYPE_FLOAT) || !is_usable(data) ||
+        !locate_first(&holder, false))
         return false;
-    value container = read_place(holder);
+    value container = read_exactly(holder);
     here.has_container = here.has_key = true;
     if (container.type == TYPE_STRING && assigns && !appends)
         return write_character(holder, container, key, data);
-    /* Through references, the array might be stored in itself. */
-    bool may_be_same =
-        data.is_dereferenced && !holder.variable && (data.type == TYPE_ARRAY || data.type == TYPE_ANY);
-    if (container.type != TYPE_ARRAY || may_be_same ||
-        (saw(SAW_MISSING) && !may_add && here.opcode != ZEND_UNSET_DIM))
+    if (container.type != TYPE_ARRAY || (saw(SAW_MISSING) && !may_add && here.opcode != ZEND_UNSET_DIM))
         return false;
+    if (data.is_dereferenced && !holder.variable && (data.type == TYPE_ARRAY || data.type == TYPE_ANY))
+        require(op2(GRAFT_OR, negation(has_type(data.tag, TYPE_ARRAY)),
+                    op2(GRAFT_NE, pointer_of(data), container.payload)),
+                "an array is stored in itself");
 
+    key = integer_if_whole(key);
     graft_value array = writable_array(holder, container);
     if (appends)
         return fill(append_element(array, true), data);

@@ -5,8 +5,7 @@
 
 typedef struct builtin {
     const char *name;
-    /* A letter per argument: int, number, string, array, reference, or ? for any. */
-    const char *parameters;
+    const char *parameters; /* for arguments_fit() */
     value (*emit)(const struct builtin *self, const value *arguments, uint32_t count);
     uintptr_t detail;
 } builtin;
@@ -76,8 +75,21 @@ static graft_value extreme_float(graft_op op, graft_value one, graft_value other
     return op2(op, one, other);
 }
 
+/* An int and a float, which must differ. */
+static value extreme_of_both(bool wants_less, value integer, value real)
+{
+    graft_value is_less = op2(GRAFT_FLT, real.payload, as_float(integer));
+    graft_value is_greater = op2(GRAFT_FGT, real.payload, as_float(integer));
+    require(op2(GRAFT_OR, is_less, is_greater), "min() or max() meets an int and an equal float");
+    return integer_or_float(wants_less ? is_less : is_greater, integer.payload, real.payload);
+}
+
 BUILTIN(emit_extreme)
 {
+    bool is_float_first = arguments[0].type == TYPE_FLOAT;
+    if (count == 2 && arguments[0].type != arguments[1].type)
+        return extreme_of_both(self->detail == GRAFT_SMIN, arguments[is_float_first],
+                               arguments[!is_float_first]);
     value result = scalar(arguments[0].type, arguments[0].payload);
     for (uint32_t i = 1; i < count; i++) {
         if (arguments[i].type != result.type)
@@ -89,6 +101,16 @@ BUILTIN(emit_extreme)
                                            result.payload, arguments[i].payload);
     }
     return result;
+}
+
+BUILTIN(emit_intval)
+{
+    return to_integer(arguments[0]);
+}
+
+BUILTIN(emit_floatval)
+{
+    return scalar(TYPE_FLOAT, as_float(arguments[0]));
 }
 
 BUILTIN(emit_float_operation)
@@ -175,6 +197,8 @@ static const builtin builtins[] = {
     {"substr", "si", emit_substr, 0},
     {"substr", "sii", emit_substr, 0},
     {"intdiv", "ii", emit_intdiv, 0},
+    {"intval", "?", emit_intval, 0},
+    {"floatval", "n", emit_floatval, 0},
     {"abs", "n", emit_abs, 0},
     {"min", "nn", emit_extreme, GRAFT_SMIN},
     {"min", "nnn", emit_extreme, GRAFT_SMIN},
@@ -187,6 +211,9 @@ static const builtin builtins[] = {
     {"cos", "n", emit_math_call, (uintptr_t)cos},
     {"tan", "n", emit_math_call, (uintptr_t)tan},
     {"atan", "n", emit_math_call, (uintptr_t)atan},
+    {"asin", "n", emit_math_call, (uintptr_t)asin},
+    {"acos", "n", emit_math_call, (uintptr_t)acos},
+    {"log10", "n", emit_math_call, (uintptr_t)log10},
     {"tanh", "n", emit_math_call, (uintptr_t)tanh},
     {"exp", "n", emit_math_call, (uintptr_t)exp},
     {"log", "n", emit_math_call, (uintptr_t)log},
@@ -218,21 +245,26 @@ static bool fits(char parameter, value argument)
     case 'n': return argument.type == TYPE_INTEGER || argument.type == TYPE_FLOAT;
     case 's': return argument.type == TYPE_STRING;
     case 'a': return argument.type == TYPE_ARRAY;
+    case 'o': return argument.type == TYPE_OBJECT;
     case 'r': return argument.type == TYPE_REFERENCE;
     default: return is_usable(argument);
     }
 }
 
+bool arguments_fit(const char *letters, const value *arguments, uint32_t count)
+{
+    bool all_fit = strlen(letters) == count;
+    for (uint32_t i = 0; all_fit && i < count; i++)
+        all_fit = fits(letters[i], arguments[i]);
+    return all_fit;
+}
+
 static const builtin *find_builtin(const zend_function *function, const value *arguments, uint32_t count)
 {
-    for (const builtin *entry = builtins; entry < builtins + sizeof builtins / sizeof *builtins; entry++) {
-        bool matches = strcmp(entry->name, ZSTR_VAL(function->common.function_name)) == 0 &&
-                       strlen(entry->parameters) == count;
-        for (uint32_t i = 0; matches && i < count; i++)
-            matches = fits(entry->parameters[i], arguments[i]);
-        if (matches)
+    for (const builtin *entry = builtins; entry < builtins + sizeof builtins / sizeof *builtins; entry++)
+        if (strcmp(entry->name, ZSTR_VAL(function->common.function_name)) == 0 &&
+            arguments_fit(entry->parameters, arguments, count))
             return entry;
-    }
     return NULL;
 }
 

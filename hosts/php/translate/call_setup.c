@@ -4,13 +4,6 @@
 
 #include <Zend/zend_closures.h>
 
-/* The rest of a Closure, which PHP's headers keep to themselves. */
-typedef struct closure_layout {
-    zend_object object;
-    zend_function function;
-    zval bound_object; /* after padding, on 32-bit ARM */
-    zend_class_entry *called_scope;
-} closure_layout;
 #define CLOSURE_THIS offsetof(closure_layout, bound_object)
 #define CLOSURE_CALLED_SCOPE offsetof(closure_layout, called_scope)
 
@@ -56,7 +49,7 @@ bool translate_function_start(void)
 static const zend_function *sealed_method_of_this(zend_string *lower_name)
 {
     const zend_function *found =
-        called_scope() ? find_method(here.unit->scope, lower_name, here.unit->scope) : NULL;
+        is_method() ? find_method(here.unit->scope, lower_name, here.unit->scope) : NULL;
     uint32_t flags = found ? found->common.fn_flags : 0;
     bool is_sealed = (flags & (ZEND_ACC_PRIVATE | ZEND_ACC_FINAL)) && !(flags & ZEND_ACC_STATIC);
     return is_sealed && unit_may_keep_function(here.root, found) ? found : NULL;
@@ -108,7 +101,7 @@ bool translate_static_method_start(void)
             begin_call(plain_pointer(pointer(callee)), plain_pointer(scope), i32(ZEND_CALL_NESTED_FUNCTION));
         return scope;
     }
-    if (!called_scope() || (here.unit->body.fn_flags & ZEND_ACC_STATIC) ||
+    if (!is_method() || (here.unit->body.fn_flags & ZEND_ACC_STATIC) ||
         !instanceof_function(here.unit->scope, type))
         return false;
     begin_call(plain_pointer(pointer(callee)), plain_pointer(this_object().payload), i32(ZEND_CALL_HAS_THIS));

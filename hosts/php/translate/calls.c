@@ -61,8 +61,13 @@ uint32_t scratch_needed(const unit *caller, uint32_t depth)
             if (!has_simple_entry(target, shape))
                 continue;
             uint32_t slots = shape->offset + ARGUMENTS_OFFSET + unit_slot_count(target);
-            if (slots <= MAX_SCRATCH_SLOTS && is_inlinable(target, depth) && here.scratch_visits++ < 200)
-                slots = MIN(slots + scratch_needed(target, depth + 1), MAX_SCRATCH_SLOTS);
+            /* Thrifty code inlines only leaves, and recursion is unrolled once. */
+            bool is_leaf = here.is_thrifty, is_unrolled = target == caller && depth > 0;
+            if (slots <= MAX_SCRATCH_SLOTS && !is_unrolled && is_inlinable(target, depth) &&
+                here.scratch_visits++ < 200)
+                slots =
+                    MIN(slots + (is_leaf ? target->shape.scratch_slots : scratch_needed(target, depth + 1)),
+                        MAX_SCRATCH_SLOTS);
             if (slots <= MAX_SCRATCH_SLOTS)
                 needed = MAX(needed, slots);
         }
@@ -231,6 +236,8 @@ static bool call_as_builtin(uint32_t context, const zend_function *function)
         arguments[i].temporary = context + ARGUMENTS_OFFSET + i + 1;
     }
     value result = call_builtin(function, arguments, count);
+    if (result.type == TYPE_UNDEFINED)
+        result = call_quietly(function, context, arguments, count);
     if (result.type == TYPE_UNDEFINED)
         return false;
     forget_call(context);

@@ -24,7 +24,8 @@ graft_value ask(question what, const void *subject)
     if (!now || !here.root->is_lasting)
         return now ? pointer((void *)now) : 0;
     graft_value table = pointer(table_for(what, subject));
-    graft_variable answer = variable_of(load(GRAFT_PTR, table, offsetof(lookup, entries[0].answer), GLOBALS));
+    graft_variable answer =
+        variable_of(load(GRAFT_PTR, table, offsetof(lookup, first_entries[0].answer), LOOKUPS));
     graft_block after = when(op2k(GRAFT_EQ, get(answer), 0), GRAFT_UNLIKELY);
     set(answer, CALL(FILL_LOOKUP, table, word(0)));
     expect(op2k(GRAFT_NE, get(answer), 0), "a name is not loaded yet in this request");
@@ -32,26 +33,36 @@ graft_value ask(question what, const void *subject)
     return get(answer);
 }
 
-uintptr_t agree_on_class(value object, channel classes, uintptr_t (*view)(zend_class_entry *, const void *),
-                         const void *subject)
+uintptr_t recorded_view(channel classes, class_view *view, const void *subject)
+{
+    graft_fact facts[GRAFT_FACTS];
+    uint32_t count = graft->facts(here.unit->function, here.pc, classes, facts);
+    uintptr_t agreed = 0;
+    for (uint32_t i = 0; i < MIN(count, GRAFT_FACTS); i++) {
+        zend_class_entry *seen = (zend_class_entry *)(uintptr_t)facts[i].value;
+        uintptr_t answer = seen ? view(seen, subject) : 0;
+        if (!answer || (agreed && answer != agreed))
+            return 0;
+        agreed = answer;
+    }
+    return agreed;
+}
+
+/* Where thrifty code has met two classes it will meet more, and would only be compiled again. */
+uintptr_t agree_on_class(value object, channel classes, class_view *view, const void *subject)
 {
     graft_value type = class_of(object);
     if (constant_pointer(type))
         return view(constant_pointer(type), subject);
     graft_fact facts[GRAFT_FACTS];
     uint32_t count = graft->facts(here.unit->function, here.pc, classes, facts);
-    if (here.has_failed || count == 0 || count > MAX_COMPARED_CLASSES)
+    bool is_few = !here.has_failed && count <= (here.is_thrifty ? 1 : MAX_COMPARED_CLASSES);
+    uintptr_t agreed = is_few ? recorded_view(classes, view, subject) : 0;
+    if (!agreed)
         return 0;
-    uintptr_t agreed = 0;
     graft_value matches = i32(0);
-    for (uint32_t i = 0; i < count; i++) {
-        zend_class_entry *seen = (zend_class_entry *)(uintptr_t)facts[i].value;
-        uintptr_t answer = seen ? view(seen, subject) : 0;
-        if (!answer || (agreed && answer != agreed))
-            return 0;
-        agreed = answer;
-        matches = op2(GRAFT_OR, matches, op2(GRAFT_EQ, type, pointer(seen)));
-    }
+    for (uint32_t i = 0; i < count; i++)
+        matches = op2(GRAFT_OR, matches, op2(GRAFT_EQ, type, pointer((void *)(uintptr_t)facts[i].value)));
     require(matches, "an object has another class now");
     return agreed;
 }
@@ -72,14 +83,19 @@ static uintptr_t answer_for(zend_class_entry *type, const void *asked)
 graft_value ask_about(value object, channel classes, question what, const void *subject)
 {
     uintptr_t agreed = agree_on_class(object, classes, answer_for, &(query){what, subject});
-    if (agreed)
-        return pointer((void *)agreed);
+    return agreed ? pointer((void *)agreed) : look_up(object, what, subject);
+}
+
+graft_value look_up(value object, question what, const void *subject)
+{
     graft_value type = class_of(object), table = pointer(table_for(what, subject));
     graft_value hash = op2k(GRAFT_MUL, convert(GRAFT_TRUNC, GRAFT_I32, type), (int32_t)LOOKUP_MULTIPLIER);
-    graft_value entry = element_at(table, widen(op2k(GRAFT_SHR, hash, LOOKUP_SHIFT)), sizeof(lookup_entry));
-    graft_variable answer = variable_of(load(GRAFT_PTR, entry, offsetof(lookup_entry, answer), GLOBALS));
+    graft_value way = op2(GRAFT_SHR, hash, load(GRAFT_I32, table, offsetof(lookup, shift), LOOKUPS));
+    graft_value entry = element_at(load(GRAFT_PTR, table, offsetof(lookup, entries), LOOKUPS), widen(way),
+                                   sizeof(lookup_entry));
+    graft_variable answer = variable_of(load(GRAFT_PTR, entry, offsetof(lookup_entry, answer), LOOKUPS));
     graft_block after = when(
-        op2(GRAFT_NE, load(GRAFT_PTR, entry, offsetof(lookup_entry, type), GLOBALS), type), GRAFT_UNLIKELY);
+        op2(GRAFT_NE, load(GRAFT_PTR, entry, offsetof(lookup_entry, type), LOOKUPS), type), GRAFT_UNLIKELY);
     set(answer, CALL(FILL_LOOKUP, table, type));
     require(op2k(GRAFT_NE, get(answer), 0), "a class has no such member, or not the declared type");
     end_when(after);

@@ -36,31 +36,39 @@ bool go_on(void)
     return true;
 }
 
-bool decide(graft_value condition, bool saw_yes, bool saw_no, const char *why)
+static decision decide_afresh(graft_value condition, bool saw_yes, bool saw_no, const char *why)
 {
     int64_t known;
     if (is_constant(condition, &known))
-        return known;
-    if (saw_yes != saw_no && !here.has_failed) {
-        require(saw_yes ? condition : negation(condition), why);
-        return saw_yes;
+        return (decision){.answer = known};
+    if (saw_yes == saw_no || here.has_failed)
+        return (decision){.answer = true, .if_no = graft->split(here.builder, condition, GRAFT_EVEN)};
+    require(saw_yes ? condition : negation(condition), why);
+    return (decision){.answer = saw_yes};
+}
+
+bool decide(graft_value condition, bool saw_yes, bool saw_no, const char *why)
+{
+    decisions *made = &here.decisions;
+    if (made->asked == MAX_DECISIONS) {
+        graft->give_up(here.builder, "an opline has too many cases");
+        return true;
     }
-    decisions *open = &here.decisions;
-    if (open->asked == open->count)
-        open->if_no[open->count++] = graft->split(here.builder, condition, GRAFT_EVEN);
-    return open->if_no[open->asked++];
+    if (made->asked == made->count)
+        made->list[made->count++] = decide_afresh(condition, saw_yes, saw_no, why);
+    return made->list[made->asked++].answer;
 }
 
 bool resume_undecided(void)
 {
-    decisions *open = &here.decisions;
-    while (open->count > 0 && !open->if_no[open->count - 1])
-        open->count--;
-    if (open->count == 0)
+    decisions *made = &here.decisions;
+    while (made->count > 0 && !made->list[made->count - 1].if_no)
+        made->count--;
+    if (made->count == 0)
         return false;
-    graft->resume(here.builder, open->if_no[open->count - 1]);
-    open->if_no[open->count - 1] = NULL;
-    open->asked = 0;
+    graft->resume(here.builder, made->list[made->count - 1].if_no);
+    made->list[made->count - 1] = (decision){.answer = false};
+    made->asked = 0;
     return true;
 }
 
@@ -69,19 +77,36 @@ static uint32_t jump_target(znode_op operand)
     return OP_JMP_ADDR(here.opline, operand) - here.unit->opcodes;
 }
 
-/* A finally block is called by a jump that leaves its own pc in a temporary. */
+/* A finally block is called by a jump that leaves its own pc in a temporary, and no exception there. */
+bool translate_finally_call(void)
+{
+    uint32_t slot = slot_of(here.opline->result);
+    forget_slot(slot);
+    store(slot_address(slot), 0, word(0), FRAMES);
+    store(slot_address(slot), offsetof(zval, u2.opline_num), i32(here.pc), EXTRAS);
+    go_to(jump_target(here.opline->op1));
+    return true;
+}
+
+/* Only loops may go back, so this follows a call of the block only to a jump past it, or to a return. */
 static void return_from_finally(void)
 {
+    bool has_failed = here.has_failed;
     graft_value caller =
         load(GRAFT_I32, slot_address(operand_slot(FIRST)), offsetof(zval, u2.opline_num), EXTRAS);
     for (uint32_t pc = 0; pc < here.unit->body.last; pc++) {
         const zend_op *call = &here.unit->opcodes[pc];
         if (call->opcode != ZEND_FAST_CALL || call->result.var != here.opline->op1.var ||
-            !graft->times_recorded(here.unit->function, pc) || call[1].opcode != ZEND_JMP ||
-            OP_JMP_ADDR(&call[1], call[1].op1) <= here.opline)
+            !graft->times_recorded(here.unit->function, pc))
+            continue;
+        const zend_op *target = call[1].opcode == ZEND_JMP ? OP_JMP_ADDR(&call[1], call[1].op1) : &call[1];
+        if (target <= here.opline && (target->opcode != ZEND_RETURN || has_failed))
             continue;
         graft_path *other = graft->split(here.builder, op2k(GRAFT_EQ, caller, pc), 900);
-        go_to(OP_JMP_ADDR(&call[1], call[1].op1) - here.unit->opcodes);
+        if (target > here.opline)
+            go_to(target - here.unit->opcodes);
+        else
+            translate_in_place(target - here.unit->opcodes);
         graft->resume(here.builder, other);
     }
     leave_to_interpreter();

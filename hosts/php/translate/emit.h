@@ -11,7 +11,8 @@
 #define TABLES GRAFT_ALIAS(2) /* an array's header and keys */
 #define BYTES GRAFT_ALIAS(3)  /* a string's length and contents */
 #define GLOBALS GRAFT_ALIAS(4)
-#define EXTRAS GRAFT_ALIAS(5)   /* a zval's spare word: a foreach's position, a property's flags */
+#define EXTRAS GRAFT_ALIAS(5) /* a zval's spare word: a foreach's position, a property's flags */
+#define LOOKUPS GRAFT_ALIAS(6)
 #define ELEMENTS GRAFT_ALIAS(8) /* also static properties and the inside of references */
 #define PROPERTY_CLASSES 23
 #define PROPERTY(index) GRAFT_ALIAS(9 + (index) % PROPERTY_CLASSES)
@@ -41,12 +42,17 @@ typedef struct origin {
     graft_aliases aliases;  /* of the place that an indirection points to */
 } origin;
 
-#define MAX_DECISIONS 4
+#define MAX_DECISIONS 20
 
-/* The questions that decide() has left open on this path: a stack of forks, at which it took "yes" first. */
+typedef struct decision {
+    bool answer;
+    graft_path *if_no; /* of a fork that has taken "yes" first */
+} decision;
+
+/* What decide() has answered on this path, in order. A translation that starts over asks the same again. */
 typedef struct decisions {
     uint32_t count, asked;
-    graft_path *if_no[MAX_DECISIONS]; /* NULL once this path is the "no" */
+    decision list[MAX_DECISIONS];
 } decisions;
 
 typedef struct translation {

@@ -59,24 +59,49 @@ static graft_value object_or_scope(void)
                       : load_fixed(GRAFT_PTR, here.root_frame, FIELD(This.value));
 }
 
+/* A closure or a script may or may not have an object, and that may be of any class. */
+bool is_method(void)
+{
+    return !here.unit->is_closure && here.unit->scope && here.unit->body.function_name;
+}
+
+static graft_value has_this(void)
+{
+    if (is_method())
+        return i32(!(here.unit->body.fn_flags & ZEND_ACC_STATIC));
+    return has_bits(here.depth ? read_slot(context_of_frame(here.depth) + CONTEXT_FLAGS).payload
+                               : load(GRAFT_I32, here.root_frame, FIELD(This.u1.type_info), FRAMES),
+                    IS_OBJECT);
+}
+
+void require_this(void)
+{
+    require(has_this(), "there is no $this");
+}
+
 value this_object(void)
 {
-    zend_class_entry *scope = here.unit->scope;
     value object = counted(TYPE_OBJECT, object_or_scope(), LENT);
-    if (!here.unit->is_closure && scope && (scope->ce_flags & ZEND_ACC_FINAL) &&
-        here.unit->body.function_name)
-        object.exact_class = scope;
+    if (is_method() && (here.unit->scope->ce_flags & ZEND_ACC_FINAL))
+        object.exact_class = here.unit->scope;
     return object;
 }
 
-/* 0 for a closure or a script, which may or may not have an object. */
+/* 0 outside a class. */
 graft_value called_scope(void)
 {
-    if (here.unit->is_closure || !here.unit->scope || !here.unit->body.function_name)
+    if (!here.unit->scope || !here.unit->body.function_name)
         return 0;
-    if (here.unit->scope->ce_flags & ZEND_ACC_FINAL)
+    if (is_method() && (here.unit->scope->ce_flags & ZEND_ACC_FINAL))
         return pointer(here.unit->scope);
-    return here.unit->body.fn_flags & ZEND_ACC_STATIC ? object_or_scope() : class_of(this_object());
+    if (is_method())
+        return is_false(has_this()) ? object_or_scope() : class_of(this_object());
+    value object = this_object();
+    graft_variable scope = variable_of(object.payload);
+    graft_block after = when(has_this(), GRAFT_EVEN);
+    set(scope, load(GRAFT_PTR, object.payload, offsetof(zend_object, ce), GLOBALS));
+    end_when(after);
+    return get(scope);
 }
 
 static graft_value load_mapped(graft_value offset)
@@ -134,7 +159,14 @@ static void store_opline(uint32_t depth)
     store(frame_address(depth), FIELD(opline), pointer(&unit_at(depth)->opcodes[pc_at(depth)]), FRAMES);
 }
 
-static void set_current_frame(graft_value frame)
+void store_in_frame(graft_value destination, value stored)
+{
+    if (stored.payload)
+        store(destination, 0, stored.payload, FRAMES);
+    store(destination, offsetof(zval, u1.type_info), stored.tag, FRAMES);
+}
+
+void set_current_frame(graft_value frame)
 {
     store(pointer(&EG(current_execute_data)), 0, frame, FRAMES);
 }

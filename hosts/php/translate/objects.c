@@ -87,6 +87,11 @@ static bool fetch_for_writing(place property)
 
 static bool access_property(place property, access_kind kind, value data)
 {
+    /* What is written through a readonly property is the object that it holds. */
+    if (kind == FETCHES && (property.property->flags & ZEND_ACC_READONLY) &&
+        single_type(TARGET) == TYPE_OBJECT && !(here.opline->extended_value & ZEND_FETCH_OBJ_FLAGS) &&
+        !saw(SAW_TARGET_REFERENCE))
+        kind = READS;
     if (kind >= FETCHES && !may_set(property.property))
         return false;
     if (saw(SAW_MISSING))
@@ -115,7 +120,7 @@ static value read_object(access_kind kind)
     here.has_container = true;
     if (kind >= FETCHES && operand_kind(FIRST) == IS_VAR &&
         narrow_slot(operand_slot(FIRST), FIRST, 0) == TYPE_INDIRECT)
-        return locate_first(&holder, false) ? read_place(holder) : scalar(TYPE_UNDEFINED, 0);
+        return locate_first(&holder, false) ? read_exactly(holder) : scalar(TYPE_UNDEFINED, 0);
     return read_operand(FIRST, EXACTLY | (kind == TESTS || here.opcode == ZEND_FETCH_OBJ_IS ? QUIETLY : 0));
 }
 
@@ -128,13 +133,52 @@ static uintptr_t property_in(zend_class_entry *type, const void *name)
 static const zend_property_info *property_of_this(zend_string *name)
 {
     const zend_property_info *found =
-        called_scope() ? find_property(here.unit->scope, name, here.unit->scope) : NULL;
+        is_method() ? find_property(here.unit->scope, name, here.unit->scope) : NULL;
 #if PHP_VERSION_ID >= 80400
     /* But a subclass may add hooks. */
     if (found && !(found->flags & (ZEND_ACC_PRIVATE | ZEND_ACC_FINAL)))
         return NULL;
 #endif
     return found;
+}
+
+static uintptr_t is_untyped_in(zend_class_entry *type, const void *name)
+{
+    const zend_property_info *found = find_property(type, (zend_string *)name, here.unit->scope);
+    return found && !ZEND_TYPE_IS_SET(found->type);
+}
+
+static uintptr_t is_undeclared_in(zend_class_entry *type, const void *name)
+{
+    return is_dynamic_property(type, (zend_string *)name);
+}
+
+/* Guards which declaration the object's class has, if the recorded classes all have the same. */
+static const zend_property_info *declaration_in(value object, zend_string *name)
+{
+    uintptr_t agreed = agree_on_class(object, CLASSES, property_in, name);
+    if (!agreed && (agreed = recorded_view(CLASSES, property_in, name)))
+        require(op2(GRAFT_EQ, look_up(object, ASK_DECLARATION, NULL), pointer((void *)agreed)),
+                "an object has another class now");
+    return (const zend_property_info *)agreed;
+}
+
+static bool access_untyped(place property, access_kind kind, value data)
+{
+    static const zend_property_info untyped;
+    property.property = &untyped;
+    return access_property(property, kind, data);
+}
+
+static bool access_dynamic(value object, const zval *name, access_kind kind, value data)
+{
+    if (!agree_on_class(object, CLASSES, is_undeclared_in, Z_STR_P(name)))
+        return false;
+    graft_value table = load(GRAFT_PTR, object.payload, offsetof(zend_object, properties), TABLES);
+    require(op2k(GRAFT_NE, table, 0), "an object has no dynamic properties");
+    if (kind >= FETCHES)
+        require(op2k(GRAFT_EQ, count_of(table), 1), "an object shares its properties with an array");
+    return access_untyped(find_element(table, constant_value(name), false), kind, data);
 }
 
 bool translate_property(void)
@@ -152,20 +196,23 @@ bool translate_property(void)
     if (object.type != TYPE_OBJECT || !is_usable(data))
         return false;
 
+    if (saw(SAW_DYNAMIC_PROPERTY))
+        return access_dynamic(object, name, kind, data);
+
     const zend_property_info *declared =
         operand_kind(FIRST) == IS_UNUSED ? property_of_this(Z_STR_P(name)) : NULL;
     if (!declared)
-        declared = (const zend_property_info *)agree_on_class(object, CLASSES, property_in, Z_STR_P(name));
+        declared = declaration_in(object, Z_STR_P(name));
     if (declared) {
         place property =
             heap_place(object.payload, declared->offset, PROPERTY(OBJ_PROP_TO_NUM(declared->offset)));
         property.property = declared;
         return access_property(property, kind, data);
     }
-    if (kind >= FETCHES)
+    if (kind >= FETCHES && !recorded_view(CLASSES, is_untyped_in, Z_STR_P(name)))
         return false;
-    graft_value offset = ask_about(object, CLASSES, ASK_PROPERTY, NULL);
-    return access_property(heap_place(op2(GRAFT_ADD, object.payload, offset), 0, PROPERTIES), kind, data);
+    graft_value offset = look_up(object, kind >= FETCHES ? ASK_UNTYPED_PROPERTY : ASK_PROPERTY, NULL);
+    return access_untyped(heap_place(op2(GRAFT_ADD, object.payload, offset), 0, PROPERTIES), kind, data);
 }
 
 bool translate_static_property(void)
@@ -184,23 +231,40 @@ bool translate_static_property(void)
     return access_property(property, kind, data);
 }
 
+static graft_value is_instance(value object, zend_class_entry *type)
+{
+    return op2k(GRAFT_EQ, ask_about(object, CLASSES, ASK_INSTANCE, type), IS_INSTANCE);
+}
+
 bool translate_instanceof(void)
 {
-    value tested = read_operand(FIRST, EXACTLY);
+    value tested = read_operand(FIRST, 0);
     bool is_named = operand_kind(SECOND) == IS_CONST;
-    if (!is_usable(tested) || tested.type == TYPE_ANY || operand_kind(SECOND) == IS_VAR)
+    bool is_static = !is_named && (here.opline->op2.num & ZEND_FETCH_CLASS_MASK) == ZEND_FETCH_CLASS_STATIC;
+    if (!is_usable(tested) || operand_kind(SECOND) == IS_VAR || is_static)
         return false;
-    graft_value answer = i32(0);
-    if (tested.type == TYPE_OBJECT) {
-        bool is_static =
-            !is_named && (here.opline->op2.num & ZEND_FETCH_CLASS_MASK) == ZEND_FETCH_CLASS_STATIC;
-        zend_class_entry *type = is_named || is_static ? NULL : class_operand(IS_UNUSED, here.opline->op2);
-        if (!is_named && !type)
-            return false;
-        answer = op2k(GRAFT_EQ, ask_about(tested, CLASSES, ASK_INSTANCE, type), IS_INSTANCE);
+    zend_class_entry *type = is_named ? NULL : class_operand(IS_UNUSED, here.opline->op2);
+    if (!is_named && !type)
+        return false;
+    graft_variable answer = variable_of(tested.type == TYPE_OBJECT ? is_instance(tested, type) : i32(0));
+    if (tested.type == TYPE_ANY) {
+        graft_block after = when(has_type(tested.tag, TYPE_OBJECT), GRAFT_EVEN);
+        set(answer, is_instance(tested, type));
+        end_when(after);
     }
     drop(tested);
-    return conclude(answer);
+    return conclude(get(answer));
+}
+
+bool translate_class_name(void)
+{
+    value object = read_operand(FIRST, EXACTLY);
+    if (object.type != TYPE_OBJECT)
+        return false;
+    value name = new_string(load_fixed(GRAFT_PTR, class_of(object), offsetof(zend_class_entry, name)));
+    name.mark = BORROWED;
+    drop(object);
+    return produce(name);
 }
 
 static bool can_make_inline(const zend_class_entry *type)

@@ -51,13 +51,19 @@ place follow_reference(place outer, bool for_writing)
     return saw(SAW_TARGET_REFERENCE) ? step_into_reference(outer, for_writing) : outer;
 }
 
-/* What the indirection in the first operand points into; 0 if that might be a frame. */
-static graft_aliases indirect_aliases(void)
+/* The opcode that made the indirection in the first operand. */
+static uint8_t indirect_source(void)
 {
     const zend_op *source = here.opline;
     while (source > here.unit->opcodes && (--source)->result.var != here.opline->op1.var)
         continue;
-    switch (source->result_type == IS_VAR ? source->opcode : ZEND_NOP) {
+    return source->result_type == IS_VAR ? source->opcode : ZEND_NOP;
+}
+
+/* What that points into; 0 if it might be a frame. */
+static graft_aliases indirect_aliases(void)
+{
+    switch (indirect_source()) {
     case ZEND_FETCH_DIM_W:
     case ZEND_FETCH_DIM_RW:
     case ZEND_FETCH_DIM_UNSET:
@@ -90,14 +96,17 @@ bool locate_first(place *found, bool retypes)
             require_untyped(found->address);
         return true;
     }
-    if (kind != IS_VAR || retypes || !indirect_aliases() || narrow_slot(slot, FIRST, 0) != TYPE_INDIRECT)
+    /* A property may have a type to keep to. */
+    if (kind != IS_VAR || !indirect_aliases() || (retypes && indirect_source() != ZEND_FETCH_DIM_RW) ||
+        narrow_slot(slot, FIRST, 0) != TYPE_INDIRECT)
         return false;
+    here.has_container = true;
     graft_value address = read_slot(slot).payload;
     graft_aliases exact = origin_of(address).aliases;
     *found = heap_place(address, 0, exact ? exact : indirect_aliases());
     found->types = INNER + FIRST;
     if (saw(SAW_CONTAINER_REFERENCE))
-        *found = step_into_reference(*found, false);
+        *found = step_into_reference(*found, retypes);
     return true;
 }
 
@@ -122,6 +131,12 @@ value read_place(place from)
     if (layout->payload_type != GRAFT_VOID)
         held.payload = load(layout->payload_type, from.address, from.offset, from.aliases);
     return held;
+}
+
+value read_exactly(place from)
+{
+    value held = read_place(from);
+    return from.variable ? held : narrow_value(held, from.types);
 }
 
 static void store_payload(place to, value owned)
@@ -277,7 +292,7 @@ value read_change(void)
 bool modify(place changed, value change)
 {
     uint8_t operation = is_compound() ? here.opline->extended_value : is_decrement() ? ZEND_SUB : ZEND_ADD;
-    value old = read_place(changed), fresh;
+    value old = read_exactly(changed), fresh;
     if (operation == ZEND_CONCAT) {
         if (old.type != TYPE_STRING || !is_printable(change))
             return false;

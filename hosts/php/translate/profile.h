@@ -55,7 +55,8 @@ enum event {
     SAW_YES = 1 << 10,
     SAW_NO = 1 << 11,
     SAW_INTEGER_KEY = 1 << 12,
-    SAW_STRING_KEY = 1 << 13
+    SAW_STRING_KEY = 1 << 13,
+    SAW_DYNAMIC_PROPERTY = 1 << 14
 };
 
 #endif

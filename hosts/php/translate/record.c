@@ -75,6 +75,12 @@ static zval *observe_value(const step *at, channel which, zval *value)
     return value;
 }
 
+static void observe_temporary(const step *at, const zval *value)
+{
+    if (Z_REFCOUNTED_P(value) && Z_TYPE_P(value) != IS_STRING && Z_REFCOUNT_P(value) == 1)
+        note(at, SAW_LAST_REFERENCE);
+}
+
 static zval *observe_operand(const step *at, channel which)
 {
     const zend_op *opline = at->opline + (which == DATA);
@@ -85,8 +91,8 @@ static zval *observe_operand(const step *at, channel which)
     if (kind == IS_UNUSED)
         return &missing_element;
     zval *value = ZEND_CALL_VAR(at->frame, operand.var);
-    if (kind != IS_CV && Z_REFCOUNTED_P(value) && Z_TYPE_P(value) != IS_STRING && Z_REFCOUNT_P(value) == 1)
-        note(at, SAW_LAST_REFERENCE);
+    if (kind != IS_CV)
+        observe_temporary(at, value);
     return observe_value(at, which, value);
 }
 
@@ -120,6 +126,8 @@ static void observe_element(const step *at, const zval *container, const zval *k
         note(at, SAW_SHARED);
     if (Z_TYPE_P(key) == IS_LONG)
         observe_target(at, array_find_index(Z_ARR_P(container), Z_LVAL_P(key)));
+    else if (Z_TYPE_P(key) == IS_DOUBLE && fabs(Z_DVAL_P(key)) < INT32_MAX)
+        observe_target(at, array_find_index(Z_ARR_P(container), (zend_long)Z_DVAL_P(key)));
     else if (Z_TYPE_P(key) == IS_STRING)
         observe_target(at, array_find_key(Z_ARR_P(container), Z_STR_P(key)));
 }
@@ -137,10 +145,17 @@ static void observe_property(const step *at)
     const zend_property_info *property =
         Z_TYPE_P(name) == IS_STRING ? find_property(Z_OBJCE_P(object), Z_STR_P(name), at->owner->scope)
                                     : NULL;
-    if (property)
+    if (property) {
         observe_target(at, OBJ_PROP(Z_OBJ_P(object), property->offset));
-    else
-        note(at, SAW_UNUSUAL);
+        return;
+    }
+    const zend_array *table = Z_OBJ_P(object)->properties;
+    bool is_dynamic =
+        table && Z_TYPE_P(name) == IS_STRING && is_dynamic_property(Z_OBJCE_P(object), Z_STR_P(name));
+    zval *element = is_dynamic ? zend_hash_find(table, Z_STR_P(name)) : NULL;
+    note(at, element ? SAW_DYNAMIC_PROPERTY : SAW_UNUSUAL);
+    if (element)
+        observe_target(at, element);
 }
 
 /* Returns the class, unless it is not loaded yet. */
@@ -204,6 +219,9 @@ static void observe_callee(const step *at)
             fact = graft->function_id(target->function) * 2 + 1;
     }
     observe(at, CALLEES, fact);
+    for (uint32_t i = 0; callee->type == ZEND_INTERNAL_FUNCTION && i < ZEND_CALL_NUM_ARGS(at->frame->call);
+         i++)
+        observe_temporary(at, ZEND_CALL_VAR_NUM(at->frame->call, i));
 }
 
 static void observe_argument(const step *at)

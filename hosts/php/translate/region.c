@@ -110,6 +110,9 @@ static translator *translator_of_container(uint8_t opcode)
     case ZEND_JMP_SET:
     case ZEND_COALESCE: return translate_short_circuit;
     case ZEND_JMP_NULL: return translate_nullsafe;
+    case ZEND_YIELD: return translate_yield;
+    case ZEND_FAST_CALL: return translate_finally_call;
+    case ZEND_GET_CLASS: return translate_class_name;
 #ifdef ZEND_JMP_FRAMELESS
     case ZEND_JMP_FRAMELESS:
     case ZEND_FRAMELESS_ICALL_1:
@@ -187,17 +190,30 @@ static void translate_opline(void)
         translate_slowly();
 }
 
+static void translate_each_way(void)
+{
+    here.has_failed = graft->failures(here.unit->function, here.pc) > 0;
+    here.decisions = (decisions){0};
+    do
+        translate_opline();
+    while (resume_undecided());
+}
+
+void translate_in_place(uint32_t pc)
+{
+    uint32_t jump = here.pc;
+    here.opline = &here.unit->opcodes[here.pc = pc];
+    translate_each_way();
+    here.opline = &here.unit->opcodes[here.pc = jump];
+}
+
 static void translate(void *user, graft_builder *builder, const graft_frame *frame)
 {
     (void)user;
     move_to(builder, frame);
-    here.has_failed = graft->failures(frame->function, frame->pc) > 0;
-    here.decisions = (decisions){0};
     if (here.unit->shape.oplines[here.pc].loop_end)
         poll_interrupt();
-    do
-        translate_opline();
-    while (resume_undecided());
+    translate_each_way();
 }
 
 static void begin(void *user, graft_builder *builder, const graft_frame *frame, void *site_user)
@@ -205,8 +221,8 @@ static void begin(void *user, graft_builder *builder, const graft_frame *frame, 
     (void)user;
     here = (translation){.root = frame->user, .root_frame = graft->parameter(builder, 0)};
     move_to(builder, frame);
-    uint32_t own_slots = unit_slot_count(here.root), scratch_slots = scratch_needed(here.root, 0);
     here.is_thrifty = graft->is_thrifty(builder);
+    uint32_t own_slots = unit_slot_count(here.root), scratch_slots = scratch_needed(here.root, 0);
     here.slot_limit = own_slots + scratch_slots;
     here.scratch = graft->stack_slot(builder, MAX(scratch_slots, 1) * sizeof(zval));
     graft->set_register(builder, 0, 0, here.root_frame);

@@ -49,8 +49,10 @@ bool translate_result_check(void)
 {
     if (operand_kind(FIRST) == IS_CONST || operand_kind(FIRST) == IS_UNUSED)
         return false;
-    return check_in_place(operand_slot(FIRST), read_operand(FIRST, MOVING),
-                          &here.unit->body.arg_info[-1].type);
+    const zend_type *declared = &here.unit->body.arg_info[-1].type;
+    bool converts = saw_type(FIRST, TYPE_INTEGER) && !(ZEND_TYPE_PURE_MASK(*declared) & MAY_BE_LONG);
+    return check_in_place(operand_slot(FIRST), read_operand(FIRST, MOVING | (converts ? EXACTLY : 0)),
+                          declared);
 }
 
 static bool owes_release(uint32_t slot)
@@ -189,13 +191,6 @@ static void return_to_inliner(value returned, bool is_used)
     graft->go(here.builder, caller.pc + 1);
 }
 
-static void store_result(graft_value destination, value returned)
-{
-    if (returned.payload)
-        store(destination, 0, returned.payload, FRAMES);
-    store(destination, offsetof(zval, u1.type_info), returned.tag, FRAMES);
-}
-
 bool translate_return(void)
 {
     if (here.unit->shape.is_exposed || here.has_failed)
@@ -238,7 +233,7 @@ bool translate_return(void)
         return true;
     }
     if (is_used)
-        store_result(destination, own(returned));
+        store_in_frame(destination, own(returned));
     graft->ret(here.builder, (graft_value[]){i32(REGION_RETURNED)});
     return true;
 }

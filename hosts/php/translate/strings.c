@@ -35,7 +35,9 @@ value new_string(graft_value address)
 
 bool is_printable(value piece)
 {
-    return piece.type == TYPE_STRING || piece.type == TYPE_INTEGER || piece.type == TYPE_NULL;
+    /* Newer versions warn of NAN. */
+    return piece.type == TYPE_STRING || piece.type == TYPE_INTEGER || piece.type == TYPE_NULL ||
+           (piece.type == TYPE_FLOAT && PHP_VERSION_ID < 80500);
 }
 
 /* Needs prepare_allocation(). */
@@ -44,6 +46,8 @@ value as_string(value piece)
     if (piece.type == TYPE_STRING)
         return piece;
     take(piece);
+    if (piece.type == TYPE_FLOAT)
+        return new_string(CALL(FLOAT_TO_STRING, piece.payload));
     return piece.type == TYPE_NULL ? scalar(TYPE_STRING, pointer(ZSTR_EMPTY_ALLOC()))
                                    : new_string(CALL(INTEGER_TO_STRING, piece.payload));
 }
@@ -119,7 +123,7 @@ bool translate_rope(void)
     value piece = read_operand(SECOND, EXACTLY | MOVING);
     if (!is_printable(piece))
         return false;
-    if (piece.type == TYPE_INTEGER || here.opcode == ZEND_ROPE_END)
+    if (piece.type != TYPE_STRING || here.opcode == ZEND_ROPE_END)
         prepare_allocation();
     piece = own(as_string(piece));
     if (starts)

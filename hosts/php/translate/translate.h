@@ -61,6 +61,8 @@ uint8_t operand_kind(channel which);
 uint32_t operand_slot(channel which);
 /* Narrows a slot by the recording, as far as `how` allows. */
 value_type narrow_slot(uint32_t slot, channel types, unsigned how);
+/* The same for a value that is in no slot, through decide(). */
+value narrow_value(value wide, channel types);
 /* The value of an operand, behind any reference. Check it with is_usable(). */
 value read_operand(channel which, unsigned how);
 static inline bool is_usable(value read)
@@ -121,6 +123,8 @@ place follow_reference(place outer, bool for_writing);
 /* The place that the first operand names. With `retypes`, what is written there may change its type. */
 bool locate_first(place *found, bool retypes);
 value read_place(place from);
+/* Once for each recorded type. */
+value read_exactly(place from);
 void store_value(place to, value owned);
 /* Replaces `old`, which has been used up, by an owned value. */
 void update_place(place to, value old, value fresh);
@@ -145,9 +149,13 @@ graft_value class_of(value object);
 /* The answer for this request, or 0 if there is none now. */
 graft_value ask(question what, const void *subject);
 graft_value ask_about(value object, channel classes, question what, const void *subject);
+/* ask_about(), without guessing at the class. */
+graft_value look_up(value object, question what, const void *subject);
+/* What `view` gives for all the recorded classes, or 0 if they disagree. */
+typedef uintptr_t class_view(zend_class_entry *type, const void *subject);
+uintptr_t recorded_view(channel classes, class_view *view, const void *subject);
 /* Guards that the object has one of the recorded classes, if `view` gives the same for them all. */
-uintptr_t agree_on_class(value object, channel classes, uintptr_t (*view)(zend_class_entry *, const void *),
-                         const void *subject);
+uintptr_t agree_on_class(value object, channel classes, class_view *view, const void *subject);
 zend_class_entry *class_operand(uint8_t kind, znode_op operand);
 /* Guards that a value has the declared type, or converts it. */
 bool conform(value *checked, const zend_type *declared, const zend_property_info *property, channel classes);
@@ -162,6 +170,8 @@ uint32_t context_of_frame(uint32_t depth);
 graft_value function_in(uint32_t context);
 graft_value current_function(void);
 value this_object(void);
+bool is_method(void);
+void require_this(void);
 graft_value called_scope(void);
 graft_value follow_map_pointer(graft_value map_pointer);
 /* `known` is NULL for a closure. */
@@ -170,8 +180,11 @@ void write_header(uint32_t context, uint32_t depth, const zend_function *known, 
 /* show_frames() readies the frames for code that can see them (`runs_opline`: and uses the innermost's
  * cache). Whoever then moves EG(current_execute_data) moves it back with hide_frames(). */
 void show_frames(bool runs_opline);
+void set_current_frame(graft_value frame);
 void enter_innermost_frame(void);
 void hide_frames(void);
+/* Stores to a zval in a frame, past the cache of slots. */
+void store_in_frame(graft_value destination, value stored);
 void prepare_allocation(void);
 void require_no_exception(graft_value holds, uint32_t pc);
 void emit_resumption(void);
@@ -192,6 +205,10 @@ bool resume_undecided(void);
 value calculate(uint8_t opcode, value left, value right);
 graft_value as_float(value number);
 value float_to_integer(graft_value number);
+/* Guards that a float is whole, and gives it as an integer. Other values stay as they are. */
+value integer_if_whole(value number);
+value to_integer(value from);
+value integer_or_float(graft_value is_float, graft_value integer, graft_value real);
 void require_safe_divisor(graft_value divisor);
 bool translate_arithmetic(void);
 bool translate_complement(void);
@@ -204,6 +221,7 @@ bool translate_type_check(void);
 bool translate_truth(void);
 
 bool translate_jump(void);
+bool translate_finally_call(void);
 bool translate_conditional_jump(void);
 bool translate_short_circuit(void);
 bool translate_nullsafe(void);
@@ -225,6 +243,8 @@ graft_value array_length(value array);
 graft_value is_packed(graft_value array);
 #define ITERATOR_COUNT_MASK 0xff0000 /* among an array's flags */
 void set_length(graft_value array, graft_value used, graft_value count);
+/* A missing element is a place that is undefined. */
+place find_element(graft_value array, value key, bool may_be_missing);
 graft_value copy_if_shared(place holder, value array);
 /* Unless `may_exit`, require_room_to_append() must come first. */
 place append_element(graft_value array, bool may_exit);
@@ -258,6 +278,7 @@ bool translate_property(void);
 bool translate_static_property(void);
 bool translate_instanceof(void);
 bool translate_new(void);
+bool translate_class_name(void);
 
 void begin_call(value function, value object_or_scope, graft_value flags);
 bool translate_function_start(void);
@@ -273,12 +294,20 @@ bool translate_call(void);
 bool translate_parameter(void);
 bool translate_result_check(void);
 bool translate_return(void);
+bool translate_yield(void);
 
 #define MAX_BUILTIN_ARGUMENTS 4
 /* Drops the arguments if it succeeds. */
 value call_builtin(const zend_function *function, value *arguments, uint32_t count);
 bool translate_frameless(void);
+/* Whether the arguments have the types that the letters name: int, number, string, array, object, reference,
+ * or ? for any. */
+bool arguments_fit(const char *letters, const value *arguments, uint32_t count);
+/* Calls a function that cannot warn, throw or call back for these arguments, which are those of `context`. */
+value call_quietly(const zend_function *function, uint32_t context, const value *arguments, uint32_t count);
 
 void translate_slowly(void);
+/* Translates the opline at `pc` of this frame here and now, for a jump that may not go back to it. */
+void translate_in_place(uint32_t pc);
 
 #endif

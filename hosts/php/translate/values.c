@@ -1,6 +1,8 @@
 /* Values in slots, operands and results. */
 #include "hosts/php/translate/translate.h"
 
+#define MAX_NARROWED_TYPES 3
+
 static bool has_fixed_tag(value_type type)
 {
     return value_types[type].mask == UINT32_MAX;
@@ -176,6 +178,27 @@ value_type narrow_slot(uint32_t slot, channel types, unsigned how)
     return graft->specialise(here.builder, slot, types);
 }
 
+value narrow_value(value wide, channel types)
+{
+    graft_fact facts[GRAFT_FACTS];
+    uint32_t count = wide.type == TYPE_ANY ? graft->facts(here.unit->function, here.pc, types, facts) : 0;
+    for (uint32_t i = 0; i < count && count <= MAX_NARROWED_TYPES; i++) {
+        value narrow = wide;
+        narrow.type = (value_type)facts[i].value;
+        if (narrow.type == TYPE_ANY || !is_usable(narrow) ||
+            !decide(has_type(wide.tag, narrow.type), true, i + 1 < count, "a value has another type now"))
+            continue;
+        graft_type layout = value_types[narrow.type].payload_type;
+        narrow.payload = layout == GRAFT_VOID ? 0
+                                              : convert(layout == GRAFT_F64 ? GRAFT_BITCAST : GRAFT_TRUNC,
+                                                        layout, wide.payload);
+        if (has_fixed_tag(narrow.type))
+            narrow.tag = i32(value_types[narrow.type].tag);
+        return narrow;
+    }
+    return wide;
+}
+
 static value dereference_any(value held)
 {
     graft_variable payload = variable_of(held.payload), tag = variable_of(held.tag);
@@ -190,7 +213,7 @@ static value dereference_any(value held)
 static value read_variable(value held, channel which, unsigned how)
 {
     if (held.type == TYPE_REFERENCE)
-        return read_place(inside_reference(held.payload, INNER + which));
+        return (how & EXACTLY ? read_exactly : read_place)(inside_reference(held.payload, INNER + which));
     if (held.type == TYPE_UNDEFINED)
         return how & QUIETLY ? scalar(TYPE_NULL, 0) : held;
     bool is_unchecked = held.type == TYPE_ANY && held.mark == OWNED;

@@ -18,8 +18,10 @@ bool translate_modify_variable(void)
 
 bool translate_copy(void)
 {
-    if (here.opcode == ZEND_FETCH_THIS)
-        return called_scope() && !(here.unit->body.fn_flags & ZEND_ACC_STATIC) && produce(this_object());
+    if (here.opcode == ZEND_FETCH_THIS) {
+        require_this();
+        return produce(this_object());
+    }
     value copied = read_operand(FIRST, MOVING);
     if (!is_usable(copied))
         return false;

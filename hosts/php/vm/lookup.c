@@ -3,7 +3,7 @@
 
 #include <Zend/zend_closures.h>
 
-#define RECENT_BITS 11
+#define MAX_LOOKUP_BITS 10
 
 static lookup *filled_tables;
 
@@ -58,6 +58,12 @@ const zend_property_info *find_property(const zend_class_entry *type, zend_strin
         return NULL;
 #endif
     return is_visible(found->flags, found->ce, scope) && !(found->flags & ZEND_ACC_STATIC) ? found : NULL;
+}
+
+bool is_dynamic_property(const zend_class_entry *type, zend_string *name)
+{
+    return is_plain_class(type) && !zend_hash_exists(&type->properties_info, name) &&
+           (isalpha((unsigned char)ZSTR_VAL(name)[0]) || ZSTR_VAL(name)[0] == '_');
 }
 
 zend_function *find_method(const zend_class_entry *type, zend_string *lower_name,
@@ -197,8 +203,10 @@ uintptr_t lookup_answer(question what, const unit *owner, const zend_op *opline,
     case ASK_METHOD:
         return (uintptr_t)find_object_method(type, Z_STR(RT_CONSTANT(opline, opline->op2)[1]), owner->scope);
     case ASK_PROPERTY:
+    case ASK_UNTYPED_PROPERTY:
         property = find_property(type, second_name(opline), owner->scope);
-        return property ? property->offset : 0;
+        return property && (what == ASK_PROPERTY || !ZEND_TYPE_IS_SET(property->type)) ? property->offset : 0;
+    case ASK_DECLARATION: return (uintptr_t)find_property(type, second_name(opline), owner->scope);
     case ASK_INSTANCE:
         named = named ? named : find_class(second_name(opline));
         return named && instanceof_function(type, named) ? IS_INSTANCE : IS_NO_INSTANCE;
@@ -214,38 +222,50 @@ lookup *lookup_table(question what, unit *owner, const zend_op *opline, const vo
     while (table && (table->opline != opline || table->what != what || table->subject != subject))
         table = table->next;
     if (!table && (table = malloc(sizeof *table))) {
-        *table = (lookup){
-            .next = owner->lookups, .what = what, .owner = owner, .opline = opline, .subject = subject};
+        *table = (lookup){.entries = table->first_entries,
+                          .shift = 32 - FIRST_LOOKUP_BITS,
+                          .next = owner->lookups,
+                          .what = what,
+                          .owner = owner,
+                          .opline = opline,
+                          .subject = subject};
         owner->lookups = table;
     }
     return table;
 }
 
-/* For oplines that meet more classes than their tables hold. */
-static uintptr_t recall(const lookup *table, zend_class_entry *type)
+static uint32_t way_count(const lookup *table)
 {
-    static struct {
-        uint64_t serial;
-        lookup_entry entry;
-    } recent[1 << RECENT_BITS];
-    uint32_t hash = ((uint32_t)(uintptr_t)type + (uint32_t)table->serial * 8) * LOOKUP_MULTIPLIER;
-    __typeof__(*recent) *known = &recent[hash >> (32 - RECENT_BITS)];
-    if (known->serial != table->serial || known->entry.type != type || !known->entry.answer) {
-        known->serial = table->serial;
-        known->entry.type = type;
-        known->entry.answer = lookup_answer(table->what, table->owner, table->opline, table->subject, type);
-    }
-    return known->entry.answer;
+    return 1u << (32 - table->shift);
+}
+
+static void free_entries(lookup *table)
+{
+    if (table->entries != table->first_entries)
+        free(table->entries);
+}
+
+/* The answers so far are dropped, and asked for again. */
+static void grow(lookup *table)
+{
+    lookup_entry *larger = calloc((size_t)way_count(table) * 4, sizeof *larger);
+    table->evictions = 0;
+    if (!larger)
+        return;
+    free_entries(table);
+    table->entries = larger;
+    table->shift -= 2;
 }
 
 uintptr_t lookup_fill(lookup *table, zend_class_entry *type)
 {
-    static uint64_t serials;
-    if (!table->serial)
-        table->serial = ++serials;
-    uintptr_t answer = recall(table, type);
-    if (answer)
-        table->entries[lookup_way(type)] = (lookup_entry){type, answer};
+    uintptr_t answer = lookup_answer(table->what, table->owner, table->opline, table->subject, type);
+    if (!answer)
+        return 0;
+    if (table->entries[lookup_way(table, type)].type && ++table->evictions > 2 * way_count(table) &&
+        way_count(table) < 1 << MAX_LOOKUP_BITS)
+        grow(table);
+    table->entries[lookup_way(table, type)] = (lookup_entry){type, answer};
     if (table->owner->is_lasting && !table->is_filled) {
         table->is_filled = true;
         table->next_filled = filled_tables;
@@ -258,8 +278,7 @@ void lookups_clear(void)
 {
     for (; filled_tables; filled_tables = filled_tables->next_filled) {
         filled_tables->is_filled = false;
-        filled_tables->serial = 0;
-        memset(filled_tables->entries, 0, sizeof filled_tables->entries);
+        memset(filled_tables->entries, 0, way_count(filled_tables) * sizeof(lookup_entry));
     }
 }
 
@@ -270,6 +289,7 @@ void lookups_free(unit *owner)
     while (owner->lookups) {
         lookup *old = owner->lookups;
         owner->lookups = old->next;
+        free_entries(old);
         free(old);
     }
 }

@@ -14,8 +14,10 @@ typedef enum question {
     ASK_CLASS_CONSTANT,  /* its zval, in the class that is the subject */
     ASK_STATIC_PROPERTY, /* likewise */
     /* These are asked of an object's class, and hold as long as it does. */
-    ASK_METHOD,   /* the zend_function, which is not static */
-    ASK_PROPERTY, /* the offset of a declared property */
+    ASK_METHOD,           /* the zend_function, which is not static */
+    ASK_PROPERTY,         /* the offset of a declared property */
+    ASK_UNTYPED_PROPERTY, /* likewise, if it has no type */
+    ASK_DECLARATION,      /* its zend_property_info */
     ASK_INSTANCE, /* an `instance_answer`; the subject is the class, or NULL for the one that the opline names
                    */
     ASK_ARGUMENT, /* not 0 if the subject, the zend_type of a parameter or result, accepts the class */
@@ -24,17 +26,19 @@ typedef enum question {
 
 enum instance_answer { IS_NO_INSTANCE = 2, IS_INSTANCE };
 
-#define LOOKUP_WAYS 8
+#define FIRST_LOOKUP_BITS 2
 
 typedef struct lookup_entry {
     const zend_class_entry *type;
     uintptr_t answer;
 } lookup_entry;
 
+/* A table grows when its classes keep putting each other out. */
 typedef struct lookup {
-    lookup_entry entries[LOOKUP_WAYS]; /* by lookup_way(); without a class, the first */
+    lookup_entry *entries; /* by lookup_way() */
+    uint32_t shift, evictions;
+    lookup_entry first_entries[1 << FIRST_LOOKUP_BITS]; /* without a class, the answer is in the first */
     struct lookup *next, *next_filled;
-    uint64_t serial; /* 0 while empty; never the same again */
     bool is_filled;
     question what;
     const unit *owner;
@@ -43,11 +47,10 @@ typedef struct lookup {
 } lookup;
 
 #define LOOKUP_MULTIPLIER 0x9e3779b1u
-#define LOOKUP_SHIFT 29
 
-static inline uint32_t lookup_way(const zend_class_entry *type)
+static inline uint32_t lookup_way(const lookup *table, const zend_class_entry *type)
 {
-    return (uint32_t)(uintptr_t)type * LOOKUP_MULTIPLIER >> LOOKUP_SHIFT;
+    return (uint32_t)(uintptr_t)type * LOOKUP_MULTIPLIER >> table->shift;
 }
 
 /* Returns 0 for no answer. */
@@ -65,6 +68,8 @@ void lookups_free(unit *owner);
 /* A property that code in `scope` reads and writes in place, or NULL. */
 const zend_property_info *find_property(const zend_class_entry *type, zend_string *name,
                                         const zend_class_entry *scope);
+/* Whether a property of this name, if an object has one, is in its table as an element would be. */
+bool is_dynamic_property(const zend_class_entry *type, zend_string *name);
 zend_function *find_method(const zend_class_entry *type, zend_string *lower_name,
                            const zend_class_entry *scope);
 /* Whether its objects have the standard layout and handlers for properties. */

@@ -51,7 +51,9 @@ final class RandomProgram
             '({number} + {test})', '({I} * "2")', '({number} % {number})', 'strcmp({text}, {text})', 'tail({I}, {small})',
             '(strpos({text}, {text}) ?: 0)', 'Suit::from(1 + $i % 2)->other()->value', '({L}[0] ?? 0)', 'fmod({number}, 3)',
             'match ({text}) { "k1" => 1, "abc", "" => {number}, default => 3 }', 'count(Magic::make(1))', '(int) {test}',
-            '({number} & 1.0)', 'array_push({L}, {any})', '({text} <=> {text})', 'mt_rand(0, 3)', 'pow({I}, 2)'], $depth);
+            '({number} & 1.0)', 'array_push({L}, {any})', '({text} <=> {text})', 'mt_rand(0, 3)', 'pow({I}, 2)',
+            'intval({any})', 'substr_count({text}, {text})', 'array_reduce({items}, fn($y, $z) => $y + is_int($z), {I})',
+            '(strpos({text}, "b", {I}) + 1)', 'mt_rand({small}, 3)', 'max({I}, 2.0)', '({L}[floor({I})] ?? 0)', '{L}[{small}]--'], $depth);
     }
 
     private function text(int $depth): string
@@ -60,7 +62,8 @@ final class RandomProgram
             '({S}[{small}] ?? "z")', '{S}[0]', '{S}[-1]', 'chr(65 + $i % 9)', 'substr({text}, {small} - 2, {small} - 1)',
             '(string) {I}', 'strrev({text})', 'same({text})', '"$o:$t"', '({text} . {number})', 'get_class({O})', '{self}::class',
             'gettype({any})', 'strtolower({text})', 'sprintf("%d%s", {I}, {text})', 'implode(",", [{I}, {text}])', 'callers({S})',
-            '({text} . {test})', '({S} .= "x")', 'str_repeat({text}, 2)', 'substr({text}, {I})', '({text} ^ "  ")'], $depth);
+            '({text} . {test})', '({S} .= "x")', 'str_repeat({text}, 2)', 'substr({text}, {I})', '({text} ^ "  ")',
+            'trim({text}, "a.")', 'str_replace("k", {text}, {text})', 'str_repeat({text}, 1 - $i % 3)'], $depth);
     }
 
     private function key(int $depth): string
@@ -75,7 +78,8 @@ final class RandomProgram
             'grown({items}, {any})', 'gather({any}, ...[1, 2])', 'same({items})', 'array_map($f, [1, 2])', 'gather({any}, {any})',
             '[...{items}, {any}]', '({items} + {items})', 'given({any})', 'given(second: {any})', 'given(1, 2, {any})',
             '[&{V}, {any}]', 'array_values({items})', '{self}::twice({any})', '[[{any}], [{I}, {I}]]', '(array) {text}',
-            '[2 => {any}, {any}]', 'iterator_to_array({generator}, false)', 'compact("a", "s")', 'array_slice({items}, 1)'], $depth);
+            '[2 => {any}, {any}]', 'iterator_to_array({generator}, false)', 'compact("a", "s")', 'array_slice({items}, 1)',
+            'array_map({callee}, {items})', 'array_filter({items}, {callee})', 'explode({text}, {text})', 'array_keys({items})'], $depth);
     }
 
     private function instance(int $depth): string
@@ -83,7 +87,8 @@ final class RandomProgram
         return $this->fill(['{O}', 'new Loud($i)', 'new Base({small})', '({late} ? new Loud($i) : new Base())', 'Magic::make($i)',
             '{O}->put({any})', '({O}->next ?? {O})', 'same({instance})', '(clone {O})', 'new Base(id: $i)', 'new Own($i)',
             '({late} ? new Stranger() : {instance})', 'new {self}($i)', '{self}::make($i)', 'new (get_class({O}))()',
-            '(new Base())->put({any})', '[new Base(), new Loud(), new Magic(), new Stranger(), new Own()][$i % 5]'], $depth);
+            '(new Base())->put({any})',
+            '({late} ? (object) ["any" => {any}, "n" => 1, "x" => 2, "text" => {S}, "items" => {items}] : {instance})', '[new Base(), new Loud(), new Magic(), new Stranger(), new Own()][$i % 5]'], $depth);
     }
 
     private function callee(int $depth): string
@@ -164,6 +169,8 @@ final class RandomProgram
             'usort($l, fn($y, $z) => is_int($y) <=> is_int($z));', 'if ({test}) throw new Exception({text});', '{leave}', '{leave}', '{leave}',
             '{V} = null;', '$m[1][2][{key}] = {any};', '{L}[] = {L};', 'unset($m[1][{key}]);', '{O}->items[{key}][] = {I};', '$g = {any};',
             '(new Fiber(function ($z) { $y = [$z, Fiber::suspend($z)]; }))->start({any});', 'if ({late}) {L} = &{L};',
+            'uasort({L}, fn($y, $z) => {number} - is_int($y));', 'usort({L}, fn($y, $z) => picky(gettype($y) > gettype($z) ?: {I}));',
+            '$e->next();', '{V} = (array) {P};', 'try { {leave} } finally { {I}++; }',
             'if ({test}) {{block}}', 'if ({test}) {{block}} else {{block}}', 'if ({any}) {{block}}', '{loop}', '{loop}', '{loop}',
             'switch ({any}) { case 1: {block} case 2: {block} break; case 5: break; default: {block}}',
             'switch ({text}) { case "k1": {block} break; case "abc": case "k2": {block}}',

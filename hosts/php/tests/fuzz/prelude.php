@@ -88,9 +88,8 @@ final class Magic extends Base implements ArrayAccess, IteratorAggregate, Counta
 #[AllowDynamicProperties]
 class Stranger
 {
-    public $text = 's', $next = null, $items = ['k1' => 1], $x = 1, $id = 9;
+    public $text = 's', $next = null, $any = 2, $items = ['k1' => 1], $x = 1, $id = 9;
     public float $n = 1;
-    public ?array $any = null;
 
     public function get() { return $this->text; }
     public function put($v) { $this->id = $v; return $this; }

@@ -1,0 +1,237 @@
+/* array_map(), array_filter(), array_reduce(), usort() and uasort(), for a closure that takes and returns
+ * values. */
+#include "hosts/php/attach/dispatch.h"
+#include "hosts/php/attach/resume.h"
+#include "hosts/php/attach/shortcuts.h"
+
+#include <Zend/zend_closures.h>
+
+/* A closure that no tick has found yet gets a unit if it is about to be called this often. */
+#define MANY_ELEMENTS 200
+
+typedef struct callback {
+    unit *owner;
+    closure_layout *closure;
+} callback;
+
+static zif_handler stock_map, stock_filter, stock_reduce, stock_sort, stock_associative_sort;
+
+/* The owner is NULL if the stock function is to do the work. */
+static callback callback_for(const zval *callable, const zval *array)
+{
+    const uint32_t unusual = ZEND_ACC_RETURN_REFERENCE | ZEND_ACC_VARIADIC | ZEND_ACC_DEPRECATED |
+                             ZEND_ACC_GENERATOR | ZEND_ACC_FAKE_CLOSURE;
+    if (!host_is_active || Z_TYPE_P(array) != IS_ARRAY || zend_hash_num_elements(Z_ARR_P(array)) == 0 ||
+        Z_TYPE_P(callable) != IS_OBJECT || Z_OBJCE_P(callable) != zend_ce_closure)
+        return (callback){0};
+    closure_layout *closure = (closure_layout *)Z_OBJ_P(callable);
+    const zend_function *function = &closure->function;
+    if (function->type != ZEND_USER_FUNCTION || (function->common.fn_flags & unusual) ||
+        QUICK_ARG_SHOULD_BE_SENT_BY_REF(function, 1) || QUICK_ARG_SHOULD_BE_SENT_BY_REF(function, 2))
+        return (callback){0};
+    bool is_worth_a_unit = zend_hash_num_elements(Z_ARR_P(array)) >= MANY_ELEMENTS;
+    return (callback){is_worth_a_unit ? unit_of(function) : unit_find(function), closure};
+}
+
+/* Leaves the result undefined if there is none, because of an exception. `second` may be NULL. */
+static zend_always_inline void call_back(callback called, zval *result, zval *first, zval *second)
+{
+    ZVAL_UNDEF(result);
+    if (UNEXPECTED(EG(exception)))
+        return;
+    bool has_this = !Z_ISUNDEF(called.closure->bound_object);
+    zend_execute_data *frame = zend_vm_stack_push_call_frame(
+        ZEND_CALL_TOP_FUNCTION | ZEND_CALL_DYNAMIC | (has_this ? ZEND_CALL_HAS_THIS : 0),
+        &called.closure->function, second ? 2 : 1,
+        has_this ? Z_PTR(called.closure->bound_object) : (void *)called.closure->called_scope);
+    ZVAL_COPY_DEREF(ZEND_CALL_ARG(frame, 1), first);
+    if (second)
+        ZVAL_COPY_DEREF(ZEND_CALL_ARG(frame, 2), second);
+    dispatch_callback(called.owner, frame, result);
+    zend_vm_stack_free_call_frame(frame);
+}
+
+static zval *add_element(zend_array *array, zend_string *key, zend_ulong index, zval *element)
+{
+    return key ? zend_hash_add_new(array, key, element) : zend_hash_index_add_new(array, index, element);
+}
+
+static void map(callback called, zend_array *input, zval *return_value)
+{
+    zend_array *output = zend_new_array(zend_hash_num_elements(input));
+    zend_string *key;
+    zend_ulong index;
+    zval *element, result;
+    zend_hash_real_init(output, HT_IS_PACKED(input));
+    ZEND_HASH_FOREACH_KEY_VAL(input, index, key, element)
+    {
+        call_back(called, &result, element, NULL);
+        if (Z_ISUNDEF(result)) {
+            zend_array_destroy(output);
+            return;
+        }
+        add_element(output, key, index, &result);
+    }
+    ZEND_HASH_FOREACH_END();
+    RETURN_ARR(output);
+}
+
+static void filter(callback called, zend_array *input, zval *return_value)
+{
+    zend_string *key;
+    zend_ulong index;
+    zval *element, verdict;
+    array_init(return_value);
+    ZEND_HASH_FOREACH_KEY_VAL(input, index, key, element)
+    {
+        call_back(called, &verdict, element, NULL);
+        bool is_kept = i_zend_is_true(&verdict);
+        i_zval_ptr_dtor(&verdict);
+        if (is_kept)
+            zval_add_ref(add_element(Z_ARR_P(return_value), key, index, element));
+    }
+    ZEND_HASH_FOREACH_END();
+}
+
+static void reduce(callback called, zend_array *input, zval *return_value)
+{
+    zval *element, result;
+    if (ZEND_CALL_NUM_ARGS(EG(current_execute_data)) == 3)
+        ZVAL_COPY(return_value, ZEND_CALL_ARG(EG(current_execute_data), 3));
+    ZEND_HASH_FOREACH_VAL(input, element)
+    {
+        call_back(called, &result, return_value, element);
+        i_zval_ptr_dtor(return_value);
+        if (Z_ISUNDEF(result))
+            RETURN_NULL();
+        ZVAL_COPY_VALUE(return_value, &result);
+    }
+    ZEND_HASH_FOREACH_END();
+}
+
+typedef struct sorting {
+    callback compare;
+    bool has_warned;
+} sorting;
+
+/* PHP's sort passes no context. A comparison may sort too, so this is set again after each. */
+static sorting *current_sorting;
+
+static int sign_of(zval *verdict)
+{
+    zend_long number = zval_get_long(verdict);
+    i_zval_ptr_dtor(verdict);
+    return ZEND_NORMALIZE_BOOL(number);
+}
+
+/* A comparison that gives false has said only "not greater", and is asked the other way round. */
+static int compare_by(sorting *under_way, zval *left, zval *right)
+{
+    zval verdict;
+    call_back(under_way->compare, &verdict, left, right);
+    if ((Z_TYPE(verdict) == IS_FALSE || Z_TYPE(verdict) == IS_TRUE) && !under_way->has_warned) {
+        php_error_docref(NULL, E_DEPRECATED,
+                         "Returning bool from comparison function is deprecated, return an integer less "
+                         "than, equal to, or greater than zero");
+        under_way->has_warned = true;
+    }
+    if (Z_TYPE(verdict) == IS_FALSE) {
+        call_back(under_way->compare, &verdict, right, left);
+        return -sign_of(&verdict);
+    }
+    return sign_of(&verdict);
+}
+
+static int compare_buckets(Bucket *left, Bucket *right)
+{
+    sorting *under_way = current_sorting;
+    int sign = compare_by(under_way, &left->val, &right->val);
+    current_sorting = under_way;
+    /* The sort is stable, and has numbered the elements for that. */
+    return sign ? sign : ZEND_THREEWAY_COMPARE(Z_EXTRA(left->val), Z_EXTRA(right->val));
+}
+
+/* The comparison sees the array unsorted, since a copy is sorted. */
+static void sort_copy(callback called, zend_array *input, zval *return_value, bool renumbers)
+{
+    zval *variable = Z_REFVAL_P(ZEND_CALL_ARG(EG(current_execute_data), 1)), unsorted;
+    sorting under_way = {called, false};
+    zend_array *copy = zend_array_dup(input);
+    current_sorting = &under_way;
+    zend_hash_sort(copy, compare_buckets, renumbers);
+    current_sorting = NULL;
+    ZVAL_COPY_VALUE(&unsorted, variable);
+    ZVAL_ARR(variable, copy);
+    zval_ptr_dtor(&unsorted);
+    RETURN_TRUE;
+}
+
+static void sort_list(callback called, zend_array *input, zval *return_value)
+{
+    sort_copy(called, input, return_value, true);
+}
+
+static void sort_with_keys(callback called, zend_array *input, zval *return_value)
+{
+    sort_copy(called, input, return_value, false);
+}
+
+typedef struct shortcut {
+    void (*work)(callback called, zend_array *input, zval *return_value);
+    const zif_handler *stock;
+    uint32_t array_argument; /* 1 or 2; the callback is the other */
+    uint32_t most_arguments;
+    bool is_by_reference;
+} shortcut;
+
+static void take(shortcut way, zend_execute_data *call, zval *return_value)
+{
+    zval *array = ZEND_CALL_ARG(call, way.array_argument);
+    callback called = {0};
+    if ((has_plain_arguments(call, 2) || has_plain_arguments(call, way.most_arguments)) &&
+        Z_ISREF_P(array) == way.is_by_reference) {
+        ZVAL_DEREF(array);
+        called = callback_for(ZEND_CALL_ARG(call, 3 - way.array_argument), array);
+    }
+    if (!called.owner) {
+        (*way.stock)(call, return_value);
+        return;
+    }
+    graft->enter(engine, __builtin_frame_address(0));
+    way.work(called, Z_ARR_P(array), return_value);
+    graft->leave(engine, __builtin_frame_address(0));
+}
+
+static ZEND_NAMED_FUNCTION(array_map)
+{
+    take((shortcut){map, &stock_map, 2, 2, false}, execute_data, return_value);
+}
+
+static ZEND_NAMED_FUNCTION(array_filter)
+{
+    take((shortcut){filter, &stock_filter, 1, 2, false}, execute_data, return_value);
+}
+
+static ZEND_NAMED_FUNCTION(array_reduce)
+{
+    take((shortcut){reduce, &stock_reduce, 1, 3, false}, execute_data, return_value);
+}
+
+static ZEND_NAMED_FUNCTION(usort)
+{
+    take((shortcut){sort_list, &stock_sort, 1, 2, true}, execute_data, return_value);
+}
+
+static ZEND_NAMED_FUNCTION(uasort)
+{
+    take((shortcut){sort_with_keys, &stock_associative_sort, 1, 2, true}, execute_data, return_value);
+}
+
+void shorten_callbacks(bool on)
+{
+    swap_handler(CG(function_table), "array_map", on ? array_map : NULL, &stock_map);
+    swap_handler(CG(function_table), "array_filter", on ? array_filter : NULL, &stock_filter);
+    swap_handler(CG(function_table), "array_reduce", on ? array_reduce : NULL, &stock_reduce);
+    swap_handler(CG(function_table), "usort", on ? usort : NULL, &stock_sort);
+    swap_handler(CG(function_table), "uasort", on ? uasort : NULL, &stock_associative_sort);
+}

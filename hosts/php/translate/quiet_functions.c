@@ -1,0 +1,172 @@
+/* Internal functions that, given the right arguments, neither warn, throw nor call back, and change none of
+ * them. Nothing can look at the caller's frames meanwhile, so these are called with its slots still in
+ * registers, and with arguments that it has only borrowed. */
+#include "hosts/php/translate/translate.h"
+
+/* What else the arguments must meet. */
+typedef enum proviso {
+    NONE,
+    FIRST_NOT_EMPTY,
+    LAST_NOT_EMPTY,
+    LAST_NOT_NEGATIVE,
+    LAST_WITHIN_FIRST, /* an offset in a string */
+    LAST_HAS_NO_RANGE, /* a literal list of characters */
+    LAST_IS_TRUE,
+    IN_ORDER
+} proviso;
+
+typedef struct quiet_function {
+    const char *name;
+    const char *parameters; /* for arguments_fit() */
+    value_type result;
+    proviso proviso;
+} quiet_function;
+
+/* clang-format off */
+static const quiet_function quiet_functions[] = {
+    {"addslashes", "s", TYPE_STRING, NONE},
+    {"array_is_list", "a", TYPE_BOOLEAN, NONE},
+    {"array_key_first", "a", TYPE_ANY, NONE},
+    {"array_key_last", "a", TYPE_ANY, NONE},
+    {"array_keys", "a", TYPE_ARRAY, NONE},
+    {"array_reverse", "a", TYPE_ARRAY, NONE},
+    {"array_slice", "ai", TYPE_ARRAY, NONE},
+    {"array_slice", "aii", TYPE_ARRAY, NONE},
+    {"array_values", "a", TYPE_ARRAY, NONE},
+    {"bin2hex", "s", TYPE_STRING, NONE},
+    {"crc32", "s", TYPE_INTEGER, NONE},
+    {"ctype_alnum", "s", TYPE_BOOLEAN, NONE},
+    {"ctype_alpha", "s", TYPE_BOOLEAN, NONE},
+    {"ctype_digit", "s", TYPE_BOOLEAN, NONE},
+    {"ctype_lower", "s", TYPE_BOOLEAN, NONE},
+    {"ctype_punct", "s", TYPE_BOOLEAN, NONE},
+    {"ctype_space", "s", TYPE_BOOLEAN, NONE},
+    {"ctype_upper", "s", TYPE_BOOLEAN, NONE},
+    {"ctype_xdigit", "s", TYPE_BOOLEAN, NONE},
+    {"decbin", "i", TYPE_STRING, NONE},
+    {"dechex", "i", TYPE_STRING, NONE},
+    {"deg2rad", "n", TYPE_FLOAT, NONE},
+    {"explode", "ss", TYPE_ARRAY, FIRST_NOT_EMPTY},
+    {"explode", "ssi", TYPE_ARRAY, FIRST_NOT_EMPTY},
+    {"fdiv", "nn", TYPE_FLOAT, NONE},
+    {"in_array", "ia?", TYPE_BOOLEAN, LAST_IS_TRUE},
+    {"in_array", "oa?", TYPE_BOOLEAN, LAST_IS_TRUE},
+    {"in_array", "sa?", TYPE_BOOLEAN, LAST_IS_TRUE},
+    {"is_nan", "n", TYPE_BOOLEAN, NONE},
+    {"is_numeric", "?", TYPE_BOOLEAN, NONE},
+    {"lcfirst", "s", TYPE_STRING, NONE},
+    {"ltrim", "s", TYPE_STRING, NONE},
+    {"ltrim", "ss", TYPE_STRING, LAST_HAS_NO_RANGE},
+    {"md5", "s", TYPE_STRING, NONE},
+    {"mt_getrandmax", "", TYPE_INTEGER, NONE},
+    {"mt_rand", "", TYPE_INTEGER, NONE},
+    {"mt_rand", "ii", TYPE_INTEGER, IN_ORDER},
+    {"pi", "", TYPE_FLOAT, NONE},
+    {"rand", "", TYPE_INTEGER, NONE},
+    {"rand", "ii", TYPE_INTEGER, NONE},
+    {"round", "n", TYPE_FLOAT, NONE},
+    {"round", "ni", TYPE_FLOAT, NONE},
+    {"rtrim", "s", TYPE_STRING, NONE},
+    {"rtrim", "ss", TYPE_STRING, LAST_HAS_NO_RANGE},
+    {"spl_object_id", "o", TYPE_INTEGER, NONE},
+    {"str_contains", "ss", TYPE_BOOLEAN, NONE},
+    {"str_ends_with", "ss", TYPE_BOOLEAN, NONE},
+    {"str_repeat", "si", TYPE_STRING, LAST_NOT_NEGATIVE},
+    {"str_replace", "sss", TYPE_STRING, NONE},
+    {"str_split", "s", TYPE_ARRAY, NONE},
+    {"str_starts_with", "ss", TYPE_BOOLEAN, NONE},
+    {"strcasecmp", "ss", TYPE_INTEGER, NONE},
+    {"strcmp", "ss", TYPE_INTEGER, NONE},
+    {"strcspn", "ssi", TYPE_INTEGER, NONE},
+    {"stripos", "ss", TYPE_ANY, NONE},
+    {"strncmp", "ssi", TYPE_INTEGER, LAST_NOT_NEGATIVE},
+    {"strpos", "ss", TYPE_ANY, NONE},
+    {"strpos", "ssi", TYPE_ANY, LAST_WITHIN_FIRST},
+    {"strrev", "s", TYPE_STRING, NONE},
+    {"strrpos", "ss", TYPE_ANY, NONE},
+    {"strspn", "ss", TYPE_INTEGER, NONE},
+    {"strspn", "ssi", TYPE_INTEGER, NONE},
+    {"strtolower", "s", TYPE_STRING, NONE},
+    {"strtoupper", "s", TYPE_STRING, NONE},
+    {"strtr", "sss", TYPE_STRING, NONE},
+    {"substr_count", "ss", TYPE_INTEGER, LAST_NOT_EMPTY},
+    {"trim", "s", TYPE_STRING, NONE},
+    {"trim", "ss", TYPE_STRING, LAST_HAS_NO_RANGE},
+    {"ucfirst", "s", TYPE_STRING, NONE},
+};
+/* clang-format on */
+
+static const quiet_function *find_quiet_function(const char *name, const value *arguments, uint32_t count)
+{
+    for (size_t i = 0; i < sizeof quiet_functions / sizeof *quiet_functions; i++)
+        if (strcmp(quiet_functions[i].name, name) == 0 &&
+            arguments_fit(quiet_functions[i].parameters, arguments, count))
+            return &quiet_functions[i];
+    return NULL;
+}
+
+static graft_value has_no_range(value characters)
+{
+    const zend_string *known = constant_pointer(characters.payload);
+    return i32(known && !zend_memnstr(ZSTR_VAL(known), "..", 2, ZSTR_VAL(known) + ZSTR_LEN(known)));
+}
+
+static graft_value meets(proviso needed, const value *arguments, uint32_t count)
+{
+    if (needed == NONE || count == 0)
+        return i32(1);
+    value first = arguments[0], last = arguments[count - 1];
+    switch (needed) {
+    case FIRST_NOT_EMPTY: return op2k(GRAFT_NE, string_length(first), 0);
+    case LAST_NOT_EMPTY: return op2k(GRAFT_NE, string_length(last), 0);
+    case LAST_NOT_NEGATIVE: return op2k(GRAFT_SGE, last.payload, 0);
+    case LAST_WITHIN_FIRST: return op2(GRAFT_ULE, last.payload, string_length(first));
+    case LAST_HAS_NO_RANGE: return has_no_range(last);
+    case LAST_IS_TRUE: return op2k(GRAFT_EQ, last.tag, IS_TRUE);
+    default: return op2(GRAFT_SLE, first.payload, last.payload);
+    }
+}
+
+/* The stores go past the cache of slots, so that they settle nothing. The context is about to be forgotten.
+ */
+static value run(const zend_function *function, uint32_t context, const value *arguments, uint32_t count,
+                 value_type type)
+{
+    graft_value frame = slot_address(context + CONTEXT_SLOTS), result = slot_address(context);
+    prepare_allocation();
+    for (uint32_t i = 0; i < count; i++)
+        store_in_frame(slot_address(context + ARGUMENTS_OFFSET + i), arguments[i]);
+    store(frame, offsetof(zend_execute_data, func), pointer(function), FRAMES);
+    store(frame, offsetof(zend_execute_data, This.value), word(0), FRAMES);
+    store(frame, offsetof(zend_execute_data, This.u1.type_info), i32(ZEND_CALL_NESTED_FUNCTION), FRAMES);
+    store(frame, offsetof(zend_execute_data, This.u2.num_args), i32(count), FRAMES);
+    store(frame, offsetof(zend_execute_data, prev_execute_data), here.root_frame, FRAMES);
+    store_in_frame(result, scalar(TYPE_NULL, 0));
+    set_current_frame(frame);
+    CALL_AT(QUIET_FUNCTION, pointer((void *)function->internal_function.handler), frame, result);
+    hide_frames();
+
+    const graft_slot_type *layout = &value_types[type];
+    value returned =
+        scalar(type, layout->payload_type == GRAFT_VOID ? 0 : load(layout->payload_type, result, 0, FRAMES));
+    if (layout->mask != UINT32_MAX)
+        returned.tag = load(GRAFT_I32, result, offsetof(zval, u1.type_info), FRAMES);
+    return returned;
+}
+
+value call_quietly(const zend_function *function, uint32_t context, const value *arguments, uint32_t count)
+{
+    const quiet_function *found =
+        find_quiet_function(ZSTR_VAL(function->common.function_name), arguments, count);
+    graft_value is_quiet = found ? meets(found->proviso, arguments, count) : i32(0);
+    if (is_false(is_quiet))
+        return scalar(TYPE_UNDEFINED, 0);
+    for (uint32_t i = 0; i < count; i++)
+        if (!outlives_temporary(arguments[i]))
+            return scalar(TYPE_UNDEFINED, 0);
+    require(is_quiet, "a built-in function gets an unusual argument");
+    value result = run(function, context, arguments, count, found->result);
+    for (uint32_t i = 0; i < count; i++)
+        drop(arguments[i]);
+    return result;
+}
