@@ -50,6 +50,7 @@ typedef struct function {
     pc_facts *facts;                     /* Made on demand. */
     struct table_template **template_at; /* Made on demand, by pc. */
     struct table_template *templates;    /* Those with fields. */
+    struct table_template *extensions;   /* Those of tables that gain a field here. */
     site **site_after;                   /* Made on demand, by pc: where a resumed coroutine goes on. */
     int site_count;
     site sites[]; /* The entry, then the loops in order. */
@@ -117,6 +118,11 @@ typedef struct adapter {
     vm_call *spare_calls;
     int spare_count;
     vm_closure *bridge; /* See stub.c. It is anchored like the strings. */
+
+    uint32_t last_template;
+    /* For sinking.c, about the region being translated. The counts are hashed by instruction. */
+    bool has_sunk;
+    uint8_t virtual_versions[1024];
 
     vm_string *names[NAME_COUNT]; /* These strings are anchored in the registry. */
     vm_string *characters[256];

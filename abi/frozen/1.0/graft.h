@@ -33,7 +33,7 @@ typedef uint32_t graft_value;
 typedef uint32_t graft_block;
 typedef uint32_t graft_variable;
 
-#define GRAFT_REGISTERS 12 /* values without a home in memory, per region */
+#define GRAFT_REGISTERS 60 /* values without a home in memory, per region */
 #define GRAFT_AREAS 4      /* runs of slots with an address of their own, per region */
 #define GRAFT_FRAMES 12    /* its own and inlined ones, per region */
 #define GRAFT_FACTS 6      /* different facts kept per place and channel */

@@ -61,12 +61,8 @@ vm_call *next_call(lua_State *L, vm_call *call)
         return call->next;
     adapter *self = adapter_of(L);
     vm_call *made = allocate_block(L->global, sizeof *made);
-    if (!made && self->spare_count == 0) {
-        L->call = call;
-        L->top = call->top;
-        set_object(L->top++, L->global->memory_message);
-        lua_error(L);
-    }
+    if (!made && self->spare_count == 0)
+        raise_memory_error(L, call);
     made = made ? made : take_spare(self);
     made->trap = 0;
     insert_call(L, call, made);

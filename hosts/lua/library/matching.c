@@ -259,10 +259,8 @@ int stand_in_for_gsub(lua_State *L)
     bool has_changed = false;
     for (; done < limit; done++, copied = found.end) {
         const pattern *compiled = find_pattern_again(self, source);
-        if (!compiled) {
-            set_object(L->top++, L->global->memory_message);
-            return lua_error(L);
-        }
+        if (!compiled)
+            raise_memory_error(L, L->call);
         if (!search_again(compiled, copied, done ? copied : NULL, &found))
             break;
         limit = is_anchored(compiled) ? 0 : limit;

@@ -21,6 +21,16 @@ static bool computes_field(vm_instruction instruction, int table)
            (field_a(instruction) > table && opcode != OP_SETTABUP && opcode != OP_SETUPVAL);
 }
 
+/* The model has the template's nodes, in which each key that is placed has had a value so far. */
+static void finish_template(table_template *template, const vm_table *model)
+{
+    template->log_nodes = model->log_nodes;
+    template->node_count = 1u << model->log_nodes;
+    template->first_free = (uint32_t)(model->last_free - model->nodes);
+    for (uint32_t index = 0; index < template->node_count; index++)
+        template->nodes[index].tag = TAG_EMPTY;
+}
+
 /* Nothing marks a constructor's end. Its table then becomes a local, or is used, or meets a jump from before
  * it. A stripped function shows no locals, but the nodes are always more than half filled by the fields. */
 static void place_fields(function *owner, table_template *template)
@@ -50,9 +60,18 @@ static void place_fields(function *owner, table_template *template)
             break;
         }
     }
-    template->first_free = (uint32_t)(model.last_free - model.nodes);
-    for (uint32_t index = 0; index < template->node_count; index++)
-        template->nodes[index].tag = TAG_EMPTY;
+    finish_template(template, &model);
+}
+
+static table_template *new_template(adapter *owner, size_t node_room)
+{
+    table_template *template =
+        calloc(1, sizeof *template + node_room * (sizeof(vm_node) + sizeof(vm_string *)));
+    if (template) {
+        template->serial = ++owner->last_template;
+        template->keys = (vm_string **)(template->nodes + node_room);
+    }
+    return template;
 }
 
 const table_template *template_for(function *owner, int pc)
@@ -66,7 +85,7 @@ const table_template *template_for(function *owner, int pc)
     int size_field = field_b(code[pc]);
     uint32_t node_count = size_field ? 1u << (size_field - 1) : 0;
     size_t kept = node_count <= TEMPLATE_NODE_LIMIT ? node_count : 0;
-    table_template *template = calloc(1, sizeof *template + kept * (sizeof(vm_node) + sizeof(vm_string *)));
+    table_template *template = new_template(owner->adapter, kept);
     if (!template)
         return NULL;
     template->pc = pc;
@@ -74,7 +93,6 @@ const table_template *template_for(function *owner, int pc)
         (uint32_t)(field_c(code[pc]) + (field_k(code[pc]) ? field_ax(code[pc + 1]) * 256 : 0));
     template->node_count = node_count;
     template->log_nodes = (uint8_t)(size_field ? size_field - 1 : 0);
-    template->keys = (vm_string **)(template->nodes + kept);
     if (kept > 0)
         place_fields(owner, template);
     if (template->field_count > 0) {
@@ -84,8 +102,62 @@ const table_template *template_for(function *owner, int pc)
     return owner->template_at[pc] = template;
 }
 
+/* Keys may come from functions that are gone, so templates are told apart by what they hold, without a look
+ * at the strings. */
+static const table_template *keep_extension(function *owner, table_template *made)
+{
+    for (const table_template *kept = owner->extensions; kept; kept = kept->next) {
+        if (kept->array_count == made->array_count && kept->node_count == made->node_count &&
+            kept->field_count == made->field_count && kept->first_free == made->first_free &&
+            memcmp(kept->keys, made->keys, (size_t)made->field_count * sizeof *made->keys) == 0 &&
+            memcmp(kept->nodes, made->nodes, made->node_count * sizeof *made->nodes) == 0) {
+            free(made);
+            return kept;
+        }
+    }
+    made->next = owner->extensions;
+    return owner->extensions = made;
+}
+
+const table_template *extend_template(function *owner, const table_template *template, vm_string *key)
+{
+    uint32_t count = template->node_count;
+    bool is_full = (uint32_t) template->field_count == count;
+    table_template *made =
+        is_full && template->array_count ? NULL : new_template(owner->adapter, count ? 2 * count : 1);
+    if (!made)
+        return NULL;
+    vm_node old[TEMPLATE_NODE_LIMIT];
+    vm_table model = {.nodes = is_full ? old : made->nodes, .log_nodes = template->log_nodes};
+    model.last_free = count ? model.nodes + template->first_free : NULL;
+    for (uint32_t index = 0; index < count; index++) {
+        model.nodes[index] = template->nodes[index];
+        model.nodes[index].tag = model.nodes[index].key_tag == TAG_NIL ? TAG_EMPTY : TAG_TRUE;
+    }
+    if (is_full)
+        spread_fields(&model, made->nodes);
+    vm_value name = key_value(key);
+    claim_node(&model, &name);
+    finish_template(made, &model);
+    made->array_count = template->array_count;
+    for (; made->field_count < template->field_count; made->field_count++)
+        made->keys[made->field_count] = template->keys[made->field_count];
+    made->keys[made->field_count++] = key;
+    return keep_extension(owner, made);
+}
+
+int64_t node_offset(const table_template *template, const vm_string *key)
+{
+    int64_t offset = 0;
+    for (const vm_node *node = template->nodes; node->key.string != key; node++)
+        offset += sizeof *node;
+    return offset;
+}
+
 void free_templates(function *owner)
 {
+    for (table_template *extension; (extension = owner->extensions); free(extension))
+        owner->extensions = extension->next;
     for (int pc = owner->original.code_count; owner->template_at && pc-- > 0;)
         if (owner->template_at[pc] && owner->template_at[pc]->pc == pc)
             free(owner->template_at[pc]);
@@ -93,7 +165,7 @@ void free_templates(function *owner)
 }
 
 /* A table that could not get its parts is left to the collector, empty. */
-vm_table *new_table(vm_global *global, const table_template *template)
+inline vm_table *new_table(vm_global *global, const table_template *template)
 {
     vm_table *table = allocate_object(global, sizeof *table, TAG_TABLE);
     if (!table)
@@ -123,6 +195,17 @@ vm_table *new_table(vm_global *global, const table_template *template)
         table->limit = template->array_count;
         for (uint32_t index = 0; index < template->array_count; index++)
             array[index].tag = TAG_EMPTY;
+    }
+    return table;
+}
+
+/* A frame that compiled code has called may have no pc yet. */
+vm_table *new_sunk_table(lua_State *L, vm_call *call, const table_template *template)
+{
+    vm_table *table = new_table(L->global, template);
+    if (!table) {
+        call->saved_pc = function_of(called_proto(call))->body + 1;
+        raise_memory_error(L, call);
     }
     return table;
 }

@@ -28,6 +28,15 @@ void *resize_block(vm_global *global, void *block, size_t old_bytes, size_t new_
     return resized;
 }
 
+void raise_memory_error(lua_State *L, vm_call *call)
+{
+    L->call = call;
+    L->top = call->top;
+    set_object(L->top++, L->global->memory_message);
+    lua_error(L);
+    __builtin_unreachable();
+}
+
 static bool has_usual_pace(const vm_global *global)
 {
     if (global->collector != COLLECTOR_INCREMENTAL)

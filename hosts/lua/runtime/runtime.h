@@ -13,6 +13,7 @@ enum { DECLINED = -1 };
 /* heap.c */
 void *allocate_unpooled(vm_global *global, size_t bytes, int kind);
 void *resize_block(vm_global *global, void *block, size_t old_bytes, size_t new_bytes);
+_Noreturn void raise_memory_error(lua_State *L, vm_call *call);
 /* After a store into a black table or upvalue. */
 void table_barrier(vm_global *global, vm_table *table);
 void forward_barrier(vm_global *global, vm_object *holder, vm_object *held);
@@ -93,6 +94,8 @@ bool table_resize(vm_global *global, vm_table *table, uint32_t array_count, uint
 /* Adds an absent key if a node is free. */
 vm_node *claim_node(vm_table *table, const vm_value *key);
 void clear_nodes(vm_table *table);
+/* Gives the fields of a table that has nothing else to nodes twice as many, or to its first one. */
+void spread_fields(vm_table *table, vm_node *nodes);
 /* Replaces *key with the next one and gives its value: 1, or 0 at the end. *position is a guess at the key's
  * node, and is kept up to date. */
 int table_next(vm_table *table, vm_value *key, vm_value *value, uint32_t *position);
@@ -122,7 +125,7 @@ static inline vm_value *table_get_short(const vm_table *table, const vm_string *
 typedef struct table_template {
     struct table_template *next;
     int pc, last_field_pc;
-    uint32_t array_count, node_count, first_free;
+    uint32_t serial, array_count, node_count, first_free;
     uint8_t log_nodes;
     int field_count;
     vm_string **keys;
@@ -132,7 +135,12 @@ typedef struct table_template {
 /* The template of the NEWTABLE at `pc`, which from then on is also function->template_at each of its fields.
  */
 const table_template *template_for(function *owner, int pc);
+/* What such a table is like once it has gained one more field; NULL if that changes its array. */
+const table_template *extend_template(function *owner, const table_template *template, vm_string *key);
+int64_t node_offset(const table_template *template, const vm_string *key);
 void free_templates(function *owner);
+/* For compiled code that is past the point of declining, so this raises the error when memory is short. */
+vm_table *new_sunk_table(lua_State *L, vm_call *call, const table_template *template);
 vm_table *new_table(vm_global *global, const table_template *template);
 /* Stores a field whose node cannot be used, since a field was nil or the collector has cleared the key. */
 int32_t store_field_anew(vm_global *global, vm_table *table, const table_template *template, vm_string *key,

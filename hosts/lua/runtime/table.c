@@ -350,6 +350,18 @@ static vm_value *add_key(vm_global *global, vm_table *table, const vm_value *key
     return &node->value;
 }
 
+inline void spread_fields(vm_table *table, vm_node *nodes)
+{
+    const vm_node *old = table->nodes, *end = old + node_count(table);
+    vm_table grown = {.nodes = nodes, .log_nodes = table->last_free ? table->log_nodes + 1 : 0};
+    clear_nodes(&grown);
+    for (; old < end; old++)
+        copy_value(&claim(&grown, TAG_SHORT_STRING, old->key)->value, &old->value);
+    table->nodes = nodes;
+    table->log_nodes = grown.log_nodes;
+    table->last_free = grown.last_free;
+}
+
 /* A table of nothing but fields, with every node in use, doubles. */
 static bool grow_record(vm_global *global, vm_table *table)
 {
@@ -360,15 +372,10 @@ static bool grow_record(vm_global *global, vm_table *table)
             return false;
     if (table->limit > 0 || count >> (SIZE_BITS - 1))
         return false;
-    vm_table grown = {.log_nodes = count ? table->log_nodes + 1 : 0};
-    if (!(grown.nodes = allocate_block(global, sizeof(vm_node) << grown.log_nodes)))
+    vm_node *nodes = allocate_block(global, (count ? 2 * count : 1) * sizeof *nodes);
+    if (!nodes)
         return false;
-    clear_nodes(&grown);
-    for (const vm_node *node = old; node < end; node++)
-        copy_value(&claim(&grown, TAG_SHORT_STRING, node->key)->value, &node->value);
-    table->nodes = grown.nodes;
-    table->log_nodes = grown.log_nodes;
-    table->last_free = grown.last_free;
+    spread_fields(table, nodes);
     if (count > 0)
         release_block(global, old, count * sizeof *old);
     return true;

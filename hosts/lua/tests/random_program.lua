@@ -29,6 +29,13 @@ function Magic.__close(_, problem) see(problem) end
 function Magic.__tostring(a) return "magic" .. rawlen(a) end
 function Magic.__pairs(t) return next, { rawlen(t), 2 } end
 for event in ("add sub mul div mod idiv pow band bor bxor shl shr"):gmatch("%a+") do Magic["__" .. event] = function(a, b) return number(a) - number(b) + #event end end
+local Vector = {}
+Vector.__index = Vector
+function Vector.new(x, y) local self = setmetatable({}, Vector) self.x = x self.y = y self.name = "vector" return self end
+function Vector.__add(a, b) return setmetatable({ x = a.x + b.x, y = a.y + b.y }, Vector) end
+function Vector.__mul(a, k) if type(k) == "table" then return a end return Vector.new(a.x * k, a.y) end
+function Vector.__unm(a) return a.y > 2 and a or Vector.new(-a.x, a.y) end
+function Vector:sum() return self.x + self.y, self end
 local Finalized = { __gc = function() unfinalized = unfinalized - 1 end }
 local function doomed(t) unfinalized = unfinalized + 1 return setmetatable(t, Finalized) end
 local weak, ephemeral = setmetatable({}, { __mode = "v" }), setmetatable({}, { __mode = "k" })
@@ -86,7 +93,7 @@ local EXPRESSIONS = {
     "({ $a, $a })", "({ x = $a, y = $a, z = $n })", "({ $n, x = $n, [$k] = $a })", "({ $l })", "setmetatable({ x = $n }, Base)",
     "setmetatable({ $a }, Derived)", "($c and $t or $t)", "table.pack($l)", "grown($k, $k | 1)", "doomed({ $a })", "sorted({ $i, $i, 5, $k })",
     "sorted({ 3, 1.0, $k, 1, 2.5, $k }, function(a, b) return a $r b end)", "sorted(grown(9, 1), function(a, b) return a % 3 > b % 3 and $c end)",
-    "sorted({ number($n), 2.0, $k, 2 })", "table.move($t, 1, $k, 2, {})",
+    "sorted({ number($n), 2.0, $k, 2 })", "table.move($t, 1, $k, 2, {})", "Vector.new($n, $n)", "(Vector.new($n, $i) * $n + Vector.new(1, 2))",
   },
   m = { "setmetatable({ $a }, Magic)", "($c and $m or $m)", "setmetatable({}, { __index = $m, $e = $F })" },
   c = {
@@ -112,6 +119,9 @@ local STATEMENTS = {
   "do local closed <close> = $m; $B end", "see(xpcall($F, function(problem) return tostring(problem):sub(1, 9) end, $i, $n))",
   "if $c and $c then error($c and $s or $t, $k % 3) end", "if $c and $c and $c then return $l end", "if $c and $c then return $f($i, $n) end",
   "do local t = setmetatable({}, Base) t.a = $a t.b = $n t.x = $i t[1] = $a t.d = $s t.e = $a see(fold(t), t.x, t.b) end",
+  "do local p = { x = $n, y = $t } local q = p if $c then q = { x = p, y = $i } elseif $c then $A = p end p.x = $a see(q.x, q.y, p.x, q.z) end",
+  "do local p = Vector.new($n, $i) if $c then p = p + p * $n end $B p.z = $a see((-p + p):sum(), p.z, type(p)) end",
+  "do local p = { $i, { $n, $s }, $c } p[2][1] = p[1] p.self = $c and p see(p[2][1], p[2][2], p[3], p[$k], p.self == p) end",
   "do local t = {} for k, v in next, $t do t[k] = v end for k in pairs(t) do t[k] = $c or nil end see(t[1], t.x) end",
   "do local t = {} for i = 1, $k do table.insert(t, i) end for _ = 2, #t do see(table.remove(t), #t) end see(#t) end",
   "do local all = {} for i = 1, 3 do local own = $i all[i] = function() own = own + i $I = own return own end end see(all[1](), all[3](), all[1]()) end",
@@ -138,7 +148,7 @@ local UPSETS = {
   "un = $a", "ui = $n", "us = $i", "gi = $a", "gn = $s", "gt = $m", "setmetatable(ut, Magic)", "um = $t", "setmetatable(gm, Derived)",
   "setmetatable(gt, Derived)", "Base.x = $a", "Derived.get = nil", "Base.__index = Magic.__index", "Derived.x = $n", "Base.$e = Magic.$e",
   "Magic.$e = $F", "Magic.$e = $F", "Magic.$e = nil", "Magic.$e = rawequal", "Magic.__index, Magic.__newindex = Base, ut", "$y = $y", "$y = $F",
-  "f1 = $f", "collectgarbage()", "for i = 1, 9 do ut['k' .. i] = i end", "ui = 2.0", "gn = 1", "debug.setmetatable(1, { __index = Base, __lt = Magic.__le, __add = rawequal })",
+  "Vector.$e = Magic.$e", "f1 = $f", "collectgarbage()", "for i = 1, 9 do ut['k' .. i] = i end", "ui = 2.0", "gn = 1", "debug.setmetatable(1, { __index = Base, __lt = Magic.__le, __add = rawequal })",
   "debug.setupvalue(f1, 1, select(2, debug.getupvalue(f1, 1)))", "debug.sethook(function() end, 'r') f1(1, 2) debug.sethook()",
 }
 local COLLECTORS = { "'incremental', 100, 400, 8", "'incremental', 50, 100, 1", "'generational', 1", "'incremental', 200, 100, 13" }

@@ -79,14 +79,19 @@ static bool translate_type(const translator *t, graft_slot value)
 static bool translate_set_metatable(const translator *t, const arguments *given)
 {
     static const char why[] = "setmetatable replaces a metatable, or may bring __gc";
-    if (!has_argument(given, 0, TYPE_TABLE) || !has_argument(given, 1, TYPE_TABLE))
+    graft_slot table = peek_slot(t, given->values.first + 1); /* The metatable may have held it. */
+    if (!is_table_type(table.type) || !has_argument(given, 1, TYPE_TABLE))
         return false;
-    graft_value table = given->at[0].payload, metatable = given->at[1].payload;
-    require(t, negate(t, LOAD(t, table, vm_table, metatable, ALIAS_METATABLE)), why);
-    require(t, any_bit(t, LOAD(t, metatable, vm_table, flags, ALIAS_FLAGS), 1 << EVENT_GC), why);
-    STORE(t, table, vm_table, metatable, metatable, ALIAS_METATABLE);
-    emit_forward_barrier(t, table, given->at[1]);
-    return give(t, given->at[0]);
+    graft_value metatable = given->at[1].payload;
+    require(t, negate(t, metatable_of_table(t, table)), why);
+    require(t, is_known_to_lack(t, metatable, EVENT_GC), why);
+    if (is_virtual(table.type)) {
+        set_virtual_metatable(t, table, metatable);
+    } else {
+        STORE(t, table.payload, vm_table, metatable, metatable, ALIAS_METATABLE);
+        emit_forward_barrier(t, table.payload, given->at[1]);
+    }
+    return give(t, table);
 }
 
 static bool give_iterator(const translator *t, library_function step, graft_slot iterated, graft_slot control)
@@ -144,9 +149,11 @@ static bool translate_as_ir(const translator *t, library_function which, value_l
         return false;
     for (int index = 0; index < given.count && index < PROFILED_OPERANDS; index++) {
         operand source = register_operand(values.first + 1 + index - t->first_slot);
-        given.at[index] = needs_types && (which != LIBRARY_INSERT || index == 0)
-                              ? read_operand(t, &source, index, is_math(which) ? 2 : 1)
-                              : read_register(t, source.index);
+        bool is_typed = needs_types && (which != LIBRARY_INSERT || index == 0);
+        given.at[index] = is_typed ? peek_operand(t, &source, index, is_math(which) ? 2 : 1)
+                                   : peek_register(t, source.index);
+        if (index > 0 || (which != LIBRARY_SETMETATABLE && which != LIBRARY_TYPE))
+            given.at[index] = make_real(t, given.at[index]);
     }
     switch (which) {
     case LIBRARY_IPAIRS:

@@ -110,6 +110,7 @@ static void inline_call(const translator *t, function *callee, value_list values
     graft->push_frame(t->builder, callee->handle, (uint32_t)first, (uint64_t)extra << 1 | was_tail_call);
     translator inner = {.owner = t->owner, .builder = t->builder, .function = callee, .first_slot = first};
     surrender_captured(&inner, &(register_set){{0}}, callee->sites[0].pc);
+    review_virtual_tables(&inner, callee->sites[0].pc, callee->sites[0].pc);
     graft->go(t->builder, (uint32_t)callee->sites[0].pc);
 }
 
@@ -238,10 +239,10 @@ static graft_value has_proto(const translator *t, graft_value closure, const fun
     return op2(t, GRAFT_EQ, LOAD(t, closure, vm_closure, proto, IMMUTABLE), address(t, callee->proto));
 }
 
-static graft_value load_handler(const translator *t, graft_value table, vm_event event)
+static graft_value load_handler(const translator *t, graft_slot table, vm_event event)
 {
     const vm_string *name = t->owner->global->event_names[event];
-    graft_value metatable = LOAD(t, table, vm_table, metatable, ALIAS_METATABLE);
+    graft_value metatable = metatable_of_table(t, table);
     require(t, op2k(t, GRAFT_NE, metatable, 0), "a table has lost its metatable");
     graft_value place = find_field(t, metatable, address(t, name), name, CHANNEL_HANDLER);
     return load_as(t, place, family_of_field(name), TYPE_CLOSURE).payload;
@@ -266,7 +267,7 @@ bool has_plain_handlers(const translator *t)
 }
 
 /* The arguments are put after the function once all guards have passed. */
-static void call_handler(const translator *t, graft_value table, vm_event event, value_list values,
+static void call_handler(const translator *t, graft_slot table, vm_event event, value_list values,
                          const graft_slot *arguments)
 {
     function *handler = only_handler(t);
@@ -289,14 +290,14 @@ static void call_handler(const translator *t, graft_value table, vm_event event,
 bool translate_handler_call(const translator *t, graft_slot holder, vm_event event,
                             const graft_slot *arguments, int count)
 {
-    if (holder.type != TYPE_TABLE || !has_plain_handlers(t))
+    if (!is_table_type(holder.type) || !has_plain_handlers(t))
         return false;
     value_list values = {t->first_slot + decode_call(t->proto, t->pc).called, 1 + count, 0};
-    call_handler(t, holder.payload, event, values, arguments);
+    call_handler(t, holder, event, values, arguments);
     return true;
 }
 
-static void call_table(const translator *t, graft_value table, value_list values)
+static void call_table(const translator *t, graft_slot table, value_list values)
 {
     if (values.count == COUNT_UNKNOWN || values.count == KNOWN_COUNT_LIMIT) {
         graft->deoptimise(t->builder, (uint32_t)t->pc, 0, "a table is called with an open list");
@@ -304,7 +305,8 @@ static void call_table(const translator *t, graft_value table, value_list values
     }
     graft_slot arguments[KNOWN_COUNT_LIMIT];
     for (int index = 0; index < values.count; index++)
-        arguments[index] = read_slot(t, values.first + index);
+        arguments[index] = (values.first + values.count < VIRTUAL_SLOT_LIMIT ? peek_slot : read_slot)(
+            t, values.first + index);
     values.count++;
     call_handler(t, table, EVENT_CALL, values, arguments);
 }
@@ -413,5 +415,5 @@ void translate_call(const translator *from, value_list values)
         resume_callees(t, others);
     }
     if (seen.saw_table)
-        call_table(t, require_type(t, callee, TYPE_TABLE).payload, values);
+        call_table(t, require_type(t, callee, TYPE_TABLE), values);
 }

@@ -29,6 +29,8 @@ void translate_new_table(const translator *t)
         return;
     }
     require_no_collection(t);
+    if (sink_new_table(t, template))
+        return;
     graft_value table = CALL(t, new_table, global_state(t), address(t, template));
     expect(t, op2k(t, GRAFT_NE, table, 0), out_of_memory);
     set_fresh(t, slot_of(t, field_a(t->instruction)), template->field_count > 0);
@@ -57,13 +59,11 @@ bool translate_constructor_field(const translator *t)
     const vm_string *name = access.key.constant.as.string;
     graft_slot value = read_stored(t, &access.value);
     uint32_t slot = slot_of(t, access.object.index);
+    bool was_fresh = is_fresh(t, slot) || is_virtual(graft->slot_type(t->builder, slot));
     graft_value table = assume_type(t, read_slot(t, (int)slot), TYPE_TABLE).payload;
-    int64_t offset = 0;
-    for (const vm_node *node = template->nodes; node->key.string != name; node++)
-        offset += sizeof *node;
-    graft_value node = op2k(t, GRAFT_ADD, LOAD(t, table, vm_table, nodes, ALIAS_NODES), offset);
+    graft_value node =
+        op2k(t, GRAFT_ADD, LOAD(t, table, vm_table, nodes, ALIAS_NODES), node_offset(template, name));
 
-    bool was_fresh = is_fresh(t, slot);
     graft_value fits = negate(t, is_of_type(t, value, TYPE_NIL));
     if (!was_fresh)
         fits = op2(t, GRAFT_AND, fits, key_is_in_place(t, template, table, node, name));

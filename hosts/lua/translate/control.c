@@ -16,6 +16,7 @@ void surrender_captured(const translator *t, const register_set *already, int pc
 void proceed(const translator *t, int pc)
 {
     surrender_captured(t, &t->function->facts[t->pc].captured, pc);
+    review_virtual_tables(t, pc, pc);
     graft->go(t->builder, (uint32_t)pc);
 }
 
@@ -31,6 +32,7 @@ static bool captures_more(const translator *t, int pc)
 void proceed_either(const translator *t, graft_value condition, int if_true, int if_false)
 {
     if (!captures_more(t, if_true) && !captures_more(t, if_false)) {
+        review_virtual_tables(t, if_true, if_false);
         graft->choose(t->builder, condition, (uint32_t)if_true, (uint32_t)if_false);
         return;
     }
@@ -75,8 +77,9 @@ void before_real_call(const translator *t, int dead_slot)
 {
     graft->forget_slots(t->builder, (uint32_t)dead_slot, UINT32_MAX);
     graft->unload_slots(t->builder, 0, (uint32_t)dead_slot);
-    for (uint32_t index = 0; index < FRESH_REGISTERS; index++)
-        graft->set_register(t->builder, REGISTER_FRESH + index, 0, 0);
+    uint32_t end = t->owner->has_sunk ? GRAFT_REGISTERS : REGISTER_VIRTUAL;
+    for (uint32_t index = REGISTER_FRESH; index < end; index++)
+        graft->set_register(t->builder, index, 0, 0);
 }
 
 /* The stack may have moved. */
@@ -177,7 +180,7 @@ static graft_slot read_b(const translator *t)
 {
     operand source = register_operand(field_b(t->instruction));
     /* A copy needs no type; guessing one only helps a loop that goes on to use it. */
-    return graft->is_thrifty(t->builder) ? read_register(t, source.index) : read_operand(t, &source, 0, 1);
+    return graft->is_thrifty(t->builder) ? read_register(t, source.index) : peek_operand(t, &source, 0, 1);
 }
 
 static void translate_test_and_set(const translator *t)
@@ -268,6 +271,8 @@ void translate_instruction(const translator *t)
     vm_opcode opcode = opcode_of(t->instruction);
     if (t->function->facts[t->pc].loop_end)
         poll_hook(t, t->pc);
+    if (translate_virtually(t))
+        return;
     if (opcode <= OP_GETUPVAL)
         finish_with(t, loaded_value(t));
     else if (is_table_store(opcode))

@@ -48,6 +48,7 @@ enum { CLASSES_PER_FAMILY = 7, FIELD_GROUPS = 5, FIRST_FAMILY_CLASS = 9 };
     X(quick_equal,        "ipilil",  0,               ALIAS_TABLES, ALIAS_FLAGS)                              \
     X(step_pairs,         "ipi",     0,               ALIAS_TABLES | ALIAS_SLOTS, ALIAS_SLOTS)                \
     X(new_table,          "ppp",     GRAFT_FRESH,     ALIAS_COLLECTOR, ALIAS_COLLECTOR)                       \
+    X(new_sunk_table,     "pppp",    GRAFT_FRESH,     ALIAS_COLLECTOR | ALIAS_STACK, ALIAS_COLLECTOR)         \
     X(store_field_anew,   "ippppil", 0,               ALIAS_TABLES | ALIAS_COLLECTOR, ALIAS_GROWTH)           \
     X(store_list,         "ippii",   0,               ALIAS_TABLES | ALIAS_SLOTS | ALIAS_COLLECTOR, ALIAS_GROWTH)           \
     X(join_values,        "ppppp",   0,               ALIAS_SLOTS | ALIAS_COLLECTOR, ALIAS_COLLECTOR)         \

@@ -54,6 +54,11 @@ graft_value holds_value(const translator *t, graft_value place, graft_aliases fa
     return any_bit(t, load_tag(t, place, families), TAG_TYPE_BITS);
 }
 
+graft_value is_known_to_lack(const translator *t, graft_value metatable, vm_event event)
+{
+    return any_bit(t, LOAD(t, metatable, vm_table, flags, ALIAS_FLAGS), 1 << event);
+}
+
 static graft_value has_key_bits(const translator *t, graft_value node, graft_value key)
 {
     return op2(t, GRAFT_EQ, LOAD(t, node, vm_node, key.string, ALIAS_NODES), key);
@@ -158,8 +163,8 @@ static bool give_up_if(const translator *t, junction *arms, graft_value conditio
 
 static graft_value metatable_at(const translator *t, graft_slot object)
 {
-    if (object.type == TYPE_TABLE)
-        return LOAD(t, object.payload, vm_table, metatable, ALIAS_METATABLE);
+    if (is_table_type(object.type))
+        return metatable_of_table(t, object);
     if (object.type == TYPE_USERDATA)
         return LOAD(t, object.payload, vm_userdata, metatable, ALIAS_METATABLE);
     return LOAD(t, global_state(t), vm_global, type_metatables[LUA_TSTRING], ALIAS_METATABLE);
@@ -169,7 +174,7 @@ static graft_value metatable_at(const translator *t, graft_slot object)
 static graft_value follow_index(const translator *t, junction *arms, graft_slot object, int level)
 {
     place_profile seen = recorded_places(t, CHANNEL_INDEX_PLACE + level);
-    bool is_table = object.type == TYPE_TABLE; /* Indexing anything else to no avail is an error. */
+    bool is_table = is_table_type(object.type); /* Indexing anything else to no avail is an error. */
     bool goes_on = seen.found || !is_table;
     if (level + 1 == CHAIN_LEVELS || (!goes_on && !seen.missed))
         seen = (place_profile){.saw_no_metatable = true, .saw_no_handler = true}, goes_on = false;
@@ -178,9 +183,7 @@ static graft_value follow_index(const translator *t, junction *arms, graft_slot 
                     goes_on || seen.saw_no_handler))
         return 0;
     if (is_table && seen.saw_no_handler) {
-        graft_value is_absent =
-            any_bit(t, LOAD(t, metatable, vm_table, flags, ALIAS_FLAGS), 1 << EVENT_INDEX);
-        if (!give_up_if(t, arms, is_absent, true, goes_on))
+        if (!give_up_if(t, arms, is_known_to_lack(t, metatable, EVENT_INDEX), true, goes_on))
             return 0;
     }
     const vm_string *name = t->owner->global->event_names[EVENT_INDEX];
@@ -192,7 +195,7 @@ static graft_value follow_index(const translator *t, junction *arms, graft_slot 
 graft_value find_through_chain(const translator *t, graft_slot object, graft_value key, const vm_string *name)
 {
     junction arms = {0};
-    for (int level = 0; object.payload; level++) {
+    for (int level = 0; level == 0 || object.payload; level++) {
         if (object.type == TYPE_TABLE) {
             place_profile seen = recorded_places(t, CHANNEL_KEY_PLACE + level);
             graft_value place = locate(t, object.payload, key, name, &seen);
@@ -252,5 +255,5 @@ graft_value lacks_handler(const translator *t, graft_value table, vm_event event
     if (!(routes & ROUTE_HAS_METATABLE))
         return negate(t, metatable);
     metatable = pick(t, negate(t, metatable), address(t, &without_handlers), metatable);
-    return any_bit(t, LOAD(t, metatable, vm_table, flags, ALIAS_FLAGS), 1 << event);
+    return is_known_to_lack(t, metatable, event);
 }

@@ -5,6 +5,8 @@
 #include "hosts/lua/library/library.h"
 #include "hosts/lua/vm/operands.h"
 
+enum { VIRTUAL_TABLES = 5 }; /* At a time; see sinking.c. */
+
 typedef enum value_type {
     TYPE_ANY = GRAFT_ANY,
     TYPE_NIL,
@@ -22,7 +24,8 @@ typedef enum value_type {
     TYPE_LIGHT_USERDATA,
     TYPE_USERDATA,
     TYPE_THREAD,
-    TYPE_COUNT
+    TYPE_VIRTUAL, /* A type for each. */
+    TYPE_COUNT = TYPE_VIRTUAL + VIRTUAL_TABLES
 } value_type;
 
 /* The narrowest type of a tag, except that both booleans are TYPE_BOOLEAN. */

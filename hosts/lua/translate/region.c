@@ -2,6 +2,7 @@
  * exit hook makes in C and make_frames_real in IR. */
 #include "hosts/lua/translate/translate.h"
 #include <stdio.h>
+#include <string.h>
 
 enum { ENTRY_COST = 10 };
 
@@ -94,6 +95,7 @@ static int32_t rebuild_frames(graft_exit *exit, lua_State *L, vm_call *call)
     L->call = call;
     L->top = takes_open_list(running->original.code[frame->pc]) ? base + exit->values[REGISTER_LIST].i32
                                                                 : call->top;
+    build_virtual_tables(exit, L);
     if (exit->record)
         start_recording(running->adapter, L);
     return RESUME_INTERPRETER;
@@ -116,7 +118,9 @@ static void emit_leave(void *user, graft_builder *builder, const graft_frame *fr
 static void begin_region(void *user, graft_builder *builder, const graft_frame *frame, void *site_user)
 {
     (void)site_user;
-    const adapter *self = user;
+    adapter *self = user;
+    self->has_sunk = false;
+    memset(self->virtual_versions, 0, sizeof self->virtual_versions);
     for (uint32_t index = REGISTER_THREAD; index <= REGISTER_BASE; index++)
         graft->set_register(builder, index, 0, graft->parameter(builder, index));
     graft->map_slots(builder, 0, graft->parameter(builder, REGISTER_BASE));
@@ -138,6 +142,13 @@ static void translate(void *user, graft_builder *builder, const graft_frame *fra
     translator here = frame_translator(builder, frame, graft->depth(builder));
     if (here.function->facts)
         translate_instruction(&here);
+}
+
+static void settle(void *user, graft_builder *builder, uint32_t slot)
+{
+    (void)user;
+    translator here = innermost_frame(&(translator){.builder = builder});
+    read_slot(&here, (int)slot);
 }
 
 static const uint64_t *live_registers(void *user, void *function_user, uint32_t pc)
@@ -183,6 +194,7 @@ const graft_bytecode bytecode_callbacks = {
     .leave = emit_leave,
     .live = live_registers,
     .loop_end = loop_end,
+    .settle = settle,
     .name_slot = name_register,
 };
 

@@ -61,16 +61,11 @@ int wanted_results(const translator *t)
     return wanted == 0 || wanted == 1 ? wanted : LUA_MULTRET;
 }
 
-static void read_list(const translator *t, value_list values, graft_slot *into)
-{
-    for (int index = 0; index < values.count; index++)
-        into[index] = read_register(t, values.first - t->first_slot + index);
-}
-
 value_list move_list(const translator *t, value_list values, int slot)
 {
     graft_slot moved[KNOWN_COUNT_LIMIT];
-    read_list(t, values, moved);
+    for (int index = 0; index < values.count; index++)
+        moved[index] = peek_register(t, values.first - t->first_slot + index);
     if (values.count == COUNT_UNKNOWN)
         CALL(t, move_values, slot_address(t, slot), slot_address(t, values.first), values.counted, i32(t, 0));
     graft->forget_slots(t->builder, (uint32_t)slot, UINT32_MAX);
@@ -83,7 +78,8 @@ value_list move_list(const translator *t, value_list values, int slot)
 void move_list_to_memory(const translator *t, value_list values, graft_value to)
 {
     graft_slot moved[KNOWN_COUNT_LIMIT];
-    read_list(t, values, moved);
+    for (int index = 0; index < values.count; index++)
+        moved[index] = read_register(t, values.first - t->first_slot + index);
     if (values.count == COUNT_UNKNOWN)
         CALL(t, move_values, to, slot_address(t, values.first), values.counted, i32(t, 0));
     for (int index = 0; index < values.count; index++)
@@ -168,7 +164,7 @@ void finish_call(const translator *t, value_list results, enum aftermath ran)
     call_shape shape = decode_call(t->proto, t->pc);
     results = adjust(t, results, wanted_results(t));
     if (shape.is_metamethod) {
-        graft_slot result = shape.wanted ? read_slot(t, results.first) : typed(TYPE_NIL, 0);
+        graft_slot result = shape.wanted ? peek_slot(t, results.first) : typed(TYPE_NIL, 0);
         graft->forget_slots(t->builder, (uint32_t)results.first, UINT32_MAX);
         finish_with_handler(t, result, ran == NOTHING_RAN);
         return;

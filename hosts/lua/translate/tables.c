@@ -121,6 +121,14 @@ static graft_value call_handler_if_absent(const translator *t, const graft_slot 
     return place;
 }
 
+bool translate_inherited_get(const translator *t, graft_slot table, const vm_string *name)
+{
+    if (recorded_routes(t) != ROUTE_PLAIN)
+        return false;
+    read_found(t, table, find_through_chain(t, table, address(t, name), name), family_of_field(name), 0);
+    return true;
+}
+
 void translate_get(const translator *t)
 {
     table_access access = decode_access(t->proto, t->instruction);

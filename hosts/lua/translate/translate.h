@@ -16,6 +16,7 @@ enum region_register {
     /* Keys only, a bit for each slot: its table is under construction, and no collector has seen it. */
     REGISTER_FRESH,
     FRESH_REGISTERS = 3,
+    REGISTER_VIRTUAL = REGISTER_FRESH + FRESH_REGISTERS, /* The rest belong to sinking.c. */
 };
 enum { LIST_IN_MEMORY = 1, LIST_KNOWN = 2 };
 
@@ -180,6 +181,10 @@ graft_value load_tag(const translator *t, graft_value place, graft_aliases famil
 graft_slot load_as(const translator *t, graft_value place, graft_aliases families, value_type type);
 void store_payload(const translator *t, graft_value place, graft_aliases families, graft_slot value);
 void store_value(const translator *t, graft_value place, graft_aliases families, graft_slot value);
+/* Reading makes a virtual table real, and peeking does not. */
+graft_slot peek_slot(const translator *t, int slot);
+graft_slot peek_register(const translator *t, int index);
+graft_slot peek_operand(const translator *t, const operand *source, int position, uint32_t most_types);
 graft_slot read_slot(const translator *t, int slot);
 void write_slot(const translator *t, int slot, graft_slot value);
 graft_slot read_register(const translator *t, int index);
@@ -245,11 +250,15 @@ graft_value array_place(const translator *t, graft_value table, graft_value key)
 graft_value find_element(const translator *t, graft_value table, graft_value key, unsigned routes);
 /* Whether the table's metatable, if the routes allow for one, is known to lack the event. */
 graft_value lacks_handler(const translator *t, graft_value table, vm_event event, unsigned routes);
+graft_value is_known_to_lack(const translator *t, graft_value metatable, vm_event event);
 graft_value holds_value(const translator *t, graft_value place, graft_aliases families);
 
 /* tables.c */
 bool may_be_collectable(value_type type);
 void translate_get(const translator *t);
+/* For a name that a virtual table lacks. Returns false, having ended nothing, unless a plain chain was seen.
+ */
+bool translate_inherited_get(const translator *t, graft_slot table, const vm_string *name);
 void translate_set(const translator *t);
 void translate_length(const translator *t);
 /* Finishes a call of table.insert where the list has room, and leaves the path for other lists open. */
@@ -265,6 +274,30 @@ bool translate_constructor_field(const translator *t);
 void translate_set_list(const translator *t);
 void translate_closure(const translator *t);
 void translate_concatenation(const translator *t);
+
+/* sinking.c */
+enum { VIRTUAL_SLOT_LIMIT = 64, VIRTUAL_FIELD_LIMIT = 6, VIRTUAL_NODE_LIMIT = 8 };
+
+static inline bool is_virtual(value_type type)
+{
+    return type >= TYPE_VIRTUAL;
+}
+
+static inline bool is_table_type(value_type type)
+{
+    return type == TYPE_TABLE || is_virtual(type);
+}
+
+/* These two return false, having ended nothing, where they do not apply. */
+bool sink_new_table(const translator *t, const table_template *template);
+bool translate_virtually(const translator *t);
+graft_slot make_real(const translator *t, graft_slot value);
+/* Before the path goes to one of these pcs: drops the tables that are dead, and brings the keys up to date.
+ */
+void review_virtual_tables(const translator *t, int pc, int other_pc);
+graft_value metatable_of_table(const translator *t, graft_slot table);
+void set_virtual_metatable(const translator *t, graft_slot table, graft_value metatable);
+void build_virtual_tables(const graft_exit *exit, lua_State *L);
 
 /* loops.c */
 void translate_for_prepare(const translator *t);

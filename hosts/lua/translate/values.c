@@ -20,6 +20,12 @@ const graft_slot_type value_types[TYPE_COUNT] = {
     [TYPE_LIGHT_USERDATA] = {"a light userdata", GRAFT_PTR, TAG_LIGHT_USERDATA, EXACT},
     [TYPE_USERDATA] = {"a userdata", GRAFT_PTR, TAG_USERDATA, EXACT},
     [TYPE_THREAD] = {"a coroutine", GRAFT_PTR, TAG_THREAD, EXACT},
+    /* Tags that no value has, but whose basic type is right. */
+    [TYPE_VIRTUAL] = {"a table", GRAFT_VOID, LUA_TTABLE, EXACT},
+    {"a table", GRAFT_VOID, LUA_TTABLE | 0x10, EXACT},
+    {"a table", GRAFT_VOID, LUA_TTABLE | 0x20, EXACT},
+    {"a table", GRAFT_VOID, LUA_TTABLE | 0x30, EXACT},
+    {"a table", GRAFT_VOID, LUA_TTABLE | 0x80, EXACT},
 };
 
 static const char *const complaints[TYPE_COUNT] = {
@@ -179,15 +185,23 @@ void store_value(const translator *t, graft_value place, graft_aliases families,
     STORE(t, place, vm_value, tag, tag_of(t, value), families);
 }
 
-graft_slot read_slot(const translator *t, int slot)
+graft_slot peek_slot(const translator *t, int slot)
 {
     graft_slot value = {0};
     graft->get_slot(t->builder, (uint32_t)slot, &value);
     return value;
 }
 
+graft_slot read_slot(const translator *t, int slot)
+{
+    return make_real(t, peek_slot(t, slot));
+}
+
 void write_slot(const translator *t, int slot, graft_slot value)
 {
+    if (slot >= VIRTUAL_SLOT_LIMIT)
+        value = make_real(t, value);
+    value.marked = is_virtual(value.type);
     graft->set_slot(t->builder, (uint32_t)slot, &value);
 }
 
@@ -196,17 +210,23 @@ static bool is_captured(const translator *t, int index)
     return has_register(&t->function->facts[t->pc].captured, index);
 }
 
-graft_slot read_register(const translator *t, int index)
+graft_slot peek_register(const translator *t, int index)
 {
     if (is_captured(t, index))
         return load_as(t, slot_address(t, t->first_slot + index), FAMILY_CELLS, TYPE_ANY);
-    return read_slot(t, t->first_slot + index);
+    return peek_slot(t, t->first_slot + index);
+}
+
+graft_slot read_register(const translator *t, int index)
+{
+    return make_real(t, peek_register(t, index));
 }
 
 void write_register(const translator *t, int index, graft_slot value)
 {
     if (is_captured(t, index))
-        store_value(t, slot_address(t, t->first_slot + index), FAMILY_CELLS | ALIAS_SLOTS, value);
+        store_value(t, slot_address(t, t->first_slot + index), FAMILY_CELLS | ALIAS_SLOTS,
+                    make_real(t, value));
     else
         write_slot(t, t->first_slot + index, value);
 }
@@ -231,7 +251,7 @@ static value_type only_type(const translator *t, int on)
     return !saw_nil ? type : saw_other ? TYPE_ANY : TYPE_NIL;
 }
 
-graft_slot read_operand(const translator *t, const operand *source, int position, uint32_t most_types)
+graft_slot peek_operand(const translator *t, const operand *source, int position, uint32_t most_types)
 {
     int on = CHANNEL_OPERAND + position;
     if (source->place == IS_CONSTANT)
@@ -254,7 +274,12 @@ graft_slot read_operand(const translator *t, const operand *source, int position
         require_tag(t, graft->has_type(t->builder, graft->slot_tag(t->builder, (uint32_t)slot), only), only);
         graft->refine_slot(t->builder, (uint32_t)slot, only);
     }
-    return read_slot(t, slot);
+    return peek_slot(t, slot);
+}
+
+graft_slot read_operand(const translator *t, const operand *source, int position, uint32_t most_types)
+{
+    return make_real(t, peek_operand(t, source, position, most_types));
 }
 
 graft_slot read_stored(const translator *t, const operand *source)
