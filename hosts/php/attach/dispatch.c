@@ -65,27 +65,31 @@ static bool enter(const site *entered, zend_execute_data *frame)
     return status == REGION_RETURNED ? return_to_interpreter(frame) : status == REGION_EXITED;
 }
 
-const void *dispatch_site(zend_execute_data *frame)
+static site *site_at(const zend_execute_data *frame)
 {
     unit *owner = host_is_active && !EG(exception) ? unit_of(frame->func) : NULL;
-    site *reached = owner ? unit_site(owner, frame->opline - owner->opcodes) : NULL;
-    if (!reached)
-        return vm_stock_handler(frame->opline);
-    if (!stack_has_room())
-        return reached->stock_handler;
+    return owner ? unit_site(owner, frame->opline - owner->opcodes) : NULL;
+}
 
-    switch (graft->site_hit(reached->handle)) {
-    case GRAFT_INTERPRET: return reached->stock_handler;
-    case GRAFT_DISARM: vm_disarm(frame->opline, reached->stock_handler); return reached->stock_handler;
-    case GRAFT_RECORD: record_is_wanted = true; break;
-    case GRAFT_ENTER:
-        if (!enter(reached, frame))
+/* A region that ends at another site has got somewhere, so that one is hit in its turn. */
+const void *dispatch_site(zend_execute_data *frame)
+{
+    for (site *reached = site_at(frame); reached; reached = site_at(frame)) {
+        const zend_op *start = frame->opline;
+        graft_action action = stack_has_room() ? graft->site_hit(reached->handle) : GRAFT_INTERPRET;
+        if (action == GRAFT_DISARM)
+            vm_disarm(start, reached->stock_handler);
+        if (action == GRAFT_DISARM || action == GRAFT_INTERPRET)
+            return reached->stock_handler;
+        if (action == GRAFT_ENTER && !enter(reached, frame))
             return NULL;
-        break;
+        if (action == GRAFT_RECORD || record_is_wanted)
+            return record_trace() ? vm_stock_handler(EG(current_execute_data)->opline) : NULL;
+        frame = EG(current_execute_data);
+        if (frame->opline == start || !vm_is_armed(frame->opline))
+            break;
     }
-    if (record_is_wanted && !record_trace())
-        return NULL;
-    return vm_stock_handler(EG(current_execute_data)->opline);
+    return vm_stock_handler(frame->opline);
 }
 
 static uint32_t call_idle(const site *called, zend_execute_data *frame, const zend_op *start)

@@ -91,7 +91,7 @@ static zval *observe_operand(const step *at, channel which)
     if (kind == IS_UNUSED)
         return &missing_element;
     zval *value = ZEND_CALL_VAR(at->frame, operand.var);
-    if (kind != IS_CV)
+    if (kind != IS_CV && which != DATA)
         observe_temporary(at, value);
     return observe_value(at, which, value);
 }

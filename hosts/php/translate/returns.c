@@ -193,7 +193,7 @@ static void return_to_inliner(value returned, bool is_used)
 
 bool translate_return(void)
 {
-    if (here.unit->shape.is_exposed || here.has_failed)
+    if (!here.unit->body.function_name || here.has_failed)
         return false;
     graft_value destination = 0;
     if (here.depth == 0) {

@@ -96,6 +96,16 @@ static void note_jump(void *user, uint32_t from, uint32_t to)
         target->loop_end = from + 1;
 }
 
+/* Opcache threads jumps, so an inner loop's `break` may be the last jump back to the loop around it. */
+static void nest_loops(opline_shape *oplines, uint32_t count)
+{
+    for (uint32_t header = count; header-- > 0;) {
+        uint32_t *end = &oplines[header].loop_end;
+        for (uint32_t pc = header + 1; pc < *end; pc = MAX(pc + 1, oplines[pc].loop_end))
+            *end = MAX(*end, oplines[pc].loop_end);
+    }
+}
+
 uint32_t entry_pc(const zend_op_array *body)
 {
     uint32_t pc = 0;
@@ -327,6 +337,7 @@ bool analysis_run(analysis *result, const zend_op_array *body)
         return false;
     }
     visit_jumps(body, note_jump, result);
+    nest_loops(result->oplines, body->last);
     find_live_variables(result, body);
     return true;
 }

@@ -42,7 +42,7 @@ typedef struct call_shape {
 typedef struct opline_shape {
     uint64_t live;          /* of the first 64 variables, those that may still be read */
     const call_shape *call; /* the innermost that is being built when this opline starts */
-    uint32_t loop_end;      /* for a loop's header: the last pc that jumps to it, plus 1 */
+    uint32_t loop_end;      /* for a loop's header: past its last back edge, and its inner loops' */
     bool is_jump_target;
 } opline_shape;
 

@@ -168,9 +168,8 @@ static zend_op with_fresh_handler(const zend_op *opline, uint8_t opcode)
 
 const void *vm_stock_handler(const zend_op *opline)
 {
-    const void *handler = (const void *)opline->handler;
-    if (handler != (const void *)vm_stub)
-        return handler;
+    if (!vm_is_armed(opline))
+        return (const void *)opline->handler;
     return (const void *)with_fresh_handler(opline, opline->opcode).handler;
 }
 
@@ -206,6 +205,11 @@ static void set_handler(const zend_op *opline, const void *handler)
 void vm_arm(const zend_op *opline)
 {
     set_handler(opline, (const void *)vm_stub);
+}
+
+bool vm_is_armed(const zend_op *opline)
+{
+    return (const void *)opline->handler == (const void *)vm_stub;
 }
 
 void vm_disarm(const zend_op *opline, const void *stock_handler)

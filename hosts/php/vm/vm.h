@@ -14,6 +14,7 @@ const void *vm_stock_handler(const zend_op *opline);
 /* Makes the interpreter call dispatch_site() at this opline, or stop doing so. The opline may be in opcache's
  * shared memory, where the change reaches every worker. */
 void vm_arm(const zend_op *opline);
+bool vm_is_armed(const zend_op *opline);
 void vm_disarm(const zend_op *opline, const void *stock_handler);
 
 /* Interprets one opline of EG(current_execute_data). Returns false if that ended this run of the VM. */
