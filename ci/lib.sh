@@ -66,15 +66,26 @@ missing_packages() {
     done
 }
 
+# offered_packages PACKAGE...: those that apt can install. Debian has no Criterion for 32-bit ARM, say, and the
+# tests that need it are then skipped.
+offered_packages() {
+    local offered package
+    offered=$(LC_ALL=C apt-cache policy "$@" | awk '/^[^ ]/ { name = $1 } /^  Candidate: [^(]/ { printf " %s", name }')
+    for package in "$@"; do
+        if [[ $offered == *" $package:"* ]]; then echo "$package"; else say "This system offers no $package"; fi
+    done
+}
+
 apt_install() {
+    local packages=("$@")
     local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q -y -o DPkg::Lock::Timeout=300)
     if [ "$(id -u)" -ne 0 ]; then
         have sudo || return
         apt=(sudo "${apt[@]}")
     fi
     # One unreachable source fails the update, although the others may hold all that is needed.
-    quietly "${apt[@]}" update || true
-    quietly "${apt[@]}" install --no-install-recommends "$@"
+    if quietly "${apt[@]}" update; then mapfile -t packages < <(offered_packages "$@"); fi
+    quietly "${apt[@]}" install --no-install-recommends "${packages[@]}"
 }
 
 # install_debian PACKAGE...: installs those that are missing. Without apt it lists them and goes on,
@@ -170,8 +181,9 @@ configure_project() {
     (
         cd "$folder" || exit
         if [ $# -gt 0 ] || [ ! -f Makefile ]; then
-            # Libtool cannot take a source path with spaces, which a relative one avoids.
-            quietly "$(realpath --relative-to=. "$root")/configure" --quiet "$@"
+            # Libtool cannot take a source path with spaces, which a relative one avoids. It runs for each
+            # file, and Debian's sh starts it in less than half of bash's time.
+            CONFIG_SHELL=/bin/sh quietly /bin/sh "$(realpath --relative-to=. "$root")/configure" --quiet "$@"
         elif [ ! -f /var/lib/dpkg/status ] || [ /var/lib/dpkg/status -nt config.status ]; then
             quietly ./config.status --recheck && ./config.status --quiet
         fi

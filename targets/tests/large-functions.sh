@@ -2,8 +2,8 @@
 # Functions in which branches, literals, jump tables and stack slots are out of short reach. Each is run where
 # it can be; elsewhere its listing must show the long forms.
 # ci/cross: arm64 armhf armel
-# shellcheck source=tests/ir-lib.sh
-. "$(dirname "$0")/../../tests/ir-lib.sh"
+# shellcheck source=tests/host-lib.sh
+. "$(dirname "$0")/../../tests/host-lib.sh"
 
 # long_function FILL: the filler is popcounts, which take several instructions each and leave 1 of all but 0.
 long_function() {
@@ -79,15 +79,14 @@ long_function 500 >"$work/long.gir"
 wide_function >"$work/wide.gir"
 
 if emulated; then
-    long=long.gir
-    [ "$GRAFT_TEST_ARCHITECTURE" != arm64 ] || long=megabyte.gir
-    for model in $(processor_models "$GRAFT_TEST_ARCHITECTURE"); do
-        check "runs on $model" on_model "$model" graft-ir --test "$work/$long" "$work/wide.gir"
-    done
+    target=arm long=long.gir
+    [ "$GRAFT_TEST_ARCHITECTURE" != arm64 ] || target=aarch64 long=megabyte.gir
+    check "runs" run_target "$build/graft-ir" --target $target --test "$work/$long" "$work/wide.gir"
     finish
 fi
 
 check "runs" run_target "$build/graft-ir" --test "$work/long.gir" "$work/wide.gir"
+if [ "$(uname -m)" = aarch64 ]; then check "runs" run_target "$build/graft-ir" --target aarch64 --test "$work/megabyte.gir"; fi
 # A short branch has become its opposite, and the far references share one way to make an address.
 shows aarch64 '' megabyte.gir 'tbz w1, #2' 'cbnz w0' 'b.lt' 'add x16, x16, w17, sxtw' 'ldr d[0-9]*, \[x16\]' \
     'ldr x[0-9]*, \[x16\]'
