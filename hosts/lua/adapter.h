@@ -45,13 +45,13 @@ typedef struct function {
     vm_instruction *body;
     struct function *next, **link; /* Among the adapter's armed or hidden functions. */
     bool is_armed;
-    bool divides;                        /* By what may be zero, on a build that misplaces the error. */
-    int *blame_at;                       /* Made on demand, by pc. */
-    pc_facts *facts;                     /* Made on demand. */
-    struct table_template **template_at; /* Made on demand, by pc. */
-    struct table_template *templates;    /* Those with fields. */
-    struct table_template *extensions;   /* Those of tables that gain a field here. */
-    site **site_after;                   /* Made on demand, by pc: where a resumed coroutine goes on. */
+    bool divides;                              /* By what may be zero, on a build that misplaces the error. */
+    int *blame_at;                             /* Made on demand, by pc. */
+    pc_facts *facts;                           /* Made on demand. */
+    const struct table_template **template_at; /* Made on demand, by pc. */
+    struct table_template *templates;          /* Those with fields. */
+    struct table_template *extensions;         /* Those of tables that gain a field here. */
+    site **site_after;                         /* Made on demand, by pc: where a resumed coroutine goes on. */
     int site_count;
     site sites[]; /* The entry, then the loops in order. */
 } function;

@@ -62,7 +62,7 @@ static inline void *pool_take(block_pool *pool, size_t bytes)
     pool_block *block = pool->ready[size_class];
     if (__builtin_expect(!block, 0) && !(block = pool_refill(pool, size_class)))
         return NULL;
-    pool->ready[size_class] = block->next;
+    __builtin_prefetch(pool->ready[size_class] = block->next, 1);
     return block;
 }
 

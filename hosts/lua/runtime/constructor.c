@@ -6,6 +6,8 @@
 
 enum { TEMPLATE_NODE_LIMIT = 128 };
 
+const table_template nil_field = {.pc = -1};
+
 static vm_value key_value(vm_string *key)
 {
     return (vm_value){.as.string = key, .tag = TAG_SHORT_STRING};
@@ -39,7 +41,7 @@ static void place_fields(function *owner, table_template *template)
     int table = field_a(proto->code[template->pc]);
     vm_table model = {.nodes = template->nodes, .log_nodes = template->log_nodes};
     clear_nodes(&model);
-    int field_limit = (int)(proto->line_deltas ? template->node_count : template->node_count / 2 + 1);
+    int fields_left = (int)(proto->line_deltas ? template->node_count : template->node_count / 2 + 1);
     for (int pc = template->pc + 2, reach = 0; pc < proto->code_count; pc++) {
         vm_instruction instruction = proto->code[pc];
         const pc_facts *facts = &owner->facts[pc];
@@ -49,9 +51,13 @@ static void place_fields(function *owner, table_template *template)
         reach = target > reach ? target : reach;
         if (opcode_of(instruction) == OP_SETFIELD && field_a(instruction) == table) {
             vm_value key = key_value(proto->constants[field_b(instruction)].as.string);
-            if (template->field_count == field_limit || key.as.string->kind & TAG_VARIANT_BIT ||
+            if (fields_left-- == 0 || key.as.string->kind & TAG_VARIANT_BIT ||
                 !is_nil(table_get(&model, &key)))
                 break;
+            if (field_k(instruction) && is_nil(&proto->constants[field_c(instruction)])) {
+                owner->template_at[pc] = &nil_field;
+                continue;
+            }
             claim_node(&model, &key)->tag = TAG_TRUE;
             template->keys[template->field_count++] = key.as.string;
             template->last_field_pc = pc;
@@ -146,6 +152,22 @@ const table_template *extend_template(function *owner, const table_template *tem
     return keep_extension(owner, made);
 }
 
+const table_template *truncate_template(function *owner, const table_template *template, int field_count)
+{
+    table_template *made = new_template(owner->adapter, template->node_count);
+    if (!made)
+        return NULL;
+    vm_table model = {.nodes = made->nodes, .log_nodes = template->log_nodes};
+    clear_nodes(&model);
+    for (; made->field_count < field_count; made->field_count++) {
+        vm_value name = key_value(made->keys[made->field_count] = template->keys[made->field_count]);
+        claim_node(&model, &name)->tag = TAG_TRUE;
+    }
+    finish_template(made, &model);
+    made->array_count = template->array_count;
+    return keep_extension(owner, made);
+}
+
 int64_t node_offset(const table_template *template, const vm_string *key)
 {
     int64_t offset = 0;
@@ -160,7 +182,7 @@ void free_templates(function *owner)
         owner->extensions = extension->next;
     for (int pc = owner->original.code_count; owner->template_at && pc-- > 0;)
         if (owner->template_at[pc] && owner->template_at[pc]->pc == pc)
-            free(owner->template_at[pc]);
+            free((void *)owner->template_at[pc]);
     free(owner->template_at);
 }
 

@@ -132,11 +132,16 @@ typedef struct table_template {
     vm_node nodes[];
 } table_template;
 
+/* Stands in function->template_at for a field that is written as nil, and so does nothing. */
+extern const table_template nil_field;
+
 /* The template of the NEWTABLE at `pc`, which from then on is also function->template_at each of its fields.
  */
 const table_template *template_for(function *owner, int pc);
 /* What such a table is like once it has gained one more field; NULL if that changes its array. */
 const table_template *extend_template(function *owner, const table_template *template, vm_string *key);
+/* What it is like with only its first fields. */
+const table_template *truncate_template(function *owner, const table_template *template, int field_count);
 int64_t node_offset(const table_template *template, const vm_string *key);
 void free_templates(function *owner);
 /* For compiled code that is past the point of declining, so this raises the error when memory is short. */

@@ -90,7 +90,7 @@ local EXPRESSIONS = {
     "($s):rep($k % 3, $s):sub(1, 50)", "('$d'):format($i)", "('$g'):format(number($n))", "(number($n) .. '')", "(math.type($n) or '')",
   },
   t = {
-    "({ $a, $a })", "({ x = $a, y = $a, z = $n })", "({ $n, x = $n, [$k] = $a })", "({ $l })", "setmetatable({ x = $n }, Base)",
+    "({ $a, $a })", "({ x = $a, y = $a, z = $n })", "({ $n, x = $n, [$k] = $a })", "({ $l })", "({ w = nil, x = $c and $n or nil, y = $a, z = nil })", "setmetatable({ x = $n }, Base)",
     "setmetatable({ $a }, Derived)", "($c and $t or $t)", "table.pack($l)", "grown($k, $k | 1)", "doomed({ $a })", "sorted({ $i, $i, 5, $k })",
     "sorted({ 3, 1.0, $k, 1, 2.5, $k }, function(a, b) return a $r b end)", "sorted(grown(9, 1), function(a, b) return a % 3 > b % 3 and $c end)",
     "sorted({ number($n), 2.0, $k, 2 })", "table.move($t, 1, $k, 2, {})", "Vector.new($n, $n)", "(Vector.new($n, $i) * $n + Vector.new(1, 2))",

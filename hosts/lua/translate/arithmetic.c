@@ -1,7 +1,7 @@
 /* Arithmetic, bitwise operations and comparisons. */
 #include "hosts/lua/translate/translate.h"
 
-enum { INTEGER_BITS = 64, MOST_OPERAND_TYPES = 3 };
+enum { INTEGER_BITS = 64, MOST_OPERAND_TYPES = 3, LEAST_SIGHTINGS = 3 };
 
 static bool is_number_type(value_type type)
 {
@@ -54,6 +54,19 @@ static graft_value shift(const translator *t, graft_op op, graft_value bits, gra
                 pick(t, op2k(t, GRAFT_ULT, back, INTEGER_BITS), reversed, i64(t, 0)));
 }
 
+/* A divisor is often a variable that never changes, and dividing by a constant is several times quicker. */
+static graft_value guess_divisor(const translator *t, graft_value divisor)
+{
+    graft_fact facts[GRAFT_FACTS];
+    int64_t constant;
+    if (t->failures > 0 || graft->is_thrifty(t->builder) ||
+        graft->is_constant(t->builder, divisor, &constant) || read_facts(t, CHANNEL_DIVISOR, facts) != 1 ||
+        facts->count < LEAST_SIGHTINGS || (int64_t)facts->value < 1)
+        return divisor;
+    require(t, op2k(t, GRAFT_EQ, divisor, (int64_t)facts->value), "a divisor has changed");
+    return i64(t, (int64_t)facts->value);
+}
+
 static graft_value integer_result(const translator *t, int operation, graft_value a, graft_value b)
 {
     static const graft_op ops[] = {
@@ -64,9 +77,11 @@ static graft_value integer_result(const translator *t, int operation, graft_valu
     };
     if (operation == LUA_OPSHL || operation == LUA_OPSHR)
         return shift(t, ops[operation], a, b);
-    if (operation == LUA_OPMOD || operation == LUA_OPIDIV)
+    if (operation == LUA_OPMOD || operation == LUA_OPIDIV) {
+        b = guess_divisor(t, b);
         require_or_run_slowly(t, op2k(t, GRAFT_UGT, op2k(t, GRAFT_ADD, b, 1), 1), t->failures > 0,
                               "a divisor is 0 or -1");
+    }
     return operation >= LUA_OPUNM ? op1(t, ops[operation], a) : op2(t, ops[operation], a, b);
 }
 

@@ -55,11 +55,15 @@ bool translate_constructor_field(const translator *t)
     const table_template *template = t->function->template_at ? t->function->template_at[t->pc] : NULL;
     if (!template)
         return false;
+    if (template == &nil_field) {
+        proceed(t, t->pc + 1);
+        return true;
+    }
     table_access access = decode_access(t->proto, t->instruction);
     const vm_string *name = access.key.constant.as.string;
     graft_slot value = read_stored(t, &access.value);
     uint32_t slot = slot_of(t, access.object.index);
-    bool was_fresh = is_fresh(t, slot) || is_virtual(graft->slot_type(t->builder, slot));
+    bool was_fresh = is_fresh(t, slot) || template_of(t, graft->slot_type(t->builder, slot)) == template;
     graft_value table = assume_type(t, read_slot(t, (int)slot), TYPE_TABLE).payload;
     graft_value node =
         op2k(t, GRAFT_ADD, LOAD(t, table, vm_table, nodes, ALIAS_NODES), node_offset(template, name));

@@ -38,6 +38,7 @@ typedef enum channel {
     CHANNEL_RESULT = CHANNEL_OPERAND + PROFILED_OPERANDS,
     CHANNEL_ROUTE,       /* Sets of route bits. */
     CHANNEL_LIST_LENGTH, /* Of the open list that the instruction takes. */
+    CHANNEL_DIVISOR,     /* Its value, if it is an integer. */
     CHANNEL_CALLEE,      /* callee_fact */
     CHANNEL_HANDLER,     /* place_fact of a metamethod in its metatable. */
     /* For each table along an __index chain: the place_fact of the key, then what its metatable said. */

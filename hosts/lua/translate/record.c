@@ -243,6 +243,9 @@ static void record_arithmetic(const recorder *r)
     arithmetic sum = decode_arithmetic(r->proto, r->pc);
     const vm_value *left = note_operand(r, 0, &sum.left);
     const vm_value *right = note_operand(r, 1, &sum.right);
+    if ((sum.operation == LUA_OPMOD || sum.operation == LUA_OPIDIV) && right->tag == TAG_INTEGER &&
+        sum.right.place != IS_CONSTANT)
+        note(r, CHANNEL_DIVISOR, (uint64_t)right->as.integer);
     if (!is_number(left) || !is_number(right))
         note_operator_handler(r, left, right, EVENT_ADD + sum.operation);
 }

@@ -41,9 +41,10 @@ static void set_template(const translator *t, value_type table, const table_temp
     set_part(t, table, PART_TEMPLATE, template->serial, address(t, template));
 }
 
-/* NULL if that table does not exist on this path. */
-static const table_template *template_of(const translator *t, value_type table)
+const table_template *template_of(const translator *t, value_type table)
 {
+    if (!is_virtual(table))
+        return NULL;
     int64_t bits;
     graft_value template = graft->get_register(t->builder, register_of(table, PART_TEMPLATE), NULL);
     return template && graft->is_constant(t->builder, template, &bits) ? (void *)(intptr_t)bits : NULL;
@@ -253,32 +254,56 @@ static bool get_virtually(const translator *t, const table_access *access, graft
     return true;
 }
 
+/* Guards against a __newindex, unless one was seen. */
+static bool rule_out_new_index(const translator *t, value_type table)
+{
+    if (!key_of(t, table, PART_METATABLE))
+        return true;
+    if (recorded_routes(t) & ROUTE_HANDLER)
+        return false;
+    require(t, is_known_to_lack(t, metatable_of_table(t, typed(table, 0)), EVENT_NEWINDEX),
+            "a table may have __newindex");
+    return true;
+}
+
 static bool add_virtual_field(const translator *t, const table_access *access, value_type table)
 {
     const table_template *template = template_of(t, table);
-    unsigned routes = recorded_routes(t);
-    if (access->key.place != IS_CONSTANT || routes & ROUTE_GENERAL ||
-        field_total(template) == VIRTUAL_FIELD_LIMIT)
+    if (access->key.place != IS_CONSTANT || field_total(template) == VIRTUAL_FIELD_LIMIT ||
+        !rule_out_new_index(t, table))
         return false;
     for (int field = (int)template->array_count; field < field_total(template); field++)
         if (!has_field(t, table, field))
             return false;
     if (!(template = extend_template(t->function, template, access->key.constant.as.string)))
         return false;
-    if (key_of(t, table, PART_METATABLE))
-        require(t, is_known_to_lack(t, metatable_of_table(t, typed(table, 0)), EVENT_NEWINDEX),
-                "a table may have __newindex");
     set_template(t, table, template);
+    return true;
+}
+
+/* The keys of a constructor's later fields would be in other places, so they come as additions. */
+static bool skip_nil_field(const translator *t, value_type table, int field)
+{
+    const table_template *template = template_of(t, table);
+    if (field < field_total(template) &&
+        !(template = truncate_template(t->function, template, field - (int)template->array_count)))
+        return false;
+    set_template(t, table, template);
+    proceed(t, t->pc + 1);
     return true;
 }
 
 static bool set_virtually(const translator *t, const table_access *access, value_type table, int field)
 {
     bool is_constructing = t->function->template_at && t->function->template_at[t->pc];
-    graft_slot value = peek_operand(t, &access->value, 2, 1);
+    bool is_new = field == field_total(template_of(t, table));
+    graft_slot value = peek_operand(t, &access->value, 2, 2);
+    if (is_constructing && t->function->template_at[t->pc] == &nil_field)
+        return false;
+    if (value.type == TYPE_NIL && (is_constructing || (is_new && rule_out_new_index(t, table))))
+        return skip_nil_field(t, table, field);
     if (!fits_in(t, table, value) ||
-        (field == field_total(template_of(t, table)) ? !add_virtual_field(t, access, table)
-                                                     : !is_constructing && !has_field(t, table, field)))
+        !(is_new ? add_virtual_field(t, access, table) : is_constructing || has_field(t, table, field)))
         return false;
     set_field(t, table, field, value);
     proceed(t, t->pc + 1);
@@ -296,7 +321,7 @@ static bool access_virtually(const translator *t)
 {
     table_access access = decode_access(t->proto, t->instruction);
     graft_slot table = peek_if_virtual(t, &access.object);
-    const table_template *template = is_virtual(table.type) ? template_of(t, table.type) : NULL;
+    const table_template *template = template_of(t, table.type);
     int field = template ? find_virtual_field(t, template, peek_operand(t, &access.key, 1, 1)) : -1;
     return field >= 0 && (access.is_store ? set_virtually(t, &access, table.type, field)
                                           : get_virtually(t, &access, table, field));
@@ -306,7 +331,7 @@ static bool set_list_virtually(const translator *t)
 {
     int a = field_a(t->instruction), count = field_b(t->instruction);
     value_type table = graft->slot_type(t->builder, slot_of(t, a));
-    const table_template *template = is_virtual(table) ? template_of(t, table) : NULL;
+    const table_template *template = template_of(t, table);
     if (!template || count == 0 || count != (int)template->array_count)
         return false;
     for (int index = 0; index < count; index++)

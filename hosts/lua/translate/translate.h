@@ -291,6 +291,8 @@ static inline bool is_table_type(value_type type)
 /* These two return false, having ended nothing, where they do not apply. */
 bool sink_new_table(const translator *t, const table_template *template);
 bool translate_virtually(const translator *t);
+/* NULL unless the type is that of a virtual table on this path. */
+const table_template *template_of(const translator *t, value_type table);
 graft_slot make_real(const translator *t, graft_slot value);
 /* Before the path goes to one of these pcs: drops the tables that are dead, and brings the keys up to date.
  */
