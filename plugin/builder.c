@@ -124,7 +124,8 @@ ir_ref builder_condition(graft_builder *builder, graft_value value)
     if (!ir_is_integer(type))
         arena_fail(&builder->arena, GRAFT_ERROR_TYPE, "a condition must be an integer, not %s",
                    ir_types[type].name);
-    return type == GRAFT_I32 ? ref : ir_op2k(builder->ir, IR_NE, ref, 0);
+    return type == GRAFT_I64 ? ir_op2k(builder->ir, IR_NE, ref, 0)
+                             : ir_convert(builder->ir, IR_ZEXT, GRAFT_I32, ref);
 }
 
 void builder_assume(graft_builder *builder, graft_assumption *assumption)

@@ -60,7 +60,7 @@ ir_ref builder_append(ir_builder *b, ir_instruction instruction)
     return ref;
 }
 
-static ir_ref scalar_constant(ir_builder *b, ir_type type, int64_t value)
+static ir_ref numbered_constant(ir_builder *b, ir_type type, int64_t value)
 {
     ir_instruction constant = {IR_CONST, type, 0, (uint32_t)value, (uint32_t)((uint64_t)value >> 32), 0};
     builder_entry *entry = builder_entry_for(b, constant);
@@ -69,6 +69,14 @@ static ir_ref scalar_constant(ir_builder *b, ir_type type, int64_t value)
         b->values.items[entry->value].range = (ir_range){value, value};
     }
     return entry->value;
+}
+
+static inline ir_ref scalar_constant(ir_builder *b, ir_type type, int64_t value)
+{
+    if ((uint64_t)value >= SMALL_CONSTANTS || (type != GRAFT_I32 && type != GRAFT_I64))
+        return numbered_constant(b, type, value);
+    ir_ref *known = &b->small_constants[type - GRAFT_I32][value];
+    return *known ? *known : (*known = numbered_constant(b, type, value));
 }
 
 ir_ref ir_constant(ir_builder *b, ir_type type, const graft_bits *bits)

@@ -69,6 +69,8 @@ typedef struct builder_entry {
     ir_block_id block;
 } builder_entry;
 
+enum { SMALL_CONSTANTS = 64 };
+
 struct ir_builder {
     ir_function *function;
     arena *scratch; /* holds the builder itself */
@@ -86,6 +88,8 @@ struct ir_builder {
     ARENA_ARRAY(builder_entry) entries;
     uint32_t *table; /* each word is 0, or the top bits of a hash above an entry's index */
     uint32_t table_mask;
+    ir_ref small_constants[2]
+                          [SMALL_CONSTANTS]; /* the i32 and i64 from 0 up, which spare the table a search */
 };
 
 /* builder.c */

@@ -53,12 +53,13 @@ static void map_slots(graft_builder *builder, uint32_t first, graft_value base)
 {
     BUILDER_TRY(builder, );
     graft_path *path = on_path(builder)->path;
-    uint32_t word = FIRST_AREA;
-    while (word < WORDS && path->keys[word] && path->keys[word] <= first)
+    uint32_t word = 0;
+    while (word < GRAFT_AREAS && path->keys[word] && path->keys[word] <= first)
         word++;
-    if (word == WORDS || first >= MAX_SLOTS || (path->keys[word] != first + 1 && path->keys[WORDS - 1]))
+    if (word == GRAFT_AREAS || first >= MAX_SLOTS ||
+        (path->keys[word] != first + 1 && path->keys[GRAFT_AREAS - 1]))
         BUILDER_MISUSE(builder, "more than %d areas, or one beyond slot %d", GRAFT_AREAS, MAX_SLOTS);
-    for (uint32_t i = WORDS - 1; path->keys[word] != first + 1 && i > word; i--) {
+    for (uint32_t i = GRAFT_AREAS - 1; path->keys[word] != first + 1 && i > word; i--) {
         path->keys[i] = path->keys[i - 1];
         path->values[i] = path->values[i - 1];
     }
@@ -187,8 +188,10 @@ static void set_register(graft_builder *builder, uint32_t index, uint32_t key, g
 {
     BUILDER_TRY(builder, );
     graft_path *path = path_with_register(builder, index);
-    path->keys[index] = key;
-    path->values[index] = value ? builder_value(builder, value) : 0;
+    if (index >= builder->walker->register_count && (key || value))
+        builder->walker->register_count = index + 1;
+    path->keys[FIRST_REGISTER + index] = key;
+    path->values[FIRST_REGISTER + index] = value ? builder_value(builder, value) : 0;
 }
 
 static graft_value get_register(graft_builder *builder, uint32_t index, uint32_t *key)
@@ -198,8 +201,8 @@ static graft_value get_register(graft_builder *builder, uint32_t index, uint32_t
     BUILDER_TRY(builder, 0);
     const graft_path *path = path_with_register(builder, index);
     if (key)
-        *key = path->keys[index];
-    return builder_handle(builder, path->values[index]);
+        *key = path->keys[FIRST_REGISTER + index];
+    return builder_handle(builder, path->values[FIRST_REGISTER + index]);
 }
 
 static bool may_inline(graft_builder *builder, graft_function *callee)

@@ -24,7 +24,7 @@ static void describe_words(walker *w, uint32_t first, uint32_t end)
         end--;
     add_word(w, end - first);
     for (uint32_t i = first; i < end; i++) {
-        add_word(w, path->keys[i] - (first == FIRST_AREA));
+        add_word(w, path->keys[i] - (i < FIRST_REGISTER));
         add_value(w, path->values[i] ? path->values[i] : ir_integer(w->builder->ir, GRAFT_I32, 0));
     }
 }
@@ -69,8 +69,8 @@ static ir_ref snapshot_for(walker *w, region_exit exit)
     exit.revision = region_revision(function, exit.pc, exit.blamed_pc);
     exit.layout = w->layouts.count;
     w->values.count = 0;
-    describe_words(w, 0, FIRST_AREA);
-    describe_words(w, FIRST_AREA, WORDS);
+    describe_words(w, FIRST_REGISTER, walker_word_count(w));
+    describe_words(w, 0, GRAFT_AREAS);
     exit.marked_count = describe_slots(w);
 
     /* Neighbouring guards mostly have the same layout, and often the same exit. */

@@ -18,7 +18,7 @@ void join_open(walker *w, join *j, bool is_loop_header)
     ir_builder *b = w->builder->ir;
     graft_path *state = j->state;
     state->block = j->block = ir_new_block(b, is_loop_header);
-    for (uint32_t i = 0; i < WORDS; i++)
+    for (uint32_t i = 0; i < walker_word_count(w); i++)
         if (j->passes_word[i])
             state->values[i] =
                 ir_add_parameter(b, j->block, ir_type_of(w->builder->function, state->values[i]));
@@ -42,16 +42,17 @@ void join_enter(walker *w, const join *j)
         if (mine.is_changed && !joined.is_changed)
             slot_write(w, i);
     }
-    ir_ref *values =
-        arena_allocate(&w->builder->arena, (WORDS + 2 * (size_t)state->slots.count) * sizeof *values);
+    ir_ref *values = arena_allocate(&w->builder->arena,
+                                    (walker_word_count(w) + 2 * (size_t)state->slots.count) * sizeof *values);
     uint32_t count = 0;
-    for (uint32_t i = 0; i < WORDS; i++) {
+    for (uint32_t i = 0; i < walker_word_count(w); i++) {
         if (!j->passes_word[i])
             continue;
         ir_type type = ir_type_of(w->builder->function, state->values[i]);
         ir_ref value = w->path->values[i] ? w->path->values[i] : ir_integer(b, type, 0);
         if (ir_type_of(w->builder->function, value) != type)
-            arena_fail(&w->builder->arena, GRAFT_ERROR_TYPE, "register %u has two types under one key", i);
+            arena_fail(&w->builder->arena, GRAFT_ERROR_TYPE, "register %u has two types under one key",
+                       i - FIRST_REGISTER);
         values[count++] = value;
     }
     for (uint32_t i = 0; i < state->slots.count; i++) {
@@ -64,6 +65,23 @@ void join_enter(walker *w, const join *j)
     w->path = NULL;
 }
 
+static bool are_equal(slot_state one, slot_state other)
+{
+    return one.identity == other.identity && one.payload == other.payload && one.tag == other.tag &&
+           one.type == other.type && one.stored_type == other.stored_type && one.mark == other.mark &&
+           one.is_changed == other.is_changed && one.is_mixed == other.is_mixed;
+}
+
+/* Most slots, those of the callers' frames above all, were not touched since the paths parted. */
+static bool is_untouched(graft_path *const *paths, uint32_t count, uint32_t slot)
+{
+    slot_state first = slot_peek(paths[0], slot);
+    for (uint32_t i = 1; i < count; i++)
+        if (!are_equal(first, slot_peek(paths[i], slot)))
+            return false;
+    return true;
+}
+
 /* paths[0] is the busiest. */
 static crossing plan_slot(walker *w, graft_path *const *paths, uint32_t count, uint32_t slot,
                           slot_state *joined)
@@ -72,6 +90,8 @@ static crossing plan_slot(walker *w, graft_path *const *paths, uint32_t count, u
     bool same_payload = true, same_tag = true, same_type = true;
     float total = 0, changed = 0;
     *joined = first;
+    if (is_untouched(paths, count, slot))
+        return (crossing){false, false};
     for (uint32_t i = 0; i < count; i++) {
         slot_state other = slot_peek(paths[i], slot);
         total += paths[i]->weight;
@@ -126,7 +146,7 @@ graft_path *join_paths(walker *w, graft_path **paths, uint32_t count)
         state->declined &= paths[i]->declined;
         if (paths[i]->slots.count > state->slots.count)
             state->slots.count = paths[i]->slots.count;
-        for (uint32_t k = 0; k < WORDS; k++) {
+        for (uint32_t k = 0; k < walker_word_count(w); k++) {
             j.passes_word[k] |= paths[i]->values[k] != paths[0]->values[k];
             if (!state->values[k])
                 state->values[k] = paths[i]->values[k];

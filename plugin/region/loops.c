@@ -120,7 +120,7 @@ void loop_open(walker *w, uint32_t end)
     state->slots.items = slots;
     state->slots.count = state->slots.capacity = count;
     state->age = 0;
-    for (uint32_t i = 0; i < WORDS; i++)
+    for (uint32_t i = 0; i < walker_word_count(w); i++)
         loop.header.passes_word[i] = state->values[i] && !memo->is_steady_word[i];
     join_open(w, &loop.header, true);
     join_enter(w, &loop.header);
@@ -188,7 +188,7 @@ static bool correct(walker *w, const open_loop *loop, uint32_t slot)
 static bool correct_words(walker *w, const open_loop *loop, bool is_first)
 {
     bool is_wrong = false;
-    for (uint32_t i = 0; i < WORDS; i++) {
+    for (uint32_t i = 0; i < walker_word_count(w); i++) {
         ir_ref header = loop->header.state->values[i];
         bool is_same = w->path->values[i] == header;
         loop->memo->is_steady_word[i] = is_same && (is_first || loop->memo->is_steady_word[i]);

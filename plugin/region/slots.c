@@ -19,11 +19,6 @@ slot_state *slot_at(walker *w, uint32_t slot)
     return &path->slots.items[slot];
 }
 
-slot_state slot_peek(const graft_path *path, uint32_t slot)
-{
-    return slot < path->slots.count ? path->slots.items[slot] : (slot_state){0};
-}
-
 static uint32_t tag_bits(const walker *w)
 {
     return (uint32_t)ir_lane_mask(w->bytecode->tag_type);
@@ -57,7 +52,7 @@ uint32_t slot_common_type(const walker *w, uint32_t one, uint32_t other)
 static ir_ref locate(const walker *w, uint32_t slot, int32_t *offset)
 {
     const graft_path *path = w->path;
-    for (uint32_t word = WORDS; word-- > FIRST_AREA;) {
+    for (uint32_t word = GRAFT_AREAS; word-- > 0;) {
         if (path->keys[word] && path->keys[word] - 1 <= slot) {
             *offset = (int32_t)((slot - (path->keys[word] - 1)) * w->bytecode->slot_size);
             return path->values[word];

@@ -12,8 +12,8 @@
 #include "plugin/region/table.h"
 
 enum { MAX_SLOTS = 1 << 13, MAX_VERSIONS = 4 };
-/* A path's words: its registers, then its areas, whose key is their first slot plus 1 (0 when unused). */
-enum { FIRST_AREA = GRAFT_REGISTERS, WORDS = GRAFT_REGISTERS + GRAFT_AREAS };
+/* A path's words: its areas, whose key is their first slot plus 1 (0 when unused), then its registers. */
+enum { FIRST_REGISTER = GRAFT_AREAS, WORDS = GRAFT_AREAS + GRAFT_REGISTERS };
 
 /* All zeros means: see memory. */
 typedef struct slot_state {
@@ -81,6 +81,7 @@ struct walker {
     graft_path *path; /* the open one, or NULL */
     graft_path *next; /* has gone to its next bytecode, but its block is still open */
     uint32_t unresumed;
+    uint32_t register_count; /* no path has set a higher one */
     bool is_settling, is_leaving;
     uint32_t bytecode_context, bytecode_pc; /* being translated */
     ARENA_ARRAY(graft_path *) waiting;      /* the earliest last */
@@ -97,6 +98,16 @@ struct walker {
 static inline const region_context *walker_context(const walker *w, const graft_path *path)
 {
     return &w->contexts.items[path->context];
+}
+
+static inline uint32_t walker_word_count(const walker *w)
+{
+    return FIRST_REGISTER + w->register_count;
+}
+
+static inline slot_state slot_peek(const graft_path *path, uint32_t slot)
+{
+    return slot < path->slots.count ? path->slots.items[slot] : (slot_state){0};
 }
 
 /* walker.c */
@@ -125,7 +136,6 @@ void path_park_next(walker *w);
 
 /* slots.c: all on the open path. */
 slot_state *slot_at(walker *w, uint32_t slot);
-slot_state slot_peek(const graft_path *path, uint32_t slot);
 bool slot_has_constant_tag(const walker *w, uint32_t type);
 uint32_t slot_common_type(const walker *w, uint32_t one, uint32_t other);
 ir_ref slot_payload(walker *w, uint32_t slot);
