@@ -37,14 +37,6 @@ static int misuse(const char *problem, const char *subject)
     return STATUS_USAGE;
 }
 
-static stage stage_named(const char *name)
-{
-    stage stage = STAGE_INPUT;
-    while (stage < STAGE_COUNT && strcmp(name, stage_names[stage]) != 0)
-        stage++;
-    return stage;
-}
-
 static void read_arguments(program *program, void *user)
 {
     action *action = user;

@@ -14,6 +14,14 @@
 
 const char *const stage_names[STAGE_COUNT] = {"ir", "opt", "lower", "asm"};
 
+stage stage_named(const char *name)
+{
+    stage stage = STAGE_INPUT;
+    while (stage < STAGE_COUNT && strcmp(name, stage_names[stage]) != 0)
+        stage++;
+    return stage;
+}
+
 static sigjmp_buf *volatile crash_escape;
 static unsigned most_seconds;
 

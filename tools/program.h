@@ -11,6 +11,7 @@
 typedef enum stage { STAGE_INPUT, STAGE_OPT, STAGE_LOWER, STAGE_CODE, STAGE_COUNT } stage;
 /* "ir", "opt", "lower" and "asm". */
 extern const char *const stage_names[STAGE_COUNT];
+stage stage_named(const char *name); /* STAGE_COUNT if there is none */
 
 typedef struct program_exit {
     uint64_t resume;

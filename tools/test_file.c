@@ -85,11 +85,8 @@ static bool read_subject(directive *check, char *words)
     char *rest;
     check->stage = STAGE_COUNT;
     for (const char *word = strtok_r(words, " \t", &rest); word; word = strtok_r(NULL, " \t", &rest)) {
-        stage named = STAGE_INPUT;
-        while (named < STAGE_COUNT && strcmp(word, stage_names[named]) != 0)
-            named++;
-        if (named < STAGE_COUNT)
-            check->stage = named;
+        if (stage_named(word) < STAGE_COUNT)
+            check->stage = stage_named(word);
         else if (family_named(word))
             check->family = family_named(word);
         else

@@ -8,6 +8,7 @@ from __future__ import annotations
 import argparse
 import hashlib
 import json
+import math
 import os
 import re
 import statistics
@@ -28,7 +29,7 @@ SUFFIXES = {"lua": "lua", "php": "php", "wasm": "c"}
 # Sampling depends on time, which emulation distorts; a threshold makes the counts repeatable.
 THRESHOLD = "100"
 # Where a workload gives its size: the end of its first line of constants, or the argument of main.
-SIZES = {"lua": r"^(local [A-Z, ]+(?:<const> )?= (?:\d+, )*)(\d+)$", "php": r"^(main\()(\d+)"}
+SIZES = {"lua": r"^local [A-Z, ]+(?:<const> )?= (?:\d+, )*(\d+)$", "php": r"^main\((\d+)"}
 # The PHP workloads' random numbers overflow 32-bit integers. Schrage's method gives the same ones without.
 WIDE_STEP = "$this->state = $this->state * 48271 % 2147483647;"
 NARROW_STEP = ("$next = $this->state % 44488 * 48271 - intdiv($this->state, 44488) * 3399;"
@@ -76,10 +77,11 @@ def adapted(host: str, source: Path, divisor: int, triple: str) -> Path:
     """A copy of a Lua or PHP workload that does that many times less, and suits the size of integers."""
     if host not in SIZES:
         return source
-    text, changes = re.subn(SIZES[host], lambda size: f"{size[1]}{-(-int(size[2]) // divisor)}",
-                            source.read_text(), count=1, flags=re.MULTILINE)
-    if not changes:
+    text = source.read_text()
+    size = re.search(SIZES[host], text, re.MULTILINE)
+    if not size:
         sys.exit(f"ci/cross: cannot find the size of {source.name}")
+    text = f"{text[:size.start(1)]}{math.ceil(int(size[1]) / divisor)}{text[size.end(1):]}"
     if triple.startswith("arm-"):
         text = text.replace(WIDE_STEP, NARROW_STEP)
     (WORK / source.name).write_text(text)
