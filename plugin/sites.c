@@ -14,7 +14,7 @@
 enum {
     USUAL_HITS = 2000,
     HITS_PER_RECORDED = 16, /* recording is about this much slower than interpreting */
-    FIRST_TRACE_HITS = 64,
+    FIRST_TRACE_HITS = 256,
     LONGEST_WAIT_FOR_OUTER = 16, /* times the threshold */
     NATIVE_CALL_WEIGHT = 4,      /* a call that finds no code unwinds all its native callers */
     LOOP_PATIENCE = 1000,
