@@ -260,8 +260,9 @@ static uint64_t lane_product(ir_type type, const graft_bits *operands, unsigned 
     return eval_signed_lane(&operands[0], type, lane) * eval_signed_lane(&operands[1], type, lane);
 }
 
-/* One lane of the result. */
-static uint64_t compute(unsigned op, ir_type to, ir_type from, const graft_bits *operands, unsigned lane)
+/* One lane of the result. Inlined in the loop over lanes, it takes gcc a minute to compile for 32-bit ARM. */
+__attribute__((noinline)) static uint64_t compute(unsigned op, ir_type to, ir_type from,
+                                                  const graft_bits *operands, unsigned lane)
 {
     const graft_bits *a = &operands[0], *b = &operands[1], *c = &operands[2];
     unsigned lanes = ir_types[from].lanes;
