@@ -30,7 +30,9 @@ static void set_outermost(graft_engine *engine, uintptr_t frame)
 static void park(graft_engine *engine, uintptr_t innermost)
 {
     stacks *all = &engine->stacks;
-    parked_stack *parked = malloc(sizeof *parked), **bucket = bucket_of(all, all->name);
+    parked_stack *parked = all->spare ? all->spare : malloc(sizeof *parked),
+                 **bucket = bucket_of(all, all->name);
+    all->spare = NULL;
     if (parked) {
         *parked = (parked_stack){all->name, all->outermost, innermost, all->thread, engine->clock, *bucket};
         *bucket = parked;
@@ -46,7 +48,10 @@ static uintptr_t unpark(stacks *all, const void *name)
         if (parked->name == name && (name || pthread_equal(parked->thread, pthread_self()))) {
             uintptr_t outermost = parked->outermost;
             *link = parked->next;
-            free(parked);
+            if (all->spare)
+                free(parked);
+            else
+                all->spare = parked;
             return outermost;
         }
     }
@@ -100,6 +105,7 @@ void stacks_drop(graft_engine *engine, const void *name)
 
 void stacks_free(stacks *all)
 {
+    free(all->spare);
     for (int i = 0; i < STACK_BUCKETS; i++)
         for (parked_stack *parked = all->parked[i], *next; parked; parked = next) {
             next = parked->next;

@@ -16,6 +16,7 @@ typedef struct stacks {
     const void *name;    /* of the running stack */
     pthread_t thread;    /* that made the outermost entry */
     parked_stack *parked[STACK_BUCKETS];
+    parked_stack *spare; /* saves an allocation at each switch */
     bool has_lost_track; /* a stack could not be noted, so any code may be running */
 } stacks;
 

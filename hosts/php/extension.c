@@ -37,10 +37,13 @@ static void on_tick(void *user)
 
 static void sample(zend_execute_data *frame)
 {
+
     for (int seen = 0; frame && seen < SAMPLED_FRAMES; frame = frame->prev_execute_data) {
         if (!frame->func || !ZEND_USER_CODE(frame->func->type))
             continue;
         unit *owner = unit_of(frame->func);
+        if (owner)
+            unit_wake(owner);
         if (owner && seen == 0 && (size_t)(frame->opline - owner->opcodes) < owner->body.last)
             graft->sampled(owner->function, frame->opline - owner->opcodes);
         seen++;

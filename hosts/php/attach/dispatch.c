@@ -8,12 +8,17 @@
 
 #include <Zend/zend_closures.h>
 
+/* Of a region, roughly. One that is entered with less room than this would exit at once. */
+#define LARGEST_FRAME 8192
+/* A little more than makes a site hot. */
+#define MOST_WAITS 2500
+
 static zend_always_inline bool stack_has_room(void)
 {
     static const uintptr_t *limit;
     if (!limit)
         limit = graft->stack_limit(engine);
-    return (uintptr_t)__builtin_frame_address(0) > *limit &&
+    return (uintptr_t)__builtin_frame_address(0) > *limit + LARGEST_FRAME &&
            (!EG(active_fiber) || (size_t)EG(fiber_stack_size) >= 2 * STACK_BUDGET);
 }
 
@@ -65,10 +70,24 @@ static bool enter(const site *entered, zend_execute_data *frame)
     return status == REGION_RETURNED ? return_to_interpreter(frame) : status == REGION_EXITED;
 }
 
+/* Under GRAFT_HOT, and in other workers, a function is armed before it has a unit. */
 static site *site_at(const zend_execute_data *frame)
 {
-    unit *owner = host_is_active && !EG(exception) ? unit_of(frame->func) : NULL;
-    return owner ? unit_site(owner, frame->opline - owner->opcodes) : NULL;
+    if (!host_is_active || EG(exception))
+        return NULL;
+    site *known = site_of(frame);
+    return known || !unit_of(frame->func) ? known : site_of(frame);
+}
+
+/* A site may wait long: for the region around it, for time to compile in, or for a shallower stack. Stopping
+ * there costs more than a few oplines do, so it is disarmed until a tick finds its function again. */
+static const void *pass_site(site *passed, const zend_op *opline, bool is_useless)
+{
+    if (is_useless || (++passed->waits >= MOST_WAITS && !graft->settings()->hot)) {
+        passed->waits = 0;
+        vm_disarm(opline, passed->stock_handler);
+    }
+    return passed->stock_handler;
 }
 
 /* A region that ends at another site has got somewhere, so that one is hit in its turn. */
@@ -77,10 +96,8 @@ const void *dispatch_site(zend_execute_data *frame)
     for (site *reached = site_at(frame); reached; reached = site_at(frame)) {
         const zend_op *start = frame->opline;
         graft_action action = stack_has_room() ? graft->site_hit(reached->handle) : GRAFT_INTERPRET;
-        if (action == GRAFT_DISARM)
-            vm_disarm(start, reached->stock_handler);
         if (action == GRAFT_DISARM || action == GRAFT_INTERPRET)
-            return reached->stock_handler;
+            return pass_site(reached, start, action == GRAFT_DISARM);
         if (action == GRAFT_ENTER && !enter(reached, frame))
             return NULL;
         if (action == GRAFT_RECORD || record_is_wanted)
@@ -125,9 +142,7 @@ static void interpret(void)
 
 bool dispatch_resume(site *resumption, zend_execute_data *frame)
 {
-    graft->enter(engine, __builtin_frame_address(0));
     uint32_t status = call_site(resumption, frame);
-    graft->leave(engine, __builtin_frame_address(0));
     if (status == REGION_EXITED)
         interpret();
     return status == REGION_YIELDED;
@@ -206,6 +221,26 @@ void dispatch_callback(unit *owner, zend_execute_data *callee, zval *result)
         serve_interrupt(EG(current_execute_data));
 }
 
+static zend_always_inline void end_internal_call(zend_execute_data *callee, zval *unused_result)
+{
+    zend_execute_data *caller = callee->prev_execute_data;
+    EG(current_execute_data) = caller;
+    zend_vm_stack_free_args(callee);
+    if (UNEXPECTED(ZEND_CALL_INFO(callee) & ZEND_CALL_HAS_EXTRA_NAMED_PARAMS))
+        zend_free_extra_named_params(callee->extra_named_params);
+    if (unused_result)
+        i_zval_ptr_dtor(unused_result);
+    release_context(callee);
+    if (UNEXPECTED(zend_atomic_bool_load_ex(&EG(vm_interrupt))) && !EG(exception))
+        serve_interrupt(caller);
+}
+
+uint32_t dispatch_end_internal(zend_execute_data *callee, zval *unused_result)
+{
+    end_internal_call(callee, unused_result);
+    return EG(exception) != NULL;
+}
+
 static zend_always_inline void call_internal_function(zend_execute_data *caller, zend_execute_data *callee,
                                                       zval *result)
 {
@@ -215,15 +250,7 @@ static zend_always_inline void call_internal_function(zend_execute_data *caller,
     callee->prev_execute_data = caller;
     EG(current_execute_data) = callee;
     callee->func->internal_function.handler(callee, destination);
-    EG(current_execute_data) = caller;
-    zend_vm_stack_free_args(callee);
-    if (UNEXPECTED(ZEND_CALL_INFO(callee) & ZEND_CALL_HAS_EXTRA_NAMED_PARAMS))
-        zend_free_extra_named_params(callee->extra_named_params);
-    if (!result)
-        i_zval_ptr_dtor(&unused);
-    release_context(callee);
-    if (UNEXPECTED(zend_atomic_bool_load_ex(&EG(vm_interrupt))) && !EG(exception))
-        serve_interrupt(caller);
+    end_internal_call(callee, result ? NULL : &unused);
 }
 
 static zend_always_inline uint32_t call_on_stack(zend_execute_data *caller, zend_execute_data *callee,

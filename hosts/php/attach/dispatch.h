@@ -14,9 +14,11 @@ const void *dispatch_site(zend_execute_data *frame);
 /* Stands in for a function's region while there is none. */
 uint32_t dispatch_idle(zend_execute_data *frame);
 
-/* Runs a generator's frame from that site to its next stop. Returns true if a region yielded. */
+/* These two must be called between graft->enter() and leave(). The first runs a generator's frame from that
+ * site to its next stop, and returns true if a region yielded. The second makes a call that an internal
+ * function has pushed. */
 bool dispatch_resume(site *resumption, zend_execute_data *frame);
-/* Makes a call that an internal function has pushed, between its own graft->enter() and leave(). */
+
 void dispatch_callback(unit *owner, zend_execute_data *callee, zval *result);
 
 /* The rest is for compiled code, whose frames are complete during these calls. Those that return a number
@@ -27,6 +29,8 @@ uint32_t dispatch_finish(zend_execute_data *callee);
 /* Makes the call that was built at `context` in the scratch area, or else the one on the VM's stack. */
 uint32_t dispatch_call(zend_execute_data *caller, zval *context, uint32_t argument_count, zval *result);
 uint32_t dispatch_real_call(zend_execute_data *caller, zval *result);
+/* Releases what the call of an internal function held, once its handler has returned. */
+uint32_t dispatch_end_internal(zend_execute_data *callee, zval *unused_result);
 /* Drops a reference that a finished call held. */
 uint32_t dispatch_release(zend_execute_data *caller, zend_object *object);
 /* Moves the call that a stock handler has just begun from the VM's stack to the scratch area. */

@@ -3,10 +3,6 @@
 #include "hosts/php/attach/resume.h"
 #include "hosts/php/attach/shortcuts.h"
 
-#include <Zend/zend_generators.h>
-
-static zend_object_iterator *(*stock_get_iterator)(zend_class_entry *type, zval *object, int by_reference);
-static void (*stock_move_forward)(zend_object_iterator *iterator);
 static zif_handler stock_next, stock_send;
 
 /* Where a generator goes on, if it has begun and neither delegates nor is in the middle of a call. */
@@ -17,8 +13,7 @@ static zend_always_inline site *resumption_of(const zend_generator *generator)
         generator->node.parent || !Z_ISUNDEF(generator->values) || Z_ISUNDEF(generator->value) ||
         generator->frozen_call_stack || EG(active_fiber))
         return NULL;
-    unit *owner = unit_find(frame->func);
-    return owner ? unit_site(owner, frame->opline - owner->opcodes) : NULL;
+    return site_of(frame);
 }
 
 /* The interpreter may have stopped for other reasons than a plain yield. */
@@ -49,29 +44,26 @@ static zend_always_inline void resume(zend_generator *generator, site *resumptio
         finish_interpreted(generator, caller);
 }
 
-static void move_forward(zend_object_iterator *iterator)
+zend_generator *generator_advance(zend_object_iterator *iterator)
 {
     zend_generator *generator = (zend_generator *)Z_OBJ(iterator->data);
-    site *resumption = resumption_of(generator);
-    if (resumption)
-        resume(generator, resumption);
-    else
-        stock_move_forward(iterator);
+    if (++iterator->index > 0) {
+        site *resumption = resumption_of(generator);
+        if (resumption)
+            resume(generator, resumption);
+        else
+            iterator->funcs->move_forward(iterator);
+    }
+    zend_generator *yielder = EG(exception) ? NULL : zend_generator_get_current(generator);
+    iterator->index = (zend_ulong)-1;
+    return generator->execute_data && !EG(exception) ? yielder : NULL;
 }
 
-static zend_object_iterator *get_iterator(zend_class_entry *type, zval *object, int by_reference)
+static void enter_and_resume(zend_generator *generator, site *resumption)
 {
-    static zend_object_iterator_funcs functions;
-    zend_object_iterator *iterator = stock_get_iterator(type, object, by_reference);
-    if (!iterator)
-        return NULL;
-    if (!stock_move_forward) {
-        functions = *iterator->funcs;
-        stock_move_forward = functions.move_forward;
-        functions.move_forward = move_forward;
-    }
-    iterator->funcs = &functions;
-    return iterator;
+    graft->enter(engine, __builtin_frame_address(0));
+    resume(generator, resumption);
+    graft->leave(engine, __builtin_frame_address(0));
 }
 
 static ZEND_NAMED_FUNCTION(generator_next)
@@ -79,7 +71,7 @@ static ZEND_NAMED_FUNCTION(generator_next)
     zend_generator *generator = (zend_generator *)Z_OBJ(execute_data->This);
     site *resumption = has_plain_arguments(execute_data, 0) ? resumption_of(generator) : NULL;
     if (resumption)
-        resume(generator, resumption);
+        enter_and_resume(generator, resumption);
     else
         stock_next(execute_data, return_value);
 }
@@ -94,7 +86,7 @@ static ZEND_NAMED_FUNCTION(generator_send)
     }
     if (generator->send_target)
         ZVAL_COPY(generator->send_target, ZEND_CALL_ARG(execute_data, 1));
-    resume(generator, resumption);
+    enter_and_resume(generator, resumption);
     zend_generator *yielder = zend_generator_get_current(generator);
     if (generator->execute_data)
         RETURN_COPY_DEREF(&yielder->value);
@@ -104,9 +96,7 @@ void shorten_generators(bool on)
 {
     if (!KNOWS_GENERATORS)
         return;
-    if (on)
-        stock_get_iterator = zend_ce_generator->get_iterator;
-    zend_ce_generator->get_iterator = on ? get_iterator : stock_get_iterator;
+
     swap_handler(&zend_ce_generator->function_table, "next", on ? generator_next : NULL, &stock_next);
     swap_handler(&zend_ce_generator->function_table, "send", on ? generator_send : NULL, &stock_send);
 }

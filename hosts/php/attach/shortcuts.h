@@ -6,9 +6,16 @@
 
 #include "hosts/php/host.h"
 
+#include <Zend/zend_generators.h>
+
 /* Each puts its stand-ins in place, or the stock functions back. */
 void shorten_callbacks(bool on);
 void shorten_generators(bool on);
+
+/* For a compiled foreach: moves on, and returns the generator that holds the value and key, or NULL at the
+ * end or with an exception. The iterator is left as before its first value, so that the interpreter can run
+ * the opline again without moving on. Whoever takes the value sets its index to 0. */
+zend_generator *generator_advance(zend_object_iterator *iterator);
 
 /* With a NULL `stand_in`, puts `stock` back. A function that is disabled stays so. */
 static inline void swap_handler(const HashTable *functions, const char *name, zif_handler stand_in,

@@ -7,25 +7,48 @@
 #include "hosts/php/vm/vm.h"
 
 #define BUCKET_BITS 12
+#define RECENT_BITS 9
+
+typedef struct recent_site {
+    const zend_op *opline;
+    const zend_class_entry *scope;
+    site *found;
+} recent_site;
 
 static unit *buckets[1 << BUCKET_BITS];
 static size_t passing_count; /* of the units that are not lasting */
+static recent_site recent_sites[1 << RECENT_BITS];
+
 static uint64_t generation;
 static bool generation_is_checked;
 
+static uint32_t hash_of(const zend_op *opline, int bits)
+{
+    return (uint32_t)((uintptr_t)opline >> 4) * 0x9e3779b1u >> (32 - bits);
+}
+
 static unit **bucket_of(const zend_op *opcodes)
 {
-    return &buckets[(uint32_t)((uintptr_t)opcodes >> 4) * 0x9e3779b1u >> (32 - BUCKET_BITS)];
+    return &buckets[hash_of(opcodes, BUCKET_BITS)];
+}
+
+static void forget_recent(const unit *owner, const site *old)
+{
+    if (old->handle)
+        recent_sites[hash_of(&owner->opcodes[old->pc], RECENT_BITS)].opline = NULL;
 }
 
 static void unit_free(unit *old)
 {
+    forget_recent(old, &old->entry);
     if (old->function)
         graft->function_release(old->function);
     lookups_free(old);
     analysis_free(&old->shape);
-    for (uint32_t i = 0; i < old->site_count; i++)
+    for (uint32_t i = 0; i < old->site_count; i++) {
+        forget_recent(old, &old->sites[i]);
         free(old->sites[i].live_slots);
+    }
     free(old->sites);
     free(old->events);
     free(old);
@@ -164,6 +187,14 @@ static bool describe(unit *made)
     return made->function;
 }
 
+void unit_wake(const unit *owner)
+{
+    if (owner->entry.pc != NO_ENTRY)
+        vm_arm(&owner->opcodes[owner->entry.pc]);
+    for (uint32_t i = 0; i < owner->site_count; i++)
+        vm_arm(&owner->opcodes[owner->sites[i].pc]);
+}
+
 static zend_never_inline unit *unit_new(const zend_op_array *body)
 {
     if (body->fn_flags & ZEND_ACC_CALL_VIA_TRAMPOLINE)
@@ -185,9 +216,7 @@ static zend_never_inline unit *unit_new(const zend_op_array *body)
     made->next = *bucket_of(body->opcodes);
     *bucket_of(body->opcodes) = made;
     passing_count += !made->is_lasting;
-    unit_arm(body);
-    for (uint32_t i = 0; i < made->site_count; i++)
-        vm_arm(&made->opcodes[made->sites[i].pc]);
+    unit_wake(made);
     return made;
 }
 
@@ -221,6 +250,22 @@ site *unit_site(unit *owner, uint32_t pc)
             high = middle;
     }
     return owner->entry.pc == pc ? &owner->entry : NULL;
+}
+
+static zend_never_inline site *find_site(const zend_execute_data *frame, recent_site *recent)
+{
+    unit *owner = unit_find(frame->func);
+    site *found = owner ? unit_site(owner, frame->opline - owner->opcodes) : NULL;
+    if (found)
+        *recent = (recent_site){frame->opline, owner->scope, found};
+    return found;
+}
+
+site *site_of(const zend_execute_data *frame)
+{
+    recent_site *recent = &recent_sites[hash_of(frame->opline, RECENT_BITS)];
+    bool is_known = recent->opline == frame->opline && recent->scope == frame->func->op_array.scope;
+    return EXPECTED(is_known && generation_is_checked) ? recent->found : find_site(frame, recent);
 }
 
 static void arm_loop(void *opcodes, uint32_t from, uint32_t to)

@@ -14,6 +14,7 @@ typedef struct site {
     const void *stock_handler;
     uint64_t *live_slots; /* of a loop, once they have been asked for */
     uint32_t pc;
+    uint32_t waits; /* hits that led to nothing, since it was last armed */
 } site;
 
 typedef struct unit {
@@ -40,6 +41,12 @@ unit *unit_find(const zend_function *function);
 
 /* The site at which the interpreter stops at this pc, or NULL. */
 site *unit_site(unit *owner, uint32_t pc);
+
+/* The site at which the frame stands, if its function has a unit; or NULL. */
+site *site_of(const zend_execute_data *frame);
+
+/* Arms again the sites that have been disarmed. */
+void unit_wake(const unit *owner);
 
 /* Arms a function without making a unit for it yet. */
 void unit_arm(const zend_op_array *body);

@@ -157,9 +157,12 @@ static bool pass(value argument)
     return go_on();
 }
 
+/* Mathematical functions are compiled for an int or a float, but not for what may be either. */
 static bool pass_value(void)
 {
-    value argument = read_operand(FIRST, MOVING);
+    const zend_function *callee = constant_pointer(function_in(open_context()));
+    bool is_built_in = callee && callee->type == ZEND_INTERNAL_FUNCTION && !here.is_thrifty;
+    value argument = read_operand(FIRST, MOVING | (is_built_in && saw_type(FIRST, TYPE_FLOAT) ? EXACTLY : 0));
     if (argument.type != TYPE_REFERENCE)
         return is_usable(argument) && pass(argument);
     value inside = read_place(inside_reference(argument.payload, INNER + FIRST));

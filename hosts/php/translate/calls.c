@@ -150,6 +150,26 @@ static void call_through_helper(uint32_t context)
     go_on();
 }
 
+static void call_internal(uint32_t context, const zend_function *function)
+{
+    graft_value frame = slot_address(context + CONTEXT_SLOTS);
+    bool is_used = here.opline->result_type != IS_UNUSED;
+    show_frames(false);
+    own_constructed_object(context);
+    graft->write_slots(here.builder, context + ARGUMENTS_OFFSET, own_call()->argument_count);
+    write_header(context, here.depth, function, flags_of_call(context), false);
+    forget_call(context);
+    graft_value result = is_used ? result_address() : slot_address(context);
+    store_in_frame(result, scalar(TYPE_NULL, 0));
+    set_current_frame(frame);
+    CALL_AT(INTERNAL_FUNCTION, pointer((void *)function->internal_function.handler), frame, result);
+    graft_value thrown = CALL(END_INTERNAL_CALL, frame, is_used ? word(0) : result);
+    if (here.depth)
+        hide_frames();
+    require_no_exception(negation(thrown), here.pc + 1);
+    go_on();
+}
+
 /* Without types to check, a function is entered after its parameters, so the caller supplies the defaults. */
 static bool can_supply_defaults(const unit *target)
 {
@@ -201,7 +221,7 @@ static void call_region(uint32_t context, callee target)
     write_header(context, here.depth, target.function, flags, true);
     forget_call(context);
     store(frame, offsetof(zend_execute_data, return_value), result_address(), FRAMES);
-    store(pointer(&EG(current_execute_data)), 0, frame, FRAMES);
+    set_current_frame(frame);
     graft_value status =
         CALL_AT(REGION, load(GRAFT_PTR, pointer(&target.unit->entry.code), 0, GLOBALS), frame);
 
@@ -254,9 +274,11 @@ static void call_known(uint32_t context, callee target)
 {
     if (target.function)
         write_slot(context + CONTEXT_FUNCTION, scalar(TYPE_POINTER, pointer(target.function)));
-    if (target.function && target.function->type == ZEND_INTERNAL_FUNCTION &&
-        call_as_builtin(context, target.function))
+    if (target.function && target.function->type == ZEND_INTERNAL_FUNCTION) {
+        if (!call_as_builtin(context, target.function))
+            call_internal(context, target.function);
         return;
+    }
     if (!has_simple_entry(target.unit, own_call()) || !has_room_for(context, target.unit, false)) {
         call_through_helper(context);
         return;

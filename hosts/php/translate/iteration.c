@@ -1,5 +1,8 @@
-/* foreach over arrays by value. The position stays in the temporary's spare word, as in the VM. */
+/* foreach by value, over arrays and generators. An array's position stays in the temporary's spare word, as
+ * in the VM. */
 #include "hosts/php/translate/translate.h"
+
+#include <Zend/zend_generators.h>
 
 #define POSITION offsetof(zval, u2.fe_pos)
 
@@ -38,6 +41,62 @@ static value bucket_key(graft_value bucket)
     return (value){.mark = BORROWED, .payload = get(payload), .tag = get(tag)};
 }
 
+static void assign_element(value element)
+{
+    if (operand_kind(SECOND) == IS_CV)
+        clear_variable(operand_slot(SECOND), SECOND);
+    write_slot(operand_slot(SECOND), element);
+}
+
+static void go_past_loop(void)
+{
+    go_to(ZEND_OFFSET_TO_OPLINE(here.opline, here.opline->extended_value) - here.unit->opcodes);
+}
+
+static value read_yielded(graft_value generator, size_t offset)
+{
+    /* The recorder cannot see these before the step, and so has noted nothing on this channel. */
+    place yielded = heap_place(generator, offset, ELEMENTS);
+    yielded.types = DATA;
+    return read_place(yielded);
+}
+
+static bool fetch_from_generator(graft_value iterator)
+{
+    graft_block other = graft->block(here.builder, false);
+    graft_variable is_generator = variable_of(i32(0));
+    unless_jump(op2(GRAFT_EQ, load_fixed(GRAFT_PTR, iterator, offsetof(zend_object, handlers)),
+                    pointer(iterator_handlers)),
+                other, GRAFT_LIKELY);
+    set(is_generator, op2(GRAFT_EQ, load(GRAFT_PTR, iterator, offsetof(zend_object_iterator, funcs), GLOBALS),
+                          pointer(generator_iterator_functions)));
+    end_when(other);
+    if (!decide(get(is_generator), true, true, NULL))
+        return false;
+
+    /* Unwinding releases the result of the opline that threw. */
+    if (here.opline->result_type != IS_UNUSED)
+        write_slot(slot_of(here.opline->result), scalar(TYPE_UNDEFINED, 0));
+    settle_lent();
+    show_frames(false);
+    enter_innermost_frame();
+    graft_value generator = CALL(ADVANCE_GENERATOR, iterator);
+    hide_frames();
+    graft_path *ended = graft->split(here.builder, op2k(GRAFT_NE, generator, 0), 850);
+    value element = read_yielded(generator, offsetof(zend_generator, value));
+    value key = here.opline->result_type == IS_UNUSED
+                    ? scalar(TYPE_NULL, 0)
+                    : read_yielded(generator, offsetof(zend_generator, key));
+    assign_element(element);
+    store(iterator, offsetof(zend_object_iterator, index), word(0), GLOBALS);
+    produce(key);
+
+    graft->resume(here.builder, ended);
+    require_no_exception(op2k(GRAFT_EQ, load(GRAFT_PTR, pointer(&EG(exception)), 0, GLOBALS), 0), here.pc);
+    go_past_loop();
+    return true;
+}
+
 static void fetch(graft_value array, graft_value position, bool from_list)
 {
     graft_value address = element_at(array_field(array, offsetof(zend_array, arData)), widen(position),
@@ -45,9 +104,7 @@ static void fetch(graft_value array, graft_value position, bool from_list)
     value element = read_place(follow_reference(heap_place(address, 0, ELEMENTS), false));
     bool wants_key = here.opline->result_type != IS_UNUSED;
     value key = from_list || !wants_key ? scalar(TYPE_INTEGER, widen(position)) : bucket_key(address);
-    if (operand_kind(SECOND) == IS_CV)
-        clear_variable(operand_slot(SECOND), SECOND);
-    write_slot(operand_slot(SECOND), element);
+    assign_element(element);
     store(slot_address(operand_slot(FIRST)), POSITION, op2k(GRAFT_ADD, position, 1), EXTRAS);
     produce(key);
 }
@@ -55,7 +112,8 @@ static void fetch(graft_value array, graft_value position, bool from_list)
 bool translate_iteration(void)
 {
     uint32_t iterated = operand_slot(FIRST);
-    if (narrow_slot(iterated, FIRST, EXACTLY) != TYPE_ARRAY)
+    value_type type = narrow_slot(iterated, FIRST, EXACTLY);
+    if (type != TYPE_ARRAY && (type != TYPE_OBJECT || !saw(SAW_GENERATOR)))
         return false;
     if (operand_kind(SECOND) == IS_CV) {
         if (saw_type(SECOND, TYPE_REFERENCE) || slot_type(operand_slot(SECOND)) == TYPE_REFERENCE)
@@ -63,6 +121,8 @@ bool translate_iteration(void)
         if (saw_counted(SECOND))
             narrow_slot(operand_slot(SECOND), SECOND, 0);
     }
+    if (type == TYPE_OBJECT)
+        return fetch_from_generator(read_slot(iterated).payload);
     graft_value array = read_slot(iterated).payload;
     graft_value position = load(GRAFT_I32, slot_address(iterated), POSITION, EXTRAS);
     if (saw(SAW_MISSING))
@@ -74,6 +134,6 @@ bool translate_iteration(void)
     require(from_list ? is_packed(array) : negation(is_packed(array)), "an array's layout has changed");
     fetch(array, position, from_list);
     graft->resume(here.builder, ended);
-    go_to(ZEND_OFFSET_TO_OPLINE(here.opline, here.opline->extended_value) - here.unit->opcodes);
+    go_past_loop();
     return true;
 }

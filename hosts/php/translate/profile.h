@@ -56,7 +56,13 @@ enum event {
     SAW_NO = 1 << 11,
     SAW_INTEGER_KEY = 1 << 12,
     SAW_STRING_KEY = 1 << 13,
-    SAW_DYNAMIC_PROPERTY = 1 << 14
+    SAW_DYNAMIC_PROPERTY = 1 << 14,
+    SAW_GENERATOR = 1 << 15
 };
+
+/* What marks the iterator of a generator. PHP exports neither, so the recorder notes them with SAW_GENERATOR.
+ */
+extern const zend_object_handlers *iterator_handlers;
+extern const zend_object_iterator_funcs *generator_iterator_functions;
 
 #endif

@@ -7,7 +7,11 @@
 #include "hosts/php/vm/lookup.h"
 #include "hosts/php/vm/vm.h"
 
+#include <Zend/zend_generators.h>
+
 bool record_is_wanted;
+const zend_object_handlers *iterator_handlers;
+const zend_object_iterator_funcs *generator_iterator_functions;
 
 const graft_slot_type value_types[TYPE_COUNT] = {
     [TYPE_ANY] = {"any value", GRAFT_I64, 0, 0},
@@ -187,12 +191,23 @@ static void observe_static_property(const step *at)
         observe_target(at, member);
 }
 
+static void observe_iterator(const step *at, const zend_object_iterator *iterator)
+{
+    if (!iterator || Z_TYPE(iterator->data) != IS_OBJECT || Z_OBJCE(iterator->data) != zend_ce_generator)
+        return;
+    iterator_handlers = iterator->std.handlers;
+    generator_iterator_functions = iterator->funcs;
+    note(at, SAW_GENERATOR);
+}
+
 static void observe_iteration(const step *at)
 {
     zval *iterated = ZEND_CALL_VAR(at->frame, at->opline->op1.var);
     observe(at, FIRST, type_of_zval(iterated));
     if (at->opline->op2_type == IS_CV)
         observe_operand(at, SECOND);
+    if (Z_TYPE_P(iterated) == IS_OBJECT)
+        observe_iterator(at, zend_iterator_unwrap(iterated));
     if (Z_TYPE_P(iterated) != IS_ARRAY)
         return;
     zend_array *array = Z_ARR_P(iterated);

@@ -2,6 +2,7 @@
 #include "hosts/php/translate/region.h"
 #include "hosts/php/attach/dispatch.h"
 #include "hosts/php/attach/resume.h"
+#include "hosts/php/attach/shortcuts.h"
 #include "hosts/php/runtime/runtime.h"
 #include "hosts/php/translate/translate.h"
 #include "hosts/php/vm/vm.h"

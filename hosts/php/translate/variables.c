@@ -135,20 +135,31 @@ bool translate_bind_static(void)
     return go_on();
 }
 
-/* The VM runs a whole row of these at once. A global that a script's frame holds may be in a register there.
- */
+/* A script's variables are globals, and compiled code may have changed one without storing it. */
+static graft_value find_global(zend_string *name)
+{
+    for (int i = 0; here.root->shape.is_exposed && i < here.root->body.last_var; i++)
+        if (zend_string_equals(here.root->body.vars[i], name))
+            graft->write_slots(here.builder, (uint32_t)i, 1);
+    graft_value found = CALL(FIND_KEY, pointer(&EG(symbol_table)), pointer(name));
+    graft_value is_indirect = has_type(load_tag(heap_place(found, 0, ELEMENTS)), TYPE_INDIRECT);
+    return pick(is_indirect, load(GRAFT_PTR, found, 0, ELEMENTS), found);
+}
+
+/* The VM runs a whole row of these at once. */
 bool translate_bind_global(void)
 {
     const zend_op *end = here.opline;
     for (; end->opcode == ZEND_BIND_GLOBAL; end++)
-        if (here.root->shape.is_exposed || slot_type(slot_of(end->op1)) != TYPE_UNDEFINED)
+        if (here.unit->shape.is_exposed || slot_type(slot_of(end->op1)) != TYPE_UNDEFINED)
             return false;
+    graft_aliases aliases = ARRAYS | (here.root->shape.is_exposed ? FRAMES : 0);
     for (const zend_op *opline = here.opline; opline < end; opline++) {
-        graft_value found =
-            CALL(FIND_KEY, pointer(&EG(symbol_table)), pointer(Z_STR_P(RT_CONSTANT(opline, opline->op2))));
-        graft_value is_indirect = has_type(load_tag(heap_place(found, 0, ELEMENTS)), TYPE_INDIRECT);
-        graft_value global = pick(is_indirect, load(GRAFT_PTR, found, 0, ELEMENTS), found);
-        write_slot(slot_of(opline->op1), read_reference(heap_place(global, 0, ELEMENTS)));
+        graft_value global = find_global(Z_STR_P(RT_CONSTANT(opline, opline->op2)));
+        require(has_type(load(GRAFT_I32, global, offsetof(zval, u1.type_info), aliases), TYPE_REFERENCE),
+                "a global is bound for the first time");
+        write_slot(slot_of(opline->op1),
+                   counted(TYPE_REFERENCE, load(GRAFT_PTR, global, 0, aliases), BORROWED));
     }
     go_to(end - here.unit->opcodes);
     return true;

@@ -23,6 +23,13 @@ final class Child
             return ($prints ? $output : md5($output)) . (graft_stats()['entries'] > self::$entries ? ' +' : ' -');
         });
         self::$bytes = memory_get_usage();
+        graft_enable();
+    }
+
+    public static function status(): int
+    {
+        pcntl_wait($status);
+        return $status;
     }
 
     public static function end(string $program): void
@@ -38,6 +45,7 @@ final class Child
     }
 }
 
+graft_disable();
 $programs = array_diff(array_slice($argv, 1), ['--print']);
 foreach ($programs as $program) {
     echo basename($program), ' ';
@@ -51,6 +59,5 @@ foreach ($programs as $program) {
         if (!getenv('GRAFT_STATS')) pcntl_exec('/bin/true');
         exit;
     }
-    pcntl_wait($status);
-    echo " $status\n";
+    echo ' ' . Child::status() . "\n";
 }
