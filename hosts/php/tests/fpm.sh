@@ -22,7 +22,7 @@ trap '[ -z "$process" ] || kill "$process"; rm -rf "$work"' EXIT
 
 # serve NAME HOT OPTION...
 serve() {
-    rm -rf "$work/app" "$work/socket" && cp -r "$tests/fpm_app" "$work/app"
+    rm -rf "$work/app" "$work/socket" && cp -r --no-preserve=mode "$tests/fpm_app" "$work/app"
     env ${2:+"GRAFT_HOT=$2"} "$server" -n -R -y "$work/fpm.conf" -d "extension=$extension" "${opcache[@]}" \
         -d opcache.revalidate_freq=0 "${@:3}" &
     process=$!
