@@ -88,6 +88,10 @@ enum {
     NAME_COUNT
 };
 
+/* What the table of anchors holds, in its array: the names, the characters, the bridge and the patterns'
+ * sources. */
+enum { BRIDGE_ANCHOR = NAME_COUNT + UINT8_MAX + 1, FIRST_PATTERN_ANCHOR, CACHED_PATTERNS = 256 };
+
 typedef struct adapter {
     block_pool *pool; /* NULL until the program has run for a while, and under an embedder's allocator. */
     vm_global *global;
@@ -117,14 +121,15 @@ typedef struct adapter {
     size_t lent_count, lent_capacity;
     vm_call *spare_calls;
     int spare_count;
-    vm_closure *bridge; /* See stub.c. It is anchored like the strings. */
+    vm_closure *bridge; /* See stub.c. */
 
     uint32_t last_template;
     /* For sinking.c, about the region being translated. The counts are hashed by instruction. */
     bool has_sunk;
     uint8_t virtual_versions[1024];
 
-    vm_string *names[NAME_COUNT]; /* These strings are anchored in the registry. */
+    vm_table *anchors; /* In the registry. */
+    vm_string *names[NAME_COUNT];
     vm_string *characters[256];
     struct pattern_cache *patterns;
 } adapter;
@@ -218,6 +223,8 @@ bool can_call_directly(adapter *self, lua_State *L, const vm_value *called, int 
  * have interpreted until a fresh frame returned. The arguments end at L->top, as the results will. */
 int32_t run_frame(adapter *self, lua_State *L, vm_call *call, graft_address code);
 int32_t call_directly(adapter *self, lua_State *L, vm_value *called, int wanted);
+/* Likewise, but counts the C call itself, and throws a yield. */
+void call_yieldably(adapter *self, lua_State *L, vm_value *called, int wanted);
 /* Like lua_call, for one result. */
 void call_back(adapter *self, lua_State *L, vm_value *called);
 

@@ -6,7 +6,7 @@
 #include <lauxlib.h>
 #include <pthread.h>
 
-enum { NATIVE_STACK_BUDGET = 128 * 1024, ANCHORED_STRINGS = NAME_COUNT + UINT8_MAX + 1 };
+enum { NATIVE_STACK_BUDGET = 128 * 1024 };
 
 const graft_api *graft;
 vm_build this_build;
@@ -39,14 +39,12 @@ static uint32_t line_of(void *user, void *function_user, uint32_t pc)
     return (uint32_t)(line < 0 ? running->original.first_line : line);
 }
 
-/* Leaves on the stack a table of the strings that compiled code names, in the order of adapter.names and then
- * adapter.characters, and last the bridge. */
-static void push_anchored_values(lua_State *L)
+static void push_anchors(lua_State *L)
 {
     static const char *const names[] = {"",      "true",        "false",   "integer",
                                         "float", "__metatable", "__pairs", "__tostring"};
-    lua_createtable(L, ANCHORED_STRINGS + 1, 0);
-    for (int index = 0; index < ANCHORED_STRINGS; index++) {
+    lua_createtable(L, FIRST_PATTERN_ANCHOR + CACHED_PATTERNS, 0);
+    for (int index = 0; index < BRIDGE_ANCHOR; index++) {
         if (index < NAME_COUNT)
             lua_pushstring(L, index < LUA_NUMTYPES ? lua_typename(L, index) : names[index - LUA_NUMTYPES]);
         else
@@ -54,7 +52,7 @@ static void push_anchored_values(lua_State *L)
         lua_rawseti(L, -2, index + 1);
     }
     push_bridge(L);
-    lua_rawseti(L, -2, ANCHORED_STRINGS + 1);
+    lua_rawseti(L, -2, BRIDGE_ANCHOR + 1);
 }
 
 static bool add_existing_threads(adapter *self)
@@ -87,7 +85,7 @@ void detach(adapter *self)
     free_adapter(self);
 }
 
-static adapter *new_adapter(lua_State *L, const vm_table *anchored, const char **why_not)
+static adapter *new_adapter(lua_State *L, vm_table *anchors, const char **why_not)
 {
     adapter *self = calloc(1, sizeof *self);
     if (!self)
@@ -98,10 +96,11 @@ static adapter *new_adapter(lua_State *L, const vm_table *anchored, const char *
     self->os_thread = this_os_thread();
     self->is_on = self->may_be_hooked = true;
     self->is_eager = graft->settings()->hot != 0;
-    for (int index = 0; index < ANCHORED_STRINGS; index++)
+    for (int index = 0; index < BRIDGE_ANCHOR; index++)
         *(index < NAME_COUNT ? &self->names[index] : &self->characters[index - NAME_COUNT]) =
-            anchored->array[index].as.string;
-    self->bridge = anchored->array[ANCHORED_STRINGS].as.closure;
+            anchors->array[index].as.string;
+    self->anchors = anchors;
+    self->bridge = anchors->array[BRIDGE_ANCHOR].as.closure;
     graft_host host = {
         .size = sizeof host,
         .stack_budget = NATIVE_STACK_BUDGET,
@@ -125,14 +124,14 @@ static void attach(lua_State *L)
     vm_build build;
     if (graft_is_switched_off() || !prepare_process(&build, check_layout(L, &build)))
         return;
-    push_anchored_values(L);
-    const vm_table *anchored = L->top[-1].as.table;
+    push_anchors(L);
+    vm_table *anchors = L->top[-1].as.table;
     lua_rawsetp(L, LUA_REGISTRYINDEX, &anchor_key);
     lua_pushboolean(L, false);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &adapter_key);
 
     const char *why_not = "out of memory";
-    adapter *self = new_adapter(L, anchored, &why_not);
+    adapter *self = new_adapter(L, anchors, &why_not);
     if (!self) {
         graft_say_why_interpreted(why_not);
         return;

@@ -41,6 +41,14 @@ inline int32_t call_directly(adapter *self, lua_State *L, vm_value *called, int 
     return run_frame(self, L, call, open_frame(call, (int32_t)(L->top - called - 1)));
 }
 
+void call_yieldably(adapter *self, lua_State *L, vm_value *called, int wanted)
+{
+    L->c_calls++;
+    if (call_directly(self, L, called, wanted) == YIELDED)
+        lua_yield(L, L->call->yielded_count);
+    L->c_calls--;
+}
+
 void call_back(adapter *self, lua_State *L, vm_value *called)
 {
     int count = (int)(L->top - called - 1);

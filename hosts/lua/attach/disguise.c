@@ -128,6 +128,8 @@ void disguise_in_libraries(lua_State *L)
     replace(L, LIBRARY_SETLOCAL, set_local);
     replace(L, LIBRARY_DUMP, dump);
     replace(L, LIBRARY_GSUB, stand_in_for_gsub);
+    replace(L, LIBRARY_PCALL, stand_in_for_pcall);
+    replace(L, LIBRARY_XPCALL, stand_in_for_xpcall);
     replace(L, LIBRARY_RESUME, stand_in_for_resume);
     replace(L, LIBRARY_SORT, stand_in_for_sort);
     replace(L, LIBRARY_WRAP, stand_in_for_wrap);

@@ -25,6 +25,7 @@ enum library_traits {
     X(IPAIRS, "_G", "ipairs", NULL, 0)                                      \
     X(NEXT, "_G", "next", shortcut_next, 0)                                 \
     X(PAIRS, "_G", "pairs", shortcut_pairs, NEEDS_TYPES)                    \
+    X(PCALL, "_G", "pcall", NULL, 0)                                        \
     X(RAWEQUAL, "_G", "rawequal", shortcut_rawequal, 0)                     \
     X(RAWGET, "_G", "rawget", shortcut_rawget, 0)                           \
     X(RAWSET, "_G", "rawset", shortcut_rawset, CHANGES_TABLES)              \
@@ -33,6 +34,7 @@ enum library_traits {
     X(TONUMBER, "_G", "tonumber", shortcut_tonumber, 0)                     \
     X(TOSTRING, "_G", "tostring", shortcut_tostring, 0)                     \
     X(TYPE, "_G", "type", NULL, 0)                                          \
+    X(XPCALL, "_G", "xpcall", NULL, 0)                                      \
     X(RESUME, "coroutine", "resume", NULL, 0)                               \
     X(WRAP, "coroutine", "wrap", NULL, 0)                                   \
     X(YIELD, "coroutine", "yield", NULL, 0)                                 \
@@ -71,6 +73,7 @@ enum library_traits {
     X(UPPER, "string", "upper", shortcut_upper, 0)                          \
     X(CONCAT, "table", "concat", shortcut_concat, 0)                        \
     X(INSERT, "table", "insert", shortcut_insert, CHANGES_TABLES | NEEDS_TYPES) \
+    X(MOVE, "table", "move", shortcut_move, CHANGES_TABLES)                 \
     X(PACK, "table", "pack", shortcut_pack, 0)                              \
     X(REMOVE, "table", "remove", shortcut_remove, CHANGES_TABLES)           \
     X(SORT, "table", "sort", NULL, 0)                                       \
@@ -111,13 +114,15 @@ shortcut shortcut_getmetatable, shortcut_next, shortcut_pairs, shortcut_rawequal
 shortcut shortcut_byte, shortcut_char, shortcut_format, shortcut_lower, shortcut_rep, shortcut_reverse,
     shortcut_sub, shortcut_upper;
 shortcut shortcut_find, shortcut_gmatch_step, shortcut_gsub, shortcut_match;
-shortcut shortcut_concat, shortcut_insert, shortcut_pack, shortcut_remove, shortcut_unpack;
+shortcut shortcut_concat, shortcut_insert, shortcut_move, shortcut_pack, shortcut_remove, shortcut_unpack;
 
 /* These take the place of library functions that call Lua functions, and call their regions instead. */
 int stand_in_for_gsub(lua_State *L);
+int stand_in_for_pcall(lua_State *L);
 int stand_in_for_resume(lua_State *L);
 int stand_in_for_sort(lua_State *L);
 int stand_in_for_wrap(lua_State *L);
+int stand_in_for_xpcall(lua_State *L);
 
 /* The start of the userdata in the third upvalue of gmatch's iterator. */
 typedef struct gmatch_state {

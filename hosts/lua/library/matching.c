@@ -54,7 +54,7 @@ static int32_t give_nil(vm_value *called)
 }
 
 /* Reads the subject and the starting position. *from is NULL if that lies beyond the end. */
-static bool read_search(const vm_value *called, int32_t count, match *found, const char **from)
+static inline bool read_search(const vm_value *called, int32_t count, match *found, const char **from)
 {
     int64_t position = 1;
     if (count < 2 || !is_string(&called[1]) || !is_string(&called[2]) ||

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ITEM_LIMIT = 48, SOURCE_LIMIT = 160, CACHE_SETS = 128, MISSES_TO_REPLACE = 8 };
+enum { ITEM_LIMIT = 48, SOURCE_LIMIT = 160, CACHE_SETS = CACHED_PATTERNS / 2, MISSES_TO_REPLACE = 8 };
 
 /* The locale may change, and with it what a class says of the bytes beyond ASCII. */
 enum membership { OUTSIDE, INSIDE, ASK_LOCALE };
@@ -32,8 +32,7 @@ typedef struct item {
 } item;
 
 struct pattern {
-    size_t source_length;
-    char source[SOURCE_LIMIT + 1];
+    const vm_string *source; /* The cache keeps it alive. */
     bool is_valid, is_anchored, is_plain;
     int capture_count;
     const item *first_required; /* What every match starts with, if there is such a class. */
@@ -148,8 +147,10 @@ static void fill_members(item *class, uint8_t *members)
     class->members = members;
 }
 
-static pattern *compile(const char *source, size_t length)
+static pattern *compile(const vm_string *text)
 {
+    const char *source = text->bytes;
+    size_t length = string_length(text);
     item items[ITEM_LIMIT];
     int captures = 0;
     bool has_anchor = source[0] == '^';
@@ -158,23 +159,19 @@ static pattern *compile(const char *source, size_t length)
     pattern *compiled = malloc(sizeof *compiled + (size_t)count * (sizeof(item) + UINT8_MAX + 1));
     if (!compiled)
         return NULL;
-    *compiled = (pattern){.source_length = length,
+    *compiled = (pattern){.source = text,
                           .is_valid = count > 0,
                           .is_anchored = has_anchor,
                           .is_plain = true,
                           .capture_count = captures};
-    memcpy(compiled->source, source, length);
     for (size_t at = 0; at < length; at++)
         compiled->is_plain &= !source[at] || !strchr("^$*+?.([%-", source[at]);
     uint8_t *tables = (uint8_t *)(compiled->items + count);
     for (int index = 0; index < count; index++) {
         item *copy = &compiled->items[index];
         *copy = items[index];
-        copy->text = copy->text ? compiled->source + (copy->text - source) : NULL;
-        if (copy->text_end) {
-            copy->text_end = compiled->source + (copy->text_end - source);
+        if (copy->text_end)
             fill_members(copy, tables + (size_t)index * (UINT8_MAX + 1));
-        }
     }
     const item *first = compiled->items;
     while (count > 0 && (first->kind == OPEN || first->kind == POSITION))
@@ -183,32 +180,46 @@ static pattern *compile(const char *source, size_t length)
     return compiled;
 }
 
-static bool has_source(const pattern *compiled, const char *source, size_t length)
+static inline bool has_source(const pattern *compiled, const vm_string *source)
 {
-    if (!compiled || compiled->source_length != length)
-        return false;
-    size_t at = 0;
-    while (at < length && compiled->source[at] == source[at])
-        at++;
-    return at == length;
+    return compiled &&
+           (compiled->source == source || (source->kind & compiled->source->kind & TAG_VARIANT_BIT &&
+                                           long_strings_equal(compiled->source, source)));
 }
 
-static const pattern *look_up(adapter *self, const vm_string *source, bool insists)
+static const pattern *if_valid(const pattern *compiled)
+{
+    return compiled && compiled->is_valid ? compiled : NULL;
+}
+
+static __attribute__((noinline)) const pattern *add_pattern(adapter *self, size_t number,
+                                                            const vm_string *source)
+{
+    pattern **ways = self->patterns->sets[number].ways;
+    vm_value *anchors = &self->anchors->array[FIRST_PATTERN_ANCHOR + 2 * number];
+    free(ways[1]);
+    ways[1] = ways[0];
+    ways[0] = compile(source);
+    copy_value(&anchors[1], &anchors[0]);
+    set_object(&anchors[0], (void *)source);
+    note_store(self->global, self->anchors, &anchors[0]);
+    return if_valid(ways[0]);
+}
+
+static inline const pattern *look_up(adapter *self, const vm_string *source, bool insists)
 {
     size_t length = string_length(source);
     if (length > SOURCE_LIMIT || (!self->patterns && !(self->patterns = calloc(1, sizeof *self->patterns))))
         return NULL;
-    uint32_t hash = length <= SHORT_STRING_LIMIT ? source->hash : hash_bytes(source->bytes, length, 0);
-    __typeof__(self->patterns->sets[0]) *set = &self->patterns->sets[hash % CACHE_SETS];
+    size_t number =
+        (length <= SHORT_STRING_LIMIT ? source->hash : hash_bytes(source->bytes, length, 0)) % CACHE_SETS;
+    __typeof__(self->patterns->sets[0]) *set = &self->patterns->sets[number];
     for (int way = 0; way < 2; way++)
-        if (has_source(set->ways[way], source->bytes, length))
-            return set->ways[way]->is_valid ? set->ways[way] : NULL;
-    if (!insists && set->ways[1] && ++set->misses % MISSES_TO_REPLACE != 0)
-        return NULL;
-    free(set->ways[1]);
-    set->ways[1] = set->ways[0];
-    set->ways[0] = compile(source->bytes, length);
-    return set->ways[0] && set->ways[0]->is_valid ? set->ways[0] : NULL;
+        if (has_source(set->ways[way], source))
+            return if_valid(set->ways[way]);
+    return insists || !set->ways[1] || ++set->misses % MISSES_TO_REPLACE == 0
+               ? add_pattern(self, number, source)
+               : NULL;
 }
 
 /* A program that makes its patterns as it goes must not pay for parsing each of them. */

@@ -50,6 +50,36 @@ int32_t shortcut_insert(lua_State *L, vm_value *called, int32_t count)
     return 0;
 }
 
+/* If memory runs out halfway, Lua starts over, which does no harm unless the two tables are one. */
+int32_t shortcut_move(lua_State *L, vm_value *called, int32_t count)
+{
+    const vm_value *target = &called[count >= 5 && !is_nil(&called[5]) ? 5 : 1];
+    if (count < 4 || called[1].tag != TAG_TABLE || target->tag != TAG_TABLE || called[2].tag != TAG_INTEGER ||
+        called[3].tag != TAG_INTEGER || called[4].tag != TAG_INTEGER)
+        return DECLINED;
+    vm_table *from = called[1].as.table, *to = target->as.table;
+    int64_t first = called[2].as.integer, last = called[3].as.integer, start = called[4].as.integer;
+    if (from->metatable || to->metatable || !is_solid(from, first, last) || start < 1 || start > INT32_MAX)
+        return DECLINED;
+    int64_t total = first <= last ? last - first + 1 : 0;
+    if (from == to && start - 1 + total > to->limit)
+        return DECLINED;
+    if (from == to && total > 0)
+        memmove(&to->array[start - 1], &from->array[first - 1], (size_t)total * sizeof *to->array);
+    for (int64_t index = 0; from != to && index < total; index++) {
+        const vm_value *value = &from->array[first - 1 + index];
+        if (start + index <= to->limit) {
+            copy_value(&to->array[start - 1 + index], value);
+            note_store(L->global, to, value);
+        } else if (!table_set(L->global, to, &(vm_value){.as.integer = start + index, .tag = TAG_INTEGER},
+                              value)) {
+            return DECLINED;
+        }
+    }
+    set_object(called, to);
+    return 1;
+}
+
 int32_t shortcut_pack(lua_State *L, vm_value *called, int32_t count)
 {
     if (collection_is_due(L->global))

@@ -1,8 +1,6 @@
 /* Indexing and equality for any operands, as far as they go without calling a metamethod. */
 #include "hosts/lua/runtime/runtime.h"
 
-enum { CHAIN_LIMIT = 64 };
-
 vm_table *metatable_of(const vm_global *global, const vm_value *value)
 {
     if (value->tag == TAG_TABLE)

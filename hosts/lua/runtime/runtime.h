@@ -176,6 +176,7 @@ vm_closure *new_closure(lua_State *L, vm_proto *proto, const vm_closure *enclosi
 void close_upvalues(lua_State *L, const vm_value *level);
 
 /* access.c. Values come as tag and payload, the way compiled code holds them. */
+enum { CHAIN_LIMIT = 64 }; /* Longer chains of __index or __newindex are left to Lua. */
 vm_table *metatable_of(const vm_global *global, const vm_value *value);
 /* The metamethod, or NULL. */
 const vm_value *find_handler(const vm_global *global, vm_table *metatable, vm_event event);

@@ -32,6 +32,28 @@ static int32_t pop_result(lua_State *L, vm_instruction instruction)
     return 0;
 }
 
+/* For the operands from `object` to the top: if the chain ends in a function that has code, calls that. */
+static bool call_access_handler(lua_State *L, const vm_value *object, bool is_store)
+{
+    const vm_value *key = object + 1, *handler = NULL;
+    for (int left = CHAIN_LIMIT; left > 0 && (!handler || handler->tag == TAG_TABLE); left--) {
+        object = handler ? handler : object;
+        if ((object->tag == TAG_TABLE && !is_nil(table_get(object->as.table, key))) ||
+            !(handler = find_handler(L->global, metatable_of(L->global, object),
+                                     is_store ? EVENT_NEWINDEX : EVENT_INDEX)))
+            return false;
+    }
+    vm_value *called = L->top;
+    copy_value(called, handler);
+    if (!can_call_directly(adapter_of(L), L, called, 2 + is_store))
+        return false;
+    L->top++;
+    push(L, object);
+    push_values(L, key, 1 + is_store);
+    call_yieldably(adapter_of(L), L, called, !is_store);
+    return true;
+}
+
 static int32_t run_access(lua_State *L, const vm_proto *proto, vm_instruction instruction)
 {
     table_access access = decode_access(proto, instruction);
@@ -42,12 +64,14 @@ static int32_t run_access(lua_State *L, const vm_proto *proto, vm_instruction in
     push_operand(L, &access.key);
     if (access.is_store) {
         push_operand(L, &access.value);
-        lua_settable(L, -3);
+        if (!call_access_handler(L, L->top - 3, true))
+            lua_settable(L, -3);
         return 0;
     }
     if (opcode_of(instruction) == OP_SELF)
         copy_value(register_at(L, field_a(instruction) + 1), L->top - 2);
-    lua_gettable(L, -2);
+    if (!call_access_handler(L, L->top - 2, false))
+        lua_gettable(L, -2);
     return pop_result(L, instruction);
 }
 

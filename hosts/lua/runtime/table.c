@@ -32,6 +32,8 @@ static inline vm_node *first_node_for_integer(const vm_table *table, int64_t key
     if (this_build.integers_hash_by_mask)
         return first_node_for(table, (uint32_t)key);
     uint64_t bits = (uint64_t)key;
+    if (bits < odd_modulus(table))
+        return &table->nodes[bits];
     return &table
                 ->nodes[bits <= UINT32_MAX ? (uint32_t)bits % odd_modulus(table) : bits % odd_modulus(table)];
 }
@@ -54,6 +56,11 @@ static uint32_t hash_long_string(vm_string *string)
     return string->hash;
 }
 
+static inline vm_node *first_node_for_address(const vm_table *table, const void *key)
+{
+    return &table->nodes[(uint32_t)(uintptr_t)key % odd_modulus(table)];
+}
+
 static vm_node *home_of_other(const vm_table *table, uint8_t tag, vm_payload key)
 {
     switch (tag) {
@@ -62,7 +69,7 @@ static vm_node *home_of_other(const vm_table *table, uint8_t tag, vm_payload key
     case TAG_FLOAT: return &table->nodes[hash_float(key.number) % odd_modulus(table)];
     case TAG_FALSE:
     case TAG_TRUE: return first_node_for(table, tag == TAG_TRUE);
-    default: return &table->nodes[(uint32_t)(uintptr_t)key.pointer % odd_modulus(table)];
+    default: return first_node_for_address(table, key.pointer);
     }
 }
 
@@ -94,6 +101,16 @@ vm_value *table_get_integer(vm_table *table, int64_t key)
     return &table->array[index];
 }
 
+static vm_value *hash_get_table(const vm_table *table, const vm_table *key)
+{
+    for (vm_node *node = first_node_for_address(table, key);; node += node->link) {
+        if (node->key.table == key && node->key_tag == TAG_TABLE)
+            return &node->value;
+        if (!node->link)
+            return absent_value();
+    }
+}
+
 static bool holds_key(const vm_node *node, const vm_value *key)
 {
     if (node->key_tag != key->tag)
@@ -122,6 +139,8 @@ vm_value *table_get(vm_table *table, const vm_value *key)
         return table_get_short(table, key->as.string);
     if (key->tag == TAG_INTEGER)
         return table_get_integer(table, key->as.integer);
+    if (key->tag == TAG_TABLE)
+        return hash_get_table(table, key->as.table);
     if (key->tag == TAG_FLOAT && float_to_integer(key->as.number, &integer))
         return table_get_integer(table, integer);
     return is_nil(key) ? absent_value() : hash_get(table, key, false);
@@ -239,7 +258,8 @@ void clear_nodes(vm_table *table)
 }
 
 /* For a key that is not in the table, when there is known to be room. */
-static inline void place(vm_table *table, uint8_t tag, vm_payload key, const vm_value *value)
+static inline __attribute__((always_inline)) void place(vm_table *table, uint8_t tag, vm_payload key,
+                                                        const vm_value *value)
 {
     bool is_element = tag == TAG_INTEGER && (uint64_t)key.integer - 1 < table->limit;
     copy_value(is_element ? &table->array[key.integer - 1] : &claim(table, tag, key)->value, value);

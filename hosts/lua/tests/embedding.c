@@ -1,5 +1,6 @@
 /* Graft inside a C program that embeds Lua. Each test runs in a process of its own. */
 #include <criterion/criterion.h>
+#include <dlfcn.h>
 #include <lauxlib.h>
 #include <lualib.h>
 #include <pthread.h>
@@ -8,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 /* Runs until sampling has made its own loop native, which takes a few ticks. */
@@ -119,6 +121,51 @@ Test(embedding, ten_thousand_states_leave_nothing_behind, .init = compile_at_onc
     assert_level_since(before);
 }
 
+/* A timer that outlived its state would tick while there is none. */
+Test(embedding, the_plugin_is_unloaded_and_loaded_again, .init = sample)
+{
+    for (int turn = 0; turn < 3; turn++) {
+        void *plugin = dlopen(getenv("GRAFT_PLUGIN"), RTLD_NOW);
+        cr_assert(plugin && get_hot_in(NULL));
+        cr_assert_eq(dlclose(plugin), 0);
+        for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 50;)
+            ;
+    }
+}
+
+static int add_context(lua_State *L, int status, lua_KContext context)
+{
+    (void)status;
+    lua_pushinteger(L, lua_tointeger(L, -1) + context);
+    return 1;
+}
+
+static int wait_in_c(lua_State *L)
+{
+    return lua_yieldk(L, 1, 1000, add_context);
+}
+
+Test(embedding, c_and_lua_take_turns_to_resume_a_hot_coroutine, .init = compile_at_once)
+{
+    lua_State *L = with_graft(luaL_newstate());
+    lua_register(L, "wait_in_c", wait_in_c);
+    run(L, "thread = coroutine.create(function(n)\n"
+           "  while true do n = n + coroutine.yield(n) n = n + coroutine.yield(n) n = n + wait_in_c(n) end\n"
+           "end)");
+    lua_getglobal(L, "thread");
+    lua_State *thread = lua_tothread(L, -1);
+    for (int turn = 0, count; turn < 300; turn += 2) {
+        lua_pushinteger(thread, 1);
+        cr_assert(lua_resume(thread, L, 1, &count) == LUA_YIELD && count == 1);
+        cr_assert_eq(lua_tointeger(thread, -1), turn + 1 + turn / 3 * 1000);
+        lua_pop(thread, 1);
+        cr_assert_eq(run(L, "return select(2, coroutine.resume(thread, 1))"),
+                     turn + 2 + (turn + 1) / 3 * 1000);
+    }
+    cr_assert_gt(entries(L), 100);
+    lua_close(L);
+}
+
 Test(embedding, loading_and_dropping_hot_code_levels_off, .init = compile_at_once)
 {
     static const char churn[] =
@@ -182,6 +229,10 @@ Test(embedding, a_count_hook_set_from_c_stops_a_hot_loop, .init = compile_at_onc
     cr_assert_gt(entries(L), 0);
     cr_assert(luaL_dostring(L, "spin(5000, math.huge)") && strstr(lua_tostring(L, -1), "out of time"));
     cr_assert(luaL_dostring(L, "spin(0, math.huge)") && strstr(lua_tostring(L, -1), "out of time"));
+    cr_assert(luaL_dostring(L, "coroutine.wrap(spin)(0, math.huge)") &&
+              strstr(lua_tostring(L, -1), "out of time"));
+    cr_assert(luaL_dostring(L, "table.sort({ 0, math.huge, math.huge }, spin)") &&
+              strstr(lua_tostring(L, -1), "out of time"));
     cr_assert(lua_gethook(L) == stop_script);
     lua_close(L);
 }
@@ -217,6 +268,7 @@ static void exhaust_memory(lua_State *L)
         "local t = {} for i = 1, math.huge do t[i] = i .. '' end",
         "local f for i = 1, math.huge do local g = f f = function() return g end end",
         "local function deep(n) return 1 + deep(n + 1) end deep(1)",
+        "local list table.sort({ 3, 2, 1 }, function() while true do list = { list } end end)",
     };
     for (size_t index = 0; index < sizeof chunks / sizeof *chunks; index++) {
         lua_Integer entered = entries(L);

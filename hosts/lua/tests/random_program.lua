@@ -93,7 +93,7 @@ local EXPRESSIONS = {
     "({ $a, $a })", "({ x = $a, y = $a, z = $n })", "({ $n, x = $n, [$k] = $a })", "({ $l })", "({ w = nil, x = $c and $n or nil, y = $a, z = nil })", "setmetatable({ x = $n }, Base)",
     "setmetatable({ $a }, Derived)", "($c and $t or $t)", "table.pack($l)", "grown($k, $k | 1)", "doomed({ $a })", "sorted({ $i, $i, 5, $k })",
     "sorted({ 3, 1.0, $k, 1, 2.5, $k }, function(a, b) return a $r b end)", "sorted(grown(9, 1), function(a, b) return a % 3 > b % 3 and $c end)",
-    "sorted({ number($n), 2.0, $k, 2 })", "table.move($t, 1, $k, 2, {})", "Vector.new($n, $n)", "(Vector.new($n, $i) * $n + Vector.new(1, 2))",
+    "sorted({ number($n), 2.0, $k, 2 })", "table.move($t, 1, $k, 2, {})", "table.move(grown(8, 1), $k, $k, $k)", "Vector.new($n, $n)", "(Vector.new($n, $i) * $n + Vector.new(1, 2))",
   },
   m = { "setmetatable({ $a }, Magic)", "($c and $m or $m)", "setmetatable({}, { __index = $m, $e = $F })" },
   c = {
@@ -101,7 +101,7 @@ local EXPRESSIONS = {
     "(not $a)", "($i % 3 == 0)", "($c and $c)", "($c or $c)", "($t == $t)", "rawequal($a, $a)", "($a == 1)", "($m $r $m)", "($m $r 2)",
   },
   a = {
-    "$n", "$s", "$t", "$c", "$t[$k]", "$t.x", "$t.y", "$t[$s]", "$t[$n]", "$t[$i]", "($a or $a)", "($a and $a)", "($f($l))", "$m.x",
+    "$n", "$s", "$t", "$c", "$t[$k]", "$t.x", "$t.y", "$t[$s]", "$t[$n]", "$t[$i]", "({ [ut] = $a, [gm] = 1 })[$t]", "($a or $a)", "($a and $a)", "($f($l))", "$m.x",
     "rawget($t, $k)", "(select(2, $a, $l))", "(getmetatable($t) == Base)", "$m[$k]", "(select($k % 3 + 1, $l, $l))", "$m[$s]", "(next({ $a }))",
   },
   k = { "1", "2", "3", "0", "(-2)", "($i % 6)", "($i & 15)" },

@@ -46,9 +46,7 @@ static bool translate_one_byte(const translator *t, library_function which, cons
     graft_value byte = byte_at(t, given->at[0], position);
     give(t, which == LIBRARY_SUB ? character(t, byte)
                                  : typed(TYPE_INTEGER, convert(t, GRAFT_ZEXT, GRAFT_I64, byte)));
-    if (others)
-        graft->resume(t->builder, others);
-    return !others;
+    return !resume_others(t, others);
 }
 
 static bool translate_select(const translator *t, const arguments *given)

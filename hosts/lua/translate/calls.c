@@ -348,22 +348,6 @@ static callee_profile recorded_callees(const translator *t)
     return seen;
 }
 
-/* Goes on where the condition holds. Returns the path for the other callees, unless this is the last. */
-static graft_path *take_callee(const translator *t, graft_value condition, bool is_last, uint32_t odds)
-{
-    if (!is_last)
-        return graft->split(t->builder, condition, odds);
-    require(t, condition, other_callee);
-    return NULL;
-}
-
-static bool resume_callees(const translator *t, graft_path *others)
-{
-    if (others)
-        graft->resume(t->builder, others);
-    return others != NULL;
-}
-
 static void dispatch_lua(const translator *t, const callee_profile *seen, value_list values)
 {
     if (graft->slot_type(t->builder, (uint32_t)values.first) == TYPE_ANY)
@@ -377,9 +361,9 @@ static void dispatch_lua(const translator *t, const callee_profile *seen, value_
         uint32_t odds = (uint32_t)((uint64_t)seen->known[index].count * GRAFT_LIKELY / (rest + 1));
         rest -= seen->known[index].count;
         graft_path *others =
-            take_callee(t, has_proto(t, closure, callee), --left == 0 && !seen->saw_other_lua, odds);
+            take_arm(t, has_proto(t, closure, callee), --left > 0 || seen->saw_other_lua, odds, other_callee);
         call_lua_function(t, callee, closure, values);
-        if (!resume_callees(t, others))
+        if (!resume_others(t, others))
             return;
     }
     call_lua_function(t, NULL, closure, values);
@@ -394,25 +378,26 @@ void translate_call(const translator *from, value_list values)
     forked.has_forked |= arms > 1;
     graft_slot callee = read_slot(t, values.first);
     if (saw_lua) {
-        graft_path *others = take_callee(t, is_of_type(t, callee, TYPE_CLOSURE), --arms == 0, 700);
+        graft_path *others =
+            take_arm(t, is_of_type(t, callee, TYPE_CLOSURE), --arms > 0, USUAL_ODDS, other_callee);
         dispatch_lua(t, &seen, values);
-        resume_callees(t, others);
+        resume_others(t, others);
     }
     for (int index = 0; index < seen.known_count; index++) {
         if (seen.known[index].lua)
             continue;
-        graft_path *others =
-            take_callee(t, is_c_function(t, callee, seen.known[index].library), --arms == 0, 700);
+        graft_path *others = take_arm(t, is_c_function(t, callee, seen.known[index].library), --arms > 0,
+                                      USUAL_ODDS, other_callee);
         if (!translate_library_call(t, seen.known[index].library, values))
             translate_c_call(t, values);
-        resume_callees(t, others);
+        resume_others(t, others);
     }
     if (seen.saw_other_c) {
         graft_value is_c =
             op2(t, GRAFT_OR, is_of_type(t, callee, TYPE_C_FUNCTION), is_of_type(t, callee, TYPE_C_CLOSURE));
-        graft_path *others = take_callee(t, is_c, --arms == 0, 700);
+        graft_path *others = take_arm(t, is_c, --arms > 0, USUAL_ODDS, other_callee);
         translate_c_call(t, values);
-        resume_callees(t, others);
+        resume_others(t, others);
     }
     if (seen.saw_table)
         call_table(t, require_type(t, callee, TYPE_TABLE), values);

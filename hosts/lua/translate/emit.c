@@ -84,6 +84,22 @@ graft_value join_last(const translator *t, junction *arms, graft_value value)
     return graft->get(t->builder, arms->variable);
 }
 
+graft_path *take_arm(const translator *t, graft_value condition, bool saw_others, uint32_t odds,
+                     const char *why)
+{
+    if (saw_others)
+        return graft->split(t->builder, condition, odds);
+    require(t, condition, why);
+    return NULL;
+}
+
+bool resume_others(const translator *t, graft_path *others)
+{
+    if (others)
+        graft->resume(t->builder, others);
+    return others != NULL;
+}
+
 uint32_t read_facts(const translator *t, int on, graft_fact facts[GRAFT_FACTS])
 {
     return graft->facts(t->function->handle, (uint32_t)t->pc, (uint32_t)on, facts);

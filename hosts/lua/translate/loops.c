@@ -281,9 +281,8 @@ void translate_iteration(const translator *t)
             translate_pairs(t, shape, routes);
         else
             translate_ipairs(t, shape, routes);
-        if (!others)
+        if (!resume_others(t, others))
             return;
-        graft->resume(t->builder, others);
     }
     int state = t->first_slot + field_a(t->instruction);
     for (int index = ITERATOR; index <= CONTROL; index++)

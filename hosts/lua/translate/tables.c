@@ -173,22 +173,6 @@ static void finish_store(const translator *t, const table_store *store, graft_va
     proceed(t, t->pc + 1);
 }
 
-/* Goes on where the condition holds. If other routes were seen, returns the path for them. */
-static graft_path *take_route(const translator *t, graft_value condition, bool saw_others, const char *why)
-{
-    if (saw_others)
-        return graft->split(t->builder, condition, 700);
-    require(t, condition, why);
-    return NULL;
-}
-
-static bool resume_others(const translator *t, graft_path *others)
-{
-    if (others)
-        graft->resume(t->builder, others);
-    return others != NULL;
-}
-
 /* Each of these returns whether a path is left open for other routes. */
 static bool replace_value(const translator *t, const table_store *store, graft_value place,
                           graft_aliases families, bool may_fill, bool saw_others)
@@ -202,7 +186,8 @@ static bool replace_value(const translator *t, const table_store *store, graft_v
                              : holds_value(t, place, families);
     if (may_fill)
         is_fit = op2(t, GRAFT_OR, is_fit, lacks_handler(t, store->table, EVENT_NEWINDEX, store->routes));
-    graft_path *others = take_route(t, is_fit, saw_others, "a store adds a key, or changes a value's type");
+    graft_path *others =
+        take_arm(t, is_fit, saw_others, USUAL_ODDS, "a store adds a key, or changes a value's type");
     finish_store(t, store, place, families, keeps_tag);
     return resume_others(t, others);
 }
@@ -210,9 +195,9 @@ static bool replace_value(const translator *t, const table_store *store, graft_v
 static bool store_element(const translator *t, const table_store *store)
 {
     graft_value key = store->key.payload;
-    graft_path *others = take_route(t, is_in_array(t, store->table, key),
-                                    store->routes & (ROUTE_APPENDS | ROUTE_PLACES | ROUTE_GENERAL),
-                                    "an index is outside the table's array");
+    graft_path *others = take_arm(t, is_in_array(t, store->table, key),
+                                  store->routes & (ROUTE_APPENDS | ROUTE_PLACES | ROUTE_GENERAL), USUAL_ODDS,
+                                  "an index is outside the table's array");
     if (replace_value(t, store, array_place(t, store->table, key), FAMILY_ELEMENTS,
                       store->routes & ROUTE_FILLS, store->routes & ROUTE_HANDLER))
         translate_slowly(t);
@@ -235,7 +220,7 @@ static bool append_element(const translator *t, const table_store *store)
         op2(t, GRAFT_EQ, op2k(t, GRAFT_SUB, key, 1), convert(t, GRAFT_ZEXT, GRAFT_I64, limit));
     graft_value fits = op2(t, GRAFT_AND, is_next, has_room_after_limit(t, store->table, limit));
     fits = op2(t, GRAFT_AND, fits, lacks_handler(t, store->table, EVENT_NEWINDEX, store->routes));
-    graft_path *others = take_route(t, fits, true, NULL);
+    graft_path *others = take_arm(t, fits, true, USUAL_ODDS, NULL);
     STORE(t, store->table, vm_table, limit, key, ALIAS_LIMIT);
     finish_store(t, store, array_place(t, store->table, key), FAMILY_ELEMENTS, false);
     return resume_others(t, others);

@@ -157,6 +157,11 @@ graft_block begin_if(const translator *t, graft_value condition, uint32_t odds);
 void end_if(const translator *t, graft_block after);
 void join_if(const translator *t, junction *arms, graft_value condition, graft_value value, uint32_t odds);
 graft_value join_last(const translator *t, junction *arms, graft_value value);
+enum { USUAL_ODDS = 700 };
+/* Goes on where the condition holds. Returns the path for the other cases if any were seen; else guards. */
+graft_path *take_arm(const translator *t, graft_value condition, bool saw_others, uint32_t odds,
+                     const char *why);
+bool resume_others(const translator *t, graft_path *others);
 uint32_t read_facts(const translator *t, int on, graft_fact facts[GRAFT_FACTS]);
 /* The union of the recorded routes; all of them once guesses here have failed. */
 unsigned recorded_routes(const translator *t);

@@ -190,9 +190,11 @@ typedef struct vm_c_closure {
 } vm_c_closure;
 
 enum {
+    CALL_ALLOWED_HOOKS = 1 << 0,
     CALL_IS_C = 1 << 1,
     CALL_IS_FRESH = 1 << 2, /* The first frame of an interpreter loop of its own on the C stack. */
     CALL_IN_HOOK = 1 << 3,
+    CALL_RECOVERS = 1 << 4, /* A pcall that may yield. */
     CALL_IS_TAIL = 1 << 5,
     CALL_TRANSFERS = 1 << 8,
 };
@@ -220,6 +222,7 @@ typedef struct vm_call {
             uint16_t first_transferred, transferred_count; /* For hooks. */
         };
         int yielded_count;
+        int called_offset; /* With CALL_RECOVERS. */
     };
     union {
         struct {
@@ -232,7 +235,7 @@ typedef struct vm_call {
 
 static inline int32_t call_kind(int wanted, uint16_t status)
 {
-    return (vm_call){.wanted = (int16_t)wanted, .status = status}.kind;
+    return (int32_t)((uint16_t)wanted | (uint32_t)status << 16); /* Every target is little-endian. */
 }
 
 typedef enum vm_event {
