@@ -41,8 +41,21 @@ static value bucket_key(graft_value bucket)
     return (value){.mark = BORROWED, .payload = get(payload), .tag = get(tag)};
 }
 
+static bool assigns_to_reference(void)
+{
+    return operand_kind(SECOND) == IS_CV && slot_type(operand_slot(SECOND)) == TYPE_REFERENCE;
+}
+
 static void assign_element(value element)
 {
+    if (assigns_to_reference()) {
+        graft_value reference = read_slot(operand_slot(SECOND)).payload;
+        place inside = inside_reference(reference, INNER + SECOND);
+        require_untyped(reference);
+        clear_place(inside);
+        store_value(inside, own(element));
+        return;
+    }
     if (operand_kind(SECOND) == IS_CV)
         clear_variable(operand_slot(SECOND), SECOND);
     write_slot(operand_slot(SECOND), element);
@@ -77,12 +90,19 @@ static bool fetch_from_generator(graft_value iterator)
     /* Unwinding releases the result of the opline that threw. */
     if (here.opline->result_type != IS_UNUSED)
         write_slot(slot_of(here.opline->result), scalar(TYPE_UNDEFINED, 0));
+    bool is_to_reference = assigns_to_reference();
     settle_lent();
     show_frames(false);
     enter_innermost_frame();
     graft_value generator = CALL(ADVANCE_GENERATOR, iterator);
     hide_frames();
     graft_path *ended = graft->split(here.builder, op2k(GRAFT_NE, generator, 0), 850);
+    /* The generator may have changed what a script's variable is bound to. */
+    if (is_to_reference && !assigns_to_reference()) {
+        require(has_type(graft->slot_tag(here.builder, operand_slot(SECOND)), TYPE_REFERENCE),
+                "a variable is no longer a reference");
+        graft->refine_slot(here.builder, operand_slot(SECOND), TYPE_REFERENCE);
+    }
     value element = read_yielded(generator, offsetof(zend_generator, value));
     value key = here.opline->result_type == IS_UNUSED
                     ? scalar(TYPE_NULL, 0)
@@ -115,12 +135,13 @@ bool translate_iteration(void)
     value_type type = narrow_slot(iterated, FIRST, EXACTLY);
     if (type != TYPE_ARRAY && (type != TYPE_OBJECT || !saw(SAW_GENERATOR)))
         return false;
-    if (operand_kind(SECOND) == IS_CV) {
-        if (saw_type(SECOND, TYPE_REFERENCE) || slot_type(operand_slot(SECOND)) == TYPE_REFERENCE)
-            return false;
-        if (saw_counted(SECOND))
-            narrow_slot(operand_slot(SECOND), SECOND, 0);
-    }
+    bool saw_reference = saw_type(SECOND, TYPE_REFERENCE);
+    if (operand_kind(SECOND) == IS_CV && saw_counted(SECOND) &&
+        narrow_slot(operand_slot(SECOND), SECOND, saw_reference ? EXACTLY : 0) == TYPE_ANY && saw_reference)
+        return false;
+    /* The element might be that same reference. */
+    if (assigns_to_reference() && saw(SAW_TARGET_REFERENCE))
+        return false;
     if (type == TYPE_OBJECT)
         return fetch_from_generator(read_slot(iterated).payload);
     graft_value array = read_slot(iterated).payload;

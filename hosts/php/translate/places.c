@@ -24,7 +24,7 @@ graft_value load_tag(place from)
     return load(GRAFT_I32, from.address, from.offset + offsetof(zval, u1.type_info), TAGS_OF(from.aliases));
 }
 
-static void require_untyped(graft_value reference)
+void require_untyped(graft_value reference)
 {
     require(op2k(GRAFT_EQ, load(GRAFT_PTR, reference, offsetof(zend_reference, sources), GLOBALS), 0),
             "a reference is bound to a typed property");

@@ -116,6 +116,7 @@ typedef struct place {
 
 place heap_place(graft_value address, uint32_t offset, graft_aliases aliases);
 place inside_reference(graft_value reference, channel types);
+void require_untyped(graft_value reference);
 graft_value address_of(place of);
 graft_value load_tag(place from);
 /* Steps into the reference that a place may hold, if the recording has seen one there. */

@@ -167,7 +167,7 @@ final class RandomProgram
             '{O}->late = {text};', '{O}->next = {instance};', '{O}->absent = {any};', '[$l[0], $l[1]] = [$l[1], $l[0]];', '{V} = [{V}];',
             '["k1" => {V}] = {items};', '$r = &{O}->place(); $r = {any}; unset($r);', 'if ({late}) echo collect();', '$e = echoing({any});',
             'usort($l, fn($y, $z) => is_int($y) <=> is_int($z));', 'if ({test}) throw new Exception({text});', '{leave}', '{leave}', '{leave}',
-            '{V} = null;', '$m[1][2][{key}] = {any};', '{L}[] = {L};', 'unset($m[1][{key}]);', '{O}->items[{key}][] = {I};', '$g = {any};',
+            '{V} = null;', 'bump({V}, {any});', '$m[1][2][{key}] = {any};', '{L}[] = {L};', 'unset($m[1][{key}]);', '{O}->items[{key}][] = {I};', '$g = {any};',
             '(new Fiber(function ($z) { $y = [$z, Fiber::suspend($z)]; }))->start({any});', 'if ({late}) {L} = &{L};',
             'uasort({L}, fn($y, $z) => {number} - is_int($y));', 'usort({L}, fn($y, $z) => picky(gettype($y) > gettype($z) ?: {I}));',
             '$e->next();', '{V} = (array) {P};', 'try { {leave} } finally { {I}++; }',
