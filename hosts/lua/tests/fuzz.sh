@@ -5,8 +5,9 @@
 . "$(dirname "$0")/lib.sh"
 
 [ $# -eq 3 ] || die "usage: fuzz.sh FIRST_SEED SECONDS KEEP_FOLDER"
-seed=$1 keep=$3 batch=50 programs=0 failed=0 regions=0 entries=0
-modes=(GRAFT_HOT=1 "GRAFT_HOT=12 GRAFT_STRESS=exits" GRAFT_HOT=8 GRAFT_HOT=30 "GRAFT_HOT=4 GRAFT_STRESS=exits" GRAFT_HOT=16)
+seed=$1 keep=$3 batch=100 programs=0 failed=0 regions=0 entries=0
+modes=(GRAFT_HOT=1 "GRAFT_HOT=24 GRAFT_STRESS=exits" GRAFT_HOT=40 GRAFT_HOT=16 "GRAFT_HOT=6 GRAFT_STRESS=exits" GRAFT_HOT=30
+    "GRAFT_HOT=40 GRAFT_STRESS=exits")
 export GRAFT_TEST_TIMEOUT=${GRAFT_TEST_TIMEOUT:-60}
 
 stock() {

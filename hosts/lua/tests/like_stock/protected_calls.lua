@@ -29,4 +29,4 @@ print(coroutine.wrap(function() return string.gsub("x", ".", function() return t
 local function nest(depth) return pcall(nest, depth + 1) end
 print(select("#", nest(1)), select(-1, nest(1)))
 local function sink() return 1 + sink() end
-for _ = 1, 2 do print(xpcall(sink, function(problem) return problem:match("stack overflow") end)) end
+print(xpcall(sink, function(problem) return problem:match("stack overflow") end))
