@@ -9,9 +9,10 @@ static zif_handler stock_next, stock_send;
 static zend_always_inline site *resumption_of(const zend_generator *generator)
 {
     const zend_execute_data *frame = generator->execute_data;
-    if (!host_is_active || !frame || (generator->flags & ~ZEND_GENERATOR_AT_FIRST_YIELD) ||
-        generator->node.parent || !Z_ISUNDEF(generator->values) || Z_ISUNDEF(generator->value) ||
-        generator->frozen_call_stack || EG(active_fiber))
+    if (!KNOWS_GENERATORS || !host_is_active || !frame ||
+        (generator->flags & ~ZEND_GENERATOR_AT_FIRST_YIELD) || generator->node.parent ||
+        !Z_ISUNDEF(generator->values) || Z_ISUNDEF(generator->value) || generator->frozen_call_stack ||
+        EG(active_fiber))
         return NULL;
     return site_of(frame);
 }

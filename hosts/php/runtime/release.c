@@ -62,7 +62,7 @@ static zend_always_inline uint32_t release_member(zval *member)
     return status;
 }
 
-static uint32_t release_elements(zend_array *array)
+static zend_always_inline uint32_t release_elements(zend_array *array)
 {
     if (array->pDestructor != ZVAL_PTR_DTOR)
         return RELEASE_NEEDS_DESTRUCTOR;
@@ -82,7 +82,13 @@ static uint32_t destroy_array(zend_array *array)
     uint32_t status = release_elements(array);
     if (status != RELEASED)
         return status;
-    if (HT_IS_PACKED(array) || HT_HAS_STATIC_KEYS_ONLY(array))
+    if (HT_IS_PACKED(array) && !HT_HAS_ITERATORS(array)) {
+        GC_REMOVE_FROM_BUFFER(array);
+        efree(HT_GET_DATA_ADDR(array));
+        FREE_HASHTABLE(array);
+        return RELEASED;
+    }
+    if (HT_HAS_STATIC_KEYS_ONLY(array))
         array->nNumUsed = 0;
     GC_DELREF(array);
     zend_array_destroy(array);
