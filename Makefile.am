@@ -29,12 +29,15 @@ include core/opt/local.am
 include core/lower/local.am
 include core/lower/split/local.am
 include core/lower/vector/local.am
+include core/select/local.am
 include core/regalloc/local.am
+include core/encode/local.am
 include core/code/local.am
 include targets/local.am
 include plugin/local.am
 include tools/local.am
 include tests/local.am
+include tests/backend/local.am
 include ci/local.am
 include examples/local.am
 include hosts/lua/local.am

@@ -1,12 +1,12 @@
 /* The order of the pipeline's stages, with the verifier between them on request. */
 #include "core/compile.h"
 
-#include "core/code/encode.h"
-#include "core/code/select.h"
+#include "core/encode/encode.h"
 #include "core/lower/legalise.h"
 #include "core/lower/split/split.h"
 #include "core/opt/opt.h"
 #include "core/regalloc/regalloc.h"
+#include "core/select/select.h"
 
 static ir_function *checked(ir_function *function, const compile_options *options)
 {

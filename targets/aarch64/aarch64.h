@@ -4,9 +4,9 @@
 #ifndef TARGETS_AARCH64_AARCH64_H
 #define TARGETS_AARCH64_AARCH64_H
 
-#include "core/code/emit.h"
-#include "core/code/select.h"
+#include "core/encode/emit.h"
 #include "core/lower/vector/vector.h"
+#include "core/select/select.h"
 #include "targets/aarch64/encoding.h"
 
 /* The scratch registers are never allocated, nor is the link register or x18, which is the platform's. */

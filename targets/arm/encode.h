@@ -2,7 +2,7 @@
 #ifndef TARGETS_ARM_ENCODE_H
 #define TARGETS_ARM_ENCODE_H
 
-#include "core/code/emit.h"
+#include "core/encode/emit.h"
 #include "targets/arm/arm.h"
 
 #define ARM_WORD(opcode, type, ...)                         \

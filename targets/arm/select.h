@@ -2,7 +2,7 @@
 #ifndef TARGETS_ARM_SELECT_H
 #define TARGETS_ARM_SELECT_H
 
-#include "core/code/select.h"
+#include "core/select/select.h"
 #include "targets/arm/arm.h"
 
 /* The flexible operand of data processing: a constant, or a register that may be shifted. */

@@ -3,8 +3,8 @@
 #ifndef TARGETS_X86_64_X86_H
 #define TARGETS_X86_64_X86_H
 
-#include "core/code/emit.h"
-#include "core/code/select.h"
+#include "core/encode/emit.h"
+#include "core/select/select.h"
 
 enum x86_register { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15 };
 /* XMM_SCRATCH is never allocated: any one machine instruction may use it. */

@@ -1,6 +1,6 @@
 /* What the register allocator promises on every target, and that its checker sees a planted fault. */
-#include "core/code/select.h"
 #include "core/regalloc/regalloc.h"
+#include "core/select/select.h"
 #include "tools/program.h"
 
 #include <criterion/criterion.h>

@@ -1,6 +1,6 @@
 /* The byte formats of x86-64 against Capstone, over all registers and addressing modes.
  * The .gir files beside this one check each opcode. */
-#include "core/code/assembler.h"
+#include "core/encode/assembler.h"
 #include "targets/x86_64/scalar.h"
 
 #include <capstone/capstone.h>

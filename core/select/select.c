@@ -1,6 +1,6 @@
 /* Walks the IR backwards, selecting what is needed.
  * Needs: legal IR.  Leaves: machine instructions in SSA form, in the order that the allocator takes them. */
-#include "core/code/selection.h"
+#include "core/select/selection.h"
 
 enum { MAX_FRAME_SIZE = 1 << 24 };
 

@@ -1,8 +1,8 @@
 /* An exit's state is its index, the function's results, then a place for each register; the frame lies above.
  */
-#include "core/code/exits.h"
+#include "core/encode/exits.h"
 
-#include "core/code/convention.h"
+#include "core/select/convention.h"
 
 enum { MAX_PIECE_OFFSET = (1 << 26) - 1 };
 

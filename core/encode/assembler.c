@@ -1,5 +1,5 @@
 /* Collects plain bytes and the gaps between them. References start short and grow until all reach. */
-#include "core/code/assembler.h"
+#include "core/encode/assembler.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* Orders the blocks for encoding, so that the frequent paths fall through. */
-#ifndef CORE_CODE_LAYOUT_H
-#define CORE_CODE_LAYOUT_H
+#ifndef CORE_ENCODE_LAYOUT_H
+#define CORE_ENCODE_LAYOUT_H
 
 #include "core/code/machine.h"
 

@@ -1,9 +1,9 @@
 /* The part of an emitter that targets do not see. */
-#ifndef CORE_CODE_ASSEMBLER_H
-#define CORE_CODE_ASSEMBLER_H
+#ifndef CORE_ENCODE_ASSEMBLER_H
+#define CORE_ENCODE_ASSEMBLER_H
 
 #include "core/code/code.h"
-#include "core/code/emit.h"
+#include "core/encode/emit.h"
 
 /* A place in the code before its layout: so many plain bytes and so many gaps lie before it. */
 typedef struct code_place {

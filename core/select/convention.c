@@ -1,5 +1,5 @@
 /* Parts take the next register of their class, and once those run out, the stack in their order. */
-#include "core/code/convention.h"
+#include "core/select/convention.h"
 
 static placement place(arena *arena, const target *target, const graft_signature *signature, bool are_results)
 {

@@ -1,6 +1,6 @@
 /* Selects parameters, calls and returns: values that a convention puts in a register become fixed operands,
  * and the others go through the stack. */
-#include "core/code/selection.h"
+#include "core/select/selection.h"
 
 static ir_ref parameter(const ir_function *ir, uint32_t index)
 {

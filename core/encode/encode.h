@@ -1,6 +1,6 @@
 /* Turns allocated instructions into bytes and tables. */
-#ifndef CORE_CODE_ENCODE_H
-#define CORE_CODE_ENCODE_H
+#ifndef CORE_ENCODE_ENCODE_H
+#define CORE_ENCODE_ENCODE_H
 
 #include "core/compile.h"
 

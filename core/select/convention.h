@@ -1,6 +1,6 @@
 /* Places arguments and results by a target's calling conventions. */
-#ifndef CORE_CODE_CONVENTION_H
-#define CORE_CODE_CONVENTION_H
+#ifndef CORE_SELECT_CONVENTION_H
+#define CORE_SELECT_CONVENTION_H
 
 #include "core/code/target.h"
 

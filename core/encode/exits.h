@@ -1,8 +1,8 @@
 /* Builds the table of exits, their stubs, and the one routine that all stubs lead to. */
-#ifndef CORE_CODE_EXITS_H
-#define CORE_CODE_EXITS_H
+#ifndef CORE_ENCODE_EXITS_H
+#define CORE_ENCODE_EXITS_H
 
-#include "core/code/assembler.h"
+#include "core/encode/assembler.h"
 
 typedef struct exit_stub {
     machine_label label;

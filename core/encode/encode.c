@@ -1,9 +1,9 @@
 /* Drives the target's encoder: the prologue, the blocks in their layout, the exits' stubs, and their routine.
  */
-#include "core/code/encode.h"
+#include "core/encode/encode.h"
 
-#include "core/code/exits.h"
-#include "core/code/layout.h"
+#include "core/encode/exits.h"
+#include "core/encode/layout.h"
 
 typedef struct encoder {
     assembler as;

@@ -1,9 +1,9 @@
 /* The part of a selector that targets do not see. */
-#ifndef CORE_CODE_SELECTION_H
-#define CORE_CODE_SELECTION_H
+#ifndef CORE_SELECT_SELECTION_H
+#define CORE_SELECT_SELECTION_H
 
-#include "core/code/convention.h"
-#include "core/code/select.h"
+#include "core/select/convention.h"
+#include "core/select/select.h"
 
 enum selection_mark { MARK_NEEDED = 1, MARK_FOLDED = 2, MARK_DEFINED = 4 };
 

@@ -1,8 +1,8 @@
 /* The assembler that all targets share: bytes, labels, references that grow with their distance, literal
  * pools and jump tables. Offsets are not final until all is emitted, so all that depends on one is a
  * reference. */
-#ifndef CORE_CODE_EMIT_H
-#define CORE_CODE_EMIT_H
+#ifndef CORE_ENCODE_EMIT_H
+#define CORE_ENCODE_EMIT_H
 
 #include "core/code/target.h"
 

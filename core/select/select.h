@@ -3,8 +3,8 @@
  * The walk goes backwards and skips whatever has no effect and has not been used. So a target folds an
  * instruction into its user simply by not using its value. For one IR instruction, a target emits its machine
  * instructions in their natural order, and defines the machine value with that instruction's ir_ref. */
-#ifndef CORE_CODE_SELECT_H
-#define CORE_CODE_SELECT_H
+#ifndef CORE_SELECT_SELECT_H
+#define CORE_SELECT_SELECT_H
 
 #include "core/code/target.h"
 

@@ -1,6 +1,6 @@
 /* Chains blocks greedily along their most frequent edges, keeping each loop together and the cold blocks
  * last. A loop is then turned so that it ends in a test, which saves its back edge a jump. */
-#include "core/code/layout.h"
+#include "core/encode/layout.h"
 
 /* A join follows a predecessor at once, ahead of its other ones, if it is entered from there this often. */
 #define DOMINANT_SHARE 0.66f

@@ -1,5 +1,5 @@
 /* Patterns that every target looks for: loads to fold, addresses and conditions. */
-#include "core/code/selection.h"
+#include "core/select/selection.h"
 
 bool select_is_needed(const selector *s, ir_ref ref)
 {
