@@ -52,10 +52,33 @@ static void report_return(lua_State *L, vm_call *call, int count)
     L->top = L->stack + top;
 }
 
+int32_t mark_to_close(lua_State *L, vm_value *variable)
+{
+    if (is_false(variable))
+        return 0;
+    if (!find_handler(L->global, metatable_of(L->global, variable), EVENT_CLOSE) ||
+        variable - L->last_to_close > UINT16_MAX)
+        return DECLINED;
+    ((vm_closing_slot *)variable)->gap = (uint16_t)(variable - L->last_to_close);
+    L->last_to_close = variable;
+    return 0;
+}
+
 void close_in_frame(lua_State *L, int first)
 {
     while (L->last_to_close > L->call->function + first) {
-        int index = (int)(L->last_to_close - L->call->function);
+        vm_value *variable = L->last_to_close, *before = variable - ((vm_closing_slot *)variable)->gap;
+        const vm_value *handler = find_handler(L->global, metatable_of(L->global, variable), EVENT_CLOSE);
+        if (handler && (before == L->stack || ((vm_closing_slot *)before)->gap)) {
+            L->last_to_close = before;
+            copy_value(L->top++, handler);
+            copy_value(L->top++, variable);
+            (L->top++)->tag = TAG_NIL;
+            call_back(adapter_of(L), L, L->top - 3);
+            L->top--;
+            continue;
+        }
+        int index = (int)(variable - L->call->function);
         copy_value(L->top++, L->last_to_close);
         lua_closeslot(L, index); /* It clears the variable, which may be about to be returned. */
         copy_value(L->call->function + index, --L->top);

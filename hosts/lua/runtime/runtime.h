@@ -218,6 +218,7 @@ static inline double number_as_float(const vm_value *number)
 void move_values(vm_value *to, const vm_value *from, int32_t count, int32_t wanted);
 /* Leaves the thread suspended in a call of coroutine.yield. */
 void suspend_thread(lua_State *L, vm_call *caller, vm_value *called, int32_t argument_count, int32_t wanted);
+int32_t mark_to_close(lua_State *L, vm_value *variable);
 /* Returns how many there were, or declines if the stack lacks room. */
 int32_t copy_varargs(lua_State *L, const vm_call *call, vm_value *to, int32_t wanted);
 /* Completes the frame of a Lua callee that stands at call->function, and returns its code. The caller

@@ -116,18 +116,7 @@ static int32_t run_comparison(lua_State *L, const vm_proto *proto, vm_instructio
     return lua_compare(L, -2, -1, test.operation);
 }
 
-/* The API keeps a C function's closing duties in its count of results, which this frame must not show. */
-static int32_t mark_to_close(lua_State *L, int index)
-{
-    int16_t wanted = L->call->wanted;
-    if (!is_false(register_at(L, index)) && !handles(L, register_at(L, index), EVENT_CLOSE))
-        return DECLINED;
-    lua_toclose(L, index + 1);
-    L->call->wanted = wanted;
-    return 0;
-}
-
-/* lua_closeslot lets no metamethod yield. */
+/* close_in_frame lets no metamethod yield. */
 static int32_t close_variables(lua_State *L, int first)
 {
     if (L->last_to_close >= register_at(L, first) && lua_isyieldable(L))
@@ -150,6 +139,8 @@ int32_t run_slowly(lua_State *L, int32_t pc)
         return DECLINED;
     call->top = call->function + frame_size;
 
+    if (opcode == OP_CLOSE || opcode == OP_RETURN)
+        return close_variables(L, opcode == OP_CLOSE ? field_a(instruction) : 0);
     if (is_binary_arithmetic(opcode) || opcode == OP_UNM || opcode == OP_BNOT)
         return run_arithmetic(L, proto, pc);
     if (is_test(opcode))
@@ -160,10 +151,7 @@ int32_t run_slowly(lua_State *L, int32_t pc)
         L->top = register_at(L, field_a(instruction) + field_b(instruction));
         lua_concat(L, field_b(instruction));
         return 0;
-    case OP_TBC: return mark_to_close(L, field_a(instruction));
-    case OP_TFORPREP: return mark_to_close(L, field_a(instruction) + 3);
-    case OP_CLOSE: return close_variables(L, field_a(instruction));
-    case OP_RETURN: return close_variables(L, 0);
+    case OP_TFORPREP: return mark_to_close(L, register_at(L, field_a(instruction) + 3));
     default: return run_access(L, proto, instruction);
     }
 }

@@ -211,6 +211,15 @@ static void translate_set_upvalue(const translator *t)
     proceed(t, t->pc + 1);
 }
 
+static void translate_to_be_closed(const translator *t)
+{
+    uint32_t slot = slot_of(t, field_a(t->instruction));
+    graft->write_slots(t->builder, slot, 1);
+    require_done(t, CALL(t, mark_to_close, region_register(t, REGISTER_THREAD), slot_address(t, (int)slot)),
+                 "a variable cannot be closed");
+    proceed(t, t->pc + 1);
+}
+
 static graft_slot loaded_value(const translator *t)
 {
     vm_instruction instruction = t->instruction;
@@ -244,7 +253,7 @@ static void translate_other(const translator *t)
         close_frame_variables(t, a);
         proceed(t, t->pc + 1);
         break;
-    case OP_TBC: translate_slowly(t); break;
+    case OP_TBC: translate_to_be_closed(t); break;
     case OP_JMP: proceed(t, jump_target(t->instruction, t->pc)); break;
     case OP_TEST: finish_test(t, is_truthy(t, read_register(t, a))); break;
     case OP_TESTSET: translate_test_and_set(t); break;

@@ -71,6 +71,7 @@ enum { CLASSES_PER_FAMILY = 7, FIELD_GROUPS = 5, FIRST_FAMILY_CLASS = 9 };
     X(move_values,        "vppii",   0,               ALIAS_STACK, ALIAS_SLOTS)                               \
     X(copy_varargs,       "ipppi",   0,               ALIAS_SLOTS | ALIAS_FRAMES, ALIAS_STACK)                \
     X(open_frame,         "ppi",     0,               ALIAS_SLOTS | ALIAS_FRAMES, ALIAS_SLOTS | ALIAS_FRAMES) \
+    X(mark_to_close,      "ipp",     0,               GRAFT_ALIAS_ALL, ALIAS_FRAMES)                          \
     X(next_call,          "ppp",     GRAFT_COLD,      GRAFT_ALIAS_ALL, ALIAS_FRAMES | ALIAS_COLLECTOR)        \
     X(call_c_function,    "ipppii",  0,               GRAFT_ALIAS_ALL, GRAFT_ALIAS_ALL)                       \
     X(suspend_thread,     "vpppii",  0,               GRAFT_ALIAS_ALL, GRAFT_ALIAS_ALL)                       \

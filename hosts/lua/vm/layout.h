@@ -67,6 +67,13 @@ typedef struct vm_value {
     uint8_t tag;
 } vm_value;
 
+/* A stack slot on the list of variables to close. A longer gap is bridged by slots whose own gap is 0. */
+typedef struct vm_closing_slot {
+    vm_payload as;
+    uint8_t tag;
+    uint16_t gap; /* In slots, down to the one before it. */
+} __attribute__((may_alias)) vm_closing_slot;
+
 typedef struct vm_string {
     VM_OBJECT_HEADER;
     uint8_t extra; /* A long string sets it once `hash` is computed. */
