@@ -75,7 +75,7 @@ prints "signals" 'stopped\+' "${graft[@]}" "$work/signal.php"
 
 export GRAFT_HOT=1
 prints "on" '499500\+' "${graft[@]}" "$work/sum.php"
-GRAFT_REPORT=1 prints "the report" '485148512425.5\+.*/changing.php:[23]: \$x was an int, now a float.*' "${graft[@]}" "$work/changing.php"
+GRAFT_REPORT=1 prints "the report" '485148512425.5\+.*/changing.php:[23]: [$]x was an int, now a float.*' "${graft[@]}" "$work/changing.php"
 prints "switching" '10001\+' "${graft[@]}" "$work/switch.php"
 GRAFT=off prints "GRAFT=off" '499500GRAFT is off-' "${graft[@]}" "$work/sum.php"
 GRAFT_PLUGIN=$work/absent prints "no plugin" $'graft: cannot load[^\n]*\n499500the plugin[^\n]*-' "${graft[@]}" "$work/sum.php"
