@@ -59,7 +59,10 @@ enum graft_access_flags {
     GRAFT_IMMUTABLE = 1, /* the load gives the same value for as long as its address is in use */
     GRAFT_MAY_TRAP = 2,  /* may fault: never dropped, and never moved across a store */
     GRAFT_VOLATILE = 4,  /* done every time, as for a flag that a signal handler sets */
-    GRAFT_UNALIGNED = 8  /* the address may not be a multiple of the size (vectors never need be) */
+    GRAFT_UNALIGNED = 8, /* the address may not be a multiple of the size (vectors never need be) */
+    /* For a store to a union whose members are in different classes, which may then overlap as long as only
+     * the member last stored is loaded. It is done although its own class seems to hold the value already. */
+    GRAFT_UNION = 16
 };
 
 enum graft_guard_flags {

@@ -4,7 +4,7 @@
 
 enum {
     MAX_STACK_SLOT = 1 << 20,
-    ACCESS_FLAGS = GRAFT_IMMUTABLE | GRAFT_MAY_TRAP | GRAFT_VOLATILE | GRAFT_UNALIGNED
+    ACCESS_FLAGS = GRAFT_IMMUTABLE | GRAFT_MAY_TRAP | GRAFT_VOLATILE | GRAFT_UNALIGNED | GRAFT_UNION
 };
 
 static ir_type checked_type(graft_builder *builder, graft_type type)

@@ -1,7 +1,7 @@
 /* A function's storage, and the plain questions about it. */
 #include "core/ir/ir.h"
 
-enum { FIRST_CAPACITY = 256, MAX_ALIAS_SETS = 1 << 12 };
+enum { FIRST_CAPACITY = 256 };
 
 ir_function *ir_function_new(arena *arena, const char *name, const graft_signature *signature,
                              ir_type pointer_type)
@@ -67,11 +67,11 @@ uint16_t ir_access(ir_function *function, graft_aliases aliases, unsigned flags)
     uint32_t set = 0;
     while (set < function->alias_sets.count && function->alias_sets.items[set] != aliases)
         set++;
-    if (set == MAX_ALIAS_SETS)
+    if (set == IR_MAX_ALIAS_SETS)
         set = 0;
     else if (set == function->alias_sets.count)
         ARENA_PUSH(function->arena, function->alias_sets, aliases);
-    return (uint16_t)(flags << 12 | set);
+    return (uint16_t)(flags * IR_MAX_ALIAS_SETS + set);
 }
 
 graft_bits ir_constant_bits(const ir_function *function, ir_ref ref)

@@ -17,6 +17,7 @@ typedef graft_type ir_type;
 #define IR_ENTRY 1
 #define IR_TYPE_COUNT (GRAFT_F64X2 + 1)
 #define IR_MAX_INSTRUCTIONS (1u << 24)
+#define IR_MAX_ALIAS_SETS (1u << 11)
 
 typedef enum ir_op {
 #define GRAFT_OPCODE(number, name, ...) IR_##name = (number),
@@ -282,12 +283,12 @@ static inline ir_ref ir_snapshot_of(const ir_instruction *instruction)
 
 static inline unsigned ir_access_flags(const ir_instruction *access)
 {
-    return access->aux >> 12;
+    return access->aux / IR_MAX_ALIAS_SETS;
 }
 
 static inline graft_aliases ir_access_aliases(const ir_function *function, const ir_instruction *access)
 {
-    return function->alias_sets.items[access->aux & 0xfff];
+    return function->alias_sets.items[access->aux % IR_MAX_ALIAS_SETS];
 }
 
 static inline const graft_helper_info *ir_helper_of(const ir_function *function, const ir_instruction *call)

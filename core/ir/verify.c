@@ -322,7 +322,7 @@ static void check_instruction(const verifier *v, ir_instruction *instruction)
     case IR_FORM_LOAD:
     case IR_FORM_STORE:
         check_operand(v, "the address", instruction->a, function->pointer_type);
-        require(v, (instruction->aux & 0xfffu) < function->alias_sets.count, "no such alias set");
+        require(v, instruction->aux % IR_MAX_ALIAS_SETS < function->alias_sets.count, "no such alias set");
         break;
     case IR_FORM_CALL: check_call(v, instruction); break;
     case IR_FORM_GUARD:

@@ -260,7 +260,10 @@ void memory_store(ir_builder *b, ir_instruction store)
         normalise_address(b, &store);
         if (is_plain(&store)) {
             place at = place_of(b->function, &store);
-            ir_ref content = known_content(b, at, latest_write(b, at), ir_type_of(b->function, store.b));
+            ir_ref content =
+                ir_access_flags(&store) & GRAFT_UNION
+                    ? 0
+                    : known_content(b, at, latest_write(b, at), ir_type_of(b->function, store.b));
             if (content && range_refined(b, content) == range_refined(b, store.b))
                 return;
             drop_overwritten(b, at);

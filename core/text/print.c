@@ -171,7 +171,7 @@ static void print_operand(const printer *p, ir_ref ref, ir_type implied)
 
 static void print_flags(const printer *p, text_flag_words words, unsigned flags)
 {
-    for (unsigned bit = 0; bit < TEXT_FLAG_COUNT; bit++)
+    for (unsigned bit = 0; bit < TEXT_FLAG_COUNT && words[bit]; bit++)
         if (flags >> bit & 1)
             put(p, " %s", words[bit]);
 }

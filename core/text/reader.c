@@ -301,7 +301,7 @@ graft_bits text_read_value(text_reader *reader, ir_type type)
 
 bool text_accept_flag(text_reader *reader, text_flag_words words, unsigned *flags)
 {
-    for (unsigned bit = 0; bit < TEXT_FLAG_COUNT; bit++) {
+    for (unsigned bit = 0; bit < TEXT_FLAG_COUNT && words[bit]; bit++) {
         if (text_accept(reader, words[bit])) {
             *flags |= 1u << bit;
             return true;

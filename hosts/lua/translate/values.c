@@ -176,7 +176,7 @@ graft_slot load_as(const translator *t, graft_value place, graft_aliases familie
 void store_payload(const translator *t, graft_value place, graft_aliases families, graft_slot value)
 {
     if (value_types[value.type].payload_type != GRAFT_VOID)
-        graft->store(t->builder, place, 0, value.payload, payload_aliases(families, value.type), 0);
+        graft->store(t->builder, place, 0, value.payload, payload_aliases(families, value.type), GRAFT_UNION);
 }
 
 void store_value(const translator *t, graft_value place, graft_aliases families, graft_slot value)
