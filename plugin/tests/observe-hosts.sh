@@ -30,7 +30,7 @@ observe() {
     rm 'the "stäts".json'
 
     GRAFT_GDB=1 gdb -q -batch -nx -iex "set debug-file-directory" -ex 'set breakpoint pending on' -ex "break $function" -ex 'ignore 1 40' \
-        -ex run -ex backtrace --args "$@" >trace 2>&1
+        -ex run -ex backtrace --args env "$@" >trace 2>&1
     if grep -q ptrace trace; then skip "gdb may not trace processes here"; fi
     expect_match "$host: gdb names compiled code" trace "^#[0-9]+ .* in $name \("
     expect_match "$host: the backtrace passes through it" trace '^#[0-9]+ +(.* in )?(main|__libc_start_main[a-z_]*) '
