@@ -291,7 +291,11 @@ void translate_set(const translator *t)
     }
     graft_value outcome = CALL(t, quick_set, global_state(t), store.table, tag_of(t, store.key),
                                bits_of(t, store.key), tag_of(t, store.value), bits_of(t, store.value));
-    require_or_run_slowly(t, negate(t, outcome), store.routes & ROUTE_HANDLER, has_handler);
+    /* Where this holds the store is done, so the instruction must not be run again. */
+    if (store.routes & ROUTE_HANDLER)
+        require_or_run_slowly(t, negate(t, outcome), true, has_handler);
+    else
+        require_done(t, outcome, has_handler);
     proceed(t, t->pc + 1);
 }
 
