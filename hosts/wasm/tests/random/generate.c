@@ -186,7 +186,7 @@ static void address(int depth)
     masked(one_in(150) ? UINT32_MAX : one_in(50) ? 0xffff : 0x7f, depth);
 }
 
-/* Replaces NaN by 0, lane by lane. */
+/* Replaces NaN, whose bits wasm leaves open, by 0: lane by lane, and in the temporary too. */
 static void hide_nan(wasm_shape shape)
 {
     wasm_type type = shape == SHAPE_F32 ? WASM_F32 : shape == SHAPE_F64 ? WASM_F64 : WASM_V128;
@@ -202,6 +202,7 @@ static void hide_nan(wasm_shape shape)
            : shape == SHAPE_F32X4 ? F32X4_EQ
                                   : F64X2_EQ);
     opcode(type == WASM_V128 ? V128_AND : WASM_SELECT);
+    with_number(WASM_LOCAL_TEE, temporary(type));
 }
 
 static void row_immediates(const wasm_opcode *row)
