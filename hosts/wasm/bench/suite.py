@@ -13,7 +13,7 @@ HERE = Path(__file__).resolve().parent
 DEMO = {"base64", "prime_search", "register_vm"}
 WASMER = conda_package("wasmer")
 SYNTHESIS = (
-    "read_verilog /work/processor.v; chparam -set WIDTH 32 processor; "
+    "read_verilog /design/processor.v; chparam -set WIDTH 32 processor; "
     "synth -noabc -top processor;  write_verilog -noattr"
 )
 
@@ -69,7 +69,7 @@ def packaged_programs() -> list[Program]:
         yosys.install,
         Command(["node", HERE / "unpack-yosys.mjs", yosys.folder, share]),
     ]
-    folders = [f"{share}::/share", f"{HERE / 'programs'}::/work"]
+    folders = [f"{share}::/share", f"{HERE / 'programs'}::/design"]
     synthesis = runners(yosys.folder / "gen" / "yosys.core.wasm", ["-q", "-p", SYNTHESIS], folders)
     return [
         Program("esbuild_version", runners(bundler, ["--version"]), "0.27.2\n", [esbuild.install]),

@@ -22,8 +22,8 @@ cp "$jquery" "$work/input"
 like_node "default hot" --dir "$work/input::/" "$esbuild/esbuild.wasm" --minify /jquery.js
 
 node "$bench/unpack-yosys.mjs" "$yosys" "$work/share"
-like_node "default stress" --dir "$work/share::/share" --dir "$bench/programs::/work" "$yosys/gen/yosys.core.wasm" \
-    -q -p "read_verilog /work/processor.v; synth -noabc -top processor; write_verilog -noattr"
+like_node "default stress" --dir "$work/share::/share" --dir "$bench/programs::/design" "$yosys/gen/yosys.core.wasm" \
+    -q -p "read_verilog /design/processor.v; synth -noabc -top processor; write_verilog -noattr"
 
 build_c "$bench/programs/stb_image.c"
 like_node "default hot" "$work/stb_image.wasm"
