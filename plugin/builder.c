@@ -11,7 +11,10 @@
  * what is known, gains from having them sooner. */
 unsigned builder_flags(const graft_builder *builder)
 {
-    return opt_build_flags(settings.disabled_passes | (builder->walker ? 0 : OPT_RANGES | OPT_MEMORY));
+    if (builder->walker)
+        return opt_build_flags(settings.disabled_passes);
+    return opt_build_flags(settings.disabled_passes | OPT_RANGES | OPT_MEMORY) |
+           (builder->code->is_one_pass ? IR_BUILD_EXPAND : 0);
 }
 
 void builder_restart(graft_builder *builder, const graft_signature *signature)
@@ -186,6 +189,14 @@ static void set_cse_limit(graft_builder *builder, uint32_t instructions)
         builder->function->cse_limit = instructions;
 }
 
+static void set_thrifty(graft_builder *builder)
+{
+    if (error(builder, NULL) || builder->walker)
+        return;
+    builder->code->is_one_pass = true;
+    set_folding(builder, true);
+}
+
 static void set_position(graft_builder *builder, uint32_t position)
 {
     if (!error(builder, NULL) && !builder->walker)
@@ -226,6 +237,7 @@ void builder_export_lifetime(graft_api *api)
     api->give_up = give_up;
     api->set_folding = set_folding;
     api->set_cse_limit = set_cse_limit;
+    api->set_thrifty = set_thrifty;
     api->set_position = set_position;
     api->promise_no_nan = promise_no_nan;
     api->compile = compile_for_host;

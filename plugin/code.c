@@ -179,7 +179,8 @@ void code_compile(graft_code *code, ir_function *function)
     graft_engine *engine = code->engine;
     compile_options options = {
         .target = &settings.target,
-        .disabled_passes = settings.disabled_passes | (code->is_thrifty ? OPT_PEEL | OPT_HOIST : 0),
+        .disabled_passes = settings.disabled_passes | (code->is_thrifty ? OPT_PEEL | OPT_HOIST : 0) |
+                           (code->is_one_pass ? OPT_REPLAY : 0),
         .countdown = settings.public.stress ? (uintptr_t)&engine->stress_countdown : 0,
         .verify = settings.verify,
         .listing = settings.report || (settings.dump & DUMP_ASM),

@@ -13,8 +13,9 @@ typedef struct timed_line timed_line;
 struct graft_code {
     int32_t is_valid; /* compiled code reads this */
     bool is_retired, is_running;
-    bool is_thrifty;
-    uint32_t ticks; /* credited to it while it is thrifty */
+    bool is_thrifty;  /* a region that polls for ticks, to earn a full compilation */
+    bool is_one_pass; /* by set_thrifty */
+    uint32_t ticks;   /* credited to it while it is thrifty */
     graft_engine *engine;
     void *user;
     char *name;

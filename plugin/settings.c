@@ -67,11 +67,6 @@ static unsigned bit_among(const char *word, const char *const *words)
     return (1u << word_number(word, words)) >> 1;
 }
 
-static unsigned pass_bit(const char *word)
-{
-    return *word == '-' ? opt_pass_named(word + 1) : 0;
-}
-
 static unsigned dump_bit(const char *word)
 {
     return bit_among(word, (const char *const[]){"trace", "ir", "opt", "lower", "asm", "exits", NULL});
@@ -112,9 +107,9 @@ static bool parse_stress(char *value)
     return settings.public.stress;
 }
 
-static bool parse_passes(char *value)
+static bool parse_passes(char *value) /* NOLINT(readability-non-const-parameter): a parser's signature */
 {
-    return parse_list(value, pass_bit, &settings.disabled_passes);
+    return opt_read_passes(value, &settings.disabled_passes);
 }
 
 static bool parse_cpu(char *value) /* NOLINT(readability-non-const-parameter): a parser's signature */
@@ -181,8 +176,8 @@ void settings_load(void)
         {"GRAFT", "on or off", parse_switch, NULL, &settings.is_off},
         {"GRAFT_HOT", "a number of hits", parse_hot, NULL, NULL},
         {"GRAFT_STRESS", "exits or exits:SEED", parse_stress, NULL, NULL},
-        {"GRAFT_OPT", "a list of -fold, -cse, -memory, -ranges, -peel, -hoist, -select, -sink", parse_passes,
-         NULL, NULL},
+        {"GRAFT_OPT", "a list of -fold, -cse, -memory, -ranges, -peel, -hoist, -select, -sink, -replay",
+         parse_passes, NULL, NULL},
         {"GRAFT_CPU", "a list of processor features to hide, such as -avx2,-neon", parse_cpu, NULL, NULL},
         {"GRAFT_CODE_LIMIT", "a size of at least 4K, such as 64M", parse_code_limit, NULL, NULL},
         {"GRAFT_DUMP", "a list of trace, ir, opt, lower, asm, exits", parse_dump, NULL, NULL},

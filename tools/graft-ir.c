@@ -1,5 +1,6 @@
 /* graft-ir: prints any stage of an IR file, runs or evaluates it, or tests files by their comments. */
 #include "config.h"
+#include "core/opt/opt.h"
 #include "tools/program.h"
 #include "tools/test_file.h"
 
@@ -106,7 +107,7 @@ static int test(const test_settings *settings, char *const *paths, int count)
 static const char *set_up(program *program, test_settings *settings)
 {
     const char *passes = getenv("GRAFT_OPT");
-    if (!program_read_passes(passes, &settings->disabled_passes)) {
+    if (!opt_read_passes(passes, &settings->disabled_passes)) {
         fail("GRAFT_OPT", ": ", "not a list of passes such as -cse,-peel; ignored");
         settings->disabled_passes = 0;
     }

@@ -5,7 +5,6 @@
 #include "core/text/print.h"
 #include "tools/program_symbol.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -240,26 +239,6 @@ graft_address program_entry(program_symbol *function)
     return function->entry;
 }
 
-typedef struct annotation {
-    const compiled_code *code;
-    uint32_t next_origin;
-} annotation;
-
-static void annotate(void *user, FILE *out, size_t offset)
-{
-    annotation *state = user;
-    const compiled_code *code = state->code;
-    for (; state->next_origin < code->origin_count && code->origins[state->next_origin].offset <= offset;
-         state->next_origin++) {
-        ir_ref origin = code->origins[state->next_origin].instruction;
-        if (!origin || ir_has(ir_at(code->lowered, origin)->op, IR_FLOATS))
-            continue;
-        (void)fputs("; ", out);
-        text_print_instruction(out, code->lowered, origin);
-        (void)fputs("\n", out);
-    }
-}
-
 typedef struct printing {
     FILE *out;
     stage stage;
@@ -281,13 +260,11 @@ static void print(program *program, void *user)
             continue;
         text_print_symbol(job->out, symbol->text->helper.name);
         (void)fputs(":\n", job->out);
-        text_listing listing = {program->target.name,
-                                symbol->code.bytes,
-                                symbol->code.info->instruction_size,
-                                0,
-                                job->annotates ? annotate : NULL,
-                                &(annotation){&symbol->code, 0}};
-        const char *why_not = text_disassemble(job->out, &listing);
+        compiled_code code = symbol->code;
+        if (!job->annotates)
+            code.origin_count = 0;
+        const char *why_not =
+            text_disassemble(job->out, &(text_listing){program->target.name, &code, 0, NULL, NULL});
         if (why_not)
             arena_fail(&program->arena, GRAFT_ERROR_SYSTEM, "%s", why_not);
     }
@@ -296,21 +273,6 @@ static void print(program *program, void *user)
 bool program_print(program *program, FILE *out, stage stage, bool annotates)
 {
     return program_try(program, print, &(printing){out, stage, annotates});
-}
-
-bool program_read_passes(const char *list, unsigned *disabled)
-{
-    while (list && *(list += strspn(list, ", \t"))) {
-        char name[20] = "";
-        size_t length = strcspn(list, ", \t");
-        for (size_t i = 1; i < length && i < sizeof name; i++)
-            name[i - 1] = (char)tolower((unsigned char)list[i]);
-        if (*list != '-' || !opt_pass_named(name))
-            return false;
-        *disabled |= opt_pass_named(name);
-        list += length;
-    }
-    return true;
 }
 
 char *program_read_file(const char *path, size_t *length)

@@ -89,8 +89,6 @@ void outcome_print(FILE *out, const outcome *outcome);
 /* NULL, or in what way a run differs from the reference run. The text lasts until the next call. */
 const char *outcome_difference(const program *program, const outcome *reference, const outcome *found);
 
-/* Reads a list as in GRAFT_OPT, which may be NULL. Returns false if it names no pass. */
-bool program_read_passes(const char *list, unsigned *disabled);
 /* A file's bytes for free(), followed by a NUL; or NULL, with errno set. "-" is the standard input. */
 char *program_read_file(const char *path, size_t *length);
 

@@ -2,6 +2,7 @@
  * every target: on the evaluator at each stage, and as native code where this machine can run it.
  * A `; check` belongs to the `; cpu:` line above it, and sees the same code on any machine. */
 #include "tools/test_file.h"
+#include "core/opt/opt.h"
 
 #include "core/eval/lanes.h"
 #include "tools/program.h"
@@ -142,7 +143,7 @@ static void read_directives(test *test, char *lines)
             cpu = found.text;
         else if (found.kind == ONLY)
             test->only = found.text;
-        else if (found.kind == OPT && !program_read_passes(found.text, &test->disabled_passes))
+        else if (found.kind == OPT && !opt_read_passes(found.text, &test->disabled_passes))
             complain(test, number, "'%s' is no list of passes such as -cse, -peel\n", found.text);
     }
 }

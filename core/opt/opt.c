@@ -8,13 +8,29 @@
 
 #include <strings.h>
 
-unsigned opt_pass_named(const char *name)
+static unsigned pass_named(const char *name, size_t length)
 {
-    static const char *const names[] = {"fold", "cse", "memory", "ranges", "peel", "hoist", "select", "sink"};
+    static const char *const names[] = {"fold",  "cse",    "memory", "ranges", "peel",
+                                        "hoist", "select", "sink",   "replay"};
     for (unsigned i = 0; i < sizeof names / sizeof *names; i++)
-        if (strcasecmp(name, names[i]) == 0)
+        if (strlen(names[i]) == length && strncasecmp(name, names[i], length) == 0)
             return 1u << i;
     return 0;
+}
+
+bool opt_read_passes(const char *list, unsigned *disabled)
+{
+    unsigned passes = 0;
+    while (list && *(list += strspn(list, ", \t"))) {
+        size_t length = strcspn(list, ", \t");
+        unsigned pass = *list == '-' ? pass_named(list + 1, length - 1) : 0;
+        if (!pass)
+            return false;
+        passes |= pass;
+        list += length;
+    }
+    *disabled |= passes;
+    return true;
 }
 
 unsigned opt_build_flags(unsigned disabled)
@@ -24,11 +40,21 @@ unsigned opt_build_flags(unsigned disabled)
            (disabled & OPT_RANGES ? 0 : IR_BUILD_RANGES);
 }
 
+static bool has_flooring(const ir_function *function)
+{
+    for (ir_ref ref = 1; ref < function->count; ref++)
+        if (ir_at(function, ref)->op == IR_FLOOR_DIV || ir_at(function, ref)->op == IR_FLOOR_MOD)
+            return true;
+    return false;
+}
+
 ir_function *opt_run(ir_function *function, unsigned disabled)
 {
     ir_pass pass = {.build_flags = opt_build_flags(disabled)};
-    bool may_peel = !(disabled & (OPT_PEEL | OPT_CSE)) && loops_have_guards(function);
     ir_clean(function);
+    if ((disabled & OPT_REPLAY) && !has_flooring(function))
+        return function;
+    bool may_peel = !(disabled & (OPT_PEEL | OPT_CSE)) && loops_have_guards(function);
     /* What a loop writes decides what may leave it, so needless stores go first. Only after that pass are all
      * of a value's uses known, so sinking needs it too. */
     if (may_peel)

@@ -13,16 +13,18 @@ enum opt_pass {
     OPT_PEEL = 1 << 4,
     OPT_HOIST = 1 << 5,
     OPT_SELECT = 1 << 6,
-    OPT_SINK = 1 << 7
+    OPT_SINK = 1 << 7,
+    OPT_REPLAY = 1 << 8 /* without it, only what the function's own builder did is done */
 };
 
-/* The pass of that name, or 0. */
-unsigned opt_pass_named(const char *name);
+/* Adds the passes of a list such as "-cse, -peel", which may be NULL. If a word is no pass, adds none and
+ * returns false. */
+bool opt_read_passes(const char *list, unsigned *disabled);
 /* The builder's flags with those passes off. */
 unsigned opt_build_flags(unsigned disabled);
 
-/* Needs: verified SSA, analysed.  Leaves: a new function, analysed and cleaned, without floor_div or
- * floor_mod. */
+/* Needs: verified SSA, analysed.  Leaves: this function or a new one, analysed and cleaned, without floor_div
+ * or floor_mod. */
 ir_function *opt_run(ir_function *function, unsigned disabled);
 
 /* For GRAFT_STRESS: before each guard that can be resumed, counts *countdown down and takes the guard's exit,

@@ -1,5 +1,6 @@
 /* Capstone is opened anew for each listing, so there is no state for threads to share. */
 #include "core/text/disassemble.h"
+#include "core/text/print.h"
 
 #include <capstone.h>
 #include <dlfcn.h>
@@ -34,8 +35,8 @@ typedef struct capstone {
 static size_t print_one(FILE *out, const capstone *library, const text_listing *listing, size_t offset,
                         size_t unit)
 {
-    const uint8_t *bytes = (const uint8_t *)listing->code + offset;
-    size_t left = listing->size - offset;
+    const uint8_t *bytes = listing->code->bytes + offset;
+    size_t left = listing->code->info->instruction_size - offset;
     cs_insn *instruction = NULL;
     (void)fprintf(out, "  %6" PRIx64 ":  ", listing->address + offset);
     if (library->disassemble(library->handle, bytes, left, listing->address + offset, 1, &instruction)) {
@@ -52,6 +53,18 @@ static size_t print_one(FILE *out, const capstone *library, const text_listing *
     return size;
 }
 
+static void print_origin(FILE *out, const text_listing *listing, ir_ref origin)
+{
+    const ir_function *lowered = listing->code->lowered;
+    if (!origin || ir_has(ir_at(lowered, origin)->op, IR_FLOATS))
+        return;
+    if (listing->print_position)
+        listing->print_position(listing->user, out, lowered->positions[origin]);
+    (void)fputs("    ; ", out);
+    text_print_instruction(out, lowered, origin);
+    (void)fputc('\n', out);
+}
+
 static const char *print_listing(FILE *out, void *loaded, const architecture *machine,
                                  const text_listing *listing)
 {
@@ -64,9 +77,10 @@ static const char *print_listing(FILE *out, void *loaded, const architecture *ma
     if (!library.open || !library.disassemble || !library.free || !library.close ||
         library.open(machine->arch, machine->mode, &library.handle) != CS_ERR_OK)
         return "this Capstone cannot disassemble the target's code";
-    for (size_t offset = 0; offset < listing->size;) {
-        if (listing->annotate)
-            listing->annotate(listing->user, out, offset);
+    const compiled_code *code = listing->code;
+    for (size_t offset = 0, next = 0; offset < code->info->instruction_size;) {
+        for (; next < code->origin_count && code->origins[next].offset <= offset; next++)
+            print_origin(out, listing, code->origins[next].instruction);
         offset += print_one(out, &library, listing, offset, machine->unit);
     }
     library.close(&library.handle);

@@ -2,17 +2,16 @@
 #ifndef CORE_TEXT_DISASSEMBLE_H
 #define CORE_TEXT_DISASSEMBLE_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "core/compile.h"
+
 #include <stdio.h>
 
 typedef struct text_listing {
-    const char *target; /* "x86_64", "aarch64" or "arm" */
-    const void *code;
-    size_t size;
-    uint64_t address; /* shown for the first byte, and the base of branch targets */
-    /* Optional: called before the instruction at each offset, to print whole lines of its own. */
-    void (*annotate)(void *user, FILE *out, size_t offset);
+    const char *target;        /* "x86_64", "aarch64" or "arm" */
+    const compiled_code *code; /* its origins, if it has any, are shown as comments */
+    uint64_t address;          /* shown for the first byte, and the base of branch targets */
+    /* Optional: called with each origin's position, to print whole lines before it. */
+    void (*print_position)(void *user, FILE *out, uint32_t position);
     void *user;
 } text_listing;
 

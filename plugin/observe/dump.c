@@ -30,45 +30,31 @@ void dump_before_compiling(const ir_function *function, compile_options *options
 }
 
 typedef struct annotator {
-    const graft_code *code;
-    const compiled_code *compiled;
-    uint32_t next_origin;
+    const region_table *region;
     char place[PLACE_NAME_SIZE];
 } annotator;
 
-static void annotate(void *user, FILE *out, size_t offset)
+static void print_place(void *user, FILE *out, uint32_t position)
 {
     annotator *a = user;
-    const compiled_code *compiled = a->compiled;
-    while (a->next_origin < compiled->origin_count && compiled->origins[a->next_origin].offset <= offset) {
-        ir_ref origin = compiled->origins[a->next_origin++].instruction;
-        if (!origin)
-            continue;
-        if (a->code->region && !ir_has(ir_at(compiled->lowered, origin)->op, IR_FLOATS)) {
-            char place[PLACE_NAME_SIZE];
-            region_name_position(a->code->region, compiled->lowered->positions[origin], place);
-            if (strcmp(place, a->place) != 0)
-                fprintf(out, "; %s\n", (char *)memcpy(a->place, place, sizeof place));
-        }
-        fputs("    ; ", out);
-        text_print_instruction(out, compiled->lowered, origin);
-        fputc('\n', out);
-    }
+    char place[PLACE_NAME_SIZE];
+    region_name_position(a->region, position, place);
+    if (strcmp(place, a->place) != 0)
+        fprintf(out, "; %s\n", (char *)memcpy(a->place, place, sizeof place));
 }
 
 void dump_published(const graft_code *code, const compiled_code *compiled)
 {
     if (settings.dump)
         fprintf(stderr, "; compiled %s%s: %u instructions built, %u lowered, %u bytes\n", code->name,
-                code->is_thrifty ? " thriftily" : "", code->ir_size, compiled->lowered->count,
-                code->info->size);
+                code->is_thrifty || code->is_one_pass ? " thriftily" : "", code->ir_size,
+                compiled->lowered->count, code->info->size);
     if (!(settings.dump & DUMP_ASM))
         return;
     fprintf(stderr, "; ---- asm %s, %u bytes\n", code->name, code->info->size);
-    annotator a = {.code = code, .compiled = compiled};
-    const char *why_not = text_disassemble(stderr, &(text_listing){settings.target.name, compiled->bytes,
-                                                                   code->info->instruction_size,
-                                                                   (uintptr_t)code->address, annotate, &a});
+    text_listing listing = {settings.target.name, compiled, (uintptr_t)code->address,
+                            code->region ? print_place : NULL, &(annotator){.region = code->region}};
+    const char *why_not = text_disassemble(stderr, &listing);
     if (why_not)
         fprintf(stderr, "graft: cannot disassemble: %s\n", why_not);
 }

@@ -47,6 +47,29 @@ Test(building, a_variable_that_all_paths_agree_on_needs_no_parameter)
     cr_expect_eq(run(code, 0, 9), 505, "a variable that was never set reads as 0");
 }
 
+Test(building, thrifty_code_is_folded_only_as_it_is_built)
+{
+    setenv("GRAFT_DUMP", "opt", 1);
+    cr_redirect_stderr();
+    start();
+    graft_builder *b = new_binary();
+    api->set_thrifty(b);
+    graft_variable late = api->variable(b, GRAFT_I64);
+    graft_block arm = api->block(b, false), join = api->block(b, false);
+    api->set(b, late, api->integer(b, GRAFT_I64, 5));
+    api->branch(b, api->parameter(b, 0), arm, join, GRAFT_EVEN);
+    api->begin(b, arm);
+    api->jump(b, join);
+    api->begin(b, join);
+    graft_value quotient = api->op2k(b, GRAFT_FLOOR_DIV, api->parameter(b, 1), 7);
+    graft_code *code =
+        finish(b, api->op2(b, GRAFT_ADD, api->op2k(b, GRAFT_MUL, api->get(b, late), 101), quotient));
+    const char *dump = error_output();
+    cr_expect(strstr(dump, "mul i64 5, 101"), "%s", dump);
+    cr_expect_not(strstr(dump, "div"), "%s", dump);
+    cr_expect_eq(run(code, 1, -8), 503);
+}
+
 enum { VARIABLES = 6, BLOCKS = 9, FUEL = 24 };
 
 /* to = from * 3 + other, unless `to` is VARIABLES. Then the low bit of `tested` picks the next block. */

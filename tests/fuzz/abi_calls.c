@@ -233,7 +233,7 @@ static void step(session *s)
         keep(&s->values,
              byte(&s->input) % 4 ? api->stack_slot(b, below(&s->input, 64)) : api->stack_pointer(b));
         break;
-    case 12: api->set_folding(b, byte(&s->input) % 4); break;
+    case 12: byte(&s->input) % 3 ? api->set_folding(b, byte(&s->input) % 4) : api->set_thrifty(b); break;
     case 13:
         byte(&s->input) % 2 ? api->set_cse_limit(b, below(&s->input, 8))
                             : api->set_position(b, word(&s->input));

@@ -1,5 +1,6 @@
 /* random-ir: runs random programs on the evaluator as written, optimised and lowered, and as native code, and
  * shrinks those that disagree into files for graft-ir --test. */
+#include "core/opt/opt.h"
 #include "tests/random/generate.h"
 #include "tests/random/shrink.h"
 #include "tools/program.h"
@@ -105,7 +106,7 @@ static fault examine(tester *tester, const char *text, stage last)
                        .is_hasty = tester->is_hasty};
     char passes[100];
     if (sscanf(text, "; opt:%99[^\n]", passes) == 1)
-        program_read_passes(passes, &program.disabled_passes);
+        opt_read_passes(passes, &program.disabled_passes);
     fault fault = compare_stages(tester, &program, text, last);
     program_free(&program);
     return fault;
@@ -240,7 +241,7 @@ static void read_options(int argc, char **argv, tester *tester, campaign *campai
         misuse(why_not ? why_not : "unexpected ", why_not ? "" : argv[optind]);
     if (tester->is_hasty && (!tester->target.is_native || tester->last_stage != STAGE_CODE))
         misuse("--hasty needs code that this machine can run", "");
-    if (!program_read_passes(getenv("GRAFT_OPT"), &tester->disabled_passes))
+    if (!opt_read_passes(getenv("GRAFT_OPT"), &tester->disabled_passes))
         misuse("GRAFT_OPT is no list of passes", "");
     if (!campaign->count)
         campaign->count = campaign->seconds ? UINT64_MAX : 1000;

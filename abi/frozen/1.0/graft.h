@@ -235,6 +235,9 @@ typedef struct graft_api {
     void (*give_up)(graft_builder *builder, const char *why);           /* sets the sticky error */
     void (*set_folding)(graft_builder *builder, bool on); /* off: builds exactly what is asked */
     void (*set_cse_limit)(graft_builder *builder, uint32_t instructions); /* how far back a value is reused */
+    /* Before building: prefer compiling quickly. Values are folded and shared as they are built, and no more.
+     */
+    void (*set_thrifty)(graft_builder *builder);
     void (*set_position)(graft_builder *builder, uint32_t position); /* for unwind; regions set their own */
     void (*promise_no_nan)(graft_builder *builder);                  /* in any vector float comparison */
     /* Returns NULL on any error, which last_error() then gives until the engine's next compilation. */

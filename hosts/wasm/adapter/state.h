@@ -59,7 +59,7 @@ typedef struct {
     graft_engine *engine;
     wasm_store *store;
     const char *source;
-    uint32_t hot;
+    uint32_t hot, builds;
     bool is_stressed;
     function_state *last_built; /* keeps its analyses, since its other loops often follow */
     uintptr_t native_limit;
@@ -85,6 +85,7 @@ typedef struct {
     linkage *linkage;       /* for an entry, once the interpreter can call it */
     uint32_t first, end;    /* for a loop, the instructions that its code may cover */
     uint32_t marks_reached; /* among those, when last counted */
+    uint32_t batches;       /* of a loop's iterations, while it was cold */
     uint32_t builds;
     uint32_t position_count;
     WASM_ARRAY(inlined_frame) frames;
@@ -148,6 +149,6 @@ bool exits_catch_faults(adapter *a);
 const uint32_t *tier_loop_ends(wasm_function *function);
 
 /* translate.c. With `is_partial`, blocks that the interpreter has not reached become exits. */
-graft_code *translate_site(adapter *a, site *s, bool is_partial);
+graft_code *translate_site(adapter *a, site *s, bool is_partial, bool is_thrifty);
 
 #endif

@@ -11,10 +11,13 @@
 #include <sys/resource.h>
 
 enum {
-    BREAK_EVEN = 300,   /* compiling an instruction costs about what interpreting it this many times does */
-    BATCH = 30,         /* calls or iterations between two looks at a site */
-    MARKED_SIZE = 1000, /* bytes of body from which a function is compiled only as far as it was reached */
-    PARTIAL_BUILDS = 8, /* after which the whole function is compiled */
+    BREAK_EVEN = 300, /* compiling an instruction costs about what interpreting it this many times does */
+    UNMARKED_CALLS = 1000, /* the same for a whole function, of which most calls run only a part */
+    FIXED_COST = 20,       /* of any compilation, in instructions */
+    BATCH = 30,            /* calls or iterations between two looks at a site */
+    MARKED_SIZE = 1000,    /* bytes of body from which a function is compiled only as far as it was reached */
+    LARGE_FUNCTION = 150,  /* instructions, from which one with no busy loop is compiled thriftily */
+    PARTIAL_BUILDS = 8,    /* after which the whole function is compiled */
     LARGEST_LOOP_REGION = 3000, /* in instructions */
     STRESSED_LOOP_REGION = 150, /* so that small tests leave regions too */
     MARKS_IN_HUGE_BUILD = 700,
@@ -105,7 +108,6 @@ static void run_native(adapter *a, native_entry *entry, graft_address code, wasm
 
 /* In a huge function, a loop's code covers only the loops around it that are of moderate size. */
 static void choose_region(site *s)
-
 {
     const wasm_code *code = &s->function->code;
     bool can_leave_anywhere = code->instructions->opcode == WASM_MARK &&
@@ -126,9 +128,11 @@ static uint64_t cost_of_building(uint32_t marks)
 }
 
 /* Whether interpreting the function has cost what compiling it would, since any of it was last compiled.
- * Marks measure both sides; without them, each call or iteration counts as a run through all of it. */
+ * Marks measure both sides; without them, calls and iterations are counted. */
 static bool is_function_hot(const wasm_code *code)
 {
+    if (!code->marks_reached)
+        return code->marks_run >= UNMARKED_CALLS + UNMARKED_CALLS * FIXED_COST / code->count;
     return code->marks_run >= cost_of_building(code->marks_reached);
 }
 
@@ -157,6 +161,7 @@ static bool stays_cold(const adapter *a, site *s, int32_t *countdown)
     if (s->loop || !function->code.marks_reached)
         function->code.marks_run += BATCH;
     *countdown = BATCH;
+    s->batches++;
     if (s->loop && is_function_hot(&function->code) && function->countdown <= BATCH)
         function->countdown = 0;
     return true;
@@ -208,6 +213,19 @@ static void drop_analyses(function_state *state)
     state->liveness = (flow_liveness){0};
 }
 
+/* The module's own compiler has optimised it, so Graft's second pass gains little outside loops. */
+static bool deserves_effort(const site *s)
+{
+    const wasm_code *code = &s->function->code;
+    const function_state *state = s->function->data;
+    if (s->loop || code->count < LARGE_FUNCTION)
+        return true;
+    for (uint32_t i = 1; i <= code->loop_count; i++)
+        if (state->sites[i].site || state->sites[i].batches >= BREAK_EVEN / BATCH)
+            return true;
+    return false;
+}
+
 static graft_code *build(void *user, void *site_user)
 {
     adapter *a = user;
@@ -219,8 +237,10 @@ static graft_code *build(void *user, void *site_user)
     code->marks_run = 0;
     if (s->loop && !s->end)
         choose_region(s);
+    /* Under stress every other build is thrifty, so that both kinds are tested. */
+    bool is_thrifty = a->is_stressed ? a->builds++ % 2 : !deserves_effort(s);
     /* The plugin asks again once the exits of the last build have cost as much as a new one. */
-    return translate_site(a, s, code->marks_reached && s->builds++ < PARTIAL_BUILDS);
+    return translate_site(a, s, code->marks_reached && s->builds++ < PARTIAL_BUILDS, is_thrifty);
 }
 
 void wasm_adapter_attach(wasm_store *store, const char *source)

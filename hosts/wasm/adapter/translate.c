@@ -246,7 +246,7 @@ static void translate_from_entry(translator *t)
     translate_range(t, 0, function->code.count);
 }
 
-graft_code *translate_site(adapter *a, site *s, bool is_partial)
+graft_code *translate_site(adapter *a, site *s, bool is_partial, bool is_thrifty)
 {
     wasm_function *function = s->function;
     const linkage *l = linkage_of(a, function);
@@ -256,6 +256,8 @@ graft_code *translate_site(adapter *a, site *s, bool is_partial)
         l ? a->api->builder_new(a->engine, name, s->loop ? &a->loops.native : &l->native) : NULL;
     if (!b)
         return NULL;
+    if (is_thrifty)
+        a->api->set_thrifty(b);
     translator t = {a->api,
                     b,
                     a,

@@ -21,7 +21,7 @@
 
 static inline bool wasm_array_grow(void *items_address, uint32_t *capacity, uint64_t needed, size_t item_size)
 {
-    uint64_t count = needed + needed / 2 + 16;
+    uint64_t count = needed + needed / 2 + (*capacity ? 16 : 0);
     void *items;
     memcpy(&items, items_address, sizeof items);
     items = count * item_size <= INT32_MAX ? realloc(items, count * item_size) : NULL;

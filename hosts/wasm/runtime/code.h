@@ -20,19 +20,23 @@ typedef union {
 /* Besides the rows of opcodes.def (to = a OP b), prepared code holds:
  *
  *   a row plus WASM_IMMEDIATE   b is the second operand itself, sign-extended
- *   a load or a store           a is the address, c the offset; b is the value, or the vector that takes a
- * lane v128.const, i8x16.shuffle   c is where the sixteen bytes lie in the file COPY_32, COPY_64, COPY_128 to
- * = a CONSTANT                    to = the bits c:b SELECT, v128.bitselect      to = c ? a : b BR, BR_IF,
- * BR_UNLESS        test a; go c instructions forward, or back if it is negative. The conditional
- *                               ones count in `to` how often they went, and in b how often they did not
- * BR_TABLE                    b
- * + 1 BR instructions follow, and a picks one RETURN                      the b results begin at a CALL
- * function c, with the arguments at a; b counts the calls CALL_INDIRECT               element b of table
- * `to`, whose type must be c; the arguments are at a LOOP, MARK                  checkpoints, where tiers can
- * change: the operand stack is b high, and its types begin at a in `types`. A LOOP is loop number c, and
- * counts down `to` GLOBAL_GET, GLOBAL_SET      global c REF_IS_NULL, REF_FUNC       to = whether a is null;
- * to = function c the bulk instructions       the operands, and then the result, begin at a; b and c are the
- * immediates */
+ *   a load or a store           a is the address, c the offset; b is the value, or the vector for a lane
+ *   v128.const, i8x16.shuffle   c is where the sixteen bytes lie in the file
+ *   COPY_32, COPY_64, COPY_128  to = a
+ *   CONSTANT                    to = the bits c:b
+ *   SELECT, v128.bitselect      to = c ? a : b
+ *   BR, BR_IF, BR_UNLESS        test a; go c instructions forward, or back if it is negative. The
+ *                               conditional ones count in `to` how often they went, in b how often not
+ *   BR_TABLE                    b + 1 BR instructions follow, and a picks one
+ *   RETURN                      the b results begin at a
+ *   CALL                        function c, with the arguments at a; b counts the calls
+ *   CALL_INDIRECT               element b of table `to`, whose type must be c; the arguments are at a
+ *   LOOP, MARK                  checkpoints, where tiers can change: the operand stack is b high, and its
+ *                               types begin at a in `types`. A LOOP is loop number c, and counts down `to`
+ *   GLOBAL_GET, GLOBAL_SET      global c
+ *   REF_IS_NULL, REF_FUNC       to = whether a is null; to = function c
+ *   the bulk instructions       the operands, and then the result, begin at a; b and c are the immediates
+ */
 enum {
     WASM_COPY_32 = WASM_OPCODE_COUNT,
     WASM_COPY_64,
