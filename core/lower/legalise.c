@@ -69,12 +69,21 @@ static bool visit(ir_rewriter *rewriter, ir_ref old, ir_ref *result)
     return true;
 }
 
+/* The builder of any rewrite mends these. */
+static bool has_stray_count(const ir_function *function, const ir_instruction *instruction)
+{
+    return instruction->op <= IR_USHL_SAT && ir_ops[instruction->op].form == IR_FORM_SHIFT &&
+           ir_is_constant(function, instruction->b) &&
+           (uint64_t)ir_constant_value(function, instruction->b) - 1 >= ir_lane_bits(instruction->type) - 1;
+}
+
 ir_function *legalise(ir_function *function, const target *target)
 {
     for (uint32_t i = 0; i < function->order.count; i++) {
         const ir_block *block = ir_block_at(function, function->order.items[i]);
         for (ir_ref ref = block->first; ref < block->last; ref++)
-            if (!is_legal(target, function, ir_at(function, ref)))
+            if (!is_legal(target, function, ir_at(function, ref)) ||
+                has_stray_count(function, ir_at(function, ref)))
                 return ir_rewrite(function, &(ir_pass){IR_BUILD_LOWERING, (void *)target, .visit = visit});
     }
     return function;

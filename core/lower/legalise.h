@@ -12,7 +12,8 @@
 #include "core/code/target.h"
 
 /* Needs: analysed SSA without saturating integer operations that the target lacks.
- * Leaves: only legal scalar operations; the same function if it had no others. */
+ * Leaves: only legal scalar operations, and constant shift counts only from 1 to below the lane's width; the
+ * same function if that held already. */
 ir_function *legalise(ir_function *function, const target *target);
 
 #endif

@@ -68,7 +68,8 @@ ir_ref fold_instruction(ir_builder *b, ir_instruction *instruction)
         return 0;
     canonicalise(b, instruction);
     ir_ref result = ir_is_constant(function, instruction->a) ? compute(b, instruction) : 0;
-    if (result || (ir_is_vector(ir_type_of(function, instruction->a)) && instruction->op != IR_BITCAST))
+    bool is_on_vectors = ir_is_vector(ir_type_of(function, instruction->a)) && instruction->op != IR_BITCAST;
+    if (result || (is_on_vectors && ir_ops[instruction->op].form != IR_FORM_SHIFT))
         return result;
     fold_case c = {b,
                    function,
@@ -81,7 +82,7 @@ ir_ref fold_instruction(ir_builder *b, ir_instruction *instruction)
                    ir_is_constant(function, instruction->b),
                    ir_constant_value(function, instruction->b)};
     result = apply(fold_identities[c.op], &c);
-    if (!result && (b->flags & IR_BUILD_FOLD))
+    if (!result && !is_on_vectors && (b->flags & IR_BUILD_FOLD))
         result = apply(fold_rewrites[c.op], &c);
     if (!result && (b->flags & IR_BUILD_EXPAND) && c.op >= IR_SDIV && c.op <= IR_FLOOR_MOD)
         result = fold_division(&c);

@@ -247,6 +247,23 @@ static void write_typed(generator *g, unsigned op, ir_type result, const ir_type
     }
 }
 
+/* A value that only lowering finds to be constant, so that the stages before it choose forms for a variable.
+ */
+static void write_late_constant(generator *g, ir_type type)
+{
+    ir_type lane = ir_lane_type(type);
+    value narrow = pick_value(g, GRAFT_I16);
+    value late = define(g, GRAFT_I32, "ssub_overflows %n, %n", narrow, narrow);
+    if (!ir_is_integer(lane))
+        return;
+    if (lane != GRAFT_I32)
+        late = define(g, lane, "%s.%t %n", lane < GRAFT_I32 ? "trunc" : "zext", lane, late);
+    if (percent(g, 70))
+        late = define(g, lane, "add %n, %k", late, lane);
+    if (type != lane)
+        define(g, type, "splat.%t %n", type, late);
+}
+
 void write_operation(generator *g)
 {
     static const uint8_t common[] = {IR_ADD, IR_ADD, IR_SUB,  IR_MUL,  IR_AND,   IR_OR,     IR_XOR,  IR_SHL,
@@ -260,6 +277,8 @@ void write_operation(generator *g)
                 operands[3];
         ir_type result = is_wanted(g, op) ? type_operation(g, op, type, operands) : GRAFT_VOID;
         if (result != GRAFT_VOID) {
+            if (g->groups & GROUP_NARROW && percent(g, 3))
+                write_late_constant(g, operands[operands[1] && percent(g, 75)]);
             write_typed(g, op, result, operands);
             return;
         }
