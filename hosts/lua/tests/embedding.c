@@ -1,9 +1,10 @@
 /* Graft inside a C program that embeds Lua. Each test runs in a process of its own. */
+#include "hosts/lua/tests/sampling.h"
+
 #include <criterion/criterion.h>
 #include <dlfcn.h>
 #include <lauxlib.h>
 #include <lualib.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,23 +12,6 @@
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
-
-/* Runs until sampling has made its own loop native, which takes a few ticks. */
-static const char get_hot[] =
-    "local function spin() local sum = 0 for i = 1, 30000 do sum = sum + #{i} end return sum end\n"
-    "local graft = require 'graft'\n"
-    "local before, turns = graft.statistics().entries, 0\n"
-    "repeat assert(spin() == 30000) turns = turns + 1\n"
-    "until turns >= 20 and graft.statistics().entries > before or os.clock() > 30\n"
-    "return os.clock() <= 30 and 1 or 0";
-
-static void sample(void)
-{
-    unsetenv("GRAFT");
-    unsetenv("GRAFT_HOT");
-    setenv("GRAFT_PLUGIN", BUILD_FOLDER "/.libs/libgraft.so", 1);
-    setenv("LUA_CPATH_5_4", BUILD_FOLDER "/hosts/lua/.libs/?.so", 1);
-}
 
 static void compile_at_once(void)
 {
@@ -72,38 +56,6 @@ static void assert_level_since(long before)
         cr_assert_lt(resident_kilobytes() - before, 4096);
 }
 
-static void *get_hot_in(void *state)
-{
-    lua_State *L = state ? state : with_graft(luaL_newstate());
-    lua_Integer was_compiled = run(L, get_hot);
-    if (!state)
-        lua_close(L);
-    return was_compiled ? L : NULL;
-}
-
-Test(embedding, a_state_on_each_of_eight_threads, .init = sample)
-{
-    pthread_t threads[8];
-    for (int index = 0; index < 8; index++)
-        cr_assert_eq(pthread_create(&threads[index], NULL, get_hot_in, NULL), 0);
-    for (int index = 0; index < 8; index++) {
-        void *result;
-        cr_assert(pthread_join(threads[index], &result) == 0 && result);
-    }
-}
-
-Test(embedding, a_state_moves_between_threads, .init = sample)
-{
-    lua_State *L = with_graft(luaL_newstate());
-    for (int turn = 0; turn < 3; turn++) {
-        pthread_t thread;
-        void *result;
-        cr_assert(pthread_create(&thread, NULL, get_hot_in, L) == 0 && pthread_join(thread, &result) == 0 &&
-                  result);
-    }
-    lua_close(L);
-}
-
 /* Closing a state also unloads the module, as far as Lua knows. */
 Test(embedding, ten_thousand_states_leave_nothing_behind, .init = compile_at_once)
 {
@@ -126,7 +78,9 @@ Test(embedding, the_plugin_is_unloaded_and_loaded_again, .init = sample)
 {
     for (int turn = 0; turn < 3; turn++) {
         void *plugin = dlopen(getenv("GRAFT_PLUGIN"), RTLD_NOW);
-        cr_assert(plugin && get_hot_in(NULL));
+        lua_State *L = with_graft(luaL_newstate());
+        cr_assert(plugin && run(L, get_hot));
+        lua_close(L);
         cr_assert_eq(dlclose(plugin), 0);
         for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 50;)
             ;
