@@ -131,6 +131,9 @@ local STATEMENTS = {
   "do local probe = $a see(debug.getlocal(1, 1)) see(debug.getinfo(1, 'l').currentline, debug.getinfo(1, 't').istailcall, probe) end",
   "see(debug.traceback('here', 1):match('[^\\n]*\\n[^\\n]*\\n[^\\n]*'))",
 }
+-- No call comes between these, so the optimiser sees all of a run's loads and stores, through names that may alias.
+local PLACES = { "p.x", "q.x", "p.y", "q.y", "p[1]", "q[1]", "p[k]", "q[k]", "p[2]", "a", "b", "$A", "$T.x", "$T[1]" }
+local STORED = { "nil", "true", "1", "2.5", "'s'", "p", "k", "$I", "$N" }
 local LOOPS = {
   { "for %s = 1, $i % 5 do", "i" }, { "for %s = $k, -3, -2 do", "i" }, { "for %s = 0.5, $k do", "n" },
   { "for %s = 1, 6, $i % 3 + 1 do", "i" }, { "for _, %s in ipairs({ $n, $n, $n }) do", "n" },
@@ -223,9 +226,24 @@ return function(seed)
     end))
   end
 
+  local function stores()
+    local places = { any(PLACES), any(PLACES), any(PLACES), any(PLACES), "a" }
+    for index, place in ipairs(places) do places[index] = expand(place, 0) end
+    local lines = { expand("do local p, k, a, b = $t, $k, $a local q = $c and p or $T for _ = 1, 2 do", 1) }
+    for index = 2, 3 + random(6) do
+      local to, other = any(places), any(places)
+      local value = any { other, other, expand(any(STORED), 0) }
+      lines[index] = any { "%s = %s", "%s = %s", "if b then %s = %s end", "b = %s %s = %s %s = b" }
+      lines[index] = lines[index]:find("^b") and lines[index]:format(to, to, value, to) or lines[index]:format(to, value)
+    end
+    return table.concat(lines, ";\n") .. (" end see(b, %s) end"):format(table.concat(places, ", "))
+  end
+
   local function statement(depth)
-    local choice = random(depth > 0 and 14 or 10)
-    if choice <= 3 then
+    local choice = random(depth > 0 and 15 or 11) - 1
+    if choice == 0 then
+      return stores()
+    elseif choice <= 3 then
       local kind = any { "i", "i", "n", "n", "s", "t", "m", "a" }
       local value = expression(kind, depth < 0 and 1 or 2)
       return ("local %s = %s"):format(declare(kind), value)
