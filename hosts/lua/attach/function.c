@@ -34,18 +34,14 @@ site *site_of_trampoline(function *self, const vm_instruction *inside)
     return &self->sites[(inside - trampoline_of(self, self->sites)) / TRAMPOLINE_LENGTH];
 }
 
+static int compare_with_site(const void *pc, const void *place)
+{
+    return *(const int *)pc - ((const site *)place)->pc;
+}
+
 site *loop_site_at(function *self, int pc)
 {
-    for (int low = 1, high = self->site_count; low < high;) {
-        int middle = (low + high) / 2;
-        if (self->sites[middle].pc == pc)
-            return &self->sites[middle];
-        if (self->sites[middle].pc < pc)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NULL;
+    return bsearch(&pc, self->sites + 1, (size_t)self->site_count - 1, sizeof(site), compare_with_site);
 }
 
 const pc_facts *facts_of(function *self)

@@ -237,19 +237,15 @@ unit *unit_of(const zend_function *function)
     return known ? known : unit_new(&function->op_array);
 }
 
+static int compare_with_site(const void *pc, const void *place)
+{
+    return (int)(*(const uint32_t *)pc - ((const site *)place)->pc);
+}
+
 site *unit_site(unit *owner, uint32_t pc)
 {
-    uint32_t low = 0, high = owner->site_count;
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (owner->sites[middle].pc == pc)
-            return &owner->sites[middle];
-        if (owner->sites[middle].pc < pc)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return owner->entry.pc == pc ? &owner->entry : NULL;
+    site *found = bsearch(&pc, owner->sites, owner->site_count, sizeof *found, compare_with_site);
+    return found || owner->entry.pc != pc ? found : &owner->entry;
 }
 
 static zend_never_inline site *find_site(const zend_execute_data *frame, recent_site *recent)
