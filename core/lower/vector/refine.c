@@ -2,29 +2,15 @@
  * leave. */
 #include "core/lower/vector/rules.h"
 
-/* Wraps a constant count or index at `limit`. Returns false if it is no constant, or already below that. */
-static bool wrap_constant(lowering *l, ir_ref *value, unsigned limit)
-{
-    if (!ir_is_constant(l->function, *value))
-        return false;
-    uint64_t number = (uint64_t)ir_constant_value(l->function, *value);
-    *value = integer(l, GRAFT_I32, (int64_t)(number % limit));
-    return number >= limit;
-}
-
-static ir_ref count_in_range(lowering *l, const operation *o)
-{
-    operation wrapped = *o;
-    if (wrap_constant(l, &wrapped.y, ir_lane_bits(o->type)))
-        return vector_emit(l, wrapped);
-    return vector_is_zero(l->function, o->y) ? o->x : 0;
-}
-
 static ir_ref index_in_range(lowering *l, const operation *o)
 {
     operation wrapped = *o;
     ir_ref *index = o->op == IR_EXTRACT_LANE ? &wrapped.y : &wrapped.z;
-    return wrap_constant(l, index, vector_lane_count(o->type)) ? vector_emit(l, wrapped) : 0;
+    uint64_t number = (uint64_t)ir_constant_value(l->function, *index), lanes = vector_lane_count(o->type);
+    if (!ir_is_constant(l->function, *index) || number < lanes)
+        return 0;
+    *index = integer(l, GRAFT_I32, (int64_t)(number % lanes));
+    return vector_emit(l, wrapped);
 }
 
 static ir_ref double_inversion(lowering *l, const operation *o)
@@ -59,8 +45,6 @@ static ir_ref select_of_constant(lowering *l, const operation *o)
 }
 
 const vector_rule vector_refinement_rules[] = {
-    {IR_SHL, IR_SAR, "count modulo the width", count_in_range},
-    {IR_SSHL_SAT, IR_USHL_SAT, "count modulo the width", count_in_range},
     {IR_EXTRACT_LANE, IR_INSERT_LANE, "index modulo the lanes", index_in_range},
     {IR_NOT, IR_NOT, "two inversions cancel", double_inversion},
     {IR_AND, IR_AND, "and-not", and_with_inverse},
