@@ -309,6 +309,7 @@ intptr_t dispatch_property_read(zend_execute_data *frame, const zend_op *opline,
     zend_execute_data *hook = EG(current_execute_data);
     if (hook == frame)
         return distance;
+    hook->opline = hook->func->op_array.opcodes; /* a VM with global registers has it only there */
     dispatch_finish(hook);
     zend_vm_stack_free_call_frame(hook);
     return EG(exception) ? 0 : (intptr_t)sizeof *opline;

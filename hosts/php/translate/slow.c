@@ -87,7 +87,7 @@ static graft_value run_handler(void)
                                pointer(vm_handler_function(here.opline, here.opcode))};
     helper runner = HELPER_RUN_HANDLER;
 #if PHP_VERSION_ID >= 80400
-    if (here.opcode == ZEND_FETCH_OBJ_R)
+    if (here.opcode == ZEND_FETCH_OBJ_R || here.opcode == ZEND_FETCH_OBJ_FUNC_ARG)
         runner = HELPER_RUN_PROPERTY_READ;
 #endif
     return graft->call(here.builder, helpers[runner], 0, arguments, NULL);
