@@ -104,6 +104,21 @@ install_debian() {
     return 1
 }
 
+# open_private_apt STATE deb|deb-src [OPTION...]: sets the array $apt to an apt-get for the main part of this
+# machine's Debian sources. It keeps all that it knows and downloads in STATE, and so needs no privileges.
+open_private_apt() {
+    local state=$1
+    apt=(apt-get -q -y -o "Dir::State=$state" -o "Dir::State::status=$state/status" -o "Dir::Cache=$state"
+        -o "Dir::Etc::sourceparts=$state/none" -o "Dir::Etc::sourcelist=$state/sources.list"
+        -o Dir::Cache::pkgcache=packages.bin -o Acquire::Languages=none -o Acquire::Retries=3
+        -o Debug::NoLocking=true "${@:3}")
+    mkdir -p "$state"/{lists/partial,archives/partial,none} && : >"$state/status" || return
+    apt-get indextargets --no-release-info --format "$2 \$(REPO_URI) \$(RELEASE) \$(COMPONENT)" \
+        'Identifier: Packages' | awk '$2 ~ /debian/ && $4 == "main"' | sort -u >"$state/sources.list"
+    [ -s "$state/sources.list" ] || { say "Debian's archive is not among apt's sources" && return 1; }
+    "${apt[@]}" update
+}
+
 # install_for PURPOSE...
 install_for() {
     local packages

@@ -5,24 +5,10 @@
 sysroot_packages=(libc6-dev libstdc++6 libffi-dev libxxhash-dev libcapstone-dev libpcre2-dev
     lua5.4 liblua5.4-dev php-cli)
 
-# This machine's sources that are Debian's own: others seldom serve ARM.
-debian_sources() {
-    # shellcheck disable=SC2016 # apt expands these
-    apt-get indextargets --no-release-info --format 'deb $(REPO_URI) $(RELEASE) $(COMPONENT)' \
-        'Identifier: Packages' | awk '$2 ~ /debian/ && $4 == "main"' | sort -u
-}
-
 # download_packages ARCHITECTURE STATE: leaves them in STATE/archives.
 download_packages() {
-    local state=$2 php
-    local apt=(apt-get -q -y -o "APT::Architecture=$1" -o "APT::Architectures=$1" -o "Dir::State=$state"
-        -o "Dir::State::status=$state/status" -o "Dir::Cache=$state" -o "Dir::Etc::sourceparts=$state/none"
-        -o "Dir::Etc::sourcelist=$state/sources.list" -o Dir::Cache::pkgcache=packages.bin
-        -o Acquire::Languages=none -o Acquire::Retries=3 -o Debug::NoLocking=true)
-    mkdir -p "$state"/{lists/partial,archives/partial,none} && : >"$state/status" || return
-    debian_sources >"$state/sources.list"
-    [ -s "$state/sources.list" ] || die "a sysroot needs apt, with Debian's archive among its sources"
-    "${apt[@]}" update &&
+    local state=$2 php apt
+    open_private_apt "$state" deb -o "APT::Architecture=$1" -o "APT::Architectures=$1" &&
         "${apt[@]}" --download-only --no-install-recommends install "${sysroot_packages[@]}" || return
     # PHP's headers come alone, since their package depends on a whole tool chain.
     php=$(basename "$state"/archives/php[0-9]*-cli_*.deb)

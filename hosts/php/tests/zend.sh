@@ -7,18 +7,12 @@
 # shellcheck source=hosts/php/tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# Uses an apt state of its own, made from the system's Debian sources, and so needs no privileges.
 # shellcheck disable=SC2317 # called through fill_once
 fetch_source() {
-    local folder=$1 state=$work/apt package
+    local folder=$1 state=$work/apt package apt
     package=php$("${php[@]}" -r 'echo PHP_MAJOR_VERSION, ".", PHP_MINOR_VERSION;')
-    mkdir -p "$folder" "$state"/{lists/partial,cache,none} || return
-    # shellcheck disable=SC2016 # apt expands these
-    apt-get indextargets --no-release-info --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' |
-        grep -E "/debian/? $(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release) main\$" | sort -u >"$state/sources.list"
-    local apt=(apt-get -o "Dir::State=$state" -o "Dir::Cache=$state/cache"
-        -o "Dir::Etc::SourceList=$state/sources.list" -o "Dir::Etc::SourceParts=$state/none")
-    (cd "$state" && quietly "${apt[@]}" update && quietly "${apt[@]}" source --download-only "$package") &&
+    mkdir -p "$folder" && open_private_apt "$state" deb-src &&
+        (cd "$state" && "${apt[@]}" source --download-only "$package") &&
         tar -xf "$state/$package"_*.orig.tar.xz -C "$folder" --strip-components=1 --wildcards \
             --no-wildcards-match-slash '*/Zend/tests' '*/tests/lang' '*/run-tests.php'
 }
