@@ -208,8 +208,8 @@ typedef struct graft_api {
     graft_helper *(*helper_new)(graft_engine *engine, const graft_helper_info *info);
 
     /* Calls tick(user), in a signal handler on the calling thread, about 250 times per second of that
-     * thread's CPU time, also after fork. Calling it again moves the ticks to the calling thread; NULL stops
-     * them. */
+     * thread's CPU time, also after fork; less often while the host keeps releasing functions that never
+     * repaid compiling. Calling it again moves the ticks to the calling thread; NULL stops them. */
     bool (*sample)(graft_engine *engine, void (*tick)(void *user));
     /* Tells the report that a tick found the interpreter here. */
     void (*sampled)(graft_function *function, uint32_t pc);

@@ -170,6 +170,7 @@ static graft_error publish(graft_code *code, const uint8_t *bytes)
     engine->codes[rank] = code;
     engine->code_count++;
     code->address = address;
+    effort_note_code(code);
     code->made = code->last_entered = ++engine->clock;
     return GRAFT_OK;
 }

@@ -58,6 +58,7 @@ void function_release(graft_function *function)
         return;
     profiles *all = &function->engine->profiles;
     uint32_t index = (uint32_t)function->id;
+    effort_note_release(function);
     sites_free(function);
     assumption_break(&function->exists);
     all->entries[index] = (function_entry){NULL, all->entries[index].generation + 1, all->first_free};

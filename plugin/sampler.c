@@ -1,6 +1,7 @@
 /* One timer per thread, on that thread's CPU clock, raises a real-time signal that nobody else handles.
  * The handler ticks each engine that the thread has. It only tries the thread's lock, so it never waits. */
 #include "plugin/engine.h"
+#include "plugin/observe/machine.h"
 #include "plugin/settings.h"
 
 #include <errno.h>
@@ -11,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { TICK_NANOSECONDS = 4000000, SIGNALS_LEFT_ALONE = 6 };
+enum { TICK_NANOSECONDS = SAMPLER_TICK_US * 1000, SIGNALS_LEFT_ALONE = 6 };
 
 /* Tickers are reused and never freed, because a signal that names one may still be on its way. */
 struct ticker {
@@ -37,10 +38,10 @@ static void handle(int number, siginfo_t *info, void *context)
     int saved_errno = errno;
     for (list_link *link = t->samplers.next; link != &t->samplers; link = link->next) {
         graft_engine *engine = LIST_MEMBER(link, graft_engine, sampler.link);
-        atomic_store_explicit(&engine->effort.has_tick, 1, memory_order_relaxed);
+        bool is_heeded = effort_note_tick(engine, (uintptr_t)MACHINE_PC((const ucontext_t *)context));
         if (settings.report)
             timing_tick(engine, context);
-        if (engine->sampler.tick)
+        if (is_heeded && engine->sampler.tick)
             engine->sampler.tick(engine->host.user);
     }
     errno = saved_errno;

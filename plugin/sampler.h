@@ -5,6 +5,8 @@
 #include "graft.h"
 #include "plugin/list.h"
 
+enum { SAMPLER_TICK_US = 4000 };
+
 typedef struct ticker ticker;
 
 typedef struct sampler {

@@ -113,7 +113,9 @@ static graft_code *build(graft_site *site, bool is_for_interpreter)
 static void compile_site(graft_site *site, bool is_for_interpreter)
 {
     graft_engine *engine = site->info.function->engine;
+    uint64_t before = engine->effort.compiling;
     graft_code *code = build(site, is_for_interpreter);
+    site->compile_us += (uint32_t)(engine->effort.compiling - before);
     if (code) {
         code->site = site;
         code->user = site->info.user;
@@ -215,7 +217,10 @@ graft_action site_called(graft_site *site)
 {
     if (!site->info.function->engine->is_enabled)
         return GRAFT_INTERPRET;
-    return site->code ? GRAFT_ENTER : warm(site, NATIVE_CALL_WEIGHT, false);
+    if (site->code)
+        return GRAFT_ENTER;
+    return effort_heeds_call(site->info.function->engine) ? warm(site, NATIVE_CALL_WEIGHT, false)
+                                                          : GRAFT_INTERPRET;
 }
 
 static uint32_t failures_to_bear(const graft_site *site)

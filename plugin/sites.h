@@ -12,7 +12,8 @@ struct graft_site {
     graft_site *next; /* of the function's */
     uint32_t hits, threshold;
     uint32_t entries, failures; /* of its present code */
-    uint64_t warm_since;        /* when the timed part of its warm-up began, or 0 */
+    uint32_t compile_us;
+    uint64_t warm_since; /* when the timed part of its warm-up began, or 0 */
     uint8_t compilations, setbacks, traces;
     bool is_building;
     bool deserves_effort; /* is compiled fully, not thriftily */

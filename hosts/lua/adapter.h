@@ -92,6 +92,14 @@ enum {
  * sources. */
 enum { BRIDGE_ANCHOR = NAME_COUNT + UINT8_MAX + 1, FIRST_PATTERN_ANCHOR, CACHED_PATTERNS = 256 };
 
+/* A Proto that compiled code has called, but that is not adopted yet. */
+typedef struct stranger {
+    const vm_proto *proto;
+    unsigned calls;
+} stranger;
+
+enum { STRANGERS = 251 };
+
 typedef struct adapter {
     block_pool *pool; /* NULL until the program has run for a while, and under an embedder's allocator. */
     vm_global *global;
@@ -111,6 +119,7 @@ typedef struct adapter {
     bool is_called_from_c; /* Has callback.c ever run a region? */
     bool has_credit;       /* With the collector; see wants_step. */
     int calls_to_watch;
+    stranger strangers[STRANGERS];
 
     lua_State *recorded_thread;
     int last_result_count;
@@ -249,6 +258,11 @@ void disguise_in_libraries(lua_State *L);
 /* module.c */
 void detach(adapter *self);
 extern const char adapter_key;
+
+static inline stranger *stranger_for(adapter *self, const void *proto)
+{
+    return &self->strangers[(uintptr_t)proto % STRANGERS];
+}
 
 /* 5.4.3 leaves a coroutine's old status while it closes its variables, and takes a hook then to have yielded.
  */

@@ -1,4 +1,4 @@
-/* The sampler across fork, and among a host's own signals. */
+/* The sampler across fork, among a host's own signals, and after wasted work. */
 #include "tests/abi/fixture.h"
 #include "tests/abi/working.h"
 
@@ -21,6 +21,47 @@ Test(sampler, code_and_ticks_survive_fork)
     int status;
     cr_expect(waitpid(child, &status, 0) == child && status == 0);
     cr_expect(run(code, 1, 2) == 2 && compiles_and_runs(api, engine, 9));
+}
+
+static graft_code *build_identity(void *user, void *site_user)
+{
+    (void)user, (void)site_user;
+    graft_builder *b = new_binary();
+    return finish(b, api->parameter(b, 0));
+}
+
+static graft_site *new_site(graft_function **function, uint32_t hits)
+{
+    static graft_address slot;
+    *function =
+        api->function_new(engine, &(graft_function_info){.size = sizeof(graft_function_info), .length = 1});
+    return api->site_new(
+        &(graft_site_info){sizeof(graft_site_info), .hits = hits, .function = *function, .slot = &slot});
+}
+
+static int calls_until_compiled(void)
+{
+    graft_function *function;
+    graft_site *site = new_site(&function, 400);
+    int calls = 1;
+    while (api->site_called(site) != GRAFT_ENTER && calls < 100000)
+        calls++;
+    return calls;
+}
+
+Test(sampler, work_wasted_on_dropped_functions_delays_compiling_others)
+{
+    static atomic_uint ticks;
+    start_with((graft_host){.user = &ticks, .build = build_identity});
+    cr_assert(api->sample(engine, count_tick));
+    cr_expect_eq(calls_until_compiled(), 100);
+    graft_function *dropped;
+    graft_site *site = new_site(&dropped, INT32_MAX);
+    for (int hit = 0; hit < 1000000; hit++)
+        api->site_hit(site);
+    api->function_release(dropped);
+    cr_expect_eq(calls_until_compiled(), 1700);
+    cr_expect(gets_ticks(&ticks));
 }
 
 static void ignore(int number)

@@ -15,6 +15,7 @@
 
 /* Trampolines need more stack than the bytecode does, which must not change where it overflows. */
 enum { STACK_MARGIN = 100000 };
+enum { CALLS_BEFORE_ADOPTION = 16 };
 
 static void keep_spare(adapter *self, vm_call *call)
 {
@@ -316,6 +317,15 @@ int enter_site(lua_State *L)
     return resume_at(self, L, frame->saved_pc);
 }
 
+/* Adopting a function slows it until it is compiled, so one that is seldom called is left to the sampler.
+ * Protos that share an entry share their count. */
+static bool is_called_often(adapter *self, const vm_proto *proto)
+{
+    stranger *known = stranger_for(self, proto);
+    known->proto = proto;
+    return self->is_eager || ++known->calls % CALLS_BEFORE_ADOPTION == 0;
+}
+
 /* The caller has left a vararg callee's arguments adjusted, as its entry site expects. */
 int32_t call_idle_function(lua_State *L, vm_call *call, vm_value *base)
 {
@@ -324,7 +334,8 @@ int32_t call_idle_function(lua_State *L, vm_call *call, vm_value *base)
     adapter *self = adapter_of(L);
     L->call = call;
     call->saved_pc = (callee ? callee->body : proto->code) + (proto->is_vararg ? 1 : 0);
-    callee = callee ? callee : take_interest(self, proto, call);
+    if (!callee && is_called_often(self, proto))
+        callee = take_interest(self, proto, call);
     L->top = call->top;
     graft_action action = callee ? graft->site_called(callee->sites[0].handle) : GRAFT_INTERPRET;
     if (action == GRAFT_RECORD)

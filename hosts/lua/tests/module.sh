@@ -47,6 +47,12 @@ else
     fail "the report: $(cat "$work/stderr")"
 fi
 
+run_chunks='local sum = 0
+    repeat spin(1000) until graft.statistics().entries > 0
+    for i = 1, 20000 do sum = sum + load("local n = 0 for i = 1, 300 do n = n + 1 end return n")() end'
+GRAFT_HOT=0 GRAFT_STATS=$work/stats.json prints "chunks that run once" 6000000 "$load $spin $run_chunks print(sum)"
+check "few of them are recorded" test "$(statistic "$work/stats.json" recorded)" -lt 1000000
+
 # The program sends the signal itself, through a shell that waits for the word, so nothing is timed.
 for endless in 'while true do n = n + 1 if n == 90000 then alarm() end end' \
     'local function f(d) n = n + 1 if n == 90000 then alarm() end return d > 0 and f(d - 1) + f(d - 1) or 1 end f(60)'; do

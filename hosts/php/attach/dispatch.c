@@ -259,7 +259,7 @@ static zend_always_inline uint32_t call_on_stack(zend_execute_data *caller, zend
     if (callee->func->type == ZEND_INTERNAL_FUNCTION) {
         call_internal_function(caller, callee, result);
     } else {
-        call_script_function(unit_of(callee->func), callee, result);
+        call_script_function(unit_find(callee->func), callee, result);
         release_context(callee);
     }
     zend_vm_stack_free_call_frame(callee);
