@@ -175,7 +175,9 @@ typedef enum graft_action {
     GRAFT_INTERPRET,
     GRAFT_RECORD, /* interpret, calling record() before each bytecode */
     GRAFT_ENTER,  /* the site's slot holds code */
-    GRAFT_DISARM /* the interpreter loses by stopping here. The slot may still hold code for native callers */
+    GRAFT_DISARM, /* the interpreter loses by stopping here. The slot may still hold code for native callers
+                   */
+    GRAFT_PAUSE   /* interpret; the function's sites need not be hit again until a tick finds it */
 } graft_action;
 
 typedef struct graft_fact {
@@ -208,10 +210,10 @@ typedef struct graft_api {
     graft_helper *(*helper_new)(graft_engine *engine, const graft_helper_info *info);
 
     /* Calls tick(user), in a signal handler on the calling thread, about 250 times per second of that
-     * thread's CPU time, also after fork; less often while the host keeps releasing functions that never
-     * repaid compiling. Calling it again moves the ticks to the calling thread; NULL stops them. */
+     * thread's CPU time, also after fork; less often while compiling does not pay. Calling it again moves the
+     * ticks to the calling thread; NULL stops them. */
     bool (*sample)(graft_engine *engine, void (*tick)(void *user));
-    /* Tells the report that a tick found the interpreter here. */
+    /* A tick found the interpreter here: for the report, and to choose what deserves compiling. */
     void (*sampled)(graft_function *function, uint32_t pc);
 
     /* Bracket each call from the interpreter into compiled code, so that running code is never freed. `frame`
@@ -325,6 +327,8 @@ typedef struct graft_api {
     graft_action (*site_hit)(graft_site *site);
     /* Compiled code found the site's slot idle. May compile, sooner than site_hit would. */
     graft_action (*site_called)(graft_site *site);
+    /* Compiled code called a function that has no sites. Returns whether it is worth making them now. */
+    bool (*stranger_called)(graft_engine *engine);
 
     /* Recording. record() notes that a bytecode is about to run, and returns false when the trace is long
      * enough; record_end() ends a trace early. Traces follow calls and returns, and all merge into one

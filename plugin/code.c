@@ -170,7 +170,7 @@ static graft_error publish(graft_code *code, const uint8_t *bytes)
     engine->codes[rank] = code;
     engine->code_count++;
     code->address = address;
-    effort_note_code(code);
+    ledger_note_code(&engine->ledger, address, size);
     code->made = code->last_entered = ++engine->clock;
     return GRAFT_OK;
 }

@@ -1,10 +1,7 @@
 /* A large program has hundreds of lukewarm sites, and compiling each fully would cost more than all of them
  * gain. So a site is compiled thriftily unless its hits came thick and fast, and fully once the ticks that
  * find it running are worth several times that work. Over all sites, compiling is held to a share of the
- * program's own time.
- *
- * A program may also keep making code and dropping it before that work has paid. While the work on dropped
- * functions exceeds the time that compiled code has run, few ticks and calls are heeded. */
+ * program's own time. */
 #include "plugin/effort.h"
 #include "plugin/code.h"
 #include "plugin/engine.h"
@@ -27,16 +24,6 @@ enum {
     LARGEST_INLINED = 800 /* in instructions, roughly */
 };
 
-enum {
-    NS_PER_RECORDED = 200, /* what a recorded bytecode and a hit cost a host, roughly */
-    NS_PER_HIT = 50,
-    WASTE_ALLOWANCE_US = 5000,
-    WASTE_SHARE = 100,   /* of the running time, which is forgiven */
-    WASTE_THINNING = 17, /* a prime, so as not to keep step with the program */
-    MOST_WASTE_US = 50000,
-    MOST_GAIN_US = 1000000,
-};
-
 uint64_t effort_cpu_time(void)
 {
     struct timespec now;
@@ -48,6 +35,7 @@ void effort_charge(graft_engine *engine, uint64_t started)
 {
     uint64_t spent = effort_cpu_time() - started;
     engine->effort.compiling += spent;
+    ledger_add(&engine->ledger, (int64_t)spent * LEDGER_PER_US);
     statistics_add(&engine->counters, COUNT_COMPILE_US, (uintptr_t)spent);
 }
 
@@ -91,53 +79,6 @@ bool effort_is_thrifty(const graft_site *site)
     if (settings.public.hot)
         return settings.public.stress && (engine->code_count + site->compilations) % 2;
     return !site->deserves_effort && engine->sampler.tick && engine->sampler.ticker;
-}
-
-void effort_note_code(const graft_code *code)
-{
-    effort *all = &code->engine->effort;
-    uintptr_t start = (uintptr_t)code->address;
-    if (!all->lowest_code || start < all->lowest_code)
-        all->lowest_code = start;
-    if (start + code->info->size > all->highest_code)
-        all->highest_code = start + code->info->size;
-}
-
-/* A tick in between may be lost, which matters little. */
-static void add_waste(effort *all, int64_t microseconds)
-{
-    int64_t waste = all->waste + microseconds;
-    all->waste = (int)(waste > MOST_WASTE_US ? MOST_WASTE_US : waste < -MOST_GAIN_US ? -MOST_GAIN_US : waste);
-}
-
-static bool is_wasteful(const effort *all)
-{
-    return all->waste > WASTE_ALLOWANCE_US && !settings.public.hot;
-}
-
-void effort_note_release(const graft_function *function)
-{
-    int64_t nanoseconds = 0;
-    for (uint32_t pc = 0; function->places && pc < function->length; pc++)
-        nanoseconds += (int64_t)function->places[pc].count * NS_PER_RECORDED;
-    for (const graft_site *site = function->sites; site; site = site->next)
-        nanoseconds += (int64_t)site->hits * NS_PER_HIT + (int64_t)site->compile_us * 1000;
-    add_waste(&function->engine->effort, nanoseconds / 1000);
-}
-
-bool effort_note_tick(graft_engine *engine, uintptr_t pc)
-{
-    effort *all = &engine->effort;
-    atomic_store_explicit(&all->has_tick, 1, memory_order_relaxed);
-    bool is_compiled = pc >= all->lowest_code && pc < all->highest_code;
-    add_waste(all, is_compiled ? -SAMPLER_TICK_US : -SAMPLER_TICK_US / WASTE_SHARE);
-    return !is_wasteful(all) || ++all->ticks % WASTE_THINNING == 0;
-}
-
-bool effort_heeds_call(graft_engine *engine)
-{
-    return !engine->sampler.tick || !is_wasteful(&engine->effort) ||
-           ++engine->effort.calls % WASTE_THINNING == 0;
 }
 
 /* Returns whether the code has now earned a full compilation, and is given up for it. */

@@ -9,10 +9,6 @@
 typedef struct effort {
     atomic_int has_tick; /* set by the sampler; thrifty code polls it */
     uint64_t compiling;  /* all the time spent on that */
-    /* Microseconds spent on functions that are gone, less what compiled code has gained. */
-    atomic_int waste;
-    unsigned ticks, calls; /* counted while there is waste */
-    _Atomic uintptr_t lowest_code, highest_code;
 } effort;
 
 /* The calling thread's, in microseconds. */
@@ -25,14 +21,6 @@ void effort_note_hits(graft_site *site, uint32_t before);
 /* Whether a hot site may be compiled now. If not, takes some of its hits away, to ask again later. */
 bool effort_may_compile(graft_site *site);
 bool effort_is_thrifty(const graft_site *site);
-
-void effort_note_code(const graft_code *code);
-void effort_note_release(const graft_function *function);
-/* In the sampler's handler: accounts for a tick that interrupted `pc`, and returns whether the host gets it.
- */
-bool effort_note_tick(graft_engine *engine, uintptr_t pc);
-/* Whether a call from compiled code counts toward compiling its callee. */
-bool effort_heeds_call(graft_engine *engine);
 
 /* i32 (graft_code *): thrifty code calls it when it finds has_tick set, and exits if it gives 0. */
 extern const graft_helper_info effort_tick_helper;

@@ -5,6 +5,7 @@
 #include "core/code/code.h"
 #include "core/ir/arena.h"
 #include "plugin/effort.h"
+#include "plugin/ledger.h"
 #include "plugin/list.h"
 #include "plugin/observe/timing.h"
 #include "plugin/profile.h"
@@ -49,6 +50,7 @@ struct graft_engine {
     counters counters;
     timing timing;
     effort effort;
+    ledger ledger;
 
     int32_t stress_countdown;
     uint64_t stress_state;

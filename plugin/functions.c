@@ -49,6 +49,7 @@ graft_function *function_new(graft_engine *engine, const graft_function_info *gi
                                  .slot_count = info.slot_count,
                                  .exists.what = "a function that was freed"};
     list_init(&function->exists.dependents);
+    ledger_add(&engine->ledger, LEDGER_PER_FUNCTION);
     return entry->function = function;
 }
 
@@ -58,7 +59,6 @@ void function_release(graft_function *function)
         return;
     profiles *all = &function->engine->profiles;
     uint32_t index = (uint32_t)function->id;
-    effort_note_release(function);
     sites_free(function);
     assumption_break(&function->exists);
     all->entries[index] = (function_entry){NULL, all->entries[index].generation + 1, all->first_free};
@@ -68,6 +68,13 @@ void function_release(graft_function *function)
     free(function->places);
     free(function->facts);
     free(function);
+}
+
+void function_sampled(graft_function *function, uint32_t pc)
+{
+    if (function)
+        function->was_sampled = true;
+    timing_interpreted(function, pc);
 }
 
 uint64_t function_id(const graft_function *function)

@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { MOST_NEW_FUNCTIONS = 48 }; /* in one trace */
+
 const profile_place *profile_at(const graft_function *function, uint32_t pc)
 {
     static const profile_place unseen;
@@ -28,6 +30,7 @@ void profile_begin_trace(graft_engine *engine, uint32_t patience, uint32_t most_
     all->previous = NULL;
     all->patience = all->full_patience = patience;
     all->steps_left = most_steps;
+    all->new_functions = 0;
 }
 
 void profile_end_trace(graft_engine *engine)
@@ -61,10 +64,14 @@ bool profile_record(graft_function *function, uint32_t pc)
     }
     all->patience--;
     all->steps_left--;
+    ledger_add(&function->engine->ledger, LEDGER_PER_RECORDED);
     if (all->previous == function)
         note_edge(&function->places[all->previous_pc], pc);
     else if (all->previous && function->recorded_length && pc > function->entry_pc)
         function->makes_calls = true;
+    /* A dispatcher can lead a trace through thousands of functions, and each costs its host to keep. */
+    if (!function->recorded_length && ++all->new_functions == MOST_NEW_FUNCTIONS)
+        all->steps_left = 0;
     if (!function->recorded_length || pc < function->entry_pc)
         function->entry_pc = pc;
     all->previous = function;

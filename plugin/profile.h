@@ -33,7 +33,8 @@ struct graft_function {
     uint32_t recorded_length; /* how many of its bytecodes have run */
     uint32_t entry_pc;        /* the lowest of those */
     bool makes_calls;         /* a trace has come back to it from another function */
-    profile_place *places;    /* NULL until it is first recorded */
+    bool was_sampled;
+    profile_place *places; /* NULL until it is first recorded */
     profile_fact *facts;
     uint32_t fact_count, fact_capacity;
     graft_site *sites;
@@ -52,11 +53,12 @@ typedef struct profiles {
     /* The trace under way. It ends when it has taught nothing new for a while. */
     graft_function *previous;
     uint32_t previous_pc;
-    uint32_t patience, full_patience, steps_left;
+    uint32_t patience, full_patience, steps_left, new_functions;
 } profiles;
 
 graft_function *function_new(graft_engine *engine, const graft_function_info *given);
 void function_release(graft_function *function);
+void function_sampled(graft_function *function, uint32_t pc);
 uint64_t function_id(const graft_function *function);
 void *function_find(graft_engine *engine, uint64_t id);
 void profiles_free(graft_engine *engine);

@@ -38,10 +38,13 @@ static void handle(int number, siginfo_t *info, void *context)
     int saved_errno = errno;
     for (list_link *link = t->samplers.next; link != &t->samplers; link = link->next) {
         graft_engine *engine = LIST_MEMBER(link, graft_engine, sampler.link);
-        bool is_heeded = effort_note_tick(engine, (uintptr_t)MACHINE_PC((const ucontext_t *)context));
+        atomic_store_explicit(&engine->effort.has_tick, 1, memory_order_relaxed);
+        bool is_heeded =
+            engine->sampler.tick &&
+            ledger_heeds_tick(&engine->ledger, (uintptr_t)MACHINE_PC((const ucontext_t *)context));
         if (settings.report)
             timing_tick(engine, context);
-        if (is_heeded && engine->sampler.tick)
+        if (is_heeded)
             engine->sampler.tick(engine->host.user);
     }
     errno = saved_errno;

@@ -17,10 +17,12 @@ enum {
     FIRST_TRACE_HITS = 256,
     LONGEST_WAIT_FOR_OUTER = 16, /* times the threshold */
     NATIVE_CALL_WEIGHT = 4,      /* a call that finds no code unwinds all its native callers */
+    HITS_PER_PAUSE = 10000,
     LOOP_PATIENCE = 1000,
     FUNCTION_PATIENCE = 400,
     EXIT_PATIENCE = 200,
     LONGEST_TRACE = 20000,
+    LONGEST_TRACE_IN_DEBT = 1000,
     TESTING_TRACE = 60, /* with GRAFT_HOT, so that short programs still reach compiled code */
     MAX_COMPILATIONS = 16,
     MAX_SETBACKS = 12,
@@ -113,9 +115,7 @@ static graft_code *build(graft_site *site, bool is_for_interpreter)
 static void compile_site(graft_site *site, bool is_for_interpreter)
 {
     graft_engine *engine = site->info.function->engine;
-    uint64_t before = engine->effort.compiling;
     graft_code *code = build(site, is_for_interpreter);
-    site->compile_us += (uint32_t)(engine->effort.compiling - before);
     if (code) {
         code->site = site;
         code->user = site->info.user;
@@ -133,7 +133,8 @@ static void compile_site(graft_site *site, bool is_for_interpreter)
 
 static void begin_trace(graft_engine *engine, uint32_t patience)
 {
-    profile_begin_trace(engine, patience, settings.public.hot ? TESTING_TRACE : LONGEST_TRACE);
+    uint32_t longest = ledger_is_in_debt(&engine->ledger) ? LONGEST_TRACE_IN_DEBT : LONGEST_TRACE;
+    profile_begin_trace(engine, patience, settings.public.hot ? TESTING_TRACE : longest);
 }
 
 /* Traces are spread over the warm-up, to meet rare paths before they cost a second compilation. A site that
@@ -181,6 +182,7 @@ static graft_action warm(graft_site *site, uint32_t weight, bool is_for_interpre
         return GRAFT_INTERPRET;
     graft_engine *engine = site->info.function->engine;
     uint32_t before = site->hits;
+    ledger_add(&engine->ledger, (int64_t)weight * LEDGER_PER_HIT);
     if (before < INT32_MAX)
         site->hits += settings.public.hot ? 1 : weight;
     if (!engine->host.build)
@@ -198,11 +200,35 @@ static graft_action warm(graft_site *site, uint32_t weight, bool is_for_interpre
     return site->code ? GRAFT_ENTER : site->is_given_up ? GRAFT_DISARM : GRAFT_INTERPRET;
 }
 
+static bool has_any_code(const graft_function *function)
+{
+    for (const graft_site *site = function->sites; site; site = site->next)
+        if (site->code)
+            return true;
+    return false;
+}
+
+/* Hits slow the interpreter, so a long wait is counted in the ticks that end each pause. */
+static bool pauses(graft_site *site)
+{
+    const graft_function *function = site->info.function;
+    const ledger *account = &function->engine->ledger;
+    bool waits_long =
+        site->setbacks && site->hits + HITS_PER_PAUSE < site->threshold && ledger_is_kept(account);
+    bool is_unproven = !function->was_sampled && !site->compilations && ledger_is_in_debt(account);
+    if (site->is_given_up || (!waits_long && !is_unproven) || has_any_code(function))
+        return false;
+    site->hits += waits_long ? HITS_PER_PAUSE : 0;
+    return true;
+}
+
 graft_action site_hit(graft_site *site)
 {
     graft_engine *engine = site->info.function->engine;
     if (!engine->is_enabled)
         return GRAFT_INTERPRET;
+    if (!site->code && pauses(site))
+        return GRAFT_PAUSE;
     graft_action action = site->code || site->is_too_short ? GRAFT_ENTER : warm(site, 1, true);
     if (site->is_too_short)
         return GRAFT_DISARM;
@@ -219,8 +245,13 @@ graft_action site_called(graft_site *site)
         return GRAFT_INTERPRET;
     if (site->code)
         return GRAFT_ENTER;
-    return effort_heeds_call(site->info.function->engine) ? warm(site, NATIVE_CALL_WEIGHT, false)
-                                                          : GRAFT_INTERPRET;
+    return ledger_heeds_call(&site->info.function->engine->ledger) ? warm(site, NATIVE_CALL_WEIGHT, false)
+                                                                   : GRAFT_INTERPRET;
+}
+
+bool stranger_called(graft_engine *engine)
+{
+    return engine->is_enabled && ledger_admits_stranger(&engine->ledger);
 }
 
 static uint32_t failures_to_bear(const graft_site *site)

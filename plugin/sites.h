@@ -12,8 +12,7 @@ struct graft_site {
     graft_site *next; /* of the function's */
     uint32_t hits, threshold;
     uint32_t entries, failures; /* of its present code */
-    uint32_t compile_us;
-    uint64_t warm_since; /* when the timed part of its warm-up began, or 0 */
+    uint64_t warm_since;        /* when the timed part of its warm-up began, or 0 */
     uint8_t compilations, setbacks, traces;
     bool is_building;
     bool deserves_effort; /* is compiled fully, not thriftily */
@@ -24,6 +23,7 @@ struct graft_site {
 graft_site *site_new(const graft_site_info *given);
 graft_action site_hit(graft_site *site);
 graft_action site_called(graft_site *site);
+bool stranger_called(graft_engine *engine);
 /* Frees a function's sites without touching their data slots. */
 void sites_free(graft_function *function);
 bool sites_enable(graft_engine *engine, bool on);

@@ -92,14 +92,6 @@ enum {
  * sources. */
 enum { BRIDGE_ANCHOR = NAME_COUNT + UINT8_MAX + 1, FIRST_PATTERN_ANCHOR, CACHED_PATTERNS = 256 };
 
-/* A Proto that compiled code has called, but that is not adopted yet. */
-typedef struct stranger {
-    const vm_proto *proto;
-    unsigned calls;
-} stranger;
-
-enum { STRANGERS = 251 };
-
 typedef struct adapter {
     block_pool *pool; /* NULL until the program has run for a while, and under an embedder's allocator. */
     vm_global *global;
@@ -119,7 +111,6 @@ typedef struct adapter {
     bool is_called_from_c; /* Has callback.c ever run a region? */
     bool has_credit;       /* With the collector; see wants_step. */
     int calls_to_watch;
-    stranger strangers[STRANGERS];
 
     lua_State *recorded_thread;
     int last_result_count;
@@ -164,6 +155,7 @@ bool can_adopt(const adapter *self, const vm_proto *proto, const vm_call *except
 function *adopt(adapter *self, vm_proto *proto, const vm_call *except);
 void release_function(function *self);
 void arm_function(function *self);
+void hide_function(function *self);
 void hide_functions(adapter *self);
 void switch_site_off(function *self, site *place);
 const vm_instruction *trampoline_of(const function *self, const site *place);
@@ -258,11 +250,6 @@ void disguise_in_libraries(lua_State *L);
 /* module.c */
 void detach(adapter *self);
 extern const char adapter_key;
-
-static inline stranger *stranger_for(adapter *self, const void *proto)
-{
-    return &self->strangers[(uintptr_t)proto % STRANGERS];
-}
 
 /* 5.4.3 leaves a coroutine's old status while it closes its variables, and takes a hook then to have yielded.
  */

@@ -1,4 +1,4 @@
-/* The sampler across fork, among a host's own signals, and after wasted work. */
+/* The sampler across fork, among a host's own signals, and in debt. */
 #include "tests/abi/fixture.h"
 #include "tests/abi/working.h"
 
@@ -30,37 +30,47 @@ static graft_code *build_identity(void *user, void *site_user)
     return finish(b, api->parameter(b, 0));
 }
 
-static graft_site *new_site(graft_function **function, uint32_t hits)
+static graft_function *new_function(void)
+{
+    return api->function_new(engine,
+                             &(graft_function_info){.size = sizeof(graft_function_info), .length = 1});
+}
+
+static graft_site *new_site(graft_function *function, uint32_t hits)
 {
     static graft_address slot;
-    *function =
-        api->function_new(engine, &(graft_function_info){.size = sizeof(graft_function_info), .length = 1});
     return api->site_new(
-        &(graft_site_info){sizeof(graft_site_info), .hits = hits, .function = *function, .slot = &slot});
+        &(graft_site_info){sizeof(graft_site_info), .hits = hits, .function = function, .slot = &slot});
 }
 
 static int calls_until_compiled(void)
 {
-    graft_function *function;
-    graft_site *site = new_site(&function, 400);
+    graft_site *site = new_site(new_function(), 400);
     int calls = 1;
     while (api->site_called(site) != GRAFT_ENTER && calls < 100000)
         calls++;
     return calls;
 }
 
-Test(sampler, work_wasted_on_dropped_functions_delays_compiling_others)
+Test(sampler, work_that_is_not_repaid_pauses_all_but_sampled_functions)
 {
     static atomic_uint ticks;
     start_with((graft_host){.user = &ticks, .build = build_identity});
-    cr_assert(api->sample(engine, count_tick));
+    cr_assert(api->sample(engine, count_tick) && gets_ticks(&ticks));
     cr_expect_eq(calls_until_compiled(), 100);
-    graft_function *dropped;
-    graft_site *site = new_site(&dropped, INT32_MAX);
-    for (int hit = 0; hit < 1000000; hit++)
-        api->site_hit(site);
-    api->function_release(dropped);
+
+    graft_function *sampled = new_function();
+    graft_site *never_hot = new_site(sampled, INT32_MAX);
+    api->sampled(sampled, 0);
+    for (int hit = 0; hit < 2000000; hit++)
+        (void)api->site_hit(never_hot);
+    cr_expect_eq(api->site_hit(new_site(new_function(), 1)), GRAFT_PAUSE);
+    cr_expect_eq(api->site_hit(new_site(sampled, 1)), GRAFT_ENTER);
     cr_expect_eq(calls_until_compiled(), 1700);
+    int admitted = 0;
+    for (int call = 0; call < 10000; call++)
+        admitted += api->stranger_called(engine);
+    cr_expect_eq(admitted, 1, "that of the last tick before the debt");
     cr_expect(gets_ticks(&ticks));
 }
 

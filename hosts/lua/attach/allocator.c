@@ -80,8 +80,6 @@ static __attribute__((noinline)) void *pass_on(adapter *self, void *block, size_
         reclaim_lent_calls(self, thread_in(block));
     } else if (block && thread_in(block) == self->global->main_thread) {
         detach(self);
-    } else if (stranger_for(self, block)->proto == block) {
-        *stranger_for(self, block) = (stranger){0};
     }
     return inner(inner_data, block, old_size, new_size);
 }

@@ -120,10 +120,16 @@ void arm_function(function *self)
         set_armed(self, true);
 }
 
+void hide_function(function *self)
+{
+    if (self->is_armed)
+        set_armed(self, false);
+}
+
 void hide_functions(adapter *self)
 {
     while (self->armed)
-        set_armed(self->armed, false);
+        hide_function(self->armed);
 }
 
 static void free_function(function *self)

@@ -15,7 +15,6 @@
 
 /* Trampolines need more stack than the bytecode does, which must not change where it overflows. */
 enum { STACK_MARGIN = 100000 };
-enum { CALLS_BEFORE_ADOPTION = 16 };
 
 static void keep_spare(adapter *self, vm_call *call)
 {
@@ -311,19 +310,11 @@ int enter_site(lua_State *L)
             break;
         case GRAFT_RECORD: start_recording(self, L); break;
         case GRAFT_DISARM: switch_site_off(running, place); break;
+        case GRAFT_PAUSE: hide_function(running); break;
         case GRAFT_INTERPRET: break;
         }
     }
     return resume_at(self, L, frame->saved_pc);
-}
-
-/* Adopting a function slows it until it is compiled, so one that is seldom called is left to the sampler.
- * Protos that share an entry share their count. */
-static bool is_called_often(adapter *self, const vm_proto *proto)
-{
-    stranger *known = stranger_for(self, proto);
-    known->proto = proto;
-    return self->is_eager || ++known->calls % CALLS_BEFORE_ADOPTION == 0;
 }
 
 /* The caller has left a vararg callee's arguments adjusted, as its entry site expects. */
@@ -334,7 +325,7 @@ int32_t call_idle_function(lua_State *L, vm_call *call, vm_value *base)
     adapter *self = adapter_of(L);
     L->call = call;
     call->saved_pc = (callee ? callee->body : proto->code) + (proto->is_vararg ? 1 : 0);
-    if (!callee && is_called_often(self, proto))
+    if (!callee && graft->stranger_called(self->engine))
         callee = take_interest(self, proto, call);
     L->top = call->top;
     graft_action action = callee ? graft->site_called(callee->sites[0].handle) : GRAFT_INTERPRET;
@@ -355,6 +346,8 @@ static int adopt_caller(lua_State *L)
     const function *adopted = take_interest(self, proto, frame);
     if (!adopted)
         stop_recording(self);
+    else if (!is_being_recorded(L))
+        graft->sampled(adopted->handle, (uint32_t)(frame->saved_pc - adopted->body));
     bool is_at_entry = adopted && adopted->is_armed &&
                        frame->saved_pc == adopted->body + adopted->sites[0].pc &&
                        !loop_site_at(function_of(proto), adopted->sites[0].pc);

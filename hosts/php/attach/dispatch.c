@@ -96,8 +96,8 @@ const void *dispatch_site(zend_execute_data *frame)
     for (site *reached = site_at(frame); reached; reached = site_at(frame)) {
         const zend_op *start = frame->opline;
         graft_action action = stack_has_room() ? graft->site_hit(reached->handle) : GRAFT_INTERPRET;
-        if (action == GRAFT_DISARM || action == GRAFT_INTERPRET)
-            return pass_site(reached, start, action == GRAFT_DISARM);
+        if (action != GRAFT_ENTER && action != GRAFT_RECORD)
+            return pass_site(reached, start, action != GRAFT_INTERPRET);
         if (action == GRAFT_ENTER && !enter(reached, frame))
             return NULL;
         if (action == GRAFT_RECORD || record_is_wanted)
@@ -259,7 +259,10 @@ static zend_always_inline uint32_t call_on_stack(zend_execute_data *caller, zend
     if (callee->func->type == ZEND_INTERNAL_FUNCTION) {
         call_internal_function(caller, callee, result);
     } else {
-        call_script_function(unit_find(callee->func), callee, result);
+        const unit *owner = unit_find(callee->func);
+        if (UNEXPECTED(!owner) && graft->stranger_called(engine))
+            owner = unit_of(callee->func);
+        call_script_function(owner, callee, result);
         release_context(callee);
     }
     zend_vm_stack_free_call_frame(callee);
