@@ -85,8 +85,8 @@ typedef struct graft_slot_type {
     uint32_t tag, mask;
 } graft_slot_type;
 
-/* How regions are made from a host's bytecode. The callbacks get the engine's `user`, and must not jump out.
- */
+/* How regions are made from a host's bytecode. The callbacks get the engine's `user`, and must not
+ * jump out. */
 typedef struct graft_bytecode {
     uint32_t size;
     uint32_t slot_size, payload_offset, tag_offset;
@@ -175,8 +175,8 @@ typedef enum graft_action {
     GRAFT_INTERPRET,
     GRAFT_RECORD, /* interpret, calling record() before each bytecode */
     GRAFT_ENTER,  /* the site's slot holds code */
-    GRAFT_DISARM, /* the interpreter loses by stopping here. The slot may still hold code for native callers
-                   */
+    GRAFT_DISARM, /* the interpreter loses by stopping here. The slot may still hold code for
+                   * native callers */
     GRAFT_PAUSE   /* interpret; the function's sites need not be hit again until a tick finds it */
 } graft_action;
 
@@ -237,8 +237,8 @@ typedef struct graft_api {
     void (*give_up)(graft_builder *builder, const char *why);           /* sets the sticky error */
     void (*set_folding)(graft_builder *builder, bool on); /* off: builds exactly what is asked */
     void (*set_cse_limit)(graft_builder *builder, uint32_t instructions); /* how far back a value is reused */
-    /* Before building: prefer compiling quickly. Values are folded and shared as they are built, and no more.
-     */
+    /* Before building: prefer compiling quickly. Values are folded and shared as they are built, and
+     * no more. */
     void (*set_thrifty)(graft_builder *builder);
     void (*set_position)(graft_builder *builder, uint32_t position); /* for unwind; regions set their own */
     void (*promise_no_nan)(graft_builder *builder);                  /* in any vector float comparison */
@@ -342,8 +342,8 @@ typedef struct graft_api {
     uint32_t (*facts)(const graft_function *function, uint32_t pc, uint32_t channel,
                       graft_fact facts[GRAFT_FACTS]);
     /* How many compilations a guard of this bytecode has spoilt although recording taught nothing new there.
-     * From 1 on, a translation should guess less; an exit that still stays hot is compiled through leave().
-     */
+     * From 1 on, a translation should guess less; an exit that still stays hot is compiled
+     * through leave(). */
     uint32_t (*failures)(const graft_function *function, uint32_t pc);
 
     /* The rest is for the callbacks of graft_bytecode. A path through a region carries frames, registers and
@@ -354,8 +354,8 @@ typedef struct graft_api {
      * for that. A thrifty translation should prefer little code, and helpers that cannot fail, to speed. */
     bool (*is_thrifty)(graft_builder *builder);
 
-    /* Slots from `first` up to the next area live at base, base + slot_size... Call again when a base moves.
-     */
+    /* Slots from `first` up to the next area live at base, base + slot_size... Call again when a
+     * base moves. */
     void (*map_slots)(graft_builder *builder, uint32_t first, graft_value base);
     /* Slots are a write-back cache of that memory, loaded when first asked for. */
     uint32_t (*slot_type)(graft_builder *builder, uint32_t slot); /* loads nothing */

@@ -39,8 +39,8 @@ void effort_charge(graft_engine *engine, uint64_t started)
     statistics_add(&engine->counters, COUNT_COMPILE_US, (uintptr_t)spent);
 }
 
-/* After a move to a younger thread the difference means nothing, and the limits are lifted rather than stuck.
- */
+/* After a move to a younger thread the difference means nothing, and the limits are lifted rather
+ * than stuck. */
 static uint64_t running_time(const graft_engine *engine)
 {
     uint64_t now = effort_cpu_time();

@@ -24,8 +24,8 @@ void ledger_note_code(ledger *self, const void *address, size_t size);
 /* Only ticks pay debt off, so an engine without them has none. */
 bool ledger_is_kept(const ledger *self);
 bool ledger_is_in_debt(const ledger *self);
-/* In the sampler's handler: enters a tick that interrupted `pc`, and returns whether the host is to get it.
- */
+/* In the sampler's handler: enters a tick that interrupted `pc`, and returns whether the host is to
+ * get it. */
 bool ledger_heeds_tick(ledger *self, uintptr_t pc);
 /* Whether a call from compiled code counts toward compiling its callee. */
 bool ledger_heeds_call(ledger *self);

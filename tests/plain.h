@@ -1,5 +1,5 @@
-/* For tests with threads. They have a main of their own, since Criterion cannot start under ThreadSanitizer.
- */
+/* For tests with threads. They have a main of their own, since Criterion cannot start
+ * under ThreadSanitizer. */
 #ifndef TESTS_PLAIN_H
 #define TESTS_PLAIN_H
 

@@ -66,8 +66,8 @@ static void on_evaluated_exit(void *user, const eval_exit *exit)
                 exit->signature, exit->results);
 }
 
-/* Code does not describe its exits' types. They are needed only for printing, so a like snapshot's will do.
- */
+/* Code does not describe its exits' types. They are needed only for printing, so a like snapshot's
+ * will do. */
 static void guess_types(const ir_function *function, const code_exit *exit, uint8_t *types)
 {
     memset(types, GRAFT_I64, exit->value_count);

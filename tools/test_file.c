@@ -184,8 +184,8 @@ static char *printed(test *test, program *program, stage stage)
     return NULL;
 }
 
-/* Lowering declares helpers among the functions, which then move to the top; so that stage need only parse.
- */
+/* Lowering declares helpers among the functions, which then move to the top; so that stage need
+ * only parse. */
 static void check_round_trip(test *test, program *original, stage stage)
 {
     program copy = {.target = original->target};

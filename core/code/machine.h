@@ -225,8 +225,8 @@ static inline machine_location machine_location_of(const machine_function *funct
                                        : (machine_location){kinds[info->kind], info->home};
 }
 
-/* The parts of one of a snapshot's values. Each that is no constant has a ROLE_KEEP operand, in this order.
- */
+/* The parts of one of a snapshot's values. Each that is no constant has a ROLE_KEEP operand, in
+ * this order. */
 static inline const ir_ref *machine_snapshot_parts(const ir_function *ir, const ir_ref *value,
                                                    uint32_t *count)
 {

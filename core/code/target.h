@@ -56,8 +56,8 @@ struct target {
      * result's and `operand` that of the first operand. See core/lower/legalise.h for what is never asked. */
     bool (*is_legal)(const target *target, ir_op op, ir_type type, ir_type operand);
 
-    /* Selection (select.h). `select` gets every needed instruction from UNARY to STORE in form, and SWITCH.
-     */
+    /* Selection (select.h). `select` gets every needed instruction from UNARY to STORE in form,
+     * and SWITCH. */
     void (*select)(selector *s, ir_ref ref);
     /* Emits instructions, the last of which jumps to its `label` if the condition holds, and returns that
      * one. Flipping the lowest bit of its `condition` must negate it. */
@@ -69,8 +69,8 @@ struct target {
     machine_value (*join_halves)(selector *s, machine_value lower, machine_value upper);
     machine_value (*upper_half)(selector *s, machine_value whole);
 
-    /* Encoding (emit.h). `encode` gets the target's own opcodes, and the shared ones marked as the target's.
-     */
+    /* Encoding (emit.h). `encode` gets the target's own opcodes, and the shared ones marked as
+     * the target's. */
     void (*encode)(emitter *e, const machine_instruction *instruction);
     /* Any source to a register or the stack, without touching another allocatable register, nor the flags
      * while e->flags_are_live. Between general registers an i32 clears the upper half, even in place. */

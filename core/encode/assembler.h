@@ -56,8 +56,8 @@ typedef struct assembler {
 void assembler_init(assembler *as, const machine_function *function);
 /* A new label, bound here. */
 machine_label assembler_mark(assembler *as);
-/* Aligns a short loop that begins here, if it then takes fewer fetches. Returns a label to bind at its end.
- */
+/* Aligns a short loop that begins here, if it then takes fewer fetches. Returns a label to bind at
+ * its end. */
 machine_label assembler_align_loop(assembler *as);
 /* Places the waiting literals where nothing runs into them. */
 void assembler_place_pool(assembler *as);

@@ -1,5 +1,5 @@
-/* Drives the target's encoder: the prologue, the blocks in their layout, the exits' stubs, and their routine.
- */
+/* Drives the target's encoder: the prologue, the blocks in their layout, the exits' stubs, and
+ * their routine. */
 #include "core/encode/encode.h"
 
 #include "core/encode/exits.h"

@@ -1,5 +1,5 @@
-/* An exit's state is its index, the function's results, then a place for each register; the frame lies above.
- */
+/* An exit's state is its index, the function's results, then a place for each register; the frame
+ * lies above. */
 #include "core/encode/exits.h"
 
 #include "core/select/convention.h"

@@ -140,8 +140,8 @@ static float exit_frequency(const planner *p, ir_block_id id, ir_block_id header
     return -1;
 }
 
-/* Takes the run of blocks from the header at `first` to the first that jumps back to it. Returns its length.
- */
+/* Takes the run of blocks from the header at `first` to the first that jumps back to it. Returns
+ * its length. */
 static uint32_t rotate_loop(planner *p, ir_block_id *first)
 {
     ir_block_id header = *first, *end = p->out.blocks + p->out.count, *last = first, *test = NULL;

@@ -24,8 +24,8 @@ typedef struct eval_machine {
     void *user;
     /* Whether memory outside the stack may be read and written. */
     bool (*owns)(void *user, uint64_t address, size_t size);
-    /* Returns the function that a call goes to. Otherwise leaves C code's address there to be called, or 0.
-     */
+    /* Returns the function that a call goes to. Otherwise leaves C code's address there to be called,
+     * or 0. */
     const ir_function *(*resolve)(void *user, const graft_helper_info *helper, uint64_t *address);
     void (*exit)(void *user, const eval_exit *exit);
     /* For stack slots: two areas of this size, the first aligned to 16 and the second zeroed. */
@@ -46,8 +46,8 @@ typedef struct eval_machine {
 eval_status eval_function(eval_machine *machine, const ir_function *function, const graft_bits *arguments,
                           graft_bits *results);
 
-/* For helpers that take pointers: whether the access is valid. If not, the run ends once the helper returns.
- */
+/* For helpers that take pointers: whether the access is valid. If not, the run ends once the
+ * helper returns. */
 bool eval_may_access(eval_machine *machine, uint64_t address, size_t size, bool is_write);
 
 /* Calls C code through libffi. Returns false if libffi refuses the signature. */

@@ -1,5 +1,5 @@
-/* The meaning of each pure operation. The evaluator runs on this, and the folder computes constants with it.
- */
+/* The meaning of each pure operation. The evaluator runs on this, and the folder computes constants
+ * with it. */
 #ifndef CORE_EVAL_OPERATION_H
 #define CORE_EVAL_OPERATION_H
 

@@ -69,8 +69,8 @@ static inline void *arena_copy(arena *arena, const void *data, size_t size)
 /* `count` zeroed objects. */
 #define ARENA_NEW(arena, type, count) ((type *)arena_zeroed(arena, count, sizeof(type)))
 
-/* Returns a larger copy of an array of *capacity items, with room for `needed`. The old copy stays readable.
- */
+/* Returns a larger copy of an array of *capacity items, with room for `needed`. The old copy
+ * stays readable. */
 void *arena_grow(arena *arena, const void *items, uint32_t *capacity, size_t needed, size_t item_size);
 
 /* A growing array: ARENA_ARRAY(int) numbers = {0}; ARENA_PUSH(arena, numbers, 7); */

@@ -179,8 +179,8 @@ static ir_block_id enclosing_loop(const ir_block *blocks, ir_block_id block)
     return blocks[block].loop == block ? blocks[block].outer_loop : blocks[block].loop;
 }
 
-/* Moves each loop's blocks up behind its header. Loops are entered only there, so edges keep their direction.
- */
+/* Moves each loop's blocks up behind its header. Loops are entered only there, so edges keep
+ * their direction. */
 static void gather_loops(ir_function *function)
 {
     ir_block *blocks = function->blocks.items;

@@ -422,8 +422,8 @@ static ir_block_id copy_block(replay *r, ir_block_id old)
     return copy_terminator(r, old, ir_at(from, last));
 }
 
-/* The parameters of a block that has all its predecessors: each one's only value, or itself with their range.
- */
+/* The parameters of a block that has all its predecessors: each one's only value, or itself with
+ * their range. */
 static const ir_ref *joined_parameters(replay *r, ir_block_id block)
 {
     ir_builder *b = r->rewriter.builder;

@@ -25,8 +25,8 @@ typedef struct ir_pass {
     /* Optional: by block, the headers of innermost loops whose first iteration is to be copied out. Not with
      * `split`, nor in an irreducible graph. */
     const bool *peeled;
-    /* Optional: by instruction, pure values to be copied only at their first use. All uses are in one block.
-     */
+    /* Optional: by instruction, pure values to be copied only at their first use. All uses are in
+     * one block. */
     const bool *deferred;
     /* Optional. Called just before each jump into a loop from outside it. */
     void (*before_loop)(ir_rewriter *rewriter, ir_block_id header);

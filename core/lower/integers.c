@@ -101,8 +101,8 @@ static ir_ref high_product(const expander *x, ir_instruction product)
     }
     if (!signs)
         return unsigned_high_product(x, product.a, product.b);
-    /* Read as unsigned, a negative factor is too large by 2^n, which adds the other factor to the high half.
-     */
+    /* Read as unsigned, a negative factor is too large by 2^n, which adds the other factor to the
+     * high half. */
     ir_ref high = op2(x, IR_UMUL_HIGH, product.a, product.b);
     high = op2(x, IR_SUB, high, op2(x, IR_AND, sign_of(x, product.a), product.b));
     return op2(x, IR_SUB, high, op2(x, IR_AND, sign_of(x, product.b), product.a));

@@ -10,8 +10,8 @@ ir_ref fold_instruction(ir_builder *b, ir_instruction *instruction);
 ir_ref fold_load(ir_builder *b, const ir_instruction *load);
 ir_ref fold_call(ir_builder *b, const ir_call_site *call);
 
-/* What a rule is shown: `x op y`, on scalars. A constant operand is on the right wherever the opcode allows.
- */
+/* What a rule is shown: `x op y`, on scalars. A constant operand is on the right wherever the
+ * opcode allows. */
 typedef struct fold_case {
     ir_builder *b;
     const ir_function *function;

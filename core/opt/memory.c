@@ -103,8 +103,8 @@ static bool may_overlap(const ir_builder *b, place one, place other)
     return signed_distance < one.size && signed_distance > -other.size;
 }
 
-/* The latest write that may touch a place, or wherever the search ran out. Base 0 stands for a whole class.
- */
+/* The latest write that may touch a place, or wherever the search ran out. Base 0 stands for a
+ * whole class. */
 static uint32_t latest_write(const ir_builder *b, place at)
 {
     uint32_t index = b->write;
@@ -163,8 +163,8 @@ static void normalise_address(ir_builder *b, ir_instruction *access)
     access->c = (uint32_t)offset;
 }
 
-/* `size` bytes of a value, from byte `skip` on, as `type`; or 0 if that takes more than a shift and a cast.
- */
+/* `size` bytes of a value, from byte `skip` on, as `type`; or 0 if that takes more than a shift and
+ * a cast. */
 static ir_ref reinterpret(ir_builder *b, ir_ref value, int64_t skip, ir_type type)
 {
     ir_type from = ir_type_of(b->function, value);

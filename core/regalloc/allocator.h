@@ -48,8 +48,8 @@ typedef struct value_state {
     bool is_in_slot; /* a parameter that jumps put straight into its slot */
 } value_state;
 
-/* Block parameters and their arguments that are never live at once, and so can share a register and a slot.
- */
+/* Block parameters and their arguments that are never live at once, and so can share a register and
+ * a slot. */
 typedef struct web {
     uint32_t members;     /* a list in allocator.links */
     uint32_t fixed_until; /* up to this position `reg` is a loop header's choice */
@@ -239,8 +239,8 @@ void lead_web(allocator *a, machine_value value, unsigned reg);
 /* scan.c: allocates the instruction at a->position. */
 void scan_instruction(allocator *a, machine_instruction *instruction);
 
-/* loops.c: changes the registers, as a jump into a loop leaves them, to those that the loop is best run with.
- */
+/* loops.c: changes the registers, as a jump into a loop leaves them, to those that the loop is best
+ * run with. */
 void plan_loop(allocator *a, ir_block_id header, const machine_instruction *jump);
 
 /* joins.c: sets the registers for the start of a block, and records them at its end. */

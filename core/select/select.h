@@ -36,8 +36,8 @@ machine_value select_integer(selector *s, ir_type type, int64_t value);
 /* Defines `value` at no cost, as another of the same class whose register already holds the right bits.
  * In the float class, `same` must be at least as wide. */
 void select_alias(selector *s, machine_value value, machine_value same);
-/* Makes the instruction just emitted take the current (checked) instruction's exit by jumping to its `label`.
- */
+/* Makes the instruction just emitted take the current (checked) instruction's exit by jumping to
+ * its `label`. */
 void select_exit(selector *s);
 /* Fails the arena, naming the current instruction, its type and the target. */
 _Noreturn void select_unsupported(selector *s);
@@ -64,8 +64,8 @@ static inline bool select_is_local(const selector *s, ir_ref ref)
     return block->first <= ref && ref <= block->last;
 }
 
-/* The instruction, if it has this opcode, is in the current block and has one use, so that folding saves it.
- */
+/* The instruction, if it has this opcode, is in the current block and has one use, so that folding
+ * saves it. */
 static inline const ir_instruction *select_match(const selector *s, ir_ref ref, ir_op op)
 {
     const ir_instruction *instruction = select_at(s, ref);
@@ -98,8 +98,8 @@ typedef struct select_address_modes {
     bool index_with_offset;
 } select_address_modes;
 
-/* Takes `pointer` + `offset` apart as far as that pays. The target deals with an offset that does not encode.
- */
+/* Takes `pointer` + `offset` apart as far as that pays. The target deals with an offset that does
+ * not encode. */
 select_address select_address_of(selector *s, ir_ref pointer, int32_t offset, select_address_modes modes);
 
 /* `a op b`, where op is a scalar comparison or one of the IR_*_OVERFLOWS; or with `b` 0, `a op 0` on
@@ -115,8 +115,8 @@ struct select_condition {
 /* What it means for an i32 not to be 0 (or with `negate`, to be 0), fused with the comparison that made it.
  * Also takes apart the current instruction, if that is a comparison. */
 select_condition select_condition_of(const selector *s, ir_ref value, bool negate);
-/* Turns x < c into x <= c - 1 and the like, for a constant that does not encode. False at the type's limit.
- */
+/* Turns x < c into x <= c - 1 and the like, for a constant that does not encode. False at the
+ * type's limit. */
 bool select_nudge_comparison(ir_op *op, ir_type type, int64_t *constant);
 
 #endif

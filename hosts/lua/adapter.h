@@ -205,8 +205,8 @@ bool reserve_calls(adapter *self);
 void push_bridge(lua_State *L);
 /* Runs an interpreter from L->call until a fresh frame returns. */
 void interpret(adapter *self, lua_State *L);
-/* After RESUME_INTERPRETER from the region of `frame`: readies the frames from there up for one interpreter.
- */
+/* After RESUME_INTERPRETER from the region of `frame`: readies the frames from there up for
+ * one interpreter. */
 void hand_over(adapter *self, lua_State *L, const vm_call *frame);
 
 /* callback.c */
@@ -251,8 +251,8 @@ void disguise_in_libraries(lua_State *L);
 void detach(adapter *self);
 extern const char adapter_key;
 
-/* 5.4.3 leaves a coroutine's old status while it closes its variables, and takes a hook then to have yielded.
- */
+/* 5.4.3 leaves a coroutine's old status while it closes its variables, and takes a hook then to
+ * have yielded. */
 static inline void note_running(lua_State *L)
 {
     L->status = LUA_OK;

@@ -1,5 +1,5 @@
-/* The `graft` module: attaches to the state that loads it, and lets the program ask about and switch Graft.
- */
+/* The `graft` module: attaches to the state that loads it, and lets the program ask about and
+ * switch Graft. */
 #include "graft_loader.h"
 #include "hosts/lua/library/pattern.h"
 #include "hosts/lua/translate/translate.h"

@@ -1,5 +1,5 @@
-/* The extension as PHP sees it: start-up, requests, the hooks that find hot code, and the graft_* functions.
- */
+/* The extension as PHP sees it: start-up, requests, the hooks that find hot code, and the
+ * graft_* functions. */
 #include "graft_loader.h"
 #include "hosts/php/attach/environment.h"
 #include "hosts/php/attach/shortcuts.h"

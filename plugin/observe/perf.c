@@ -42,8 +42,8 @@ static uint64_t monotonic_time(void)
     return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
 }
 
-/* The name can be foreseen and the folder is shared, so whatever is there already is never written through.
- */
+/* The name can be foreseen and the folder is shared, so whatever is there already is never
+ * written through. */
 static FILE *create(const char *prefix, const char *suffix)
 {
     char path[64];

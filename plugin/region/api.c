@@ -220,8 +220,8 @@ static bool may_inline(graft_builder *builder, graft_function *callee)
     }
     if (copies > 1 || (copies && size > LARGEST_RECURSIVE_CALLEE))
         return false;
-    /* Each real call inside an inlined frame must make that frame real, so only leaves are always worth it.
-     */
+    /* Each real call inside an inlined frame must make that frame real, so only leaves are always
+     * worth it. */
     if (size <= TINY_CALLEE && !callee->makes_calls && !copies)
         return w->translated < 2 * INLINING_BUDGET;
     if (builder->code->is_thrifty || builder->function->count > INLINING_INSTRUCTIONS)

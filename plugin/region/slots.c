@@ -1,8 +1,8 @@
 /* The slots of a path: a typed, write-back cache of the interpreter's frames. */
 #include "plugin/region/walker.h"
 
-/* Of the types seen at one bytecode, those with under this share, or after this many, take the generic path.
- */
+/* Of the types seen at one bytecode, those with under this share, or after this many, take the
+ * generic path. */
 enum { RARE_SHARE = 50, MOST_FORKS = 4, DOMINANT_PERCENT = 60 };
 
 slot_state *slot_at(walker *w, uint32_t slot)

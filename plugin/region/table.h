@@ -51,8 +51,8 @@ typedef struct region_scratch {
     void *bases[GRAFT_AREAS];
 } region_scratch;
 
-/* Stores the changed slots, and turns the exit from a snapshot's values into what a region's hook is given.
- */
+/* Stores the changed slots, and turns the exit from a snapshot's values into what a region's hook
+ * is given. */
 void region_write_back(const region_table *table, region_exit *resumed, graft_exit *exit,
                        region_scratch *scratch, void **marked);
 

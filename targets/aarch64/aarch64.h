@@ -23,8 +23,8 @@ enum a64_register {
 enum a64_feature { A64_NEON = 1 };
 
 /* The first five are one word, `bits`, whose first `mode` operands go in Rd, Rn, Rm and Ra. An operand that
- * is left out is the zero register, and the use after a ROLE_DEF_TIED takes no field, except in A64_CHECKED.
- */
+ * is left out is the zero register, and the use after a ROLE_DEF_TIED takes no field, except
+ * in A64_CHECKED. */
 enum a64_opcode {
     A64_WORD = MACHINE_FIRST_TARGET_OPCODE, /* keeps the flags */
     A64_FLAGS,                              /* sets them, depending on them, and has no Rd */

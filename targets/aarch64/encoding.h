@@ -90,8 +90,8 @@ static inline uint32_t a64_extended(ir_type from, bool is_signed, unsigned count
     return (uint32_t)(is_signed * 4 + (from - GRAFT_I8)) << 13 | count << 10;
 }
 
-/* SBFM or UBFM: takes `length` bits that start at bit `from`, and puts them at bit `to`. One of those is 0.
- */
+/* SBFM or UBFM: takes `length` bits that start at bit `from`, and puts them at bit `to`. One of those
+ * is 0. */
 uint32_t a64_bit_field(bool is_signed, ir_type type, unsigned from, unsigned length, unsigned to);
 
 /* Each gives an immediate's fields, if it has any. */

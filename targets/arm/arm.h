@@ -1,6 +1,6 @@
 /* The 32-bit ARM target: its features, and the hooks that target.c gathers.
- * ip is the one scratch register. It holds nothing between machine instructions, and no move sets the flags.
- */
+ * ip is the one scratch register. It holds nothing between machine instructions, and no move sets
+ * the flags. */
 #ifndef TARGETS_ARM_ARM_H
 #define TARGETS_ARM_ARM_H
 

@@ -128,8 +128,8 @@ void arm_select_boolean(selector *s, ir_ref ref)
     arm_data_if(s, holds, ARM_MOV, ref, 0, arm_constant(1), zero);
 }
 
-/* The data-processing opcode for `value` if it is `base` combined with something, and not needed elsewhere.
- */
+/* The data-processing opcode for `value` if it is `base` combined with something, and not
+ * needed elsewhere. */
 static arm_opcode update_of(const selector *s, ir_ref value, ir_ref base)
 {
     const ir_instruction *update = select_at(s, value);
@@ -166,8 +166,8 @@ static bool is_choice_by(const selector *s, ir_ref ref, ir_ref condition)
     return ref && select_at(s, ref)->op == IR_SELECT && select_at(s, ref)->a == condition;
 }
 
-/* A run of selects by one condition, as for the words of an i64, shares one test: the first selects them all.
- */
+/* A run of selects by one condition, as for the words of an i64, shares one test: the first selects
+ * them all. */
 void arm_select_choice(selector *s, ir_ref ref)
 {
     ir_ref by = select_at(s, ref)->a, previous = arm_neighbour(s, ref, -1);

@@ -36,8 +36,8 @@ static void on_words(selector *s, arm_opcode opcode, uint32_t bits, machine_valu
     arm_data(s, opcode, bits, result, left, operand_of_word(s, b, is_high));
 }
 
-/* A sum or difference; `bits` is for its second instruction. Without them or a high result, that is left out.
- */
+/* A sum or difference; `bits` is for its second instruction. Without them or a high result, that is
+ * left out. */
 static void carry_chain(selector *s, bool is_sum, uint32_t bits, word_pair result, ir_ref a, ir_ref b)
 {
     bool swaps = foldable_words(s, a) > foldable_words(s, b), has_high = bits || result.high;

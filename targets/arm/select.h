@@ -69,8 +69,8 @@ void arm_select_choice(selector *s, ir_ref ref);
 
 /* The instruction for an i32 ADD, SUB, AND, OR or XOR, and otherwise ARM_NOTHING. */
 arm_opcode arm_data_opcode(unsigned op);
-/* Sets `result` and the flags for a signed i32 sum, difference or product; returns the condition of overflow.
- */
+/* Sets `result` and the flags for a signed i32 sum, difference or product; returns the condition
+ * of overflow. */
 unsigned arm_overflowing(selector *s, ir_op op, machine_value result, ir_ref a, ir_ref b);
 
 /* pair.c */

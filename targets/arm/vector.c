@@ -12,8 +12,8 @@ enum {
     FLOATS = TYPE(F32X4) | TYPE(F64X2)
 };
 
-/* By IR opcode: the types of the first operand, and the instruction that stands for it or ends its sequence.
- */
+/* By IR opcode: the types of the first operand, and the instruction that stands for it or ends
+ * its sequence. */
 static const struct rule {
     uint8_t types;
     uint16_t opcode;

@@ -1,5 +1,5 @@
-/* Selects integer arithmetic. Every 32-bit instruction clears the upper half of the register that it writes.
- */
+/* Selects integer arithmetic. Every 32-bit instruction clears the upper half of the register that
+ * it writes. */
 #include "targets/x86_64/scalar.h"
 
 static const x86_rm no_source = {.mode = X86_REGISTER, .base = {.reg = NO_REGISTER}};

@@ -40,8 +40,8 @@ enum x86_encoding {
     X86_BYTE_RM = 1 << 17,  /* a register in the r/m field does */
     X86_HAS_DIGIT = 1 << 18
 };
-/* The reg field extends the opcode: psrlw by a constant is X86_66 | X86_0F | 0x71 | X86_DIGIT(2) | X86_IMM8.
- */
+/* The reg field extends the opcode: psrlw by a constant is X86_66 | X86_0F | 0x71 | X86_DIGIT(2)
+ * | X86_IMM8. */
 #define X86_DIGIT(digit) (X86_HAS_DIGIT | (digit) << 19)
 
 /* Condition codes. The last two need two jumps: equal and ordered, and its negation. */

@@ -29,8 +29,8 @@ static int64_t triple(int64_t x)
     return 3 * x;
 }
 
-/* 3a + b * length, long enough for the arena to grow in each stage. NULL, with a fitting error, on failure.
- */
+/* 3a + b * length, long enough for the arena to grow in each stage. NULL, with a fitting error,
+ * on failure. */
 static graft_code *compile_sum(int length)
 {
     graft_helper_info info = c_function((graft_address)triple, TYPES(GRAFT_I64), GRAFT_I64);

@@ -247,8 +247,8 @@ static void write_typed(generator *g, unsigned op, ir_type result, const ir_type
     }
 }
 
-/* A value that only lowering finds to be constant, so that the stages before it choose forms for a variable.
- */
+/* A value that only lowering finds to be constant, so that the stages before it choose forms for
+ * a variable. */
 static void write_late_constant(generator *g, ir_type type)
 {
     ir_type lane = ir_lane_type(type);

@@ -1,6 +1,6 @@
 /* Runs the suites, and then requires that every rule has fired in them.
- * Usage: vector-test [EFFORT]. With an effort of 0 it is brief enough for an emulator, and asks for no rule.
- */
+ * Usage: vector-test [EFFORT]. With an effort of 0 it is brief enough for an emulator, and asks for
+ * no rule. */
 #include "tests/vector/harness.h"
 
 #include "core/compile.h"

@@ -8,8 +8,8 @@ typedef struct idiom {
     ir_op extensions[2], sum, clamps[2], narrowing; /* a clamp may be IR_NOP */
     int64_t limits[2], constant;
     bool has_constant, is_masked;
-    /* If not 0, clamps are selects: which of the four comparisons, and how far its bound is from the limit.
-     */
+    /* If not 0, clamps are selects: which of the four comparisons, and how far its bound is from
+     * the limit. */
     unsigned comparison;
     int bound_offset;
 } idiom;

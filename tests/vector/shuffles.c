@@ -28,8 +28,8 @@ static void test_mask(shuffle_mask mask, source left, source right, uint16_t ope
                                                           : mask.bytes[i];
     ir_type type = (ir_type)(GRAFT_I8X16 + harness_below(6));
     harness_prepare(&(subject){{type, type}, build_shuffle, &s, .open_bytes = open_bytes});
-    /* Every byte differs from the others and from zero, so one run shows where each went; the other, signs.
-     */
+    /* Every byte differs from the others and from zero, so one run shows where each went; the
+     * other, signs. */
     for (unsigned first = 1; first < 256; first += 200) {
         graft_bits operands[3] = {0};
         for (unsigned i = 0; i < 2 * SHUFFLE_BYTES; i++)

@@ -11,8 +11,8 @@
 #include "core/ir/ir.h"
 
 enum split_flags {
-    /* Floats are held, passed and handed to exits as words. They visit a float register for each operation.
-     */
+    /* Floats are held, passed and handed to exits as words. They visit a float register for
+     * each operation. */
     SPLIT_FLOAT_WORDS = 1,
     /* With SPLIT_FLOAT_WORDS: there is no floating-point unit. If there is one, it is taken to convert only
      * to and from i32, and not to round. */

@@ -41,8 +41,8 @@ static ir_ref pick_by_compare(lowering *l, const operation *o)
     return emit_choice(l, o->type, takes_second, o->y, o->x);
 }
 
-/* Picking in both orders differs only for zeros, whose signs are merged, and for NaN, which a sum passes on.
- */
+/* Picking in both orders differs only for zeros, whose signs are merged, and for NaN, which a sum
+ * passes on. */
 static ir_ref extreme_in_both_orders(lowering *l, const operation *o)
 {
     if (!has_arithmetic(l, o->type))

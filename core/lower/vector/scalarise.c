@@ -105,8 +105,8 @@ static ir_ref load_words(lowering *l, ir_type type, ir_ref address, int32_t offs
     return ir_parts(l->builder, type, words, WORDS);
 }
 
-/* The highest word goes first, so that a store that runs off the end of a memory traps with nothing written.
- */
+/* The highest word goes first, so that a store that runs off the end of a memory traps with
+ * nothing written. */
 static void store_words(lowering *l, ir_ref address, int32_t offset, ir_ref vector, graft_aliases aliases,
                         unsigned flags)
 {

@@ -1,5 +1,5 @@
-/* Expands the integer vector operations that widen their lanes: extensions, pair sums and widening products.
- */
+/* Expands the integer vector operations that widen their lanes: extensions, pair sums and
+ * widening products. */
 #include "core/lower/vector/rules.h"
 
 static bool takes_high_half(ir_op op)

@@ -29,8 +29,8 @@ static bool can_resume(adapter *self, const lua_State *L, lua_State *thread, int
            can_call_directly(self, thread, thread->top - 1, count);
 }
 
-/* Stops at a yield, at a frame without code, or when a frame has returned to anything but a call instruction.
- */
+/* Stops at a yield, at a frame without code, or when a frame has returned to anything but a
+ * call instruction. */
 static __attribute__((noinline)) void run_thread(adapter *self, lua_State *thread, int count)
 {
     if (thread->status == LUA_OK) {

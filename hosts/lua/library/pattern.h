@@ -27,8 +27,8 @@ bool is_anchored(const pattern *compiled);
 bool is_plain_text(const pattern *compiled);
 /* Finds the first match at or after `from` in the subject of `found`. */
 bool search(const pattern *compiled, const char *from, match *found);
-/* Likewise, but an empty match may not touch the one before, which ended at `last_end` unless that is NULL.
- */
+/* Likewise, but an empty match may not touch the one before, which ended at `last_end` unless that
+ * is NULL. */
 bool search_again(const pattern *compiled, const char *from, const char *last_end, match *found);
 
 #endif

@@ -5,8 +5,8 @@
 #include <lauxlib.h>
 #include <limits.h>
 
-/* The frame's slots. An order function may change the table, so elements are held here while they are in use.
- */
+/* The frame's slots. An order function may change the table, so elements are held here while they are
+ * in use. */
 enum { TABLE = 1, ORDER, PIVOT, LOW, HIGH, SLOT_COUNT = HIGH };
 enum { LEAST_RANDOMISED = 100, WORST_BALANCE = 128 };
 

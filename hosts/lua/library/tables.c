@@ -10,8 +10,8 @@ static vm_table *plain_table(const lua_State *L, const vm_value *called, int32_t
     return find_handler(L->global, table->metatable, EVENT_LEN) ? NULL : table;
 }
 
-/* Whether the elements from `first` to `last` are all in the array and not nil, so that none needs __index.
- */
+/* Whether the elements from `first` to `last` are all in the array and not nil, so that none
+ * needs __index. */
 static bool is_solid(const vm_table *table, int64_t first, int64_t last)
 {
     if (first > last)

@@ -13,8 +13,8 @@ static vm_value key_value(vm_string *key)
     return (vm_value){.as.string = key, .tag = TAG_SHORT_STRING};
 }
 
-/* Whether the instruction may be part of computing a field, which happens in the registers above the table.
- */
+/* Whether the instruction may be part of computing a field, which happens in the registers above
+ * the table. */
 static bool computes_field(vm_instruction instruction, int table)
 {
     vm_opcode opcode = opcode_of(instruction);

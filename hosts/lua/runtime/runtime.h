@@ -135,8 +135,8 @@ typedef struct table_template {
 /* Stands in function->template_at for a field that is written as nil, and so does nothing. */
 extern const table_template nil_field;
 
-/* The template of the NEWTABLE at `pc`, which from then on is also function->template_at each of its fields.
- */
+/* The template of the NEWTABLE at `pc`, which from then on is also function->template_at each of
+ * its fields. */
 const table_template *template_for(function *owner, int pc);
 /* What such a table is like once it has gained one more field; NULL if that changes its array. */
 const table_template *extend_template(function *owner, const table_template *template, vm_string *key);
@@ -250,8 +250,8 @@ static inline _Noreturn void throw_status(lua_State *L, int status)
 }
 
 /* These two may do anything that Lua does. The first closes the variables of L->call from register `first`
- * on, with no yield. The second returns the number of results, which it leaves from the function's slot on.
- */
+ * on, with no yield. The second returns the number of results, which it leaves from the function's
+ * slot on. */
 void close_in_frame(lua_State *L, int first);
 int32_t call_c_function(lua_State *L, vm_call *caller, vm_value *called, int32_t argument_count,
                         int32_t wanted);

@@ -215,8 +215,8 @@ static int32_t link_to(const vm_node *from, const vm_node *to)
     return (int32_t)(to - from);
 }
 
-/* Brent's variation: a key that sits in another key's home moves out; otherwise the newcomer joins the chain.
- */
+/* Brent's variation: a key that sits in another key's home moves out; otherwise the newcomer joins
+ * the chain. */
 static inline __attribute__((always_inline)) vm_node *claim(vm_table *table, uint8_t tag, vm_payload key)
 {
     vm_node *node = home_node(table, tag, key);

@@ -113,8 +113,8 @@ static void finish_entry(const translator *t, call_shape shape, graft_slot key, 
     proceed(t, jump_target(t->proto->code[shape.next_pc], shape.next_pc));
 }
 
-/* Unless the list was seen to go on among the nodes, looking there happens only on the way out of the loop.
- */
+/* Unless the list was seen to go on among the nodes, looking there happens only on the way out of
+ * the loop. */
 static void translate_ipairs(const translator *t, call_shape shape, unsigned routes)
 {
     graft_value table = require_state(t, ITERATED, TYPE_TABLE).payload;

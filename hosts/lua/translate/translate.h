@@ -119,8 +119,8 @@ static inline void expect(const translator *t, graft_value condition, const char
     graft->require(t->builder, condition, (uint32_t)t->pc, GRAFT_EXPECTED, why);
 }
 
-/* Likewise, after a helper that has done the instruction unless it declined, so that no test forces the exit.
- */
+/* Likewise, after a helper that has done the instruction unless it declined, so that no test forces
+ * the exit. */
 static inline void require_done(const translator *t, graft_value outcome, const char *why)
 {
     graft->require(t->builder, op2k(t, GRAFT_NE, outcome, DECLINED), (uint32_t)t->pc, GRAFT_FATAL, why);
@@ -261,8 +261,8 @@ graft_value holds_value(const translator *t, graft_value place, graft_aliases fa
 /* tables.c */
 bool may_be_collectable(value_type type);
 void translate_get(const translator *t);
-/* For a name that a virtual table lacks. Returns false, having ended nothing, unless a plain chain was seen.
- */
+/* For a name that a virtual table lacks. Returns false, having ended nothing, unless a plain chain
+ * was seen. */
 bool translate_inherited_get(const translator *t, graft_slot table, const vm_string *name);
 void translate_set(const translator *t);
 void translate_length(const translator *t);
@@ -299,8 +299,8 @@ bool translate_virtually(const translator *t);
 /* NULL unless the type is that of a virtual table on this path. */
 const table_template *template_of(const translator *t, value_type table);
 graft_slot make_real(const translator *t, graft_slot value);
-/* Before the path goes to one of these pcs: drops the tables that are dead, and brings the keys up to date.
- */
+/* Before the path goes to one of these pcs: drops the tables that are dead, and brings the keys up
+ * to date. */
 void review_virtual_tables(const translator *t, int pc, int other_pc);
 graft_value metatable_of_table(const translator *t, graft_slot table);
 void set_virtual_metatable(const translator *t, graft_slot table, graft_value metatable);

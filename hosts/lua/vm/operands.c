@@ -37,8 +37,8 @@ table_access decode_access(const vm_proto *proto, vm_instruction instruction)
     return access;
 }
 
-/* The MMBIN after a binary operation has the operands as the source had them: `x - 1` is `x + -1` before it.
- */
+/* The MMBIN after a binary operation has the operands as the source had them: `x - 1` is `x + -1`
+ * before it. */
 arithmetic decode_arithmetic(const vm_proto *proto, int pc)
 {
     vm_opcode opcode = opcode_of(proto->code[pc]);

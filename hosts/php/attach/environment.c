@@ -38,8 +38,8 @@ static bool own_jit_is_on(void)
     return opcache_is_on() && ZEND_STRTOL(ZSTR_VAL(setting("opcache.jit_buffer_size")), NULL, 0) > 0;
 }
 
-/* One worker writes a shared script to the file cache while others already run it, and cannot name the stub.
- */
+/* One worker writes a shared script to the file cache while others already run it, and cannot name
+ * the stub. */
 static bool workers_share_a_file_cache(void)
 {
     return !is_command_line() && opcache_is_on() && ZSTR_LEN(setting("opcache.file_cache")) > 0 &&

@@ -200,8 +200,8 @@ place append_element(graft_value array, bool may_exit)
     return heap_place(get(element), 0, ELEMENTS);
 }
 
-/* An element that is added is null, which the interpreter would take no notice of should a guard then fail.
- */
+/* An element that is added is null, which the interpreter would take no notice of should a guard
+ * then fail. */
 static place place_element(graft_value array, value key)
 {
     prepare_allocation();

@@ -127,8 +127,8 @@ static graft_value meets(proviso needed, const value *arguments, uint32_t count)
     }
 }
 
-/* The stores go past the cache of slots, so that they settle nothing. The context is about to be forgotten.
- */
+/* The stores go past the cache of slots, so that they settle nothing. The context is about to
+ * be forgotten. */
 static value run(const zend_function *function, uint32_t context, const value *arguments, uint32_t count,
                  value_type type)
 {

@@ -74,16 +74,16 @@ static graft_value owns_context(void)
     return has_bits(read_slot(context_of_frame(here.depth) + CONTEXT_FLAGS).payload, OWNERSHIP_FLAGS);
 }
 
-/* Releasing an inlined frame's object or closure settles every slot, so its variables must be gone by then.
- */
+/* Releasing an inlined frame's object or closure settles every slot, so its variables must be gone
+ * by then. */
 static bool owes_context(void)
 {
     return here.depth > 0 && graft->slot_mark(here.builder, context_holder()) == OWNED &&
            !is_false(owns_context());
 }
 
-/* A borrowed variable may be the last to let go of what an earlier one owns, and the order of freeing shows.
- */
+/* A borrowed variable may be the last to let go of what an earlier one owns, and the order of
+ * freeing shows. */
 static void settle_heirs(uint32_t kept)
 {
     bool may_inherit = false;

@@ -70,8 +70,8 @@ static inline bool is_usable(value read)
     return read.type != TYPE_UNDEFINED && read.type < TYPE_REFERENCE;
 }
 void set_result(value result);
-/* Both set the result and go on to the next opline; conclude() also takes a fused branch. They return true.
- */
+/* Both set the result and go on to the next opline; conclude() also takes a fused branch. They
+ * return true. */
 bool produce(value result);
 bool conclude(graft_value condition);
 
@@ -137,8 +137,8 @@ void clear_place(place cleared);
 bool assign_to(place to, value assigned);
 /* The same for a place on the heap that holds nothing yet. */
 bool fill(place to, value assigned);
-/* The right side of the opline, if it is a compound assignment, increment or decrement; then the rest of it.
- */
+/* The right side of the opline, if it is a compound assignment, increment or decrement; then the rest
+ * of it. */
 value read_change(void);
 bool modify(place changed, value change);
 /* Makes the count of the array or string in a place true, before that is changed in place. */

@@ -35,8 +35,8 @@ static bool is_visible(uint32_t flags, const zend_class_entry *declarer, const z
            (instanceof_function(declarer, scope) || instanceof_function(scope, declarer));
 }
 
-/* Code sees a private member of its own class, even in an object whose class declares another of that name.
- */
+/* Code sees a private member of its own class, even in an object whose class declares another of
+ * that name. */
 static bool may_be_shadowed(uint32_t flags, const zend_class_entry *type, const zend_class_entry *scope)
 {
     return (flags & ZEND_ACC_CHANGED) && scope && instanceof_function(type, scope);
@@ -91,8 +91,8 @@ static zend_function *find_object_method(const zend_class_entry *type, zend_stri
     return found && !(found->common.fn_flags & ZEND_ACC_STATIC) ? found : NULL;
 }
 
-/* The VM keeps whichever of a namespace's name and the global one it found first. With both, that is unknown.
- */
+/* The VM keeps whichever of a namespace's name and the global one it found first. With both, that
+ * is unknown. */
 static void *find_unqualified(const HashTable *table, const zval *qualified, const zval *global)
 {
     void *inner = zend_hash_find_ptr(table, Z_STR_P(qualified));

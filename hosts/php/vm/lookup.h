@@ -18,8 +18,8 @@ typedef enum question {
     ASK_PROPERTY,         /* the offset of a declared property */
     ASK_UNTYPED_PROPERTY, /* likewise, if it has no type */
     ASK_DECLARATION,      /* its zend_property_info */
-    ASK_INSTANCE, /* an `instance_answer`; the subject is the class, or NULL for the one that the opline names
-                   */
+    ASK_INSTANCE,         /* an `instance_answer`; the subject is the class, or NULL for the one that the
+                           * opline names */
     ASK_ARGUMENT, /* not 0 if the subject, the zend_type of a parameter or result, accepts the class */
     ASK_ASSIGNED  /* not 0 if the type of the subject, a zend_property_info, does */
 } question;

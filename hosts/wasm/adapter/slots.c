@@ -101,8 +101,8 @@ graft_value snapshot_at(translator *t, uint32_t index)
         return 0;
     }
     uint32_t start = s->exits.count, count = 0;
-    /* Going on after the site's own LOOP, not at it, the interpreter makes progress before it enters again.
-     */
+    /* Going on after the site's own LOOP, not at it, the interpreter makes progress before it
+     * enters again. */
     s->exits.items[s->exits.count++] = is_start ? index : index + (checkpoint == s->loop);
     for (uint32_t slot = 0; slot < slots; slot++) {
         wasm_type type = is_start ? function->code.types[slot] : live_type(t, index, slot);

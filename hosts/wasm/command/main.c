@@ -12,8 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A trap ends the process with the status of abort(), which is what most traps were in the program's source.
- */
+/* A trap ends the process with the status of abort(), which is what most traps were in the
+ * program's source. */
 enum { GO_ON = -1, STATUS_REFUSED = 1, STATUS_USAGE = 2, STATUS_TRAP = 134 };
 
 static const char help[] =

@@ -1,5 +1,5 @@
-/* Reads the primitives of the binary format, and refuses a module by jumping out with the offset and cause.
- */
+/* Reads the primitives of the binary format, and refuses a module by jumping out with the offset
+ * and cause. */
 #ifndef WASM_READER_H
 #define WASM_READER_H
 

@@ -233,8 +233,8 @@ int wasi_fd_prestat_dir_name(const wasi_call *call)
     return 0;
 }
 
-/* Reads or writes. With more buffers than MAX_BUFFERS the transfer is a short one, which callers must expect.
- */
+/* Reads or writes. With more buffers than MAX_BUFFERS the transfer is a short one, which callers
+ * must expect. */
 static int transfer(const wasi_call *call, bool writes, bool has_offset)
 {
     struct iovec buffers[MAX_BUFFERS];
