@@ -182,6 +182,13 @@ BUILTIN(emit_pop)
     value last = read_place(
         heap_place(element_at(array_field(array, offsetof(zend_array, arData)), widen(left), sizeof(zval)), 0,
                    ELEMENTS));
+    if (here.opline->result_type == IS_UNUSED && last.type != TYPE_STRING && may_be_counted(last)) {
+        if (last.type != TYPE_ANY)
+            return refusal();
+        require(op2(GRAFT_OR, has_type(last.tag, TYPE_STRING),
+                    negation(has_bits(last.tag, IS_TYPE_REFCOUNTED << Z_TYPE_FLAGS_SHIFT))),
+                "an unused result has to be released");
+    }
     set_length(array, left, left);
     store(array, offsetof(zend_array, nInternalPointer), i32(0), TABLES);
     last.mark = OWNED;

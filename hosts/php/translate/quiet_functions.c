@@ -159,7 +159,8 @@ value call_quietly(const zend_function *function, uint32_t context, const value 
     const quiet_function *found =
         find_quiet_function(ZSTR_VAL(function->common.function_name), arguments, count);
     graft_value is_quiet = found ? meets(found->proviso, arguments, count) : i32(0);
-    if (is_false(is_quiet))
+    /* Only the VM can release an array that nobody takes. */
+    if (is_false(is_quiet) || (found->result == TYPE_ARRAY && here.opline->result_type == IS_UNUSED))
         return scalar(TYPE_UNDEFINED, 0);
     for (uint32_t i = 0; i < count; i++)
         if (!outlives_temporary(arguments[i]))

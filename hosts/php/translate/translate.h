@@ -89,6 +89,7 @@ value take(value taken);
 value own(value taken);
 /* Guards that dropping the value frees nothing but a string. False if it has been seen to. */
 bool outlives_temporary(value read);
+/* Frees only a string: anything else that is OWNED must have another owner. */
 void drop(value dropped);
 /* Drops the container and key that led to a place, where they are temporaries. */
 void drop_operands(void);

@@ -170,7 +170,7 @@ final class RandomProgram
             '{V} = null;', 'bump({V}, {any});', '$m[1][2][{key}] = {any};', '{L}[] = {L};', 'unset($m[1][{key}]);', '{O}->items[{key}][] = {I};', '$g = {any};',
             '(new Fiber(function ($z) { $y = [$z, Fiber::suspend($z)]; }))->start({any});', 'if ({late}) {L} = &{L};',
             'uasort({L}, fn($y, $z) => {number} - is_int($y));', 'usort({L}, fn($y, $z) => picky(gettype($y) > gettype($z) ?: {I}));',
-            '$e->next();', '{V} = (array) {P};', 'try { {leave} } finally { {I}++; }',
+            'array_push({L}, {any}); array_pop({L});', '{items};', '{text};', '$e->next();', '{V} = (array) {P};', 'try { {leave} } finally { {I}++; }',
             'if ({test}) {{block}}', 'if ({test}) {{block}} else {{block}}', 'if ({any}) {{block}}', '{loop}', '{loop}', '{loop}',
             'switch ({any}) { case 1: {block} case 2: {block} break; case 5: break; default: {block}}',
             'switch ({text}) { case "k1": {block} break; case "abc": case "k2": {block}}',
