@@ -54,8 +54,10 @@ def groups() -> list[Group]:
         from_package("ldoc", ldoc, runners(ldoc, "-q", "-f", "markdown", "-d", WORK / "ldoc", checked[2])),
         from_package("dkjson", SHARE / "5.4/dkjson.lua", runners(OWN / "json_round_trip.lua", "40")),
     ]
+    lukewarm = [Program(name, runners(OWN / "lukewarm.lua", name)) for name in ("dropped", "loops", "leaves")]
     return [
         Group("Lua workloads", workloads),
         Group("Real Lua programs", programs),
         Group("Lua, unbiased branches", [Program("branchy_loop", runners(OWN / "branchy_loop.lua"))]),
+        Group("Lua, lukewarm code", lukewarm),
     ]

@@ -42,8 +42,11 @@ def groups() -> list[Group]:
         Program(name, runners([*FOR_LIBRARIES, HERE / "libraries" / f"{name}.php", str(rounds)]))
         for name, rounds in ROUNDS.items()
     ]
+    script = HERE / "lukewarm" / "lukewarm.php"
+    lukewarm = [Program(name, runners([script, name])) for name in ("dropped", "loops", "leaves")]
     return [
         Group("PHP workloads", programs_in("workloads")),
         Group("PHP libraries", libraries),
         Group("PHP, unbiased branches", programs_in("branchy")),
+        Group("PHP, lukewarm code", lukewarm),
     ]
