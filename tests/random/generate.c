@@ -308,11 +308,26 @@ static void put_results(generator *g, const callee *function)
         emit(g, i ? ", %t" : " -> %t", function->results.items[i]);
 }
 
+/* Helpers are libffi's closures, which on hard-float ARM misplace what follows an i64 that found only r3 free
+ * once floats are on the stack. */
+static void spare_libffi(callee *helper)
+{
+    for (uint32_t i = 0, words = 0, floats = 0; i < helper->parameters.count; i++) {
+        if (helper->parameters.items[i] == GRAFT_I64 && words == 3 && floats > 8)
+            helper->parameters.items[i] = GRAFT_I32;
+        ir_type type = helper->parameters.items[i];
+        bool is_float = type == GRAFT_F32 || type == GRAFT_F64;
+        floats += is_float;
+        words += type == GRAFT_I64 ? 2 + words % 2 : !is_float;
+    }
+}
+
 static void write_helper(generator *g)
 {
     static const char *const effects[] = {
         "", " removable", " cold", " reads(all) writes(all)", " removable reads(0)", " writes(1)"};
-    const callee *helper = pick_signature(g, true);
+    callee *helper = pick_signature(g, true);
+    spare_libffi(helper);
     emit(g, "helper @%s(", helper->name);
     for (uint32_t i = 0; i < helper->parameters.count; i++)
         emit(g, i ? ", %t" : "%t", helper->parameters.items[i]);
