@@ -106,6 +106,7 @@ install_debian() {
 
 # open_private_apt STATE deb|deb-src [OPTION...]: sets the array $apt to an apt-get for the main part of this
 # machine's Debian sources. It keeps all that it knows and downloads in STATE, and so needs no privileges.
+# Source packages come from the release alone, since mirrors may lack those of its updates.
 open_private_apt() {
     local state=$1
     apt=(apt-get -q -y -o "Dir::State=$state" -o "Dir::State::status=$state/status" -o "Dir::Cache=$state"
@@ -114,7 +115,8 @@ open_private_apt() {
         -o Debug::NoLocking=true "${@:3}")
     mkdir -p "$state"/{lists/partial,archives/partial,none} && : >"$state/status" || return
     apt-get indextargets --no-release-info --format "$2 \$(REPO_URI) \$(RELEASE) \$(COMPONENT)" \
-        'Identifier: Packages' | awk '$2 ~ /debian/ && $4 == "main"' | sort -u >"$state/sources.list"
+        'Identifier: Packages' | awk '$2 ~ /debian/ && $4 == "main" && ($1 == "deb" || $3 !~ /-/)' |
+        sort -u >"$state/sources.list"
     [ -s "$state/sources.list" ] || { say "Debian's archive is not among apt's sources" && return 1; }
     "${apt[@]}" update
 }
