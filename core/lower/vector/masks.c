@@ -46,12 +46,19 @@ static bool is_constant(const ir_function *function, ir_ref value)
 unsigned shuffle_canonicalise(const ir_function *function, shuffle *s)
 {
     unsigned changes = 0;
+    bool uses_both = shuffle_uses(&s->mask, 0) && shuffle_uses(&s->mask, 1);
+    /* Zeros stay zeros even if the first operand is a constant too. It may turn into one after lowering has
+     * chosen a step that only makes zeros, and selection has to find that step again. */
+    if (uses_both && vector_is_zero(function, s->operands[1])) {
+        mark_zeros(function, s);
+        return changes;
+    }
     if (vector_same(function, s->operands[0], s->operands[1])) {
         changes = shuffle_uses(&s->mask, 1) ? SHUFFLE_SAME_OPERAND : 0;
         for (unsigned i = 0; i < SHUFFLE_BYTES; i++)
             if (s->mask.bytes[i] != SHUFFLE_ANY)
                 s->mask.bytes[i] %= SHUFFLE_BYTES;
-    } else if (!shuffle_uses(&s->mask, 0) || !shuffle_uses(&s->mask, 1)) {
+    } else if (!uses_both) {
         changes = SHUFFLE_UNUSED_OPERAND;
         if (shuffle_uses(&s->mask, 1))
             exchange_operands(s);
