@@ -18,7 +18,7 @@ CLEANFILES =
 EXTRA_DIST = LICENSE docs README.md m4/README
 
 # The core and every target: linked into the plugin, the tools and the C tests.
-libcore_la_SOURCES =
+libcore_la_SOURCES = support/float_sum.h
 libcore_la_LIBADD = $(FFI_LIBS) -lm
 
 include abi/local.am

@@ -4,6 +4,7 @@
 
 #include "core/eval/lanes.h"
 #include "core/lower/vector/vector.h"
+#include "support/float_sum.h"
 
 #include <math.h>
 
@@ -133,8 +134,8 @@ static uint64_t bits_of(ir_type type, double number)
 static double arithmetic(unsigned op, double x, double y)
 {
     switch (op) {
-    case IR_FADD: return x + y;
-    case IR_FSUB: return x - y;
+    case IR_FADD: return float_sum(x, y);
+    case IR_FSUB: return float_difference(x, y);
     case IR_FMUL: return x * y;
     case IR_FDIV: return x / y;
     case IR_FSQRT: return sqrt(x);

@@ -1,7 +1,8 @@
-/* The functions that split code calls. Under ARM's soft-float ABI, arithmetic goes straight to the run-time
- * library's routines. Comparisons and conversions to integers work on the bits, which is several times
- * shorter than those routines. */
+/* The functions that split code calls. Under ARM's soft-float ABI, most arithmetic goes straight to the
+ * run-time library's routines. Comparisons and conversions to integers work on the bits, which is several
+ * times shorter than those routines. */
 #include "core/lower/split/splitter.h"
+#include "support/float_sum.h"
 
 #include <math.h>
 
@@ -15,8 +16,16 @@
     }
 #endif
 
-ROUTINE("dadd", double, f64_add, (a + b), double a, double b)
-ROUTINE("dsub", double, f64_subtract, (a - b), double a, double b)
+static double split_f64_add(double a, double b)
+{
+    return float_sum(a, b);
+}
+
+static double split_f64_subtract(double a, double b)
+{
+    return float_difference(a, b);
+}
+
 ROUTINE("dmul", double, f64_multiply, (a * b), double a, double b)
 ROUTINE("ddiv", double, f64_divide, (a / b), double a, double b)
 ROUTINE("fadd", float, f32_add, (a + b), float a, float b)

@@ -6,6 +6,8 @@
 #ifndef WASM_OPERATIONS_H
 #define WASM_OPERATIONS_H
 
+#include "support/float_sum.h"
+
 #include <math.h>
 #include <stdint.h>
 
@@ -102,8 +104,8 @@ static inline int64_t wasm_clamp(int64_t value, int64_t low, int64_t high)
 #define DO_FABS(a) MATH(fabs)(a)
 #define DO_COPYSIGN(a, b) MATH(copysign)(a, b)
 #define DO_FNEG DO_NEG
-#define DO_FADD DO_ADD
-#define DO_FSUB DO_SUB
+#define DO_FADD(a, b) _Generic(a, double : float_sum(a, b), default : (a) + (b))
+#define DO_FSUB(a, b) _Generic(a, double : float_difference(a, b), default : (a) - (b))
 #define DO_FMUL(a, b) ((a) * (b))
 #define DO_FDIV DO_DIV_U
 #define DO_FMIN(a, b) (isunordered(a, b) ? (a) + (b) : (a) < (b) || ((a) == (b) && signbit(a)) ? (a) : (b))
