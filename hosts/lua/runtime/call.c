@@ -57,19 +57,20 @@ int32_t mark_to_close(lua_State *L, vm_value *variable)
     if (is_false(variable))
         return 0;
     if (!find_handler(L->global, metatable_of(L->global, variable), EVENT_CLOSE) ||
-        variable - L->last_to_close > UINT16_MAX)
+        (size_t)(variable - L->last_to_close) > UINT16_MAX)
         return DECLINED;
     ((vm_closing_slot *)variable)->gap = (uint16_t)(variable - L->last_to_close);
     L->last_to_close = variable;
     return 0;
 }
 
+/* Up to 5.4.4 a break can leave a slot marked twice, after which the list ends below the stack. */
 void close_in_frame(lua_State *L, int first)
 {
     while (L->last_to_close > L->call->function + first) {
         vm_value *variable = L->last_to_close, *before = variable - ((vm_closing_slot *)variable)->gap;
         const vm_value *handler = find_handler(L->global, metatable_of(L->global, variable), EVENT_CLOSE);
-        if (handler && (before == L->stack || ((vm_closing_slot *)before)->gap)) {
+        if (handler && (before <= L->stack || ((vm_closing_slot *)before)->gap)) {
             L->last_to_close = before;
             copy_value(L->top++, handler);
             copy_value(L->top++, variable);
