@@ -189,6 +189,11 @@ BUILTIN(emit_pop)
                     negation(has_bits(last.tag, IS_TYPE_REFCOUNTED << Z_TYPE_FLAGS_SHIFT))),
                 "an unused result has to be released");
     }
+    if (may_be_collectable(last)) {
+        graft_block after = when(is_collectable(last), 700);
+        note_if_shared(pointer_of(last));
+        end_when(after);
+    }
     set_length(array, left, left);
     store(array, offsetof(zend_array, nInternalPointer), i32(0), TABLES);
     last.mark = OWNED;

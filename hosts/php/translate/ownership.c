@@ -13,6 +13,16 @@ bool may_be_counted(value of)
     return has_header && !is_false(is_counted(of));
 }
 
+graft_value is_collectable(value of)
+{
+    return has_bits(of.tag, IS_TYPE_COLLECTABLE << Z_TYPE_FLAGS_SHIFT);
+}
+
+bool may_be_collectable(value of)
+{
+    return may_be_counted(of) && of.type != TYPE_STRING && of.type != TYPE_REFERENCE;
+}
+
 /* Like when(), but makes no branch for a tag that is constant. */
 static graft_block when_counted(value of)
 {
@@ -160,6 +170,14 @@ void require_released(graft_value status)
                    "a destructor or the like is due");
     graft->require(here.builder, op2k(GRAFT_EQ, status, RELEASED), here.pc, GRAFT_FATAL | GRAFT_EXPECTED,
                    "the cycle collector is due");
+}
+
+void note_if_shared(graft_value address)
+{
+    graft_block after = when(op2k(GRAFT_NE, count_of(address), 1), GRAFT_UNLIKELY);
+    unless_jump(may_leak(address), after, GRAFT_EVEN);
+    require_released(CALL(NOTE_ROOT, address));
+    end_when(after);
 }
 
 void release(value released)

@@ -131,21 +131,11 @@ static void release_variables(uint32_t kept)
 /* The VM tells the collector of a variable's value when it returns that, since the caller might not. */
 static void note_returned(value returned)
 {
-    if (returned.mark != OWNED || !may_be_counted(returned) || returned.type == TYPE_STRING ||
-        returned.type == TYPE_REFERENCE)
+    if (returned.mark != OWNED || !may_be_collectable(returned))
         return;
-    graft_block after = when(has_bits(returned.tag, IS_TYPE_COLLECTABLE << Z_TYPE_FLAGS_SHIFT), 700);
+    graft_block after = when(is_collectable(returned), 700);
     unless_jump(may_leak(pointer_of(returned)), after, GRAFT_EVEN);
     require_released(CALL(NOTE_ROOT, pointer_of(returned)));
-    end_when(after);
-}
-
-/* Where the VM releases a constructor's $this, the collector hears of any cycle that the constructor made. */
-static void note_constructed(graft_value object)
-{
-    graft_block after = when(op2k(GRAFT_NE, count_of(object), 1), GRAFT_UNLIKELY);
-    unless_jump(may_leak(object), after, GRAFT_EVEN);
-    require_released(CALL(NOTE_ROOT, object));
     end_when(after);
 }
 
@@ -160,8 +150,9 @@ static void release_context(void)
     uint32_t holder = context_holder();
     graft_value is_owned = owns_context();
     bool is_lent = graft->slot_mark(here.builder, holder) != OWNED;
+    /* Where the VM releases a constructor's $this, the collector hears of any cycle that it made. */
     if (is_lent && is_inlined_constructor())
-        note_constructed(pointer_of(read_slot(holder)));
+        note_if_shared(pointer_of(read_slot(holder)));
     if (is_false(is_owned) || is_lent)
         return;
     graft_value object = pointer_of(read_slot(holder));

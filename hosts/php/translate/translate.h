@@ -102,6 +102,11 @@ void settle_slot(uint32_t slot);
 void release(value released);
 void require_released(graft_value status);
 graft_value may_leak(graft_value address);
+bool may_be_collectable(value of);
+graft_value is_collectable(value of);
+/* Tells the cycle collector of an array or object with other owners, or exits without having done so. For
+ * where compiled code moves a value that the VM copies and releases. */
+void note_if_shared(graft_value address);
 
 /* places.c: things that can be assigned to. */
 
