@@ -35,7 +35,10 @@ static inline zend_execute_data *resume_call(zval *context, uint32_t argument_co
     zend_function *function = context_function(context);
     zend_execute_data *call = zend_vm_stack_push_call_frame(Z_LVAL(context[CONTEXT_FLAGS]), function,
                                                             argument_count, Z_PTR(context[CONTEXT_THIS]));
-    for (uint32_t i = 0; i < slot_count; i++)
+    /* A load that spans a value and its type would stall on the two stores that have just made them. */
+    for (uint32_t i = 0; i < argument_count; i++)
+        ZVAL_COPY_VALUE(ZEND_CALL_VAR_NUM(call, i), &context[ARGUMENTS_OFFSET + i]);
+    for (uint32_t i = argument_count; i < slot_count; i++)
         *ZEND_CALL_VAR_NUM(call, i) = context[ARGUMENTS_OFFSET + i];
     return call;
 }

@@ -3,7 +3,7 @@
 
 #include <Zend/zend_closures.h>
 
-#define MAX_LOOKUP_BITS 10
+#define MAX_LOOKUP_BITS 12
 
 static lookup *filled_tables;
 
@@ -257,15 +257,22 @@ static void grow(lookup *table)
     table->shift -= 2;
 }
 
+/* A class that is put out of its way moves next door, where compiled code does not look. */
 uintptr_t lookup_fill(lookup *table, zend_class_entry *type)
 {
+    bool may_grow = way_count(table) < 1 << MAX_LOOKUP_BITS;
+    if (may_grow && table->entries[lookup_way(table, type)].type && ++table->evictions > 2 * way_count(table))
+        grow(table);
+    uint32_t way = lookup_way(table, type);
+    lookup_entry *own = &table->entries[way], *neighbour = &table->entries[way ^ 1];
+    if (type && neighbour->type == type)
+        return neighbour->answer;
     uintptr_t answer = lookup_answer(table->what, table->owner, table->opline, table->subject, type);
     if (!answer)
         return 0;
-    if (table->entries[lookup_way(table, type)].type && ++table->evictions > 2 * way_count(table) &&
-        way_count(table) < 1 << MAX_LOOKUP_BITS)
-        grow(table);
-    table->entries[lookup_way(table, type)] = (lookup_entry){type, answer};
+    if (own->type)
+        *neighbour = *own;
+    *own = (lookup_entry){type, answer};
     if (table->owner->is_lasting && !table->is_filled) {
         table->is_filled = true;
         table->next_filled = filled_tables;
