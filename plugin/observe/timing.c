@@ -71,43 +71,65 @@ static timed_line *line_at(const graft_engine *engine, uintptr_t address)
     return &code->timed_lines[index];
 }
 
+/* The outermost entry into compiled code above `sp`, or 0 if this stack has none. */
+__attribute__((no_sanitize("address", "thread"))) static uintptr_t outermost_above(const graft_engine *engine,
+                                                                                   uintptr_t sp)
+{
+    uintptr_t end = engine->stacks.outermost;
+    return end - sp <= engine->host.stack_budget + (uintptr_t)MOST_STACK_SEARCHED ? end : 0;
+}
+
 __attribute__((no_sanitize("address", "thread"))) void timing_tick(graft_engine *engine, const void *context)
 {
     timing *ticks = &engine->timing;
     const ucontext_t *interrupted = context;
     ticks->all++;
     ticks->last_caller = NULL;
-    ticks->was_compiled = false;
+    ticks->is_placed = false;
     if (ticks->is_compiling) {
         ticks->compiling++;
-        ticks->was_compiled = true;
+        ticks->is_placed = true;
         return;
     }
     timed_line *line = line_at(engine, (uintptr_t)MACHINE_PC(interrupted));
     if (line) {
         line->ticks++;
-        ticks->was_compiled = true;
+        ticks->is_placed = true;
         return;
     }
-    uintptr_t sp = (uintptr_t)MACHINE_SP(interrupted), end = engine->stacks.outermost;
-    if (end - sp > engine->host.stack_budget + (uintptr_t)MOST_STACK_SEARCHED)
-        return;
-    for (uintptr_t word = sp; !line && word < end && word - sp < MOST_STACK_SEARCHED; word += sizeof word)
-        line = line_at(engine, *(const uintptr_t *)word - 1);
+    uintptr_t sp = (uintptr_t)MACHINE_SP(interrupted), end = outermost_above(engine, sp);
+    for (uintptr_t word = sp; !line && word < end && word - sp < MOST_STACK_SEARCHED; word += sizeof word) {
+        ticks->return_word = (const uintptr_t *)word;
+        ticks->return_address = *ticks->return_word;
+        line = line_at(engine, ticks->return_address - 1);
+    }
     if (line)
         line->call_ticks++;
     ticks->last_caller = line;
 }
 
+/* Whether the call that the latest tick interrupted is still running, on this stack. */
+__attribute__((no_sanitize("address", "thread"))) static bool is_within_call(const graft_engine *engine)
+{
+    const timing *ticks = &engine->timing;
+    uintptr_t sp = (uintptr_t)__builtin_frame_address(0), word = (uintptr_t)ticks->return_word;
+    return sp < word && word < outermost_above(engine, sp) && *ticks->return_word == ticks->return_address;
+}
+
 void timing_interpreted(graft_function *function, uint32_t pc)
 {
     char place[PLACE_NAME_SIZE];
-    if (!settings.report || !function || function->engine->timing.was_compiled)
+    if (!settings.report || !function || function->engine->timing.is_placed)
         return;
     timed_line *caller = function->engine->timing.last_caller;
     function->engine->timing.last_caller = NULL;
+    function->engine->timing.is_placed = true;
+    function_name_place(function, pc, place);
+    report_line *line = report_line_named(place);
+    /* A host may notice a tick only after the helper that it interrupted, or at that helper's end. */
+    if (caller && (caller->line == line || !is_within_call(function->engine)))
+        return;
     if (caller && caller->call_ticks)
         caller->call_ticks--;
-    function_name_place(function, pc, place);
-    report_ticks(report_line_named(place), TICKS_INTERPRETED, 1);
+    report_ticks(line, TICKS_INTERPRETED, 1);
 }

@@ -15,9 +15,10 @@ typedef struct timing {
         is_compiling; /* the engine's code may be changing, so the handler keeps away from it */
     volatile uint32_t all, compiling;
     timed_line
-        *volatile last_caller;  /* of the latest tick, if that was in something called by compiled code */
-    volatile bool was_compiled; /* the latest tick belongs to compiled code, whatever the host says once that
-                                   has exited */
+        *volatile last_caller; /* of the latest tick, if that was in something called by compiled code */
+    const uintptr_t *volatile return_word; /* where that caller's return address lay on the stack */
+    volatile uintptr_t return_address;
+    volatile bool is_placed; /* the latest tick has its line, whatever else the host goes on to sample */
 } timing;
 
 /* Keeps the line of each stretch of the code, by name, since its functions may be freed before it is. */
@@ -30,10 +31,10 @@ void timing_collect_all(graft_engine *engine);
 void timing_tick(graft_engine *engine, const void *context);
 static inline void timing_note_exit(timing *ticks)
 {
-    ticks->was_compiled |= ticks->last_caller != NULL;
+    ticks->is_placed |= ticks->last_caller != NULL;
 }
 
-/* The host says that the latest tick was in its interpreter, whoever had called that. */
+/* The host has noticed the latest tick here, and takes it to have been in its interpreter. */
 void timing_interpreted(graft_function *function, uint32_t pc);
 
 #endif

@@ -47,6 +47,12 @@ else
     fail "the report: $(cat "$work/stderr")"
 fi
 
+echo 'local resume = coroutine.wrap(function() while true do for _ = 1, 9 do string.rep("x", 1e5) end coroutine.yield() end end)
+while os.clock() < 0.3 do resume() end' >"$work/nested.lua"
+GRAFT_HOT=0 GRAFT_REPORT=1 run_target "$lua" -l graft "$work/nested.lua" 2>"$work/stderr"
+shares=$(awk '/nested.lua/ && $1 ~ /%/ { sum += $1 + $2 + $3 } END { print int(sum) }' "$work/stderr")
+check "a tick in a coroutine is not also its resumer's" test "$shares" -gt 0 -a "$shares" -le 101
+
 run_chunks='local sum = 0
     repeat spin(1000) until graft.statistics().entries > 0
     for i = 1, 20000 do sum = sum + load("local n = 0 for i = 1, 300 do n = n + 1 end return n")() end'

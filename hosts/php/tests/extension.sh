@@ -67,11 +67,30 @@ function total($x) { for ($i = $sum = 0; $i < 99; $i++)
     $sum += $x * $i; return $sum; }
 echo total(1), total(1), total(0.5);
 PHP
+program copying <<'PHP'
+$text = str_repeat('x', 500000);
+do { for ($i = 0; $i < 5000; $i++) {
+    $copy = $text . $i;
+    error_get_last();
+} } while (getrusage()['ru_utime.tv_usec'] < 400000 && !getrusage()['ru_utime.tv_sec']);
+PHP
+program cold-callees <<'PHP'
+$text = str_repeat('x', 500000);
+function call_each($callees) { foreach ($callees as $callee) $callee(); }
+function fresh($count, $body) { for ($all = []; $count--;) $all[] = eval("return function () { $body };"); return $all; }
+$idle = fresh(20, '');
+for ($i = 0; $i < 50000 || !graft_stats()['entries']; $i++) call_each($idle);
+call_each([...$idle, ...fresh(50, 'for ($j = 0; $j < 20; $j++) md5($GLOBALS["text"]);')]);
+PHP
 
 prints "php -m" '.*graft.*' "${graft[@]}" -m
 prints "phpinfo" '.*Graft JIT => on.*' "${graft[@]}" --ri graft
 prints "sampling after fork" '0child\+-' "${graft[@]}" "$work/fork.php"
 prints "signals" 'stopped\+' "${graft[@]}" "$work/signal.php"
+GRAFT_REPORT=1 prints "a tick in a helper is not the interpreter's" '\+.* ([5-9][0-9]|100)\.[0-9]% called from it.*' \
+    "${graft[@]}" "$work/copying.php"
+GRAFT_REPORT=1 prints "a tick in a cold callee is the interpreter's" '\+.* ([7-9][0-9]|100)\.[0-9]% interpreted.*' \
+    "${graft[@]}" "$work/cold-callees.php"
 
 export GRAFT_HOT=1
 prints "on" '499500\+' "${graft[@]}" "$work/sum.php"
