@@ -75,7 +75,7 @@ void builder_free(graft_builder *builder)
     if (builder->code)
         code_free(builder->code);
     arena_free(&engine->spare_arena);
-    arena_reset(&builder->arena);
+    arena_recycle(&builder->arena);
     engine->spare_arena = builder->arena;
     engine->timing.is_compiling--;
     free(builder);

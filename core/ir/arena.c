@@ -7,6 +7,7 @@
 
 /* Fresh pages cost more than most passes do, so a reset keeps up to MOST_KEPT bytes of chunks as spares. */
 enum { FIRST_CHUNK = 64 << 10, LARGEST_CHUNK = 256 << 10, MOST_KEPT = 1 << 20 };
+enum { LARGE_COMPILATION = 6 << 20 };
 /* An array's old copies stay behind, but pages that it has yet to fill cost nothing. So a large one grows in
  * longer steps. */
 enum { LARGE_ARRAY = 32 << 10, HUGE_ARRAY = 8 << 20 };
@@ -17,11 +18,15 @@ struct arena_chunk {
     _Alignas(8) char bytes[];
 };
 
+static arena *root_of(arena *arena)
+{
+    return arena->owner ? arena->owner : arena;
+}
+
 void arena_fail(arena *arena, graft_error error, const char *format, ...)
 {
     va_list arguments;
-    if (arena->owner)
-        arena = arena->owner;
+    arena = root_of(arena);
     va_start(arguments, format);
     vsnprintf(arena->message, sizeof arena->message, format, arguments);
     va_end(arguments);
@@ -29,13 +34,25 @@ void arena_fail(arena *arena, graft_error error, const char *format, ...)
     _longjmp(*arena->escape, 1);
 }
 
+static arena_chunk *unlink_chunk(arena_chunk **link)
+{
+    arena_chunk *chunk = *link;
+    *link = chunk->older;
+    return chunk;
+}
+
 static arena_chunk *take_chunk(arena *arena, size_t needed)
 {
-    for (arena_chunk **link = &arena->spares, *spare; (spare = *link); link = &spare->older) {
-        if (spare->size >= needed) {
-            *link = spare->older;
-            return spare;
-        }
+    arena_chunk **best = NULL;
+    for (arena_chunk **link = &arena->spares; *link; link = &(*link)->older)
+        if ((*link)->size >= needed && (!best || (*link)->size < (*best)->size))
+            best = link;
+    if (best)
+        return unlink_chunk(best);
+    /* The new chunk takes the place of spares that are too small, or a run would pile them up. */
+    for (size_t freed = 0; root_of(arena)->follows_large && arena->spares && freed < needed;) {
+        freed += arena->spares->size;
+        free(unlink_chunk(&arena->spares));
     }
     size_t size = arena->chunks ? arena->chunks->size * 2 : FIRST_CHUNK;
     if (size > LARGEST_CHUNK)
@@ -55,6 +72,7 @@ void *arena_allocate_slowly(arena *arena, size_t size)
         arena_fail(arena, GRAFT_ERROR_MEMORY, "out of memory");
     size = (size + 7) & ~(size_t)7;
     arena_chunk *chunk = take_chunk(arena, size);
+    root_of(arena)->taken += chunk->size;
     chunk->older = arena->chunks;
     arena->chunks = chunk;
     if (!arena->next || chunk->size - size > (size_t)(arena->end - arena->next)) {
@@ -121,6 +139,8 @@ void arena_drop_sealed(arena *arena)
         arena->sealed = chunk->older;
         chunk->older = arena->spares;
     }
+    if (root_of(arena)->follows_large)
+        return;
     arena_chunk **link = &arena->spares;
     for (size_t kept = 0; *link && (kept += (*link)->size) <= MOST_KEPT;)
         link = &(*link)->older;
@@ -130,8 +150,10 @@ void arena_drop_sealed(arena *arena)
 
 void arena_reset(arena *arena)
 {
-    if (arena->scratch)
+    if (arena->scratch) {
+        arena->scratch->owner = arena; /* which may have moved */
         arena_reset(arena->scratch);
+    }
     arena->borrowers = 0;
     arena_drop_sealed(arena);
     arena_seal(arena);
@@ -139,10 +161,21 @@ void arena_reset(arena *arena)
     arena->error = GRAFT_OK;
 }
 
+void arena_recycle(arena *arena)
+{
+    bool is_large = arena->taken >= LARGE_COMPILATION;
+    arena->follows_large &= is_large;
+    arena_reset(arena);
+    arena->follows_large = is_large;
+    arena->taken = 0;
+}
+
 void arena_free(arena *arena)
 {
-    if (arena->scratch)
+    if (arena->scratch) {
+        arena->scratch->owner = NULL;
         arena_free(arena->scratch);
+    }
     free(arena->scratch);
     arena->scratch = NULL;
     arena_reset(arena);

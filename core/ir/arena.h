@@ -16,6 +16,8 @@ typedef struct arena {
     arena_chunk *chunks, *sealed, *spares;
     struct arena *scratch, *owner; /* see arena_borrow */
     uint32_t borrowers;
+    uint64_t taken; /* bytes, since arena_recycle */
+    bool follows_large;
     jmp_buf *escape;
     graft_error error;
     char message[200];
@@ -30,8 +32,10 @@ _Noreturn void arena_fail(arena *arena, graft_error error, const char *format, .
 void *arena_allocate_slowly(arena *arena, size_t size);
 char *arena_string(arena *arena, const char *text);
 void arena_free(arena *arena);
-/* Frees all, but keeps a little memory for the next compilation. */
+/* Frees all, but keeps a little memory for what comes next. */
 void arena_reset(arena *arena);
+/* The same between compilations. From the second large one in a row, it keeps all until the run ends. */
+void arena_recycle(arena *arena);
 
 /* All that was allocated before arena_seal is freed by the arena_drop_sealed that follows. */
 void arena_seal(arena *arena);
