@@ -152,8 +152,7 @@ static void write_slots(graft_builder *builder, uint32_t first, uint32_t count)
 {
     BUILDER_TRY(builder, );
     walker *w = on_path(builder);
-    for (uint32_t slot = first; slot < end_of_range(w, first, count); slot++)
-        slot_write(w, slot);
+    slots_write(w, first, end_of_range(w, first, count));
 }
 
 static void forget_slots(graft_builder *builder, uint32_t first, uint32_t count)
@@ -168,7 +167,7 @@ static void unload_slots(graft_builder *builder, uint32_t first, uint32_t count)
 {
     BUILDER_TRY(builder, );
     walker *w = on_path(builder);
-    for (uint32_t slot = first; slot < end_of_range(w, first, count); slot++) {
+    EACH_HELD_SLOT (w, slot, first, end_of_range(w, first, count)) {
         slot_write(w, slot);
         slot_state *state = slot_at(w, slot);
         if (!ir_is_constant(builder->function, state->payload))

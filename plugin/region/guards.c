@@ -35,17 +35,17 @@ static uint16_t describe_slots(walker *w)
     uint32_t count_at = w->layouts.count;
     uint16_t marked = 0;
     add_word(w, 0);
-    for (uint32_t slot = 0; slot < w->path->slots.count; slot++) {
-        const slot_state *state = &w->path->slots.items[slot];
-        if (!state->is_changed)
+    EACH_HELD_SLOT (w, slot, 0, MAX_SLOTS) {
+        slot_state state = slot_peek(w->path, slot);
+        if (!state.is_changed)
             continue;
         add_word(w, slot);
-        add_word(w, state->type | (state->tag ? LAYOUT_HAS_TAG : 0) | (state->mark ? LAYOUT_MARKED : 0));
-        if (state->payload)
-            add_value(w, state->payload);
-        if (state->tag)
-            add_value(w, state->tag);
-        marked += state->mark != 0;
+        add_word(w, state.type | (state.tag ? LAYOUT_HAS_TAG : 0) | (state.mark ? LAYOUT_MARKED : 0));
+        if (state.payload)
+            add_value(w, state.payload);
+        if (state.tag)
+            add_value(w, state.tag);
+        marked += state.mark != 0;
         w->layouts.items[count_at]++;
     }
     return marked;
@@ -100,8 +100,7 @@ void guard_leave(walker *w, uint32_t pc)
         return;
     }
     w->path->pc = pc;
-    for (uint32_t slot = 0; slot < w->path->slots.count; slot++)
-        slot_write(w, slot);
+    slots_write(w, 0, MAX_SLOTS);
     w->is_leaving = true;
     walker_call_host(w, w->bytecode->leave);
     w->is_leaving = false;

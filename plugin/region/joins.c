@@ -22,11 +22,12 @@ void join_open(walker *w, join *j, bool is_loop_header)
         if (j->passes_word[i])
             state->values[i] =
                 ir_add_parameter(b, j->block, ir_type_of(w->builder->function, state->values[i]));
-    for (uint32_t i = 0; i < state->slots.count; i++) {
-        slot_state *slot = &state->slots.items[i];
-        if (j->slots[i].passes_payload)
+    for (uint32_t i = 0; i < j->crossings.count; i++) {
+        crossing plan = j->crossings.items[i];
+        slot_state *slot = cache_edit(&w->builder->arena, &state->slots, plan.slot);
+        if (plan.passes_payload)
             slot->payload = ir_add_parameter(b, j->block, w->bytecode->types[slot->type].payload_type);
-        if (j->slots[i].passes_tag)
+        if (plan.passes_tag)
             slot->tag = ir_add_parameter(b, j->block, GRAFT_I32);
     }
 }
@@ -35,15 +36,16 @@ void join_enter(walker *w, const join *j)
 {
     ir_builder *b = w->builder->ir;
     const graft_path *state = j->state;
-    for (uint32_t i = 0; i < w->path->slots.count; i++) {
-        slot_state mine = w->path->slots.items[i], joined = slot_peek(state, i);
+    EACH_HELD_SLOT (w, i, 0, MAX_SLOTS) {
+        slot_state mine = slot_peek(w->path, i), joined = slot_peek(state, i);
         if (mine.mark != joined.mark)
             slot_settle(w, i);
         if (mine.is_changed && !joined.is_changed)
             slot_write(w, i);
     }
-    ir_ref *values = arena_allocate(&w->builder->arena,
-                                    (walker_word_count(w) + 2 * (size_t)state->slots.count) * sizeof *values);
+    w->values.count = 0;
+    ARENA_RESERVE(&w->builder->arena, w->values, walker_word_count(w) + 2 * j->crossings.count);
+    ir_ref *values = w->values.items;
     uint32_t count = 0;
     for (uint32_t i = 0; i < walker_word_count(w); i++) {
         if (!j->passes_word[i])
@@ -55,31 +57,15 @@ void join_enter(walker *w, const join *j)
                        i - FIRST_REGISTER);
         values[count++] = value;
     }
-    for (uint32_t i = 0; i < state->slots.count; i++) {
-        if (j->slots[i].passes_payload)
-            values[count++] = slot_payload_as(w, i, state->slots.items[i].type);
-        if (j->slots[i].passes_tag)
-            values[count++] = slot_tag(w, i);
+    for (uint32_t i = 0; i < j->crossings.count; i++) {
+        crossing plan = j->crossings.items[i];
+        if (plan.passes_payload)
+            values[count++] = slot_payload_as(w, plan.slot, slot_peek(state, plan.slot).type);
+        if (plan.passes_tag)
+            values[count++] = slot_tag(w, plan.slot);
     }
     ir_jump(b, j->block, values, count);
     w->path = NULL;
-}
-
-static bool are_equal(slot_state one, slot_state other)
-{
-    return one.identity == other.identity && one.payload == other.payload && one.tag == other.tag &&
-           one.type == other.type && one.stored_type == other.stored_type && one.mark == other.mark &&
-           one.is_changed == other.is_changed && one.is_mixed == other.is_mixed;
-}
-
-/* Most slots, those of the callers' frames above all, were not touched since the paths parted. */
-static bool is_untouched(graft_path *const *paths, uint32_t count, uint32_t slot)
-{
-    slot_state first = slot_peek(paths[0], slot);
-    for (uint32_t i = 1; i < count; i++)
-        if (!are_equal(first, slot_peek(paths[i], slot)))
-            return false;
-    return true;
 }
 
 /* paths[0] is the busiest. */
@@ -90,8 +76,6 @@ static crossing plan_slot(walker *w, graft_path *const *paths, uint32_t count, u
     bool same_payload = true, same_tag = true, same_type = true;
     float total = 0, changed = 0;
     *joined = first;
-    if (is_untouched(paths, count, slot))
-        return (crossing){false, false};
     for (uint32_t i = 0; i < count; i++) {
         slot_state other = slot_peek(paths[i], slot);
         total += paths[i]->weight;
@@ -110,7 +94,8 @@ static crossing plan_slot(walker *w, graft_path *const *paths, uint32_t count, u
     joined->is_changed = first.is_changed || changed * 4 > total;
     if (!joined->is_changed && changed > 0)
         joined->stored_type = joined->type;
-    crossing plan = {w->bytecode->types[joined->type].payload_type && (joined->is_changed || first.payload),
+    crossing plan = {(uint16_t)slot,
+                     w->bytecode->types[joined->type].payload_type && (joined->is_changed || first.payload),
                      !slot_has_constant_tag(w, joined->type) &&
                          (joined->is_changed || first.tag || slot_has_constant_tag(w, first.type))};
     if (!plan.passes_payload)
@@ -120,6 +105,25 @@ static crossing plan_slot(walker *w, graft_path *const *paths, uint32_t count, u
     plan.passes_payload &= !(same_type && same_payload && first.payload);
     plan.passes_tag &= !(same_tag && first.tag);
     return plan;
+}
+
+/* Most slots, those of the callers' frames above all, were not touched since the paths parted. */
+static void plan_slots(walker *w, graft_path *const *paths, uint32_t count, join *j)
+{
+    arena *arena = &w->builder->arena;
+    uint64_t touched[MAX_SLOTS / 64] = {0};
+    for (uint32_t i = 1; i < count; i++)
+        for (uint32_t slot = 0;
+             (slot = cache_next_difference(&paths[0]->slots, &paths[i]->slots, slot)) < MAX_SLOTS; slot++)
+            touched[slot / 64] |= (uint64_t)1 << slot % 64;
+    for (uint32_t word = 0; word * 64 < j->state->slots.count; word++) {
+        for (uint64_t bits = touched[word]; bits; bits &= bits - 1) {
+            uint32_t slot = word * 64 + (uint32_t)__builtin_ctzll(bits);
+            crossing plan = plan_slot(w, paths, count, slot, cache_edit(arena, &j->state->slots, slot));
+            if (plan.passes_payload || plan.passes_tag)
+                ARENA_PUSH(arena, j->crossings, plan);
+        }
+    }
 }
 
 static void sort_busiest_first(graft_path **paths, uint32_t count)
@@ -139,24 +143,20 @@ graft_path *join_paths(walker *w, graft_path **paths, uint32_t count)
     if (count == 1)
         return paths[0];
     sort_busiest_first(paths, count);
-    join j = {.state = arena_copy(arena, paths[0], sizeof *paths[0])};
+    join j = {.state = path_copy(w, paths[0])};
     graft_path *state = j.state;
     for (uint32_t i = 1; i < count; i++) {
         state->weight += paths[i]->weight;
         state->declined &= paths[i]->declined;
         if (paths[i]->slots.count > state->slots.count)
-            state->slots.count = paths[i]->slots.count;
+            cache_edit(arena, &state->slots, paths[i]->slots.count - 1);
         for (uint32_t k = 0; k < walker_word_count(w); k++) {
             j.passes_word[k] |= paths[i]->values[k] != paths[0]->values[k];
             if (!state->values[k])
                 state->values[k] = paths[i]->values[k];
         }
     }
-    state->slots.capacity = state->slots.count;
-    state->slots.items = ARENA_NEW(arena, slot_state, state->slots.count);
-    j.slots = ARENA_NEW(arena, crossing, state->slots.count);
-    for (uint32_t slot = 0; slot < state->slots.count; slot++)
-        j.slots[slot] = plan_slot(w, paths, count, slot, &state->slots.items[slot]);
+    plan_slots(w, paths, count, &j);
     join_open(w, &j, false);
     for (uint32_t i = 0; i < count; i++) {
         path_resume(w, paths[i]);
@@ -169,8 +169,7 @@ graft_path *join_paths(walker *w, graft_path **paths, uint32_t count)
  * version. */
 static bool types_conflict(const graft_path *one, const graft_path *other)
 {
-    uint32_t count = one->slots.count > other->slots.count ? one->slots.count : other->slots.count;
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; (i = cache_next_difference(&one->slots, &other->slots, i)) < MAX_SLOTS; i++) {
         slot_state mine = slot_peek(one, i), theirs = slot_peek(other, i);
         bool has_not_looked = mine.identity == theirs.identity && (!mine.type || !theirs.type) &&
                               !mine.is_mixed && !theirs.is_mixed;
@@ -184,10 +183,11 @@ static bool types_conflict(const graft_path *one, const graft_path *other)
  * knowledge. */
 static void guess_types(walker *w, graft_path *path, const graft_path *busiest)
 {
-    for (uint32_t slot = 0; slot < busiest->slots.count; slot++) {
-        uint32_t wanted = busiest->slots.items[slot].type, known = slot_peek(path, slot).type;
+    for (uint32_t slot = 0;
+         (slot = cache_next_difference(&path->slots, &busiest->slots, slot)) < busiest->slots.count; slot++) {
+        uint32_t wanted = slot_peek(busiest, slot).type, known = slot_peek(path, slot).type;
         if (wanted == known || !slot_type_covers(w->bytecode, known, wanted) ||
-            slot_peek(path, slot).identity == busiest->slots.items[slot].identity ||
+            slot_peek(path, slot).identity == slot_peek(busiest, slot).identity ||
             !guard_may_guess(w, path, slot))
             continue;
         if (!w->path)

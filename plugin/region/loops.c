@@ -106,19 +106,21 @@ void loop_open(walker *w, uint32_t end)
     slot_at(w, count ? count - 1 : 0);
     count = w->path->slots.count;
 
-    slot_state *slots = ARENA_NEW(arena, slot_state, count);
-    open_loop loop = {.header.slots = ARENA_NEW(arena, crossing, count),
+    slot_cache slots = {0};
+    open_loop loop = {.header.crossings = {ARENA_NEW(arena, crossing, count), count, count},
                       .memo = memo,
                       .end_turn = end * 2 - 1,
                       .first_serial = w->serials + 1,
                       .given_types = ARENA_NEW(arena, uint8_t, count),
                       .sources = ARENA_NEW(arena, uint8_t, count)};
-    for (uint32_t slot = 0; slot < count; slot++)
-        slots[slot] =
-            plan_slot(w, slot, memo_of_slot(w, memo, slot), memo->is_informed, &loop.header.slots[slot]);
+    for (uint32_t slot = 0; slot < count; slot++) {
+        crossing *plan = &loop.header.crossings.items[slot];
+        plan->slot = (uint16_t)slot;
+        *cache_edit(arena, &slots, slot) =
+            plan_slot(w, slot, memo_of_slot(w, memo, slot), memo->is_informed, plan);
+    }
     graft_path *state = loop.header.state = arena_copy(arena, w->path, sizeof *w->path);
-    state->slots.items = slots;
-    state->slots.count = state->slots.capacity = count;
+    state->slots = slots;
     state->age = 0;
     for (uint32_t i = 0; i < walker_word_count(w); i++)
         loop.header.passes_word[i] = state->values[i] && !memo->is_steady_word[i];
@@ -145,7 +147,7 @@ void loops_note_type(walker *w, uint32_t slot, uint32_t type, enum type_source s
 static void learn_habits(walker *w, const open_loop *loop, uint32_t slot, bool is_live)
 {
     slot_memo *memo = memo_of_slot(w, loop->memo, slot);
-    slot_state header = loop->header.state->slots.items[slot], back = slot_peek(w->path, slot);
+    slot_state header = slot_peek(loop->header.state, slot), back = slot_peek(w->path, slot);
     if (!is_live)
         return;
     bool was_looked_at = loop->sources[slot] & TYPE_FOUND;
@@ -160,8 +162,8 @@ static void learn_habits(walker *w, const open_loop *loop, uint32_t slot, bool i
 static bool correct(walker *w, const open_loop *loop, uint32_t slot)
 {
     slot_memo *memo = memo_of_slot(w, loop->memo, slot);
-    slot_state header = loop->header.state->slots.items[slot], back = slot_peek(w->path, slot);
-    crossing plan = loop->header.slots[slot];
+    slot_state header = slot_peek(loop->header.state, slot), back = slot_peek(w->path, slot);
+    crossing plan = loop->header.crossings.items[slot];
     bool is_same = back.identity == header.identity, is_wrong = false;
     if (!is_same &&
         (memo->is_steady || (header.payload && !plan.passes_payload) || (header.tag && !plan.passes_tag))) {

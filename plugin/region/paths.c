@@ -8,11 +8,8 @@ enum { COMPILATIONS_BEFORE_ALL = 8 };
 
 graft_path *path_copy(walker *w, const graft_path *path)
 {
-    arena *arena = &w->builder->arena;
-    graft_path *copy = arena_copy(arena, path, sizeof *path);
-    copy->slots.items = arena_copy(arena, path->slots.items, path->slots.count * sizeof(slot_state));
-    copy->slots.capacity = path->slots.count;
-    return copy;
+    cache_share(&path->slots);
+    return arena_copy(&w->builder->arena, path, sizeof *path);
 }
 
 /* Ends the open path in a branch, and leaves both sides suspended. */

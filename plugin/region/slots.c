@@ -7,16 +7,9 @@ enum { RARE_SHARE = 50, MOST_FORKS = 4, DOMINANT_PERCENT = 60 };
 
 slot_state *slot_at(walker *w, uint32_t slot)
 {
-    graft_path *path = w->path;
     if (slot >= MAX_SLOTS)
         arena_fail(&w->builder->arena, GRAFT_ERROR_UNSUPPORTED, "more than %d slots", MAX_SLOTS);
-    if (slot >= path->slots.count) {
-        uint32_t added = slot + 1 - path->slots.count;
-        ARENA_RESERVE(&w->builder->arena, path->slots, added);
-        memset(&path->slots.items[path->slots.count], 0, added * sizeof(slot_state));
-        path->slots.count = slot + 1;
-    }
-    return &path->slots.items[slot];
+    return cache_edit(&w->builder->arena, &w->path->slots, slot);
 }
 
 static uint32_t tag_bits(const walker *w)
@@ -182,15 +175,23 @@ void slot_write(walker *w, uint32_t slot)
     state->is_changed = false;
 }
 
+void slots_write(walker *w, uint32_t first, uint32_t end)
+{
+    EACH_HELD_SLOT (w, slot, first, end)
+        if (slot_peek(w->path, slot).is_changed)
+            slot_write(w, slot);
+}
+
 void slots_prune(walker *w, graft_path *path)
 {
     const region_context *context = walker_context(w, path);
     const uint64_t *live = w->bytecode->live ? w->bytecode->live(w->user, context->user, path->pc) : NULL;
     for (uint32_t i = 0;
          live && i < context->function->slot_count && context->first_slot + i < path->slots.count; i++) {
-        slot_state *state = &path->slots.items[context->first_slot + i];
-        if (!(live[i / 64] >> i % 64 & 1))
-            *state = (slot_state){.stored_type = state->stored_type};
+        slot_state state = slot_peek(path, context->first_slot + i),
+                   dead = {.stored_type = state.stored_type};
+        if (!(live[i / 64] >> i % 64 & 1) && !slot_states_are_equal(state, dead))
+            *cache_edit(&w->builder->arena, &path->slots, context->first_slot + i) = dead;
     }
 }
 

@@ -8,29 +8,18 @@
 #ifndef PLUGIN_REGION_WALKER_H
 #define PLUGIN_REGION_WALKER_H
 
-#include "plugin/builder.h"
+#include "plugin/region/cache.h"
 #include "plugin/region/table.h"
 
-enum { MAX_SLOTS = 1 << 13, MAX_VERSIONS = 4 };
+enum { MAX_VERSIONS = 4 };
 /* A path's words: its areas, whose key is their first slot plus 1 (0 when unused), then its registers. */
 enum { FIRST_REGISTER = GRAFT_AREAS, WORDS = GRAFT_AREAS + GRAFT_REGISTERS };
-
-/* All zeros means: see memory. */
-typedef struct slot_state {
-    ir_ref payload, tag; /* 0 when not loaded, or not needed for the type */
-    uint32_t identity;   /* stays the same for as long as the slot holds the same value */
-    uint8_t type;
-    uint8_t stored_type; /* what the tag in memory is known to say */
-    uint8_t mark;
-    bool is_changed : 1; /* memory is stale */
-    bool is_mixed : 1;   /* several types are known to come this way */
-} slot_state;
 
 struct graft_path {
     uint32_t context, pc;
     uint32_t keys[WORDS];
     ir_ref values[WORDS];
-    ARENA_ARRAY(slot_state) slots;
+    slot_cache slots;
     ir_block_id block; /* where it goes on, while it waits; not yet begun */
     uint32_t turn;     /* in its frame: twice its pc, or for a back edge just before its loop's end */
     uint32_t serial;   /* when it began to wait */
@@ -44,13 +33,14 @@ struct graft_path {
 
 /* Which parts of a slot cross a join as parameters. */
 typedef struct crossing {
+    uint16_t slot;
     bool passes_payload, passes_tag;
 } crossing;
 
 typedef struct join {
     ir_block_id block;
-    graft_path *state; /* just after it */
-    crossing *slots;
+    graft_path *state;               /* just after it */
+    ARENA_ARRAY(crossing) crossings; /* by rising slot; a loop header has one for every slot */
     bool passes_word[WORDS];
 } join;
 
@@ -107,8 +97,14 @@ static inline uint32_t walker_word_count(const walker *w)
 
 static inline slot_state slot_peek(const graft_path *path, uint32_t slot)
 {
-    return slot < path->slots.count ? path->slots.items[slot] : (slot_state){0};
+    return cache_peek(&path->slots, slot);
 }
+
+/* The open path's slots that are changed or loaded. The body may open another path. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `slot` */
+#define EACH_HELD_SLOT(w, slot, first, end) \
+    for (uint32_t slot = (first); ((slot) = cache_next_held(&(w)->path->slots, slot)) < (end); (slot)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* walker.c */
 /* Calls one of the host's callbacks that take a frame, and fails if that left an error. */
@@ -146,6 +142,7 @@ void slot_set(walker *w, uint32_t slot, slot_state value);
 void slot_refine(walker *w, uint32_t slot, uint32_t type);
 void slot_settle(walker *w, uint32_t slot);
 void slot_write(walker *w, uint32_t slot);
+void slots_write(walker *w, uint32_t first, uint32_t end);
 void slots_prune(walker *w, graft_path *path);
 uint32_t slot_specialise(walker *w, uint32_t slot, uint32_t channel);
 
