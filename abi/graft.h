@@ -177,7 +177,7 @@ typedef enum graft_action {
     GRAFT_ENTER,  /* the site's slot holds code */
     GRAFT_DISARM, /* the interpreter loses by stopping here. The slot may still hold code for
                    * native callers */
-    GRAFT_PAUSE   /* interpret; the function's sites need not be hit again until a tick finds it */
+    GRAFT_PAUSE   /* interpret; the site need not be hit again until a tick finds its function */
 } graft_action;
 
 typedef struct graft_fact {
@@ -325,10 +325,12 @@ typedef struct graft_api {
     /* The interpreter reached the site. May compile. After an exit, the host interprets at least one bytecode
      * before it calls this again. */
     graft_action (*site_hit)(graft_site *site);
-    /* Compiled code found the site's slot idle. May compile, sooner than site_hit would. */
-    graft_action (*site_called)(graft_site *site);
+    /* Compiled code found the site's slot idle. May compile, sooner than site_hit would. `from` is the call's
+     * return address, or NULL: a site whose code does little but make such calls is left to the interpreter.
+     */
+    graft_action (*site_called)(graft_site *site, const void *from);
     /* Compiled code called a function that has no sites. Returns whether it is worth making them now. */
-    bool (*stranger_called)(graft_engine *engine);
+    bool (*stranger_called)(graft_engine *engine, const void *from);
 
     /* Recording. record() notes that a bytecode is about to run, and returns false when the trace is long
      * enough; record_end() ends a trace early. Traces follow calls and returns, and all merge into one

@@ -5,6 +5,7 @@
 #include "core/code/code.h"
 #include "core/ir/ir.h"
 #include "plugin/assumptions.h"
+#include "plugin/handovers.h"
 
 typedef struct gdb_entry gdb_entry;
 typedef struct region_table region_table;
@@ -16,6 +17,7 @@ struct graft_code {
     bool is_thrifty;  /* a region that polls for ticks, to earn a full compilation */
     bool is_one_pass; /* by set_thrifty */
     uint32_t ticks;   /* credited to it while it is thrifty */
+    handovers handovers;
     graft_engine *engine;
     void *user;
     char *name;

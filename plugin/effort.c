@@ -62,13 +62,24 @@ void effort_note_hits(graft_site *site, uint32_t before)
     site->warm_since = 0;
 }
 
+static bool is_within_budget(const graft_engine *engine)
+{
+    return settings.public.hot || engine->effort.compiling < ALLOWANCE_US + running_time(engine) / SHARE;
+}
+
 bool effort_may_compile(graft_site *site)
 {
-    const graft_engine *engine = site->info.function->engine;
-    if (settings.public.hot || site->compilations ||
-        engine->effort.compiling < ALLOWANCE_US + running_time(engine) / SHARE)
+    if (site->compilations || is_within_budget(site->info.function->engine))
         return true;
     site->hits = site->threshold - site->threshold / 2;
+    return false;
+}
+
+bool effort_may_compile_again(graft_site *site)
+{
+    if (is_within_budget(site->info.function->engine))
+        return true;
+    site->failures /= 2;
     return false;
 }
 

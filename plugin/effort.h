@@ -20,6 +20,8 @@ void effort_charge(graft_engine *engine, uint64_t started);
 void effort_note_hits(graft_site *site, uint32_t before);
 /* Whether a hot site may be compiled now. If not, takes some of its hits away, to ask again later. */
 bool effort_may_compile(graft_site *site);
+/* The same for one whose code has failed often enough. If not, forgets some of its failures. */
+bool effort_may_compile_again(graft_site *site);
 bool effort_is_thrifty(const graft_site *site);
 
 /* i32 (graft_code *): thrifty code calls it when it finds has_tick set, and exits if it gives 0. */

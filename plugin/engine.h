@@ -51,6 +51,7 @@ struct graft_engine {
     timing timing;
     effort effort;
     ledger ledger;
+    uint32_t handover_calls;
 
     int32_t stress_countdown;
     uint64_t stress_state;

@@ -72,8 +72,11 @@ void function_release(graft_function *function)
 
 void function_sampled(graft_function *function, uint32_t pc)
 {
-    if (function)
-        function->was_sampled = true;
+    if (function) {
+        if (!sites_are_resting(function))
+            ledger_note_sample(&function->engine->ledger, !function->samples);
+        function->samples += function->samples < 2;
+    }
     timing_interpreted(function, pc);
 }
 

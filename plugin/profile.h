@@ -33,8 +33,8 @@ struct graft_function {
     uint32_t recorded_length; /* how many of its bytecodes have run */
     uint32_t entry_pc;        /* the lowest of those */
     bool makes_calls;         /* a trace has come back to it from another function */
-    bool was_sampled;
-    profile_place *places; /* NULL until it is first recorded */
+    uint8_t samples;          /* up to 2 */
+    profile_place *places;    /* NULL until it is first recorded */
     profile_fact *facts;
     uint32_t fact_count, fact_capacity;
     graft_site *sites;

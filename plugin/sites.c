@@ -18,8 +18,13 @@ enum {
     LONGEST_WAIT_FOR_OUTER = 16, /* times the threshold */
     NATIVE_CALL_WEIGHT = 4,      /* a call that finds no code unwinds all its native callers */
     HITS_PER_PAUSE = 10000,
+    PROMISING_SHARE = 8, /* a callee with this share of its hits is well on its way */
+    FIRST_REST_TICKS = 128,
+    MOST_REST_DOUBLINGS = 10,
     LOOP_PATIENCE = 1000,
     FUNCTION_PATIENCE = 400,
+    LOOP_PATIENCE_PER_BYTECODE = 40,
+    FUNCTION_PATIENCE_PER_BYTECODE = 8,
     EXIT_PATIENCE = 200,
     LONGEST_TRACE = 20000,
     LONGEST_TRACE_IN_DEBT = 1000,
@@ -99,6 +104,32 @@ void site_lose_code(graft_site *site, const char *what)
     back_off(site, what);
 }
 
+void site_rest(graft_site *site, const char *why)
+{
+    retire_code(site);
+    update_slot(site);
+    site->hits = 0;
+    site->rests_until = site->info.function->engine->ledger.all_ticks + (FIRST_REST_TICKS << site->rests);
+    site->rests += site->rests < MOST_REST_DOUBLINGS;
+    report_given_up(site, why);
+}
+
+static bool is_resting(graft_site *site)
+{
+    if (site->rests_until &&
+        (int32_t)(site->info.function->engine->ledger.all_ticks - site->rests_until) >= 0)
+        site->rests_until = 0;
+    return site->rests_until;
+}
+
+bool sites_are_resting(const graft_function *function)
+{
+    for (graft_site *site = function->sites; site; site = site->next)
+        if (is_resting(site))
+            return true;
+    return false;
+}
+
 static graft_code *build(graft_site *site, bool is_for_interpreter)
 {
     graft_engine *engine = site->info.function->engine;
@@ -135,6 +166,18 @@ static void begin_trace(graft_engine *engine, uint32_t patience)
 {
     uint32_t longest = ledger_is_in_debt(&engine->ledger) ? LONGEST_TRACE_IN_DEBT : LONGEST_TRACE;
     profile_begin_trace(engine, patience, settings.public.hot ? TESTING_TRACE : longest);
+}
+
+/* How long a trace goes on without news. Short code is soon seen from all sides. */
+static uint32_t patience_for(const graft_site *site)
+{
+    const graft_function *function = site->info.function;
+    const graft_engine *engine = function->engine;
+    uint32_t most = site->info.is_loop ? LOOP_PATIENCE : FUNCTION_PATIENCE, length = function->length;
+    if (site->info.is_loop)
+        length = engine->bytecode.loop_end(engine->host.user, function->user, site->info.pc) - site->info.pc;
+    uint32_t steps = site->info.is_loop ? LOOP_PATIENCE_PER_BYTECODE : FUNCTION_PATIENCE_PER_BYTECODE;
+    return length < most / steps ? (length + 1) * steps : most;
 }
 
 /* Traces are spread over the warm-up, to meet rare paths before they cost a second compilation. A site that
@@ -189,7 +232,7 @@ static graft_action warm(graft_site *site, uint32_t weight, bool is_for_interpre
         effort_note_hits(site, before);
     if (needs_trace(site)) {
         site->traces++;
-        begin_trace(engine, site->info.is_loop ? LOOP_PATIENCE : FUNCTION_PATIENCE);
+        begin_trace(engine, patience_for(site));
         return GRAFT_RECORD;
     }
     if (site->hits < site->threshold || is_better_left_to_outer(site))
@@ -215,7 +258,7 @@ static bool pauses(graft_site *site)
     const ledger *account = &function->engine->ledger;
     bool waits_long =
         site->setbacks && site->hits + HITS_PER_PAUSE < site->threshold && ledger_is_kept(account);
-    bool is_unproven = !function->was_sampled && !site->compilations && ledger_is_in_debt(account);
+    bool is_unproven = !site->compilations && function->samples < ledger_samples_needed(account);
     if (site->is_given_up || (!waits_long && !is_unproven) || has_any_code(function))
         return false;
     site->hits += waits_long ? HITS_PER_PAUSE : 0;
@@ -227,7 +270,7 @@ graft_action site_hit(graft_site *site)
     graft_engine *engine = site->info.function->engine;
     if (!engine->is_enabled)
         return GRAFT_INTERPRET;
-    if (!site->code && pauses(site))
+    if (!site->code && (is_resting(site) || pauses(site)))
         return GRAFT_PAUSE;
     graft_action action = site->code || site->is_too_short ? GRAFT_ENTER : warm(site, 1, true);
     if (site->is_too_short)
@@ -239,19 +282,25 @@ graft_action site_hit(graft_site *site)
     return action;
 }
 
-graft_action site_called(graft_site *site)
+graft_action site_called(graft_site *site, const void *from)
 {
-    if (!site->info.function->engine->is_enabled)
+    graft_engine *engine = site->info.function->engine;
+    if (!engine->is_enabled)
         return GRAFT_INTERPRET;
     if (site->code)
         return GRAFT_ENTER;
-    return ledger_heeds_call(&site->info.function->engine->ledger) ? warm(site, NATIVE_CALL_WEIGHT, false)
+    if (site->hits < site->threshold / PROMISING_SHARE || site->is_given_up)
+        handovers_note_call(engine, from);
+    return !is_resting(site) && ledger_heeds_call(&engine->ledger) ? warm(site, NATIVE_CALL_WEIGHT, false)
                                                                    : GRAFT_INTERPRET;
 }
 
-bool stranger_called(graft_engine *engine)
+bool stranger_called(graft_engine *engine, const void *from)
 {
-    return engine->is_enabled && ledger_admits_stranger(&engine->ledger);
+    if (!engine->is_enabled)
+        return false;
+    handovers_note_call(engine, from);
+    return ledger_admits_stranger(&engine->ledger);
 }
 
 static uint32_t failures_to_bear(const graft_site *site)
@@ -287,6 +336,8 @@ bool site_note_exit(graft_site *site, region_exit *exit, unsigned flags)
             !(flags & GRAFT_FATAL) && engine->bytecode.leave) {
             region_note_hot_exit(site->code->region, exit);
             site_outgrow_code(site);
+        } else {
+            handovers_note_exit(site->code);
         }
         return false;
     }
@@ -295,7 +346,8 @@ bool site_note_exit(graft_site *site, region_exit *exit, unsigned flags)
         exit->has_failed = true;
     if (++site->failures >= failures_to_bear(site)) {
         if (may_compile) {
-            site_outgrow_code(site);
+            if (effort_may_compile_again(site))
+                site_outgrow_code(site);
         } else if (site->failures / 2 < site->entries && site->failures > site->entries / 2 &&
                    !site->info.is_loop) {
             site->is_too_short = true;
@@ -304,5 +356,7 @@ bool site_note_exit(graft_site *site, region_exit *exit, unsigned flags)
     }
     if (records)
         begin_trace(engine, EXIT_PATIENCE);
+    else if (!may_compile)
+        handovers_note_exit(site->code);
     return records;
 }

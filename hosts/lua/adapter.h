@@ -33,7 +33,13 @@ typedef struct site {
     int pc;
     bool is_loop;
     bool is_off;
+    bool is_paused; /* Until its function is armed again. */
 } site;
+
+static inline bool is_live(const site *place)
+{
+    return !place->is_off && !place->is_paused;
+}
 
 /* A Proto that was moved into memory of ours, with a trampoline for each site in front of its bytecode. */
 typedef struct function {
@@ -45,6 +51,7 @@ typedef struct function {
     vm_instruction *body;
     struct function *next, **link; /* Among the adapter's armed or hidden functions. */
     bool is_armed;
+    bool has_paused_sites;
     bool divides;                              /* By what may be zero, on a build that misplaces the error. */
     int *blame_at;                             /* Made on demand, by pc. */
     pc_facts *facts;                           /* Made on demand. */
@@ -155,9 +162,9 @@ bool can_adopt(const adapter *self, const vm_proto *proto, const vm_call *except
 function *adopt(adapter *self, vm_proto *proto, const vm_call *except);
 void release_function(function *self);
 void arm_function(function *self);
-void hide_function(function *self);
 void hide_functions(adapter *self);
 void switch_site_off(function *self, site *place);
+void pause_site(function *self, site *place);
 const vm_instruction *trampoline_of(const function *self, const site *place);
 site *site_of_trampoline(function *self, const vm_instruction *inside);
 site *loop_site_at(function *self, int pc);

@@ -47,7 +47,7 @@ static int calls_until_compiled(void)
 {
     graft_site *site = new_site(new_function(), 400);
     int calls = 1;
-    while (api->site_called(site) != GRAFT_ENTER && calls < 100000)
+    while (api->site_called(site, NULL) != GRAFT_ENTER && calls < 100000)
         calls++;
     return calls;
 }
@@ -69,9 +69,70 @@ Test(sampler, work_that_is_not_repaid_pauses_all_but_sampled_functions)
     cr_expect_eq(calls_until_compiled(), 1700);
     int admitted = 0;
     for (int call = 0; call < 10000; call++)
-        admitted += api->stranger_called(engine);
+        admitted += api->stranger_called(engine, NULL);
     cr_expect_eq(admitted, 1, "that of the last tick before the debt");
     cr_expect(gets_ticks(&ticks));
+}
+
+Test(sampler, samples_that_only_find_new_functions_have_to_find_one_twice)
+{
+    static atomic_uint ticks;
+    start_with((graft_host){.user = &ticks, .build = build_identity});
+    cr_assert(api->sample(engine, count_tick) && gets_ticks(&ticks));
+    graft_function *first = new_function(), *late = new_function();
+    api->sampled(first, 0);
+    cr_expect_eq(api->site_hit(new_site(first, 1)), GRAFT_ENTER);
+
+    for (int sample = 0; sample < 20; sample++)
+        api->sampled(new_function(), 0);
+    graft_site *site = new_site(late, 1);
+    api->sampled(late, 0);
+    cr_expect_eq(api->site_hit(site), GRAFT_PAUSE);
+    api->sampled(late, 0);
+    cr_expect_eq(api->site_hit(site), GRAFT_ENTER);
+
+    api->sampled(late, 0);
+    cr_expect_eq(api->site_hit(new_site(new_function(), 1)), GRAFT_ENTER, "once samples repeat");
+}
+
+static void call_strangers(void)
+{
+    for (int call = 0; call < 1000; call++)
+        (void)api->stranger_called(engine, __builtin_return_address(0));
+}
+
+static graft_code *build_dispatcher(void *user, void *site_user)
+{
+    (void)user, (void)site_user;
+    const graft_helper_info info = c_function((graft_address)call_strangers, 0, NULL, GRAFT_VOID);
+    graft_builder *b = new_binary();
+    api->call(b, api->helper_new(engine, &info), 0, NULL, NULL);
+    return finish(b, api->parameter(b, 0));
+}
+
+/* The limits are only there to end a failing test. */
+Test(sampler, code_that_only_calls_the_interpreter_rests_and_is_tried_again)
+{
+    static atomic_uint ticks;
+    static graft_address slot;
+    start_with((graft_host){.user = &ticks, .build = build_dispatcher});
+    cr_assert(api->sample(engine, count_tick) && gets_ticks(&ticks));
+    graft_site *site = api->site_new(
+        &(graft_site_info){sizeof(graft_site_info), .hits = 1, .function = new_function(), .slot = &slot});
+    cr_assert_eq(api->site_hit(site), GRAFT_ENTER);
+    int runs = 0;
+    for (; slot && runs < 100000; runs++) {
+        api->enter(engine, __builtin_frame_address(0));
+        cr_assert_eq(((binary_function *)slot)(runs, 0), runs);
+        api->leave(engine, __builtin_frame_address(0));
+    }
+    cr_expect(!slot && runs >= 48, "after %d runs", runs);
+    cr_expect_eq(api->site_called(site, NULL), GRAFT_INTERPRET);
+
+    unsigned rest_began = ticks;
+    while (api->site_hit(site) == GRAFT_PAUSE && ticks - rest_began < 1000 && gets_ticks(&ticks))
+        continue;
+    cr_expect(slot && ticks - rest_began >= 100, "after %u ticks", ticks - rest_began);
 }
 
 static void ignore(int number)

@@ -4,7 +4,8 @@
 
 bool make_ready(adapter *self, lua_State *L, const site *place)
 {
-    if (place->code == (graft_address)call_idle_function && graft->site_called(place->handle) == GRAFT_RECORD)
+    if (place->code == (graft_address)call_idle_function &&
+        graft->site_called(place->handle, NULL) == GRAFT_RECORD)
         start_recording(self, L);
     return place->code != (graft_address)call_idle_function && reserve_calls(self);
 }

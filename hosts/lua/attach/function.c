@@ -59,21 +59,19 @@ static void aim_backward_jumps(function *self)
             continue;
         const site *loop = loop_site_at(self, jump_target(jump, pc));
         int target =
-            self->is_armed && !loop->is_off ? (int)(trampoline_of(self, loop) - self->body) : loop->pc;
+            self->is_armed && is_live(loop) ? (int)(trampoline_of(self, loop) - self->body) : loop->pc;
         self->body[pc] = opcode_of(jump) == OP_JMP
                              ? encode_jump(pc, target)
                              : encode_abx(opcode_of(jump), field_a(jump), pc + 1 - target);
     }
 }
 
-void switch_site_off(function *self, site *place)
+static void aim_entry(function *self)
 {
-    place->is_off = true;
-    aim_backward_jumps(self);
-    if (!place->is_loop) {
-        int at = entry_offset(&self->original);
-        self->armed.code[at] = encode_jump(at, prelude_length(self) + place->pc);
-    }
+    int at = entry_offset(&self->original);
+    self->armed.code[at] = is_live(self->sites) ? encode_abx(OP_LOADK, self->original.parameter_count,
+                                                             self->original.constant_count)
+                                                : encode_jump(at, prelude_length(self) + self->sites[0].pc);
 }
 
 /* The registers stay raised, since frames that began meanwhile would lack the room once it is armed again. */
@@ -116,20 +114,41 @@ static void set_armed(function *self, bool is_armed)
 
 void arm_function(function *self)
 {
-    if (!self->is_armed)
-        set_armed(self, true);
-}
-
-void hide_function(function *self)
-{
-    if (self->is_armed)
-        set_armed(self, false);
+    if (self->is_armed && !self->has_paused_sites)
+        return;
+    for (int index = 0; self->has_paused_sites && index < self->site_count; index++)
+        self->sites[index].is_paused = false;
+    self->has_paused_sites = false;
+    aim_entry(self);
+    set_armed(self, true);
 }
 
 void hide_functions(adapter *self)
 {
     while (self->armed)
-        hide_function(self->armed);
+        set_armed(self->armed, false);
+}
+
+/* With no live site left, hiding the function saves it a jump at each call. */
+static void bypass_dead_sites(function *self)
+{
+    bool has_live_site = false;
+    for (int index = 0; index < self->site_count; index++)
+        has_live_site |= is_live(&self->sites[index]);
+    aim_entry(self);
+    set_armed(self, self->is_armed && has_live_site);
+}
+
+void switch_site_off(function *self, site *place)
+{
+    place->is_off = true;
+    bypass_dead_sites(self);
+}
+
+void pause_site(function *self, site *place)
+{
+    place->is_paused = self->has_paused_sites = true;
+    bypass_dead_sites(self);
 }
 
 static void free_function(function *self)

@@ -106,7 +106,7 @@ function *take_interest(adapter *self, vm_proto *proto, const vm_call *except)
 {
     bool is_new = !function_of(proto);
     function *adopted = adopt(self, proto, except);
-    if (adopted && !adopted->is_armed && may_arm(self))
+    if (adopted && (!adopted->is_armed || adopted->has_paused_sites) && may_arm(self))
         arm_function(adopted);
     for (int pc = 0; is_new && self->is_eager && pc < proto->code_count; pc++) {
         vm_instruction instruction = proto->code[pc];

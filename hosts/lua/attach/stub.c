@@ -250,7 +250,7 @@ static void continue_at_outer_site(function *running, const site *entered, vm_ca
 {
     int pc = (int)(frame->saved_pc - running->body);
     const site *outer = entered->is_loop && pc < entered->pc ? loop_site_at(running, pc) : NULL;
-    if (outer && !outer->is_off && running->is_armed)
+    if (outer && is_live(outer) && running->is_armed)
         frame->saved_pc = trampoline_of(running, outer);
 }
 
@@ -310,7 +310,7 @@ int enter_site(lua_State *L)
             break;
         case GRAFT_RECORD: start_recording(self, L); break;
         case GRAFT_DISARM: switch_site_off(running, place); break;
-        case GRAFT_PAUSE: hide_function(running); break;
+        case GRAFT_PAUSE: pause_site(running, place); break;
         case GRAFT_INTERPRET: break;
         }
     }
@@ -323,12 +323,13 @@ int32_t call_idle_function(lua_State *L, vm_call *call, vm_value *base)
     vm_proto *proto = called_proto(call);
     function *callee = function_of(proto);
     adapter *self = adapter_of(L);
+    const void *from = __builtin_return_address(0);
     L->call = call;
     call->saved_pc = (callee ? callee->body : proto->code) + (proto->is_vararg ? 1 : 0);
-    if (!callee && graft->stranger_called(self->engine))
+    if (!callee && graft->stranger_called(self->engine, from))
         callee = take_interest(self, proto, call);
     L->top = call->top;
-    graft_action action = callee ? graft->site_called(callee->sites[0].handle) : GRAFT_INTERPRET;
+    graft_action action = callee ? graft->site_called(callee->sites[0].handle, from) : GRAFT_INTERPRET;
     if (action == GRAFT_RECORD)
         start_recording(self, L);
     else if (callee && callee->sites[0].code != (graft_address)call_idle_function)

@@ -109,9 +109,10 @@ const void *dispatch_site(zend_execute_data *frame)
     return vm_stock_handler(frame->opline);
 }
 
-static uint32_t call_idle(const site *called, zend_execute_data *frame, const zend_op *start)
+static uint32_t call_idle(const site *called, zend_execute_data *frame, const zend_op *start,
+                          const void *from)
 {
-    graft_action action = graft->site_called(called->handle);
+    graft_action action = graft->site_called(called->handle, from);
     if (action == GRAFT_ENTER)
         return run_region(called, frame);
     record_is_wanted = action == GRAFT_RECORD;
@@ -122,16 +123,18 @@ static uint32_t call_idle(const site *called, zend_execute_data *frame, const ze
 uint32_t dispatch_idle(zend_execute_data *frame)
 {
     const unit *owner = unit_of(frame->func);
-    return call_idle(&owner->entry, frame, &owner->opcodes[owner->entry.pc]);
+    return call_idle(&owner->entry, frame, &owner->opcodes[owner->entry.pc], __builtin_return_address(0));
 }
 
-/* The frame stands at the site. */
+/* The frame stands at the site. This is always inlined, so the return address is that of the helper that
+ * compiled code called. */
 static zend_always_inline uint32_t call_site(const site *called, zend_execute_data *frame)
 {
     if (!stack_has_room())
         return REGION_EXITED;
-    return called->code == (graft_address)dispatch_idle ? call_idle(called, frame, frame->opline)
-                                                        : run_region(called, frame);
+    return called->code == (graft_address)dispatch_idle
+               ? call_idle(called, frame, frame->opline, __builtin_return_address(0))
+               : run_region(called, frame);
 }
 
 static void interpret(void)
@@ -260,7 +263,7 @@ static zend_always_inline uint32_t call_on_stack(zend_execute_data *caller, zend
         call_internal_function(caller, callee, result);
     } else {
         const unit *owner = unit_find(callee->func);
-        if (UNEXPECTED(!owner) && graft->stranger_called(engine))
+        if (UNEXPECTED(!owner) && graft->stranger_called(engine, __builtin_return_address(0)))
             owner = unit_of(callee->func);
         call_script_function(owner, callee, result);
         release_context(callee);
