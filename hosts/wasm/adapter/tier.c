@@ -152,26 +152,36 @@ static bool is_loop_hot(site *s)
     return code->marks_run >= 2 * cost_of_building(s->marks_reached);
 }
 
-static bool stays_cold(const adapter *a, site *s, int32_t *countdown)
+static bool loop_stays_cold(const adapter *a, site *s, int32_t *countdown)
 {
     wasm_function *function = s->function;
-    if (s->site || a->hot || (s->loop ? is_loop_hot(s) : is_function_hot(&function->code)))
+    if (s->site || a->hot || is_loop_hot(s))
         return false;
-    /* The body of a tight loop holds no mark. */
-    if (s->loop || !function->code.marks_reached)
-        function->code.marks_run += BATCH;
+    function->code.marks_run += BATCH; /* The body of a tight loop holds no mark. */
     *countdown = BATCH;
     s->batches++;
-    if (s->loop && is_function_hot(&function->code) && function->countdown <= BATCH)
+    if (is_function_hot(&function->code) && function->countdown <= BATCH)
         function->countdown = 0;
+    return true;
+}
+
+/* Most functions never get further, and so need no state. */
+static bool entry_stays_cold(const adapter *a, wasm_function *function)
+{
+    const function_state *state = function->data;
+    if ((state && state->sites->site) || a->hot || is_function_hot(&function->code))
+        return false;
+    if (!function->code.marks_reached)
+        function->code.marks_run += BATCH;
+    function->countdown = BATCH;
     return true;
 }
 
 static bool run_call(wasm_tier *tier, wasm_function *function, wasm_value *slots)
 {
     adapter *a = (adapter *)tier;
-    site *s = site_of(function, NULL);
-    if (!s || stays_cold(a, s, &function->countdown))
+    site *s = entry_stays_cold(a, function) ? NULL : site_of(function, NULL);
+    if (!s)
         return false;
     /* The entry comes first, because compiling it may push other code out of a full cache. */
     if (!s->linkage && (!(s->linkage = linkage_of(a, function)) || !linkage_entry(a, s->linkage))) {
@@ -192,7 +202,7 @@ static wasm_instruction *run_loop(wasm_tier *tier, wasm_function *function, wasm
     adapter *a = (adapter *)tier;
     site *s = site_of(function, loop);
     int32_t *countdown = (int32_t *)&loop->to;
-    if (!s || stays_cold(a, s, countdown))
+    if (!s || loop_stays_cold(a, s, countdown))
         return loop + 1;
     native_entry *entry = linkage_entry(a, &a->loops);
     if (!entry)

@@ -41,7 +41,8 @@ static inline void enter(wasm_store *store, wasm_function *function, wasm_value 
 {
     uint32_t parameters = function->signature->parameter_count;
     wasm_check_stack(store, slots, function->code.slot_count);
-    memset(slots + parameters, 0, (function->code.local_count - parameters) * sizeof *slots);
+    if (function->code.local_count > parameters)
+        memset(slots + parameters, 0, (function->code.local_count - parameters) * sizeof *slots);
 }
 
 void wasm_call(wasm_function *function, wasm_value *slots)
