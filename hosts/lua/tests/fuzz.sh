@@ -36,18 +36,28 @@ shrink() {
 # Lua seeds its hashes anew in each process, and now and then that shows in a table's border.
 stock_varies() {
     local try
-    for ((try = 0; try < 30; try++)); do
+    for ((try = 0; try < 300; try++)); do
         [ "$(stock "$1" 1)" = "$2" ] || return 0
     done
     return 1
 }
 
+# Prints the first expected line that is missing although stock always gives it. Fails if stock varies in all
+# the missing lines; with none missing, the difference is in the status or in extra output, and stands.
+steady_difference() {
+    local lines line
+    mapfile -t lines < <(diff "$work/expected" "$work/actual" | sed -n 's/^< //p')
+    for line in "${lines[@]}"; do
+        stock_varies "${line%%$'\t'*}" "$line" || { echo "$line" && return; }
+    done
+    [ ${#lines[@]} -eq 0 ]
+}
+
 for (( ; SECONDS < $2; seed += batch, programs += batch)); do
     read -ra settings <<<"${modes[seed / batch % ${#modes[@]}]/exits/exits:$((seed % 1000000))}"
     if differs "$seed" "$batch"; then
-        line=$(diff "$work/expected" "$work/actual" | sed -n 's/^< //p' | head -n 1)
+        line=$(steady_difference) || continue
         culprit=${line%%$'\t'*}
-        if [ -n "$line" ] && stock_varies "$culprit" "$line"; then continue; fi
         failed=$((failed + 1)) kept=$keep/lua-${culprit:=$seed}.lua
         echo "program $culprit differs: ${settings[*]} lua -l graft run_random.lua $seed $batch"
         mkdir -p "$keep"

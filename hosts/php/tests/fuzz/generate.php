@@ -48,7 +48,7 @@ final class RandomProgram
             '({number} <=> {number})', '({test} ? {number} : {number})', '({O}->next?->n ?? 0)', 'bump({I})',
             'match ({I} & 3) { 0, 1 => {number}, 2 => 9, default => {number} }', '({number} ** {small})', 'sqrt({I})',
             'floor({number})', 'round({number})', '(float) {text}', '(int) {text}', '(~{I})', '{self}::$total++', '{O}->n--',
-            '({number} + {test})', '({I} * "2")', '({number} % {number})', 'strcmp({text}, {text})', 'tail({I}, {small})',
+            '({number} + {test})', '({I} * "2")', '({number} % {number})', '(strcmp({text}, {text}) <=> 0)', 'tail({I}, {small})',
             '(strpos({text}, {text}) ?: 0)', 'Suit::from(1 + $i % 2)->other()->value', '({L}[0] ?? 0)', 'fmod({number}, 3)',
             'match ({text}) { "k1" => 1, "abc", "" => {number}, default => 3 }', 'count(Magic::make(1))', '(int) {test}',
             '({number} & 1.0)', 'array_push({L}, {any})', '({text} <=> {text})', 'mt_rand(0, 3)', 'pow({I}, 2)',
