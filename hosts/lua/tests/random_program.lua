@@ -139,8 +139,8 @@ local LOOPS = {
   { "for %s = 1, 6, $i % 3 + 1 do", "i" }, { "for _, %s in ipairs({ $n, $n, $n }) do", "n" },
   { "for %s in ipairs({ table.unpack($T, 1, 4) }) do", "i" }, { "for _, %s in pairs({ $a, $a, [7] = $a }) do", "a" },
   { "for %s in upto($k) do", "i" }, { "for %s in ($s):sub(1, 9):gmatch($p) do", "a" }, { "for %s in generate($k % 4) do", "i" },
-  { "for %s in next, { 1, 2 }, nil, $m do", "i" }, { "for %s = math.maxinteger - 1, math.huge do", "i" }, { "for %s in pairs($M) do", "a" },
-  { "for %s in pairs(grown($k % 5, $k | 1)) do", "i" },
+  { "for %s in next, { 1, 2 }, nil, $m do", "i", closes = true }, { "for %s = math.maxinteger - 1, math.huge do", "i" },
+  { "for %s in pairs($M) do", "a" }, { "for %s in pairs(grown($k % 5, $k | 1)) do", "i" },
 }
 local BOUNDED_LOOPS = {
   "while left > 0 and $c do left = left - 1 $B end", "repeat left = left - 1 $B until left < 1 or $c",
@@ -250,9 +250,12 @@ return function(seed)
     elseif choice == 11 or choice == 12 then
       local loop = any(LOOPS)
       local before, after = expand(loop[1], 1):match("^(for [_, ]*)%%s(.*)")
-      local text = before .. declare(loop[2]) .. after .. block(depth - 1) .. expand(random(4) == 1 and "\nif $c then break end\nend" or "\nend", 1)
+      -- Before 5.4.5 a break can leave the closing value open, and Lua then closes whatever takes its register.
+      local leave = loop.closes and "goto out" or "break"
+      local text = before .. declare(loop[2]) .. after .. block(depth - 1)
+        .. expand(random(4) == 1 and "\nif $c then " .. leave .. " end\nend" or "\nend", 1)
       scope[#scope] = nil
-      return text
+      return loop.closes and "do " .. text .. " ::out:: end" or text
     elseif choice == 13 then
       return expand("do local left = 3 " .. any(BOUNDED_LOOPS) .. " end", depth - 1)
     elseif choice == 14 then
