@@ -17,7 +17,7 @@ extern "C" {
 #endif
 
 #define GRAFT_ABI_MAJOR 1
-#define GRAFT_ABI_MINOR 0
+#define GRAFT_ABI_MINOR 1
 
 typedef struct graft_engine graft_engine;
 typedef struct graft_builder graft_builder;
@@ -117,7 +117,7 @@ typedef struct graft_bytecode {
 
 typedef struct graft_host {
     uint32_t size;
-    uint32_t stack_budget; /* bytes of C stack that compiled code may use below its outermost entry */
+    uint32_t stack_budget; /* the most C stack that compiled code may use below its outermost entry */
     const char *name;      /* "lua": the prefix of code names */
     void *user;
 
@@ -135,6 +135,14 @@ typedef struct graft_host {
     graft_code *(*build)(void *user, void *site_user);
     /* Optional: the source line of a pc, for names and reports. */
     uint32_t (*line)(void *user, void *function_user, uint32_t pc);
+
+    /* Since 1.1. */
+    /* Compiled code gets a small share of the stack that is left, so that the interpreter keeps the room that
+     * it had. If this is not 0, nothing else needs much room, and it gets all of stack_budget that fits. */
+    uint32_t owns_stack;
+    /* Not 0 if helpers or hooks throw C++ exceptions. Code then gets unwind tables; where the process has no
+     * unwinder that takes them, as on 32-bit ARM, engine_new fails. */
+    uint32_t unwinds_through;
 } graft_host;
 
 /* What a host needs of the GRAFT_* variables. */
@@ -211,7 +219,7 @@ typedef struct graft_api {
 
     /* Calls tick(user), in a signal handler on the calling thread, about 250 times per second of that
      * thread's CPU time, also after fork; less often while compiling does not pay. Calling it again moves the
-     * ticks to the calling thread; NULL stops them. */
+     * ticks to the calling thread; NULL stops them. A host whose programs can touch signals uses tick(). */
     bool (*sample)(graft_engine *engine, void (*tick)(void *user));
     /* A tick found the interpreter here: for the report, and to choose what deserves compiling. */
     void (*sampled)(graft_function *function, uint32_t pc);
@@ -220,7 +228,10 @@ typedef struct graft_api {
      * is the caller's __builtin_frame_address(0). A longjmp may skip leave(). */
     void (*enter)(graft_engine *engine, const void *frame);
     void (*leave)(graft_engine *engine, const void *frame);
-    /* A word, lasting as long as the engine, that GRAFT_STACK_POINTER must stay above. */
+    /* Two words, lasting as long as the engine: a limit that GRAFT_STACK_POINTER must stay above, and the
+     * span from there up to the outermost entry. Both are 0 between entries. Where a helper may move to
+     * another C stack unannounced, check that the stack pointer less the limit is, unsigned, at most the
+     * span. */
     const uintptr_t *(*stack_limit)(graft_engine *engine);
     /* For hosts with fibers: call just before moving to another C stack, named by any pointer (NULL for the
      * thread's own), and when one is destroyed. */
@@ -420,6 +431,15 @@ typedef struct graft_api {
      * together. */
     graft_path *(*suspend)(graft_builder *builder);
     void (*meet)(graft_builder *builder, graft_path *const *paths, uint32_t count);
+
+    /* Since 1.1. */
+
+    /* Sampling without signals. Call it after every few hundred cheap events of the interpreter, such as
+     * calls, backward jumps or allocations; it is safe inside the host's allocator. Returns true about 250
+     * times per second of CPU time, less often while compiling does not pay: then call sampled(). */
+    bool (*tick)(graft_engine *engine);
+    /* Says where a stack of switch_stack() lies. Without this, compiled code gets only 8 KB of it. */
+    void (*bound_stack)(graft_engine *engine, const void *stack, const void *lowest, size_t size);
 } graft_api;
 
 /* The plugin's one symbol. Returns the table, which lasts as long as the process, or NULL and a reason (valid

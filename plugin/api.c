@@ -7,6 +7,7 @@
 #include "plugin/settings.h"
 #include "plugin/sites.h"
 
+#include <pthread.h>
 #include <stdio.h>
 
 static const graft_settings *public_settings(void)
@@ -16,7 +17,7 @@ static const graft_settings *public_settings(void)
 
 static const uintptr_t *stack_limit(graft_engine *engine)
 {
-    return &engine->stacks.limit;
+    return &engine->stacks.window.limit;
 }
 
 static graft_address code_address(const graft_code *code)
@@ -61,6 +62,8 @@ static graft_api api = {
     .sampled = function_sampled,
     .enter = stacks_enter,
     .leave = stacks_leave,
+    .tick = ledger_tick,
+    .bound_stack = stacks_bound,
     .stack_limit = stack_limit,
     .switch_stack = stacks_switch,
     .drop_stack = stacks_drop,

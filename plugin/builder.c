@@ -36,12 +36,6 @@ void builder_restart(graft_builder *builder, const graft_signature *signature)
         ir_add_parameter(builder->ir, IR_ENTRY, signature->parameters[i]);
 }
 
-static void note_error(graft_engine *engine, graft_error error, const char *message)
-{
-    engine->last_error = error;
-    snprintf(engine->last_message, sizeof engine->last_message, "%s", error ? message : "");
-}
-
 graft_builder *builder_new(graft_engine *engine, const char *name, const graft_signature *signature)
 {
     if (!engine)
@@ -50,7 +44,7 @@ graft_builder *builder_new(graft_engine *engine, const char *name, const graft_s
     graft_code *code = builder ? code_new(engine, name ? name : engine->host.name) : NULL;
     if (!code) {
         free(builder);
-        note_error(engine, GRAFT_ERROR_MEMORY, "out of memory");
+        engine_note_error(engine, GRAFT_ERROR_MEMORY, "out of memory");
         return NULL;
     }
     *builder = (graft_builder){
@@ -67,7 +61,7 @@ void builder_free(graft_builder *builder)
     if (!builder)
         return;
     graft_engine *engine = builder->engine;
-    note_error(engine, builder->arena.error, builder->arena.message);
+    engine_note_error(engine, builder->arena.error, builder->arena.message);
     statistics_add(&engine->counters, COUNT_FAILED, builder->arena.error != GRAFT_OK);
     effort_charge(engine, builder->started);
     if (builder->arena.error && settings.dump)

@@ -9,8 +9,13 @@
 #include "plugin/observe/perf.h"
 #include "plugin/settings.h"
 #include "plugin/sites.h"
+#include "plugin/stack_scan.h"
+#include "plugin/unwind_tables.h"
 
 #include <stdlib.h>
+
+/* Stacks are scanned once there is a newly retired piece of code for this much of the last scan. */
+enum { SCANNED_PER_RETIRED = 32 << 10 };
 
 graft_code *code_new(graft_engine *engine, const char *name)
 {
@@ -64,6 +69,7 @@ void code_free(graft_code *code)
     graft_engine *engine = code->engine;
     if (code->address) {
         gdb_withdraw(code);
+        unwind_tables_withdraw(code);
         timing_collect(code);
         uint32_t rank = rank_of(engine, (uintptr_t)code->address);
         engine->code_count--;
@@ -92,6 +98,8 @@ void code_retire(graft_code *code)
     if (!code || code->is_retired)
         return;
     code->is_retired = true;
+    code->retired_at = ++code->engine->clock;
+    code->engine->scan_debt -= SCANNED_PER_RETIRED;
     list_append(&code->engine->retired, &code->link);
 }
 
@@ -114,11 +122,12 @@ static void free_retired(graft_engine *engine)
         return;
     for (list_link *link = retired->next; link != retired; link = link->next)
         LIST_MEMBER(link, graft_code, link)->is_running = false;
-    uint64_t unknown_until = stacks_mark_running(engine);
+    stack_scan scan = stack_scan_mark_running(engine);
+    engine->scan_debt = (int64_t)scan.bytes;
     for (list_link *link = retired->next, *next; link != retired; link = next) {
         graft_code *code = LIST_MEMBER(link, graft_code, link);
         next = link->next;
-        if (!code->is_running && code->made > unknown_until)
+        if (!code->is_running && code->retired_at <= scan.unknown_after)
             code_free(code);
     }
 }
@@ -154,7 +163,8 @@ static graft_error publish(graft_code *code, const uint8_t *bytes)
         engine->codes = larger;
         engine->code_capacity = engine->code_capacity * 2 + 16;
     }
-    free_retired(engine);
+    if (engine->scan_debt <= 0 || engine->memory.used + size + CODE_ALIGNMENT > engine->memory.limit)
+        free_retired(engine);
     void *address;
     graft_error error = code_publish(&engine->memory, bytes, size, &address);
     if (error == GRAFT_ERROR_LIMIT && size <= engine->memory.limit / 2) {
@@ -170,9 +180,11 @@ static graft_error publish(graft_code *code, const uint8_t *bytes)
     engine->codes[rank] = code;
     engine->code_count++;
     code->address = address;
-    ledger_note_code(&engine->ledger, address, size);
-    code->made = code->last_entered = ++engine->clock;
-    return GRAFT_OK;
+    code->last_entered = ++engine->clock;
+    uint32_t frame_size = code->info->frame.size + code->info->exit_state_size;
+    if (frame_size > engine->largest_frame)
+        engine->largest_frame = frame_size;
+    return !engine->host.unwinds_through || unwind_tables_register(code) ? GRAFT_OK : GRAFT_ERROR_MEMORY;
 }
 
 void code_compile(graft_code *code, ir_function *function)

@@ -10,13 +10,14 @@
 typedef struct gdb_entry gdb_entry;
 typedef struct region_table region_table;
 typedef struct timed_line timed_line;
+typedef struct unwind_table unwind_table;
 
 struct graft_code {
     int32_t is_valid; /* compiled code reads this */
     bool is_retired, is_running;
-    bool is_thrifty;  /* a region that polls for ticks, to earn a full compilation */
+    bool is_thrifty;  /* a region that counts its work, to earn a full compilation */
     bool is_one_pass; /* by set_thrifty */
-    uint32_t ticks;   /* credited to it while it is thrifty */
+    uint32_t quanta;  /* of work, credited to it while it is thrifty */
     handovers handovers;
     graft_engine *engine;
     void *user;
@@ -27,11 +28,12 @@ struct graft_code {
     graft_site *site;     /* while it is a site's current code */
     dependency *dependencies;
     gdb_entry *gdb_entry;
+    unwind_table *unwind_table;
     timed_line *timed_lines;
     uint32_t timed_line_count;
     uint32_t ir_size;
-    uint64_t made, last_entered; /* by the engine's clock */
-    list_link link;              /* among the retired */
+    uint64_t last_entered, retired_at; /* by the engine's clock */
+    list_link link;                    /* among the retired */
 };
 
 /* NULL when out of memory. */

@@ -1,6 +1,6 @@
 /* A large program has hundreds of lukewarm sites, and compiling each fully would cost more than all of them
- * gain. So a site is compiled thriftily unless its hits came thick and fast, and fully once the ticks that
- * find it running are worth several times that work. Over all sites, compiling is held to a share of the
+ * gain. So a site is compiled thriftily unless its hits came thick and fast, and fully once the time that
+ * it has run is worth several times that work. Over all sites, compiling is held to a share of the
  * program's own time. */
 #include "plugin/effort.h"
 #include "plugin/code.h"
@@ -18,8 +18,10 @@ enum {
     ALLOWANCE_US = 25000, /* and nothing is compiled beyond this and 1/SHARE of the running time */
     SHARE = 6,
     PROMOTION_SHARE = 10, /* a thrifty site is promoted only within ALLOWANCE_US and this smaller share */
-    LEAST_TICKS = 2,
-    INSTRUCTIONS_PER_TICK = 120,
+    QUANTUM = 32768,      /* bytecodes */
+    QUANTUM_US = 80,
+    LEAST_QUANTA = 64,
+    INSTRUCTIONS_PER_QUANTUM = 4,
     CALLERS_CREDITED = 3,
     LARGEST_INLINED = 800 /* in instructions, roughly */
 };
@@ -89,7 +91,7 @@ bool effort_is_thrifty(const graft_site *site)
     /* Under stress every other compilation is thrifty, so that both kinds are tested. */
     if (settings.public.hot)
         return settings.public.stress && (engine->code_count + site->compilations) % 2;
-    return !site->deserves_effort && engine->sampler.tick && engine->sampler.ticker;
+    return !site->deserves_effort && (engine->ledger.is_polled || engine->sampler.tick);
 }
 
 /* Returns whether the code has now earned a full compilation, and is given up for it. */
@@ -97,7 +99,7 @@ static bool credit(graft_code *code)
 {
     graft_site *site = code->site;
     if (!site || !code->is_thrifty || settings.public.hot ||
-        ++code->ticks < LEAST_TICKS + code->ir_size / INSTRUCTIONS_PER_TICK)
+        ++code->quanta < LEAST_QUANTA + code->ir_size / INSTRUCTIONS_PER_QUANTUM)
         return false;
     if (code->engine->effort.compiling > ALLOWANCE_US + running_time(code->engine) / PROMOTION_SHARE)
         return false;
@@ -108,11 +110,15 @@ static bool credit(graft_code *code)
 }
 
 /* Callers share the credit of a small callee, since inlining it is what they would gain. */
-static int32_t take_tick(graft_code *code)
+static int32_t refuel(graft_code *code)
 {
     graft_engine *engine = code->engine;
     graft_native_frame frame = {__builtin_return_address(0), __builtin_dwarf_cfa()};
-    atomic_store_explicit(&engine->effort.has_tick, 0, memory_order_relaxed);
+    /* The amount varies, so as not to keep step with the program. */
+    engine->effort.fuel = QUANTUM - 512 + (int32_t)(++engine->effort.refills * 0x9e3779b1u >> 22);
+    ledger_note_compiled_time(&engine->ledger, QUANTUM_US);
+    if (engine->effort.refills % (SAMPLER_TICK_US / QUANTUM_US) == 0)
+        ledger_note_sample(&engine->ledger, false);
     bool may_stay = true;
     graft_code *running = code;
     for (int depth = 0; running && depth <= CALLERS_CREDITED; depth++) {
@@ -125,10 +131,10 @@ static int32_t take_tick(graft_code *code)
     return may_stay && !code->is_retired;
 }
 
-const graft_helper_info effort_tick_helper = {
-    .size = sizeof effort_tick_helper,
+const graft_helper_info effort_refuel_helper = {
+    .size = sizeof effort_refuel_helper,
     .flags = GRAFT_COLD,
-    .name = "take_tick",
-    .address = (graft_address)take_tick,
+    .name = "refuel",
+    .address = (graft_address)refuel,
     .signature = {GRAFT_C, 0, 1, 1, (const uint8_t[]){GRAFT_PTR}, (const uint8_t[]){GRAFT_I32}},
 };

@@ -4,11 +4,10 @@
 
 #include "graft.h"
 
-#include <stdatomic.h>
-
 typedef struct effort {
-    atomic_int has_tick; /* set by the sampler; thrifty code polls it */
-    uint64_t compiling;  /* all the time spent on that */
+    int32_t fuel; /* thrifty code takes the bytecodes that it runs from this */
+    uint32_t refills;
+    uint64_t compiling; /* all the time spent on that */
 } effort;
 
 /* The calling thread's, in microseconds. */
@@ -24,7 +23,7 @@ bool effort_may_compile(graft_site *site);
 bool effort_may_compile_again(graft_site *site);
 bool effort_is_thrifty(const graft_site *site);
 
-/* i32 (graft_code *): thrifty code calls it when it finds has_tick set, and exits if it gives 0. */
-extern const graft_helper_info effort_tick_helper;
+/* i32 (graft_code *): thrifty code calls it when the fuel has run out, and exits if it gives 0. */
+extern const graft_helper_info effort_refuel_helper;
 
 #endif

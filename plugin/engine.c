@@ -4,7 +4,9 @@
 #include "plugin/code.h"
 #include "plugin/exits.h"
 #include "plugin/settings.h"
+#include "plugin/unwind_tables.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { DEFAULT_STACK_BUDGET = 256 << 10, MAX_SIGNATURE_TYPES = 4096 };
@@ -103,6 +105,8 @@ static const char *adopt_host(graft_engine *engine, const graft_host *host)
     copy_sized(&engine->host, sizeof engine->host, host);
     if (!engine->host.stack_budget)
         engine->host.stack_budget = DEFAULT_STACK_BUDGET;
+    if (engine->host.unwinds_through && !unwind_tables_are_taken())
+        return "errors are C++ exceptions, which cannot pass through compiled code here";
     /* A helper is a place to keep a name and a signature for as long as the engine. */
     graft_helper_info kept = {.size = sizeof kept, .name = engine->host.name ? engine->host.name : "host"};
     if (engine->host.bytecode) {
@@ -119,6 +123,12 @@ static const char *adopt_host(graft_engine *engine, const graft_host *host)
     return exits_prepare(engine);
 }
 
+void engine_note_error(graft_engine *engine, graft_error error, const char *message)
+{
+    engine->last_error = error;
+    snprintf(engine->last_message, sizeof engine->last_message, "%s", error ? message : "");
+}
+
 graft_engine *engine_new(const graft_host *host, const char **why_not)
 {
     graft_engine *engine = host ? calloc(1, sizeof *engine) : NULL;
@@ -127,6 +137,7 @@ graft_engine *engine_new(const graft_host *host, const char **why_not)
         engine->is_enabled = true;
         engine->memory.limit = settings.code_limit;
         list_init(&engine->retired);
+        stacks_init(&engine->stacks);
         list_init(&engine->assumptions);
         statistics_attach(&engine->counters);
         fault = adopt_host(engine, host);

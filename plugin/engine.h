@@ -41,6 +41,8 @@ struct graft_engine {
     graft_code **codes; /* all that is published, by falling address, as the system hands out memory */
     uint32_t code_count, code_capacity;
     list_link retired; /* given up, but perhaps still running */
+    int64_t scan_debt; /* bytes of the last scan of the stacks that newly retired code has yet to pay for */
+    uint32_t largest_frame; /* of any code so far */
     list_link assumptions;
     uint64_t clock; /* counts compilations and entries, to date code */
 
@@ -64,6 +66,8 @@ struct graft_engine {
 
 graft_engine *engine_new(const graft_host *host, const char **why_not);
 void engine_free(graft_engine *engine);
+/* For last_error. */
+void engine_note_error(graft_engine *engine, graft_error error, const char *message);
 graft_helper *engine_add_helper(graft_engine *engine, const graft_helper_info *given);
 
 /* NULL, or what is wrong with a signature. */

@@ -8,8 +8,7 @@
 
 enum {
     ONE_IN = 61, /* calls are traced to their caller; a prime, so as not to keep step with the program */
-    ALLOWED_PER_TICK = 400,
-    ALLOWED_PER_COMPILED_TICK = 16000,
+    ALLOWED_PER_TICK = 4000,
     MOST_EXCESS = 48000, /* about what 400 callees cause before they look promising */
 };
 
@@ -19,8 +18,7 @@ static void charge(graft_code *code, uint32_t count, const char *why)
     if (!code->site || !ledger_is_kept(account))
         return;
     handovers *own = &code->handovers;
-    uint32_t allowance =
-        account->all_ticks * ALLOWED_PER_TICK + account->compiled_ticks * ALLOWED_PER_COMPILED_TICK;
+    uint32_t allowance = account->all_ticks * ALLOWED_PER_TICK;
     uint32_t earned = allowance - own->allowance;
     own->excess = count + (own->excess > earned ? own->excess - earned : 0);
     own->allowance = allowance;

@@ -1,7 +1,6 @@
 /* One timer per thread, on that thread's CPU clock, raises a real-time signal that nobody else handles.
  * The handler ticks each engine that the thread has. It only tries the thread's lock, so it never waits. */
 #include "plugin/engine.h"
-#include "plugin/observe/machine.h"
 #include "plugin/settings.h"
 
 #include <errno.h>
@@ -38,10 +37,9 @@ static void handle(int number, siginfo_t *info, void *context)
     int saved_errno = errno;
     for (list_link *link = t->samplers.next; link != &t->samplers; link = link->next) {
         graft_engine *engine = LIST_MEMBER(link, graft_engine, sampler.link);
-        atomic_store_explicit(&engine->effort.has_tick, 1, memory_order_relaxed);
-        bool is_heeded =
-            engine->sampler.tick &&
-            ledger_heeds_tick(&engine->ledger, (uintptr_t)MACHINE_PC((const ucontext_t *)context));
+        if (engine->sampler.tick && engine->stacks.window.span)
+            ledger_note_compiled_time(&engine->ledger, SAMPLER_TICK_US / 2);
+        bool is_heeded = engine->sampler.tick && ledger_heeds_ticks(&engine->ledger, 1);
         if (settings.report)
             timing_tick(engine, context);
         if (is_heeded)

@@ -130,17 +130,32 @@ bool sites_are_resting(const graft_function *function)
     return false;
 }
 
+typedef struct build_job {
+    graft_site *site;
+    bool is_for_interpreter;
+    graft_code *code;
+} build_job;
+
+static void run_build(void *data)
+{
+    build_job *job = data;
+    const graft_host *host = &job->site->info.function->engine->host;
+    job->code = host->build ? host->build(host->user, job->site->info.user)
+                            : region_compile(job->site, job->is_for_interpreter);
+}
+
 static graft_code *build(graft_site *site, bool is_for_interpreter)
 {
     graft_engine *engine = site->info.function->engine;
+    build_job job = {site, is_for_interpreter, NULL};
     int saved_errno = errno;
     engine->last_error = GRAFT_OK;
     site->is_building = true;
-    graft_code *code = engine->host.build ? engine->host.build(engine->host.user, site->info.user)
-                                          : region_compile(site, is_for_interpreter);
+    if (!stacks_call_with_room(&engine->stacks, run_build, &job))
+        engine_note_error(engine, GRAFT_ERROR_MEMORY, "out of memory");
     site->is_building = false;
     errno = saved_errno;
-    return code;
+    return job.code;
 }
 
 static void compile_site(graft_site *site, bool is_for_interpreter)
@@ -225,6 +240,7 @@ static graft_action warm(graft_site *site, uint32_t weight, bool is_for_interpre
         return GRAFT_INTERPRET;
     graft_engine *engine = site->info.function->engine;
     uint32_t before = site->hits;
+    ledger_note_event(engine);
     ledger_add(&engine->ledger, (int64_t)weight * LEDGER_PER_HIT);
     if (before < INT32_MAX)
         site->hits += settings.public.hot ? 1 : weight;
@@ -299,6 +315,7 @@ bool stranger_called(graft_engine *engine, const void *from)
 {
     if (!engine->is_enabled)
         return false;
+    ledger_note_event(engine);
     handovers_note_call(engine, from);
     return ledger_admits_stranger(&engine->ledger);
 }
@@ -331,6 +348,7 @@ bool site_note_exit(graft_site *site, region_exit *exit, unsigned flags)
     if (exit)
         exit->count++;
     report_exit(site->code, exit);
+    ledger_note_event(engine);
     if (flags & GRAFT_EXPECTED) {
         if (exit && exit->count == HOT_EXPECTED_EXIT + site->code->ir_size * 8 && may_compile &&
             !(flags & GRAFT_FATAL) && engine->bytecode.leave) {

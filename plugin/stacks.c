@@ -1,140 +1,208 @@
-/* Code is running if a stack holds an address inside it. Only the outermost entry of each stack is
- * remembered, and the stack is searched from there down. A list of all entries would go wrong at every
- * longjmp; this way a skipped leave() costs at worst a longer search. */
-#include "plugin/code.h"
+/* Interpreters call their own functions without using the C stack, and compiled code does use it. So it gets
+ * only a window below its outermost entry: a small share of the room that the stack really has left. Calls
+ * that would go deeper are the interpreter's. */
+#include "plugin/stacks.h"
 #include "plugin/engine.h"
 
-#include <stdlib.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+#include <unistd.h>
 
-/* A stack with an entry on it, while the engine runs on another. */
-struct parked_stack {
-    const void *name;
-    uintptr_t outermost;
-    uintptr_t innermost; /* 0 for another thread's, which may be gone and so cannot be searched */
-    pthread_t thread;
-    uint64_t since;
-    parked_stack *next;
+enum {
+    SHARE_OF_ROOM = 32,
+    SMALL_WINDOW = 8 << 10,
+    SMALL_WINDOW_SHARE = 8,
+    /* The pages that a window touches stay with its stack, so further fibers get a small one. */
+    MOST_FULL_SHARES = 64,
+    /* Left to helpers and signal handlers by a host that owns the stack, if that is at most half. */
+    OWNERS_RESERVE = 64 << 10,
+    /* On a stack of unknown size, an entry this far below the window is taken to be on another. */
+    UNKNOWN_REACH = 32 << 10,
+    /* An unlimited stack is said to reach down to the heap, which then grows into that range. */
+    LARGEST_STACK = 1 << 30,
+    COMPILERS_ROOM = 1 << 20,
 };
 
-static parked_stack **bucket_of(stacks *all, const void *name)
+static uintptr_t smaller(uintptr_t one, uintptr_t other)
 {
-    return &all->parked[(uint32_t)((uintptr_t)name >> 4) * 0x9e3779b1u >> 26];
+    return one < other ? one : other;
 }
 
-static void set_outermost(graft_engine *engine, uintptr_t frame)
+stack_bounds stacks_of_thread(void)
 {
-    engine->stacks.outermost = frame;
-    engine->stacks.limit = frame > engine->host.stack_budget ? frame - engine->host.stack_budget : 0;
-}
-
-static void park(graft_engine *engine, uintptr_t innermost)
-{
-    stacks *all = &engine->stacks;
-    parked_stack *parked = all->spare ? all->spare : malloc(sizeof *parked),
-                 **bucket = bucket_of(all, all->name);
-    all->spare = NULL;
-    if (parked) {
-        *parked = (parked_stack){all->name, all->outermost, innermost, all->thread, engine->clock, *bucket};
-        *bucket = parked;
+    static _Thread_local stack_bounds bounds;
+    static _Thread_local bool has_asked;
+    pthread_attr_t attributes;
+    if (!has_asked && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        void *lowest;
+        size_t size;
+        pthread_attr_getstack(&attributes, &lowest, &size);
+        pthread_attr_destroy(&attributes);
+        bounds.size = smaller(size, LARGEST_STACK);
+        bounds.lowest = (uintptr_t)lowest + size - bounds.size;
     }
-    all->has_lost_track |= !parked;
-    set_outermost(engine, 0);
+    has_asked = true;
+    return bounds;
 }
 
-/* Forgets a parked stack, and returns its outermost entry, or 0 if there is none. */
-static uintptr_t unpark(stacks *all, const void *name)
+void stacks_init(stacks *all)
 {
-    for (parked_stack **link = bucket_of(all, name), *parked; (parked = *link); link = &parked->next) {
-        if (parked->name == name && (name || pthread_equal(parked->thread, pthread_self()))) {
-            uintptr_t outermost = parked->outermost;
-            *link = parked->next;
-            if (all->spare)
-                free(parked);
-            else
-                all->spare = parked;
-            return outermost;
-        }
-    }
-    return 0;
-}
-
-static void follow_thread(graft_engine *engine)
-{
-    stacks *all = &engine->stacks;
-    pthread_t thread = pthread_self();
-    if (pthread_equal(all->thread, thread))
-        return;
-    if (all->outermost)
-        park(engine, 0);
-    all->thread = thread;
-    set_outermost(engine, unpark(all, all->name));
-}
-
-void stacks_enter(graft_engine *engine, const void *frame)
-{
-    statistics_add(&engine->counters, COUNT_ENTRIES, 1);
-    follow_thread(engine);
-    /* A tick that came before this entry was the interpreter's. */
-    atomic_store_explicit(&engine->effort.has_tick, 0, memory_order_relaxed);
-    if ((uintptr_t)frame > engine->stacks.outermost)
-        set_outermost(engine, (uintptr_t)frame);
-}
-
-void stacks_leave(graft_engine *engine, const void *frame)
-{
-    follow_thread(engine);
-    timing_note_exit(&engine->timing);
-    if ((uintptr_t)frame >= engine->stacks.outermost)
-        set_outermost(engine, 0);
-}
-
-void stacks_switch(graft_engine *engine, const void *name)
-{
-    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    follow_thread(engine);
-    if (engine->stacks.outermost > here)
-        park(engine, here);
-    engine->stacks.name = name;
-    set_outermost(engine, unpark(&engine->stacks, name));
-}
-
-void stacks_drop(graft_engine *engine, const void *name)
-{
-    unpark(&engine->stacks, name);
+    all->entries.record_size = sizeof(stack_entry);
+    all->named.record_size = sizeof(named_stack);
 }
 
 void stacks_free(stacks *all)
 {
-    free(all->spare);
-    for (int i = 0; i < STACK_BUCKETS; i++)
-        for (parked_stack *parked = all->parked[i], *next; parked; parked = next) {
-            next = parked->next;
-            free(parked);
-        }
+    address_table_free(&all->entries);
+    address_table_free(&all->named);
 }
 
-__attribute__((no_sanitize("address", "thread"), noinline)) static void search(graft_engine *engine,
-                                                                               uintptr_t from, uintptr_t to)
+static uintptr_t share_of(uintptr_t room, bool is_owned, bool is_full)
 {
-    for (const uintptr_t *word = (const uintptr_t *)(from & ~(sizeof *word - 1)); (uintptr_t)word < to;
-         word++) {
-        graft_code *code = code_containing(engine, *word - 1);
-        if (code)
-            code->is_running = true;
+    if (is_owned)
+        return room - smaller(OWNERS_RESERVE, room / 2);
+    uintptr_t least = smaller(SMALL_WINDOW, room / SMALL_WINDOW_SHARE);
+    return is_full && room / SHARE_OF_ROOM > least ? room / SHARE_OF_ROOM : least;
+}
+
+static stack_window window_below(const graft_engine *engine, uintptr_t frame)
+{
+    const stacks *all = &engine->stacks;
+    const named_stack *named = all->name ? address_table_find(&all->named, all->name) : NULL;
+    stack_bounds bounds = named ? named->bounds : stacks_of_thread();
+    uintptr_t span = SMALL_WINDOW,
+              floor = all->name ? 0 : frame - smaller(frame, SMALL_WINDOW + UNKNOWN_REACH);
+    if (stack_bounds_hold(bounds, frame)) {
+        span = share_of(frame - bounds.lowest, engine->host.owns_stack, !named || named->has_full_share);
+        floor = bounds.lowest;
+    }
+    span = smaller(span, engine->host.stack_budget);
+    return (stack_window){frame - span, span, floor, floor == bounds.lowest && bounds.size};
+}
+
+static void keep_latest(stacks *all)
+{
+    stack_entry *kept = address_table_insert(&all->entries, all->latest.frame);
+    if (kept)
+        *kept = all->latest;
+    all->has_lost_track |= !kept;
+}
+
+/* A second entry at one address shows that the first was skipped, and takes its place. */
+void stacks_enter(graft_engine *engine, const void *frame)
+{
+    stacks *all = &engine->stacks;
+    uintptr_t at = (uintptr_t)frame;
+    statistics_add(&engine->counters, COUNT_ENTRIES, 1);
+    if (at >= stack_window_top(&all->window) || at < all->window.floor)
+        all->window = window_below(engine, at);
+    if (all->name)
+        return;
+    if (all->latest.frame && all->latest.frame != at)
+        keep_latest(all);
+    all->latest = (stack_entry){at, all->window, engine->clock};
+}
+
+void stacks_leave(graft_engine *engine, const void *frame)
+{
+    stacks *all = &engine->stacks;
+    uintptr_t at = (uintptr_t)frame;
+    timing_note_exit(&engine->timing);
+    stack_entry *kept = all->entries.count ? address_table_find(&all->entries, at) : NULL;
+    if (all->latest.frame == at) {
+        all->window = all->latest.window;
+        all->latest.frame = 0;
+    } else if (kept) {
+        all->window = kept->window;
+    }
+    if (kept)
+        address_table_remove(&all->entries, kept);
+    if (at >= stack_window_top(&all->window))
+        all->window = (stack_window){0};
+}
+
+void stacks_switch(graft_engine *engine, const void *name)
+{
+    stacks *all = &engine->stacks;
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    if (stack_window_top(&all->window) > here) {
+        named_stack *left = all->name ? address_table_insert(&all->named, all->name) : &all->own;
+        all->has_lost_track |= !left;
+        if (left) {
+            left->window = all->window;
+            left->innermost = here;
+        }
+    }
+    all->name = (uintptr_t)name;
+    named_stack *reached = name ? address_table_find(&all->named, all->name) : &all->own;
+    all->window = reached ? reached->window : (stack_window){0};
+    if (reached)
+        reached->window = (stack_window){0};
+}
+
+void stacks_drop(graft_engine *engine, const void *name)
+{
+    stacks *all = &engine->stacks;
+    named_stack *dropped = name ? address_table_find(&all->named, (uintptr_t)name) : NULL;
+    if (!dropped)
+        return;
+    all->full_shares -= dropped->has_full_share;
+    address_table_remove(&all->named, dropped);
+}
+
+void stacks_bound(graft_engine *engine, const void *name, const void *lowest, size_t size)
+{
+    stacks *all = &engine->stacks;
+    named_stack *bounded = name ? address_table_insert(&all->named, (uintptr_t)name) : NULL;
+    if (!bounded)
+        return;
+    bounded->bounds = (stack_bounds){(uintptr_t)lowest, size};
+    if (!bounded->has_full_share && all->full_shares < MOST_FULL_SHARES) {
+        bounded->has_full_share = true;
+        all->full_shares++;
     }
 }
 
-uint64_t stacks_mark_running(graft_engine *engine)
+typedef struct stack_call {
+    ucontext_t caller, callee;
+    void (*work)(void *data);
+    void *data;
+} stack_call;
+
+/* makecontext passes only ints. */
+static _Thread_local const stack_call *starting;
+
+static void start_call(void)
 {
-    stacks *all = &engine->stacks;
-    follow_thread(engine);
-    uint64_t unknown_until = all->has_lost_track ? UINT64_MAX : 0;
-    search(engine, (uintptr_t)__builtin_frame_address(0), all->outermost);
-    for (int i = 0; i < STACK_BUCKETS; i++)
-        for (const parked_stack *parked = all->parked[i]; parked; parked = parked->next)
-            if (parked->innermost)
-                search(engine, parked->innermost, parked->outermost);
-            else if (parked->since > unknown_until)
-                unknown_until = parked->since;
-    return unknown_until;
+    starting->work(starting->data);
+}
+
+bool stacks_call_with_room(stacks *all, void (*work)(void *data), void *data)
+{
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    stack_bounds own = stacks_of_thread();
+    if (all->left_for_compiler || (stack_bounds_hold(own, here) && here - own.lowest >= COMPILERS_ROOM)) {
+        work(data);
+        return true;
+    }
+    size_t guard = (size_t)sysconf(_SC_PAGESIZE), size = guard + COMPILERS_ROOM + sizeof(stack_call);
+    char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    if (memory == MAP_FAILED)
+        return false;
+    stack_call *call = (stack_call *)(memory + guard + COMPILERS_ROOM);
+    bool is_ready = mprotect(memory, guard, PROT_NONE) == 0 && getcontext(&call->callee) == 0;
+    if (is_ready) {
+        call->work = work;
+        call->data = data;
+        call->callee.uc_stack = (stack_t){.ss_sp = memory + guard, .ss_size = COMPILERS_ROOM};
+        call->callee.uc_link = &call->caller;
+        makecontext(&call->callee, start_call, 0);
+        starting = call;
+        all->left_for_compiler = here;
+        is_ready = swapcontext(&call->caller, &call->callee) == 0;
+        all->left_for_compiler = 0;
+    }
+    munmap(memory, size);
+    return is_ready;
 }

@@ -1,17 +1,17 @@
 /* Describes each piece of code as a small ELF object in memory, with one symbol and one frame description,
  * and hands it over through gdb's JIT interface. gdb finds that by two names in the plugin's symbol table, so
- * the plugin must not be stripped. The frame is described as it is after the prologue. */
+ * the plugin must not be stripped. */
 #include "plugin/observe/gdb.h"
 #include "plugin/code.h"
 #include "plugin/observe/machine.h"
 #include "plugin/settings.h"
+#include "plugin/unwind_tables.h"
 
 #include <link.h>
 #include <pthread.h>
 #include <stdlib.h>
 
 enum section { NO_SECTION, TEXT, FRAME, SYMBOLS, STRINGS, SECTIONS };
-enum { CFA_ADVANCE = 0x04, CFA_OFFSET_EXTENDED = 0x05, CFA_DEFINE = 0x0c, FRAME_BYTES = 512 };
 enum action { NO_ACTION, REGISTER, UNREGISTER };
 
 static const char section_names[] = "\0.text\0.debug_frame\0.symtab\0.strtab";
@@ -21,7 +21,7 @@ typedef struct object {
     ElfW(Ehdr) header;
     ElfW(Shdr) sections[SECTIONS];
     ElfW(Sym) symbols[2];
-    uint8_t frame[FRAME_BYTES];
+    uint8_t frame[UNWIND_TABLE_BYTES];
     char strings[sizeof section_names]; /* the code's name follows */
 } object;
 
@@ -44,59 +44,6 @@ __attribute__((noinline, used)) void __jit_debug_register_code(void)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-static uint8_t *put(uint8_t *at, const void *bytes, size_t size)
-{
-    return (uint8_t *)memcpy(at, bytes, size) + size;
-}
-
-static uint8_t *put_leb(uint8_t *at, uint32_t number)
-{
-    for (; number > 0x7f; number >>= 7)
-        *at++ = (uint8_t)(number | 0x80);
-    *at++ = (uint8_t)number;
-    return at;
-}
-
-/* The data alignment factor is -1, so a place is its distance below the caller's stack pointer. */
-static uint8_t *put_saved(uint8_t *at, const code_frame *frame, uint32_t dwarf_number, uint32_t offset)
-{
-    *at++ = CFA_OFFSET_EXTENDED;
-    return put_leb(put_leb(at, dwarf_number), frame->size - offset);
-}
-
-/* Pads a record with zeros, which do nothing, and fills in its length. */
-static uint8_t *end_record(uint8_t *start, const uint8_t *at)
-{
-    uint32_t length = (((uint32_t)(at - start) + 7) & ~7u) - sizeof length;
-    return put(start, &length, sizeof length) + length;
-}
-
-static size_t describe_frame(uint8_t *bytes, const graft_code *code)
-{
-    static const uint8_t common[] = {0xff, 0xff, 0xff, 0xff, 1, 0, 1, 0x7f, MACHINE_DWARF_RETURN};
-    const code_frame *frame = &code->info->frame;
-    const uintptr_t range[] = {(uintptr_t)code->address, code->info->size};
-    uint8_t *record = end_record(bytes, put(bytes + 4, common, sizeof common));
-    uint8_t *at = put(record + 8, range, sizeof range);
-    *at++ = CFA_DEFINE;
-    at = put_leb(put_leb(at, MACHINE_DWARF_SP), frame->size);
-    if (frame->return_address < frame->size)
-        at = put_saved(at, frame, MACHINE_DWARF_RETURN, frame->return_address);
-    for (uint32_t i = 0; i < frame->saved_count && at < bytes + FRAME_BYTES - 64; i++)
-        at = put_saved(at, frame, frame->saved[i].dwarf_number, frame->saved[i].offset);
-    if (code->info->exit_count) {
-        /* The exit routine comes after the last stub, and calls out with its state below the frame. */
-        uint32_t last_stub = 0;
-        for (uint32_t i = 0; i < code->info->exit_count; i++)
-            last_stub = code->info->exits[i].offset > last_stub ? code->info->exits[i].offset : last_stub;
-        *at++ = CFA_ADVANCE;
-        at = put(at, &last_stub, sizeof last_stub);
-        *at++ = CFA_DEFINE;
-        at = put_leb(put_leb(at, MACHINE_DWARF_SP), frame->size + code->info->exit_state_size);
-    }
-    return (size_t)(end_record(record, at) - bytes);
-}
-
 static void describe(object *o, const graft_code *code, size_t name_size)
 {
     o->header =
@@ -118,7 +65,7 @@ static void describe(object *o, const graft_code *code, size_t name_size)
     o->sections[FRAME] = (ElfW(Shdr)){.sh_name = FRAME_NAME,
                                       .sh_type = SHT_PROGBITS,
                                       .sh_offset = offsetof(object, frame),
-                                      .sh_size = describe_frame(o->frame, code)};
+                                      .sh_size = unwind_tables_describe(o->frame, code, UNWIND_DEBUG_FRAME)};
     o->sections[SYMBOLS] = (ElfW(Shdr)){.sh_name = SYMBOLS_NAME,
                                         .sh_type = SHT_SYMTAB,
                                         .sh_offset = offsetof(object, symbols),
@@ -134,8 +81,8 @@ static void describe(object *o, const graft_code *code, size_t name_size)
                                 .st_info = ELF32_ST_INFO(STB_GLOBAL, STT_FUNC),
                                 .st_shndx = TEXT,
                                 .st_size = code->info->size};
-    put(put((uint8_t *)o + offsetof(object, strings), section_names, sizeof section_names), code->name,
-        name_size);
+    memcpy(mempcpy((char *)o + offsetof(object, strings), section_names, sizeof section_names), code->name,
+           name_size);
 }
 
 static void tell_gdb(enum action action, gdb_entry *entry)

@@ -75,8 +75,8 @@ static timed_line *line_at(const graft_engine *engine, uintptr_t address)
 __attribute__((no_sanitize("address", "thread"))) static uintptr_t outermost_above(const graft_engine *engine,
                                                                                    uintptr_t sp)
 {
-    uintptr_t end = engine->stacks.outermost;
-    return end - sp <= engine->host.stack_budget + (uintptr_t)MOST_STACK_SEARCHED ? end : 0;
+    uintptr_t end = stack_window_top(&engine->stacks.window);
+    return sp < end && sp >= engine->stacks.window.floor && engine->stacks.window.is_bounded ? end : 0;
 }
 
 __attribute__((no_sanitize("address", "thread"))) void timing_tick(graft_engine *engine, const void *context)
@@ -84,6 +84,7 @@ __attribute__((no_sanitize("address", "thread"))) void timing_tick(graft_engine 
     timing *ticks = &engine->timing;
     const ucontext_t *interrupted = context;
     ticks->all++;
+    ticks->is_new = true;
     ticks->last_caller = NULL;
     ticks->is_placed = false;
     if (ticks->is_compiling) {

@@ -19,6 +19,7 @@ typedef struct timing {
     const uintptr_t *volatile return_word; /* where that caller's return address lay on the stack */
     volatile uintptr_t return_address;
     volatile bool is_placed; /* the latest tick has its line, whatever else the host goes on to sample */
+    volatile bool is_new;
 } timing;
 
 /* Keeps the line of each stretch of the code, by name, since its functions may be freed before it is. */
@@ -32,6 +33,14 @@ void timing_tick(graft_engine *engine, const void *context);
 static inline void timing_note_exit(timing *ticks)
 {
     ticks->is_placed |= ticks->last_caller != NULL;
+}
+
+/* Whether a tick has come since this was last asked. */
+static inline bool timing_awaits_sample(timing *ticks)
+{
+    bool has_ticked = ticks->is_new;
+    ticks->is_new = false;
+    return has_ticked;
 }
 
 /* The host has noticed the latest tick here, and takes it to have been in its interpreter. */

@@ -12,6 +12,7 @@
 /* Past either limit, the remaining paths go back to the interpreter. */
 enum { MAX_TRANSLATED = 6000, MAX_REGION_INSTRUCTIONS = 60000 };
 enum { ROUNDS_FOR_SPEED = 3, MAX_ROUNDS = 24 };
+enum { LONGEST_TRIP = 400 };
 #define TRIPS 8.0f
 
 void walker_check_host(walker *w, jmp_buf *escape)
@@ -74,20 +75,33 @@ static uint32_t loop_end_at(const walker *w, const graft_path *path)
     return path->is_retry ? 0 : w->bytecode->loop_end(w->user, walker_context(w, path)->user, path->pc);
 }
 
-/* Thrifty code reports the ticks that it meets, and exits when they have earned it a full compilation. */
-static void poll_for_ticks(walker *w)
+/* Roughly the bytecodes that run between one count and the next: one trip of a loop, or one call. */
+static uint32_t bytecodes_per_trip(const walker *w, uint32_t loop_end)
+{
+    const graft_function *function = walker_context(w, w->path)->function;
+    uint32_t first = w->path->pc, end = loop_end ? loop_end : function->length;
+    uint64_t trips = profile_at(function, first)->count, run = 0;
+    for (uint32_t pc = first; pc < end && pc - first < LONGEST_TRIP; pc++)
+        run += profile_at(function, pc)->count < trips ? profile_at(function, pc)->count : trips;
+    return 1 + (uint32_t)(trips ? run / trips : 0);
+}
+
+/* Thrifty code counts its work, and exits when that has earned it a full compilation. */
+static void burn_fuel(walker *w, uint32_t bytecodes)
 {
     ir_builder *b = w->builder->ir;
-    ir_block_id ticked, quiet, done = ir_new_block(b, false);
-    ir_ref flag = ir_integer(b, GRAFT_PTR, (intptr_t)&w->builder->engine->effort.has_tick);
-    ir_fork(b, ir_load(b, GRAFT_I32, flag, 0, GRAFT_ALIAS_ALL, GRAFT_VOLATILE), GRAFT_UNLIKELY, &ticked,
-            &quiet);
-    ir_begin(b, ticked);
+    ir_block_id empty, left, done = ir_new_block(b, false);
+    ir_ref tank = ir_integer(b, GRAFT_PTR, (intptr_t)&w->builder->engine->effort.fuel);
+    ir_ref fuel =
+        ir_op2k(b, IR_SUB, ir_load(b, GRAFT_I32, tank, 0, GRAFT_ALIAS_ALL, GRAFT_VOLATILE), bytecodes);
+    ir_store(b, tank, 0, fuel, 0, GRAFT_VOLATILE);
+    ir_fork(b, ir_op2k(b, IR_SLT, fuel, 0), GRAFT_UNLIKELY, &empty, &left);
+    ir_begin(b, empty);
     ir_ref code = ir_integer(b, GRAFT_PTR, (intptr_t)w->builder->code);
-    ir_ref may_stay = ir_call(b, &effort_tick_helper, &code);
+    ir_ref may_stay = ir_call(b, &effort_refuel_helper, &code);
     ir_guard(b, may_stay, guard_snapshot(w, w->path->pc, "it is to be compiled fully"), GRAFT_EXPECTED);
     ir_jump(b, done, NULL, 0);
-    ir_begin(b, quiet);
+    ir_begin(b, left);
     ir_jump(b, done, NULL, 0);
     ir_begin(b, done);
 }
@@ -110,7 +124,7 @@ static void advance(walker *w, uint32_t loop_end)
         if (loop_end)
             loop_open(w, loop_end);
         if (w->builder->code->is_thrifty && (loop_end || !w->translated))
-            poll_for_ticks(w);
+            burn_fuel(w, bytecodes_per_trip(w, loop_end));
         translate(w);
     }
 }

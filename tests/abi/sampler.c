@@ -152,3 +152,25 @@ Test(sampler, leaves_the_hosts_signals_alone)
     for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
         cr_expect(number == spare || signal(number, ignore) == ignore);
 }
+
+static double cpu_seconds(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+}
+
+Test(sampler, tick_follows_cpu_time_and_takes_no_signal)
+{
+    start();
+    double began = cpu_seconds();
+    int samples = 0;
+    while (samples < 5 && cpu_seconds() < began + 20) {
+        samples += api->tick(engine);
+        if (samples == 1)
+            usleep(100);
+    }
+    cr_expect(samples == 5 && cpu_seconds() - began >= 5 * 0.004);
+    for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+        cr_expect(signal(number, SIG_DFL) == SIG_DFL);
+}
