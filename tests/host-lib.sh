@@ -100,23 +100,25 @@ statistic() {
 run_in_mode() {
     case $1 in
     default) run_target "${@:2}" ;;
-    hot) GRAFT_HOT=1 run_target "${@:2}" ;;
-    stress) GRAFT_HOT=2 GRAFT_STRESS=exits run_target "${@:2}" ;;
+    hot) GRAFT_VERIFY=1 GRAFT_HOT=1 run_target "${@:2}" ;;
+    stress) GRAFT_VERIFY=1 GRAFT_HOT=2 GRAFT_STRESS=exits run_target "${@:2}" ;;
     *) die "unknown mode '$1'" ;;
     esac
 }
 
-# check_modes [--modes LIST] [--status N] [--no-entries] [--no-exits] EXPECTED PROGRAM ARGUMENT...
+# check_modes [--modes LIST] [--status N] [--no-entries] [--no-exits] [--failures N] EXPECTED PROGRAM ARGUMENT...
 # One check per mode: stdout equals the file EXPECTED and the exit status is N (by default 0).
 # Compiled code must have been entered when hot and under stress, and left by an exit under stress.
+# At most N compilations (by default none) may fail, which is how the verifier speaks; it runs in those two modes.
 check_modes() {
-    local modes="default hot stress" wanted_status=0 least_entries=1 least_exits=1
+    local modes="default hot stress" wanted_status=0 least_entries=1 least_exits=1 most_failed=0
     while [[ $1 == --* ]]; do
         case $1 in
         --modes) modes=$2 && shift ;;
         --status) wanted_status=$2 && shift ;;
         --no-entries) least_entries=0 least_exits=0 ;;
         --no-exits) least_exits=0 ;;
+        --failures) most_failed=$2 && shift ;;
         *) die "check_modes has no option $1" ;;
         esac
         shift
@@ -132,6 +134,8 @@ check_modes() {
             fault="exit status $status, not $wanted_status"
         elif ! cmp -s "$expected" "$work/stdout"; then
             fault="wrong output"
+        elif [ "$(statistic "$stats" failed)" -gt "$most_failed" ]; then
+            fault="a compilation failed (GRAFT_DUMP=exits says why)"
         elif [ "$mode" != default ] && [ "$(statistic "$stats" entries)" -lt "$least_entries" ]; then
             fault="no compiled code ran"
         elif [ "$mode" = stress ] && [ "$(statistic "$stats" exits)" -lt "$least_exits" ]; then
