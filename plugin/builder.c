@@ -7,6 +7,26 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* A site can stay interpreted, so its compilation gets no more than one of this many instructions would. */
+enum { LARGEST_SITE = 64 << 10 };
+
+/* Keeps some memory between compilations. There is one for all engines, since a process may have thousands.
+ */
+static graft_builder *_Atomic spare;
+
+static void replace_spare(graft_builder *builder)
+{
+    graft_builder *before = atomic_exchange(&spare, builder);
+    if (before)
+        arena_free(&before->arena);
+    free(before);
+}
+
+void builder_free_spare(void)
+{
+    replace_spare(NULL);
+}
+
 /* Ranges and forwarding are worked out again once the graph is whole. Only the walker, which picks paths by
  * what is known, gains from having them sooner. */
 unsigned builder_flags(const graft_builder *builder)
@@ -23,12 +43,15 @@ void builder_restart(graft_builder *builder, const graft_signature *signature)
     if (signature_fault(signature))
         arena_fail(&builder->arena, GRAFT_ERROR_TYPE, "%s", signature_fault(signature));
     arena_reset(&builder->arena);
+    arena_bound(&builder->arena, NULL, 0);
     assumptions_forget(builder->code);
     memset(&builder->variable_types, 0, sizeof builder->variable_types);
     memset(&builder->is_host_block, 0, sizeof builder->is_host_block);
     builder->indirect_calls = 0;
     builder->salt = (engine->builders_made++ % 255 + 1) * IR_MAX_INSTRUCTIONS;
     builder->function = ir_function_new(&builder->arena, builder->code->name, signature, GRAFT_PTR);
+    arena_bound(&builder->arena, &builder->function->count,
+                engine->sites_building ? LARGEST_SITE : UINT32_MAX);
     builder->function->fold_hook = engine->host.fold;
     builder->function->fold_user = engine->host.user;
     builder->ir = ir_builder_new(builder->function, builder_flags(builder));
@@ -40,16 +63,17 @@ graft_builder *builder_new(graft_engine *engine, const char *name, const graft_s
 {
     if (!engine)
         return NULL;
-    graft_builder *builder = malloc(sizeof *builder);
+    graft_builder *builder = atomic_exchange(&spare, NULL);
+    if (!builder)
+        builder = calloc(1, sizeof *builder);
     graft_code *code = builder ? code_new(engine, name ? name : engine->host.name) : NULL;
     if (!code) {
-        free(builder);
+        replace_spare(builder);
         engine_note_error(engine, GRAFT_ERROR_MEMORY, "out of memory");
         return NULL;
     }
     *builder = (graft_builder){
-        .arena = engine->spare_arena, .engine = engine, .code = code, .started = effort_cpu_time()};
-    engine->spare_arena = (arena){0};
+        .arena = builder->arena, .engine = engine, .code = code, .started = effort_cpu_time()};
     engine->timing.is_compiling++;
     BUILDER_TRY(builder, builder);
     builder_restart(builder, signature);
@@ -68,11 +92,9 @@ void builder_free(graft_builder *builder)
         fprintf(stderr, "; cannot compile %s: %s\n", builder->code->name, builder->arena.message);
     if (builder->code)
         code_free(builder->code);
-    arena_free(&engine->spare_arena);
     arena_recycle(&builder->arena);
-    engine->spare_arena = builder->arena;
     engine->timing.is_compiling--;
-    free(builder);
+    replace_spare(builder);
 }
 
 static graft_code *try_to_compile(graft_builder *builder, void *code_user)
@@ -82,6 +104,8 @@ static graft_code *try_to_compile(graft_builder *builder, void *code_user)
     if (!code->is_valid)
         arena_fail(&builder->arena, GRAFT_ERROR_LIMIT, "an assumption was broken while the code was built");
     code->user = code_user;
+    builder->size_built = builder->function->count;
+    builder->arena.job_size = &builder->size_built;
     ir_builder_finish(builder->ir);
     builder->function->is_graph_final = true;
     ir_verify(builder->function);

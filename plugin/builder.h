@@ -23,7 +23,8 @@ struct graft_builder {
     ARENA_ARRAY(uint8_t) variable_types;
     ARENA_ARRAY(bool) is_host_block;
     uint32_t indirect_calls;
-    uint64_t started; /* by effort_cpu_time */
+    uint32_t size_built; /* by the host: what bounds the compilation */
+    uint64_t started;    /* by effort_cpu_time */
 };
 
 /* Opens a function of the ABI: returns `failed` if the builder has an error already, or gets one below. */
@@ -41,6 +42,8 @@ unsigned builder_flags(const graft_builder *builder); /* for its core builder */
 /* Begins the function anew, in an empty arena. Needs an ARENA_TRY. */
 void builder_restart(graft_builder *builder, const graft_signature *signature);
 void builder_free(graft_builder *builder);
+/* Gives back the memory that is kept for the next builder. */
+void builder_free_spare(void);
 graft_code *builder_compile(graft_builder *builder, void *code_user);
 
 /* Between the host's handles and the core's references. All fail the arena on what is not as asked. */

@@ -1,6 +1,7 @@
 /* Makes and frees engines, and checks what a host declares. */
 #include "plugin/engine.h"
 #include "core/ir/ir.h"
+#include "plugin/builder.h"
 #include "plugin/code.h"
 #include "plugin/exits.h"
 #include "plugin/settings.h"
@@ -169,6 +170,6 @@ void engine_free(graft_engine *engine)
         next = helper->next;
         free(helper);
     }
-    arena_free(&engine->spare_arena);
+    builder_free_spare();
     free(engine);
 }

@@ -58,8 +58,7 @@ struct graft_engine {
     int32_t stress_countdown;
     uint64_t stress_state;
 
-    arena spare_arena; /* keeps some memory between compilations */
-    uint32_t builders_made;
+    uint32_t builders_made, sites_building;
     graft_error last_error;
     char last_message[sizeof((arena *)0)->message];
 };

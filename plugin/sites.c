@@ -151,8 +151,10 @@ static graft_code *build(graft_site *site, bool is_for_interpreter)
     int saved_errno = errno;
     engine->last_error = GRAFT_OK;
     site->is_building = true;
+    engine->sites_building++;
     if (!stacks_call_with_room(&engine->stacks, run_build, &job))
         engine_note_error(engine, GRAFT_ERROR_MEMORY, "out of memory");
+    engine->sites_building--;
     site->is_building = false;
     errno = saved_errno;
     return job.code;

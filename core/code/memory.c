@@ -73,10 +73,11 @@ static ptrdiff_t find_run(code_chunk *chunk, size_t count)
     return NO_RUN;
 }
 
-/* The pages are executable from the start, so that a profiler sees one mapping of code. */
+/* The pages are executable from the start, so that a profiler sees one mapping of code. The first chunk
+ * is small, since a process may have thousands of engines. */
 static graft_error add_chunk(code_memory *memory, size_t size)
 {
-    size = round_up(size, CHUNK_SIZE);
+    size = round_up(size, memory->chunks ? CHUNK_SIZE : SPAN);
     size_t units = size / CODE_ALIGNMENT;
     code_chunk *chunk = calloc(1, sizeof *chunk + units / 8);
     if (!chunk)

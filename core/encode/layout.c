@@ -78,9 +78,11 @@ static void count_block(planner *p, ir_block_id id, int step)
 static bool leaves_unfinished_loop(const planner *p, ir_block_id from, ir_block_id to)
 {
     for (ir_block_id header = ir_block_at(p->ir, from)->loop; header && !ir_in_loop(p->ir, to, header);
-         header = ir_block_at(p->ir, header)->outer_loop)
+         header = ir_block_at(p->ir, header)->outer_loop) {
+        arena_spend(p->ir->arena, 2);
         if (p->entries[header].unplaced)
             return true;
+    }
     return false;
 }
 

@@ -8,6 +8,7 @@
 /* Fresh pages cost more than most passes do, so a reset keeps up to MOST_KEPT bytes of chunks as spares. */
 enum { FIRST_CHUNK = 64 << 10, LARGEST_CHUNK = 256 << 10, MOST_KEPT = 1 << 20 };
 enum { LARGE_COMPILATION = 6 << 20 };
+enum { STEPS_PER_JOB = 24 << 20, STEPS_PER_INSTRUCTION = 2048 };
 /* An array's old copies stay behind, but pages that it has yet to fill cost nothing. So a large one grows in
  * longer steps. */
 enum { LARGE_ARRAY = 32 << 10, HUGE_ARRAY = 8 << 20 };
@@ -34,11 +35,38 @@ void arena_fail(arena *arena, graft_error error, const char *format, ...)
     _longjmp(*arena->escape, 1);
 }
 
+void arena_bound(arena *arena, const uint32_t *job_size, uint32_t largest_size)
+{
+    arena->largest_size = largest_size;
+    arena->job_size = job_size;
+    arena->steps_left = STEPS_PER_JOB;
+    arena->size_granted = 0;
+}
+
+void arena_overspend(arena *root)
+{
+    if (!root->job_size) {
+        root->steps_left = INT64_MAX;
+        return;
+    }
+    uint32_t size = *root->job_size < root->largest_size ? *root->job_size : root->largest_size;
+    root->steps_left += (int64_t)(size - root->size_granted) * STEPS_PER_INSTRUCTION;
+    root->size_granted = size;
+    if (root->steps_left < 0)
+        arena_fail(root, GRAFT_ERROR_UNSUPPORTED, "it would take too much time or memory to compile");
+}
+
 static arena_chunk *unlink_chunk(arena_chunk **link)
 {
     arena_chunk *chunk = *link;
     *link = chunk->older;
     return chunk;
+}
+
+static size_t next_chunk_size(const arena *arena)
+{
+    size_t size = arena->chunks ? arena->chunks->size * 2 : FIRST_CHUNK;
+    return size < LARGEST_CHUNK ? size : LARGEST_CHUNK;
 }
 
 static arena_chunk *take_chunk(arena *arena, size_t needed)
@@ -54,9 +82,7 @@ static arena_chunk *take_chunk(arena *arena, size_t needed)
         freed += arena->spares->size;
         free(unlink_chunk(&arena->spares));
     }
-    size_t size = arena->chunks ? arena->chunks->size * 2 : FIRST_CHUNK;
-    if (size > LARGEST_CHUNK)
-        size = LARGEST_CHUNK;
+    size_t size = next_chunk_size(arena);
     if (size < needed)
         size = needed;
     arena_chunk *chunk = malloc(sizeof *chunk + size);
@@ -71,6 +97,7 @@ void *arena_allocate_slowly(arena *arena, size_t size)
     if (size > SIZE_MAX / 2)
         arena_fail(arena, GRAFT_ERROR_MEMORY, "out of memory");
     size = (size + 7) & ~(size_t)7;
+    arena_spend(arena, size < FIRST_CHUNK ? next_chunk_size(arena) : size);
     arena_chunk *chunk = take_chunk(arena, size);
     root_of(arena)->taken += chunk->size;
     chunk->older = arena->chunks;
@@ -168,6 +195,7 @@ void arena_recycle(arena *arena)
     arena_reset(arena);
     arena->follows_large = is_large;
     arena->taken = 0;
+    arena->job_size = NULL;
 }
 
 void arena_free(arena *arena)

@@ -18,6 +18,10 @@ typedef struct arena {
     uint32_t borrowers;
     uint64_t taken; /* bytes, since arena_recycle */
     bool follows_large;
+    /* If `job_size` is set, the work may cost only so much for each of that many instructions. */
+    const uint32_t *job_size;
+    int64_t steps_left;
+    uint32_t size_granted, largest_size;
     jmp_buf *escape;
     graft_error error;
     char message[200];
@@ -45,6 +49,20 @@ void arena_drop_sealed(arena *arena);
  * last borrower gives it back, so that the next pass works in the same, warm memory. */
 arena *arena_borrow(arena *owner);
 void arena_give_back(arena *scratch);
+
+/* Bounds the time and memory of what follows, in proportion to a number of instructions that may still
+ * grow. Those beyond `largest_size` earn nothing. */
+void arena_bound(arena *arena, const uint32_t *job_size, uint32_t largest_size);
+void arena_overspend(arena *root);
+
+/* Any loop that is not linear in the function's size reports its steps, of about a nanosecond each. A byte
+ * that is allocated counts as one. Fails with GRAFT_ERROR_UNSUPPORTED beyond the bound. */
+static inline void arena_spend(arena *arena, uint64_t steps)
+{
+    struct arena *root = arena->owner ? arena->owner : arena;
+    if ((root->steps_left -= (int64_t)steps) < 0)
+        arena_overspend(root);
+}
 
 /* Uninitialised, and aligned to 8. */
 static inline void *arena_allocate(arena *arena, size_t size)

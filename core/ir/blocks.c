@@ -41,6 +41,7 @@ ir_block_id ir_current_block(const ir_builder *b)
 static ir_block_id common_ancestor(const ir_builder *b, ir_block_id one, ir_block_id other)
 {
     while (one != other) {
+        arena_spend(b->scratch, 1);
         if (state_of(b, one)->depth > state_of(b, other)->depth)
             one = state_of(b, one)->parent;
         else
@@ -63,8 +64,10 @@ static void open_below(ir_builder *b, ir_block_id id, ir_block_id parent)
     block->first_event = b->events.count;
     if (block->depth >= b->ancestors.count)
         ARENA_RESERVE(arena, b->ancestors, block->depth + 1 - b->ancestors.count);
-    for (ir_block_id above = id; above && !builder_dominates(b, above); above = state_of(b, above)->parent)
+    for (ir_block_id above = id; above && !builder_dominates(b, above); above = state_of(b, above)->parent) {
+        arena_spend(arena, 1);
         b->ancestors.items[state_of(b, above)->depth] = above;
+    }
     b->ancestors.count = block->depth + 1;
     b->current = id;
     b->write = state_of(b, parent)->write;

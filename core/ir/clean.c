@@ -82,6 +82,7 @@ static void remove_trivial_parameters(ir_function *function, arena *scratch)
     bool any = false;
     for (bool again = true; again; any |= again) {
         again = false;
+        arena_spend(scratch, (uint64_t)function->order.count + function->words.count);
         for (uint32_t i = 1; i < function->order.count; i++) {
             const ir_block *block = ir_block_at(function, function->order.items[i]);
             for (uint32_t k = 0; k < ir_list_count(function, block->parameters); k++) {

@@ -70,8 +70,10 @@ static float edge_frequency(const estimate *e, ir_block_id from, ir_block_id to,
     const ir_function *function = e->function;
     float frequency = ir_block_at(function, from)->frequency * probability;
     for (ir_block_id loop = ir_block_at(function, from)->loop; loop && !ir_in_loop(function, to, loop);
-         loop = ir_block_at(function, loop)->outer_loop)
+         loop = ir_block_at(function, loop)->outer_loop) {
+        arena_spend(function->arena, 2);
         frequency *= e->exit_scale[loop];
+    }
     return frequency;
 }
 

@@ -81,9 +81,11 @@ static void find_predecessors(ir_function *function)
     visit_edges(function, counts, true);
 }
 
-static ir_block_id common_dominator(const ir_block *blocks, ir_block_id one, ir_block_id other)
+static ir_block_id common_dominator(const ir_function *function, ir_block_id one, ir_block_id other)
 {
+    const ir_block *blocks = function->blocks.items;
     while (one != other) {
+        arena_spend(function->arena, 1);
         if (blocks[one].order > blocks[other].order)
             one = blocks[one].dominator;
         else
@@ -97,6 +99,7 @@ static void find_dominators(ir_function *function)
     ir_block *blocks = function->blocks.items;
     for (bool again = true, is_first = true; again; is_first = false) {
         again = false;
+        arena_spend(function->arena, function->order.count);
         for (uint32_t i = 1; i < function->order.count; i++) {
             ir_block *block = &blocks[function->order.items[i]];
             const uint32_t *predecessors = ir_list_items(function, block->predecessors);
@@ -107,7 +110,7 @@ static void find_dominators(ir_function *function)
                 if (from != IR_ENTRY && !blocks[from].dominator)
                     again = true;
                 else
-                    dominator = dominator ? common_dominator(blocks, dominator, from) : from;
+                    dominator = dominator ? common_dominator(function, dominator, from) : from;
             }
             again |= !is_first && dominator != block->dominator;
             block->dominator = dominator;

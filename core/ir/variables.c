@@ -97,6 +97,7 @@ static void place_parameters(resolver *r)
             pending[variable] = assignment.next;
             for (uint32_t k = r->frontier[assignment.number]; k; k = r->links.items[k].next) {
                 ir_block_id join = r->links.items[k].number;
+                arena_spend(r->b->scratch, 4);
                 if (r->links.items[r->joined[join]].number == variable)
                     continue;
                 prepend(r, &r->joined[join], variable);

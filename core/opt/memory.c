@@ -42,6 +42,8 @@ graft_aliases memory_written_in_loop(const ir_function *function, ir_block_id he
     const ir_block *loop = ir_block_at(function, header);
     graft_aliases aliases = 0;
     for (uint32_t i = 0; i < loop->loop_size && aliases != GRAFT_ALIAS_ALL; i++) {
+        const ir_block *block = ir_block_at(function, function->order.items[loop->order - 1 + i]);
+        arena_spend(function->arena, 2 + block->last - block->first);
         IR_EACH (function, function->order.items[loop->order - 1 + i], ref) {
             const ir_instruction *instruction = ir_at(function, ref);
             if (instruction->op == IR_STORE)

@@ -96,6 +96,7 @@ void gather_live_out(allocator *a, ir_block_id id)
     a->touched_count = 0;
     for (uint32_t i = ir_successor_count(ir, id); i-- > 0;) {
         const value_set *live = &a->blocks[ir_successor(ir, id, i)].live_in;
+        arena_spend(a->arena, 4 * (uint64_t)live->count);
         for (uint32_t j = 0; j < live->count; j++)
             add_bits(a, live->words[j].index, live->words[j].bits);
     }
@@ -151,6 +152,7 @@ void find_live_ins(allocator *a)
 
     for (bool is_settled = false; !is_settled;) {
         is_settled = true;
+        arena_spend(a->arena, ir->order.count);
         for (uint32_t i = ir->order.count; i-- > 0;) {
             ir_block_id id = ir->order.items[i];
             if (f.blocks[id].is_settled)

@@ -66,6 +66,7 @@ static bool survey(loop_plan *plan)
     for (ir_block_id id = plan->header; id && function->blocks[id].first < a->loop_end;
          id = a->blocks[id].next) {
         const block_state *block = &a->blocks[id];
+        arena_spend(a->arena, 2);
         is_innermost &= ir_block_at(function->ir, id)->loop == plan->header;
         if (block->frequency < a->frequency * PRESSURE_SHARE)
             continue;
@@ -238,6 +239,7 @@ void plan_loop(allocator *a, ir_block_id header, const machine_instruction *jump
     {
         vacate(a, (unsigned)reg);
     }
+    arena_spend(a->arena, 64 * (uint64_t)plan.count);
     qsort(plan.candidates, plan.count, sizeof(candidate), by_falling_weight);
     shed(&plan);
     if (plan.call_weight > a->frequency * CALL_SHARE)

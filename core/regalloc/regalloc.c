@@ -24,9 +24,11 @@ static void prepare(allocator *a)
         state->frequency =
             block->frequency < MAX_FREQUENCY ? block->frequency + MIN_FREQUENCY : MAX_FREQUENCY;
         for (ir_block_id header = block->loop; header && !a->blocks[header].loop_end;
-             header = ir_block_at(ir, header)->outer_loop)
+             header = ir_block_at(ir, header)->outer_loop) {
+            arena_spend(a->arena, 2);
             if (function->blocks[header].is_cold == function->blocks[id].is_cold)
                 a->blocks[header].loop_end = function->blocks[id].end;
+        }
     }
 }
 

@@ -14,6 +14,7 @@ static bool visit_positions(const allocator *a, machine_value value, uint64_t *b
     for (uint32_t i = a->values[value].first_range; i; i = a->ranges.items[i].next) {
         uint32_t from = a->ranges.items[i].from, last = a->ranges.items[i].to - 1;
         uint64_t mask = UINT64_MAX << from % 64;
+        arena_spend(a->arena, 2 + (last - from) / 128);
         for (uint32_t word = from / 64; word <= last / 64; word++, mask = UINT64_MAX) {
             if (word == last / 64)
                 mask &= UINT64_MAX >> (63 - last % 64);

@@ -223,3 +223,36 @@ Test(building, native_functions_pass_pinned_values_and_several_results)
               (graft_value[]){api->pointer(b, table), api->parameter(b, 0)}, results);
     cr_expect_eq(run(finish(b, api->op2(b, GRAFT_MUL, results[0], results[1])), 3, 0), -60);
 }
+
+/* Each loop gets a parameter for the variable of every loop inside it, which is quadratic. */
+static graft_error compile_nested_loops(uint32_t depth)
+{
+    graft_builder *b = new_binary();
+    graft_block *headers = calloc(depth, sizeof *headers);
+    graft_variable *counters = calloc(depth, sizeof *counters);
+    for (uint32_t i = 0; i < depth; i++) {
+        api->jump(b, headers[i] = api->block(b, true));
+        api->begin(b, headers[i]);
+        counters[i] = api->variable(b, GRAFT_I64);
+        api->set(b, counters[i], api->op2k(b, GRAFT_ADD, api->get(b, counters[i]), 1));
+    }
+    for (uint32_t i = depth; i-- > 0;) {
+        graft_block after = api->block(b, false);
+        graft_value goes_on = api->op2(b, GRAFT_SLT, api->get(b, counters[i]), api->parameter(b, 0));
+        api->branch(b, goes_on, headers[i], after, GRAFT_ODDS_UNKNOWN);
+        api->begin(b, after);
+    }
+    api->ret(b, (graft_value[]){api->get(b, counters[0])});
+    free(headers);
+    free(counters);
+    graft_code *code = api->compile(b, NULL);
+    cr_expect(!code || run(code, 3, 0) == 3);
+    return api->last_error(engine, NULL);
+}
+
+Test(building, a_compilation_that_outgrows_its_function_is_refused)
+{
+    start();
+    cr_expect_eq(compile_nested_loops(6000), GRAFT_ERROR_UNSUPPORTED);
+    cr_expect_eq(compile_nested_loops(50), GRAFT_OK);
+}
