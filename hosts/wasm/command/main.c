@@ -8,13 +8,19 @@
 
 #include <errno.h>
 #include <getopt.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* A trap ends the process with the status of abort(), which is what most traps were in the
  * program's source. */
 enum { GO_ON = -1, STATUS_REFUSED = 1, STATUS_USAGE = 2, STATUS_TRAP = 134 };
+
+enum { STACK_SIZE = 8 << 20 };
 
 static const char help[] =
     "Usage: graft-wasm [OPTION]... MODULE.wasm [ARGUMENT]...\n"
@@ -38,6 +44,7 @@ typedef struct {
     wasi_system *system;
     wasm_store *store;
     wasm_instance *instance;
+    int status;
 } command;
 
 __attribute__((format(printf, 2, 3))) static int fail(int status, const char *format, ...)
@@ -62,7 +69,6 @@ static char **find_variable(char **list, const char *name, size_t length)
 
 static int add_variable(command *c, char *setting)
 {
-    extern char **environ;
     size_t length = strcspn(setting, "=");
     if (!length)
         return fail(STATUS_USAGE, "--env needs NAME=VALUE, not '%s'", setting);
@@ -197,17 +203,43 @@ static int run(command *c)
     return status == GO_ON ? call(c, c->invoke, c->arguments + 1) : status;
 }
 
+static void *run_and_detach(void *item)
+{
+    command *c = item;
+    c->status = run(c);
+    wasm_adapter_detach(c->store);
+    return NULL;
+}
+
+/* The module gets a thread, and so the same stack whatever `ulimit -s` says. */
+static int run_on_thread(command *c)
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+    mallopt(M_ARENA_MAX, 1); /* A second arena would take 64 MB of address space. */
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    int error = pthread_create(&thread, &attributes, run_and_detach, c);
+    pthread_attr_destroy(&attributes);
+    if (error)
+        return fail(STATUS_REFUSED, "cannot start a thread: %s", strerror(error));
+    pthread_join(thread, NULL);
+    return c->status;
+}
+
 int main(int count, char **words)
 {
     command c = {.folders = calloc((size_t)count + 1, sizeof(char *)),
                  .environment = calloc((size_t)count + 1, sizeof(char *))};
+    /* WASI has no signals: a write that raises one natively fails with EPIPE or EFBIG. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
     int status =
         c.folders && c.environment ? parse_options(&c, count, words) : fail(STATUS_REFUSED, "out of memory");
     if (status == GO_ON)
-        status = run(&c);
+        status = run_on_thread(&c);
     if (fflush(stdout) || ferror(stdout))
         status = fail(STATUS_REFUSED, "cannot write the output: %s", strerror(errno));
-    wasm_adapter_detach(c.store);
     wasm_store_free(c.store);
     wasi_free(c.system);
     wasm_module_free(c.module);

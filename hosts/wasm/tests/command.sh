@@ -70,7 +70,10 @@ for mode in off default hot stress; do
     in_mode "$mode" expect 134 "*call stack exhausted*#31 deep *and * more" --invoke deep "$module" -1
 done
 if ! emulated; then
-    ulimit -s 256
-    in_mode hot expect 0 200000 --invoke deep "$module" 200000
+    ulimit -s 64
+    for mode in default hot; do
+        GRAFT_STATS=$work/stats.json in_mode "$mode" expect 0 200000 --invoke deep "$module" 200000
+        [ "$(statistic "$work/stats.json" entries)" -gt 0 ] || fail "[$mode] no compiled code ran on a small stack"
+    done
 fi
 finish

@@ -1,5 +1,4 @@
-/* The table of descriptors, and the WASI calls that act on one. A descriptor's rights are those of the
- * host's. */
+/* The table of descriptors, and the WASI calls that act on one. */
 #include "hosts/wasm/wasi/system.h"
 
 #include <dirent.h>
@@ -16,14 +15,7 @@ enum {
     TYPE_STREAM_SOCKET = 6,
     TYPE_LINK
 };
-enum {
-    RIGHT_READ = 1 << 1,
-    RIGHT_SEEK = 1 << 2,
-    RIGHT_TELL = 1 << 5,
-    RIGHT_WRITE = 1 << 6,
-    ALL_RIGHTS = (1 << 30) - 1
-};
-enum { MAX_BUFFERS = 64, ENTRY_HEADER_SIZE = 24 };
+enum { ENTRY_HEADER_SIZE = 24 };
 
 /* By the bit that stands for each in WASI. */
 static const int host_flags[] = {O_APPEND, O_DSYNC, O_NONBLOCK, O_RSYNC, O_SYNC};
@@ -34,29 +26,29 @@ wasi_descriptor *wasi_find(const wasi_system *system, uint32_t number)
     return is_open ? &system->descriptors.items[number] : NULL;
 }
 
-int wasi_add(wasi_system *system, int fd, bool is_root)
+int wasi_add(wasi_system *system, wasi_descriptor descriptor)
 {
-    uint32_t number = 0;
+    uint32_t number = system->first_free;
     while (wasi_find(system, number))
         number++;
     if (!WASM_RESERVE(system->descriptors, 1)) {
-        close(fd);
+        close(descriptor.fd);
         errno = ENOMEM;
         return -1;
     }
     system->descriptors.count += number == system->descriptors.count;
-    system->descriptors.items[number] = (wasi_descriptor){.fd = fd, .original_flags = -1, .is_root = is_root};
+    system->descriptors.items[number] = descriptor;
+    system->first_free = number + 1;
     return (int)number;
 }
 
 void wasi_release(wasi_descriptor *descriptor)
 {
-    if (descriptor->original_flags < 0)
+    if (!descriptor->is_shared)
         close(descriptor->fd);
     else if ((fcntl(descriptor->fd, F_GETFL) ^ descriptor->original_flags) & (O_APPEND | O_NONBLOCK))
         fcntl(descriptor->fd, F_SETFL, descriptor->original_flags);
     free(descriptor->listing.items);
-    *descriptor = (wasi_descriptor){.fd = -1};
 }
 
 /* The host's descriptor for the first argument. If there is none, -1 makes the host's own call fail with
@@ -65,6 +57,13 @@ static int host_fd(const wasi_call *call)
 {
     const wasi_descriptor *descriptor = wasi_find(call->system, WASI_I32(0));
     return descriptor ? descriptor->fd : -1;
+}
+
+/* The same for calls on a file's contents, which WASI denies a folder although Linux allows some. */
+static int host_file(const wasi_call *call)
+{
+    const wasi_descriptor *descriptor = wasi_find(call->system, WASI_I32(0));
+    return descriptor && !descriptor->is_root ? descriptor->fd : -1;
 }
 
 int wasi_host_flags(uint32_t fd_flags)
@@ -129,12 +128,19 @@ int wasi_fd_allocate(const wasi_call *call)
     return posix_fallocate(host_fd(call), (off_t)WASI_I64(1), (off_t)WASI_I64(2));
 }
 
+static void free_number(wasi_system *system, uint32_t number)
+{
+    system->descriptors.items[number] = (wasi_descriptor){.fd = -1};
+    system->first_free = number < system->first_free ? number : system->first_free;
+}
+
 int wasi_fd_close(const wasi_call *call)
 {
     wasi_descriptor *descriptor = wasi_find(call->system, WASI_I32(0));
     if (!descriptor)
         return EBADF;
     wasi_release(descriptor);
+    free_number(call->system, WASI_I32(0));
     return 0;
 }
 
@@ -146,7 +152,7 @@ int wasi_fd_renumber(const wasi_call *call)
     if (from != to) {
         wasi_release(to);
         *to = *from;
-        *from = (wasi_descriptor){.fd = -1};
+        free_number(call->system, WASI_I32(0));
     }
     return 0;
 }
@@ -161,24 +167,42 @@ int wasi_fd_sync(const wasi_call *call)
     return wasi_status(fsync(host_fd(call)));
 }
 
-int wasi_fd_fdstat_get(const wasi_call *call)
+/* A descriptor's state, as fd_fdstat_get gives it. */
+typedef struct {
+    uint64_t type_and_flags, rights, inherited_rights;
+} descriptor_state;
+
+static int read_state(const wasi_descriptor *descriptor, descriptor_state *state)
 {
     struct stat status;
-    int fd = host_fd(call), flags = fcntl(fd, F_GETFL);
-    if (flags < 0 || fstat(fd, &status))
+    if (!descriptor)
+        return EBADF;
+    int flags = fcntl(descriptor->fd, F_GETFL);
+    if (flags < 0 || fstat(descriptor->fd, &status))
         return errno;
-    uint64_t fd_flags = 0, rights = ALL_RIGHTS;
+    uint32_t fd_flags = 0, lacking = descriptor->given_up;
     for (size_t bit = 0; bit < sizeof host_flags / sizeof *host_flags; bit++)
-        fd_flags |= (uint64_t)((flags & host_flags[bit]) == host_flags[bit]) << bit;
+        fd_flags |= (uint32_t)((flags & host_flags[bit]) == host_flags[bit]) << bit;
     if ((flags & O_ACCMODE) != O_RDWR)
-        rights &= ~(uint64_t)((flags & O_ACCMODE) == O_RDONLY ? RIGHT_WRITE : RIGHT_READ);
+        lacking |= (flags & O_ACCMODE) == O_RDONLY ? RIGHTS_TO_WRITE : RIGHT_READ;
     /* This is how a module tells a terminal from other devices. */
-    if (S_ISFIFO(status.st_mode) || isatty(fd))
-        rights &= ~(uint64_t)(RIGHT_SEEK | RIGHT_TELL);
-    const uint64_t fields[] = {file_type(status.st_mode) | fd_flags << 16, rights,
-                               S_ISDIR(status.st_mode) ? ALL_RIGHTS : 0};
-    memcpy(wasi_memory(call, WASI_I32(1), sizeof fields), fields, sizeof fields);
+    if (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) ||
+        (S_ISCHR(status.st_mode) && isatty(descriptor->fd)))
+        lacking |= RIGHT_SEEK | RIGHT_TELL;
+    state->type_and_flags = file_type(status.st_mode) | fd_flags << 16;
+    state->rights = (descriptor->is_root ? RIGHTS_OF_FOLDERS : RIGHTS_OF_FILES) & ~lacking;
+    state->inherited_rights =
+        descriptor->is_root ? (RIGHTS_OF_FOLDERS | RIGHTS_OF_FILES) & ~descriptor->withheld : 0;
     return 0;
+}
+
+int wasi_fd_fdstat_get(const wasi_call *call)
+{
+    descriptor_state state;
+    int error = read_state(wasi_find(call->system, WASI_I32(0)), &state);
+    if (!error)
+        memcpy(wasi_memory(call, WASI_I32(1), sizeof state), &state, sizeof state);
+    return error;
 }
 
 int wasi_fd_fdstat_set_flags(const wasi_call *call)
@@ -188,7 +212,14 @@ int wasi_fd_fdstat_set_flags(const wasi_call *call)
 
 int wasi_fd_fdstat_set_rights(const wasi_call *call)
 {
-    return host_fd(call) < 0 ? EBADF : ENOTSUP;
+    wasi_descriptor *descriptor = wasi_find(call->system, WASI_I32(0));
+    descriptor_state state = {0};
+    int error = read_state(descriptor, &state);
+    if (error || WASI_I64(1) & ~state.rights || WASI_I64(2) & ~state.inherited_rights)
+        return error ? error : WASI_NOT_CAPABLE;
+    descriptor->given_up |= (uint32_t)(state.rights & ~WASI_I64(1));
+    descriptor->withheld |= (uint32_t)(state.inherited_rights & ~WASI_I64(2));
+    return 0;
 }
 
 int wasi_fd_filestat_get(const wasi_call *call)
@@ -199,7 +230,7 @@ int wasi_fd_filestat_get(const wasi_call *call)
 
 int wasi_fd_filestat_set_size(const wasi_call *call)
 {
-    return wasi_status(ftruncate(host_fd(call), (off_t)WASI_I64(1)));
+    return wasi_status(ftruncate(host_file(call), (off_t)WASI_I64(1)));
 }
 
 int wasi_fd_filestat_set_times(const wasi_call *call)
@@ -233,14 +264,14 @@ int wasi_fd_prestat_dir_name(const wasi_call *call)
     return 0;
 }
 
-/* Reads or writes. With more buffers than MAX_BUFFERS the transfer is a short one, which callers
+/* Reads or writes. With more buffers than IOV_MAX the transfer is a short one, which callers
  * must expect. */
 static int transfer(const wasi_call *call, bool writes, bool has_offset)
 {
-    struct iovec buffers[MAX_BUFFERS];
+    struct iovec buffers[IOV_MAX];
     const uint8_t *list = wasi_memory(call, WASI_I32(1), WASI_I32(2) * UINT64_C(8));
     int count = 0, fd = host_fd(call);
-    for (uint32_t i = 0; i < WASI_I32(2) && count < MAX_BUFFERS; i++, list += 8) {
+    for (uint32_t i = 0; i < WASI_I32(2) && count < IOV_MAX; i++, list += 8) {
         uint32_t size = (uint32_t)wasi_get(list + 4, 4);
         if (size)
             buffers[count++] = (struct iovec){wasi_memory(call, (uint32_t)wasi_get(list, 4), size), size};
@@ -278,13 +309,13 @@ int wasi_fd_seek(const wasi_call *call)
     static const int origins[] = {SEEK_SET, SEEK_CUR, SEEK_END};
     if (WASI_I32(2) >= sizeof origins / sizeof *origins)
         return EINVAL;
-    off_t position = lseek(host_fd(call), (off_t)WASI_I64(1), origins[WASI_I32(2)]);
+    off_t position = lseek(host_file(call), (off_t)WASI_I64(1), origins[WASI_I32(2)]);
     return position < 0 ? errno : wasi_give(call, 3, (uint64_t)position, 8);
 }
 
 int wasi_fd_tell(const wasi_call *call)
 {
-    off_t position = lseek(host_fd(call), 0, SEEK_CUR);
+    off_t position = lseek(host_file(call), 0, SEEK_CUR);
     return position < 0 ? errno : wasi_give(call, 1, (uint64_t)position, 8);
 }
 
@@ -297,8 +328,11 @@ static int list_entries(wasi_descriptor *descriptor, DIR *folder)
             return ENOMEM;
         uint8_t *record = descriptor->listing.items + descriptor->listing.count;
         descriptor->listing.count += ENTRY_HEADER_SIZE + length;
+        struct stat status = {.st_mode = DTTOIF(entry->d_type)};
+        if (entry->d_type == DT_UNKNOWN) /* Some file systems do not say, and modules do not expect that. */
+            fstatat(descriptor->fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW);
         const uint64_t header[] = {descriptor->listing.count, entry->d_ino,
-                                   length | (uint64_t)file_type(DTTOIF(entry->d_type)) << 32};
+                                   length | (uint64_t)file_type(status.st_mode) << 32};
         memcpy(record, header, ENTRY_HEADER_SIZE);
         memcpy(record + ENTRY_HEADER_SIZE, entry->d_name, length);
     }

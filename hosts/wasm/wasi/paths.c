@@ -1,5 +1,6 @@
-/* The WASI calls that take paths. Each walks its path (sandbox.c), then acts on one name without following
- * links. */
+/* The WASI calls that take paths. Each finds its place (sandbox.h), then acts on one name without following
+ * links. Pointers are checked first, since a trap would leave the place's folder open. */
+#include "hosts/wasm/wasi/sandbox.h"
 #include "hosts/wasm/wasi/system.h"
 
 #include <fcntl.h>
@@ -7,46 +8,73 @@
 
 enum { FOLLOW_LINKS = 1 };
 enum { OPEN_CREATE = 1, OPEN_DIRECTORY = 2, OPEN_EXCLUSIVE = 4, OPEN_TRUNCATE = 8 };
-enum { RIGHT_READ = 1 << 1, RIGHT_WRITE = 1 << 6 };
 
 typedef int action(const wasi_call *call, const wasi_place *place);
 typedef int pair_action(const wasi_place *from, const wasi_place *to);
 
-/* Argument `root` is a descriptor; the path's address is argument `path`, and its length the next. */
-static int locate(const wasi_call *call, int root, int path, bool follow, wasi_place *place)
+/* The path's address is argument `index`, and its length the next. */
+static wasm_bytes path_argument(const wasi_call *call, int index)
+{
+    return (wasm_bytes){wasi_memory(call, WASI_I32(index), WASI_I32(index + 1)), WASI_I32(index + 1)};
+}
+
+static wasi_lookup wanted_lookup(const wasi_call *call)
+{
+    return WASI_I32(1) & FOLLOW_LINKS ? WASI_TARGET : WASI_FILE;
+}
+
+/* Argument `root` is a descriptor, of which `rights` are needed. */
+static int locate(const wasi_call *call, int root, uint32_t rights, wasm_bytes path, wasi_lookup lookup,
+                  wasi_place *place)
 {
     const wasi_descriptor *descriptor = wasi_find(call->system, WASI_I32(root));
     if (!descriptor || !descriptor->is_root)
         return descriptor ? ENOTDIR : EBADF;
-    wasm_bytes text = {wasi_memory(call, WASI_I32(path), WASI_I32(path + 1)), WASI_I32(path + 1)};
-    return wasi_walk(descriptor->fd, text, follow, place);
+    return descriptor->given_up & rights ? WASI_NOT_CAPABLE
+                                         : wasi_find_place(descriptor->fd, path, lookup, place);
 }
 
-static int act(const wasi_call *call, int root, int path, bool follow, action *run)
+static int act(const wasi_call *call, int root, uint32_t rights, int path, wasi_lookup lookup, action *run)
 {
     wasi_place place;
-    int error = locate(call, root, path, follow, &place);
+    int error = locate(call, root, rights, path_argument(call, path), lookup, &place);
     if (error)
         return error;
     error = run(call, &place);
-    close(place.folder);
+    wasi_leave_place(&place);
     return error;
 }
 
-/* The first path is argument `path`; the second's descriptor and path follow its length. */
-static int act_on_pair(const wasi_call *call, int path, bool follow, pair_action *run)
+/* The first path is argument `path`; the second's descriptor, which needs `rights`, and path follow its
+ * length. */
+static int act_on_pair(const wasi_call *call, int path, wasi_lookup lookup, uint32_t rights, pair_action *run)
 {
     wasi_place from, to;
-    int error = locate(call, 0, path, follow, &from);
+    wasm_bytes second = path_argument(call, path + 3);
+    int error = locate(call, 0, RIGHT_NONE, path_argument(call, path), lookup, &from);
     if (error)
         return error;
-    error = locate(call, path + 2, path + 3, false, &to);
+    error = locate(call, path + 2, rights, second, WASI_ENTRY, &to);
     if (!error) {
         error = run(&from, &to);
-        close(to.folder);
+        wasi_leave_place(&to);
     }
-    close(from.folder);
+    wasi_leave_place(&from);
     return error;
+}
+
+static int read_status(const wasi_place *place, struct stat *status)
+{
+    if (fstatat(place->folder, place->name, status, AT_SYMLINK_NOFOLLOW))
+        return errno;
+    return place->wants_folder && !S_ISDIR(status->st_mode) ? ENOTDIR : 0;
+}
+
+/* A file's name has lost its final slash, so the kernel cannot insist on a folder. */
+static int check_slash(const wasi_place *place)
+{
+    struct stat status;
+    return place->wants_folder ? read_status(place, &status) : 0;
 }
 
 static int make_folder(const wasi_call *call, const wasi_place *place)
@@ -57,7 +85,7 @@ static int make_folder(const wasi_call *call, const wasi_place *place)
 
 int wasi_path_create_directory(const wasi_call *call)
 {
-    return act(call, 0, 1, false, make_folder);
+    return act(call, 0, RIGHT_NONE, 1, WASI_ENTRY, make_folder);
 }
 
 static int remove_folder(const wasi_call *call, const wasi_place *place)
@@ -68,7 +96,7 @@ static int remove_folder(const wasi_call *call, const wasi_place *place)
 
 int wasi_path_remove_directory(const wasi_call *call)
 {
-    return act(call, 0, 1, false, remove_folder);
+    return act(call, 0, RIGHT_NONE, 1, WASI_ENTRY, remove_folder);
 }
 
 static int remove_file(const wasi_call *call, const wasi_place *place)
@@ -79,62 +107,90 @@ static int remove_file(const wasi_call *call, const wasi_place *place)
 
 int wasi_path_unlink_file(const wasi_call *call)
 {
-    return act(call, 0, 1, false, remove_file);
+    return act(call, 0, RIGHT_NONE, 1, WASI_ENTRY, remove_file);
 }
 
+/* Answers ELOOP at a link that is to be followed, as opening does. */
 static int get_status(const wasi_call *call, const wasi_place *place)
 {
     struct stat status;
-    return fstatat(place->folder, place->name, &status, AT_SYMLINK_NOFOLLOW)
-               ? errno
-               : wasi_give_status(call, 4, &status);
+    int error = read_status(place, &status);
+    if (!error && S_ISLNK(status.st_mode) && wanted_lookup(call) == WASI_TARGET)
+        return ELOOP;
+    return error ? error : wasi_give_status(call, 4, &status);
 }
 
+/* Most names are no links, so the two commonest calls try before they ask. */
 int wasi_path_filestat_get(const wasi_call *call)
 {
-    return act(call, 0, 2, WASI_I32(1) & FOLLOW_LINKS, get_status);
+    wasi_memory(call, WASI_I32(4), WASI_STATUS_SIZE);
+    int error = act(call, 0, RIGHT_NONE, 2, WASI_FILE, get_status);
+    return error == ELOOP ? act(call, 0, RIGHT_NONE, 2, wanted_lookup(call), get_status) : error;
 }
 
 static int set_times(const wasi_call *call, const wasi_place *place)
 {
     struct timespec times[2];
     int error = wasi_read_times(call, 4, times);
+    if (!error)
+        error = check_slash(place);
     return error ? error : wasi_status(utimensat(place->folder, place->name, times, AT_SYMLINK_NOFOLLOW));
 }
 
 int wasi_path_filestat_set_times(const wasi_call *call)
 {
-    return act(call, 0, 2, WASI_I32(1) & FOLLOW_LINKS, set_times);
+    return act(call, 0, RIGHT_NONE, 2, wanted_lookup(call), set_times);
+}
+
+static int open_flags(const wasi_call *call)
+{
+    uint32_t how = WASI_I32(4);
+    uint64_t rights = WASI_I64(5);
+    int flags = O_NOFOLLOW | O_CLOEXEC | O_NOCTTY | wasi_host_flags(WASI_I32(7));
+    flags |= !(rights & RIGHT_WRITE) ? O_RDONLY : rights & RIGHT_READ ? O_RDWR : O_WRONLY;
+    flags |= (how & OPEN_CREATE ? O_CREAT : 0) | (how & OPEN_DIRECTORY ? O_DIRECTORY : 0);
+    return flags | (how & OPEN_EXCLUSIVE ? O_EXCL : 0) | (how & OPEN_TRUNCATE ? O_TRUNC : 0);
 }
 
 static int open_file(const wasi_call *call, const wasi_place *place)
 {
-    uint32_t how = WASI_I32(4);
-    uint64_t rights = WASI_I64(5);
-    if (how & OPEN_CREATE && (how & OPEN_DIRECTORY || place->wants_folder))
-        return how & OPEN_DIRECTORY ? EINVAL : EISDIR;
-    int flags = O_NOFOLLOW | O_CLOEXEC | O_NOCTTY | wasi_host_flags(WASI_I32(7));
-    flags |= !(rights & RIGHT_WRITE) || how & OPEN_DIRECTORY ? O_RDONLY
-             : rights & RIGHT_READ                           ? O_RDWR
-                                                             : O_WRONLY;
-    flags |= (how & OPEN_CREATE ? O_CREAT : 0) | (how & OPEN_DIRECTORY ? O_DIRECTORY : 0);
-    flags |= (how & OPEN_EXCLUSIVE ? O_EXCL : 0) | (how & OPEN_TRUNCATE ? O_TRUNC : 0);
-    int fd = openat(place->folder, place->name, flags, 0666);
+    int flags = open_flags(call);
+    if (flags & O_CREAT && (flags & O_DIRECTORY || place->wants_folder))
+        return flags & O_DIRECTORY ? EINVAL : EISDIR;
+    int fd = openat(place->folder, place->name, flags | (place->wants_folder ? O_DIRECTORY : 0), 0666);
     if (fd < 0)
         return errno;
     struct stat status;
-    int number = wasi_add(call->system, fd, !fstat(fd, &status) && S_ISDIR(status.st_mode));
+    uint32_t withheld = wasi_find(call->system, WASI_I32(0))->withheld;
+    int number =
+        wasi_add(call->system, (wasi_descriptor){.fd = fd,
+                                                 .is_root = !fstat(fd, &status) && S_ISDIR(status.st_mode),
+                                                 .given_up = withheld,
+                                                 .withheld = withheld});
     return number < 0 ? errno : wasi_give(call, 8, (uint32_t)number, 4);
 }
 
 int wasi_path_open(const wasi_call *call)
 {
-    bool must_be_new = (WASI_I32(4) & (OPEN_CREATE | OPEN_EXCLUSIVE)) == (OPEN_CREATE | OPEN_EXCLUSIVE);
-    return act(call, 0, 2, WASI_I32(1) & FOLLOW_LINKS && !must_be_new, open_file);
+    uint32_t how = WASI_I32(4);
+    uint32_t rights =
+        (how & OPEN_CREATE ? RIGHT_CREATE_FILE : 0) | (how & OPEN_TRUNCATE ? RIGHT_PATH_SET_SIZE : 0);
+    wasi_memory(call, WASI_I32(8), 4);
+    wasm_bytes path = path_argument(call, 2);
+    /* Creating refuses a final slash without looking at what is there. */
+    bool is_refused = how & OPEN_CREATE && path.size && path.bytes[path.size - 1] == '/';
+    int error = act(call, 0, rights, 2, is_refused ? WASI_ENTRY : WASI_FILE, open_file);
+    /* With O_DIRECTORY, a link gives ENOTDIR. */
+    bool may_be_link = error == ELOOP || error == ENOTDIR;
+    return may_be_link && wanted_lookup(call) == WASI_TARGET ? act(call, 0, rights, 2, WASI_TARGET, open_file)
+                                                             : error;
 }
 
 static int read_link(const wasi_call *call, const wasi_place *place)
 {
+    int error = check_slash(place);
+    if (error)
+        return error;
     char *buffer = (char *)wasi_memory(call, WASI_I32(3), WASI_I32(4));
     ssize_t size = readlinkat(place->folder, place->name, buffer, WASI_I32(4));
     return size < 0 ? errno : wasi_give(call, 5, (uint64_t)size, 4);
@@ -142,37 +198,39 @@ static int read_link(const wasi_call *call, const wasi_place *place)
 
 int wasi_path_readlink(const wasi_call *call)
 {
-    return act(call, 0, 1, false, read_link);
+    path_argument(call, 3);
+    wasi_memory(call, WASI_I32(5), 4);
+    return act(call, 0, RIGHT_NONE, 1, WASI_FILE, read_link);
 }
 
 static int make_symbolic_link(const wasi_call *call, const wasi_place *place)
 {
     char target[PATH_MAX];
-    uint32_t size = WASI_I32(1);
-    if (size >= sizeof target)
+    wasm_bytes text = path_argument(call, 0);
+    if (text.size >= sizeof target)
         return ENAMETOOLONG;
-    memcpy(target, wasi_memory(call, WASI_I32(0), size), size);
-    target[size] = '\0';
+    memcpy(target, text.bytes, text.size);
+    target[text.size] = '\0';
     if (*target == '/')
         return WASI_NOT_CAPABLE;
-    if (strlen(target) != size)
-        return EINVAL;
-    return place->wants_folder ? ENOENT : wasi_status(symlinkat(target, place->folder, place->name));
+    return strlen(target) != text.size ? EINVAL : wasi_status(symlinkat(target, place->folder, place->name));
 }
 
 int wasi_path_symlink(const wasi_call *call)
 {
-    return act(call, 2, 3, false, make_symbolic_link);
+    path_argument(call, 0);
+    return act(call, 2, RIGHT_SYMLINK, 3, WASI_ENTRY, make_symbolic_link);
 }
 
 static int make_hard_link(const wasi_place *from, const wasi_place *to)
 {
-    return to->wants_folder ? ENOENT : wasi_status(linkat(from->folder, from->name, to->folder, to->name, 0));
+    int error = check_slash(from);
+    return error ? error : wasi_status(linkat(from->folder, from->name, to->folder, to->name, 0));
 }
 
 int wasi_path_link(const wasi_call *call)
 {
-    return act_on_pair(call, 2, WASI_I32(1) & FOLLOW_LINKS, make_hard_link);
+    return act_on_pair(call, 2, wanted_lookup(call), RIGHT_LINK_TARGET, make_hard_link);
 }
 
 static int rename_file(const wasi_place *from, const wasi_place *to)
@@ -182,5 +240,5 @@ static int rename_file(const wasi_place *from, const wasi_place *to)
 
 int wasi_path_rename(const wasi_call *call)
 {
-    return act_on_pair(call, 1, false, rename_file);
+    return act_on_pair(call, 1, WASI_ENTRY, RIGHT_RENAME_TARGET, rename_file);
 }

@@ -19,7 +19,7 @@ wasi_system *wasi_new(char *const *arguments, char *const *environment)
         int flags = fcntl(fd, F_GETFL);
         int host = flags < 0 ? open("/dev/null", O_RDWR) : fd;
         system->descriptors.items[system->descriptors.count++] =
-            (wasi_descriptor){.fd = host, .original_flags = flags};
+            (wasi_descriptor){.fd = host, .original_flags = flags, .is_shared = flags >= 0};
     }
     return system;
 }
@@ -38,10 +38,8 @@ void wasi_free(wasi_system *system)
 bool wasi_grant_folder(wasi_system *system, const char *host_path, const char *guest_name)
 {
     int fd = open(host_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    int number = fd < 0 ? -1 : wasi_add(system, fd, true);
-    if (number >= 0)
-        system->descriptors.items[number].guest_name = guest_name;
-    return number >= 0;
+    return fd >= 0 &&
+           wasi_add(system, (wasi_descriptor){.fd = fd, .is_root = true, .guest_name = guest_name}) >= 0;
 }
 
 uint8_t *wasi_memory(const wasi_call *call, uint32_t address, uint64_t size)
@@ -211,15 +209,19 @@ int wasi_random_get(const wasi_call *call)
     return 0;
 }
 
-static void dispatch(int (*answer)(const wasi_call *), const wasm_function *function, wasm_value *slots)
+static void dispatch(int (*answer)(const wasi_call *), uint32_t right, const wasm_function *function,
+                     wasm_value *slots)
 {
-    slots->i32 = wasi_error_number(answer(&(wasi_call){function->data, function->instance, slots}));
+    const wasi_descriptor *descriptor = right ? wasi_find(function->data, slots->i32) : NULL;
+    bool is_allowed = !descriptor || !(descriptor->given_up & right);
+    slots->i32 = wasi_error_number(
+        is_allowed ? answer(&(wasi_call){function->data, function->instance, slots}) : WASI_NOT_CAPABLE);
 }
 
-#define X(name, parameters)                                             \
+#define X(name, parameters, right)                                      \
     static void call_##name(wasm_function *function, wasm_value *slots) \
     {                                                                   \
-        dispatch(wasi_##name, function, slots);                         \
+        dispatch(wasi_##name, RIGHT_##right, function, slots);          \
     }
 WASI_CALLS(X)
 #undef X
@@ -231,7 +233,7 @@ static bool is_named(wasm_bytes name, const char *text)
 
 bool wasi_resolve(void *system, const wasm_import *import, wasm_external *external)
 {
-#define X(name, parameters) {#name, parameters, call_##name},
+#define X(name, parameters, right) {#name, parameters, call_##name},
     static const struct {
         const char *name, *parameters;
         wasm_host_call *host;

@@ -3,6 +3,7 @@
 #define WASM_WASI_SYSTEM_H
 
 #include "hosts/wasm/runtime/array.h"
+#include "hosts/wasm/wasi/rights.h"
 #include "hosts/wasm/wasi/wasi.h"
 
 #include <errno.h>
@@ -12,10 +13,14 @@
 /* Calls return 0 or one of the host's errno values, which is translated afterwards; or this. */
 enum { WASI_NOT_CAPABLE = -1 };
 
+enum { WASI_STATUS_SIZE = 64 };
+
 typedef struct {
     int fd;                      /* the host's; -1 when this number is free */
-    int original_flags;          /* of a standard stream, which the process shares with others; else -1 */
+    int original_flags;          /* if it is shared */
+    bool is_shared;              /* a standard stream, which is the process's */
     bool is_root;                /* a folder that paths may start from */
+    uint32_t given_up, withheld; /* rights that it lacks; and that what is opened from it will */
     const char *guest_name;      /* of a granted folder */
     WASM_ARRAY(uint8_t) listing; /* a folder's entries as fd_readdir gives them; a cookie is an offset here */
 } wasi_descriptor;
@@ -23,6 +28,7 @@ typedef struct {
 struct wasi_system {
     char *const *arguments, *const *environment;
     WASM_ARRAY(wasi_descriptor) descriptors;
+    uint32_t first_free; /* no lower number is */
 };
 
 typedef struct {
@@ -31,58 +37,59 @@ typedef struct {
     const wasm_value *arguments;
 } wasi_call;
 
-/* The parameters of each call: i for i32, l for i64. All but proc_exit return an i32. */
+/* The parameters of each call (i for i32, l for i64), and the right that the first needs. All but proc_exit
+ * return an i32. */
 /* clang-format off */
 #define WASI_CALLS(X) \
-    X(args_get, "ii") \
-    X(args_sizes_get, "ii") \
-    X(clock_res_get, "ii") \
-    X(clock_time_get, "ili") \
-    X(environ_get, "ii") \
-    X(environ_sizes_get, "ii") \
-    X(fd_advise, "illi") \
-    X(fd_allocate, "ill") \
-    X(fd_close, "i") \
-    X(fd_datasync, "i") \
-    X(fd_fdstat_get, "ii") \
-    X(fd_fdstat_set_flags, "ii") \
-    X(fd_fdstat_set_rights, "ill") \
-    X(fd_filestat_get, "ii") \
-    X(fd_filestat_set_size, "il") \
-    X(fd_filestat_set_times, "illi") \
-    X(fd_pread, "iiili") \
-    X(fd_prestat_dir_name, "iii") \
-    X(fd_prestat_get, "ii") \
-    X(fd_pwrite, "iiili") \
-    X(fd_read, "iiii") \
-    X(fd_readdir, "iiili") \
-    X(fd_renumber, "ii") \
-    X(fd_seek, "ilii") \
-    X(fd_sync, "i") \
-    X(fd_tell, "ii") \
-    X(fd_write, "iiii") \
-    X(path_create_directory, "iii") \
-    X(path_filestat_get, "iiiii") \
-    X(path_filestat_set_times, "iiiilli") \
-    X(path_link, "iiiiiii") \
-    X(path_open, "iiiiillii") \
-    X(path_readlink, "iiiiii") \
-    X(path_remove_directory, "iii") \
-    X(path_rename, "iiiiii") \
-    X(path_symlink, "iiiii") \
-    X(path_unlink_file, "iii") \
-    X(poll_oneoff, "iiii") \
-    X(proc_exit, "i") \
-    X(proc_raise, "i") \
-    X(random_get, "ii") \
-    X(sched_yield, "") \
-    X(sock_accept, "iii") \
-    X(sock_recv, "iiiiii") \
-    X(sock_send, "iiiii") \
-    X(sock_shutdown, "ii")
+    X(args_get, "ii", NONE) \
+    X(args_sizes_get, "ii", NONE) \
+    X(clock_res_get, "ii", NONE) \
+    X(clock_time_get, "ili", NONE) \
+    X(environ_get, "ii", NONE) \
+    X(environ_sizes_get, "ii", NONE) \
+    X(fd_advise, "illi", ADVISE) \
+    X(fd_allocate, "ill", ALLOCATE) \
+    X(fd_close, "i", NONE) \
+    X(fd_datasync, "i", DATASYNC) \
+    X(fd_fdstat_get, "ii", NONE) \
+    X(fd_fdstat_set_flags, "ii", SET_FLAGS) \
+    X(fd_fdstat_set_rights, "ill", NONE) \
+    X(fd_filestat_get, "ii", STATUS) \
+    X(fd_filestat_set_size, "il", SET_SIZE) \
+    X(fd_filestat_set_times, "illi", SET_TIMES) \
+    X(fd_pread, "iiili", READ) \
+    X(fd_prestat_dir_name, "iii", NONE) \
+    X(fd_prestat_get, "ii", NONE) \
+    X(fd_pwrite, "iiili", WRITE) \
+    X(fd_read, "iiii", READ) \
+    X(fd_readdir, "iiili", LIST) \
+    X(fd_renumber, "ii", NONE) \
+    X(fd_seek, "ilii", SEEK) \
+    X(fd_sync, "i", SYNC) \
+    X(fd_tell, "ii", TELL) \
+    X(fd_write, "iiii", WRITE) \
+    X(path_create_directory, "iii", CREATE_FOLDER) \
+    X(path_filestat_get, "iiiii", PATH_STATUS) \
+    X(path_filestat_set_times, "iiiilli", PATH_SET_TIMES) \
+    X(path_link, "iiiiiii", LINK_SOURCE) \
+    X(path_open, "iiiiillii", OPEN) \
+    X(path_readlink, "iiiiii", READ_LINK) \
+    X(path_remove_directory, "iii", REMOVE_FOLDER) \
+    X(path_rename, "iiiiii", RENAME_SOURCE) \
+    X(path_symlink, "iiiii", NONE) \
+    X(path_unlink_file, "iii", UNLINK) \
+    X(poll_oneoff, "iiii", NONE) \
+    X(proc_exit, "i", NONE) \
+    X(proc_raise, "i", NONE) \
+    X(random_get, "ii", NONE) \
+    X(sched_yield, "", NONE) \
+    X(sock_accept, "iii", NONE) \
+    X(sock_recv, "iiiiii", NONE) \
+    X(sock_send, "iiiii", NONE) \
+    X(sock_shutdown, "ii", NONE)
 /* clang-format on */
 
-#define X(name, parameters) int wasi_##name(const wasi_call *call);
+#define X(name, parameters, right) int wasi_##name(const wasi_call *call);
 WASI_CALLS(X)
 #undef X
 
@@ -133,23 +140,12 @@ uint16_t wasi_error_number(int host_error);
 
 /* NULL if the number is not open. */
 wasi_descriptor *wasi_find(const wasi_system *system, uint32_t number);
-/* Takes over `fd` and returns its number; or closes it and returns -1, with errno. */
-int wasi_add(wasi_system *system, int fd, bool is_root);
+/* Takes over the descriptor and returns its number; or closes it and returns -1, with errno. */
+int wasi_add(wasi_system *system, wasi_descriptor descriptor);
 void wasi_release(wasi_descriptor *descriptor);
 int wasi_host_flags(uint32_t fd_flags);
 int wasi_give_status(const wasi_call *call, int index, const struct stat *status);
 /* Reads the access time, the modification time and their flags, from argument `first` on. */
 int wasi_read_times(const wasi_call *call, int first, struct timespec times[2]);
-
-/* A name within a folder. It holds no slash and is not "..", so a call that follows no link stays inside. */
-typedef struct {
-    int folder;
-    bool wants_folder; /* the path ended with a slash */
-    char name[NAME_MAX + 1];
-} wasi_place;
-
-/* Walks `path` from `root` without leaving it. With `follow`, a link at the end is resolved too.
- * On success the caller closes place->folder. */
-int wasi_walk(int root, wasm_bytes path, bool follow, wasi_place *place);
 
 #endif

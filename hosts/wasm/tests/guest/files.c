@@ -93,7 +93,8 @@ static void check_confinement(int box, const char *outside)
     struct stat status;
     for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
         FAILS(openat(box, paths[i], O_RDONLY), ENOTCAPABLE);
-        FAILS(openat(box, paths[i], O_WRONLY | O_CREAT | O_TRUNC, 0666), ENOTCAPABLE);
+        FAILS(openat(box, paths[i], O_WRONLY | O_CREAT | O_TRUNC, 0666),
+              strcmp(paths[i], "up/") ? ENOTCAPABLE : EISDIR);
         FAILS(fstatat(box, paths[i], &status, 0), ENOTCAPABLE);
         FAILS(utimensat(box, paths[i], (struct timespec[]){{1, 0}, {1, 0}}, 0), ENOTCAPABLE);
         FAILS(linkat(box, paths[i], box, "stolen", AT_SYMLINK_FOLLOW), ENOTCAPABLE);

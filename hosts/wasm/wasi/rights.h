@@ -1,0 +1,45 @@
+/* WASI's rights. A descriptor has those that suit its kind of file and how it was opened, less any that the
+ * module has given up. */
+#ifndef WASM_WASI_RIGHTS_H
+#define WASM_WASI_RIGHTS_H
+
+enum {
+    RIGHT_NONE = 0,
+    RIGHT_DATASYNC = 1 << 0,
+    RIGHT_READ = 1 << 1,
+    RIGHT_SEEK = 1 << 2,
+    RIGHT_SET_FLAGS = 1 << 3,
+    RIGHT_SYNC = 1 << 4,
+    RIGHT_TELL = 1 << 5,
+    RIGHT_WRITE = 1 << 6,
+    RIGHT_ADVISE = 1 << 7,
+    RIGHT_ALLOCATE = 1 << 8,
+    RIGHT_CREATE_FOLDER = 1 << 9,
+    RIGHT_CREATE_FILE = 1 << 10,
+    RIGHT_LINK_SOURCE = 1 << 11,
+    RIGHT_LINK_TARGET = 1 << 12,
+    RIGHT_OPEN = 1 << 13,
+    RIGHT_LIST = 1 << 14,
+    RIGHT_READ_LINK = 1 << 15,
+    RIGHT_RENAME_SOURCE = 1 << 16,
+    RIGHT_RENAME_TARGET = 1 << 17,
+    RIGHT_PATH_STATUS = 1 << 18,
+    RIGHT_PATH_SET_SIZE = 1 << 19,
+    RIGHT_PATH_SET_TIMES = 1 << 20,
+    RIGHT_STATUS = 1 << 21,
+    RIGHT_SET_SIZE = 1 << 22,
+    RIGHT_SET_TIMES = 1 << 23,
+    RIGHT_SYMLINK = 1 << 24,
+    RIGHT_REMOVE_FOLDER = 1 << 25,
+    RIGHT_UNLINK = 1 << 26,
+    RIGHT_POLL = 1 << 27,
+
+    RIGHTS_TO_WRITE = RIGHT_WRITE | RIGHT_ALLOCATE | RIGHT_SET_SIZE,
+    RIGHTS_OF_ALL = RIGHT_DATASYNC | RIGHT_SET_FLAGS | RIGHT_SYNC | RIGHT_STATUS | RIGHT_SET_TIMES,
+    RIGHTS_OF_FILES =
+        RIGHTS_OF_ALL | RIGHTS_TO_WRITE | RIGHT_READ | RIGHT_SEEK | RIGHT_TELL | RIGHT_ADVISE | RIGHT_POLL,
+    RIGHTS_OF_FOLDERS = RIGHTS_OF_ALL | (RIGHT_STATUS - RIGHT_CREATE_FOLDER) | RIGHT_SYMLINK |
+                        RIGHT_REMOVE_FOLDER | RIGHT_UNLINK,
+};
+
+#endif
