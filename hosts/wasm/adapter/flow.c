@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_SET_WORDS = 1 << 22, MAX_SWEEPS = 50 };
+enum { MAX_SET_WORDS = 1 << 22, MAX_SWEEPS = 50, MAX_WORK = 1 << 27 /* in words of sets, over all sweeps */ };
 
 uint32_t *flow_find_loops(const wasm_code *code)
 {
@@ -22,16 +22,23 @@ uint32_t *flow_find_loops(const wasm_code *code)
     return ends;
 }
 
-void flow_find_region(const uint32_t *ends, uint32_t loop, uint32_t limit, uint32_t *first, uint32_t *end)
+bool flow_find_region(const uint32_t *ends, uint32_t loop, uint32_t limit, uint32_t copy_limit,
+                      uint32_t *first, uint32_t *end)
 {
     *first = loop;
     *end = ends[loop] ? ends[loop] : loop + 1;
-    for (uint32_t outer = loop; outer-- && loop - outer < limit;) {
-        if (ends[outer] > loop && ends[outer] - outer <= limit) {
-            *first = outer;
-            *end = ends[outer];
-        }
+    for (uint32_t outer = loop, copied = 0; outer--;) {
+        if (loop - outer >= limit)
+            return false;
+        if (ends[outer] <= loop)
+            continue;
+        copied += ends[outer] - *first;
+        if (ends[outer] - outer > limit || copied > copy_limit)
+            return false;
+        *first = outer;
+        *end = ends[outer];
     }
+    return true;
 }
 
 enum { READS_A = 1, READS_B = 2, READS_C = 4, WRITES = 8 };
@@ -119,10 +126,11 @@ void flow_find_liveness(const wasm_code *code, const uint32_t *loop_ends, flow_l
         if (needs_set && !set_of[place])
             set_of[place] = set_count++;
     }
-    if ((uint64_t)set_count * liveness->words <= MAX_SET_WORDS)
+    uint64_t affordable_sweeps = MAX_WORK / ((uint64_t)code->count * liveness->words);
+    if ((uint64_t)set_count * liveness->words <= MAX_SET_WORDS && affordable_sweeps)
         liveness->sets = calloc((size_t)set_count * liveness->words, sizeof(uint64_t));
     for (unsigned sweeps = 1; liveness->sets && sweep(code, loop_ends, liveness); sweeps++) {
-        if (sweeps == MAX_SWEEPS) {
+        if (sweeps == MAX_SWEEPS || sweeps == affordable_sweeps) {
             free(liveness->sets);
             liveness->sets = NULL;
         }

@@ -8,9 +8,10 @@
  * properly. The caller frees the array; NULL if there is no memory. */
 uint32_t *flow_find_loops(const wasm_code *code);
 
-/* The largest loop around the header `loop` that has at most `limit` instructions; at least that
- * loop itself. */
-void flow_find_region(const uint32_t *ends, uint32_t loop, uint32_t limit, uint32_t *first, uint32_t *end);
+/* The largest loop around the header `loop` that has at most `limit` instructions, and that can be entered
+ * there by copying at most `copy_limit`; at least that loop itself. False if a limit ended the search. */
+bool flow_find_region(const uint32_t *ends, uint32_t loop, uint32_t limit, uint32_t copy_limit,
+                      uint32_t *first, uint32_t *end);
 
 typedef struct {
     uint32_t words;

@@ -95,6 +95,7 @@ graft_value snapshot_at(translator *t, uint32_t index)
     uint32_t slots =
         is_start ? function->signature->parameter_count : function->code.local_count + checkpoint->b;
     site *s = t->site;
+    t->exit_budget -= slots;
     graft_value *values = scratch_values(t, slots);
     if (!values || !WASM_RESERVE(s->exits, slots + 1)) {
         t->api->give_up(t->b, "out of memory");
@@ -112,6 +113,28 @@ graft_value snapshot_at(translator *t, uint32_t index)
         }
     }
     return t->api->snapshot(t->b, resume_point(t->position, start), values, count);
+}
+
+void leave_loop(translator *t, uint32_t index)
+{
+    enum { MOST_STORES = 12 };
+    const wasm_code *code = &t->frame->function->code;
+    uint32_t slots = code->local_count + code->instructions[index].b, live = 0;
+    for (uint32_t slot = 0; slot < slots && live <= MOST_STORES; slot++)
+        live += live_type(t, index, slot) != WASM_ANY;
+    if (live > MOST_STORES) {
+        t->api->exit(t->b, snapshot_at(t, index), GRAFT_EXPECTED);
+        return;
+    }
+    t->exit_budget -= slots;
+    for (uint32_t slot = 0; slot < slots; slot++) {
+        wasm_type type = live_type(t, index, slot);
+        uint32_t offset = slot * sizeof(wasm_value);
+        if (type != WASM_ANY)
+            t->api->store(t->b, t->api->parameter(t->b, 1), (int32_t)offset,
+                          read_slot(t, offset, graft_type_of(type)), ALIAS_SLOTS, 0);
+    }
+    t->api->ret(t->b, (graft_value[]){INTEGER(GRAFT_I32, index + 1)});
 }
 
 void load_frame(translator *t, uint32_t index, graft_value frame)

@@ -8,7 +8,7 @@
 #include "hosts/wasm/adapter/state.h"
 #include "hosts/wasm/runtime/names.h"
 
-#include <sys/resource.h>
+#include <pthread.h>
 
 enum {
     BREAK_EVEN = 300, /* compiling an instruction costs about what interpreting it this many times does */
@@ -20,19 +20,24 @@ enum {
     PARTIAL_BUILDS = 8,    /* after which the whole function is compiled */
     LARGEST_LOOP_REGION = 3000, /* in instructions */
     STRESSED_LOOP_REGION = 150, /* so that small tests leave regions too */
+    ENTRY_COST = 8,             /* of entering a loop's code, in marks run */
     MARKS_IN_HUGE_BUILD = 700,
     MAX_NATIVE_STACK = 64 << 20,
-    NATIVE_HEADROOM =
-        512 << 10, /* for the frame that finds the limit passed, the interpreter, WASI and the compiler */
+    NATIVE_HEADROOM = 256 << 10, /* for the frame that finds the limit passed, the interpreter and WASI */
 };
 
-/* Arguments and the environment may fill a quarter of the stack's limit. */
+/* How much of this thread's stack compiled code may take from here. */
 static uintptr_t native_budget(void)
 {
-    struct rlimit limit;
-    bool is_limited = !getrlimit(RLIMIT_STACK, &limit) && limit.rlim_cur < MAX_NATIVE_STACK;
-    uintptr_t size = is_limited ? (uintptr_t)limit.rlim_cur / 4 * 3 : MAX_NATIVE_STACK;
-    return size > 2 * NATIVE_HEADROOM ? size - NATIVE_HEADROOM : size / 2;
+    pthread_attr_t attributes;
+    void *floor;
+    size_t size;
+    if (pthread_getattr_np(pthread_self(), &attributes))
+        return 0;
+    pthread_attr_getstack(&attributes, &floor, &size);
+    pthread_attr_destroy(&attributes);
+    uintptr_t left = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)floor;
+    return left < NATIVE_HEADROOM ? 0 : left < MAX_NATIVE_STACK ? left - NATIVE_HEADROOM : MAX_NATIVE_STACK;
 }
 
 static site *site_of(wasm_function *function, wasm_instruction *loop)
@@ -106,7 +111,8 @@ static void run_native(adapter *a, native_entry *entry, graft_address code, wasm
     a->store->frame--;
 }
 
-/* In a huge function, a loop's code covers only the loops around it that are of moderate size. */
+/* In a huge function or a deep nest, a loop's code covers only the loops around it that are of moderate size.
+ */
 static void choose_region(site *s)
 {
     const wasm_code *code = &s->function->code;
@@ -115,10 +121,16 @@ static void choose_region(site *s)
     uint32_t limit = ((adapter *)s->function->instance->store->tier)->is_stressed ? STRESSED_LOOP_REGION
                                                                                   : LARGEST_LOOP_REGION;
     s->end = code->count;
-    const uint32_t *loop_ends =
-        can_leave_anywhere && code->count > limit ? tier_loop_ends(s->function) : NULL;
-    if (loop_ends)
-        flow_find_region(loop_ends, (uint32_t)(s->loop - code->instructions), limit, &s->first, &s->end);
+    const uint32_t *loop_ends = can_leave_anywhere ? tier_loop_ends(s->function) : NULL;
+    uint32_t first, end;
+    if (!loop_ends)
+        return;
+    bool is_outermost = flow_find_region(loop_ends, (uint32_t)(s->loop - code->instructions), limit,
+                                         4 * code->count, &first, &end);
+    if (!is_outermost || code->count > limit) {
+        s->first = first;
+        s->end = end;
+    }
 }
 
 /* In marks run. Huge builds count for more than their time, since they set the process's peak of memory. */
@@ -146,10 +158,23 @@ static bool is_loop_hot(site *s)
         return false;
     if (!s->end)
         choose_region(s);
-    s->marks_reached = 0;
-    for (const wasm_instruction *at = code->instructions + s->first; at < code->instructions + s->end; at++)
-        s->marks_reached += at->opcode == WASM_MARK && at->was_reached;
+    bool is_whole = s->end - s->first == code->count;
+    s->marks_reached = is_whole ? code->marks_reached : 0;
+    for (uint32_t i = s->first; i < s->end && !is_whole; i++)
+        s->marks_reached += code->instructions[i].opcode == WASM_MARK && code->instructions[i].was_reached;
     return code->marks_run >= 2 * cost_of_building(s->marks_reached);
+}
+
+/* Once a build has proved too large, a loop must be under half its size to be tried. Each loop of a deep nest
+ * would otherwise pay for the same failure. */
+static bool is_hopeless(site *s)
+{
+    uint32_t failed_extent = ((const function_state *)s->function->data)->failed_extent;
+    if (s->site || !failed_extent)
+        return false;
+    if (!s->end)
+        choose_region(s);
+    return s->end - s->first > failed_extent / 2;
 }
 
 static bool loop_stays_cold(const adapter *a, site *s, int32_t *countdown)
@@ -202,7 +227,7 @@ static wasm_instruction *run_loop(wasm_tier *tier, wasm_function *function, wasm
     adapter *a = (adapter *)tier;
     site *s = site_of(function, loop);
     int32_t *countdown = (int32_t *)&loop->to;
-    if (!s || loop_stays_cold(a, s, countdown))
+    if (!s || is_hopeless(s) || loop_stays_cold(a, s, countdown))
         return loop + 1;
     native_entry *entry = linkage_entry(a, &a->loops);
     if (!entry)
@@ -211,6 +236,7 @@ static wasm_instruction *run_loop(wasm_tier *tier, wasm_function *function, wasm
     if (!has_native_stack(a) || !has_code(a, s, countdown))
         return loop + 1;
     wasm_value resume;
+    function->code.marks_run += ENTRY_COST; /* so that the loop around short ones gets hot */
     run_native(a, entry, s->loop_code, function, slots, &resume, slots);
     return resume.i32 ? function->code.instructions + resume.i32 - 1 : NULL;
 }
@@ -250,7 +276,10 @@ static graft_code *build(void *user, void *site_user)
     /* Under stress every other build is thrifty, so that both kinds are tested. */
     bool is_thrifty = a->is_stressed ? a->builds++ % 2 : !deserves_effort(s);
     /* The plugin asks again once the exits of the last build have cost as much as a new one. */
-    return translate_site(a, s, code->marks_reached && s->builds++ < PARTIAL_BUILDS, is_thrifty);
+    graft_code *built = translate_site(a, s, code->marks_reached && s->builds++ < PARTIAL_BUILDS, is_thrifty);
+    if (!built && a->api->last_error(a->engine, &(const char *){NULL}) == GRAFT_ERROR_LIMIT)
+        a->last_built->failed_extent = s->loop ? s->end - s->first : code->count;
+    return built;
 }
 
 void wasm_adapter_attach(wasm_store *store, const char *source)
@@ -274,7 +303,8 @@ void wasm_adapter_attach(wasm_store *store, const char *source)
                              .name = "wasm",
                              .user = a,
                              .exit_hook = &exit_hook,
-                             .build = build};
+                             .build = build,
+                             .owns_stack = 1};
     const char *why_not = "out of memory";
     a->engine = api->engine_new(&host, &why_not);
     if (a->engine && linkage_declare_helpers(a) && exits_catch_faults(a)) {

@@ -8,7 +8,13 @@
 
 enum {
     MIN_INLINE_BUDGET = 600,
-    MAX_SLOTS = 8192, /* keeps a native frame well inside the headroom of the C stack */
+    /* Each snapshot costs as much as the frame has slots. Past this many in all, plus some for each
+     * instruction, code is translated rather than left out; and exits that cannot be avoided may take as much
+     * again. */
+    MIN_EXIT_BUDGET = 1 << 20,
+    EXIT_BUDGET_PER_INSTRUCTION = 16,
+    ERROR_CHECK_INTERVAL = 256, /* in instructions */
+    MAX_SLOTS = 8192,           /* keeps a native frame well inside the headroom of the C stack */
 };
 
 bool enter_frame(translator *t, activation *frame, wasm_function *function)
@@ -57,7 +63,7 @@ static void jump_to(translator *t, uint32_t index)
 static bool is_left_out(const translator *t, uint32_t index)
 {
     const wasm_instruction *instruction = &t->frame->function->code.instructions[index];
-    return t->is_partial && !t->frame->caller && instruction->opcode == WASM_MARK &&
+    return t->is_partial && t->exit_budget > 0 && !t->frame->caller && instruction->opcode == WASM_MARK &&
            !instruction->was_reached;
 }
 
@@ -112,10 +118,15 @@ static void translate_branch_table(translator *t, const wasm_instruction *table,
 
 static void translate_checkpoint(translator *t, uint32_t index)
 {
-    if (is_beyond_region(t, index) || is_left_out(t, index)) {
-        t->api->exit(t->b, snapshot_at(t, index), is_beyond_region(t, index) ? GRAFT_EXPECTED : 0);
+    if (t->exit_budget < -MIN_EXIT_BUDGET) {
+        t->api->give_up(t->b, "the loop has too many exits for its locals");
+    } else if (is_beyond_region(t, index)) {
+        leave_loop(t, index);
         t->is_open = false;
-    } else if (t->adapter->is_stressed && !t->frame->caller) {
+    } else if (is_left_out(t, index)) {
+        t->api->exit(t->b, snapshot_at(t, index), 0);
+        t->is_open = false;
+    } else if (t->adapter->is_stressed && t->exit_budget > 0 && !t->frame->caller) {
         graft_value snapshot = snapshot_at(t, index);
         t->api->guard(t->b, INTEGER(GRAFT_I32, 1), snapshot, GRAFT_PLANTED | GRAFT_EXPECTED);
     }
@@ -177,6 +188,9 @@ void translate_range(translator *t, uint32_t first, uint32_t end)
 {
     activation *frame = t->frame;
     for (uint32_t index = first; index < end; index++) {
+        if (index % ERROR_CHECK_INTERVAL == ERROR_CHECK_INTERVAL - 1 &&
+            t->api->error(t->b, &(const char *){NULL}))
+            return;
         if (!t->is_open && !frame->blocks[index] && !frame->loop_ends[index])
             continue;
         if (t->is_open && (frame->blocks[index] || frame->loop_ends[index]))
@@ -265,6 +279,8 @@ graft_code *translate_site(adapter *a, site *s, bool is_partial, bool is_thrifty
                     function->instance,
                     a->api->parameter(b, 0),
                     .inline_budget = MIN_INLINE_BUDGET + function->code.count / 2,
+                    .exit_budget =
+                        MIN_EXIT_BUDGET + (int64_t)EXIT_BUDGET_PER_INSTRUCTION * function->code.count,
                     .is_open = true,
                     .is_partial = is_partial};
     activation frame = {0};

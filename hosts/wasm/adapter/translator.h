@@ -30,6 +30,7 @@ typedef struct {
     activation *frame;
     uint32_t position;
     uint32_t inline_budget; /* in instructions */
+    int64_t exit_budget;    /* slots that snapshots may still look at */
     bool is_open;           /* a block is being filled */
     bool is_partial;
     WASM_ARRAY(graft_value) values; /* scratch */
@@ -56,6 +57,9 @@ void trap_now(translator *t, wasm_outcome trap);
 /* A snapshot from which the interpreter can go on at a checkpoint of the site's function, or at
  * START_OF_FUNCTION. */
 graft_value snapshot_at(translator *t, uint32_t index);
+/* Ends the block by handing a loop's frame back at a checkpoint. With few live slots that is a plain return,
+ * which costs far less than an exit. */
+void leave_loop(translator *t, uint32_t index);
 /* Reads the interpreter's frame at a checkpoint into the variables. */
 void load_frame(translator *t, uint32_t index, graft_value frame);
 /* Room for `count` values, until the next call; NULL after giving up. */

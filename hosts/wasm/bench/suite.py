@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from benchmark import conda_package, npm_package
 
 HERE = Path(__file__).resolve().parent
 DEMO = {"base64", "prime_search", "register_vm"}
+SHAPES = "nested_loops nested_loops_with_locals loops_in_a_row rare_branches_with_locals wide_switch"
 WASMER = conda_package("wasmer")
 SYNTHESIS = (
     "read_verilog /design/processor.v; chparam -set WIDTH 32 processor; "
@@ -78,6 +80,23 @@ def packaged_programs() -> list[Program]:
     ]
 
 
+def extreme_shape(shape: str) -> Program:
+    module = WORK / f"{shape}.wasm"
+    write = Command([sys.executable, HERE.parent / "tests" / "shapes.py", shape, "6000", module])
+    argv: list[str | Path] = [BUILD / "graft-wasm", "--invoke", "run", module, "20000"]
+    commands = {
+        STOCK: Command(argv, env={"GRAFT": "off"}),
+        GRAFT: Command(argv),
+        "GRAFT_HOT=1": Command(argv, env={"GRAFT_HOT": "1"}),
+    }
+    return Program(shape, commands, None, [write])
+
+
+def deep_paths() -> Program:
+    module, build = build_c(HERE / "programs" / "deep_paths.c")
+    return Program(module.stem, runners(module, (), [f"{WORK}::/work"]), "200000\n", [build])
+
+
 def groups() -> list[Group]:
     workloads = [c_program(source) for source in sorted((HERE / "workloads").glob("*.c"))]
     programs = HERE / "programs"
@@ -85,4 +104,6 @@ def groups() -> list[Group]:
         Group("wasm workloads", workloads),
         Group("Real wasm programs", [*packaged_programs(), c_program(programs / "stb_image.c", "40")]),
         Group("wasm, 12 unbiased branches", [c_program(programs / "branches.c")]),
+        Group("WASI, paths ten folders deep", [deep_paths()]),
+        Group("wasm, 6,000 of a kind in one function", list(map(extreme_shape, SHAPES.split()))),
     ]

@@ -27,8 +27,8 @@ assemble() {
 in_mode() {
     case $1 in
     off) GRAFT=off "${@:2}" ;;
-    hot) GRAFT_HOT=1 "${@:2}" ;;
-    stress) GRAFT_HOT=2 GRAFT_STRESS=exits "${@:2}" ;;
+    hot) GRAFT_VERIFY=1 GRAFT_HOT=1 "${@:2}" ;;
+    stress) GRAFT_VERIFY=1 GRAFT_HOT=2 GRAFT_STRESS=exits "${@:2}" ;;
     *) "${@:2}" ;;
     esac
 }
@@ -56,7 +56,7 @@ check_scripts() {
         fail "[$1] no compiled code ran"
     elif [ "$1" = stress ] && [ "$(statistic "$stats" exits)" -eq 0 ]; then
         fail "[$1] no exit was taken"
-    elif [ "$1" = hot ] && [ "$(statistic "$stats" failed)" -ne 0 ]; then
+    elif [ "$(statistic "$stats" failed)" -ne 0 ]; then
         fail "[$1] some functions did not compile"
     else
         pass "[$1] ${*:3}"

@@ -21,7 +21,9 @@ if emulated; then count=15; fi
 in_mode hot slice 0 0
 in_mode stress slice 1000 $((count / 2))
 # This compiles loops as they run, inlines, and leaves blocks out.
-GRAFT_HOT=5 slice 2000 0
+GRAFT_VERIFY=1 GRAFT_HOT=5 slice 2000 0
+# With default settings the calls go on until the code is hot.
+slice 4000 0
 if ! emulated && ! sanitized; then
     ulimit -v 1000000
     GRAFT_HOT=3 slice 3000 0

@@ -9,7 +9,7 @@
 
 #include <sys/wait.h>
 
-enum { CHOICE_COUNT = 6000, CALLS = 8, SECONDS = 60 };
+enum { CHOICE_COUNT = 6000, CALLS = 8, MOST_CALLS = 20000, SECONDS = 60 };
 /* A child's exit status. Anything else is a failure. */
 enum { AGREED_UNCOMPILED = 10, AGREED, AGREED_WITH_EXITS };
 
@@ -81,10 +81,13 @@ static int compare_tiers(wasm_bytes bytes)
     const wasm_module *module = wasm_module_load(bytes.bytes, bytes.size, &error);
     require(module, error.message);
     wasm_instance *instances[] = {instantiate(module, false), instantiate(module, true)};
-    for (uint64_t call = 0; call < CALLS; call++)
-        compare_call(instances, call);
     graft_statistics statistics = {.size = sizeof statistics};
-    api->statistics(&statistics);
+    for (uint64_t call = 0, end = CALLS; call < end; call++) {
+        compare_call(instances, call);
+        api->statistics(&statistics);
+        if (!statistics.entries && call < MOST_CALLS)
+            end = call + 1 + (api->settings()->hot ? CALLS : CALLS * CALLS);
+    }
     return statistics.exits ? AGREED_WITH_EXITS : statistics.entries ? AGREED : AGREED_UNCOMPILED;
 }
 
