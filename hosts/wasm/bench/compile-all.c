@@ -1,8 +1,9 @@
 /* Compiles every function of a WASI module, whole, and runs none: compile-all MODULE.wasm */
-#include "hosts/wasm/adapter/adapter.h"
+#include "hosts/wasm/attach/attach.h"
 #include "hosts/wasm/command/file.h"
 #include "hosts/wasm/wasi/wasi.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 static void require(bool holds, const char *what)
@@ -21,7 +22,7 @@ int main(int count, char **words)
     require(count == 2 && wasm_file_open(&file, words[1]), "name one readable module");
     const wasm_module *module = wasm_module_load(file.bytes, file.size, &error);
     require(module, error.message);
-    wasm_store *store = wasm_store_new();
+    wasm_store *store = wasm_store_create();
     wasi_system *system = wasi_new(words + 1, words + 2);
     require(store && system, "out of memory");
     wasm_adapter_attach(store, words[1]);

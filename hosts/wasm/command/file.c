@@ -1,8 +1,8 @@
 /* Maps a module's file, or reads it if it is a pipe. */
 #include "hosts/wasm/command/file.h"
 
-#include "hosts/wasm/runtime/array.h"
-#include "hosts/wasm/runtime/module.h"
+#include "hosts/wasm/vm/array.h"
+#include "hosts/wasm/vm/module.h"
 
 #include <errno.h>
 #include <fcntl.h>

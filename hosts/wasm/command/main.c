@@ -1,9 +1,10 @@
 /* graft-wasm: runs a WASI program, or one exported function of a module. */
 #include "config.h"
 
-#include "hosts/wasm/adapter/adapter.h"
+#include "hosts/wasm/attach/attach.h"
 #include "hosts/wasm/command/file.h"
 #include "hosts/wasm/command/values.h"
+#include "hosts/wasm/vm/trap.h"
 #include "hosts/wasm/wasi/wasi.h"
 
 #include <errno.h>
@@ -142,7 +143,7 @@ static int load(command *c)
     c->module = wasm_module_load(c->file.bytes, c->file.size, &error);
     if (!c->module)
         return fail(STATUS_REFUSED, "%s: %s", path, error.message);
-    c->store = wasm_store_new();
+    c->store = wasm_store_create();
     if (!c->store)
         return fail(STATUS_REFUSED, "out of memory");
     wasm_adapter_attach(c->store, path);
@@ -240,7 +241,7 @@ int main(int count, char **words)
         status = run_on_thread(&c);
     if (fflush(stdout) || ferror(stdout))
         status = fail(STATUS_REFUSED, "cannot write the output: %s", strerror(errno));
-    wasm_store_free(c.store);
+    wasm_store_destroy(c.store);
     wasi_free(c.system);
     wasm_module_free(c.module);
     wasm_file_close(&c.file);

@@ -41,11 +41,11 @@ bool wasm_parse_value(const char *text, wasm_type type, wasm_value *value)
     char *end;
     *value = (wasm_value){0};
     switch (type) {
-    case WASM_I32: return parse_integer(text, UINT32_MAX, &value->i64);
-    case WASM_I64: return parse_integer(text, UINT64_MAX, &value->i64);
-    case WASM_F32: value->f32 = strtof(text, &end); return end != text && !*end;
-    case WASM_F64: value->f64 = strtod(text, &end); return end != text && !*end;
-    case WASM_V128: return parse_vector(text, value);
+    case TYPE_I32: return parse_integer(text, UINT32_MAX, &value->i64);
+    case TYPE_I64: return parse_integer(text, UINT64_MAX, &value->i64);
+    case TYPE_F32: value->f32 = strtof(text, &end); return end != text && !*end;
+    case TYPE_F64: value->f64 = strtod(text, &end); return end != text && !*end;
+    case TYPE_V128: return parse_vector(text, value);
     default: return !strcmp(text, "null");
     }
 }
@@ -69,11 +69,11 @@ static void print_float(FILE *stream, double number, bool is_single)
 void wasm_print_value(FILE *stream, wasm_type type, const wasm_value *value)
 {
     switch (type) {
-    case WASM_I32: fprintf(stream, "%" PRId32, (int32_t)value->i32); break;
-    case WASM_I64: fprintf(stream, "%" PRId64, (int64_t)value->i64); break;
-    case WASM_F32: print_float(stream, value->f32, true); break;
-    case WASM_F64: print_float(stream, value->f64, false); break;
-    case WASM_V128:
+    case TYPE_I32: fprintf(stream, "%" PRId32, (int32_t)value->i32); break;
+    case TYPE_I64: fprintf(stream, "%" PRId64, (int64_t)value->i64); break;
+    case TYPE_F32: print_float(stream, value->f32, true); break;
+    case TYPE_F64: print_float(stream, value->f64, false); break;
+    case TYPE_V128:
         fputs("0x", stream);
         for (int i = 15; i >= 0; i--)
             fprintf(stream, "%02x", value->bytes[i]);

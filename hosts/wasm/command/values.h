@@ -2,7 +2,9 @@
 #ifndef WASM_VALUES_H
 #define WASM_VALUES_H
 
-#include "hosts/wasm/runtime/store.h"
+#include "hosts/wasm/vm/store.h"
+
+#include <stdio.h>
 
 /* False if the text is no value of that type. */
 bool wasm_parse_value(const char *text, wasm_type type, wasm_value *value);

@@ -1,6 +1,6 @@
 /* The libFuzzer entry for modules: decodes and validates any bytes, and prepares every function of what is
  * accepted. Running it is left to random-modules, whose programs are known to end. */
-#include "hosts/wasm/runtime/code.h"
+#include "hosts/wasm/vm/code.h"
 
 #include <stdlib.h>
 #include <string.h>

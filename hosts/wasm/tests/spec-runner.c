@@ -8,10 +8,11 @@
  *
  * A NAME is "x" and its bytes in hexadecimal, and a VALUE is written as a v128 is for --invoke.
  * The answer is "ok VALUE...", "trap CAUSE", "invalid CAUSE", "unlinkable CAUSE" or "missing". */
-#include "hosts/wasm/adapter/adapter.h"
+#include "hosts/wasm/attach/attach.h"
 #include "hosts/wasm/command/file.h"
 #include "hosts/wasm/command/values.h"
-#include "hosts/wasm/runtime/array.h"
+#include "hosts/wasm/vm/array.h"
+#include "hosts/wasm/vm/trap.h"
 
 typedef struct {
     wasm_file file;
@@ -80,7 +81,7 @@ static void answer(wasm_outcome outcome, const wasm_value *values, uint32_t coun
     fputs("ok", stdout);
     for (uint32_t i = 0; i < count; i++) {
         putchar(' ');
-        wasm_print_value(stdout, WASM_V128, &values[i]);
+        wasm_print_value(stdout, TYPE_V128, &values[i]);
     }
     putchar('\n');
 }
@@ -135,14 +136,14 @@ static void use_export(wasm_kind kind)
         wasm_function *function = external.item;
         wasm_value values[WASM_MAX_ARITY];
         for (uint32_t i = 0; i < function->signature->parameter_count; i++)
-            require(wasm_parse_value(next_word(), WASM_V128, &values[i]), "a value is malformed");
+            require(wasm_parse_value(next_word(), TYPE_V128, &values[i]), "a value is malformed");
         answer(wasm_invoke(function, values), values, function->signature->result_count);
     }
 }
 
 int main(void)
 {
-    store = wasm_store_new();
+    store = wasm_store_create();
     require(store, "out of memory");
     wasm_adapter_attach(store, "spec");
     char *line = NULL;
@@ -157,7 +158,7 @@ int main(void)
     }
     free(line);
     wasm_adapter_detach(store);
-    wasm_store_free(store);
+    wasm_store_destroy(store);
     for (uint32_t i = 0; i < modules.count; i++) {
         wasm_module_free(modules.items[i].module);
         wasm_file_close(&modules.items[i].file);

@@ -4,6 +4,7 @@
 #include "hosts/wasm/wasi/system.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 enum { FOLLOW_LINKS = 1 };

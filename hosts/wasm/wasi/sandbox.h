@@ -2,7 +2,7 @@
 #ifndef WASM_WASI_SANDBOX_H
 #define WASM_WASI_SANDBOX_H
 
-#include "hosts/wasm/runtime/module.h"
+#include "hosts/wasm/vm/module.h"
 
 #include <limits.h>
 

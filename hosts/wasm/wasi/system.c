@@ -1,6 +1,9 @@
 /* Links WASI's calls into a module, and answers those about the process itself. */
 #include "hosts/wasm/wasi/system.h"
 
+#include "hosts/wasm/vm/linear_memory.h"
+#include "hosts/wasm/vm/trap.h"
+
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/random.h>

@@ -2,7 +2,7 @@
 #ifndef WASM_WASI_SYSTEM_H
 #define WASM_WASI_SYSTEM_H
 
-#include "hosts/wasm/runtime/array.h"
+#include "hosts/wasm/vm/array.h"
 #include "hosts/wasm/wasi/rights.h"
 #include "hosts/wasm/wasi/wasi.h"
 

@@ -2,7 +2,7 @@
 #ifndef WASM_WASI_H
 #define WASM_WASI_H
 
-#include "hosts/wasm/runtime/store.h"
+#include "hosts/wasm/vm/store.h"
 
 typedef struct wasi_system wasi_system;
 

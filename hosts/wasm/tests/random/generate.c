@@ -64,7 +64,7 @@ static bool one_in(uint32_t count)
 
 static wasm_type any_type(void)
 {
-    return (wasm_type)(WASM_I32 - below(TYPES + 2) % TYPES);
+    return (wasm_type)(TYPE_I32 - below(TYPES + 2) % TYPES);
 }
 
 static void put(const void *bytes, size_t size)
@@ -137,22 +137,22 @@ static void put_lane(wasm_type type)
                                     1e300,
                                     __builtin_inf(),
                                     __builtin_nan("")};
-    uint64_t bits = interesting_bits(type == WASM_I64 ? 64 : 32);
+    uint64_t bits = interesting_bits(type == TYPE_I64 ? 64 : 32);
     double wide = below(2) ? (double)(int32_t)bits / 8 : floats[below(sizeof floats / sizeof *floats)];
     float narrow = (float)wide;
-    put(type == WASM_F32   ? (void *)&narrow
-        : type == WASM_F64 ? (void *)&wide
+    put(type == TYPE_F32   ? (void *)&narrow
+        : type == TYPE_F64 ? (void *)&wide
                            : &bits,
-        type == WASM_I32 || type == WASM_F32 ? 4 : 8);
+        type == TYPE_I32 || type == TYPE_F32 ? 4 : 8);
 }
 
 static void constant(wasm_type type)
 {
-    opcode(type == WASM_V128 ? WASM_V128_CONST : WASM_I32_CONST + WASM_I32 - type);
-    if (type == WASM_I32 || type == WASM_I64) {
-        number(type == WASM_I32 ? (int32_t)interesting_bits(32) : (int64_t)interesting_bits(64));
-    } else if (type == WASM_V128) {
-        wasm_type lane = (wasm_type)(WASM_I32 - below(4));
+    opcode(type == TYPE_V128 ? WASM_V128_CONST : WASM_I32_CONST + TYPE_I32 - type);
+    if (type == TYPE_I32 || type == TYPE_I64) {
+        number(type == TYPE_I32 ? (int32_t)interesting_bits(32) : (int64_t)interesting_bits(64));
+    } else if (type == TYPE_V128) {
+        wasm_type lane = (wasm_type)(TYPE_I32 - below(4));
         for (const uint8_t *end = g.next + 16; g.next < end;)
             put_lane(lane);
     } else {
@@ -162,7 +162,7 @@ static void constant(wasm_type type)
 
 static uint32_t temporary(wasm_type type)
 {
-    return g.signatures[g.current].parameter_count + (WASM_I32 - type) * g.locals_per_type;
+    return g.signatures[g.current].parameter_count + (TYPE_I32 - type) * g.locals_per_type;
 }
 
 static uint32_t local(wasm_type type)
@@ -176,7 +176,7 @@ static uint32_t local(wasm_type type)
 
 static void masked(uint32_t mask, int depth)
 {
-    expression(WASM_I32, depth);
+    expression(TYPE_I32, depth);
     with_number(WASM_I32_CONST, (int32_t)mask);
     opcode(I32_AND);
 }
@@ -189,11 +189,11 @@ static void address(int depth)
 /* Replaces NaN, whose bits wasm leaves open, by 0: lane by lane, and in the temporary too. */
 static void hide_nan(wasm_shape shape)
 {
-    wasm_type type = shape == SHAPE_F32 ? WASM_F32 : shape == SHAPE_F64 ? WASM_F64 : WASM_V128;
+    wasm_type type = shape == SHAPE_F32 ? TYPE_F32 : shape == SHAPE_F64 ? TYPE_F64 : TYPE_V128;
     with_number(WASM_LOCAL_TEE, temporary(type));
-    if (type != WASM_V128) {
-        opcode(type == WASM_F32 ? WASM_F32_CONST : WASM_F64_CONST);
-        put(&(uint64_t){0}, type == WASM_F32 ? 4 : 8);
+    if (type != TYPE_V128) {
+        opcode(type == TYPE_F32 ? WASM_F32_CONST : WASM_F64_CONST);
+        put(&(uint64_t){0}, type == TYPE_F32 ? 4 : 8);
     }
     with_number(WASM_LOCAL_GET, temporary(type));
     with_number(WASM_LOCAL_GET, temporary(type));
@@ -201,7 +201,7 @@ static void hide_nan(wasm_shape shape)
            : shape == SHAPE_F64   ? F64_EQ
            : shape == SHAPE_F32X4 ? F32X4_EQ
                                   : F64X2_EQ);
-    opcode(type == WASM_V128 ? V128_AND : WASM_SELECT);
+    opcode(type == TYPE_V128 ? V128_AND : WASM_SELECT);
     with_number(WASM_LOCAL_TEE, temporary(type));
 }
 
@@ -220,7 +220,7 @@ static void row_immediates(const wasm_opcode *row)
     }
 }
 
-/* An instruction of opcodes.def with this result, which is WASM_ANY for a store. */
+/* An instruction of opcodes.def with this result, which is TYPE_NONE for a store. */
 static void table_row(wasm_type result, int depth)
 {
     uint32_t codes[WASM_OPCODE_COUNT], count = 0;
@@ -238,8 +238,8 @@ static void table_row(wasm_type result, int depth)
             expression(row->operands[i], depth);
     }
     if (row->form == FORM_DIVIDE && !may_trap) {
-        with_number(result == WASM_I32 ? WASM_I32_CONST : WASM_I64_CONST, 1 << below(4));
-        opcode(result == WASM_I32 ? I32_OR : I64_OR);
+        with_number(result == TYPE_I32 ? WASM_I32_CONST : WASM_I64_CONST, 1 << below(4));
+        opcode(result == TYPE_I32 ? I32_OR : I64_OR);
     }
     opcode(code);
     row_immediates(row);
@@ -277,7 +277,7 @@ static void structure(wasm_type type, int depth)
 {
     uint8_t kind = (uint8_t)(WASM_BLOCK + below(3));
     if (kind == WASM_IF)
-        expression(WASM_I32, depth);
+        expression(TYPE_I32, depth);
     BYTES(kind, type);
     g.labels[g.label_count++] = kind == WASM_LOOP ? VOID : type;
     if (kind == WASM_LOOP) {
@@ -315,7 +315,7 @@ static void branch(int depth)
             number(label_type(other) == type ? other : label);
         }
     } else {
-        expression(WASM_I32, depth);
+        expression(TYPE_I32, depth);
         with_number(WASM_BR_IF, label);
         if (type != VOID)
             with_number(WASM_LOCAL_SET, local(type));
@@ -369,11 +369,11 @@ static void statement(int depth)
     } else if (kind >= 8) {
         structure(VOID, depth);
     } else if (kind >= 6) {
-        table_row(WASM_ANY, depth);
+        table_row(TYPE_NONE, depth);
     } else {
         expression(type, depth);
         with_number(kind == 5 ? WASM_GLOBAL_SET : WASM_LOCAL_SET,
-                    kind == 5 ? (uint32_t)(WASM_I32 - type) : local(type));
+                    kind == 5 ? (uint32_t)(TYPE_I32 - type) : local(type));
     }
 }
 
@@ -391,7 +391,7 @@ static void expression(wasm_type type, int depth)
     } else if (kind < 6) {
         with_number(WASM_LOCAL_GET, local(type));
     } else if (kind == 6) {
-        with_number(WASM_GLOBAL_GET, WASM_I32 - type);
+        with_number(WASM_GLOBAL_GET, TYPE_I32 - type);
     } else if (kind < 17) {
         table_row(type, depth - 1);
     } else if (kind == 17) {
@@ -400,7 +400,7 @@ static void expression(wasm_type type, int depth)
     } else if (kind == 18) {
         expression(type, depth - 1);
         expression(type, depth - 1);
-        expression(WASM_I32, depth - 1);
+        expression(TYPE_I32, depth - 1);
         opcode(WASM_SELECT);
     } else {
         structure(type, depth - 1);
@@ -412,7 +412,7 @@ static void expose(uint32_t getter, uint32_t index, wasm_type type, uint32_t pla
 {
     with_number(WASM_I32_CONST, place);
     with_number(getter, index);
-    opcode(type == WASM_V128 ? V128_STORE : I32_STORE + WASM_I32 - type);
+    opcode(type == TYPE_V128 ? V128_STORE : I32_STORE + TYPE_I32 - type);
     BYTES(0, 0);
 }
 
@@ -423,10 +423,10 @@ static void function_body(void)
     g.budget = (int)below(one_in(3) ? 8 : 300);
     number(TYPES);
     for (int i = 0; i < TYPES; i++)
-        BYTES((uint8_t)g.locals_per_type, (uint8_t)(WASM_I32 - i));
+        BYTES((uint8_t)g.locals_per_type, (uint8_t)(TYPE_I32 - i));
     if (!g.current) {
         for (int i = 0; i < TYPES; i++)
-            expose(WASM_GLOBAL_GET, (uint32_t)i, (wasm_type)(WASM_I32 - i), 128 + 16 * (uint32_t)i);
+            expose(WASM_GLOBAL_GET, (uint32_t)i, (wasm_type)(TYPE_I32 - i), 128 + 16 * (uint32_t)i);
         with_number(WASM_I32_CONST, 150);
         BYTES(WASM_GLOBAL_SET, FUEL);
     }
@@ -434,7 +434,7 @@ static void function_body(void)
         statements(2 + (int)below(MAX_DEPTH - 1));
     for (uint32_t i = 0; i < TYPES * g.locals_per_type; i++)
         if (!g.current && below(4))
-            expose(WASM_LOCAL_GET, temporary(WASM_I32) + i, (wasm_type)(WASM_I32 - i / g.locals_per_type),
+            expose(WASM_LOCAL_GET, temporary(TYPE_I32) + i, (wasm_type)(TYPE_I32 - i / g.locals_per_type),
                    256 + 16 * i);
     leave_function(2);
     opcode(WASM_END);
@@ -457,7 +457,7 @@ static void type_section(void)
         s->parameter_count = index ? below(MAX_PARAMETERS + 1) : TYPES;
         s->result_count = below(MAX_RESULTS + 1);
         for (uint32_t i = 0; i < s->parameter_count; i++)
-            s->parameters[i] = index ? any_type() : (wasm_type)(WASM_I32 - i);
+            s->parameters[i] = index ? any_type() : (wasm_type)(TYPE_I32 - i);
         for (uint32_t i = 0; i < s->result_count; i++)
             s->results[i] = any_type();
         BYTES(0x60, (uint8_t)s->parameter_count);
@@ -485,12 +485,12 @@ wasm_bytes generate_module(const uint32_t *choices, size_t count)
     uint8_t *start = begin_section(3, g.function_count);
     function_indexes();
     end_size(start);
-    BYTES(4, 4, 1, WASM_FUNCREF, 0, (uint8_t)(g.function_count + 1));
+    BYTES(4, 4, 1, TYPE_FUNCREF, 0, (uint8_t)(g.function_count + 1));
     BYTES(5, 4, 1, 1, 1, 3);
     start = begin_section(6, TYPES + 1);
     for (int i = 0; i <= TYPES; i++) {
-        BYTES((uint8_t)(WASM_I32 - i % TYPES), 1);
-        constant((wasm_type)(WASM_I32 - i % TYPES));
+        BYTES((uint8_t)(TYPE_I32 - i % TYPES), 1);
+        constant((wasm_type)(TYPE_I32 - i % TYPES));
         opcode(WASM_END);
     }
     end_size(start);

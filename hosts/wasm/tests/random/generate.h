@@ -6,7 +6,7 @@
 #ifndef WASM_TESTS_GENERATE_H
 #define WASM_TESTS_GENERATE_H
 
-#include "hosts/wasm/runtime/module.h"
+#include "hosts/wasm/vm/module.h"
 
 /* The bytes last until the next call. */
 wasm_bytes generate_module(const uint32_t *choices, size_t count);

@@ -4,7 +4,7 @@
  * usage: random-modules FIRST_SEED COUNT
  * The first failure is shrunk and written to failure-SEED.wasm. */
 #include "graft_loader.h"
-#include "hosts/wasm/adapter/adapter.h"
+#include "hosts/wasm/attach/attach.h"
 #include "hosts/wasm/tests/random/generate.h"
 
 #include <sys/wait.h>
@@ -31,7 +31,7 @@ static void require(bool holds, const char *what)
 
 static wasm_instance *instantiate(const wasm_module *module, bool compiles)
 {
-    wasm_store *store = wasm_store_new();
+    wasm_store *store = wasm_store_create();
     wasm_instance *instance;
     wasm_error error;
     require(store, "out of memory");

@@ -1,0 +1,89 @@
+/* Loads the plugin, and makes and frees a store's engine. */
+#include "hosts/wasm/attach/attach.h"
+
+#include "graft_loader.h"
+#include "hosts/wasm/attach/exits.h"
+#include "hosts/wasm/attach/faults.h"
+#include "hosts/wasm/attach/tier.h"
+#include "hosts/wasm/runtime/helpers.h"
+#include "hosts/wasm/runtime/linkage.h"
+#include "hosts/wasm/translate/site.h"
+
+#include <pthread.h>
+
+enum {
+    MAX_NATIVE_STACK = 64 << 20,
+    NATIVE_HEADROOM = 256 << 10, /* for the frame that finds the limit passed, the interpreter and WASI */
+    MARKED_SIZE = 1000, /* bytes of body from which a function is compiled only as far as it was reached */
+};
+
+/* How much of this thread's stack compiled code may take from here. */
+static uintptr_t native_budget(void)
+{
+    pthread_attr_t attributes;
+    void *floor;
+    size_t size;
+    if (pthread_getattr_np(pthread_self(), &attributes))
+        return 0;
+    pthread_attr_getstack(&attributes, &floor, &size);
+    pthread_attr_destroy(&attributes);
+    uintptr_t left = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)floor;
+    return left < NATIVE_HEADROOM ? 0 : left < MAX_NATIVE_STACK ? left - NATIVE_HEADROOM : MAX_NATIVE_STACK;
+}
+
+void wasm_adapter_attach(wasm_store *store, const char *source)
+{
+    const graft_api *api = graft_load();
+    adapter *a = api ? malloc(sizeof *a) : NULL;
+    if (!a)
+        return;
+    const graft_settings *settings = api->settings();
+    uintptr_t budget = native_budget();
+    *a = (adapter){.tier = {tier_run_call, tier_run_loop, exits_trace, settings->stress ? 0 : MARKED_SIZE},
+                   .api = api,
+                   .store = store,
+                   .source = source,
+                   .hot = settings->hot,
+                   .is_stressed = settings->stress,
+                   .native_limit = (uintptr_t)__builtin_frame_address(0) - budget};
+    const graft_helper_info exit_hook = {C_FUNCTION(exits_handle, GRAFT_VOID, GRAFT_PTR)};
+    const graft_host host = {.size = sizeof host,
+                             .stack_budget = (uint32_t)budget,
+                             .name = "wasm",
+                             .user = a,
+                             .exit_hook = &exit_hook,
+                             .build = tier_build,
+                             .owns_stack = 1};
+    const char *why_not = "out of memory";
+    a->engine = api->engine_new(&host, &why_not);
+    if (a->engine && linkage_start(a) && helpers_start(a) && faults_catch(a)) {
+        store->tier = &a->tier;
+        return;
+    }
+    graft_say_why_interpreted(why_not);
+    if (a->engine)
+        api->engine_free(a->engine);
+    free(a);
+}
+
+void wasm_adapter_detach(wasm_store *store)
+{
+    adapter *a = store ? (adapter *)store->tier : NULL;
+    if (!a)
+        return;
+    faults_catch(NULL);
+    a->api->engine_free(a->engine);
+    for (wasm_instance *instance = store->instances; instance; instance = instance->next)
+        for (uint32_t i = instance->module->imported[WASM_KIND_FUNCTION];
+             i < instance->module->counts[WASM_KIND_FUNCTION]; i++)
+            site_release_all(instance->functions[i]);
+    linkage_release(a);
+    free(a);
+    store->tier = NULL;
+}
+
+bool wasm_adapter_compile(wasm_function *function)
+{
+    adapter *a = (adapter *)function->instance->store->tier;
+    return a && tier_compile(a, function);
+}

@@ -1,0 +1,67 @@
+#include "hosts/wasm/attach/faults.h"
+
+#include "hosts/wasm/translate/site.h"
+#include "hosts/wasm/vm/linear_memory.h"
+#include "hosts/wasm/vm/trap.h"
+
+#include <signal.h>
+#include <ucontext.h>
+
+static const int fault_signals[] = {SIGSEGV, SIGBUS};
+static struct sigaction earlier_actions[2];
+static adapter *catcher;
+
+static graft_native_frame faulting_frame(const mcontext_t *context)
+{
+#if defined(__x86_64__)
+    uintptr_t pc = (uintptr_t)context->gregs[REG_RIP], sp = (uintptr_t)context->gregs[REG_RSP];
+#elif defined(__aarch64__)
+    uintptr_t pc = context->pc, sp = context->sp;
+#elif defined(__arm__)
+    uintptr_t pc = context->arm_pc, sp = context->arm_sp;
+#else
+    /* There is no target for this processor, so no fault is compiled code's. */
+    uintptr_t pc = 0, sp = (uintptr_t)context;
+#endif
+    return (graft_native_frame){(const void *)(pc + 1), (const void *)sp};
+}
+
+static bool is_guard_fault(adapter *a, graft_native_frame frame, uintptr_t address)
+{
+    void *s;
+    uint32_t position;
+    if (!a->run || !a->api->unwind(a->engine, &frame, &s, &position) || !s)
+        return false;
+    const wasm_memory *memory = ((site *)s)->function->instance->memory;
+    return memory->reserved && address - (uintptr_t)memory->base < memory->reserved + WASM_GUARD_SIZE;
+}
+
+static void handle_fault(int number, siginfo_t *information, void *context)
+{
+    adapter *a = catcher;
+    graft_native_frame frame = faulting_frame(&((ucontext_t *)context)->uc_mcontext);
+    if (is_guard_fault(a, frame, (uintptr_t)information->si_addr)) {
+        a->run->innermost = frame;
+        wasm_stop(a->store, WASM_TRAP_MEMORY_BOUNDS);
+    }
+    /* Not ours. A fault comes again, to the earlier handler; a signal that was sent has to be sent again. */
+    faults_catch(NULL);
+    if (information->si_code <= 0)
+        raise(number);
+}
+
+bool faults_catch(adapter *a)
+{
+    /* The handler jumps out, so the signal must not stay blocked. */
+    const struct sigaction action = {.sa_sigaction = handle_fault, .sa_flags = SA_SIGINFO | SA_NODEFER};
+    sigset_t faults;
+    sigemptyset(&faults);
+    bool succeeded = true;
+    for (int i = 0; i < 2; i++) {
+        succeeded &=
+            !sigaction(fault_signals[i], a ? &action : &earlier_actions[i], a ? &earlier_actions[i] : NULL);
+        sigaddset(&faults, fault_signals[i]);
+    }
+    catcher = a;
+    return succeeded && (!a || !sigprocmask(SIG_UNBLOCK, &faults, NULL));
+}

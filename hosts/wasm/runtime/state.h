@@ -1,0 +1,79 @@
+/* The adapter's state for a store, and how compiled code sees the store.
+ *
+ * Code is compiled for one instance, so the addresses of its globals, tables and functions are constants.
+ * A compiled function takes the instance's anchor in a pinned register, then its own parameters, then its
+ * wasm_function, which only the stub that stands in for code that is not compiled yet looks at. */
+#ifndef WASM_RUNTIME_STATE_H
+#define WASM_RUNTIME_STATE_H
+
+#include "graft.h"
+#include "hosts/wasm/vm/array.h"
+#include "hosts/wasm/vm/store.h"
+
+/* Alias classes. The globals that an instance defines take the rest in turn. */
+#define ALIAS_MEMORY GRAFT_ALIAS(0)
+#define ALIAS_LAYOUT GRAFT_ALIAS(1) /* where memories and tables are, and their sizes */
+#define ALIAS_ELEMENTS GRAFT_ALIAS(2)
+#define ALIAS_CODE GRAFT_ALIAS(3)
+#define ALIAS_SLOTS GRAFT_ALIAS(4)
+#define ALIAS_IMPORTED_GLOBALS GRAFT_ALIAS(5)
+#define ALIAS_GLOBAL(index) GRAFT_ALIAS(8 + (index) % 48)
+
+/* One run of compiled frames on the C stack. */
+typedef struct native_run {
+    graft_native_frame innermost; /* noted whenever compiled code calls out */
+    uint32_t trap_position;       /* of the guard that failed there, or 0 */
+    struct native_run *outer;
+    wasm_value *slots;
+} native_run;
+
+/* How compiled code calls, and is called, with one signature. Each part is made when first needed. */
+typedef struct {
+    wasm_instance *instance;
+    const wasm_signature *signature; /* NULL for that of loops */
+    graft_signature native;
+    graft_helper *callee;
+    graft_address entry; /* a native_entry */
+    graft_address stub;
+} linkage;
+
+/* Calls `code` from C with the arguments in `slots`, and leaves the results there. */
+typedef void native_entry(graft_address code, void *anchor, wasm_value *slots, void *last_argument);
+
+typedef struct function_state function_state;
+
+typedef struct {
+    wasm_tier tier;
+    const graft_api *api;
+    graft_engine *engine;
+    wasm_store *store;
+    const char *source;
+    uint32_t hot, builds;
+    bool is_stressed;
+    function_state *last_built; /* keeps its analyses, since its other loops often follow */
+    uintptr_t native_limit;
+    native_run *run; /* the innermost */
+    linkage loops;
+    graft_helper *call_out, *bulk, *copy, *fill;
+} adapter;
+
+/* The base of the memory if that never moves, since the instance lies just below it; else the instance. */
+static inline void *anchor_of(wasm_instance *instance)
+{
+    return instance->memory->reserved ? (void *)instance->memory->base : instance;
+}
+
+/* Vectors are held as i32x4, which costs least where they have to be taken apart. */
+static inline graft_type graft_type_of(wasm_type type)
+{
+    switch (type) {
+    case TYPE_I32: return GRAFT_I32;
+    case TYPE_I64: return GRAFT_I64;
+    case TYPE_F32: return GRAFT_F32;
+    case TYPE_F64: return GRAFT_F64;
+    case TYPE_V128: return GRAFT_I32X4;
+    default: return GRAFT_PTR;
+    }
+}
+
+#endif

@@ -1,0 +1,13 @@
+/* Translates accesses to memory, globals and tables. */
+#ifndef WASM_TRANSLATE_STORAGE_H
+#define WASM_TRANSLATE_STORAGE_H
+
+#include "hosts/wasm/translate/translator.h"
+
+graft_value load_memory(translator *t, graft_type type, graft_value index, uint32_t offset);
+void store_memory(translator *t, graft_type type, graft_value index, uint32_t offset, graft_value value);
+graft_value load_element(translator *t, uint32_t table, graft_value index, wasm_outcome trap);
+void translate_global(translator *t, const wasm_instruction *instruction);
+void translate_bulk(translator *t, const wasm_instruction *instruction);
+
+#endif

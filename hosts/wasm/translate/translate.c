@@ -1,0 +1,303 @@
+/* Translates a site's function into IR, instruction by instruction, in the order of its prepared code.
+ * Needs: prepared code.  Leaves: a reducible graph, even when it is entered at an inner loop. */
+#include "hosts/wasm/translate/translate.h"
+
+#include "hosts/wasm/runtime/linkage.h"
+#include "hosts/wasm/translate/calls.h"
+#include "hosts/wasm/translate/rows.h"
+#include "hosts/wasm/translate/slots.h"
+#include "hosts/wasm/translate/storage.h"
+#include "hosts/wasm/vm/names.h"
+
+#include <stdio.h>
+
+enum {
+    MIN_INLINE_BUDGET = 600,
+    /* Each snapshot costs as much as the frame has slots. Past this many in all, plus some for each
+     * instruction, code is translated rather than left out; and exits that cannot be avoided may take as much
+     * again. */
+    MIN_EXIT_BUDGET = 1 << 20,
+    EXIT_BUDGET_PER_INSTRUCTION = 16,
+    ERROR_CHECK_INTERVAL = 256, /* in instructions */
+    MAX_SLOTS = 8192,           /* keeps a native frame well inside the headroom of the C stack */
+};
+
+bool enter_frame(translator *t, activation *frame, wasm_function *function)
+{
+    const wasm_code *code = &function->code;
+    site *s = t->site;
+    frame->loop_ends = site_loop_ends(function);
+    bool has_room = frame->loop_ends && WASM_RESERVE(s->frames, 1) && s->position_count < INT32_MAX;
+    frame->blocks = has_room ? calloc(code->count + code->slot_count * SLOT_TYPES, sizeof(uint32_t)) : NULL;
+    if (!frame->blocks) {
+        t->api->give_up(t->b, "out of memory");
+        return false;
+    }
+    frame->variables = (graft_variable(*)[SLOT_TYPES])(frame->blocks + code->count);
+    frame->function = function;
+    frame->caller = t->frame;
+    frame->first_position = s->position_count + 1;
+    s->position_count += code->count;
+    s->frames.items[s->frames.count++] =
+        (inlined_frame){function, frame->first_position, t->frame ? t->position : 0};
+    t->frame = frame;
+    return true;
+}
+
+void leave_frame(translator *t)
+{
+    free(t->frame->blocks);
+    t->frame = t->frame->caller;
+}
+
+static graft_block block_at(translator *t, uint32_t index)
+{
+    graft_block *block = &t->frame->blocks[index];
+    if (!*block)
+        *block = t->api->block(t->b, t->frame->loop_ends[index] != 0);
+    return *block;
+}
+
+static void jump_to(translator *t, uint32_t index)
+{
+    t->api->jump(t->b, block_at(t, index));
+    t->is_open = false;
+}
+
+/* Whether the code at `index` is to be left out, for an exit. */
+static bool is_left_out(const translator *t, uint32_t index)
+{
+    const wasm_instruction *instruction = &t->frame->function->code.instructions[index];
+    return t->is_partial && t->exit_budget > 0 && !t->frame->caller && instruction->opcode == WASM_MARK &&
+           !instruction->was_reached;
+}
+
+/* Whether a loop's code ends at `index`, and hands back to the interpreter. */
+static bool is_beyond_region(const translator *t, uint32_t index)
+{
+    return t->site->loop && !t->frame->caller && (index < t->site->first || index >= t->site->end);
+}
+
+/* The interpreter saw only the start of the run, so no side that it missed is taken for impossible. */
+static uint32_t odds_of_going(const translator *t, const wasm_instruction *branch, uint32_t index)
+{
+    enum { LEAST_SAMPLES = 16, MARGIN = 10 };
+    uint64_t samples = (uint64_t)branch->to + branch->b;
+    if (is_left_out(t, index + branch->c) != is_left_out(t, index + 1))
+        return is_left_out(t, index + 1) ? GRAFT_LIKELY : GRAFT_UNLIKELY;
+    if (samples < LEAST_SAMPLES)
+        return GRAFT_ODDS_UNKNOWN;
+    return MARGIN + (uint32_t)((uint64_t)branch->to * (GRAFT_LIKELY - 2 * MARGIN) / samples);
+}
+
+static void translate_branch(translator *t, const wasm_instruction *branch, uint32_t index)
+{
+    graft_value condition = read_slot(t, branch->a, GRAFT_I32);
+    bool on_true = branch->opcode == WASM_BR_IF;
+    uint32_t target = index + branch->c, if_true = on_true ? target : index + 1,
+             if_false = on_true ? index + 1 : target;
+    int64_t known;
+    if (t->api->is_constant(t->b, condition, &known) || if_true == if_false) {
+        jump_to(t, if_true == if_false || known ? if_true : if_false);
+        return;
+    }
+    uint32_t odds = odds_of_going(t, branch, index);
+    if (!on_true && odds != GRAFT_ODDS_UNKNOWN)
+        odds = GRAFT_LIKELY - odds;
+    graft_block true_block = block_at(t, if_true);
+    t->api->branch(t->b, condition, true_block, block_at(t, if_false), odds);
+    t->is_open = false;
+}
+
+static void translate_branch_table(translator *t, const wasm_instruction *table, uint32_t index)
+{
+    graft_value selector = read_slot(t, table->a, GRAFT_I32);
+    graft_block *blocks = scratch_values(t, table->b + 1);
+    if (!blocks)
+        return;
+    for (uint32_t i = 1; i <= table->b + 1; i++)
+        blocks[i - 1] = block_at(t, index + i + table[i].c);
+    t->api->jump_table(t->b, selector, blocks, table->b, blocks[table->b]);
+    t->is_open = false;
+}
+
+static void translate_checkpoint(translator *t, uint32_t index)
+{
+    if (t->exit_budget < -MIN_EXIT_BUDGET) {
+        t->api->give_up(t->b, "the loop has too many exits for its locals");
+    } else if (is_beyond_region(t, index)) {
+        leave_loop(t, index);
+        t->is_open = false;
+    } else if (is_left_out(t, index)) {
+        t->api->exit(t->b, snapshot_at(t, index), 0);
+        t->is_open = false;
+    } else if (t->adapter->is_stressed && t->exit_budget > 0 && !t->frame->caller) {
+        graft_value snapshot = snapshot_at(t, index);
+        t->api->guard(t->b, INTEGER(GRAFT_I32, 1), snapshot, GRAFT_PLANTED | GRAFT_EXPECTED);
+    }
+}
+
+/* The instructions that make a value of their `type` from little or nothing. */
+static graft_value translate_move(translator *t, const wasm_instruction *instruction, graft_type type)
+{
+    graft_bits bits = {.halves = {instruction->b}};
+    graft_value condition, chosen;
+    switch (instruction->opcode) {
+    case WASM_CONSTANT:
+        if (type == GRAFT_I64 || type == GRAFT_F64)
+            bits.halves[0] |= (uint64_t)instruction->c << 32;
+        return t->api->constant(t->b, type, &bits);
+    case WASM_SELECT:
+        condition = read_slot(t, instruction->c, GRAFT_I32);
+        chosen = read_slot(t, instruction->a, type);
+        return OP3(GRAFT_SELECT, condition, chosen, read_slot(t, instruction->b, type));
+    case WASM_REF_IS_NULL: return OP2K(GRAFT_EQ, read_slot(t, instruction->a, GRAFT_PTR), 0);
+    case WASM_REF_FUNC: return POINTER(t->instance->functions[instruction->c]);
+    default: return read_slot(t, instruction->a, type);
+    }
+}
+
+static void translate_instruction(translator *t, const wasm_instruction *instruction, uint32_t index)
+{
+    graft_type type = graft_type_of(instruction->type);
+    switch (instruction->opcode) {
+    case WASM_UNREACHABLE: trap_now(t, WASM_TRAP_UNREACHABLE); break;
+    case WASM_LOOP:
+    case WASM_MARK: translate_checkpoint(t, index); break;
+    case WASM_BR: jump_to(t, index + instruction->c); break;
+    case WASM_BR_IF:
+    case WASM_BR_UNLESS: translate_branch(t, instruction, index); break;
+    case WASM_BR_TABLE: translate_branch_table(t, instruction, index); break;
+    case WASM_RETURN: translate_return(t, instruction); break;
+    case WASM_CALL:
+    case WASM_CALL_INDIRECT: translate_call(t, instruction); break;
+    case WASM_GLOBAL_GET:
+    case WASM_GLOBAL_SET: translate_global(t, instruction); break;
+    case WASM_COPY_32:
+    case WASM_COPY_64:
+    case WASM_COPY_128:
+    case WASM_CONSTANT:
+    case WASM_SELECT:
+    case WASM_REF_IS_NULL:
+    case WASM_REF_FUNC: write_slot(t, instruction->to, type, translate_move(t, instruction, type)); break;
+    case WASM_TABLE_GET:
+    case WASM_TABLE_SET:
+    case WASM_MEMORY_SIZE:
+    case WASM_MEMORY_GROW:
+    case WASM_MEMORY_INIT ... WASM_TABLE_FILL: translate_bulk(t, instruction); break;
+    default: translate_row(t, instruction);
+    }
+}
+
+void translate_range(translator *t, uint32_t first, uint32_t end)
+{
+    activation *frame = t->frame;
+    for (uint32_t index = first; index < end; index++) {
+        if (index % ERROR_CHECK_INTERVAL == ERROR_CHECK_INTERVAL - 1 &&
+            t->api->error(t->b, &(const char *){NULL}))
+            return;
+        if (!t->is_open && !frame->blocks[index] && !frame->loop_ends[index])
+            continue;
+        if (t->is_open && (frame->blocks[index] || frame->loop_ends[index]))
+            jump_to(t, index);
+        if (frame->blocks[index]) {
+            t->api->begin(t->b, frame->blocks[index]);
+            t->is_open = true;
+        }
+        if (index >= frame->loop_end)
+            frame->loop_end = frame->loop_ends[index];
+        if (t->is_open) {
+            t->position = frame->first_position + index;
+            t->api->set_position(t->b, t->position);
+            translate_instruction(t, &frame->function->code.instructions[index], index);
+        }
+    }
+}
+
+/* Entering an inner loop directly would give the loops around it a second entry. So what is left of each
+ * one's current iteration is translated apart, and its backward branches lead on to a fresh copy of the whole
+ * loop. */
+static void translate_from_loop(translator *t, uint32_t loop)
+{
+    activation *frame = t->frame;
+    uint32_t count = frame->function->code.count, first = loop, copied = 0;
+    load_frame(t, loop, t->api->parameter(t->b, 1));
+    for (uint32_t outer = loop; outer-- > t->site->first;) {
+        uint32_t end = frame->loop_ends[outer];
+        if (end <= loop)
+            continue;
+        copied += end - first;
+        if (copied > 4 * count + MIN_INLINE_BUDGET) {
+            t->api->give_up(t->b, "the loop is nested too deeply");
+            return;
+        }
+        translate_range(t, first, end);
+        if (t->is_open)
+            jump_to(t, end);
+        memset(frame->blocks + first, 0, (end - first) * sizeof *frame->blocks);
+        frame->loop_end = 0;
+        first = outer;
+    }
+    translate_range(t, first, count);
+    translate_range(t, 0, t->site->first); /* the exits at the headers of loops beyond the region */
+}
+
+static bool makes_calls(const wasm_code *code)
+{
+    for (uint32_t i = 0; i < code->count; i++)
+        if (code->instructions[i].opcode == WASM_CALL || code->instructions[i].opcode == WASM_CALL_INDIRECT)
+            return true;
+    return false;
+}
+
+/* When the C stack runs low the interpreter takes the call, and with it all deeper ones. */
+static void translate_from_entry(translator *t)
+{
+    const wasm_function *function = t->frame->function;
+    for (uint32_t i = 0; i < function->signature->parameter_count; i++)
+        write_slot(t, i * sizeof(wasm_value), graft_type_of(function->code.types[i]),
+                   t->api->parameter(t->b, i + 1));
+    if (makes_calls(&function->code)) {
+        graft_value limit = load_data(t, GRAFT_PTR, &t->instance->native_limit, ALIAS_CODE, 0);
+        graft_value has_room = OP2(GRAFT_UGT, t->api->stack_pointer(t->b), limit);
+        t->api->guard(t->b, has_room, snapshot_at(t, START_OF_FUNCTION), GRAFT_EXPECTED);
+    }
+    translate_range(t, 0, function->code.count);
+}
+
+graft_code *translate_site(adapter *a, site *s, bool is_partial, bool is_baseline)
+{
+    wasm_function *function = s->function;
+    const linkage *l = linkage_of(a, function);
+    char name[sizeof "wasm:" + sizeof(wasm_label)];
+    snprintf(name, sizeof name, "wasm:%s", wasm_function_name(function).text);
+    graft_builder *b =
+        l ? a->api->builder_new(a->engine, name, s->loop ? &a->loops.native : &l->native) : NULL;
+    if (!b)
+        return NULL;
+    if (is_baseline)
+        a->api->set_thrifty(b);
+    translator t = {a->api,
+                    b,
+                    a,
+                    s,
+                    function->instance,
+                    a->api->parameter(b, 0),
+                    .inline_budget = MIN_INLINE_BUDGET + function->code.count / 2,
+                    .exit_budget =
+                        MIN_EXIT_BUDGET + (int64_t)EXIT_BUDGET_PER_INSTRUCTION * function->code.count,
+                    .is_open = true,
+                    .is_partial = is_partial};
+    activation frame = {0};
+    if (function->code.slot_count > MAX_SLOTS) {
+        a->api->give_up(b, "the function has too many locals");
+    } else if (enter_frame(&t, &frame, function)) {
+        if (s->loop)
+            translate_from_loop(&t, (uint32_t)(s->loop - function->code.instructions));
+        else
+            translate_from_entry(&t);
+        leave_frame(&t);
+    }
+    free(t.values.items);
+    return a->api->compile(b, s);
+}

@@ -1,0 +1,15 @@
+/* Translates prepared code into IR. */
+#ifndef WASM_TRANSLATE_TRANSLATE_H
+#define WASM_TRANSLATE_TRANSLATE_H
+
+#include "hosts/wasm/translate/translator.h"
+
+/* With `is_partial`, blocks that the interpreter has not reached become exits. */
+graft_code *translate_site(adapter *a, site *s, bool is_partial, bool is_baseline);
+
+/* For inlining. enter_frame makes `frame` the innermost, unless it gives up; leave_frame undoes that. */
+bool enter_frame(translator *t, activation *frame, wasm_function *function);
+void translate_range(translator *t, uint32_t first, uint32_t end);
+void leave_frame(translator *t);
+
+#endif

@@ -1,0 +1,102 @@
+/* Prepared code: a function's body as instructions over numbered slots, with no operand stack and no blocks.
+ * The interpreter runs it and the adapter translates it, so a position in it means the same to both.
+ *
+ * A frame holds the parameters, the other locals, and then one slot for each height of the operand stack.
+ * Arguments are adjacent slots, where the callee's frame begins; its results replace them. */
+#ifndef WASM_CODE_H
+#define WASM_CODE_H
+
+#include "hosts/wasm/vm/module.h"
+
+typedef union {
+    uint8_t bytes[16];
+    uint32_t i32;
+    uint64_t i64;
+    float f32;
+    double f64;
+    void *reference; /* a wasm_function, or what the embedder likes; NULL is the null reference */
+} wasm_value;
+
+/* Besides the rows of opcodes.def (to = a OP b), prepared code holds:
+ *
+ *   a row plus WASM_IMMEDIATE   b is the second operand itself, sign-extended
+ *   a load or a store           a is the address, c the offset; b is the value, or the vector for a lane
+ *   v128.const, i8x16.shuffle   c is where the sixteen bytes lie in the file
+ *   COPY_32, COPY_64, COPY_128  to = a
+ *   CONSTANT                    to = the bits c:b
+ *   SELECT, v128.bitselect      to = c ? a : b
+ *   BR, BR_IF, BR_UNLESS        test a; go c instructions forward, or back if it is negative. The
+ *                               conditional ones count in `to` how often they went, in b how often not
+ *   BR_TABLE                    b + 1 BR instructions follow, and a picks one
+ *   RETURN                      the b results begin at a
+ *   CALL                        function c, with the arguments at a; b counts the calls
+ *   CALL_INDIRECT               element b of table `to`, whose type must be c; the arguments are at a
+ *   LOOP, MARK                  checkpoints, where tiers can change: the operand stack is b high, and its
+ *                               types begin at a in `types`. A LOOP is loop number c, and counts down `to`
+ *   GLOBAL_GET, GLOBAL_SET      global c
+ *   REF_IS_NULL, REF_FUNC       to = whether a is null; to = function c
+ *   the bulk instructions       the operands, and then the result, begin at a; b and c are the immediates
+ */
+enum {
+    WASM_COPY_32 = WASM_OPCODE_COUNT,
+    WASM_COPY_64,
+    WASM_COPY_128,
+    WASM_CONSTANT,
+    WASM_BR_UNLESS,
+    WASM_MARK,
+    WASM_IMMEDIATE,
+    WASM_PREPARED_COUNT = WASM_IMMEDIATE + 0x100,
+};
+
+typedef struct {
+    uint16_t opcode;
+    wasm_type type; /* of what is copied, selected, made or stored in a global */
+    union {
+        uint8_t lane;
+        bool was_reached;      /* of a MARK */
+        uint8_t operand_count; /* of a bulk instruction */
+    };
+    uint32_t to, a, b, c; /* slots are given as byte offsets into the frame */
+} wasm_instruction;
+
+typedef struct {
+    wasm_instruction *instructions;
+    uint32_t *offsets; /* where each instruction comes from in the file */
+    wasm_type *types;  /* of the locals; then of the operand stacks at checkpoints */
+    uint32_t count, loop_count;
+    uint32_t local_count, slot_count;
+    uint32_t marks_reached, marks_run; /* counted by the interpreter */
+} wasm_code;
+
+/* Checkpoints list the stack's types, which must not cost quadratic space; so there are none above this
+ * height. */
+enum { WASM_MAX_CHECKPOINT_HEIGHT = 64 };
+
+/* Prepares function `index`. With `marks`, each run of straight-line code begins with a MARK.
+ * False if there is no memory. */
+bool wasm_prepare(const wasm_module *module, uint32_t index, bool marks, wasm_code *code);
+void wasm_code_free(wasm_code *code);
+
+static inline bool wasm_is_branch(const wasm_instruction *instruction)
+{
+    return instruction->opcode == WASM_BR || instruction->opcode == WASM_BR_IF ||
+           instruction->opcode == WASM_BR_UNLESS;
+}
+
+static inline wasm_value *wasm_slot(wasm_value *frame, uint32_t offset)
+{
+    return (wasm_value *)((char *)frame + offset);
+}
+
+/* Copies no more than the type holds: a wide load would stall behind the narrow store that made the value. */
+static inline void wasm_copy_value(wasm_value *to, const wasm_value *from, wasm_type type)
+{
+    if (type == TYPE_I32 || type == TYPE_F32)
+        to->i32 = from->i32;
+    else if (type != TYPE_V128)
+        to->i64 = from->i64;
+    else
+        *to = *from;
+}
+
+#endif

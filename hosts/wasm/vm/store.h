@@ -1,0 +1,161 @@
+/* The running state: a store owns instances, and one stack on which their functions run.
+ * A store belongs to the thread that made it. */
+#ifndef WASM_STORE_H
+#define WASM_STORE_H
+
+#include "hosts/wasm/vm/code.h"
+
+#include <setjmp.h>
+
+typedef struct wasm_store wasm_store;
+typedef struct wasm_instance wasm_instance;
+typedef struct wasm_function wasm_function;
+
+typedef struct {
+    uint8_t *base;
+    uint64_t size; /* in bytes */
+    wasm_limits limits;
+    /* If not 0, this many bytes and WASM_GUARD_SIZE more are set aside: the base never moves, and what lies
+     * between the size and their end faults. */
+    uint64_t reserved;
+} wasm_memory;
+
+typedef struct {
+    void **elements;
+    uint32_t size;
+    wasm_table_declaration declared;
+} wasm_table;
+
+typedef struct {
+    wasm_value value;
+    wasm_type type;
+    bool is_mutable;
+} wasm_global;
+
+/* Takes its arguments from `slots` and leaves its results there. */
+typedef void wasm_host_call(wasm_function *function, wasm_value *slots);
+
+struct wasm_function {
+    void (*native)(void); /* the tier's: where compiled callers go, */
+    uint32_t native_key;  /* and the key, once they may */
+    uint32_t key;         /* functions with equal keys share their instance and their signature */
+    int32_t countdown;    /* calls until the tier is asked again */
+    const wasm_signature *signature;
+    wasm_instance *instance;
+    uint32_t index;
+    wasm_code code;       /* empty until the first call */
+    wasm_host_call *host; /* NULL if it has a body */
+    void *data;           /* the host's, or else the tier's */
+};
+
+/* The arrays are indexed as the module's are. An instance and all that it defines are one mapping, which is
+ * put just below its memory if possible, so that one register reaches both. */
+struct wasm_instance {
+    wasm_store *store;
+    const wasm_module *module;
+    wasm_memory *memory; /* an empty one if the module has none */
+    wasm_function **functions;
+    wasm_table **tables;
+    wasm_global **globals;
+    bool *dropped_elements, *dropped_data;
+    uint32_t first_key;     /* the key of signature 0 */
+    uintptr_t native_limit; /* the tier's: how deep the C stack may grow */
+    void *tier_data;
+    wasm_bytes *names; /* of the functions; NULL until one is wanted */
+    wasm_memory own_memory;
+    void *mapping;
+    size_t mapping_size;
+    wasm_instance *next;
+};
+
+/* An activation in the interpreter, or, with no function, a run of activations in compiled code. */
+typedef struct {
+    wasm_function *function;
+    wasm_instruction *at; /* kept up to date only around calls and traps */
+    wasm_value *slots;    /* for compiled code, the first that is free */
+} wasm_frame;
+
+#define WASM_TRAPS(X)                                                     \
+    X(UNREACHABLE, "unreachable instruction executed")                    \
+    X(MEMORY_BOUNDS, "out of bounds memory access")                       \
+    X(TABLE_BOUNDS, "out of bounds table access")                         \
+    X(UNDEFINED_ELEMENT, "undefined element: out of bounds table access") \
+    X(NULL_ELEMENT, "uninitialized element")                              \
+    X(SIGNATURE, "indirect call type mismatch")                           \
+    X(DIVIDE_BY_ZERO, "integer divide by zero")                           \
+    X(OVERFLOW, "integer overflow")                                       \
+    X(NOT_A_NUMBER, "invalid conversion to integer")                      \
+    X(STACK, "call stack exhausted")                                      \
+    X(NO_MEMORY, "out of memory")
+
+/* How a call or an instantiation ended. */
+typedef enum {
+    WASM_RETURNED,
+    WASM_EXITED,  /* with the store's exit_code */
+    WASM_REFUSED, /* an instantiation, with the cause in its error */
+#define X(name, text) WASM_TRAP_##name,
+    WASM_TRAPS(X)
+#undef X
+} wasm_outcome;
+
+enum { WASM_BACKTRACE_SIZE = 32 };
+
+typedef struct {
+    struct {
+        const wasm_function *function;
+        uint32_t offset;
+    } frames[WASM_BACKTRACE_SIZE]; /* innermost first */
+    size_t depth;                  /* counts the frames that did not fit too */
+} wasm_backtrace;
+
+/* A faster way to run functions. The interpreter offers it a call or a loop whenever that one's countdown
+ * falls below zero. The tier must set the countdown anew; it returns true if it ran the activation to its
+ * end, leaving the results in `slots`. */
+typedef struct wasm_tier {
+    bool (*run_call)(struct wasm_tier *tier, wasm_function *function, wasm_value *slots); /* true if it did */
+    /* Returns where the interpreter goes on, or NULL at the end. */
+    wasm_instruction *(*run_loop)(struct wasm_tier *tier, wasm_function *function, wasm_instruction *loop,
+                                  wasm_value *slots);
+    /* Adds the activations that `frame` stands for to the backtrace. Frames are visited innermost first. */
+    void (*trace)(struct wasm_tier *tier, const wasm_frame *frame, wasm_backtrace *backtrace);
+    uint32_t marked_size; /* bodies of at least this many bytes are prepared with marks */
+} wasm_tier;
+
+struct wasm_store {
+    wasm_tier *tier; /* may be NULL */
+    wasm_instance *instances;
+    uint32_t key_count;
+    wasm_frame *frames, *frame, *last_frame; /* frames[0] is unused; `frame` is the innermost */
+    wasm_value *slots, *slots_end;
+    uint64_t reserved; /* by all its memories */
+    jmp_buf escape;
+    wasm_outcome outcome;
+    wasm_backtrace backtrace; /* of the last trap */
+    uint32_t exit_code;
+};
+
+/* What an import is given: a host function, or an item of another instance. */
+typedef struct {
+    wasm_kind kind;
+    void *item; /* a wasm_function, wasm_table, wasm_memory or wasm_global; for a host function, its data */
+    wasm_host_call *host;
+    const char *parameters, *results; /* of a host function: i for i32, l for i64 */
+} wasm_external;
+
+/* False if there is no such item. */
+typedef bool wasm_resolver(void *context, const wasm_import *import, wasm_external *external);
+
+/* NULL if there is no memory. */
+wasm_store *wasm_store_create(void);
+void wasm_store_destroy(wasm_store *store);
+
+/* Links a module, fills its tables and memory, and runs its start function. The module must outlive the
+ * store, whatever the outcome. */
+wasm_outcome wasm_instantiate(wasm_store *store, const wasm_module *module, wasm_resolver *resolve,
+                              void *context, wasm_instance **instance, wasm_error *error);
+bool wasm_instance_export(wasm_instance *instance, wasm_bytes name, wasm_external *external);
+
+/* Calls from outside; host functions may not. `values` holds the arguments and then receives the results. */
+wasm_outcome wasm_invoke(wasm_function *function, wasm_value *values);
+
+#endif

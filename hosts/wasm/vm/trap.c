@@ -1,0 +1,46 @@
+#include "hosts/wasm/vm/trap.h"
+
+#include "hosts/wasm/vm/names.h"
+
+void wasm_backtrace_add(wasm_backtrace *backtrace, const wasm_function *function, const wasm_instruction *at)
+{
+    if (backtrace->depth < WASM_BACKTRACE_SIZE) {
+        backtrace->frames[backtrace->depth].function = function;
+        backtrace->frames[backtrace->depth].offset = function->code.offsets[at - function->code.instructions];
+    }
+    backtrace->depth++;
+}
+
+void wasm_stop(wasm_store *store, wasm_outcome outcome)
+{
+    store->backtrace.depth = 0;
+    for (; store->frame > store->frames; store->frame--) {
+        if (store->frame->function)
+            wasm_backtrace_add(&store->backtrace, store->frame->function, store->frame->at);
+        else
+            store->tier->trace(store->tier, store->frame, &store->backtrace);
+    }
+    store->outcome = outcome;
+    longjmp(store->escape, 1);
+}
+
+const char *wasm_trap_text(wasm_outcome trap)
+{
+#define X(name, text) [WASM_TRAP_##name] = (text),
+    static const char *const texts[] = {WASM_TRAPS(X)};
+#undef X
+    return texts[trap];
+}
+
+void wasm_print_trap(FILE *stream, const wasm_store *store, wasm_outcome trap)
+{
+    const wasm_backtrace *backtrace = &store->backtrace;
+    fprintf(stream, "trap: %s\n", wasm_trap_text(trap));
+    for (size_t i = 0; i < backtrace->depth && i < WASM_BACKTRACE_SIZE; i++) {
+        const wasm_function *function = backtrace->frames[i].function;
+        fprintf(stream, "  #%zu %s (function %u, offset 0x%x)\n", i, wasm_function_name(function).text,
+                function->index, backtrace->frames[i].offset);
+    }
+    if (backtrace->depth > WASM_BACKTRACE_SIZE)
+        fprintf(stream, "  and %zu more\n", backtrace->depth - WASM_BACKTRACE_SIZE);
+}

@@ -1,0 +1,16 @@
+/* Traps: leaving the running code, and saying where it was. */
+#ifndef WASM_VM_TRAP_H
+#define WASM_VM_TRAP_H
+
+#include "hosts/wasm/vm/store.h"
+
+#include <stdio.h>
+
+/* Ends the running wasm_invoke or wasm_instantiate, with a backtrace if the outcome is a trap. */
+_Noreturn void wasm_stop(wasm_store *store, wasm_outcome outcome) __attribute__((cold));
+void wasm_backtrace_add(wasm_backtrace *backtrace, const wasm_function *function, const wasm_instruction *at);
+const char *wasm_trap_text(wasm_outcome trap);
+/* Prints the cause and the backtrace of the last trap. */
+void wasm_print_trap(FILE *stream, const wasm_store *store, wasm_outcome trap);
+
+#endif

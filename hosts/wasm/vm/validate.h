@@ -1,0 +1,16 @@
+/* Type-checks function bodies in one pass, with no recursion. */
+#ifndef WASM_VALIDATE_H
+#define WASM_VALIDATE_H
+
+#include "hosts/wasm/vm/reader.h"
+
+typedef struct wasm_validator wasm_validator;
+
+/* Scratch space that serves all of a module's functions. NULL if there is no memory. */
+wasm_validator *wasm_validator_new(const wasm_module *module);
+void wasm_validator_free(wasm_validator *validator);
+
+/* Returns only if the body of function `index` is valid. */
+void wasm_validate_function(wasm_validator *validator, uint32_t index, wasm_refusal *refusal);
+
+#endif
