@@ -9,6 +9,8 @@
 #include "hosts/wasm/vm/interpret.h"
 #include "hosts/wasm/vm/names.h"
 
+#include <time.h>
+
 enum {
     BREAK_EVEN = 300, /* compiling an instruction costs about what interpreting it this many times does */
     UNMARKED_CALLS = 1000, /* the same for a whole function, of which most calls run only a part */
@@ -17,9 +19,10 @@ enum {
     LARGE_FUNCTION =
         150,            /* instructions, from which one with no busy loop is compiled by the baseline tier */
     PARTIAL_BUILDS = 8, /* after which the whole function is compiled */
-    LARGEST_LOOP_REGION = 3000, /* in instructions */
-    STRESSED_LOOP_REGION = 150, /* so that small tests leave regions too */
-    ENTRY_COST = 8,             /* of entering a loop's code, in marks run */
+    LARGEST_LOOP_REGION = 3000,     /* in instructions */
+    STRESSED_LOOP_REGION = 150,     /* so that small tests leave regions too */
+    ENTRY_COST = 8,                 /* of entering a loop's code, in marks run */
+    BUILDING_ALLOWANCE = 200000000, /* nanoseconds, for each function */
     MARKS_IN_HUGE_BUILD = 700,
 };
 
@@ -126,16 +129,20 @@ static bool is_loop_hot(site *s)
     return code->marks_run >= 2 * cost_of_building(s->marks_reached);
 }
 
-/* Once a build has proved too large, a loop must be under half its size to be tried. Each loop of a deep nest
- * would otherwise pay for the same failure. */
-static bool is_hopeless(site *s)
+static uint64_t now(void)
 {
-    uint32_t failed_extent = ((const function_state *)s->function->data)->failed_extent;
-    if (s->site || !failed_extent)
-        return false;
-    if (!s->end)
-        choose_region(s);
-    return s->end - s->first > failed_extent / 2;
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+/* A function may have thousands of loops, each costly to compile or to fail on. So beyond an allowance, a
+ * further one waits while the function's builds have taken a third of the time since the first. */
+static bool is_over_budget(const site *s)
+{
+    const function_state *state = s->function->data;
+    return !s->site && state->building_time > BUILDING_ALLOWANCE &&
+           3 * (state->building_time - BUILDING_ALLOWANCE) > now() - state->first_build;
 }
 
 static bool loop_stays_cold(const adapter *a, site *s, int32_t *countdown)
@@ -188,13 +195,13 @@ wasm_instruction *tier_run_loop(wasm_tier *tier, wasm_function *function, wasm_i
     adapter *a = (adapter *)tier;
     site *s = site_of(function, loop);
     int32_t *countdown = (int32_t *)&loop->to;
-    if (!s || is_hopeless(s) || loop_stays_cold(a, s, countdown))
+    if (!s || loop_stays_cold(a, s, countdown))
         return loop + 1;
     native_entry *entry = linkage_entry(a, &a->loops);
     if (!entry)
         return loop + 1;
     *countdown = BATCH;
-    if (!has_native_stack(a) || !has_code(a, s, countdown))
+    if (is_over_budget(s) || !has_native_stack(a) || !has_code(a, s, countdown))
         return loop + 1;
     wasm_value resume;
     function->code.marks_run += ENTRY_COST; /* so that the loop around short ones gets hot */
@@ -223,6 +230,7 @@ graft_code *tier_build(void *user, void *site_user)
     if (a->last_built && a->last_built != s->function->data)
         site_drop_analyses(a->last_built);
     a->last_built = s->function->data;
+    uint64_t start = now();
     code->marks_run = 0;
     if (s->loop && !s->end)
         choose_region(s);
@@ -231,8 +239,8 @@ graft_code *tier_build(void *user, void *site_user)
     /* The plugin asks again once the exits of the last build have cost as much as a new one. */
     graft_code *built =
         translate_site(a, s, code->marks_reached && s->builds++ < PARTIAL_BUILDS, is_baseline);
-    if (!built && a->api->last_error(a->engine, &(const char *){NULL}) == GRAFT_ERROR_LIMIT)
-        a->last_built->failed_extent = s->loop ? s->end - s->first : code->count;
+    a->last_built->first_build = a->last_built->first_build ? a->last_built->first_build : start;
+    a->last_built->building_time += now() - start;
     return built;
 }
 

@@ -12,7 +12,8 @@ from benchmark import conda_package, npm_package
 
 HERE = Path(__file__).resolve().parent
 DEMO = {"base64", "prime_search", "register_vm"}
-SHAPES = "nested_loops nested_loops_with_locals loops_in_a_row rare_branches_with_locals wide_switch"
+SHAPES = """nested_loops nested_loops_with_locals loops_in_a_row loops_with_locals
+    rare_branches_with_locals wide_switch"""
 WASMER = conda_package("wasmer")
 SYNTHESIS = (
     "read_verilog /design/processor.v; chparam -set WIDTH 32 processor; "

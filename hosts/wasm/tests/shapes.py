@@ -50,6 +50,12 @@ def loops_in_a_row(size: int) -> tuple[int, bytes]:
     return 0, until_multiple_of_four * size
 
 
+def loops_with_locals(size: int) -> tuple[int, bytes]:
+    own = range(FIRST_FREE, FIRST_FREE + size)
+    loops = (LOOP + add(i, constant(1)) + get(i) + constant(3) + b"\x71\x0d\0" + END for i in own)
+    return size, b"".join(loops) + b"".join(add(SUM, get(i)) for i in own)
+
+
 def rare_branches_with_locals(size: int) -> tuple[int, bytes]:
     branches = b"".join(rarely(i) + IF + add(FIRST_FREE + i, constant(i)) + END for i in range(size))
     return size, branches + b"".join(add(SUM, get(FIRST_FREE + i)) for i in range(size))
@@ -65,7 +71,8 @@ def wide_switch(size: int) -> tuple[int, bytes]:
 SHAPES: dict[str, Callable[[int], tuple[int, bytes]]] = {
     shape.__name__: shape
     for shape in (
-        nested_loops, nested_loops_with_locals, loops_in_a_row, rare_branches_with_locals, wide_switch
+        nested_loops, nested_loops_with_locals, loops_in_a_row, loops_with_locals,
+        rare_branches_with_locals, wide_switch,
     )
 }
 

@@ -10,8 +10,9 @@ check_shape() {
     check_modes "${@:3}" "$work/expected" "$wasm" --invoke run "$work/$1-$2.wasm" 1500
 }
 
-for shape in nested_loops nested_loops_with_locals loops_in_a_row rare_branches_with_locals wide_switch; do
-    check_shape "$shape" 200
-    check_shape "$shape" 6000 --modes default --failures 3
+for shape in nested_loops nested_loops_with_locals loops_in_a_row loops_with_locals \
+    rare_branches_with_locals wide_switch; do
+    check_shape "$shape" 100
+    check_shape "$shape" 6000 --modes default --failures 10
 done
 finish

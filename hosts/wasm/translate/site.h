@@ -34,7 +34,7 @@ typedef struct {
 
 struct function_state {
     graft_function *function;
-    uint32_t failed_extent; /* the instructions of its last build that was too large, or 0 */
+    uint64_t first_build, building_time; /* when, and for how long in all; in nanoseconds */
     /* Both are found when needed. */
     uint32_t *loop_ends;
     flow_liveness liveness;

@@ -79,6 +79,8 @@ static wasm_type live_type(translator *t, uint32_t index, uint32_t slot)
     const wasm_code *code = &t->frame->function->code;
     if (slot >= code->local_count)
         return code->types[code->instructions[index].a + slot - code->local_count];
+    if (t->is_used && !t->is_used[slot])
+        return TYPE_NONE;
     flow_liveness *liveness = &((function_state *)t->frame->function->data)->liveness;
     if (!liveness->words)
         flow_find_liveness(code, t->frame->loop_ends, liveness);

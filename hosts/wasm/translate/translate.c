@@ -221,6 +221,7 @@ static void translate_from_loop(translator *t, uint32_t loop)
 {
     activation *frame = t->frame;
     uint32_t count = frame->function->code.count, first = loop, copied = 0;
+    t->is_used = flow_find_used_locals(&frame->function->code, t->site->first, t->site->end);
     load_frame(t, loop, t->api->parameter(t->b, 1));
     for (uint32_t outer = loop; outer-- > t->site->first;) {
         uint32_t end = frame->loop_ends[outer];
@@ -298,6 +299,7 @@ graft_code *translate_site(adapter *a, site *s, bool is_partial, bool is_baselin
             translate_from_entry(&t);
         leave_frame(&t);
     }
+    free(t.is_used);
     free(t.values.items);
     return a->api->compile(b, s);
 }

@@ -30,7 +30,8 @@ typedef struct {
     uint32_t position;
     uint32_t inline_budget; /* in instructions */
     int64_t exit_budget;    /* slots that snapshots may still look at */
-    bool is_open;           /* a block is being filled */
+    bool *is_used; /* for a loop, by local: the others stay in the interpreter's frame. May be NULL */
+    bool is_open;  /* a block is being filled */
     bool is_partial;
     WASM_ARRAY(graft_value) values; /* scratch */
 } translator;

@@ -142,3 +142,19 @@ void flow_free_liveness(flow_liveness *liveness)
     free(liveness->set_of);
     free(liveness->sets);
 }
+
+bool *flow_find_used_locals(const wasm_code *code, uint32_t first, uint32_t end)
+{
+    bool *is_used = calloc(code->local_count + 1, sizeof *is_used);
+    for (uint32_t index = first; is_used && index < code->count; index++) {
+        const wasm_instruction *instruction = &code->instructions[index];
+        if (index >= end && (instruction->opcode == WASM_MARK || instruction->opcode == WASM_LOOP))
+            break;
+        const uint32_t slots[] = {instruction->a, instruction->b, instruction->c, instruction->to};
+        unsigned fields = slot_fields(instruction);
+        for (int i = 0; i < 4; i++)
+            if (fields >> i & 1 && slots[i] / sizeof(wasm_value) < code->local_count)
+                is_used[slots[i] / sizeof(wasm_value)] = true;
+    }
+    return is_used;
+}

@@ -13,6 +13,10 @@ uint32_t *flow_find_loops(const wasm_code *code);
 bool flow_find_region(const uint32_t *ends, uint32_t loop, uint32_t limit, uint32_t copy_limit,
                       uint32_t *first, uint32_t *end);
 
+/* For each local, whether an instruction from `first` to the checkpoint at or after `end` reads or writes it.
+ * The caller frees the array; NULL if there is no memory. */
+bool *flow_find_used_locals(const wasm_code *code, uint32_t first, uint32_t end);
+
 typedef struct {
     uint32_t words;
     uint32_t *set_of; /* by instruction */
