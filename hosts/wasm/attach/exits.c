@@ -49,7 +49,7 @@ static void restore_slots(const graft_exit *exit, const uint32_t *slots, wasm_va
 static void finish_activation(adapter *a, graft_exit *exit, site *s, const uint32_t *record)
 {
     wasm_function *function = s->function;
-    wasm_value *slots = a->run->slots;
+    wasm_value *slots = a->store->frame->slots;
     void *same_site;
     uint32_t position;
     a->api->unwind(a->engine, &a->run->innermost, &same_site, &position);

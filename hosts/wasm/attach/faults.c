@@ -26,23 +26,30 @@ static graft_native_frame faulting_frame(const mcontext_t *context)
     return (graft_native_frame){(const void *)(pc + 1), (const void *)sp};
 }
 
-static bool is_guard_fault(adapter *a, graft_native_frame frame, uintptr_t address)
+/* The trap that a fault stands for, or WASM_RETURNED if it is not compiled code's. */
+static wasm_outcome classify(adapter *a, graft_native_frame frame, uintptr_t address)
 {
     void *s;
     uint32_t position;
     if (!a->run || !a->api->unwind(a->engine, &frame, &s, &position) || !s)
-        return false;
-    const wasm_memory *memory = ((site *)s)->function->instance->memory;
-    return memory->reserved && address - (uintptr_t)memory->base < memory->reserved + WASM_GUARD_SIZE;
+        return WASM_RETURNED;
+    const wasm_instance *instance = ((site *)s)->function->instance;
+    const wasm_memory *memory = instance->memory;
+    if (address == (uintptr_t)instance->mapping)
+        return WASM_TRAP_INTERRUPT;
+    bool is_in_guard =
+        memory->reserved && address - (uintptr_t)memory->base < memory->reserved + WASM_GUARD_SIZE;
+    return is_in_guard ? WASM_TRAP_MEMORY_BOUNDS : WASM_RETURNED;
 }
 
 static void handle_fault(int number, siginfo_t *information, void *context)
 {
     adapter *a = catcher;
     graft_native_frame frame = faulting_frame(&((ucontext_t *)context)->uc_mcontext);
-    if (is_guard_fault(a, frame, (uintptr_t)information->si_addr)) {
+    wasm_outcome trap = classify(a, frame, (uintptr_t)information->si_addr);
+    if (trap != WASM_RETURNED) {
         a->run->innermost = frame;
-        wasm_stop(a->store, WASM_TRAP_MEMORY_BOUNDS);
+        wasm_stop(a->store, trap);
     }
     /* Not ours. A fault comes again, to the earlier handler; a signal that was sent has to be sent again. */
     faults_catch(NULL);

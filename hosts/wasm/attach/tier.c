@@ -51,7 +51,9 @@ static bool announce(adapter *a, site *s)
 static bool has_code(adapter *a, site *s, int32_t *countdown)
 {
     graft_action action = s->site || announce(a, s) ? a->api->site_hit(s->site) : GRAFT_DISARM;
-    *countdown = action == GRAFT_DISARM ? INT32_MAX : action == GRAFT_ENTER || a->hot ? 0 : BATCH;
+    *countdown = action == GRAFT_DISARM            ? WASM_LONGEST_COUNTDOWN
+                 : action == GRAFT_ENTER || a->hot ? 0
+                                                   : BATCH;
     return action == GRAFT_ENTER;
 }
 
@@ -65,8 +67,10 @@ static void run_native(adapter *a, native_entry *entry, graft_address code, wasm
                        wasm_value *slots, wasm_value *values, void *last_argument)
 {
     native_run run = {.outer = a->run, .slots = slots};
-    wasm_check_stack(a->store, slots, 0);
-    *++a->store->frame = (wasm_frame){.slots = slots};
+    /* A loop's code leaves the locals that it does not use in the frame. */
+    wasm_value *free_slots = values == slots ? slots : slots + function->code.slot_count;
+    wasm_check_stack(a->store, free_slots, 0);
+    *++a->store->frame = (wasm_frame){.slots = free_slots};
     a->run = &run;
     a->api->enter(a->engine, __builtin_frame_address(0));
     entry(code, anchor_of(function->instance), values, last_argument);

@@ -22,7 +22,7 @@ int main(int count, char **words)
     require(count == 2 && wasm_file_open(&file, words[1]), "name one readable module");
     const wasm_module *module = wasm_module_load(file.bytes, file.size, &error);
     require(module, error.message);
-    wasm_store *store = wasm_store_create();
+    wasm_store *store = wasm_store_create(WASM_NO_LIMITS);
     wasi_system *system = wasi_new(words + 1, words + 2);
     require(store && system, "out of memory");
     wasm_adapter_attach(store, words[1]);

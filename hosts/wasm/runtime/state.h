@@ -17,6 +17,7 @@
 #define ALIAS_CODE GRAFT_ALIAS(3)
 #define ALIAS_SLOTS GRAFT_ALIAS(4)
 #define ALIAS_IMPORTED_GLOBALS GRAFT_ALIAS(5)
+#define ALIAS_POLL GRAFT_ALIAS(6)
 #define ALIAS_GLOBAL(index) GRAFT_ALIAS(8 + (index) % 48)
 
 /* One run of compiled frames on the C stack. */
@@ -24,7 +25,7 @@ typedef struct native_run {
     graft_native_frame innermost; /* noted whenever compiled code calls out */
     uint32_t trap_position;       /* of the guard that failed there, or 0 */
     struct native_run *outer;
-    wasm_value *slots;
+    wasm_value *slots; /* the frame, if it began in a loop */
 } native_run;
 
 /* How compiled code calls, and is called, with one signature. Each part is made when first needed. */

@@ -143,7 +143,7 @@ static void use_export(wasm_kind kind)
 
 int main(void)
 {
-    store = wasm_store_create();
+    store = wasm_store_create(WASM_NO_LIMITS);
     require(store, "out of memory");
     wasm_adapter_attach(store, "spec");
     char *line = NULL;

@@ -121,6 +121,13 @@ static void translate_branch_table(translator *t, const wasm_instruction *table,
     t->is_open = false;
 }
 
+/* An interrupt makes this load fault, which costs less than a test and a branch. */
+static void poll_for_interrupt(translator *t)
+{
+    if (t->adapter->store->limits.is_interruptible)
+        load_data(t, GRAFT_I32, t->instance->mapping, ALIAS_POLL, GRAFT_VOLATILE | GRAFT_MAY_TRAP);
+}
+
 static void translate_checkpoint(translator *t, uint32_t index)
 {
     if (t->exit_budget < -MIN_EXIT_BUDGET) {
@@ -209,6 +216,8 @@ void translate_range(translator *t, uint32_t first, uint32_t end)
         if (t->is_open) {
             t->position = frame->first_position + index;
             t->api->set_position(t->b, t->position);
+            if (frame->loop_ends[index])
+                poll_for_interrupt(t);
             translate_instruction(t, &frame->function->code.instructions[index], index);
         }
     }
@@ -262,6 +271,8 @@ static void translate_from_entry(translator *t)
         graft_value limit = load_data(t, GRAFT_PTR, &t->instance->native_limit, ALIAS_CODE, 0);
         graft_value has_room = OP2(GRAFT_UGT, t->api->stack_pointer(t->b), limit);
         t->api->guard(t->b, has_room, snapshot_at(t, START_OF_FUNCTION), GRAFT_EXPECTED);
+        t->api->set_position(t->b, t->frame->first_position);
+        poll_for_interrupt(t);
     }
     translate_range(t, 0, function->code.count);
 }

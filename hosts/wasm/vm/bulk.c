@@ -66,14 +66,17 @@ void wasm_run_bulk(wasm_instance *instance, const wasm_instruction *instruction,
     uint32_t index = instruction->b;
     switch (instruction->opcode) {
     case WASM_MEMORY_SIZE: operands->i32 = (uint32_t)(instance->memory->size / WASM_PAGE_SIZE); break;
-    case WASM_MEMORY_GROW: operands->i32 = wasm_grow_memory(instance->memory, operands->i32); break;
+    case WASM_MEMORY_GROW:
+        operands->i32 = wasm_grow_memory(instance->store, instance->memory, operands->i32);
+        break;
     case WASM_DATA_DROP: instance->dropped_data[index] = true; break;
     case WASM_ELEM_DROP: instance->dropped_elements[index] = true; break;
     case WASM_TABLE_GET: operands->reference = *table_range(instance, index, operands->i32, 1); break;
     case WASM_TABLE_SET: *table_range(instance, index, operands->i32, 1) = operands[1].reference; break;
     case WASM_TABLE_SIZE: operands->i32 = instance->tables[index]->size; break;
     case WASM_TABLE_GROW:
-        operands->i32 = wasm_grow_table(instance->tables[index], operands[1].i32, operands->reference);
+        operands->i32 =
+            wasm_grow_table(instance->store, instance->tables[index], operands[1].i32, operands->reference);
         break;
     default: run_on_range(instance, instruction, operands);
     }

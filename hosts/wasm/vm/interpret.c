@@ -32,13 +32,14 @@ static bool call_elsewhere(wasm_function *function, wasm_value *slots)
 {
     wasm_store *store = function->instance->store;
     function->countdown = 0;
+    wasm_poll(store);
     if (function->host) {
         function->host(function, slots);
         return true;
     }
     if (!wasm_function_prepare(function))
         wasm_stop(store, WASM_TRAP_NO_MEMORY);
-    function->countdown = INT32_MAX;
+    function->countdown = WASM_LONGEST_COUNTDOWN;
     return store->tier && store->tier->run_call(store->tier, function, slots);
 }
 
@@ -209,6 +210,7 @@ vector:
     GO(1);
 bulk:
     store->frame->at = at;
+    wasm_poll(store);
     wasm_run_bulk(instance, at, SLOT(a));
     GO(1);
 copy_32:
@@ -258,7 +260,9 @@ branch_table:
 loop:
     if (__builtin_expect((int32_t)--at->to >= 0, 1))
         GO(1);
-    at->to = INT32_MAX;
+    at->to = WASM_LONGEST_COUNTDOWN;
+    store->frame->at = at;
+    wasm_poll(store);
     /* The tier takes this frame's place while it runs. */
     function = store->frame->function;
     store->frame--;

@@ -39,7 +39,7 @@ bool wasm_memory_create(wasm_store *store, wasm_memory *memory, wasm_limits limi
         return false;
     store->reserved += reserved;
     *memory = (wasm_memory){base, 0, limits, reserved};
-    if (wasm_grow_memory(memory, limits.minimum) != UINT32_MAX)
+    if (wasm_grow_memory(store, memory, limits.minimum) != UINT32_MAX)
         return true;
     wasm_memory_destroy(memory);
     return false;
@@ -65,21 +65,24 @@ static bool extend(wasm_memory *memory, uint64_t size)
     return base != MAP_FAILED;
 }
 
-uint32_t wasm_grow_memory(wasm_memory *memory, uint32_t pages)
+uint32_t wasm_grow_memory(wasm_store *store, wasm_memory *memory, uint32_t pages)
 {
     uint64_t old_pages = memory->size / WASM_PAGE_SIZE, new_pages = old_pages + pages;
     if (new_pages > memory->limits.maximum || new_pages > WASM_MAX_PAGES ||
+        store->memory_bytes + (uint64_t)pages * WASM_PAGE_SIZE > store->limits.max_memory ||
         (pages && !extend(memory, new_pages * WASM_PAGE_SIZE)))
         return UINT32_MAX;
+    store->memory_bytes += (uint64_t)pages * WASM_PAGE_SIZE;
     memory->size = new_pages * WASM_PAGE_SIZE;
     return (uint32_t)old_pages;
 }
 
-uint32_t wasm_grow_table(wasm_table *table, uint32_t count, void *value)
+uint32_t wasm_grow_table(wasm_store *store, wasm_table *table, uint32_t count, void *value)
 {
     uint32_t old_size = table->size;
     uint64_t size = (uint64_t)old_size + count;
-    if (size > table->declared.limits.maximum || size > WASM_MAX_TABLE_SIZE)
+    if (size > table->declared.limits.maximum || size > WASM_MAX_TABLE_SIZE ||
+        store->table_bytes + (uint64_t)count * sizeof value > store->limits.max_memory)
         return UINT32_MAX;
     void **elements = table->elements ? realloc(table->elements, (size + 1) * sizeof *elements)
                                       : calloc(size + 1, sizeof *elements);
@@ -87,6 +90,7 @@ uint32_t wasm_grow_table(wasm_table *table, uint32_t count, void *value)
         return UINT32_MAX;
     for (uint32_t i = old_size; i < size && (value || table->elements); i++)
         elements[i] = value;
+    store->table_bytes += (uint64_t)count * sizeof value;
     table->elements = elements;
     table->size = (uint32_t)size;
     return old_size;

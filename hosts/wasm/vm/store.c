@@ -5,6 +5,7 @@
 #include "hosts/wasm/vm/interpret.h"
 #include "hosts/wasm/vm/linear_memory.h"
 #include "hosts/wasm/vm/names.h"
+#include "hosts/wasm/vm/trap.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,13 +26,15 @@ static void *map(void *hint, size_t size)
     return start == MAP_FAILED ? NULL : start;
 }
 
-wasm_store *wasm_store_create(void)
+wasm_store *wasm_store_create(wasm_store_limits limits)
 {
     wasm_store *store = calloc(1, sizeof *store);
     if (!store || !(store->slots = map(NULL, stack_bytes))) {
         free(store);
         return NULL;
     }
+    store->limits = limits;
+    pthread_mutex_init(&store->interrupt_lock, NULL);
     store->slots_end = store->slots + SLOT_COUNT - WASM_MAX_ARITY;
     store->frame = store->frames = (wasm_frame *)(store->slots + SLOT_COUNT);
     store->last_frame = store->frames + FRAME_COUNT - 1;
@@ -62,6 +65,20 @@ void wasm_store_destroy(wasm_store *store)
     free(store);
 }
 
+static void set_interrupted(wasm_store *store, bool is_interrupted)
+{
+    pthread_mutex_lock(&store->interrupt_lock);
+    store->is_interrupted = is_interrupted;
+    for (wasm_instance *instance = store->instances; instance; instance = instance->next)
+        mprotect(instance->mapping, WASM_PAGE_SIZE, is_interrupted ? PROT_NONE : PROT_READ);
+    pthread_mutex_unlock(&store->interrupt_lock);
+}
+
+void wasm_store_interrupt(wasm_store *store)
+{
+    set_interrupted(store, true);
+}
+
 /* Hands out an instance's mapping from the top down, so that what is used most lies nearest to the memory. */
 static void *take(char **next, size_t size)
 {
@@ -77,7 +94,7 @@ static wasm_instance *allocate_instance(wasm_store *store, const wasm_module *mo
     size_t size = sizeof(wasm_instance) + globals * sizeof(wasm_global) + functions * sizeof(wasm_function) +
                   tables * sizeof(wasm_table) + (globals + functions + tables) * sizeof(void *) +
                   module->element_count + module->data_count;
-    size = (size + WASM_PAGE_SIZE - 1) & -(size_t)WASM_PAGE_SIZE;
+    size = WASM_PAGE_SIZE + ((size + WASM_PAGE_SIZE - 1) & -(size_t)WASM_PAGE_SIZE);
     char *mapping = map(memory->reserved ? (void *)((uintptr_t)memory->base - size) : NULL, size);
     if (!mapping)
         return NULL;
@@ -92,7 +109,9 @@ static wasm_instance *allocate_instance(wasm_store *store, const wasm_module *mo
                                 .mapping_size = size,
                                 .next = store->instances};
     store->key_count += module->signature_count;
+    pthread_mutex_lock(&store->interrupt_lock);
     store->instances = instance;
+    pthread_mutex_unlock(&store->interrupt_lock);
     wasm_global *global = take(&next, globals * sizeof *global);
     wasm_table *table = take(&next, tables * sizeof *table);
     wasm_function *function = take(&next, functions * sizeof *function);
@@ -128,8 +147,8 @@ static bool limits_match(wasm_limits wanted, wasm_limits given, uint64_t size)
 
 static bool types_match(const wasm_type *types, uint32_t count, const char *letters)
 {
-    if (count != strlen(letters))
-        return false;
+    if (!letters || count != strlen(letters))
+        return !letters;
     for (uint32_t i = 0; i < count; i++)
         if (types[i] != (letters[i] == 'l' ? TYPE_I64 : TYPE_I32))
             return false;
@@ -169,6 +188,20 @@ static bool bind_import(wasm_instance *instance, const wasm_import *import, cons
            global->is_mutable == module->globals[index].is_mutable;
 }
 
+static void trap_as_unknown(wasm_function *function, wasm_value *slots)
+{
+    const wasm_import *import = function->data;
+    (void)slots;
+    wasm_stop_because(function->instance->store, WASM_TRAP_UNKNOWN_IMPORT, "function %s.%s was called",
+                      wasm_printable(import->module).text, wasm_printable(import->name).text);
+}
+
+bool wasm_resolve_to_trap(const wasm_import *import, wasm_external *external)
+{
+    *external = (wasm_external){WASM_KIND_FUNCTION, (void *)import, trap_as_unknown, NULL, NULL};
+    return import->kind == WASM_KIND_FUNCTION;
+}
+
 static bool link_imports(wasm_instance *instance, wasm_resolver *resolve, void *context, wasm_error *error)
 {
     const wasm_module *module = instance->module;
@@ -192,7 +225,8 @@ static bool fill_definitions(wasm_instance *instance)
     for (uint32_t i = module->imported[WASM_KIND_GLOBAL]; i < module->counts[WASM_KIND_GLOBAL]; i++)
         instance->globals[i]->value = wasm_evaluate_constant(instance, &module->globals[i].value);
     for (uint32_t i = module->imported[WASM_KIND_TABLE]; i < module->counts[WASM_KIND_TABLE]; i++)
-        if (wasm_grow_table(instance->tables[i], module->tables[i].limits.minimum, NULL) == UINT32_MAX)
+        if (wasm_grow_table(instance->store, instance->tables[i], module->tables[i].limits.minimum, NULL) ==
+            UINT32_MAX)
             return false;
     return true;
 }
@@ -228,15 +262,21 @@ static void start_instance(void *item, wasm_value *slots)
 
 static wasm_outcome run_protected(wasm_store *store, void (*run)(void *item, wasm_value *slots), void *item)
 {
-    if (setjmp(store->escape))
+    if (setjmp(store->escape)) {
+        if (store->outcome == WASM_TRAP_INTERRUPT)
+            set_interrupted(store, false);
         return store->outcome;
+    }
+    *store->trap_detail.message = '\0';
+    wasm_poll(store);
     run(item, store->slots);
     return WASM_RETURNED;
 }
 
-static wasm_outcome refuse_for_memory(wasm_error *error, const char *what)
+static wasm_outcome refuse_for_memory(const wasm_store *store, wasm_error *error, const char *what)
 {
-    snprintf(error->message, sizeof error->message, "out of memory: cannot allocate the module's %s", what);
+    snprintf(error->message, sizeof error->message, "out of memory: cannot allocate the module's %s%s", what,
+             store->limits.max_memory == UINT64_MAX ? "" : " within the memory limit");
     return WASM_REFUSED;
 }
 
@@ -246,16 +286,16 @@ wasm_outcome wasm_instantiate(wasm_store *store, const wasm_module *module, wasm
     wasm_memory memory = {0};
     if (module->counts[WASM_KIND_MEMORY] > module->imported[WASM_KIND_MEMORY] &&
         !wasm_memory_create(store, &memory, module->memory))
-        return refuse_for_memory(error, "linear memory");
+        return refuse_for_memory(store, error, "linear memory");
     *instance = allocate_instance(store, module, &memory);
     if (!*instance) {
         wasm_memory_destroy(&memory);
-        return refuse_for_memory(error, "instance");
+        return refuse_for_memory(store, error, "instance");
     }
     if (!link_imports(*instance, resolve, context, error))
         return WASM_REFUSED;
     if (!fill_definitions(*instance))
-        return refuse_for_memory(error, "tables");
+        return refuse_for_memory(store, error, "tables");
     return run_protected(store, start_instance, *instance);
 }
 

@@ -5,7 +5,9 @@
 
 #include "hosts/wasm/vm/code.h"
 
+#include <pthread.h>
 #include <setjmp.h>
+#include <stdatomic.h>
 
 typedef struct wasm_store wasm_store;
 typedef struct wasm_instance wasm_instance;
@@ -63,6 +65,7 @@ struct wasm_instance {
     void *tier_data;
     wasm_bytes *names; /* of the functions; NULL until one is wanted */
     wasm_memory own_memory;
+    /* Its first page is the poll page, which faults while an interrupt is pending. */
     void *mapping;
     size_t mapping_size;
     wasm_instance *next;
@@ -86,6 +89,8 @@ typedef struct {
     X(OVERFLOW, "integer overflow")                                       \
     X(NOT_A_NUMBER, "invalid conversion to integer")                      \
     X(STACK, "call stack exhausted")                                      \
+    X(INTERRUPT, "interrupt")                                             \
+    X(UNKNOWN_IMPORT, "unknown import")                                   \
     X(NO_MEMORY, "out of memory")
 
 /* How a call or an instantiation ended. */
@@ -121,6 +126,15 @@ typedef struct wasm_tier {
     uint32_t marked_size; /* bodies of at least this many bytes are prepared with marks */
 } wasm_tier;
 
+/* The longest that the interpreter goes without looking for an interrupt, in calls or iterations. */
+enum { WASM_LONGEST_COUNTDOWN = 1 << 14 };
+
+typedef struct {
+    uint64_t max_memory;   /* in bytes: for all memories together, and again for all tables */
+    bool is_interruptible; /* compiled code polls too */
+} wasm_store_limits;
+#define WASM_NO_LIMITS ((wasm_store_limits){UINT64_MAX, false})
+
 struct wasm_store {
     wasm_tier *tier; /* may be NULL */
     wasm_instance *instances;
@@ -128,9 +142,14 @@ struct wasm_store {
     wasm_frame *frames, *frame, *last_frame; /* frames[0] is unused; `frame` is the innermost */
     wasm_value *slots, *slots_end;
     uint64_t reserved; /* by all its memories */
+    wasm_store_limits limits;
+    uint64_t memory_bytes, table_bytes;
+    atomic_bool is_interrupted;
+    pthread_mutex_t interrupt_lock; /* over the list of instances and their poll pages */
     jmp_buf escape;
     wasm_outcome outcome;
     wasm_backtrace backtrace; /* of the last trap */
+    wasm_error trap_detail;   /* what follows its text, if anything */
     uint32_t exit_code;
 };
 
@@ -139,15 +158,21 @@ typedef struct {
     wasm_kind kind;
     void *item; /* a wasm_function, wasm_table, wasm_memory or wasm_global; for a host function, its data */
     wasm_host_call *host;
-    const char *parameters, *results; /* of a host function: i for i32, l for i64 */
+    const char *parameters, *results; /* of a host function: i for i32, l for i64; NULL for any */
 } wasm_external;
 
 /* False if there is no such item. */
 typedef bool wasm_resolver(void *context, const wasm_import *import, wasm_external *external);
 
 /* NULL if there is no memory. */
-wasm_store *wasm_store_create(void);
+wasm_store *wasm_store_create(wasm_store_limits limits);
 void wasm_store_destroy(wasm_store *store);
+
+/* Makes what runs in the store trap soon, or else what runs next. Any thread may call it. */
+void wasm_store_interrupt(wasm_store *store);
+
+/* Resolves a function, and nothing else, to one that traps. */
+bool wasm_resolve_to_trap(const wasm_import *import, wasm_external *external);
 
 /* Links a module, fills its tables and memory, and runs its start function. The module must outlive the
  * store, whatever the outcome. */

@@ -2,6 +2,8 @@
 
 #include "hosts/wasm/vm/names.h"
 
+#include <stdarg.h>
+
 void wasm_backtrace_add(wasm_backtrace *backtrace, const wasm_function *function, const wasm_instruction *at)
 {
     if (backtrace->depth < WASM_BACKTRACE_SIZE) {
@@ -24,6 +26,15 @@ void wasm_stop(wasm_store *store, wasm_outcome outcome)
     longjmp(store->escape, 1);
 }
 
+void wasm_stop_because(wasm_store *store, wasm_outcome trap, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(store->trap_detail.message, sizeof store->trap_detail.message, format, arguments);
+    va_end(arguments);
+    wasm_stop(store, trap);
+}
+
 const char *wasm_trap_text(wasm_outcome trap)
 {
 #define X(name, text) [WASM_TRAP_##name] = (text),
@@ -35,7 +46,8 @@ const char *wasm_trap_text(wasm_outcome trap)
 void wasm_print_trap(FILE *stream, const wasm_store *store, wasm_outcome trap)
 {
     const wasm_backtrace *backtrace = &store->backtrace;
-    fprintf(stream, "trap: %s\n", wasm_trap_text(trap));
+    fprintf(stream, "trap: %s%s%s\n", wasm_trap_text(trap), *store->trap_detail.message ? ": " : "",
+            store->trap_detail.message);
     for (size_t i = 0; i < backtrace->depth && i < WASM_BACKTRACE_SIZE; i++) {
         const wasm_function *function = backtrace->frames[i].function;
         fprintf(stream, "  #%zu %s (function %u, offset 0x%x)\n", i, wasm_function_name(function).text,

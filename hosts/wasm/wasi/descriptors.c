@@ -237,6 +237,9 @@ int wasi_fd_filestat_set_times(const wasi_call *call)
 {
     struct timespec times[2];
     int error = wasi_read_times(call, 1, times);
+    const wasi_descriptor *descriptor = wasi_find(call->system, WASI_I32(0));
+    if (descriptor && descriptor->is_read_only)
+        return EROFS;
     return error ? error : wasi_status(futimens(host_fd(call), times));
 }
 
@@ -280,7 +283,7 @@ static int transfer(const wasi_call *call, bool writes, bool has_offset)
     do {
         done = has_offset ? (writes ? pwritev : preadv)(fd, buffers, count, (off_t)WASI_I64(3))
                           : (writes ? writev : readv)(fd, buffers, count);
-    } while (done < 0 && errno == EINTR);
+    } while (done < 0 && wasi_should_retry(call));
     return done < 0 ? errno : wasi_give(call, has_offset ? 4 : 3, (uint64_t)done, 4);
 }
 

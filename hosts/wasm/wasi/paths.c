@@ -31,6 +31,7 @@ static int locate(const wasi_call *call, int root, uint32_t rights, wasm_bytes p
     const wasi_descriptor *descriptor = wasi_find(call->system, WASI_I32(root));
     if (!descriptor || !descriptor->is_root)
         return descriptor ? ENOTDIR : EBADF;
+    place->is_read_only = descriptor->is_read_only;
     return descriptor->given_up & rights ? WASI_NOT_CAPABLE
                                          : wasi_find_place(descriptor->fd, path, lookup, place);
 }
@@ -78,10 +79,21 @@ static int check_slash(const wasi_place *place)
     return place->wants_folder ? read_status(place, &status) : 0;
 }
 
+/* What a read-only file system answers to making an entry. `mkdir -p` relies on it. */
+static int refuse_new_entry(const wasi_place *place)
+{
+    struct stat status;
+    char name[sizeof place->name];
+    memcpy(name, place->name, sizeof name);
+    name[strcspn(name, "/")] = '\0';
+    return fstatat(place->folder, name, &status, AT_SYMLINK_NOFOLLOW) ? EROFS : EEXIST;
+}
+
 static int make_folder(const wasi_call *call, const wasi_place *place)
 {
     (void)call;
-    return wasi_status(mkdirat(place->folder, place->name, 0777));
+    return place->is_read_only ? refuse_new_entry(place)
+                               : wasi_status(mkdirat(place->folder, place->name, 0777));
 }
 
 int wasi_path_create_directory(const wasi_call *call)
@@ -92,7 +104,7 @@ int wasi_path_create_directory(const wasi_call *call)
 static int remove_folder(const wasi_call *call, const wasi_place *place)
 {
     (void)call;
-    return wasi_status(unlinkat(place->folder, place->name, AT_REMOVEDIR));
+    return place->is_read_only ? EROFS : wasi_status(unlinkat(place->folder, place->name, AT_REMOVEDIR));
 }
 
 int wasi_path_remove_directory(const wasi_call *call)
@@ -103,7 +115,7 @@ int wasi_path_remove_directory(const wasi_call *call)
 static int remove_file(const wasi_call *call, const wasi_place *place)
 {
     (void)call;
-    return wasi_status(unlinkat(place->folder, place->name, 0));
+    return place->is_read_only ? EROFS : wasi_status(unlinkat(place->folder, place->name, 0));
 }
 
 int wasi_path_unlink_file(const wasi_call *call)
@@ -134,7 +146,7 @@ static int set_times(const wasi_call *call, const wasi_place *place)
     struct timespec times[2];
     int error = wasi_read_times(call, 4, times);
     if (!error)
-        error = check_slash(place);
+        error = place->is_read_only ? EROFS : check_slash(place);
     return error ? error : wasi_status(utimensat(place->folder, place->name, times, AT_SYMLINK_NOFOLLOW));
 }
 
@@ -153,11 +165,31 @@ static int open_flags(const wasi_call *call)
     return flags | (how & OPEN_EXCLUSIVE ? O_EXCL : 0) | (how & OPEN_TRUNCATE ? O_TRUNC : 0);
 }
 
+/* Opening in a read-only folder may only read what exists. */
+static int refuse_to_change(const wasi_place *place, int flags)
+{
+    struct stat status;
+    int error = read_status(place, &status);
+    if (error)
+        return error == ENOENT && flags & O_CREAT ? EROFS : error;
+    if (flags & O_CREAT && flags & O_EXCL)
+        return EEXIST;
+    if (S_ISLNK(status.st_mode) || S_ISDIR(status.st_mode))
+        return S_ISLNK(status.st_mode) ? ELOOP : EISDIR;
+    return flags & (O_ACCMODE | O_TRUNC) ? EROFS : 0;
+}
+
 static int open_file(const wasi_call *call, const wasi_place *place)
 {
     int flags = open_flags(call);
     if (flags & O_CREAT && (flags & O_DIRECTORY || place->wants_folder))
         return flags & O_DIRECTORY ? EINVAL : EISDIR;
+    if (place->is_read_only && flags & (O_ACCMODE | O_CREAT | O_TRUNC)) {
+        int error = refuse_to_change(place, flags);
+        if (error)
+            return error;
+        flags &= ~O_CREAT;
+    }
     int fd = openat(place->folder, place->name, flags | (place->wants_folder ? O_DIRECTORY : 0), 0666);
     if (fd < 0)
         return errno;
@@ -166,6 +198,7 @@ static int open_file(const wasi_call *call, const wasi_place *place)
     int number =
         wasi_add(call->system, (wasi_descriptor){.fd = fd,
                                                  .is_root = !fstat(fd, &status) && S_ISDIR(status.st_mode),
+                                                 .is_read_only = place->is_read_only,
                                                  .given_up = withheld,
                                                  .withheld = withheld});
     return number < 0 ? errno : wasi_give(call, 8, (uint32_t)number, 4);
@@ -214,6 +247,8 @@ static int make_symbolic_link(const wasi_call *call, const wasi_place *place)
     target[text.size] = '\0';
     if (*target == '/')
         return WASI_NOT_CAPABLE;
+    if (place->is_read_only)
+        return refuse_new_entry(place);
     return strlen(target) != text.size ? EINVAL : wasi_status(symlinkat(target, place->folder, place->name));
 }
 
@@ -225,7 +260,8 @@ int wasi_path_symlink(const wasi_call *call)
 
 static int make_hard_link(const wasi_place *from, const wasi_place *to)
 {
-    int error = check_slash(from);
+    /* A second name in a writable folder would make the file writable. */
+    int error = to->is_read_only ? refuse_new_entry(to) : from->is_read_only ? EXDEV : check_slash(from);
     return error ? error : wasi_status(linkat(from->folder, from->name, to->folder, to->name, 0));
 }
 
@@ -236,7 +272,9 @@ int wasi_path_link(const wasi_call *call)
 
 static int rename_file(const wasi_place *from, const wasi_place *to)
 {
-    return wasi_status(renameat(from->folder, from->name, to->folder, to->name));
+    return from->is_read_only || to->is_read_only
+               ? EROFS
+               : wasi_status(renameat(from->folder, from->name, to->folder, to->name));
 }
 
 int wasi_path_rename(const wasi_call *call)

@@ -19,6 +19,7 @@ typedef enum {
 typedef struct {
     int folder;
     bool owns_folder;
+    bool is_read_only; /* for the caller to set */
     bool wants_folder; /* the path ended with a slash */
     char name[NAME_MAX + 2];
 } wasi_place;

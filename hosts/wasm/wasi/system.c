@@ -38,11 +38,13 @@ void wasi_free(wasi_system *system)
     free(system);
 }
 
-bool wasi_grant_folder(wasi_system *system, const char *host_path, const char *guest_name)
+bool wasi_grant_folder(wasi_system *system, const char *host_path, const char *guest_name, bool is_read_only)
 {
     int fd = open(host_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return fd >= 0 &&
-           wasi_add(system, (wasi_descriptor){.fd = fd, .is_root = true, .guest_name = guest_name}) >= 0;
+    return fd >= 0 && wasi_add(system, (wasi_descriptor){.fd = fd,
+                                                         .is_root = true,
+                                                         .is_read_only = is_read_only,
+                                                         .guest_name = guest_name}) >= 0;
 }
 
 uint8_t *wasi_memory(const wasi_call *call, uint32_t address, uint64_t size)
@@ -219,6 +221,7 @@ static void dispatch(int (*answer)(const wasi_call *), uint32_t right, const was
     bool is_allowed = !descriptor || !(descriptor->given_up & right);
     slots->i32 = wasi_error_number(
         is_allowed ? answer(&(wasi_call){function->data, function->instance, slots}) : WASI_NOT_CAPABLE);
+    wasm_poll(function->instance->store);
 }
 
 #define X(name, parameters, right)                                      \

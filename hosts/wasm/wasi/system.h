@@ -20,6 +20,7 @@ typedef struct {
     int original_flags;          /* if it is shared */
     bool is_shared;              /* a standard stream, which is the process's */
     bool is_root;                /* a folder that paths may start from */
+    bool is_read_only;           /* it lies in a folder that was granted so */
     uint32_t given_up, withheld; /* rights that it lacks; and that what is opened from it will */
     const char *guest_name;      /* of a granted folder */
     WASM_ARRAY(uint8_t) listing; /* a folder's entries as fd_readdir gives them; a cookie is an offset here */
@@ -134,6 +135,12 @@ static inline struct timespec wasi_timespec(uint64_t nanoseconds)
     uint64_t seconds = nanoseconds / WASI_NANOSECONDS;
     return (struct timespec){(time_t)(seconds < LONG_MAX ? seconds : LONG_MAX),
                              (long)(nanoseconds % WASI_NANOSECONDS)};
+}
+
+/* Whether a call that a signal has cut short is to be made again. If not, the module traps when it ends. */
+static inline bool wasi_should_retry(const wasi_call *call)
+{
+    return errno == EINTR && !call->instance->store->is_interrupted;
 }
 
 uint16_t wasi_error_number(int host_error);

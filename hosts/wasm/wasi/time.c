@@ -59,14 +59,15 @@ static subscription subscribe(const wasi_call *call, const uint8_t *record, stru
 }
 
 /* Waits for a descriptor or for the delay to pass, and gives the time that went by. */
-static int wait_for(struct pollfd *watched, uint32_t count, uint64_t delay, uint64_t *elapsed)
+static int wait_for(const wasi_call *call, struct pollfd *watched, uint32_t count, uint64_t delay,
+                    uint64_t *elapsed)
 {
     uint64_t start, now;
     ask_clock(clock_gettime, 1, &start);
     for (*elapsed = 0;;) {
         struct timespec timeout = wasi_timespec(delay - *elapsed);
         int ready = ppoll(watched, count, &timeout, NULL);
-        if (ready < 0 && errno != EINTR)
+        if (ready < 0 && !wasi_should_retry(call))
             return errno;
         ask_clock(clock_gettime, 1, &now);
         *elapsed = now - start;
@@ -104,7 +105,7 @@ int wasi_poll_oneoff(const wasi_call *call)
         wanted[i] = subscribe(call, records + (size_t)i * SUBSCRIPTION_SIZE, &watched[i]);
         delay = wanted[i].delay < delay ? wanted[i].delay : delay;
     }
-    int error = wait_for(watched, count, delay, &elapsed);
+    int error = wait_for(call, watched, count, delay, &elapsed);
     for (uint32_t i = 0; i < count && !error; i++)
         if (watched[i].revents || wanted[i].delay <= elapsed)
             write_event(events + (size_t)fired++ * EVENT_SIZE, &wanted[i], &watched[i]);

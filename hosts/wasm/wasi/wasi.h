@@ -13,7 +13,7 @@ void wasi_free(wasi_system *system);
 
 /* Lets the module reach a folder, under `guest_name`, which must outlive the system. False, with errno, on
  * failure. */
-bool wasi_grant_folder(wasi_system *system, const char *host_path, const char *guest_name);
+bool wasi_grant_folder(wasi_system *system, const char *host_path, const char *guest_name, bool is_read_only);
 
 /* A wasm_resolver whose context is a wasi_system. */
 bool wasi_resolve(void *system, const wasm_import *import, wasm_external *external);

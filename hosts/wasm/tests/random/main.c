@@ -31,7 +31,7 @@ static void require(bool holds, const char *what)
 
 static wasm_instance *instantiate(const wasm_module *module, bool compiles)
 {
-    wasm_store *store = wasm_store_create();
+    wasm_store *store = wasm_store_create(WASM_NO_LIMITS);
     wasm_instance *instance;
     wasm_error error;
     require(store, "out of memory");
