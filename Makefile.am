@@ -18,14 +18,16 @@ CLEANFILES =
 EXTRA_DIST = LICENSE docs README.md m4/README
 
 # The core and every target: linked into the plugin, the tools and the C tests.
-libcore_la_SOURCES = support/float_sum.h
+libcore_la_SOURCES = core/compile.c core/compile.h support/float_sum.h
 libcore_la_LIBADD = $(FFI_LIBS) -lm
 
 include abi/local.am
 include core/ir/local.am
 include core/text/local.am
 include core/eval/local.am
+include core/builder/local.am
 include core/opt/local.am
+include core/target/local.am
 include core/lower/local.am
 include core/lower/split/local.am
 include core/lower/vector/local.am
@@ -33,6 +35,7 @@ include core/select/local.am
 include core/regalloc/local.am
 include core/encode/local.am
 include core/code/local.am
+include core/publish/local.am
 include targets/local.am
 include plugin/local.am
 include tools/local.am
@@ -43,3 +46,10 @@ include examples/local.am
 include hosts/lua/local.am
 include hosts/php/local.am
 include hosts/wasm/local.am
+
+# EXTRA_DIST names whole folders, in which a build inside the source leaves its products.
+dist-hook:
+	find "$(distdir)" -type d \( -name .deps -o -name .libs -o -name __pycache__ \) -prune -exec rm -rf {} +
+	find "$(distdir)" -type f \( -name '*.o' -o -name '*.l[oa]' -o -name '*.log' -o -name '*.trs' -o -name .dirstamp \) \
+		-exec rm -f {} +
+	cd "$(distdir)" && rm -f $(noinst_PROGRAMS) $(check_PROGRAMS) $(EXTRA_PROGRAMS) $(example_programs)

@@ -49,7 +49,8 @@ compiled_code compile_lowered(const ir_function *lowered, const compile_options 
     regalloc_run(function);
     if (options->verify)
         regalloc_check(function);
-    return encode_function(function, options);
+    return encode_function(function,
+                           &(encode_options){options->listing, options->exit_handler, options->exit_user});
 }
 
 compiled_code compile(ir_function *function, const compile_options *options)

@@ -3,8 +3,8 @@
 #ifndef CORE_COMPILE_H
 #define CORE_COMPILE_H
 
-#include "core/code/code.h"
-#include "core/code/target.h"
+#include "core/code/compiled.h"
+#include "core/target/target.h"
 
 typedef struct compile_options {
     const target *target;
@@ -22,22 +22,6 @@ typedef struct compile_options {
     void (*note)(void *user, const char *rule);
     void *user;
 } compile_options;
-
-/* The bytes from `offset` up to the next origin's come from this instruction of the lowered IR, or from none
- * (0) in the prologue, the exit routine and literal pools. */
-typedef struct code_origin {
-    uint32_t offset;
-    ir_ref instruction;
-} code_origin;
-
-/* All of it is in the function's arena. code_info_copy keeps the tables for longer. */
-typedef struct compiled_code {
-    const uint8_t *bytes; /* info->size of them: position independent, entered at the first */
-    const code_info *info;
-    const ir_function *lowered;
-    const code_origin *origins;
-    uint32_t origin_count;
-} compiled_code;
 
 /* Needs: verified SSA, analysed, for the target's pointer type.  Failure jumps to the arena's ARENA_TRY. */
 compiled_code compile(ir_function *function, const compile_options *options);

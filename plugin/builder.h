@@ -2,7 +2,7 @@
 #ifndef PLUGIN_BUILDER_H
 #define PLUGIN_BUILDER_H
 
-#include "core/ir/builder.h"
+#include "core/builder/builder.h"
 #include "plugin/code.h"
 
 /* After a failure these functions only return a constant, so no variable that setjmp may clobber is read. */

@@ -2,8 +2,8 @@
 #ifndef PLUGIN_ENGINE_H
 #define PLUGIN_ENGINE_H
 
-#include "core/code/code.h"
 #include "core/ir/arena.h"
+#include "core/publish/publish.h"
 #include "plugin/effort.h"
 #include "plugin/ledger.h"
 #include "plugin/list.h"

@@ -2,7 +2,7 @@
 #ifndef PLUGIN_SETTINGS_H
 #define PLUGIN_SETTINGS_H
 
-#include "core/code/target.h"
+#include "core/target/target.h"
 #include "graft.h"
 
 enum dump_stage { DUMP_TRACE = 1, DUMP_IR = 2, DUMP_OPT = 4, DUMP_LOWER = 8, DUMP_ASM = 16, DUMP_EXITS = 32 };

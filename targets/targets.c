@@ -1,5 +1,5 @@
 /* Every target. All are in every build, so any machine can print any target's code. */
-#include "core/code/target.h"
+#include "core/target/target.h"
 
 extern const target_family x86_64_family, aarch64_family, arm_family;
 

@@ -1,5 +1,5 @@
 /* Loads a program, takes it through the stages and prints them. run.c runs them. */
-#include "core/ir/builder.h"
+#include "core/builder/builder.h"
 #include "core/opt/opt.h"
 #include "core/text/disassemble.h"
 #include "core/text/print.h"

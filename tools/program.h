@@ -5,6 +5,7 @@
 
 #include "core/compile.h"
 #include "core/eval/eval.h"
+#include "core/publish/publish.h"
 #include "core/text/parse.h"
 
 /* The first three run on the evaluator. */

@@ -1,8 +1,10 @@
-/* Finished code: the tables that describe it, the protocol of its exits, and the memory that it runs from. */
+/* Finished code: the tables that describe it, and the protocol of its exits. */
 #ifndef CORE_CODE_CODE_H
 #define CORE_CODE_CODE_H
 
 #include "graft_ir.h"
+
+#define CODE_ALIGNMENT 64
 
 /* Tables. */
 
@@ -84,25 +86,5 @@ static inline const void *code_exit_stack(const code_info *info, const code_exit
 {
     return (const char *)state + info->exit_state_size;
 }
-
-/* Memory. Pages are private and never writable and executable at once, and no failure takes away code that is
- * already published. Each code_memory belongs to one thread at a time and shares nothing with any other. */
-
-#define CODE_ALIGNMENT 64
-
-typedef struct code_chunk code_chunk;
-
-/* Zero-initialise one and set its limit. */
-typedef struct code_memory {
-    size_t limit, used; /* bytes of live code, each piece rounded up to CODE_ALIGNMENT */
-    code_chunk *chunks;
-} code_memory;
-
-/* Copies code to where it can run. Fails with GRAFT_ERROR_LIMIT, _MEMORY or _SYSTEM. */
-graft_error code_publish(code_memory *memory, const uint8_t *bytes, size_t size, void **address);
-/* Takes what code_publish gave and was given. Cannot fail. */
-void code_release(code_memory *memory, void *address, size_t size);
-/* Releases all. */
-void code_memory_free(code_memory *memory);
 
 #endif

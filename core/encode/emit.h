@@ -4,7 +4,7 @@
 #ifndef CORE_ENCODE_EMIT_H
 #define CORE_ENCODE_EMIT_H
 
-#include "core/code/target.h"
+#include "core/target/target.h"
 
 /* Room for this many bytes is made before each call of a target's hook. One that needs more asks
  * emit_reserve. */

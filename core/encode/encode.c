@@ -142,7 +142,7 @@ static void encode_block(encoder *self, ir_block_id id, ir_block_id next)
     }
 }
 
-static void encode_exits(encoder *self, const compile_options *options)
+static void encode_exits(encoder *self, const encode_options *options)
 {
     self->as.e.is_hot = self->as.e.flags_are_live = false;
     for (uint32_t i = 0; i < self->exits.stubs.count; i++)
@@ -153,7 +153,7 @@ static void encode_exits(encoder *self, const compile_options *options)
         exits_emit_routine(&self->exits, options->exit_handler, options->exit_user);
 }
 
-compiled_code encode_function(machine_function *function, const compile_options *options)
+compiled_code encode_function(machine_function *function, const encode_options *options)
 {
     encoder self = {.function = function, .layout = layout_blocks(function), .is_listing = options->listing};
     assembler_init(&self.as, function);

@@ -2,8 +2,15 @@
 #ifndef CORE_ENCODE_ENCODE_H
 #define CORE_ENCODE_ENCODE_H
 
-#include "core/compile.h"
+#include "core/code/compiled.h"
+#include "core/target/target.h"
 
-compiled_code encode_function(machine_function *function, const compile_options *options);
+typedef struct encode_options {
+    bool listing;                    /* fills compiled_code.origins */
+    code_exit_handler *exit_handler; /* called by every exit, with exit_user */
+    void *exit_user;
+} encode_options;
+
+compiled_code encode_function(machine_function *function, const encode_options *options);
 
 #endif

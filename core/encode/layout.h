@@ -2,7 +2,7 @@
 #ifndef CORE_ENCODE_LAYOUT_H
 #define CORE_ENCODE_LAYOUT_H
 
-#include "core/code/machine.h"
+#include "core/target/machine.h"
 
 typedef struct layout {
     ir_block_id *blocks; /* the entry first; without those that do nothing but jump */

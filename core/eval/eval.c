@@ -376,7 +376,7 @@ static void step(evaluation *e)
         deliver(e, function->signature.result_count);
         return;
     default:
-        if (!ir_has(instruction->op, IR_FLOATS))
+        if (!ir_has(instruction->op, IR_UNPINNED))
             *result = compute(e, *instruction);
     }
     if (goes_on)

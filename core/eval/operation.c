@@ -3,8 +3,8 @@
 #include "core/eval/operation.h"
 
 #include "core/eval/lanes.h"
-#include "core/lower/vector/vector.h"
-#include "support/float_sum.h"
+#include "core/eval/vector.h"
+#include "graft_float.h"
 
 #include <math.h>
 

@@ -102,7 +102,7 @@ static void count_operands(const ir_function *function, ir_ref user, uint32_t *u
     uint32_t count;
     for (const ir_ref *used = ir_operand_run(function, instruction, &count); count--; used++)
         if (!uses[*used]++ && (ir_ops[ir_at(function, *used)->op].operands & IR_LIST_A) &&
-            ir_has(ir_at(function, *used)->op, IR_FLOATS))
+            ir_has(ir_at(function, *used)->op, IR_UNPINNED))
             count_operands(function, *used, uses);
     if (ir_ops[instruction->op].form == IR_FORM_CALL && instruction->b)
         uses[instruction->b]++;

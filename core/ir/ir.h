@@ -1,6 +1,6 @@
 /* The IR: linear SSA in flat arrays, with blocks that take parameters.
  *
- * A block is a run of instructions, ending in its terminator. Instructions that FLOAT (constants, parameters,
+ * A block is a run of instructions, ending in its terminator. UNPINNED instructions (constants, parameters,
  * snapshots, stack slots) sit anywhere in the array and belong to no run; IR_EACH skips them.
  * Only JUMP passes values. A block that BRANCH or SWITCH goes to has no parameters and no other predecessor,
  * so no edge is critical. The entry block has no predecessor. */
@@ -64,7 +64,7 @@ enum ir_property {
     IR_PURE = 1,
     IR_COMMUTES = 2,
     IR_PARTIAL = 4,
-    IR_FLOATS = 8,
+    IR_UNPINNED = 8,
     IR_EFFECT = 16,
     IR_ENDS = 32
 };
@@ -303,7 +303,7 @@ bool ir_has_effect(const ir_function *function, const ir_instruction *instructio
 #define IR_EACH(function, block, ref)                                                                   \
     for (ir_ref ref = ir_block_at(function, block)->first; (ref) <= ir_block_at(function, block)->last; \
          (ref)++)                                                                                       \
-        if (!ir_has(ir_at(function, ref)->op, IR_FLOATS))
+        if (!ir_has(ir_at(function, ref)->op, IR_UNPINNED))
 
 /* The values that an instruction uses (a snapshot counts as one), by index. */
 static inline uint32_t ir_operand_count(const ir_function *function, const ir_instruction *instruction)

@@ -2,8 +2,8 @@
 #ifndef CORE_LOWER_EXPAND_H
 #define CORE_LOWER_EXPAND_H
 
-#include "core/code/target.h"
-#include "core/ir/builder.h"
+#include "core/builder/builder.h"
+#include "core/target/target.h"
 
 typedef struct expander {
     const target *target;

@@ -1,7 +1,7 @@
 /* Finds the illegal operations. What they expand to is legalised in turn. */
 #include "core/lower/legalise.h"
 
-#include "core/ir/rewrite.h"
+#include "core/builder/rewrite.h"
 #include "core/lower/expand.h"
 
 enum need { NEVER_ASKED, WIDE_ONLY, OPTIONAL };

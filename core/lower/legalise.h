@@ -9,7 +9,7 @@
 #ifndef CORE_LOWER_LEGALISE_H
 #define CORE_LOWER_LEGALISE_H
 
-#include "core/code/target.h"
+#include "core/target/target.h"
 
 /* Needs: analysed SSA without saturating integer operations that the target lacks.
  * Leaves: only legal scalar operations, and constant shift counts only from 1 to below the lane's width; the

@@ -1,7 +1,7 @@
 /* guard(p & q) becomes two guards, and guard(p | q) a guard on q that p skips. Guards almost never fail, so
  * the jumps cost less than making both truth values would. */
 #include "core/opt/conditions.h"
-#include "core/opt/range.h"
+#include "core/builder/range.h"
 
 enum { MAX_DEPTH = 3, FIRST_SUFFICES = 800 };
 

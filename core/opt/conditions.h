@@ -2,7 +2,7 @@
 #ifndef CORE_OPT_CONDITIONS_H
 #define CORE_OPT_CONDITIONS_H
 
-#include "core/ir/rewrite.h"
+#include "core/builder/rewrite.h"
 
 /* For ir_pass.visit. */
 bool conditions_split_guard(ir_rewriter *rewriter, ir_ref old, ir_ref *result);

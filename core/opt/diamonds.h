@@ -2,7 +2,7 @@
 #ifndef CORE_OPT_DIAMONDS_H
 #define CORE_OPT_DIAMONDS_H
 
-#include "core/ir/rewrite.h"
+#include "core/builder/rewrite.h"
 
 /* For ir_pass.visit_branch. */
 bool diamonds_flatten(ir_rewriter *rewriter, ir_block_id old);

@@ -4,7 +4,7 @@
  * numbering finds in that copy whatever the loop would compute again. Other loops hoist their pure
  * operations. Needs: a cleaned function. */
 #include "core/opt/loops.h"
-#include "core/opt/memory.h"
+#include "core/builder/forwarding.h"
 
 enum { MAX_PEELED_LOOP = 1200, MAX_PEELED_TOTAL = 4000, MAX_COST_PER_GAIN = 40, MAX_HOISTED = 6 };
 
@@ -60,7 +60,7 @@ static bool runs_every_iteration(const ir_function *function, ir_block_id block,
     return true;
 }
 
-static bool has_steady_operands(const survey *s, ir_instruction *instruction)
+static bool has_invariant_operands(const survey *s, ir_instruction *instruction)
 {
     for (uint32_t i = 0, count = ir_operand_count(s->function, instruction); i < count; i++)
         if (s->varies[*ir_operand(s->function, instruction, i)])
@@ -99,7 +99,7 @@ static bool is_repeatable(const ir_function *function, const ir_instruction *ins
 static void survey_loop(survey *s, ir_block_id header)
 {
     const ir_function *function = s->function;
-    graft_aliases written = memory_written_in_loop(function, header);
+    graft_aliases written = forwarding_written_in_loop(function, header);
     set_all_varying(s, header, true);
     for (uint32_t i = 0; i < ir_block_at(function, header)->loop_size; i++) {
         ir_block_id block = block_of_loop(function, header, i);
@@ -110,7 +110,7 @@ static void survey_loop(survey *s, ir_block_id header)
             s->has_guards |= is_speculation(function, instruction);
             s->has_calls |= instruction->op == IR_CALL && !ir_block_at(function, block)->is_cold;
             if (always_runs && is_repeatable(function, instruction, written) &&
-                has_steady_operands(s, instruction)) {
+                has_invariant_operands(s, instruction)) {
                 s->varies[ref] = false;
                 s->gain++;
             }
@@ -140,7 +140,7 @@ static void choose_hoisted(survey *s, ir_block_id header, loop_plan *plan)
         IR_EACH (function, block, ref) {
             ir_instruction *instruction = ir_at(function, ref);
             if (chosen == MAX_HOISTED || !is_worth_hoisting(instruction) ||
-                !has_steady_operands(s, instruction))
+                !has_invariant_operands(s, instruction))
                 continue;
             if (!plan->is_hoisted)
                 plan->is_hoisted = ARENA_NEW(function->arena, bool, function->count);

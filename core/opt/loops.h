@@ -2,7 +2,7 @@
 #ifndef CORE_OPT_LOOPS_H
 #define CORE_OPT_LOOPS_H
 
-#include "core/ir/rewrite.h"
+#include "core/builder/rewrite.h"
 
 typedef struct loop_plan {
     bool *peeled;     /* by block, for ir_pass.peeled; NULL if no loop is */

@@ -42,7 +42,7 @@ bool *sink_choose(const ir_function *function)
         ir_block_id block = function->order.items[i];
         for (ir_ref ref = ir_block_at(function, block)->last; ref >= ir_block_at(function, block)->first;
              ref--) {
-            if (ir_has(ir_at(function, ref)->op, IR_FLOATS))
+            if (ir_has(ir_at(function, ref)->op, IR_UNPINNED))
                 continue;
             is_sunk[ref] = is_worth_sinking(function, ir_at(function, ref), block, used_in[ref]) &&
                            received[used_in[ref]] < MOST_PER_BLOCK;

@@ -1,6 +1,6 @@
 /* Makes guards fail although they hold, to test exits. Runs after the optimiser, so the code under test is
  * the code that users run. */
-#include "core/ir/rewrite.h"
+#include "core/builder/rewrite.h"
 #include "core/opt/opt.h"
 
 static bool force_exit(ir_rewriter *rewriter, ir_ref old, ir_ref *result)

@@ -10,7 +10,7 @@
 #ifndef CORE_REGALLOC_REGALLOC_H
 #define CORE_REGALLOC_REGALLOC_H
 
-#include "core/code/target.h"
+#include "core/target/target.h"
 
 /* Needs: selected instructions.  Leaves: a register in each operand, the moves between instructions, the
  * slots of spilled values, and the function's `saved` and `local_size`. */

@@ -2,7 +2,7 @@
 #ifndef CORE_SELECT_CONVENTION_H
 #define CORE_SELECT_CONVENTION_H
 
-#include "core/code/target.h"
+#include "core/target/target.h"
 
 typedef struct placement {
     target_place *places; /* one for each part */

@@ -72,8 +72,8 @@ select_address select_address_of(selector *s, ir_ref pointer, int32_t offset, se
 
     ir_ref base = sum->a, index = sum->b;
     bool is_plain = !scale_of(s, index, modes.shifts);
-    if (is_plain && (scale_of(s, base, modes.shifts) || ir_has(select_at(s, index)->op, IR_FLOATS) >
-                                                            ir_has(select_at(s, base)->op, IR_FLOATS))) {
+    if (is_plain && (scale_of(s, base, modes.shifts) || ir_has(select_at(s, index)->op, IR_UNPINNED) >
+                                                            ir_has(select_at(s, base)->op, IR_UNPINNED))) {
         base = sum->b;
         index = sum->a;
     }

@@ -253,7 +253,7 @@ static void select_block(selection *self, ir_block_id id)
     block->end = self->instructions.count;
     for (ir_ref ref = source->last; ref >= source->first; ref--) {
         const ir_instruction *instruction = select_at(s, ref);
-        if (ir_has(instruction->op, IR_FLOATS) || self->marks[ref] == MARK_FOLDED ||
+        if (ir_has(instruction->op, IR_UNPINNED) || self->marks[ref] == MARK_FOLDED ||
             self->marks[ref] & MARK_DEFINED ||
             (!self->marks[ref] && (ir_has(instruction->op, IR_PURE) || !ir_has_effect(s->ir, instruction))))
             continue;

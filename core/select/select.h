@@ -6,7 +6,7 @@
 #ifndef CORE_SELECT_SELECT_H
 #define CORE_SELECT_SELECT_H
 
-#include "core/code/target.h"
+#include "core/target/target.h"
 
 struct selector {
     const ir_function *ir;

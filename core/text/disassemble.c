@@ -56,7 +56,7 @@ static size_t print_one(FILE *out, const capstone *library, const text_listing *
 static void print_origin(FILE *out, const text_listing *listing, ir_ref origin)
 {
     const ir_function *lowered = listing->code->lowered;
-    if (!origin || ir_has(ir_at(lowered, origin)->op, IR_FLOATS))
+    if (!origin || ir_has(ir_at(lowered, origin)->op, IR_UNPINNED))
         return;
     if (listing->print_position)
         listing->print_position(listing->user, out, lowered->positions[origin]);

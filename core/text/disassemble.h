@@ -2,7 +2,7 @@
 #ifndef CORE_TEXT_DISASSEMBLE_H
 #define CORE_TEXT_DISASSEMBLE_H
 
-#include "core/compile.h"
+#include "core/code/compiled.h"
 
 #include <stdio.h>
 

@@ -343,7 +343,7 @@ static ir_instruction read_opcode(parser *p)
             break;
     }
     if (op == 256 || op == IR_RESULT || op == IR_VARIABLE ||
-        (ir_has(op, IR_FLOATS) && op != IR_CONST && op != IR_STACK_SLOT))
+        (ir_has(op, IR_UNPINNED) && op != IR_CONST && op != IR_STACK_SLOT))
         text_fail(p->reader, word, "there is no instruction '%.40s'", word->text);
     unsigned form = ir_ops[op].form;
     ir_type type = word->text[length] ? text_type_named(p->reader, word->text + length + 1) : GRAFT_VOID;

@@ -29,7 +29,7 @@ void timing_add_code(graft_code *code, const compiled_code *compiled)
     lines[0].line = report_line_named(code->region ? strchr(code->name, ':') + 1 : code->name);
     for (uint32_t i = 0; code->region && i < compiled->origin_count; i++) {
         ir_ref origin = compiled->origins[i].instruction;
-        if (ir_has(ir_at(compiled->lowered, origin)->op, IR_FLOATS) ||
+        if (ir_has(ir_at(compiled->lowered, origin)->op, IR_UNPINNED) ||
             compiled->lowered->positions[origin] == position)
             continue;
         position = compiled->lowered->positions[origin];

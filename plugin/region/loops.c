@@ -9,7 +9,7 @@ typedef struct slot_memo {
     uint8_t guessed_type; /* to check for on entry; GRAFT_ANY for none */
     uint8_t back_type;    /* covers all that back edges have brought, if has_back_type */
     bool has_back_type;
-    bool is_steady; /* no back edge has changed it, so it needs no parameter */
+    bool is_invariant; /* no back edge has changed it, so it needs no parameter */
     bool wants_payload, wants_tag, is_changed;
     bool loses_mark, loses_stored_type;
 } slot_memo;
@@ -18,7 +18,7 @@ struct loop_memo {
     loop_memo *next;
     uint64_t name;
     uint32_t keys[WORDS];
-    bool is_steady_word[WORDS];
+    bool is_invariant_word[WORDS];
     bool is_informed; /* a back edge has arrived */
     ARENA_ARRAY(slot_memo) slots;
 };
@@ -64,7 +64,7 @@ static slot_state plan_slot(walker *w, uint32_t slot, const slot_memo *memo, boo
         slot_settle(w, slot);
     if (is_informed && !memo->is_changed && !slot_at(w, slot)->mark)
         slot_write(w, slot);
-    if (memo->is_steady) {
+    if (memo->is_invariant) {
         if (memo->wants_payload)
             slot_payload(w, slot);
         if (memo->wants_tag)
@@ -73,7 +73,7 @@ static slot_state plan_slot(walker *w, uint32_t slot, const slot_memo *memo, boo
     slot_state state = *slot_at(w, slot);
     if (memo->loses_stored_type)
         state.stored_type = GRAFT_ANY;
-    if (memo->is_steady)
+    if (memo->is_invariant)
         return state;
 
     if (memo->has_back_type) {
@@ -123,7 +123,7 @@ void loop_open(walker *w, uint32_t end)
     state->slots = slots;
     state->age = 0;
     for (uint32_t i = 0; i < walker_word_count(w); i++)
-        loop.header.passes_word[i] = state->values[i] && !memo->is_steady_word[i];
+        loop.header.passes_word[i] = state->values[i] && !memo->is_invariant_word[i];
     join_open(w, &loop.header, true);
     join_enter(w, &loop.header);
     ARENA_PUSH(arena, w->loops, loop);
@@ -151,7 +151,7 @@ static void learn_habits(walker *w, const open_loop *loop, uint32_t slot, bool i
     if (!is_live)
         return;
     bool was_looked_at = loop->sources[slot] & TYPE_FOUND;
-    memo->is_steady = back.identity == header.identity;
+    memo->is_invariant = back.identity == header.identity;
     memo->guessed_type = was_looked_at ? loop->given_types[slot] : GRAFT_ANY;
     memo->wants_payload = back.payload || (was_looked_at && !back.type);
     memo->wants_tag = back.tag;
@@ -165,11 +165,11 @@ static bool correct(walker *w, const open_loop *loop, uint32_t slot)
     slot_state header = slot_peek(loop->header.state, slot), back = slot_peek(w->path, slot);
     crossing plan = loop->header.crossings.items[slot];
     bool is_same = back.identity == header.identity, is_wrong = false;
-    if (!is_same &&
-        (memo->is_steady || (header.payload && !plan.passes_payload) || (header.tag && !plan.passes_tag))) {
+    if (!is_same && (memo->is_invariant || (header.payload && !plan.passes_payload) ||
+                     (header.tag && !plan.passes_tag))) {
         is_wrong = (header.payload && !plan.passes_payload) || (header.tag && !plan.passes_tag);
-        w->should_repeat |= memo->is_steady;
-        memo->is_steady = false;
+        w->should_repeat |= memo->is_invariant;
+        memo->is_invariant = false;
         memo->is_changed |= back.is_changed;
     }
     if (!is_same && slot_common_type(w, header.type, back.type) != header.type) {
@@ -193,7 +193,7 @@ static bool correct_words(walker *w, const open_loop *loop, bool is_first)
     for (uint32_t i = 0; i < walker_word_count(w); i++) {
         ir_ref header = loop->header.state->values[i];
         bool is_same = w->path->values[i] == header;
-        loop->memo->is_steady_word[i] = is_same && (is_first || loop->memo->is_steady_word[i]);
+        loop->memo->is_invariant_word[i] = is_same && (is_first || loop->memo->is_invariant_word[i]);
         is_wrong |= header && !is_same && !loop->header.passes_word[i];
     }
     return is_wrong;

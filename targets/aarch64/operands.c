@@ -54,7 +54,7 @@ static ir_type extension_source(const selector *s, ir_ref ref)
 {
     const ir_instruction *instruction = select_at(s, ref);
     int64_t mask;
-    if (!select_is_local(s, ref) || ir_has(instruction->op, IR_FLOATS))
+    if (!select_is_local(s, ref) || ir_has(instruction->op, IR_UNPINNED))
         return GRAFT_VOID;
     if (instruction->op == IR_AND && s->uses[ref] == 1 && select_is_integer(s, instruction->b, &mask))
         return mask == UINT8_MAX    ? GRAFT_I8

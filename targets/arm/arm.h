@@ -4,8 +4,8 @@
 #ifndef TARGETS_ARM_ARM_H
 #define TARGETS_ARM_ARM_H
 
-#include "core/code/target.h"
 #include "core/lower/vector/vector.h"
+#include "core/target/target.h"
 #include "targets/arm/encoding.h"
 
 enum arm_feature {

@@ -2,7 +2,7 @@
 #ifndef TARGETS_ARM_ENCODING_H
 #define TARGETS_ARM_ENCODING_H
 
-#include "core/code/machine.h"
+#include "core/target/machine.h"
 
 /* Float register n is d(n). An f32 lives in its low half, and a vector in an even one and its neighbour. */
 enum arm_register { ARM_IP = 12, ARM_SP, ARM_LR, ARM_PC, ARM_D0 = FIRST_FLOAT_REGISTER };

@@ -100,7 +100,7 @@ ir_ref arm_neighbour(const selector *s, ir_ref ref, int direction)
 {
     do
         ref += (ir_ref)direction;
-    while (select_is_local(s, ref) && ir_has(select_at(s, ref)->op, IR_FLOATS));
+    while (select_is_local(s, ref) && ir_has(select_at(s, ref)->op, IR_UNPINNED));
     return select_is_local(s, ref) ? ref : 0;
 }
 

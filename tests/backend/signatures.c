@@ -2,8 +2,9 @@
  * libffi calls a compiled function, which passes its parameters on, shuffled, to a closure of libffi's. It
  * returns that result, or with a guard that fails after the call, has the exit's handler return it. It does
  * without Criterion so that it runs on every architecture. */
+#include "core/builder/builder.h"
 #include "core/compile.h"
-#include "core/ir/builder.h"
+#include "core/publish/publish.h"
 #include "tests/random/dice.h"
 
 #include <ffi.h>

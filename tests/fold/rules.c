@@ -3,10 +3,10 @@
  * values. The first shape to make a rule fire at a type is then swept: with every value of each 8-bit
  * constant and variable, and with the edge values of other types. A rule that nothing makes fire fails the
  * test; give it a pattern here. */
+#include "core/builder/fold.h"
+#include "core/builder/range.h"
 #include "core/eval/lanes.h"
 #include "core/eval/operation.h"
-#include "core/opt/fold.h"
-#include "core/opt/range.h"
 #include "core/text/print.h"
 #include "core/text/syntax.h"
 #include "tests/random/dice.h"
@@ -188,7 +188,7 @@ static const column *evaluate(evaluation *e, ir_ref ref)
     if (!ref || e->is_known[ref])
         return result;
     e->is_known[ref] = true;
-    if (ir_has(instruction.op, IR_FLOATS)) {
+    if (ir_has(instruction.op, IR_UNPINNED)) {
         const uint64_t *input = NULL, constant = instruction.op == IR_CONST
                                                      ? ir_constant_bits(e->function, ref).halves[0]
                                                      : 0;
@@ -225,7 +225,7 @@ static const column *evaluate(evaluation *e, ir_ref ref)
 static void report(const shape *shape, ir_function *function, ir_ref plain, ir_ref folded, unsigned row)
 {
     for (ir_ref ref = 1; ref < function->count; ref++) {
-        if (ir_has(ir_at(function, ref)->op, IR_FLOATS))
+        if (ir_has(ir_at(function, ref)->op, IR_UNPINNED))
             continue;
         text_print_instruction(stderr, function, ref);
         (void)fputs("\n", stderr);

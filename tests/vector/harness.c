@@ -2,6 +2,7 @@
  * Usage: vector-test [EFFORT]. With an effort of 0 it is brief enough for an emulator, and asks for
  * no rule. */
 #include "tests/vector/harness.h"
+#include "core/publish/publish.h"
 
 #include "core/compile.h"
 #include "core/eval/eval.h"

@@ -6,7 +6,7 @@
 #ifndef TESTS_VECTOR_HARNESS_H
 #define TESTS_VECTOR_HARNESS_H
 
-#include "core/ir/builder.h"
+#include "core/builder/builder.h"
 #include "core/lower/vector/values.h"
 
 typedef struct subject {

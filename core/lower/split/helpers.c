@@ -2,7 +2,7 @@
  * run-time library's routines. Comparisons and conversions to integers work on the bits, which is several
  * times shorter than those routines. */
 #include "core/lower/split/splitter.h"
-#include "support/float_sum.h"
+#include "graft_float.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef CORE_LOWER_SPLIT_SPLITTER_H
 #define CORE_LOWER_SPLIT_SPLITTER_H
 
-#include "core/ir/rewrite.h"
+#include "core/builder/rewrite.h"
 #include "core/lower/split/split.h"
 
 typedef struct splitter {

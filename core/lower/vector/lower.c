@@ -1,8 +1,8 @@
 /* Drives vector lowering, in two passes over the functions that need them.
  * The first combines: it applies algebra and finds idioms, while operations are still as the host wrote them.
  * The second makes each operation legal: as it is, by the first rule that applies, or lane by lane. */
+#include "core/builder/rewrite.h"
 #include "core/eval/operation.h"
-#include "core/ir/rewrite.h"
 #include "core/lower/vector/rules.h"
 #include "core/lower/vector/shuffle.h"
 

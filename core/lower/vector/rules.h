@@ -5,7 +5,7 @@
 #ifndef CORE_LOWER_VECTOR_RULES_H
 #define CORE_LOWER_VECTOR_RULES_H
 
-#include "core/ir/builder.h"
+#include "core/builder/builder.h"
 #include "core/lower/vector/values.h"
 
 typedef struct operation {

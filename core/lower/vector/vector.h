@@ -54,11 +54,11 @@ typedef struct vector_target {
      * `operand` is the first operand's type (for SELECT, the result's).
      *
      * Asked of scalars: the saturating operations, UAVERAGE, and whether SMIN, SMAX, UMIN and UMAX are cheap.
-     * Asked of vectors: every pure operation, those of ops.def included, except these, which a vector unit
-     * must have for every type: constants, LOAD, STORE, BITCAST, AND, OR and XOR.
-     * EXTRACT_LANE and INSERT_LANE arrive with a constant index that is in bounds. Those two and SPLAT may be
-     * refused for 64-bit lanes, which then go in 32-bit halves. A constant shift count is in 1 to width - 1;
-     * any other is the target's to mask. */
+     * Asked of vectors: every pure operation, those of core/ir/ops.def included, except these, which a vector
+     * unit must have for every type: constants, LOAD, STORE, BITCAST, AND, OR and XOR. EXTRACT_LANE and
+     * INSERT_LANE arrive with a constant index that is in bounds. Those two and SPLAT may be refused for
+     * 64-bit lanes, which then go in 32-bit halves. A constant shift count is in 1 to width - 1; any other is
+     * the target's to mask. */
     bool (*is_legal)(uint32_t features, ir_op op, ir_type result, ir_type operand);
     /* The sum of a step's shuffle_prices, or SHUFFLE_UNSUPPORTED. */
     unsigned (*shuffle_cost)(uint32_t features, const shuffle_step *step);
@@ -77,9 +77,5 @@ ir_ref vector_uncast(const ir_function *function, ir_ref value);
 /* Whether a vector is a constant whose lanes, seen as those of `type`, are equal; if so, gives the bits. */
 bool vector_is_splat(const ir_function *function, ir_ref value, ir_type type, uint64_t *lane);
 bool vector_is_zero(const ir_function *function, ir_ref value);
-
-/* For the evaluator: computes an instruction whose opcode is in this folder's ops.def. */
-void vector_evaluate(const ir_instruction *instruction, ir_type operand_type, const graft_bits operands[3],
-                     graft_bits *result);
 
 #endif

@@ -1,11 +1,11 @@
-/* What a builder knows while it works. Shared by the builder's own files and the rules in core/opt.
+/* What a builder knows while it works. Shared by the files of this folder.
  *
  * All knowledge is scoped by dominance. The graph is not complete yet, so the builder keeps a tree of its
  * own, in which a block's ancestors are some of its true dominators. */
-#ifndef CORE_IR_BUILDER_STATE_H
-#define CORE_IR_BUILDER_STATE_H
+#ifndef CORE_BUILDER_BUILDER_STATE_H
+#define CORE_BUILDER_BUILDER_STATE_H
 
-#include "core/ir/builder.h"
+#include "core/builder/builder.h"
 
 /* The signed values that an integer may have. */
 typedef struct ir_range {
@@ -113,7 +113,7 @@ builder_entry *builder_entry_for(ir_builder *b, ir_instruction instruction);
 ir_ref builder_recall(ir_builder *b, ir_instruction key);
 ir_ref builder_usable_value(const ir_builder *b, const builder_entry *entry);
 void builder_remember(ir_builder *b, ir_instruction key, ir_ref value);
-/* A floating instruction whose `a` is a list of these words, shared with an equal one. */
+/* An unpinned instruction whose `a` is a list of these words, shared with an equal one. */
 ir_ref builder_intern_list(ir_builder *b, ir_instruction instruction, const uint32_t *words, uint32_t count);
 
 /* variables.c */

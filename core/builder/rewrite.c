@@ -1,9 +1,9 @@
 /* Replays a function's blocks in order. A block with one predecessor is merged into it, a branch whose
  * outcome is known is dropped, and a loop to be peeled is simply replayed twice. */
-#include "core/ir/rewrite.h"
-#include "core/ir/builder_state.h"
-#include "core/opt/memory.h"
-#include "core/opt/range.h"
+#include "core/builder/rewrite.h"
+#include "core/builder/builder_state.h"
+#include "core/builder/forwarding.h"
+#include "core/builder/range.h"
 
 /* A value that a peeled loop defines, in each copy, and later code uses. */
 typedef struct escape {
@@ -241,7 +241,7 @@ ir_ref ir_copy(ir_rewriter *rewriter, ir_ref old)
     ir_ref value = 0;
     switch (instruction->op) {
     case IR_CALL: copy_call(r, old); return 0;
-    case IR_STORE: memory_store(b, ir_mapped_instruction(rewriter, old)); return 0;
+    case IR_STORE: forwarding_store(b, ir_mapped_instruction(rewriter, old)); return 0;
     case IR_GUARD: {
         /* Most guards of a peeled loop are known to hold, and their snapshots need not be made. */
         ir_ref condition = ir_mapped(rewriter, instruction->a);
@@ -249,7 +249,7 @@ ir_ref ir_copy(ir_rewriter *rewriter, ir_ref old)
             ir_guard(b, condition, ir_mapped(rewriter, instruction->b), instruction->aux);
         return 0;
     }
-    case IR_LOAD: value = memory_load(b, ir_mapped_instruction(rewriter, old)); break;
+    case IR_LOAD: value = forwarding_load(b, ir_mapped_instruction(rewriter, old)); break;
     default: value = ir_emit(b, ir_mapped_instruction(rewriter, old));
     }
     return r->values[old] = value;
@@ -400,7 +400,7 @@ static ir_block_id copy_block(replay *r, ir_block_id old)
     ir_ref last = ir_block_at(from, old)->last;
     for (ir_ref ref = ir_block_at(from, old)->first; ref < last; ref++) {
         const ir_instruction *instruction = ir_at(from, ref);
-        if (ir_has(instruction->op, IR_FLOATS) || instruction->op == IR_RESULT)
+        if (ir_has(instruction->op, IR_UNPINNED) || instruction->op == IR_RESULT)
             continue;
         if (r->pass->deferred && r->pass->deferred[ref]) {
             r->values[ref] = 0;
@@ -463,7 +463,8 @@ static void begin_block(replay *r, ir_block_id old, bool is_peeled_copy)
         builder_begin_loop(b, block, r->ends[ir_block_at(from, old)->dominator], GRAFT_ALIAS_ALL);
     else
         builder_begin_loop(b, block, 0,
-                           b->flags & IR_BUILD_MEMORY ? memory_written_in_loop(from, old) : GRAFT_ALIAS_ALL);
+                           b->flags & IR_BUILD_MEMORY ? forwarding_written_in_loop(from, old)
+                                                      : GRAFT_ALIAS_ALL);
     define_parameters(r, old, ir_list_items(b->function, ir_block_at(b->function, block)->parameters));
 }
 

@@ -3,7 +3,7 @@
  * the intervals of what it compares, for the code that it dominates, and enters its outcome in the value
  * table. One forward pass is enough for masks, remainders, tags and loop counters tested against a limit;
  * nothing is inferred round a back edge. */
-#include "core/opt/range.h"
+#include "core/builder/range.h"
 
 enum { MAX_BOUNDS_SEARCHED = 8 };
 

@@ -1,7 +1,7 @@
 /* The fold rules for scalars, and the two tables that say which opcode tries which, in order.
  * A rule returns 0 when it does not apply. Float rules are exact: they keep -0, and reorder nothing. */
-#include "core/opt/fold.h"
-#include "core/opt/range.h"
+#include "core/builder/fold.h"
+#include "core/builder/range.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
-/* The meaning of the opcodes in ops.def, so that the evaluator can run lowered code. */
-#include "core/lower/vector/values.h"
+#include "core/eval/vector.h"
+#include "core/eval/lanes.h"
 
 #include <math.h>
 
@@ -11,7 +11,7 @@ typedef struct lanes {
 
 static uint64_t unsigned_lane(lanes in, unsigned operand, unsigned index)
 {
-    return vector_lane(&in.operands[operand], in.type, index);
+    return eval_lane(&in.operands[operand], in.type, index);
 }
 
 static int64_t signed_lane(lanes in, unsigned operand, unsigned index)
@@ -39,7 +39,7 @@ static int64_t dot_bytes(lanes in, unsigned index)
 
 static int32_t float_to_sint(lanes in, unsigned index)
 {
-    if (index >= vector_lane_count(in.type))
+    if (index >= ir_types[in.type].lanes)
         return 0;
     graft_bits lane = {.halves = {unsigned_lane(in, 0, index)}};
     double whole = trunc(in.type == GRAFT_F32X4 ? lane.f32 : lane.f64);
@@ -48,7 +48,7 @@ static int32_t float_to_sint(lanes in, unsigned index)
 
 static uint64_t result_lane(ir_op op, lanes in, unsigned i)
 {
-    unsigned half = vector_lane_count(in.type) / 2;
+    unsigned half = ir_types[in.type].lanes / 2;
     switch (op) {
     case IR_AND_NOT: return unsigned_lane(in, 0, i) & ~unsigned_lane(in, 1, i);
     case IR_SIGN_SELECT: return unsigned_lane(in, signed_lane(in, 0, i) < 0 ? 1 : 2, i);
@@ -72,8 +72,8 @@ void vector_evaluate(const ir_instruction *instruction, ir_type operand_type, co
 {
     ir_type type = (ir_type)instruction->type;
     graft_bits bits = {0};
-    for (unsigned i = 0; i < vector_lane_count(type); i++)
-        vector_set_lane(&bits, type, i,
-                        result_lane((ir_op)instruction->op, (lanes){operand_type, operands}, i));
+    for (unsigned i = 0; i < ir_types[type].lanes; i++)
+        eval_set_lane(&bits, type, i,
+                      result_lane((ir_op)instruction->op, (lanes){operand_type, operands}, i));
     *result = bits;
 }

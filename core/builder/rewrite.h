@@ -1,10 +1,10 @@
 /* Replays a function through a new builder, letting a pass replace instructions as they go by.
  * Every pass that adds instructions works this way, and so gets folding, CSE and block merging with it.
  * Needs: ir_analyse.  Leaves: a new function in the same arena, analysed and cleaned. */
-#ifndef CORE_IR_REWRITE_H
-#define CORE_IR_REWRITE_H
+#ifndef CORE_BUILDER_REWRITE_H
+#define CORE_BUILDER_REWRITE_H
 
-#include "core/ir/builder.h"
+#include "core/builder/builder.h"
 
 #define IR_MAX_PARTS 16
 
@@ -13,7 +13,7 @@ typedef struct ir_rewriter ir_rewriter;
 typedef struct ir_pass {
     unsigned build_flags;
     void *user;
-    /* Optional. Called for each instruction that does not float, bar RESULTs and terminators. Either emits a
+    /* Optional. Called for each pinned instruction, bar RESULTs and terminators. Either emits a
      * replacement, stores its value (if any) in *result and returns true, or returns false to have it copied.
      * It may add blocks, as long as it leaves one open. */
     bool (*visit)(ir_rewriter *rewriter, ir_ref old, ir_ref *result);
@@ -44,7 +44,7 @@ struct ir_rewriter {
 
 ir_function *ir_rewrite(const ir_function *from, const ir_pass *pass);
 
-/* The new value of an old one that has been visited, or that floats. */
+/* The new value of an old one that has been visited, or that is unpinned. */
 ir_ref ir_mapped(ir_rewriter *rewriter, ir_ref old);
 void ir_map(ir_rewriter *rewriter, ir_ref old, ir_ref value);
 /* An old instruction with its values mapped. Not for those with a list. */

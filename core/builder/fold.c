@@ -1,8 +1,8 @@
 /* Drives folding: canonical operands, then constants, then the rule tables.
  * Constants are computed by the evaluator's own arithmetic, so the two cannot disagree. */
-#include "core/opt/fold.h"
+#include "core/builder/fold.h"
+#include "core/builder/range.h"
 #include "core/eval/operation.h"
-#include "core/opt/range.h"
 
 #include <math.h>
 

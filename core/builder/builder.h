@@ -1,8 +1,8 @@
 /* Builds a function one block at a time, folding, sharing and forwarding as it goes.
  * Trusts its caller: the plugin checks what hosts pass, and ir_verify checks the rest.
  * Any function that returns a value may return an older one, or a constant. */
-#ifndef CORE_IR_BUILDER_H
-#define CORE_IR_BUILDER_H
+#ifndef CORE_BUILDER_BUILDER_H
+#define CORE_BUILDER_BUILDER_H
 
 #include "core/ir/ir.h"
 

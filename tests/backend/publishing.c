@@ -30,7 +30,8 @@ static void note_flush(char *start, char *end)
 #define mprotect(at, size, protection) (is_refused(protection) ? -1 : mprotect(at, size, protection))
 #define mremap(...) (is_refused(0) ? MAP_FAILED : mremap(__VA_ARGS__))
 #define __builtin___clear_cache note_flush
-#include "core/code/memory.c" /* NOLINT(bugprone-suspicious-include) */
+#include "core/publish/publish.c" /* NOLINT(bugprone-suspicious-include) */
+#include "core/publish/publish.h"
 #include "tests/random/dice.h"
 
 enum { LARGEST = 3 << 20 };

@@ -1,5 +1,5 @@
 /* Finds a target by name, hides features, and says how it holds each type. */
-#include "core/code/target.h"
+#include "core/target/target.h"
 
 #include <strings.h>
 

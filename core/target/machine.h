@@ -3,8 +3,8 @@
  * They are in SSA form over machine values. An instruction may stand for a whole sequence, with loops or
  * branches inside it. The allocator puts moves between instructions, and those keep the flags.
  * In a general register an i32 has zeros above it, and an i8 or i16 has anything above it. */
-#ifndef CORE_CODE_MACHINE_H
-#define CORE_CODE_MACHINE_H
+#ifndef CORE_TARGET_MACHINE_H
+#define CORE_TARGET_MACHINE_H
 
 #include "core/ir/ir.h"
 

@@ -1,8 +1,8 @@
 /* Builds values: each goes through folding, then value numbering, before it is appended. */
-#include "core/ir/builder_state.h"
-#include "core/opt/fold.h"
-#include "core/opt/memory.h"
-#include "core/opt/range.h"
+#include "core/builder/builder_state.h"
+#include "core/builder/fold.h"
+#include "core/builder/forwarding.h"
+#include "core/builder/range.h"
 
 ir_builder *ir_builder_new(ir_function *function, unsigned flags)
 {
@@ -53,7 +53,7 @@ void ir_set_position(ir_builder *b, uint32_t position)
 
 ir_ref builder_append(ir_builder *b, ir_instruction instruction)
 {
-    if (!b->current && !ir_has(instruction.op, IR_FLOATS))
+    if (!b->current && !ir_has(instruction.op, IR_UNPINNED))
         arena_fail(b->scratch, GRAFT_ERROR_MISUSE, "%s outside a block", ir_ops[instruction.op].name);
     ir_ref ref = ir_append(b->function, instruction, b->position);
     ARENA_PUSH(b->scratch, b->values, ((builder_value){range_of_type(instruction.type), b->current, 0}));
@@ -186,15 +186,15 @@ ir_ref ir_stack_slot(ir_builder *b, uint32_t size)
 ir_ref ir_load(ir_builder *b, ir_type type, ir_ref address, int32_t offset, graft_aliases aliases,
                unsigned flags)
 {
-    return memory_load(b, (ir_instruction){IR_LOAD, type, ir_access(b->function, aliases, flags), address, 0,
-                                           (uint32_t)offset});
+    return forwarding_load(b, (ir_instruction){IR_LOAD, type, ir_access(b->function, aliases, flags), address,
+                                               0, (uint32_t)offset});
 }
 
 void ir_store(ir_builder *b, ir_ref address, int32_t offset, ir_ref value, graft_aliases aliases,
               unsigned flags)
 {
-    memory_store(b, (ir_instruction){IR_STORE, GRAFT_VOID, ir_access(b->function, aliases, flags), address,
-                                     value, (uint32_t)offset});
+    forwarding_store(b, (ir_instruction){IR_STORE, GRAFT_VOID, ir_access(b->function, aliases, flags),
+                                         address, value, (uint32_t)offset});
 }
 
 /* The key under which a call that only reads may be shared, or one with op 0. */
@@ -205,7 +205,7 @@ static ir_instruction call_key(ir_builder *b, const ir_call_site *call, uint32_t
         (call->helper->reads && !(b->flags & IR_BUILD_MEMORY)))
         return (ir_instruction){0};
     ir_ref arguments = ir_snapshot(b, 0, call->arguments, call->argument_count);
-    return (ir_instruction){IR_CALL, GRAFT_VOID, 0, arguments, memory_version(b, call->helper->reads),
+    return (ir_instruction){IR_CALL, GRAFT_VOID, 0, arguments, forwarding_version(b, call->helper->reads),
                             helper};
 }
 
@@ -225,7 +225,7 @@ void ir_call_with(ir_builder *b, const ir_call_site *call, ir_ref *results)
             b, (ir_instruction){IR_CALL, GRAFT_VOID, call->result_count, arguments, call->callee, helper});
         for (uint32_t i = 0; i < call->result_count; i++)
             builder_append(b, (ir_instruction){IR_RESULT, call->result_types[i], 0, ref, i, 0});
-        memory_note_write(b, call->helper->writes, 0);
+        forwarding_note_write(b, call->helper->writes, 0);
         if (key.op)
             builder_remember(b, key, ref);
     }

@@ -3,13 +3,13 @@
  * bytes, it takes the value. Otherwise that write is its version, and equal loads of one version are one
  * value. A join or a loop header is a single write of every class written on the way, so the walk never
  * branches. */
-#include "core/opt/memory.h"
-#include "core/opt/fold.h"
-#include "core/opt/range.h"
+#include "core/builder/forwarding.h"
+#include "core/builder/fold.h"
+#include "core/builder/range.h"
 
 enum { GROUP = 16, MAX_WRITES_SEARCHED = 96, MAX_OVERWRITE_DISTANCE = 24, MAX_ADDRESS_DEPTH = 3 };
 
-void memory_note_write(ir_builder *b, graft_aliases aliases, ir_ref store)
+void forwarding_note_write(ir_builder *b, graft_aliases aliases, ir_ref store)
 {
     if (!aliases)
         return;
@@ -23,7 +23,7 @@ void memory_note_write(ir_builder *b, graft_aliases aliases, ir_ref store)
     b->write = b->writes.count - 1;
 }
 
-graft_aliases memory_written_between(const ir_builder *b, uint32_t earlier, uint32_t later)
+graft_aliases forwarding_written_between(const ir_builder *b, uint32_t earlier, uint32_t later)
 {
     graft_aliases aliases = 0;
     for (int searched = 0; later != earlier; searched++) {
@@ -37,7 +37,7 @@ graft_aliases memory_written_between(const ir_builder *b, uint32_t earlier, uint
     return aliases;
 }
 
-graft_aliases memory_written_in_loop(const ir_function *function, ir_block_id header)
+graft_aliases forwarding_written_in_loop(const ir_function *function, ir_block_id header)
 {
     const ir_block *loop = ir_block_at(function, header);
     graft_aliases aliases = 0;
@@ -123,7 +123,7 @@ static uint32_t latest_write(const ir_builder *b, place at)
     return index;
 }
 
-uint32_t memory_version(const ir_builder *b, graft_aliases aliases)
+uint32_t forwarding_version(const ir_builder *b, graft_aliases aliases)
 {
     return aliases ? latest_write(b, (place){.aliases = aliases}) : 0;
 }
@@ -197,7 +197,7 @@ static ir_ref known_content(ir_builder *b, place at, uint32_t version, ir_type t
     return value ? value : reinterpret(b, builder_recall(b, load_key(at, version)), 0, type);
 }
 
-ir_ref memory_load(ir_builder *b, ir_instruction load)
+ir_ref forwarding_load(ir_builder *b, ir_instruction load)
 {
     unsigned flags = ir_access_flags(&load);
     if (!(b->flags & IR_BUILD_MEMORY)) {
@@ -240,7 +240,7 @@ static void drop_overwritten(ir_builder *b, place at)
     ir_ref first = ir_block_at(function, b->current)->first;
     for (ir_ref ref = function->count; ref-- > first && function->count - ref <= MAX_OVERWRITE_DISTANCE;) {
         ir_instruction *earlier = ir_at(function, ref);
-        if (ir_has(earlier->op, IR_PURE | IR_FLOATS))
+        if (ir_has(earlier->op, IR_PURE | IR_UNPINNED))
             continue;
         if ((earlier->op != IR_LOAD && earlier->op != IR_STORE) || !is_plain(earlier))
             return;
@@ -256,7 +256,7 @@ static void drop_overwritten(ir_builder *b, place at)
     }
 }
 
-void memory_store(ir_builder *b, ir_instruction store)
+void forwarding_store(ir_builder *b, ir_instruction store)
 {
     if (b->flags & IR_BUILD_MEMORY) {
         normalise_address(b, &store);
@@ -271,5 +271,5 @@ void memory_store(ir_builder *b, ir_instruction store)
             drop_overwritten(b, at);
         }
     }
-    memory_note_write(b, ir_access_aliases(b->function, &store), builder_append(b, store));
+    forwarding_note_write(b, ir_access_aliases(b->function, &store), builder_append(b, store));
 }

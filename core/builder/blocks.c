@@ -1,7 +1,7 @@
 /* Builds blocks and the edges between them, and keeps the builder's dominator tree as it goes. */
-#include "core/ir/builder_state.h"
-#include "core/opt/memory.h"
-#include "core/opt/range.h"
+#include "core/builder/builder_state.h"
+#include "core/builder/forwarding.h"
+#include "core/builder/range.h"
 
 static builder_block *state_of(const ir_builder *b, ir_block_id block)
 {
@@ -84,8 +84,8 @@ static void open_join(ir_builder *b, ir_block_id id)
     graft_aliases written = 0;
     for (ir_block_id from = first; from && written != GRAFT_ALIAS_ALL;
          from = state_of(b, from)->next_predecessor)
-        written |= memory_written_between(b, b->write, state_of(b, from)->write);
-    memory_note_write(b, written, 0);
+        written |= forwarding_written_between(b, b->write, state_of(b, from)->write);
+    forwarding_note_write(b, written, 0);
 }
 
 void builder_begin_loop(ir_builder *b, ir_block_id block, ir_block_id dominator, graft_aliases writes)
@@ -94,7 +94,7 @@ void builder_begin_loop(ir_builder *b, ir_block_id block, ir_block_id dominator,
         open_below(b, block, dominator);
     else
         open_join(b, block);
-    memory_note_write(b, writes, 0);
+    forwarding_note_write(b, writes, 0);
 }
 
 void ir_begin(ir_builder *b, ir_block_id id)

@@ -1,8 +1,8 @@
 /* What guards and branches have proved: the outcomes of comparisons, and the ranges of integers. */
-#ifndef CORE_OPT_RANGE_H
-#define CORE_OPT_RANGE_H
+#ifndef CORE_BUILDER_RANGE_H
+#define CORE_BUILDER_RANGE_H
 
-#include "core/ir/builder_state.h"
+#include "core/builder/builder_state.h"
 
 static inline ir_range range_of_type(ir_type type)
 {

@@ -2,7 +2,7 @@
  *
  * A page that holds live code is never made writable, since making it executable again could fail. Its new
  * contents are prepared elsewhere and then moved over it in one step. */
-#include "core/code/code.h"
+#include "core/publish/publish.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Division by a constant as a multiplication by its rounded-up reciprocal (Granlund and Montgomery), and the
  * flooring forms in terms of the others. Runs only in the optimiser's last pass, since the result hides the
  * quotient's range from later ones. */
-#include "core/opt/fold.h"
-#include "core/opt/range.h"
+#include "core/builder/fold.h"
+#include "core/builder/range.h"
 
 typedef struct reciprocal {
     int64_t multiplier; /* the low 64 bits of 2^power / divisor, plus 1 */

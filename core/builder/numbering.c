@@ -1,7 +1,7 @@
 /* Value numbering: one open-addressed table for constants, snapshots, pure instructions, loads and the
  * outcomes of tests. A key has one entry, which a later value replaces, so a search never walks through dead
  * scopes. */
-#include "core/ir/builder_state.h"
+#include "core/builder/builder_state.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

@@ -103,7 +103,7 @@ static bool can_wait(const selector *s, ir_ref early)
     const ir_instruction *access = select_at(s, early);
     for (ir_ref ref = early + 1; ref < s->current; ref++) {
         const ir_instruction *between = select_at(s, ref);
-        if (ir_has(between->op, IR_FLOATS))
+        if (ir_has(between->op, IR_UNPINNED))
             continue;
         unsigned operands = ir_ops[between->op].operands;
         if (((operands & IR_VALUE_A) && between->a == early) ||
@@ -124,7 +124,7 @@ static ir_ref find_neighbour(const selector *s, const ir_instruction *late)
     ir_ref first = ir_block_at(s->ir, s->block)->first;
     for (ir_ref ref = s->current; ref-- > first && s->current - ref <= PAIR_WINDOW;) {
         const ir_instruction *early = select_at(s, ref);
-        if (ir_has(early->op, IR_FLOATS | IR_PURE))
+        if (ir_has(early->op, IR_UNPINNED | IR_PURE))
             continue;
         if (!is_plain_access(early))
             break;

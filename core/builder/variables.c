@@ -3,7 +3,7 @@
  * graph is whole, parameters go at the iterated dominance frontiers of each variable's assignments, and one
  * walk down the dominator tree answers the reads (Cytron and others). Searching back from each read instead
  * would take time in proportion to variables times joins, which huge generated functions cannot afford. */
-#include "core/ir/builder_state.h"
+#include "core/builder/builder_state.h"
 
 uint32_t ir_new_variable(ir_builder *b, ir_type type)
 {

@@ -1,10 +1,10 @@
 /* All that the core knows of a processor: its registers, calling conventions and legal operations, and the
  * hooks that select and encode its instructions. */
-#ifndef CORE_CODE_TARGET_H
-#define CORE_CODE_TARGET_H
+#ifndef CORE_TARGET_TARGET_H
+#define CORE_TARGET_TARGET_H
 
-#include "core/code/machine.h"
 #include "core/lower/vector/vector.h"
+#include "core/target/machine.h"
 
 typedef struct selector selector;
 typedef struct select_condition select_condition;

@@ -1,8 +1,8 @@
 /* Folding: replaces an instruction, before it is appended, by a simpler value. */
-#ifndef CORE_OPT_FOLD_H
-#define CORE_OPT_FOLD_H
+#ifndef CORE_BUILDER_FOLD_H
+#define CORE_BUILDER_FOLD_H
 
-#include "core/ir/builder_state.h"
+#include "core/builder/builder_state.h"
 
 /* Each returns the replacement, or 0. fold_instruction may also put the instruction into canonical form. */
 ir_ref fold_instruction(ir_builder *b, ir_instruction *instruction);

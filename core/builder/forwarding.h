@@ -1,0 +1,18 @@
+/* Loads and stores, forwarded and dropped while building. */
+#ifndef CORE_BUILDER_FORWARDING_H
+#define CORE_BUILDER_FORWARDING_H
+
+#include "core/builder/builder_state.h"
+
+/* Append the instruction, unless it is not needed. */
+ir_ref forwarding_load(ir_builder *b, ir_instruction load);
+void forwarding_store(ir_builder *b, ir_instruction store);
+
+/* Adds to the history of memory. `store` is 0 when any address in those classes may have been written. */
+void forwarding_note_write(ir_builder *b, graft_aliases aliases, ir_ref store);
+/* A number that stays the same for as long as nothing in those classes is written. */
+uint32_t forwarding_version(const ir_builder *b, graft_aliases aliases);
+graft_aliases forwarding_written_between(const ir_builder *b, uint32_t earlier, uint32_t later);
+graft_aliases forwarding_written_in_loop(const ir_function *function, ir_block_id header);
+
+#endif
