@@ -1,5 +1,5 @@
 /* The ABI's functions for regions: checks, then the walker. */
-#include "plugin/engine.h"
+#include "plugin/base/engine.h"
 #include "plugin/region/region.h"
 #include "plugin/region/walker.h"
 
@@ -44,9 +44,9 @@ static uint32_t checked_pc(graft_builder *builder, uint32_t pc)
     return pc;
 }
 
-static bool is_thrifty(graft_builder *builder)
+static bool is_baseline(graft_builder *builder)
 {
-    return builder && builder->code->is_thrifty;
+    return builder && builder->code->is_baseline;
 }
 
 static void map_slots(graft_builder *builder, uint32_t first, graft_value base)
@@ -223,7 +223,7 @@ static bool may_inline(graft_builder *builder, graft_function *callee)
      * worth it. */
     if (size <= TINY_CALLEE && !callee->makes_calls && !copies)
         return w->translated < 2 * INLINING_BUDGET;
-    if (builder->code->is_thrifty || builder->function->count > INLINING_INSTRUCTIONS)
+    if (builder->code->is_baseline || builder->function->count > INLINING_INSTRUCTIONS)
         return false;
     float frequency = walker_frequency(w);
     return frequency > SELDOM && w->translated + size < INLINING_BUDGET &&
@@ -409,7 +409,7 @@ static void meet(graft_builder *builder, graft_path *const *given, uint32_t coun
 
 void region_export(graft_api *api)
 {
-    api->is_thrifty = is_thrifty;
+    api->is_thrifty = is_baseline;
     api->map_slots = map_slots;
     api->slot_type = get_type;
     api->slot_mark = get_mark;

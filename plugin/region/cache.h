@@ -4,7 +4,7 @@
 #ifndef PLUGIN_REGION_CACHE_H
 #define PLUGIN_REGION_CACHE_H
 
-#include "plugin/builder.h"
+#include "plugin/builder/builder.h"
 
 enum { PAGE_SLOTS = 16, BOOK_PAGES = 16, BOOK_SLOTS = PAGE_SLOTS * BOOK_PAGES, MAX_SLOTS = 1 << 13 };
 

@@ -1,6 +1,6 @@
 /* Snapshots of a path, and the guards and exits that use them. */
-#include "plugin/engine.h"
 #include "plugin/region/walker.h"
+#include "plugin/run/exits.h"
 
 #include <stdlib.h>
 
@@ -62,7 +62,7 @@ static ir_ref snapshot_for(walker *w, region_exit exit)
     const graft_function *function = walker_context(w, w->path)->function;
     if (exit.pc >= function->length)
         BUILDER_MISUSE(w->builder, "pc %u is outside its function", exit.pc);
-    if (!w->builder->engine->exit_hook.address)
+    if (!w->builder->engine->exits->exit_hook.address)
         BUILDER_MISUSE(w->builder, "a guard needs the host to have an exit hook");
     exit.context = w->path->context;
     exit.blamed_pc = blamed_pc(w, exit.pc);

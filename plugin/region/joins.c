@@ -22,8 +22,8 @@ void join_open(walker *w, join *j, bool is_loop_header)
         if (j->passes_word[i])
             state->values[i] =
                 ir_add_parameter(b, j->block, ir_type_of(w->builder->function, state->values[i]));
-    for (uint32_t i = 0; i < j->crossings.count; i++) {
-        crossing plan = j->crossings.items[i];
+    for (uint32_t i = 0; i < j->parameters.count; i++) {
+        parameter_plan plan = j->parameters.items[i];
         slot_state *slot = cache_edit(&w->builder->arena, &state->slots, plan.slot);
         if (plan.passes_payload)
             slot->payload = ir_add_parameter(b, j->block, w->bytecode->types[slot->type].payload_type);
@@ -44,7 +44,7 @@ void join_enter(walker *w, const join *j)
             slot_write(w, i);
     }
     w->values.count = 0;
-    ARENA_RESERVE(&w->builder->arena, w->values, walker_word_count(w) + 2 * j->crossings.count);
+    ARENA_RESERVE(&w->builder->arena, w->values, walker_word_count(w) + 2 * j->parameters.count);
     ir_ref *values = w->values.items;
     uint32_t count = 0;
     for (uint32_t i = 0; i < walker_word_count(w); i++) {
@@ -57,8 +57,8 @@ void join_enter(walker *w, const join *j)
                        i - FIRST_REGISTER);
         values[count++] = value;
     }
-    for (uint32_t i = 0; i < j->crossings.count; i++) {
-        crossing plan = j->crossings.items[i];
+    for (uint32_t i = 0; i < j->parameters.count; i++) {
+        parameter_plan plan = j->parameters.items[i];
         if (plan.passes_payload)
             values[count++] = slot_payload_as(w, plan.slot, slot_peek(state, plan.slot).type);
         if (plan.passes_tag)
@@ -69,8 +69,8 @@ void join_enter(walker *w, const join *j)
 }
 
 /* paths[0] is the busiest. */
-static crossing plan_slot(walker *w, graft_path *const *paths, uint32_t count, uint32_t slot,
-                          slot_state *joined)
+static parameter_plan plan_slot(walker *w, graft_path *const *paths, uint32_t count, uint32_t slot,
+                                slot_state *joined)
 {
     slot_state first = slot_peek(paths[0], slot);
     bool same_payload = true, same_tag = true, same_type = true;
@@ -94,10 +94,11 @@ static crossing plan_slot(walker *w, graft_path *const *paths, uint32_t count, u
     joined->is_changed = first.is_changed || changed * 4 > total;
     if (!joined->is_changed && changed > 0)
         joined->stored_type = joined->type;
-    crossing plan = {(uint16_t)slot,
-                     w->bytecode->types[joined->type].payload_type && (joined->is_changed || first.payload),
-                     !slot_has_constant_tag(w, joined->type) &&
-                         (joined->is_changed || first.tag || slot_has_constant_tag(w, first.type))};
+    parameter_plan plan = {(uint16_t)slot,
+                           w->bytecode->types[joined->type].payload_type &&
+                               (joined->is_changed || first.payload),
+                           !slot_has_constant_tag(w, joined->type) &&
+                               (joined->is_changed || first.tag || slot_has_constant_tag(w, first.type))};
     if (!plan.passes_payload)
         joined->payload = 0;
     if (!plan.passes_tag)
@@ -119,9 +120,9 @@ static void plan_slots(walker *w, graft_path *const *paths, uint32_t count, join
     for (uint32_t word = 0; word * 64 < j->state->slots.count; word++) {
         for (uint64_t bits = touched[word]; bits; bits &= bits - 1) {
             uint32_t slot = word * 64 + (uint32_t)__builtin_ctzll(bits);
-            crossing plan = plan_slot(w, paths, count, slot, cache_edit(arena, &j->state->slots, slot));
+            parameter_plan plan = plan_slot(w, paths, count, slot, cache_edit(arena, &j->state->slots, slot));
             if (plan.passes_payload || plan.passes_tag)
-                ARENA_PUSH(arena, j->crossings, plan);
+                ARENA_PUSH(arena, j->parameters, plan);
         }
     }
 }
@@ -232,7 +233,7 @@ static uint32_t join_alike(walker *w, graft_path **paths, uint32_t count, bool k
         if (paths[i]->weight < total * RARE)
             guess_types(w, paths[i], paths[0]);
     keeps_types_apart &=
-        !w->builder->code->is_thrifty && age < LONGEST_APART && w->translated < MOST_TRANSLATED_APART;
+        !w->builder->code->is_baseline && age < LONGEST_APART && w->translated < MOST_TRANSLATED_APART;
     while (count) {
         uint32_t alike =
             keeps_types_apart && made + 1 < MAX_VERSIONS ? gather(paths, count, types_agree) : count;

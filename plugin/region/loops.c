@@ -54,7 +54,8 @@ static slot_memo *memo_of_slot(walker *w, loop_memo *memo, uint32_t slot)
 }
 
 /* Readies a slot of the entering path, and returns its state inside the loop. */
-static slot_state plan_slot(walker *w, uint32_t slot, const slot_memo *memo, bool is_informed, crossing *plan)
+static slot_state plan_slot(walker *w, uint32_t slot, const slot_memo *memo, bool is_informed,
+                            parameter_plan *plan)
 {
     uint32_t known = slot_at(w, slot)->type;
     if (memo->guessed_type != known && slot_type_covers(w->bytecode, known, memo->guessed_type) &&
@@ -107,14 +108,14 @@ void loop_open(walker *w, uint32_t end)
     count = w->path->slots.count;
 
     slot_cache slots = {0};
-    open_loop loop = {.header.crossings = {ARENA_NEW(arena, crossing, count), count, count},
+    open_loop loop = {.header.parameters = {ARENA_NEW(arena, parameter_plan, count), count, count},
                       .memo = memo,
                       .end_turn = end * 2 - 1,
                       .first_serial = w->serials + 1,
                       .given_types = ARENA_NEW(arena, uint8_t, count),
                       .sources = ARENA_NEW(arena, uint8_t, count)};
     for (uint32_t slot = 0; slot < count; slot++) {
-        crossing *plan = &loop.header.crossings.items[slot];
+        parameter_plan *plan = &loop.header.parameters.items[slot];
         plan->slot = (uint16_t)slot;
         *cache_edit(arena, &slots, slot) =
             plan_slot(w, slot, memo_of_slot(w, memo, slot), memo->is_informed, plan);
@@ -163,7 +164,7 @@ static bool correct(walker *w, const open_loop *loop, uint32_t slot)
 {
     slot_memo *memo = memo_of_slot(w, loop->memo, slot);
     slot_state header = slot_peek(loop->header.state, slot), back = slot_peek(w->path, slot);
-    crossing plan = loop->header.crossings.items[slot];
+    parameter_plan plan = loop->header.parameters.items[slot];
     bool is_same = back.identity == header.identity, is_wrong = false;
     if (!is_same && (memo->is_invariant || (header.payload && !plan.passes_payload) ||
                      (header.tag && !plan.passes_tag))) {

@@ -1,10 +1,6 @@
 /* Paths: splitting them, and queueing them in the order in which they are translated. */
+#include "plugin/base/settings.h"
 #include "plugin/region/walker.h"
-#include "plugin/settings.h"
-#include "plugin/sites.h"
-
-/* From this many compilations on, bytecodes that were never recorded are compiled too. */
-enum { COMPILATIONS_BEFORE_ALL = 8 };
 
 graft_path *path_copy(walker *w, const graft_path *path)
 {
@@ -119,7 +115,7 @@ void path_go(walker *w, uint32_t pc)
 
 static bool is_beyond_site(const walker *w, const graft_path *path, uint32_t pc)
 {
-    return !path->context && w->loop_end && (pc < w->site->info.pc || pc >= w->loop_end);
+    return !path->context && w->loop_end && (pc < w->request->site->pc || pc >= w->loop_end);
 }
 
 enum place_kind path_kind_of(const walker *w, const graft_path *path, uint32_t pc)
@@ -127,8 +123,7 @@ enum place_kind path_kind_of(const walker *w, const graft_path *path, uint32_t p
     const profile_place *place = profile_at(walker_context(w, path)->function, pc);
     if (is_beyond_site(w, path, pc))
         return PLACE_BEYOND;
-    return place->count || place->failures || w->site->compilations >= COMPILATIONS_BEFORE_ALL ? PLACE_KNOWN
-                                                                                               : PLACE_UNSEEN;
+    return place->count || place->failures || w->request->takes_unseen ? PLACE_KNOWN : PLACE_UNSEEN;
 }
 
 static unsigned recorded_odds(const walker *w, uint32_t if_true, uint32_t if_false)

@@ -1,11 +1,8 @@
 /* Drives a region's translation: takes the earliest waiting paths, joins them, and hands each version to the
  * host. */
 #include "plugin/region/walker.h"
-#include "plugin/engine.h"
-#include "plugin/observe/report.h"
-#include "plugin/region/region.h"
-#include "plugin/settings.h"
-#include "plugin/sites.h"
+#include "plugin/base/settings.h"
+#include "plugin/diagnostics/report.h"
 
 #include <stdio.h>
 
@@ -86,19 +83,19 @@ static uint32_t bytecodes_per_trip(const walker *w, uint32_t loop_end)
     return 1 + (uint32_t)(trips ? run / trips : 0);
 }
 
-/* Thrifty code counts its work, and exits when that has earned it a full compilation. */
+/* Baseline code counts its work, and exits when that has earned it the optimising tier. */
 static void burn_fuel(walker *w, uint32_t bytecodes)
 {
     ir_builder *b = w->builder->ir;
     ir_block_id empty, left, done = ir_new_block(b, false);
-    ir_ref tank = ir_integer(b, GRAFT_PTR, (intptr_t)&w->builder->engine->effort.fuel);
+    ir_ref tank = ir_integer(b, GRAFT_PTR, (intptr_t)w->request->fuel);
     ir_ref fuel =
         ir_op2k(b, IR_SUB, ir_load(b, GRAFT_I32, tank, 0, GRAFT_ALIAS_ALL, GRAFT_VOLATILE), bytecodes);
     ir_store(b, tank, 0, fuel, 0, GRAFT_VOLATILE);
     ir_fork(b, ir_op2k(b, IR_SLT, fuel, 0), GRAFT_UNLIKELY, &empty, &left);
     ir_begin(b, empty);
     ir_ref code = ir_integer(b, GRAFT_PTR, (intptr_t)w->builder->code);
-    ir_ref may_stay = ir_call(b, &effort_refuel_helper, &code);
+    ir_ref may_stay = ir_call(b, w->request->refuel, &code);
     ir_guard(b, may_stay, guard_snapshot(w, w->path->pc, "it is to be compiled fully"), GRAFT_EXPECTED);
     ir_jump(b, done, NULL, 0);
     ir_begin(b, left);
@@ -123,7 +120,7 @@ static void advance(walker *w, uint32_t loop_end)
         path->turn = path->pc * 2;
         if (loop_end)
             loop_open(w, loop_end);
-        if (w->builder->code->is_thrifty && (loop_end || !w->translated))
+        if (w->builder->code->is_baseline && (loop_end || !w->translated))
             burn_fuel(w, bytecodes_per_trip(w, loop_end));
         translate(w);
     }
@@ -180,7 +177,7 @@ static void step(walker *w)
 static void translate_region(walker *w)
 {
     graft_builder *builder = w->builder;
-    const graft_site_info *site = &w->site->info;
+    const graft_site_info *site = w->request->site;
     builder_assume(builder, &site->function->exists);
     ARENA_PUSH(&builder->arena, w->contexts,
                ((region_context){.function = site->function, .user = site->function->user}));
@@ -205,14 +202,14 @@ static void translate_until_stable(walker *w)
     for (uint32_t round = 1;; round++) {
         translate_region(w);
         if (!w->must_repeat &&
-            (!w->should_repeat || round >= ROUNDS_FOR_SPEED || w->builder->code->is_thrifty))
+            (!w->should_repeat || round >= ROUNDS_FOR_SPEED || w->builder->code->is_baseline))
             return;
         if (round == MAX_ROUNDS)
             arena_fail(&w->builder->arena, GRAFT_ERROR_UNSUPPORTED, "the types in its loops do not settle");
         *w = (walker){.builder = w->builder,
                       .bytecode = w->bytecode,
                       .user = w->user,
-                      .site = w->site,
+                      .request = w->request,
                       .loop_end = w->loop_end,
                       .memory = w->memory,
                       .memos = w->memos};
@@ -231,24 +228,28 @@ static bool try_to_translate(walker *w)
     return true;
 }
 
-graft_code *region_compile(graft_site *site, bool is_for_interpreter)
+graft_code *region_compile(region_request *request)
 {
-    graft_function *function = site->info.function;
+    const graft_site_info *site = request->site;
+    graft_function *function = site->function;
     graft_engine *engine = function->engine;
     const graft_bytecode *bytecode = &engine->bytecode;
     char place[PLACE_NAME_SIZE], name[2 * PLACE_NAME_SIZE];
-    function_name_place(function, site->info.pc, place);
+    function_name_place(function, site->pc, place);
     snprintf(name, sizeof name, "%.40s:%s", engine->host.name, place);
     graft_builder *builder = builder_new(engine, name, &bytecode->signature);
     if (!builder)
         return NULL;
 
     arena memory = {0};
-    walker w = {
-        .builder = builder, .bytecode = bytecode, .user = engine->host.user, .site = site, .memory = &memory};
-    if (site->info.is_loop)
-        w.loop_end = bytecode->loop_end(w.user, function->user, site->info.pc);
-    builder->code->is_thrifty = effort_is_thrifty(site);
+    walker w = {.builder = builder,
+                .bytecode = bytecode,
+                .user = engine->host.user,
+                .request = request,
+                .memory = &memory};
+    if (site->is_loop)
+        w.loop_end = bytecode->loop_end(w.user, function->user, site->pc);
+    builder->code->is_baseline = request->is_baseline;
     builder->walker = &w;
     if (!builder->arena.error)
         ir_set_build_flags(builder->ir, builder_flags(builder));
@@ -260,14 +261,14 @@ graft_code *region_compile(graft_site *site, bool is_for_interpreter)
     }
     arena_free(&memory);
 
-    if (is_translated && !site->info.is_loop && !settings.public.hot && !builder->indirect_calls &&
+    if (is_translated && !site->is_loop && !settings.public.hot && !builder->indirect_calls &&
         w.work < (float)bytecode->entry_cost) {
-        site->is_too_short = true;
-        if (is_for_interpreter) {
+        request->is_too_short = true;
+        if (request->is_for_interpreter) {
             report_given_up(site, "too short to pay for entering it");
             builder_free(builder);
             return NULL;
         }
     }
-    return builder_compile(builder, site->info.user);
+    return builder_compile(builder, site->user);
 }

@@ -9,7 +9,7 @@
 #define PLUGIN_REGION_WALKER_H
 
 #include "plugin/region/cache.h"
-#include "plugin/region/table.h"
+#include "plugin/region/region.h"
 
 enum { MAX_VERSIONS = 4 };
 /* A path's words: its areas, whose key is their first slot plus 1 (0 when unused), then its registers. */
@@ -32,15 +32,15 @@ struct graft_path {
 };
 
 /* Which parts of a slot cross a join as parameters. */
-typedef struct crossing {
+typedef struct parameter_plan {
     uint16_t slot;
     bool passes_payload, passes_tag;
-} crossing;
+} parameter_plan;
 
 typedef struct join {
     ir_block_id block;
-    graft_path *state;               /* just after it */
-    ARENA_ARRAY(crossing) crossings; /* by rising slot; a loop header has one for every slot */
+    graft_path *state;                      /* just after it */
+    ARENA_ARRAY(parameter_plan) parameters; /* by rising slot; a loop header has one for every slot */
     bool passes_word[WORDS];
 } join;
 
@@ -60,7 +60,7 @@ struct walker {
     graft_builder *builder;
     const graft_bytecode *bytecode;
     void *user;
-    const graft_site *site;
+    const region_request *request;
     const graft_frame *shown; /* to the callback that is running */
     uint32_t loop_end;        /* of a loop site */
 
@@ -158,7 +158,7 @@ region_table *guard_table(walker *w);
 
 /* joins.c */
 bool join_keys_agree(const graft_path *one, const graft_path *other);
-/* Makes the block and its parameters, from the crossings. */
+/* Makes the block and its parameters, from the parameters. */
 void join_open(walker *w, join *j, bool is_loop_header);
 /* Takes the open path into the join. */
 void join_enter(walker *w, const join *j);

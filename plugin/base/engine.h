@@ -1,0 +1,77 @@
+/* An engine: all that the plugin keeps for one instance of a host. Each folder above this one has its own
+ * part, which is opaque here. */
+#ifndef PLUGIN_BASE_ENGINE_H
+#define PLUGIN_BASE_ENGINE_H
+
+#include "core/ir/arena.h"
+#include "plugin/base/statistics.h"
+#include "plugin/base/timer.h"
+
+typedef struct profiles profiles;
+typedef struct code_cache code_cache;
+typedef struct stacks stacks;
+typedef struct exits exits;
+typedef struct timing timing;
+typedef struct tiering tiering;
+typedef struct region_exit region_exit;
+
+struct graft_helper {
+    graft_helper_info info; /* its name and types follow this struct */
+    graft_engine *engine;
+    graft_helper *next;
+};
+
+struct graft_assumption {
+    const char *what;
+    list_link dependents;
+    list_link link; /* among the engine's, unless it is part of a function */
+};
+
+/* What happens to running code, for the folders above run/. */
+typedef struct engine_events {
+    void (*site_lost_code)(graft_site *site, const char *what);
+    /* `exit` is NULL unless the code is a region. Returns whether to record from there. */
+    bool (*site_exited)(graft_site *site, region_exit *exit, unsigned flags);
+    void (*code_withdrawn)(graft_code *code);
+} engine_events;
+
+struct graft_engine {
+    graft_host host;
+    graft_bytecode bytecode; /* with size 0 if the host has none */
+    graft_helper *helpers;
+    list_link assumptions;
+    bool is_enabled;
+
+    profiles *profiles;
+    code_cache *cache;
+    stacks *stacks;
+    exits *exits;
+    timing *timing;
+    tiering *tiering;
+    engine_events events;
+    timer_client timer;
+
+    counters counters;
+    uint64_t clock;      /* counts compilations and entries, to date code */
+    uint64_t compile_us; /* all the CPU time that builders have taken */
+    uint32_t returns;    /* counts exits, and ends of entries */
+
+    uint32_t builders_made, sites_building;
+    graft_error last_error;
+    char last_message[sizeof((arena *)0)->message];
+};
+
+/* For last_error. */
+void engine_note_error(graft_engine *engine, graft_error error, const char *message);
+graft_helper *engine_add_helper(graft_engine *engine, const graft_helper_info *given);
+
+/* NULL, or what is wrong with a signature. */
+const char *signature_fault(const graft_signature *signature);
+
+/* Replaces control characters, so that a name from a program stays on its line wherever it is printed. */
+char *make_printable(char *name);
+
+/* Copies a struct that begins with its size: an older host's is shorter, and the rest is then 0. */
+void copy_sized(void *to, size_t size, const void *from);
+
+#endif

@@ -1,0 +1,38 @@
+/* Takes what was built through the core's pipeline, under the settings, and into the code cache. */
+#include "core/compile.h"
+#include "core/opt/opt.h"
+#include "plugin/base/settings.h"
+#include "plugin/builder/builder.h"
+#include "plugin/diagnostics/announce.h"
+#include "plugin/diagnostics/dump.h"
+#include "plugin/run/exits.h"
+
+void builder_run_pipeline(graft_code *code, ir_function *function)
+{
+    graft_engine *engine = code->engine;
+    compile_options options = {
+        .target = &settings.target,
+        .disabled_passes = settings.disabled_passes | (code->is_baseline ? OPT_PEEL | OPT_HOIST : 0) |
+                           (code->is_one_pass ? OPT_REPLAY : 0),
+        .countdown = settings.public.stress ? (uintptr_t)&engine->exits->stress_countdown : 0,
+        .verify = settings.verify,
+        .listing = settings.report || (settings.dump & DUMP_ASM),
+        .exit_handler = exits_handle,
+        .exit_user = code,
+    };
+    arena *arena = function->arena;
+    function->is_disposable = true;
+    code->ir_size = function->count;
+    dump_before_compiling(function, &options);
+    compiled_code compiled = compile(function, &options);
+    graft_error error = code_install(code, &compiled);
+    if (error)
+        arena_fail(arena, error, "%s",
+                   error == GRAFT_ERROR_LIMIT    ? "the code cache is full"
+                   : error == GRAFT_ERROR_SYSTEM ? "the system refuses executable memory"
+                                                 : "out of memory");
+    statistics_add(&engine->counters, COUNT_REGIONS, 1);
+    statistics_add(&engine->counters, COUNT_CODE_BYTES, code->info->size);
+    statistics_add(&engine->counters, COUNT_IR_INSTRUCTIONS, code->ir_size);
+    announce_code(code, &compiled);
+}

@@ -1,0 +1,91 @@
+/* The registry of the host's functions. */
+#include "plugin/profile/profile.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Returns a free index, which is never 0, or 0 when out of memory. */
+static uint32_t take_entry(profiles *all)
+{
+    uint32_t index = all->first_free;
+    if (index) {
+        all->first_free = all->entries[index].next_free;
+        return index;
+    }
+    if (all->count + 1 >= all->capacity) {
+        function_entry *larger = realloc(all->entries, (all->capacity * 2 + 16) * sizeof *larger);
+        if (!larger)
+            return 0;
+        all->entries = larger;
+        all->capacity = all->capacity * 2 + 16;
+    }
+    all->entries[++all->count] = (function_entry){0};
+    return all->count;
+}
+
+graft_function *function_new(graft_engine *engine, const graft_function_info *given)
+{
+    graft_function_info info;
+    if (!engine || !given)
+        return NULL;
+    copy_sized(&info, sizeof info, given);
+    const char *source = info.source ? info.source : "?", *name = info.name ? info.name : "";
+    size_t source_size = strlen(source) + 1, name_size = strlen(name) + 1;
+    graft_function *function = malloc(sizeof *function + source_size + name_size);
+    uint32_t index = function ? take_entry(engine->profiles) : 0;
+    if (!index) {
+        free(function);
+        return NULL;
+    }
+    function_entry *entry = &engine->profiles->entries[index];
+    char *strings = (char *)(function + 1);
+    *function = (graft_function){.engine = engine,
+                                 .id = (uint64_t)entry->generation << 32 | index,
+                                 .user = info.user,
+                                 .source = make_printable(memcpy(strings, source, source_size)),
+                                 .name = make_printable(memcpy(strings + source_size, name, name_size)),
+                                 .length = info.length,
+                                 .slot_count = info.slot_count,
+                                 .exists.what = "a function that was freed"};
+    list_init(&function->exists.dependents);
+    return entry->function = function;
+}
+
+void function_free(graft_function *function)
+{
+    profiles *all = function->engine->profiles;
+    uint32_t index = (uint32_t)function->id;
+    all->entries[index] = (function_entry){NULL, all->entries[index].generation + 1, all->first_free};
+    all->first_free = index;
+    if (all->previous == function)
+        all->previous = NULL;
+    free(function->places);
+    free(function->facts);
+    free(function);
+}
+
+uint64_t function_id(const graft_function *function)
+{
+    return function ? function->id : 0;
+}
+
+void *function_find(graft_engine *engine, uint64_t id)
+{
+    uint32_t index = (uint32_t)id;
+    const graft_function *function =
+        index && index <= engine->profiles->count ? engine->profiles->entries[index].function : NULL;
+    return function && function->id == id ? function->user : NULL;
+}
+
+void function_name_place(const graft_function *function, uint32_t pc, char name[PLACE_NAME_SIZE])
+{
+    const graft_host *host = &function->engine->host;
+    size_t length = strlen(function->source), room = PLACE_NAME_SIZE / 2;
+    const char *source = function->source + (length > room ? length - room : 0);
+    while (length > room && (*source & 0xc0) == 0x80) /* the rest of a UTF-8 character that was cut */
+        source++;
+    if (host->line)
+        snprintf(name, PLACE_NAME_SIZE, "%s:%u", source, host->line(host->user, function->user, pc));
+    else
+        snprintf(name, PLACE_NAME_SIZE, "%s:%.60s+%u", source, function->name, pc);
+}

@@ -1,0 +1,143 @@
+/* Merges traces into one profile per function.
+ * Keeping facts by function, not by the chain of calls that led there, lets a function that was recorded once
+ * be inlined anywhere; the types known at each call still prune what does not apply there. */
+#include "plugin/profile/profile.h"
+#include "plugin/base/settings.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MOST_NEW_FUNCTIONS = 48 }; /* in one trace */
+
+const profile_place *profile_at(const graft_function *function, uint32_t pc)
+{
+    static const profile_place unseen;
+    return function && function->places && pc < function->length ? &function->places[pc] : &unseen;
+}
+
+profile_place *profile_edit(graft_function *function, uint32_t pc)
+{
+    if (!function || pc >= function->length)
+        return NULL;
+    if (!function->places)
+        function->places = calloc(function->length, sizeof *function->places);
+    return function->places ? &function->places[pc] : NULL;
+}
+
+void profile_begin_trace(graft_engine *engine, uint32_t cutoff, uint32_t most_steps)
+{
+    profiles *all = engine->profiles;
+    all->previous = NULL;
+    all->steps_to_cutoff = all->cutoff = cutoff;
+    all->steps_left = most_steps;
+    all->new_functions = 0;
+}
+
+void profile_end_trace(graft_engine *engine)
+{
+    profile_begin_trace(engine, 0, 0);
+}
+
+static void note_news(const graft_function *function, profile_place *place)
+{
+    profiles *all = function->engine->profiles;
+    place->revision++;
+    all->steps_to_cutoff = all->cutoff;
+}
+
+static void note_edge(profile_place *from, uint32_t to)
+{
+    if (!from->successor_count)
+        from->successor = to;
+    from->successor_count += from->successor == to;
+}
+
+bool profile_record(graft_function *function, uint32_t pc)
+{
+    profile_place *place = profile_edit(function, pc);
+    if (!place)
+        return false;
+    profiles *all = function->engine->profiles;
+    if (!all->steps_to_cutoff || !all->steps_left) {
+        all->previous = NULL;
+        return false;
+    }
+    all->steps_to_cutoff--;
+    all->steps_left--;
+    if (all->previous == function)
+        note_edge(&function->places[all->previous_pc], pc);
+    else if (all->previous && function->recorded_length && pc > function->entry_pc)
+        function->makes_calls = true;
+    /* A dispatcher can lead a trace through thousands of functions, and each costs its host to keep. */
+    if (!function->recorded_length && ++all->new_functions == MOST_NEW_FUNCTIONS)
+        all->steps_left = 0;
+    if (!function->recorded_length || pc < function->entry_pc)
+        function->entry_pc = pc;
+    all->previous = function;
+    all->previous_pc = pc;
+    if (!place->count++) {
+        function->recorded_length++;
+        note_news(function, place);
+    }
+    statistics_add(&function->engine->counters, COUNT_RECORDED, 1);
+    if (settings.dump & DUMP_TRACE) {
+        char name[PLACE_NAME_SIZE];
+        function_name_place(function, pc, name);
+        fprintf(stderr, "; trace %s pc %u\n", name, pc);
+    }
+    return true;
+}
+
+static bool make_room_for_fact(graft_function *function)
+{
+    if (function->fact_count + 1 < function->fact_capacity)
+        return true;
+    profile_fact *larger = realloc(function->facts, (function->fact_capacity * 2 + 16) * sizeof *larger);
+    if (!larger)
+        return false;
+    function->facts = larger;
+    function->fact_capacity = function->fact_capacity * 2 + 16;
+    return true;
+}
+
+/* One fact more than hosts see is kept, to stand for all the rest. */
+void profile_observe(graft_function *function, uint32_t pc, uint32_t channel, uint64_t value)
+{
+    profile_place *place = profile_edit(function, pc);
+    uint32_t known = 0;
+    if (!place)
+        return;
+    for (uint32_t i = place->facts; i; i = function->facts[i].next) {
+        profile_fact *fact = &function->facts[i];
+        if (fact->channel != channel)
+            continue;
+        if (fact->value == value) {
+            fact->count++;
+            return;
+        }
+        known++;
+    }
+    if (known > GRAFT_FACTS || !make_room_for_fact(function))
+        return;
+    function->facts[++function->fact_count] = (profile_fact){value, 1, place->facts, channel};
+    place->facts = function->fact_count;
+    note_news(function, place);
+}
+
+uint32_t profile_facts(const graft_function *function, uint32_t pc, uint32_t channel,
+                       graft_fact facts[GRAFT_FACTS])
+{
+    graft_fact sorted[GRAFT_FACTS + 1];
+    uint32_t count = 0;
+    for (uint32_t i = profile_at(function, pc)->facts; i; i = function->facts[i].next) {
+        const profile_fact *fact = &function->facts[i];
+        if (fact->channel != channel)
+            continue;
+        uint32_t at = count++;
+        for (; at && sorted[at - 1].count <= fact->count; at--)
+            sorted[at] = sorted[at - 1];
+        sorted[at] = (graft_fact){fact->value, fact->count};
+    }
+    memcpy(facts, sorted, (count < GRAFT_FACTS ? count : GRAFT_FACTS) * sizeof *facts);
+    return count;
+}

@@ -1,0 +1,82 @@
+/* The host's functions, and what recording has seen in each. */
+#ifndef PLUGIN_PROFILE_PROFILE_H
+#define PLUGIN_PROFILE_PROFILE_H
+
+#include "plugin/base/engine.h"
+
+/* Channels from here up are the plugin's: a fact on CHANNEL_WRONG_GUESS + n says that the type guessed for
+ * the frame's slot n, where paths join, was wrong. */
+enum { CHANNEL_WRONG_GUESS = 0x4000 };
+
+/* One bytecode. */
+typedef struct profile_place {
+    uint32_t count;
+    uint32_t successor, successor_count; /* the first pc seen to run next, and how often it did */
+    uint32_t facts;                      /* the latest of its facts, or 0 */
+    uint16_t revision;                   /* changes whenever something new is seen here */
+    uint8_t failures;
+    bool has_hot_exit;
+} profile_place;
+
+typedef struct profile_fact {
+    uint64_t value;
+    uint32_t count, next;
+    uint32_t channel;
+} profile_fact;
+
+struct graft_function {
+    graft_engine *engine;
+    uint64_t id;
+    void *user;
+    const char *source, *name;
+    uint32_t length, slot_count;
+    uint32_t recorded_length; /* how many of its bytecodes have run */
+    uint32_t entry_pc;        /* the lowest of those */
+    bool makes_calls;         /* a trace has come back to it from another function */
+    uint8_t samples;          /* up to 2 */
+    profile_place *places;    /* NULL until it is first recorded */
+    profile_fact *facts;
+    uint32_t fact_count, fact_capacity;
+    graft_site *sites;
+    graft_assumption exists;
+};
+
+typedef struct function_entry {
+    graft_function *function;
+    uint32_t generation, next_free;
+} function_entry;
+
+struct profiles {
+    function_entry *entries; /* an id is a generation and an index here */
+    uint32_t count, capacity, first_free;
+
+    /* The trace under way. It ends when it has taught nothing new for a while. */
+    graft_function *previous;
+    uint32_t previous_pc;
+    uint32_t steps_to_cutoff, cutoff, steps_left, new_functions;
+};
+
+graft_function *function_new(graft_engine *engine, const graft_function_info *given);
+/* Its sites and all that assumed it must be gone. */
+void function_free(graft_function *function);
+uint64_t function_id(const graft_function *function);
+void *function_find(graft_engine *engine, uint64_t id);
+
+enum { PLACE_NAME_SIZE = 160 };
+/* "app.lua:42" */
+void function_name_place(const graft_function *function, uint32_t pc, char name[PLACE_NAME_SIZE]);
+
+/* The trace ends after `cutoff` steps without news, or `most_steps` in all. */
+void profile_begin_trace(graft_engine *engine, uint32_t cutoff, uint32_t most_steps);
+bool profile_record(graft_function *function, uint32_t pc);
+void profile_end_trace(graft_engine *engine);
+void profile_observe(graft_function *function, uint32_t pc, uint32_t channel, uint64_t value);
+
+/* All zeros for a bytecode never recorded. */
+const profile_place *profile_at(const graft_function *function, uint32_t pc);
+/* NULL for a bad pc, or when out of memory. */
+profile_place *profile_edit(graft_function *function, uint32_t pc);
+uint32_t profile_facts(const graft_function *function, uint32_t pc, uint32_t channel,
+                       graft_fact facts[GRAFT_FACTS]);
+
+#endif

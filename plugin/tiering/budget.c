@@ -1,0 +1,79 @@
+/* Some programs spread their time over thousands of functions, or drop code soon after making it, so that
+ * little of Graft's work is ever repaid. Time in compiled code is taken to save four times as much. While
+ * that does not cover the work, the engine is over budget: ticks are subsampled, and only the functions that
+ * they find go on warming up. Code that is really hot is still found, and restores the budget. Such a program
+ * shows sooner still when tick after tick finds a new function. */
+#include "plugin/tiering/budget.h"
+#include "plugin/base/clock.h"
+#include "plugin/base/settings.h"
+
+enum { ALLOWANCE = ALLOWANCE_US * COST_PER_US, MOST_SPENT = 2 * ALLOWANCE };
+
+/* A tick between the load and the store is lost, which matters little. */
+void budget_charge(budget *self, int64_t cost)
+{
+    int64_t spent = atomic_load_explicit(&self->spent, memory_order_relaxed) + cost;
+    spent = spent > MOST_SPENT ? MOST_SPENT : spent < -MOST_SAVED ? -MOST_SAVED : spent;
+    atomic_store_explicit(&self->spent, (int)spent, memory_order_relaxed);
+}
+
+bool budget_is_kept(const budget *self)
+{
+    return self->all_ticks && !settings.public.hot;
+}
+
+bool budget_is_spent(const budget *self)
+{
+    return self->spent > ALLOWANCE && budget_is_kept(self);
+}
+
+void budget_note_sample(budget *self, bool is_functions_first)
+{
+    int novelty = self->novelty + (is_functions_first ? 1 : -NOVELTY_PER_REPEAT);
+    self->novelty = novelty < 0 ? 0 : novelty > MOST_NOVELTY ? MOST_NOVELTY : novelty;
+}
+
+unsigned budget_samples_needed(const budget *self)
+{
+    return self->novelty >= HIGH_NOVELTY && budget_is_kept(self) ? 2 : budget_is_spent(self);
+}
+
+void budget_note_compiled_time(budget *self, uint64_t microseconds)
+{
+    budget_charge(self, -(int64_t)microseconds * GAIN_PER_COMPILED_US);
+}
+
+bool budget_pass_ticks(budget *self, unsigned count)
+{
+    unsigned before = atomic_fetch_add(&self->all_ticks, count);
+    budget_charge(self, -(int64_t)count * FORGIVEN_PER_TICK);
+    if (budget_is_spent(self))
+        return (before + count) / SUBSAMPLING != before / SUBSAMPLING;
+    self->admits = 1;
+    return true;
+}
+
+bool budget_admits_cold_callee(budget *self)
+{
+    if (!budget_is_kept(self))
+        return true;
+    return ++self->cold_calls % SUBSAMPLING == 0 && atomic_exchange(&self->admits, 0);
+}
+
+bool budget_counts_call(budget *self)
+{
+    return !budget_is_spent(self) || ++self->calls % SUBSAMPLING == 0;
+}
+
+/* After a move to a younger thread the difference means nothing, and the limits are lifted rather than stuck.
+ */
+uint64_t budget_running_time(const graft_engine *engine)
+{
+    uint64_t now = clock_cpu_time();
+    return now > engine->compile_us ? now - engine->compile_us : engine->compile_us * COMPILING_SHARE;
+}
+
+bool budget_has_time(const graft_engine *engine, uint32_t allowance_us, uint32_t share)
+{
+    return settings.public.hot || engine->compile_us < allowance_us + budget_running_time(engine) / share;
+}

@@ -1,0 +1,393 @@
+/* Every wait here follows one rule: spend on compiling about what interpreting has already cost. A site is
+ * compiled once it has been hit often, and compiled again once its exits have cost about as much as that
+ * will. */
+#include "plugin/tiering/sites.h"
+#include "plugin/base/settings.h"
+#include "plugin/diagnostics/report.h"
+#include "plugin/diagnostics/timing.h"
+#include "plugin/region/region.h"
+#include "plugin/run/code.h"
+#include "plugin/run/stacks.h"
+#include "plugin/tiering/promotion.h"
+#include "plugin/tiering/tiering.h"
+#include "plugin/tiering/transitions.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+graft_site *site_new(const graft_site_info *given)
+{
+    graft_site_info info;
+    if (!given)
+        return NULL;
+    copy_sized(&info, sizeof info, given);
+    if (!info.function || !info.slot || info.pc >= info.function->length)
+        return NULL;
+    const graft_engine *engine = info.function->engine;
+    graft_site *site = engine->host.build || engine->bytecode.size ? malloc(sizeof *site) : NULL;
+    if (!site)
+        return NULL;
+    uint32_t usual = info.hits ? info.hits : USUAL_HITS;
+    *site = (graft_site){.info = info,
+                         .next = info.function->sites,
+                         .threshold = settings.public.hot ? settings.public.hot : usual};
+    *info.slot = info.idle;
+    return info.function->sites = site;
+}
+
+static void retire_code(graft_site *site)
+{
+    if (site->code)
+        site->code->site = NULL;
+    code_retire(site->code);
+    site->code = NULL;
+}
+
+void sites_free(graft_function *function)
+{
+    for (graft_site *site; (site = function->sites); free(site)) {
+        function->sites = site->next;
+        retire_code(site);
+    }
+}
+
+static void update_slot(const graft_site *site)
+{
+    bool has_code = site->code && site->code->engine->is_enabled;
+    *site->info.slot = has_code ? (graft_address)site->code->address : site->info.idle;
+}
+
+bool sites_enable(graft_engine *engine, bool on)
+{
+    bool before = engine->is_enabled;
+    engine->is_enabled = on;
+    for (uint32_t i = 0; i < engine->cache->count; i++)
+        if (engine->cache->codes[i]->site)
+            update_slot(engine->cache->codes[i]->site);
+    return before;
+}
+
+static void back_off(graft_site *site, const char *why)
+{
+    site->hits = 0;
+    if (site->threshold < UINT32_MAX / 4)
+        site->threshold *= 2;
+    if (++site->penalties == MAX_PENALTIES) {
+        site->is_given_up = true;
+        report_given_up(&site->info, why);
+    }
+}
+
+void site_lose_code(graft_site *site, const char *what)
+{
+    retire_code(site);
+    update_slot(site);
+    back_off(site, what);
+}
+
+void site_cool_down(graft_site *site, const char *why)
+{
+    retire_code(site);
+    update_slot(site);
+    site->hits = 0;
+    site->cooldown_end =
+        site->info.function->engine->tiering->budget.all_ticks + (FIRST_COOLDOWN_TICKS << site->cooldowns);
+    site->cooldowns += site->cooldowns < MOST_COOLDOWN_DOUBLINGS;
+    report_given_up(&site->info, why);
+}
+
+static bool is_cooling_down(graft_site *site)
+{
+    if (site->cooldown_end &&
+        (int32_t)(site->info.function->engine->tiering->budget.all_ticks - site->cooldown_end) >= 0)
+        site->cooldown_end = 0;
+    return site->cooldown_end;
+}
+
+static bool any_is_cooling_down(const graft_function *function)
+{
+    for (graft_site *site = function->sites; site; site = site->next)
+        if (is_cooling_down(site))
+            return true;
+    return false;
+}
+
+void sites_note_sample(graft_function *function, uint32_t pc)
+{
+    if (!function)
+        return;
+    if (!any_is_cooling_down(function))
+        budget_note_sample(&function->engine->tiering->budget, !function->samples);
+    function->samples += function->samples < 2;
+    timing_interpreted(function, pc);
+}
+
+typedef struct build_job {
+    graft_site *site;
+    bool is_for_interpreter;
+    graft_code *code;
+} build_job;
+
+static void run_build(void *data)
+{
+    build_job *job = data;
+    graft_site *site = job->site;
+    graft_engine *engine = site->info.function->engine;
+    if (engine->host.build) {
+        job->code = engine->host.build(engine->host.user, site->info.user);
+        return;
+    }
+    region_request request = {.site = &site->info,
+                              .is_baseline = promotion_is_baseline(site),
+                              .takes_unseen = site->compilations >= COMPILATIONS_BEFORE_ALL,
+                              .is_for_interpreter = job->is_for_interpreter,
+                              .fuel = &engine->tiering->fuel,
+                              .refuel = &promotion_refuel_helper};
+    job->code = region_compile(&request);
+    site->is_too_short |= request.is_too_short;
+}
+
+static graft_code *build(graft_site *site, bool is_for_interpreter)
+{
+    graft_engine *engine = site->info.function->engine;
+    build_job job = {site, is_for_interpreter, NULL};
+    int saved_errno = errno;
+    uint64_t compiled_before = engine->compile_us;
+    engine->last_error = GRAFT_OK;
+    site->is_building = true;
+    engine->sites_building++;
+    if (!stacks_call_with_room(engine->stacks, run_build, &job))
+        engine_note_error(engine, GRAFT_ERROR_MEMORY, "out of memory");
+    budget_charge(&engine->tiering->budget, (int64_t)(engine->compile_us - compiled_before) * COST_PER_US);
+    engine->sites_building--;
+    site->is_building = false;
+    errno = saved_errno;
+    return job.code;
+}
+
+static void compile_site(graft_site *site, bool is_for_interpreter)
+{
+    graft_engine *engine = site->info.function->engine;
+    graft_code *code = build(site, is_for_interpreter);
+    if (code) {
+        code->site = site;
+        code->user = site->info.user;
+        site->code = code;
+        site->entries = site->failures = site->excess_transitions = 0;
+        site->compilations += site->compilations < UINT8_MAX;
+        update_slot(site);
+    } else if (engine->last_error == GRAFT_ERROR_MEMORY || engine->last_error == GRAFT_ERROR_LIMIT) {
+        back_off(site, engine->last_message);
+    } else if (engine->last_error || !site->is_too_short) {
+        site->is_given_up = true;
+        report_given_up(&site->info, engine->last_error ? engine->last_message : "the host built no code");
+    }
+}
+
+static void begin_trace(graft_engine *engine, uint32_t cutoff)
+{
+    uint32_t longest = budget_is_spent(&engine->tiering->budget) ? LONGEST_TRACE_OVER_BUDGET : LONGEST_TRACE;
+    profile_begin_trace(engine, cutoff, settings.public.hot ? TESTING_TRACE : longest);
+}
+
+/* How long a trace goes on without news. Short code is soon seen from all sides. */
+static uint32_t cutoff_for(const graft_site *site)
+{
+    const graft_function *function = site->info.function;
+    const graft_engine *engine = function->engine;
+    uint32_t most = site->info.is_loop ? LOOP_CUTOFF : FUNCTION_CUTOFF, length = function->length;
+    if (site->info.is_loop)
+        length = engine->bytecode.loop_end(engine->host.user, function->user, site->info.pc) - site->info.pc;
+    uint32_t steps = site->info.is_loop ? LOOP_CUTOFF_PER_BYTECODE : FUNCTION_CUTOFF_PER_BYTECODE;
+    return length < most / steps ? (length + 1) * steps : most;
+}
+
+/* Traces are spread over the warm-up, to meet rare paths before they cost a second compilation. A site that
+ * other traces have passed through often enough needs none of its own. */
+static bool needs_trace(const graft_site *site)
+{
+    uint32_t recorded = profile_at(site->info.function, site->info.pc)->count;
+    if (site->info.function->engine->host.build || site->traces >= MAX_PENALTIES)
+        return false;
+    if (!recorded && site->hits >= site->threshold)
+        return true;
+    return !settings.public.hot && !site->compilations &&
+           site->hits >= (uint32_t)FIRST_TRACE_HITS << site->traces &&
+           recorded < site->hits / HITS_PER_RECORDED;
+}
+
+static bool encloses(const graft_site *outer, const graft_site *loop)
+{
+    const graft_engine *engine = loop->info.function->engine;
+    if (!outer->info.is_loop)
+        return true;
+    return outer->info.pc < loop->info.pc &&
+           engine->bytecode.loop_end(engine->host.user, loop->info.function->user, outer->info.pc) >
+               loop->info.pc;
+}
+
+/* A loop of few trips is part of a region around it that exists or soon will, and seldom needs its own. */
+static bool is_better_left_to_outer(const graft_site *site)
+{
+    if (!site->info.is_loop || site->compilations || settings.public.hot ||
+        site->info.function->engine->host.build || site->hits / LONGEST_WAIT_FOR_OUTER >= site->threshold)
+        return false;
+    for (const graft_site *outer = site->info.function->sites; outer; outer = outer->next)
+        if (!outer->is_given_up && !outer->is_too_short &&
+            outer->hits >= site->hits / LONGEST_WAIT_FOR_OUTER && encloses(outer, site))
+            return true;
+    return false;
+}
+
+static graft_action warm(graft_site *site, uint32_t weight, bool is_for_interpreter)
+{
+    if (site->is_given_up)
+        return GRAFT_DISARM;
+    if (site->is_building)
+        return GRAFT_INTERPRET;
+    graft_engine *engine = site->info.function->engine;
+    uint32_t before = site->hits;
+    ticks_note_event(engine);
+    budget_charge(&engine->tiering->budget, (int64_t)weight * COST_PER_HIT);
+    if (before < INT32_MAX)
+        site->hits += settings.public.hot ? 1 : weight;
+    if (!engine->host.build)
+        promotion_note_hits(site, before);
+    if (needs_trace(site)) {
+        site->traces++;
+        begin_trace(engine, cutoff_for(site));
+        return GRAFT_RECORD;
+    }
+    if (site->hits < site->threshold || is_better_left_to_outer(site))
+        return GRAFT_INTERPRET;
+    if (!engine->host.build && !site->compilations &&
+        !budget_has_time(engine, ALLOWANCE_US, COMPILING_SHARE)) {
+        site->hits = site->threshold - site->threshold / 2;
+        return GRAFT_INTERPRET;
+    }
+    compile_site(site, is_for_interpreter);
+    return site->code ? GRAFT_ENTER : site->is_given_up ? GRAFT_DISARM : GRAFT_INTERPRET;
+}
+
+static bool has_any_code(const graft_function *function)
+{
+    for (const graft_site *site = function->sites; site; site = site->next)
+        if (site->code)
+            return true;
+    return false;
+}
+
+/* Hits slow the interpreter, so a long wait is counted in the ticks that end each pause. */
+static bool pauses(graft_site *site)
+{
+    const graft_function *function = site->info.function;
+    const budget *account = &function->engine->tiering->budget;
+    bool waits_long =
+        site->penalties && site->hits + HITS_PER_PAUSE < site->threshold && budget_is_kept(account);
+    bool is_unproven = !site->compilations && function->samples < budget_samples_needed(account);
+    if (site->is_given_up || (!waits_long && !is_unproven) || has_any_code(function))
+        return false;
+    site->hits += waits_long ? HITS_PER_PAUSE : 0;
+    return true;
+}
+
+graft_action site_hit(graft_site *site)
+{
+    graft_engine *engine = site->info.function->engine;
+    if (!engine->is_enabled)
+        return GRAFT_INTERPRET;
+    if (!site->code && (is_cooling_down(site) || pauses(site)))
+        return GRAFT_PAUSE;
+    graft_action action = site->code || site->is_too_short ? GRAFT_ENTER : warm(site, 1, true);
+    if (site->is_too_short)
+        return GRAFT_DISARM;
+    if (action == GRAFT_ENTER) {
+        site->entries++;
+        site->code->last_entered = ++engine->clock;
+    }
+    return action;
+}
+
+graft_action site_called(graft_site *site, const void *from)
+{
+    graft_engine *engine = site->info.function->engine;
+    if (!engine->is_enabled)
+        return GRAFT_INTERPRET;
+    if (site->code)
+        return GRAFT_ENTER;
+    if (site->hits < site->threshold / PROMISING_SHARE || site->is_given_up)
+        transitions_note_call(engine, from);
+    return !is_cooling_down(site) && budget_counts_call(&engine->tiering->budget)
+               ? warm(site, NATIVE_CALL_WEIGHT, false)
+               : GRAFT_INTERPRET;
+}
+
+bool sites_note_cold_callee(graft_engine *engine, const void *from)
+{
+    if (!engine->is_enabled)
+        return false;
+    ticks_note_event(engine);
+    transitions_note_call(engine, from);
+    return budget_admits_cold_callee(&engine->tiering->budget);
+}
+
+static uint32_t failures_to_bear(const graft_site *site)
+{
+    if (settings.public.hot)
+        return 2u << site->compilations;
+    return (16 + site->code->ir_size / 4) * (1u + site->compilations);
+}
+
+void site_recompile(graft_site *site)
+{
+    if (site->code->region)
+        region_learn_from_exits(site->code->region);
+    retire_code(site);
+    update_slot(site);
+    site->hits = site->threshold;
+}
+
+static bool is_power_of_four(uint32_t number)
+{
+    return !(number & (number - 1)) && (number & 0x55555555);
+}
+
+bool site_note_exit(graft_site *site, region_exit *exit, unsigned flags)
+{
+    graft_engine *engine = site->code->engine;
+    bool may_compile = site->compilations < MAX_COMPILATIONS;
+    if (exit)
+        exit->count++;
+    report_exit(site->code, exit);
+    ticks_note_event(engine);
+    if (flags & GRAFT_EXPECTED) {
+        if (exit && exit->count == HOT_EXPECTED_EXIT + site->code->ir_size * 8 && may_compile &&
+            !(flags & GRAFT_FATAL) && engine->bytecode.leave) {
+            region_note_hot_exit(site->code->region, exit);
+            site_recompile(site);
+        } else {
+            transitions_note_exit(site->code);
+        }
+        return false;
+    }
+    bool records = exit && may_compile && is_power_of_four(exit->count);
+    if (exit)
+        exit->has_failed = true;
+    if (++site->failures >= failures_to_bear(site)) {
+        if (may_compile) {
+            if (budget_has_time(engine, ALLOWANCE_US, COMPILING_SHARE))
+                site_recompile(site);
+            else
+                site->failures /= 2;
+        } else if (site->failures / 2 < site->entries && site->failures > site->entries / 2 &&
+                   !site->info.is_loop) {
+            site->is_too_short = true;
+            report_given_up(&site->info, "most entries end in an exit");
+        }
+    }
+    if (records)
+        begin_trace(engine, EXIT_CUTOFF);
+    else if (!may_compile)
+        transitions_note_exit(site->code);
+    return records;
+}

@@ -1,0 +1,43 @@
+/* Sites: when to record, when to compile, when to compile again, and when to stop. */
+#ifndef PLUGIN_TIERING_SITES_H
+#define PLUGIN_TIERING_SITES_H
+
+#include "plugin/base/engine.h"
+
+struct graft_site {
+    graft_site_info info;
+    graft_code *code;
+    graft_site *next; /* of the function's */
+    uint32_t hits, threshold;
+    uint32_t entries, failures;   /* of its present code */
+    uint64_t warm_since;          /* when the timed part of its warm-up began, or 0 */
+    uint32_t cooldown_end;        /* by the budget's ticks, or 0 */
+    uint32_t excess_transitions;  /* of its code to the interpreter, beyond those allowed */
+    uint32_t transitions_allowed; /* to any code, when that was last brought up to date */
+    uint8_t compilations, penalties, traces, cooldowns;
+    bool is_building;
+    bool deserves_optimising; /* skips the baseline tier */
+    bool is_too_short;        /* to be worth entering from the interpreter */
+    bool is_given_up;
+};
+
+graft_site *site_new(const graft_site_info *given);
+graft_action site_hit(graft_site *site);
+graft_action site_called(graft_site *site, const void *from);
+bool sites_note_cold_callee(graft_engine *engine, const void *from);
+/* Frees a function's sites without touching their data slots. */
+void sites_free(graft_function *function);
+bool sites_enable(graft_engine *engine, bool on);
+
+/* Counts an exit of the site's code; `exit` is NULL unless that is a region. Returns whether to record from
+ * it. */
+bool site_note_exit(graft_site *site, region_exit *exit, unsigned flags);
+/* Retires the site's code, for the next hit to compile it again. */
+void site_recompile(graft_site *site);
+/* Takes the site's code away, because of `what`. */
+void site_lose_code(graft_site *site, const char *what);
+/* Likewise, and leaves the site to the interpreter for a time that doubles with each cooldown. */
+void site_cool_down(graft_site *site, const char *why);
+void sites_note_sample(graft_function *function, uint32_t pc);
+
+#endif

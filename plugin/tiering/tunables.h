@@ -1,0 +1,79 @@
+/* Every number of the tiering policy. */
+#ifndef PLUGIN_TIERING_TUNABLES_H
+#define PLUGIN_TIERING_TUNABLES_H
+
+#include "plugin/base/timer.h"
+
+/* clang-format off */
+enum {
+    /* Costs, in units of 50 ns. */
+    COST_PER_HIT = 1,
+    COST_PER_RECORDED = 4,
+    COST_PER_US = 20,
+    COST_PER_FUNCTION = 400,
+
+    /* Warming up. */
+    USUAL_HITS = 2000,              /* make a site hot */
+    NATIVE_CALL_WEIGHT = 4,         /* hits, for a call that finds no code and unwinds its native callers */
+    LONGEST_WAIT_FOR_OUTER = 16,    /* times the threshold: a short loop waits so long for the region around it */
+    HITS_PER_PAUSE = 10000,         /* a long wait is counted in samples, each worth this many */
+
+    /* Recording. A cutoff is how many bytecodes a trace runs on without news. */
+    FIRST_TRACE_HITS = 256,
+    HITS_PER_RECORDED = 16,         /* recording is about this much slower than interpreting */
+    LOOP_CUTOFF = 1000,
+    FUNCTION_CUTOFF = 400,
+    LOOP_CUTOFF_PER_BYTECODE = 40,
+    FUNCTION_CUTOFF_PER_BYTECODE = 8,
+    EXIT_CUTOFF = 200,
+    LONGEST_TRACE = 20000,
+    LONGEST_TRACE_OVER_BUDGET = 1000,
+    TESTING_TRACE = 60,             /* with GRAFT_HOT, so that short programs still reach compiled code */
+
+    /* Recompiling, and giving up. */
+    COMPILATIONS_BEFORE_ALL = 8,    /* from here on, bytecodes that were never recorded are compiled too */
+    MAX_COMPILATIONS = 16,
+    MAX_PENALTIES = 12,             /* losses of a site's code, each of which doubles its threshold */
+    HOT_EXPECTED_EXIT = 4000,       /* an exit taken this often is compiled through the host's leave */
+    FIRST_COOLDOWN_TICKS = 128,
+    MOST_COOLDOWN_DOUBLINGS = 10,
+
+    /* The budget for compiling: an allowance, plus a share of the running time. */
+    ALLOWANCE_US = 25000,
+    COMPILING_SHARE = 6,
+    PROMOTION_SHARE = 10,
+    DENSE_ALLOWANCE_US = 12000,     /* within this and its share, a dense site skips the baseline tier */
+    DENSE_SHARE = 16,
+    DENSE_NS_PER_HIT = 1200,
+
+    /* The budget for all work, which compiled code repays. */
+    GAIN_PER_COMPILED_US = 4 * COST_PER_US,
+    FORGIVEN_PER_TICK = TICK_US * COST_PER_US / 100,
+    MOST_SAVED = 1000000 * COST_PER_US,
+    SUBSAMPLING = 17,               /* over budget, one event in so many counts; a prime, so as not to keep step */
+    HIGH_NOVELTY = 8,               /* samples in a row that found new functions */
+    MOST_NOVELTY = 12,
+    NOVELTY_PER_REPEAT = 4,
+
+    /* Promotion from the baseline tier. */
+    QUANTUM = 32768,                /* bytecodes */
+    QUANTUM_US = 80,
+    LEAST_QUANTA = 64,
+    INSTRUCTIONS_PER_QUANTUM = 4,   /* each quantum pays for optimising this many more */
+    CALLERS_CREDITED = 3,
+    LARGEST_INLINED = 800,          /* instructions, roughly */
+
+    /* Transitions from compiled code to the interpreter. */
+    PROMISING_SHARE = 8,            /* a callee with this share of its hits is not held against its caller */
+    CALLS_PER_BLAME = 61,           /* one in so many is traced to its caller; a prime */
+    TRANSITIONS_PER_TICK = 4000,    /* are allowed to a piece of code */
+    MOST_EXCESS_TRANSITIONS = 48000,
+
+    /* The clock. */
+    EVENTS_PER_READING = 128,
+    QUIET_US = 500,                 /* a gap between events this long was spent in optimised code */
+    LONGEST_GAP_US = 60000000       /* more than this is another thread's clock */
+};
+/* clang-format on */
+
+#endif
