@@ -2,8 +2,9 @@
  *
  * Threads: an engine, and all that is made from it, belongs to one thread at a time and may move between
  * them. Ownership: Graft copies the structs and strings that it is given, unless a declaration says
- * otherwise. Errors: no function aborts, exits or prints unasked. Misuse of a builder sets its sticky error,
- * after which its functions do nothing and return 0, so a host checks once, at compile().
+ * otherwise. Errors: no function aborts or exits. Misuse of a builder sets its sticky error, after which its
+ * functions do nothing and return 0, so a host checks once, at compile(). A mistake in making or translating
+ * a site, where the host has no compile() to check, is also told in one line on stderr.
  *
  * There are three levels. A builder makes any function. Sites decide when to compile. Regions translate the
  * bytecode of a dynamically typed interpreter, one bytecode at a time, from what was recorded. */
@@ -75,6 +76,8 @@ typedef struct graft_exit {
     const graft_frame *frames; /* outermost first */
     void *const *marked;       /* the addresses of the slots that were marked */
     void *const *bases;        /* of the areas, in the order of their slots */
+    /* Since 1.1. */
+    const uint8_t *marks, *marked_types; /* of the slots that were marked */
 } graft_exit;
 
 /* A type of the host's values. A slot has it when (its tag & mask) == tag. With every bit in the mask the tag
@@ -84,6 +87,91 @@ typedef struct graft_slot_type {
     uint32_t payload_type; /* graft_type: GRAFT_VOID, an integer or GRAFT_F64 */
     uint32_t tag, mask;
 } graft_slot_type;
+
+/* Since 1.1: how a type lies in a value of one word, as with NaN-boxing or tagged pointers. A word has the
+ * type when (word & mask) == bits, or if is_negated, when that is not so. It is (payload << shift) + offset,
+ * a float's payload being its bits. No word may have two types. */
+typedef struct graft_boxing {
+    uint64_t mask, bits, offset;
+    uint32_t is_negated, shift;
+    uint32_t is_signed; /* a payload is extended, and shifted back, with its sign */
+    uint32_t reserved;  /* 0 */
+} graft_boxing;
+
+/* Since 1.1: flow analysis. */
+
+typedef struct graft_slot_range {
+    uint32_t first, count;
+} graft_slot_range;
+
+enum graft_effect_flags {
+    GRAFT_NO_NEXT = 1,           /* control never falls through to the next bytecode */
+    GRAFT_WRITES_IF_FALLING = 2, /* a jump leaves `writes` as they were */
+    GRAFT_WANTS_LIVE = 4         /* keep the set of slots that are live before it */
+};
+
+/* What one bytecode does. The host is given one that is all 0, and fills in what applies. */
+typedef struct graft_effect {
+    uint32_t length; /* from its pc to the next bytecode's; 0 counts as 1 */
+    uint32_t flags;
+    uint32_t target_count, target[2];     /* where it may jump */
+    const uint32_t *targets;              /* if not NULL, in place of `target`; read before the next call */
+    uint32_t pops, pushes;                /* a stack machine's. An operand that stays counts as both */
+    graft_slot_range reads[4], writes[2]; /* a register machine's. Leave out what it only may write */
+    const uint64_t *also_live;            /* optional: a bit for each slot that is live before it anyway */
+} graft_effect;
+typedef void graft_describe(void *user, void *function_user, uint32_t pc, graft_effect *effect);
+
+enum graft_flow_flags {
+    GRAFT_STACK_MACHINE = 1,  /* the stack is the slots from 0 up, and all that is on it is live */
+    GRAFT_LIVE_EVERYWHERE = 2 /* as if each bytecode had GRAFT_WANTS_LIVE */
+};
+
+typedef struct graft_flow_info {
+    uint32_t size;
+    uint32_t flags;
+    uint32_t length;
+    uint32_t
+        slot_count; /* a stack machine's depth on entry; else the slots to follow, others being ignored */
+    graft_describe *describe;
+    void *user, *function_user;
+} graft_flow_info;
+
+enum graft_pc_kinds {
+    GRAFT_PC_STARTS = 1, /* a bytecode */
+    GRAFT_PC_IS_TARGET = 2,
+    /* A target of backward jumps that are no loop of their own, like the increment of a `for` that lies
+     * before its body. It is part of the loop that it overlaps, and needs no site. */
+    GRAFT_PC_IS_MERGED = 4
+};
+
+/* The arrays are by pc. */
+typedef struct graft_flow {
+    uint32_t size;
+    uint32_t slot_count; /* a stack machine's greatest depth; else as given */
+    uint32_t words;      /* in a set of slots */
+    const uint8_t *kinds;
+    const uint32_t *loop_ends; /* as graft_bytecode.loop_end, extended so that loops nest */
+    const uint32_t *depths;    /* a stack machine's, before the bytecode; else NULL */
+    /* The slots that are live before a pc have their bits at sets + set_of[pc] * words. Set 0 has all, and
+     * stands where none was wanted, or if finding them would cost too much. */
+    const uint32_t *set_of;
+    const uint64_t *sets;
+} graft_flow;
+
+/* Since 1.1: what run_call and run_loop leave for the interpreter. */
+typedef struct graft_resumption {
+    void *function_user;
+    void *slots;
+    uint32_t pc; /* where it goes on: in a caller, after its call */
+} graft_resumption;
+
+typedef struct graft_outcome {
+    uint32_t record; /* not 0: call record_step before each bytecode, until it gives false */
+    /* These replace the running frame, outermost first. None: it has returned, as return_from() left it. */
+    uint32_t frame_count;
+    const graft_resumption *frames;
+} graft_outcome;
 
 /* How regions are made from a host's bytecode. The callbacks get the engine's `user`, and must not
  * jump out. */
@@ -113,6 +201,18 @@ typedef struct graft_bytecode {
     void (*settle)(void *user, graft_builder *builder, uint32_t slot);
     /* Optional, for reports. Writes the name that a function's slot has at `pc`, if it has one. */
     void (*name_slot)(void *user, void *function_user, uint32_t pc, uint32_t slot, char *name, size_t size);
+
+    /* Since 1.1. */
+    /* For slots without a separate tag: one for each type, kept and not copied; that of GRAFT_ANY is not
+     * read. The word lies at payload_offset, and is the payload of GRAFT_ANY, which may then be a GRAFT_I32
+     * too. Tags and masks are not read, and a slot's tag, as a value, is its whole word. */
+    const graft_boxing *boxings;
+    /* In place of `loop_end`, and of `live` unless that is given: the plugin works them out. */
+    graft_describe *describe;
+    uint32_t is_stack_machine;
+    /* Not 0, with `describe`: regions are entered by run_call and run_loop, and call by invoke(). The plugin
+     * supplies `signature`, `begin`, `leave` and the exit hook. */
+    uint32_t uses_run;
 } graft_bytecode;
 
 typedef struct graft_host {
@@ -155,14 +255,15 @@ typedef struct graft_settings {
 typedef struct graft_statistics {
     uint32_t size;
     uint64_t regions, entries, exits, code_bytes, ir_instructions, compile_us;
+    uint64_t leaves; /* since 1.1 */
 } graft_statistics;
 
 typedef struct graft_function_info {
     uint32_t size;
-    uint32_t length; /* in bytecodes */
-    uint32_t slot_count;
-    const char *source; /* "app.lua" */
-    const char *name;   /* optional */
+    uint32_t length;     /* in bytecodes */
+    uint32_t slot_count; /* for a stack machine with `describe`, its depth on entry */
+    const char *source;  /* "app.lua" */
+    const char *name;    /* optional */
     void *user;
 } graft_function_info;
 
@@ -200,6 +301,16 @@ typedef struct graft_slot {
     graft_value payload;
     graft_value tag; /* set_slot needs it only if the type's tag is no constant */
 } graft_slot;
+
+/* Since 1.1: a C function for helper_of. Its signature is the result, a colon and at most 16 parameters, as
+ * letters: v for void, i for i32, l for i64, f for f32, d for f64 and p for a pointer. So "i:pp". */
+typedef struct graft_helper_row {
+    const char *name;
+    graft_address address; /* NULL when each call gives the address */
+    const char *signature;
+    graft_aliases reads, writes;
+    uint32_t flags;
+} graft_helper_row;
 
 typedef struct graft_api {
     uint32_t size;
@@ -332,6 +443,7 @@ typedef struct graft_api {
     uint64_t (*function_id)(const graft_function *function);
     void *(*function_find)(graft_engine *engine, uint64_t id);
     void (*function_assume)(graft_builder *builder, graft_function *function);
+    /* NULL, with last_error set, when out of memory or if the function, slot or pc is missing or wrong. */
     graft_site *(*site_new)(const graft_site_info *info);
     /* The interpreter reached the site. May compile. After an exit, the host interprets at least one bytecode
      * before it calls this again. */
@@ -440,6 +552,46 @@ typedef struct graft_api {
     bool (*tick)(graft_engine *engine);
     /* Says where a stack of switch_stack() lies. Without this, compiled code gets only 8 KB of it. */
     void (*bound_stack)(graft_engine *engine, const void *stack, const void *lowest, size_t size);
+
+    /* The helper of a row, declared when it is first asked for. The row must last as long as the engine. */
+    const graft_helper *(*helper_of)(graft_builder *builder, const graft_helper_row *row);
+
+    /* Works out a function's depths, liveness and loops. Returns NULL and a static reason if it is malformed,
+     * or memory is short. flow() does so, once, by the bytecode's `describe`; that result lasts as long as
+     * the function, and last_error gives the reason. */
+    graft_flow *(*flow_new)(const graft_flow_info *info, const char **why_not);
+    void (*flow_free)(graft_flow *flow);
+    const graft_flow *(*flow)(graft_function *function);
+
+    /* For collectors. observe_object is observe for a fact that is an object's address, and object() is
+     * pointer for one that code refers to. visit_objects shows all of both, perhaps more than once, for
+     * marking. forget_objects drops the facts about those that are dead or have moved, and gives up the code
+     * that refers to them, as breaking an assumption does. Neither allocates, and their callbacks must not
+     * call Graft. */
+    void (*observe_object)(graft_function *function, uint32_t pc, uint32_t channel, void *object);
+    graft_value (*object)(graft_builder *builder, void *object);
+    void (*visit_objects)(graft_engine *engine, void (*visit)(void *user, void *object), void *user);
+    void (*forget_objects)(graft_engine *engine, bool (*is_gone)(void *user, void *object), void *user);
+
+    /* With `describe`: record(), then observes the types of up to three operands, on channels 0 to 2. They
+     * are the slots that the bytecode pops, from the top down, or else the first of each range that it reads.
+     */
+    bool (*record_step)(graft_function *function, uint32_t pc, const void *slots);
+
+    /* With `uses_run`. The interpreter calls these when it has pushed a function's frame, and after a
+     * backward jump to `pc`. They count, compile, and run what there is. `room` is how many more frames it
+     * could push. Compiled calls push none, so a helper sees only the frames from before. The outcome lasts
+     * until the next. */
+    const graft_outcome *(*run_call)(graft_function *function, void *slots, uint32_t room);
+    const graft_outcome *(*run_loop)(graft_function *function, uint32_t pc, void *slots, uint32_t room);
+    /* Both end the path. invoke inlines the callee or calls it natively, with its slot 0 at `first_slot`, and
+     * goes on at `next_pc`; it may exit first, so call it before the bytecode has any effect. With no
+     * `callee`, `found` is a value that points to a graft_function. A slot that callees can change must be
+     * forgotten beforehand. return_from ends the innermost frame, of which only the first `kept` slots stay.
+     */
+    void (*invoke)(graft_builder *builder, graft_function *callee, graft_value found, uint32_t first_slot,
+                   uint32_t next_pc);
+    void (*return_from)(graft_builder *builder, uint32_t kept);
 } graft_api;
 
 /* The plugin's one symbol. Returns the table, which lasts as long as the process, or NULL and a reason (valid

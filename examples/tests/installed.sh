@@ -19,6 +19,10 @@ cp -r "$root/examples/abacus" "$work/abacus"
 chmod -R u+w "$work/abacus"
 PKG_CONFIG_PATH=$work/pkgconfig make -s -B -C "$work/abacus" || fail "the example does not build"
 check_modes "$root/examples/tests/mixed.out" "$work/abacus/abacus" "$root/examples/tests/mixed.abacus"
+cp -r "$root/examples/pebble" "$work/pebble"
+chmod -R u+w "$work/pebble"
+PKG_CONFIG_PATH=$work/pkgconfig make -s -B -C "$work/pebble" || fail "the second example does not build"
+check_modes --modes hot --status 1 "$root/examples/tests/objects.out" "$work/pebble/pebble" "$root/examples/tests/objects.pebble"
 # A shell that is given the flags takes no quotes or escapes out of them.
 ln -s "$prefix" "$work/plain"
 read -ra flags < <(PKG_CONFIG_PATH=$work/pkgconfig pkg-config --define-variable=prefix="$work/plain" --cflags --libs graft)

@@ -1,9 +1,11 @@
 #include "plugin/api/lifetimes.h"
+#include "plugin/api/protocol.h"
 #include "plugin/base/settings.h"
 #include "plugin/builder/builder.h"
 #include "plugin/diagnostics/announce.h"
 #include "plugin/diagnostics/timing.h"
 #include "plugin/profile/profile.h"
+#include "plugin/profile/slot_types.h"
 #include "plugin/run/exits.h"
 #include "plugin/run/stacks.h"
 #include "plugin/run/unwind_tables.h"
@@ -22,21 +24,16 @@ typedef struct whole_engine {
     exits exits;
     timing timing;
     tiering tiering;
+    protocol protocol;
 } whole_engine;
 
 static const char *bytecode_fault(const graft_bytecode *bytecode)
 {
-    if (!bytecode->begin || !bytecode->translate || !bytecode->loop_end)
-        return "the bytecode description lacks begin, translate or loop_end";
-    if (bytecode->tag_type < GRAFT_I8 || bytecode->tag_type > GRAFT_I32 || !bytecode->slot_size)
-        return "the bytecode description has a bad slot layout";
-    if (!bytecode->types || !bytecode->type_count || bytecode->type_count > 256 ||
-        bytecode->types[GRAFT_ANY].mask || bytecode->types[GRAFT_ANY].payload_type != GRAFT_I64)
-        return "the slot types must begin with one of mask 0 and an i64 payload";
-    for (uint32_t i = 0; i < bytecode->type_count; i++)
-        if (bytecode->types[i].payload_type > GRAFT_F64 || bytecode->types[i].payload_type == GRAFT_F32)
-            return "a slot type's payload must be void, an integer or f64";
-    return signature_fault(&bytecode->signature);
+    if (!bytecode->begin || !bytecode->translate || !(bytecode->loop_end || bytecode->describe))
+        return "the bytecode description lacks begin, translate, or both loop_end and describe";
+    if ((bytecode->uses_run || bytecode->is_stack_machine) && !bytecode->describe)
+        return "uses_run and is_stack_machine need describe";
+    return slot_types_fault(bytecode) ? slot_types_fault(bytecode) : signature_fault(&bytecode->signature);
 }
 
 static const char *adopt_host(graft_engine *engine, const graft_host *host)
@@ -50,6 +47,8 @@ static const char *adopt_host(graft_engine *engine, const graft_host *host)
     graft_helper_info kept = {.size = sizeof kept, .name = engine->host.name ? engine->host.name : "host"};
     if (engine->host.bytecode) {
         copy_sized(&engine->bytecode, sizeof engine->bytecode, engine->host.bytecode);
+        if (engine->bytecode.uses_run)
+            protocol_adopt(engine);
         if (bytecode_fault(&engine->bytecode))
             return bytecode_fault(&engine->bytecode);
         kept.signature = engine->bytecode.signature;
@@ -72,9 +71,12 @@ static graft_engine *assemble(whole_engine *whole)
                              .exits = &whole->exits,
                              .timing = &whole->timing,
                              .tiering = &whole->tiering,
+                             .protocol = &whole->protocol,
+                             .helper_rows.record_size = sizeof(declared_row),
                              .events = {site_lose_code, site_note_exit, announce_withdrawal}};
     engine->cache->memory.limit = settings.code_limit;
     list_init(&engine->cache->retired);
+    list_init(&engine->cache->with_objects);
     list_init(&engine->assumptions);
     stacks_init(engine->stacks);
     statistics_attach(&engine->counters);
@@ -134,6 +136,8 @@ void engine_free(graft_engine *engine)
         next = helper->next;
         free(helper);
     }
+    address_table_free(&engine->helper_rows);
+    free(engine->protocol->frames);
     builder_free_spare();
     free(engine);
 }

@@ -1,10 +1,13 @@
 /* The plugin's one exported symbol, and the table behind it. */
 #include "config.h"
 #include "plugin/api/lifetimes.h"
+#include "plugin/api/protocol.h"
 #include "plugin/base/settings.h"
 #include "plugin/builder/builder.h"
 #include "plugin/diagnostics/report.h"
+#include "plugin/profile/flow.h"
 #include "plugin/region/region.h"
+#include "plugin/run/objects.h"
 #include "plugin/run/stacks.h"
 #include "plugin/tiering/sites.h"
 #include "plugin/tiering/tiering.h"
@@ -36,8 +39,10 @@ static void release_code(graft_code *code)
 static graft_function *add_function(graft_engine *engine, const graft_function_info *info)
 {
     graft_function *function = function_new(engine, info);
-    if (function)
+    if (function) {
         budget_charge(&engine->tiering->budget, COST_PER_FUNCTION);
+        protocol_add_function(function);
+    }
     return function;
 }
 
@@ -53,6 +58,25 @@ static void observe(graft_function *function, uint32_t pc, uint32_t channel, uin
 {
     if (channel < CHANNEL_WRONG_GUESS)
         profile_observe(function, pc, channel, fact);
+}
+
+static void observe_object(graft_function *function, uint32_t pc, uint32_t channel, void *object)
+{
+    profile_fact *fact =
+        channel < CHANNEL_WRONG_GUESS ? profile_observe(function, pc, channel, (uintptr_t)object) : NULL;
+    if (fact)
+        fact->is_object = object;
+}
+
+static bool record_step(graft_function *function, uint32_t pc, const void *slots)
+{
+    if (function_flow(function) && record(function, pc)) {
+        profile_observe_operands(function, pc, slots);
+        return true;
+    }
+    if (function)
+        profile_end_trace(function->engine);
+    return false;
 }
 
 static uint32_t times_recorded(const graft_function *function, uint32_t pc)
@@ -105,6 +129,13 @@ static graft_api api = {
     .times_recorded = times_recorded,
     .facts = profile_facts,
     .failures = failures,
+    .flow_new = flow_new,
+    .flow_free = flow_free,
+    .flow = function_flow,
+    .observe_object = observe_object,
+    .visit_objects = objects_visit,
+    .forget_objects = objects_forget,
+    .record_step = record_step,
 };
 
 static void start(void)
@@ -113,6 +144,7 @@ static void start(void)
     builder_export_values(&api);
     builder_export_control(&api);
     region_export(&api);
+    protocol_export(&api);
     settings_load();
     statistics_start();
     report_start();

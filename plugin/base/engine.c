@@ -85,3 +85,16 @@ void engine_note_error(graft_engine *engine, graft_error error, const char *mess
     engine->last_error = error;
     snprintf(engine->last_message, sizeof engine->last_message, "%s", error ? message : "");
 }
+void engine_tell_mistake(graft_engine *engine, const char *place)
+{
+    if (!engine->has_told_mistake)
+        fprintf(stderr, "graft: a mistake in the %s adapter, at %s: %s\n", engine->host.name, place,
+                engine->last_message);
+    engine->has_told_mistake = true;
+}
+
+void engine_note_mistake(graft_engine *engine, const char *place, const char *message)
+{
+    engine_note_error(engine, GRAFT_ERROR_MISUSE, message);
+    engine_tell_mistake(engine, place);
+}

@@ -4,6 +4,7 @@
 #define PLUGIN_BASE_ENGINE_H
 
 #include "core/ir/arena.h"
+#include "plugin/base/address_table.h"
 #include "plugin/base/statistics.h"
 #include "plugin/base/timer.h"
 
@@ -13,6 +14,7 @@ typedef struct stacks stacks;
 typedef struct exits exits;
 typedef struct timing timing;
 typedef struct tiering tiering;
+typedef struct protocol protocol;
 typedef struct region_exit region_exit;
 
 struct graft_helper {
@@ -20,6 +22,11 @@ struct graft_helper {
     graft_engine *engine;
     graft_helper *next;
 };
+
+typedef struct declared_row {
+    uintptr_t row;
+    const graft_helper *helper;
+} declared_row;
 
 struct graft_assumption {
     const char *what;
@@ -39,8 +46,9 @@ struct graft_engine {
     graft_host host;
     graft_bytecode bytecode; /* with size 0 if the host has none */
     graft_helper *helpers;
+    address_table helper_rows;
     list_link assumptions;
-    bool is_enabled;
+    bool is_enabled, has_told_mistake;
 
     profiles *profiles;
     code_cache *cache;
@@ -48,6 +56,7 @@ struct graft_engine {
     exits *exits;
     timing *timing;
     tiering *tiering;
+    protocol *protocol;
     engine_events events;
     timer_client timer;
 
@@ -63,6 +72,10 @@ struct graft_engine {
 
 /* For last_error. */
 void engine_note_error(graft_engine *engine, graft_error error, const char *message);
+/* Tells the adapter's author of the last error, on stderr, if it is the engine's first. */
+void engine_tell_mistake(graft_engine *engine, const char *place);
+/* Both, for a GRAFT_ERROR_MISUSE. */
+void engine_note_mistake(graft_engine *engine, const char *place, const char *message);
 graft_helper *engine_add_helper(graft_engine *engine, const graft_helper_info *given);
 
 /* NULL, or what is wrong with a signature. */

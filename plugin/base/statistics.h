@@ -16,6 +16,7 @@ enum counter {
     COUNT_COMPILE_US,
     COUNT_RECORDED,
     COUNT_FAILED,
+    COUNT_LEAVES,
     COUNTERS
 };
 

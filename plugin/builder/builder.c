@@ -5,6 +5,7 @@
 #include "plugin/base/settings.h"
 #include "plugin/diagnostics/timing.h"
 #include "plugin/profile/profile.h"
+#include "plugin/run/objects.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,6 +48,7 @@ void builder_restart(graft_builder *builder, const graft_signature *signature)
     arena_reset(&builder->arena);
     arena_bound(&builder->arena, NULL, 0);
     assumptions_forget(builder->code);
+    objects_drop(builder->code);
     memset(&builder->variable_types, 0, sizeof builder->variable_types);
     memset(&builder->is_host_block, 0, sizeof builder->is_host_block);
     builder->indirect_calls = 0;
@@ -172,6 +174,14 @@ static void function_assume(graft_builder *builder, graft_function *function)
     assume(builder, function ? &function->exists : NULL);
 }
 
+static graft_value object(graft_builder *builder, void *address)
+{
+    BUILDER_TRY(builder, 0);
+    if (!objects_add(builder->code, address))
+        arena_fail(&builder->arena, GRAFT_ERROR_MEMORY, "out of memory");
+    return builder_handle(builder, ir_integer(builder->ir, GRAFT_PTR, (intptr_t)address));
+}
+
 static graft_value still_valid(graft_builder *builder)
 {
     BUILDER_TRY(builder, 0);
@@ -264,6 +274,8 @@ void builder_export_lifetime(graft_api *api)
     api->promise_no_nan = promise_no_nan;
     api->compile = compile_for_host;
     api->last_error = last_error;
+    api->helper_of = builder_helper_of;
+    api->object = object;
     api->assume = assume;
     api->function_assume = function_assume;
     api->still_valid = still_valid;

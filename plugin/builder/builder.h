@@ -62,6 +62,8 @@ unsigned builder_guard_flags(graft_builder *builder, uint32_t flags);
 unsigned builder_odds(graft_builder *builder, uint32_t odds);
 void builder_assume(graft_builder *builder, graft_assumption *assumption);
 
+const graft_helper *builder_helper_of(graft_builder *builder, const graft_helper_row *row);
+
 /* Fill in their part of the API. */
 void builder_export_lifetime(graft_api *api);
 void builder_export_values(graft_api *api);

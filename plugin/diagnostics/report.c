@@ -81,14 +81,32 @@ void report_exit(const graft_code *code, const region_exit *exit)
     tally(EXITS, why, 1);
 }
 
-void report_given_up(const graft_site_info *site, const char *why)
+static report_line *tally_at(enum section section, const graft_function *function, uint32_t pc,
+                             const char *why, uint64_t count)
 {
     char place[PLACE_NAME_SIZE], text[EXIT_REASON_SIZE];
     if (!settings.report)
-        return;
-    function_name_place(site->function, site->pc, place);
+        return NULL;
+    function_name_place(function, pc, place);
     snprintf(text, sizeof text, "%s: %s", place, why);
-    tally(GIVEN_UP, text, 1);
+    return tally(section, text, count);
+}
+
+report_line *report_leave(const graft_function *function, uint32_t pc, const char *why)
+{
+    return tally_at(EXITS, function, pc, why, 0);
+}
+
+void report_count(report_line *line)
+{
+    pthread_mutex_lock(&lock);
+    line->count++;
+    pthread_mutex_unlock(&lock);
+}
+
+void report_given_up(const graft_site_info *site, const char *why)
+{
+    tally_at(GIVEN_UP, site->function, site->pc, why, 1);
 }
 
 static double percent(uint64_t ticks)
@@ -139,7 +157,7 @@ static void print(void)
     pthread_mutex_lock(&lock);
     uint64_t placed = compiling_ticks + ticks_of_kind[TICKS_COMPILED] + ticks_of_kind[TICKS_CALLED];
     fprintf(stderr, "Graft report: %" PRIu64 " regions, %" PRIu64 " entries, %" PRIu64 " exits\n",
-            statistics.regions, statistics.entries, statistics.exits);
+            statistics.regions, statistics.entries, statistics.exits + statistics.leaves);
     fprintf(stderr,
             "Of %" PRIu64
             " samples: %.1f%% compiled code, %.1f%% called from it, %.1f%% interpreted, %.1f%% compiling\n",

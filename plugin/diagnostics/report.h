@@ -18,6 +18,9 @@ void report_totals(uint32_t all, uint32_t compiling);
 
 /* These do nothing unless the report was asked for. */
 void report_exit(const graft_code *code, const region_exit *exit);
+/* Gives the line that report_count is to be given each time that code leaves there, or NULL. */
+report_line *report_leave(const graft_function *function, uint32_t pc, const char *why);
+void report_count(report_line *line);
 void report_given_up(const graft_site_info *site, const char *why);
 
 #endif

@@ -1,4 +1,5 @@
 /* The registry of the host's functions. */
+#include "plugin/profile/flow.h"
 #include "plugin/profile/profile.h"
 
 #include <stdio.h>
@@ -59,6 +60,8 @@ void function_free(graft_function *function)
     all->first_free = index;
     if (all->previous == function)
         all->previous = NULL;
+    flow_free(function->flow);
+    free(function->loops);
     free(function->places);
     free(function->facts);
     free(function);
@@ -75,6 +78,50 @@ void *function_find(graft_engine *engine, uint64_t id)
     const graft_function *function =
         index && index <= engine->profiles->count ? engine->profiles->entries[index].function : NULL;
     return function && function->id == id ? function->user : NULL;
+}
+
+const graft_flow *function_flow(graft_function *function)
+{
+    if (!function || function->flow)
+        return function ? function->flow : NULL;
+    graft_engine *engine = function->engine;
+    const char *why_not;
+    graft_flow_info info = {sizeof info,
+                            engine->bytecode.is_stack_machine ? GRAFT_STACK_MACHINE : GRAFT_LIVE_EVERYWHERE,
+                            function->length,
+                            function->slot_count,
+                            engine->bytecode.describe,
+                            engine->host.user,
+                            function->user};
+    if ((function->flow = flow_new(&info, &why_not)))
+        function->slot_count = function->flow->slot_count;
+    else if (why_not == flow_out_of_memory)
+        engine_note_error(engine, GRAFT_ERROR_MEMORY, why_not);
+    else
+        engine_note_mistake(engine, *function->name ? function->name : function->source, why_not);
+    return function->flow;
+}
+
+uint32_t function_loop_end(const graft_function *function, uint32_t pc)
+{
+    const graft_engine *engine = function->engine;
+    if (engine->bytecode.describe)
+        return function->flow ? function->flow->loop_ends[pc] : 0;
+    return engine->bytecode.loop_end(engine->host.user, function->user, pc);
+}
+
+bool function_is_merged(const graft_function *function, uint32_t pc)
+{
+    return function->flow && function->flow->kinds[pc] & GRAFT_PC_IS_MERGED;
+}
+
+const uint64_t *function_live(const graft_function *function, uint32_t pc)
+{
+    const graft_engine *engine = function->engine;
+    const graft_flow *flow = function->flow;
+    if (engine->bytecode.live)
+        return engine->bytecode.live(engine->host.user, function->user, pc);
+    return flow ? flow->sets + (size_t)flow->set_of[pc] * flow->words : NULL;
 }
 
 void function_name_place(const graft_function *function, uint32_t pc, char name[PLACE_NAME_SIZE])

@@ -3,11 +3,13 @@
  * be inlined anywhere; the types known at each call still prune what does not apply there. */
 #include "plugin/profile/profile.h"
 #include "plugin/base/settings.h"
+#include "plugin/profile/slot_types.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { MOST_NEW_FUNCTIONS = 48 }; /* in one trace */
+enum { OPERANDS_OBSERVED = 3 };
 
 const profile_place *profile_at(const graft_function *function, uint32_t pc)
 {
@@ -31,6 +33,11 @@ void profile_begin_trace(graft_engine *engine, uint32_t cutoff, uint32_t most_st
     all->steps_to_cutoff = all->cutoff = cutoff;
     all->steps_left = most_steps;
     all->new_functions = 0;
+}
+
+bool profile_is_tracing(const graft_engine *engine)
+{
+    return engine->profiles->steps_to_cutoff && engine->profiles->steps_left;
 }
 
 void profile_end_trace(graft_engine *engine)
@@ -58,7 +65,7 @@ bool profile_record(graft_function *function, uint32_t pc)
     if (!place)
         return false;
     profiles *all = function->engine->profiles;
-    if (!all->steps_to_cutoff || !all->steps_left) {
+    if (!profile_is_tracing(function->engine)) {
         all->previous = NULL;
         return false;
     }
@@ -101,27 +108,47 @@ static bool make_room_for_fact(graft_function *function)
 }
 
 /* One fact more than hosts see is kept, to stand for all the rest. */
-void profile_observe(graft_function *function, uint32_t pc, uint32_t channel, uint64_t value)
+profile_fact *profile_observe(graft_function *function, uint32_t pc, uint32_t channel, uint64_t value)
 {
     profile_place *place = profile_edit(function, pc);
+    profile_fact *spare = NULL;
     uint32_t known = 0;
     if (!place)
-        return;
+        return NULL;
     for (uint32_t i = place->facts; i; i = function->facts[i].next) {
         profile_fact *fact = &function->facts[i];
-        if (fact->channel != channel)
-            continue;
-        if (fact->value == value) {
+        if (fact->channel == channel && fact->value == value) {
             fact->count++;
-            return;
+            return fact;
         }
-        known++;
+        known += fact->channel == channel;
+        spare = fact->channel == CHANNEL_FORGOTTEN ? fact : spare;
     }
-    if (known > GRAFT_FACTS || !make_room_for_fact(function))
-        return;
-    function->facts[++function->fact_count] = (profile_fact){value, 1, place->facts, channel};
-    place->facts = function->fact_count;
+    if (known > GRAFT_FACTS || (!spare && !make_room_for_fact(function)))
+        return NULL;
+    if (!spare) {
+        spare = &function->facts[++function->fact_count];
+        spare->next = place->facts;
+        place->facts = function->fact_count;
+    }
+    *spare = (profile_fact){value, 1, spare->next, channel, false};
     note_news(function, place);
+    return spare;
+}
+
+void profile_observe_operands(graft_function *function, uint32_t pc, const void *slots)
+{
+    const graft_bytecode *bytecode = &function->engine->bytecode;
+    const uint32_t *depths = function->flow->depths;
+    graft_effect effect = {0};
+    bytecode->describe(function->engine->host.user, function->user, pc, &effect);
+    for (uint32_t i = 0; i < OPERANDS_OBSERVED; i++) {
+        uint32_t slot = depths ? depths[pc] - 1 - i : effect.reads[i].first;
+        if ((depths ? i < effect.pops : effect.reads[i].count) && slot < function->slot_count)
+            profile_observe(
+                function, pc, i,
+                slot_type_in_memory(bytecode, (const char *)slots + (size_t)slot * bytecode->slot_size));
+    }
 }
 
 uint32_t profile_facts(const graft_function *function, uint32_t pc, uint32_t channel,

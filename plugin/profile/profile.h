@@ -6,7 +6,7 @@
 
 /* Channels from here up are the plugin's: a fact on CHANNEL_WRONG_GUESS + n says that the type guessed for
  * the frame's slot n, where paths join, was wrong. */
-enum { CHANNEL_WRONG_GUESS = 0x4000 };
+enum { CHANNEL_WRONG_GUESS = 0x4000, CHANNEL_FORGOTTEN = INT32_MAX };
 
 /* One bytecode. */
 typedef struct profile_place {
@@ -21,8 +21,14 @@ typedef struct profile_place {
 typedef struct profile_fact {
     uint64_t value;
     uint32_t count, next;
-    uint32_t channel;
+    uint32_t channel; /* CHANNEL_FORGOTTEN once its object is gone */
+    bool is_object;
 } profile_fact;
+
+typedef struct run_site {
+    graft_address code;
+    graft_site *site;
+} run_site;
 
 struct graft_function {
     graft_engine *engine;
@@ -37,7 +43,9 @@ struct graft_function {
     profile_place *places;    /* NULL until it is first recorded */
     profile_fact *facts;
     uint32_t fact_count, fact_capacity;
+    graft_flow *flow; /* made on demand */
     graft_site *sites;
+    run_site entry, *loops; /* for uses_run; the loops are by pc, and made on demand */
     graft_assumption exists;
 };
 
@@ -62,6 +70,14 @@ void function_free(graft_function *function);
 uint64_t function_id(const graft_function *function);
 void *function_find(graft_engine *engine, uint64_t id);
 
+/* NULL, with the engine's last_error set, if there is none. */
+const graft_flow *function_flow(graft_function *function);
+/* These answer from the flow if the bytecode has `describe`, which must then have been made; else they ask
+ * the host. A merged target of backward jumps has an end, but is no header. */
+uint32_t function_loop_end(const graft_function *function, uint32_t pc);
+bool function_is_merged(const graft_function *function, uint32_t pc);
+const uint64_t *function_live(const graft_function *function, uint32_t pc);
+
 enum { PLACE_NAME_SIZE = 160 };
 /* "app.lua:42" */
 void function_name_place(const graft_function *function, uint32_t pc, char name[PLACE_NAME_SIZE]);
@@ -69,8 +85,12 @@ void function_name_place(const graft_function *function, uint32_t pc, char name[
 /* The trace ends after `cutoff` steps without news, or `most_steps` in all. */
 void profile_begin_trace(graft_engine *engine, uint32_t cutoff, uint32_t most_steps);
 bool profile_record(graft_function *function, uint32_t pc);
+bool profile_is_tracing(const graft_engine *engine);
 void profile_end_trace(graft_engine *engine);
-void profile_observe(graft_function *function, uint32_t pc, uint32_t channel, uint64_t value);
+/* Returns the fact, unless it could not be kept. */
+profile_fact *profile_observe(graft_function *function, uint32_t pc, uint32_t channel, uint64_t value);
+/* Observes the types of a recorded bytecode's operands, as record_step says. */
+void profile_observe_operands(graft_function *function, uint32_t pc, const void *slots);
 
 /* All zeros for a bytecode never recorded. */
 const profile_place *profile_at(const graft_function *function, uint32_t pc);

@@ -123,8 +123,9 @@ static graft_value has_type(graft_builder *builder, graft_value tag, uint32_t ty
 {
     BUILDER_TRY(builder, 0);
     walker *w = walker_of(builder);
+    ir_type wanted = w->bytecode->boxings ? w->bytecode->types[GRAFT_ANY].payload_type : GRAFT_I32;
     return builder_handle(
-        builder, slot_test(w, builder_typed_value(builder, tag, GRAFT_I32, "a tag"), checked_type(w, type)));
+        builder, slot_test(w, builder_typed_value(builder, tag, wanted, "a tag"), checked_type(w, type)));
 }
 
 static void refine_slot(graft_builder *builder, uint32_t slot, uint32_t type)
@@ -249,7 +250,7 @@ static void push_frame(graft_builder *builder, graft_function *callee, uint32_t 
     if (!index) {
         if (pushed.depth >= GRAFT_FRAMES || w->contexts.count == MAX_CONTEXTS)
             arena_fail(&builder->arena, GRAFT_ERROR_UNSUPPORTED, "too many inlined frames");
-        builder_assume(builder, &callee->exists);
+        walker_prepare(w, callee);
         index = w->contexts.count;
         ARENA_PUSH(&builder->arena, w->contexts, pushed);
     }

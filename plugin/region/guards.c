@@ -1,4 +1,5 @@
 /* Snapshots of a path, and the guards and exits that use them. */
+#include "plugin/diagnostics/report.h"
 #include "plugin/region/walker.h"
 #include "plugin/run/exits.h"
 
@@ -40,7 +41,8 @@ static uint16_t describe_slots(walker *w)
         if (!state.is_changed)
             continue;
         add_word(w, slot);
-        add_word(w, state.type | (state.tag ? LAYOUT_HAS_TAG : 0) | (state.mark ? LAYOUT_MARKED : 0));
+        add_word(w,
+                 state.type | (state.tag ? LAYOUT_HAS_TAG : 0) | (uint32_t)state.mark << LAYOUT_MARK_SHIFT);
         if (state.payload)
             add_value(w, state.payload);
         if (state.tag)
@@ -93,6 +95,26 @@ ir_ref guard_snapshot(walker *w, uint32_t pc, const char *why)
     return snapshot_for(w, (region_exit){.why = why ? why : "a guard failed", .pc = pc});
 }
 
+static const graft_helper_info report_leave_helper = {
+    .size = sizeof report_leave_helper,
+    .name = "report_leave",
+    .address = (graft_address)report_count,
+    .signature = {GRAFT_C, 0, 1, 0, (const uint8_t[]){GRAFT_PTR}, NULL},
+};
+
+static void count_leave(walker *w, uint32_t pc)
+{
+    ir_builder *b = w->builder->ir;
+    ir_ref count = ir_integer(b, GRAFT_PTR, (intptr_t)&w->builder->engine->counters.values[COUNT_LEAVES]);
+    ir_store(b, count, 0, ir_op2k(b, IR_ADD, ir_load(b, GRAFT_PTR, count, 0, 0, GRAFT_VOLATILE), 1), 0,
+             GRAFT_VOLATILE);
+    const char *why =
+        path_kind_of(w, w->path, pc) == PLACE_BEYOND ? "the region ends" : "this is left to the interpreter";
+    report_line *line = report_leave(walker_context(w, w->path)->function, pc, why);
+    if (line)
+        ir_call(b, &report_leave_helper, (ir_ref[]){ir_integer(b, GRAFT_PTR, (intptr_t)line)});
+}
+
 void guard_leave(walker *w, uint32_t pc)
 {
     if (!w->bytecode->leave) {
@@ -101,6 +123,7 @@ void guard_leave(walker *w, uint32_t pc)
     }
     w->path->pc = pc;
     slots_write(w, 0, MAX_SLOTS);
+    count_leave(w, pc);
     w->is_leaving = true;
     walker_call_host(w, w->bytecode->leave);
     w->is_leaving = false;

@@ -204,7 +204,7 @@ static void go_round(walker *w, const open_loop *loop)
 {
     const graft_path *header = loop->header.state;
     const region_context *context = walker_context(w, header);
-    const uint64_t *live = w->bytecode->live ? w->bytecode->live(w->user, context->user, header->pc) : NULL;
+    const uint64_t *live = function_live(context->function, header->pc);
     bool is_first = !loop->memo->is_informed;
     bool is_wrong = correct_words(w, loop, is_first);
     for (uint32_t slot = 0; slot < header->slots.count; slot++) {

@@ -95,7 +95,7 @@ static void aim(walker *w, graft_path *path, uint32_t pc)
     path->is_back_edge = path->pc != UINT32_MAX && pc <= path->pc;
     path->turn = pc * 2;
     if (path->is_back_edge) {
-        uint32_t end = w->bytecode->loop_end(w->user, context->user, pc);
+        uint32_t end = function_loop_end(context->function, pc);
         if (end <= path->pc)
             BUILDER_MISUSE(w->builder, "pc %u goes back to %u, whose loop_end is %u", path->pc, pc, end);
         path->turn = end * 2 - 1;

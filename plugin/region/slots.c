@@ -17,9 +17,16 @@ static uint32_t tag_bits(const walker *w)
     return (uint32_t)ir_lane_mask(w->bytecode->tag_type);
 }
 
+/* A boxed slot has no tag to carry, whatever its type. */
 bool slot_has_constant_tag(const walker *w, uint32_t type)
 {
-    return !(~w->bytecode->types[type].mask & tag_bits(w));
+    return w->bytecode->boxings || !(~w->bytecode->types[type].mask & tag_bits(w));
+}
+
+/* Whether no type is narrower. */
+static bool is_exact(const walker *w, uint32_t type)
+{
+    return w->bytecode->boxings ? type != GRAFT_ANY : slot_has_constant_tag(w, type);
 }
 
 static ir_type payload_type(const walker *w, uint32_t type)
@@ -68,17 +75,30 @@ static void store_field(walker *w, uint32_t slot, uint32_t field, ir_ref value)
     ir_store(w->builder->ir, base, offset + (int32_t)field, value, w->bytecode->slot_aliases, 0);
 }
 
+static ir_ref load_payload(walker *w, uint32_t slot, uint32_t type)
+{
+    if (!w->bytecode->boxings)
+        return load_field(w, slot, w->bytecode->payload_offset, payload_type(w, type));
+    return boxing_unbox(w, type,
+                        load_field(w, slot, w->bytecode->payload_offset, payload_type(w, GRAFT_ANY)));
+}
+
 ir_ref slot_payload(walker *w, uint32_t slot)
 {
     slot_state *state = slot_at(w, slot);
     if (!state->payload && payload_type(w, state->type))
-        state->payload = load_field(w, slot, w->bytecode->payload_offset, payload_type(w, state->type));
+        state->payload = load_payload(w, slot, state->type);
     return state->payload;
 }
 
-static ir_ref recast(walker *w, ir_ref payload, ir_type to)
+/* A held value's payload, as that of another type. */
+static ir_ref recast(walker *w, const slot_state *state, uint32_t type)
 {
     ir_builder *b = w->builder->ir;
+    ir_ref payload = state->payload;
+    if (w->bytecode->boxings && type != state->type)
+        return boxing_unbox(w, type, boxing_box(w, state->type, payload));
+    ir_type to = payload_type(w, type);
     ir_type from = ir_type_of(w->builder->function, payload), bits = ir_integer_shape(to);
     if (!to || from == to)
         return to ? payload : 0;
@@ -93,13 +113,15 @@ ir_ref slot_payload_as(walker *w, uint32_t slot, uint32_t type)
 {
     const slot_state *state = slot_at(w, slot);
     if (!state->payload && payload_type(w, state->type) && payload_type(w, type))
-        return load_field(w, slot, w->bytecode->payload_offset, payload_type(w, type));
-    return recast(w, state->payload, payload_type(w, type));
+        return load_payload(w, slot, type);
+    return recast(w, state, type);
 }
 
 ir_ref slot_tag(walker *w, uint32_t slot)
 {
     slot_state *state = slot_at(w, slot);
+    if (w->bytecode->boxings)
+        return boxing_box(w, state->type, slot_payload(w, slot));
     if (slot_has_constant_tag(w, state->type))
         return ir_integer(w->builder->ir, GRAFT_I32, w->bytecode->types[state->type].tag);
     if (!state->tag)
@@ -111,6 +133,8 @@ ir_ref slot_tag(walker *w, uint32_t slot)
 ir_ref slot_test(walker *w, ir_ref tag, uint32_t type)
 {
     const graft_slot_type *wanted = &w->bytecode->types[type];
+    if (w->bytecode->boxings)
+        return boxing_test(w, type, tag);
     if (!slot_has_constant_tag(w, type))
         tag = ir_op2k(w->builder->ir, IR_AND, tag, wanted->mask);
     return ir_op2k(w->builder->ir, IR_EQ, tag, wanted->tag & wanted->mask);
@@ -134,7 +158,7 @@ void slot_refine(walker *w, uint32_t slot, uint32_t type)
     if (!slot_has_constant_tag(w, type) && slot_has_constant_tag(w, state->type))
         state->tag = slot_tag(w, slot);
     if (state->payload || state->is_changed)
-        state->payload = recast(w, state->payload, payload_type(w, type));
+        state->payload = recast(w, state, type);
     if (slot_has_constant_tag(w, type))
         state->tag = 0;
     state->type = (uint8_t)type;
@@ -166,9 +190,11 @@ void slot_write(walker *w, uint32_t slot)
     slot_state *state = slot_at(w, slot);
     if (!state->is_changed)
         return;
-    if (state->payload)
-        store_field(w, slot, w->bytecode->payload_offset, state->payload);
-    if (state->stored_type != state->type || !slot_has_constant_tag(w, state->type))
+    if (w->bytecode->boxings || state->payload)
+        store_field(w, slot, w->bytecode->payload_offset,
+                    w->bytecode->boxings ? slot_tag(w, slot) : state->payload);
+    if (!w->bytecode->boxings &&
+        (state->stored_type != state->type || !slot_has_constant_tag(w, state->type)))
         store_field(w, slot, w->bytecode->tag_offset,
                     ir_convert(w->builder->ir, IR_TRUNC, w->bytecode->tag_type, slot_tag(w, slot)));
     state->stored_type = state->type;
@@ -185,7 +211,7 @@ void slots_write(walker *w, uint32_t first, uint32_t end)
 void slots_prune(walker *w, graft_path *path)
 {
     const region_context *context = walker_context(w, path);
-    const uint64_t *live = w->bytecode->live ? w->bytecode->live(w->user, context->user, path->pc) : NULL;
+    const uint64_t *live = function_live(context->function, path->pc);
     for (uint32_t i = 0;
          live && i < context->function->slot_count && context->first_slot + i < path->slots.count; i++) {
         slot_state state = slot_peek(path, context->first_slot + i),
@@ -234,7 +260,7 @@ static forks choose_forks(const walker *w, uint32_t known, uint32_t channel)
 uint32_t slot_specialise(walker *w, uint32_t slot, uint32_t channel)
 {
     uint32_t known = slot_at(w, slot)->type, bit = 1u << channel % 32;
-    if (slot_has_constant_tag(w, known) || (w->path->declined & bit))
+    if (is_exact(w, known) || (w->path->declined & bit))
         return known;
     forks chosen = choose_forks(w, known, channel);
     if (!chosen.count)
@@ -243,6 +269,8 @@ uint32_t slot_specialise(walker *w, uint32_t slot, uint32_t channel)
     for (uint32_t i = 0; i < chosen.count; i++) {
         uint32_t type = (uint32_t)chosen.types[i].value;
         graft_path *rest = NULL;
+        if (!w->bytecode->boxings && !w->bytecode->types[type].mask)
+            BUILDER_MISUSE(w->builder, "specialise cannot test for type %u, whose mask is 0", type);
         if (i + 1 == chosen.count && !chosen.has_rest) {
             guard_slot_type(w, slot, type, false);
         } else {

@@ -20,6 +20,13 @@ void walker_check_host(walker *w, jmp_buf *escape)
         _longjmp(*escape, 1);
 }
 
+void walker_prepare(walker *w, graft_function *function)
+{
+    if (w->bytecode->describe && !function_flow(function))
+        arena_fail(&w->builder->arena, function->engine->last_error, "%s", function->engine->last_message);
+    builder_assume(w->builder, &function->exists);
+}
+
 graft_frame *walker_frame(walker *w, uint32_t depth)
 {
     const region_context *context = walker_context(w, w->path);
@@ -69,7 +76,9 @@ static void translate(walker *w)
 
 static uint32_t loop_end_at(const walker *w, const graft_path *path)
 {
-    return path->is_retry ? 0 : w->bytecode->loop_end(w->user, walker_context(w, path)->user, path->pc);
+    const graft_function *function = walker_context(w, path)->function;
+    return path->is_retry || function_is_merged(function, path->pc) ? 0
+                                                                    : function_loop_end(function, path->pc);
 }
 
 /* Roughly the bytecodes that run between one count and the next: one trip of a loop, or one call. */
@@ -178,7 +187,8 @@ static void translate_region(walker *w)
 {
     graft_builder *builder = w->builder;
     const graft_site_info *site = w->request->site;
-    builder_assume(builder, &site->function->exists);
+    walker_prepare(w, site->function);
+    w->loop_end = site->is_loop ? function_loop_end(site->function, site->pc) : 0;
     ARENA_PUSH(&builder->arena, w->contexts,
                ((region_context){.function = site->function, .user = site->function->user}));
     w->path = ARENA_NEW(&builder->arena, graft_path, 1);
@@ -210,7 +220,6 @@ static void translate_until_stable(walker *w)
                       .bytecode = w->bytecode,
                       .user = w->user,
                       .request = w->request,
-                      .loop_end = w->loop_end,
                       .memory = w->memory,
                       .memos = w->memos};
         builder_restart(w->builder, &w->bytecode->signature);
@@ -247,8 +256,6 @@ graft_code *region_compile(region_request *request)
                 .user = engine->host.user,
                 .request = request,
                 .memory = &memory};
-    if (site->is_loop)
-        w.loop_end = bytecode->loop_end(w.user, function->user, site->pc);
     builder->code->is_baseline = request->is_baseline;
     builder->walker = &w;
     if (!builder->arena.error)

@@ -110,6 +110,8 @@ static inline slot_state slot_peek(const graft_path *path, uint32_t slot)
 /* Calls one of the host's callbacks that take a frame, and fails if that left an error. */
 void walker_call_host(walker *w, void (*callback)(void *, graft_builder *, const graft_frame *));
 void walker_check_host(walker *w, jmp_buf *escape);
+/* Fails unless the function has the flow that the bytecode needs. */
+void walker_prepare(walker *w, graft_function *function);
 graft_frame *walker_frame(walker *w, uint32_t depth);
 /* How often the open path runs, per entry of the region. */
 float walker_frequency(const walker *w);
@@ -145,6 +147,11 @@ void slot_write(walker *w, uint32_t slot);
 void slots_write(walker *w, uint32_t first, uint32_t end);
 void slots_prune(walker *w, graft_path *path);
 uint32_t slot_specialise(walker *w, uint32_t slot, uint32_t channel);
+
+/* boxing.c: for a bytecode with `boxings`. A payload is 0 if the type has none. */
+ir_ref boxing_test(walker *w, uint32_t type, ir_ref word);
+ir_ref boxing_box(walker *w, uint32_t type, ir_ref payload);
+ir_ref boxing_unbox(walker *w, uint32_t type, ir_ref word);
 
 /* guards.c: all on the open path. */
 ir_ref guard_snapshot(walker *w, uint32_t pc, const char *why);

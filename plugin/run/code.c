@@ -2,6 +2,7 @@
 #include "plugin/run/code.h"
 #include "plugin/base/engine.h"
 #include "plugin/run/exits.h"
+#include "plugin/run/objects.h"
 #include "plugin/run/stack_scan.h"
 #include "plugin/run/unwind_tables.h"
 
@@ -71,6 +72,7 @@ void code_free(graft_code *code)
     }
     list_remove(&code->link);
     assumptions_forget(code);
+    objects_drop(code);
     free(code->region);
     free(code->info);
     free(code);

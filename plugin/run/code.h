@@ -6,6 +6,7 @@
 #include "core/publish/publish.h"
 #include "plugin/run/assumptions.h"
 
+typedef struct code_objects code_objects;
 typedef struct gdb_entry gdb_entry;
 typedef struct region_table region_table;
 typedef struct timed_line timed_line;
@@ -25,6 +26,7 @@ struct graft_code {
     region_table *region; /* NULL unless it is a region's; one block, for free() */
     graft_site *site;     /* while it is a site's current code */
     dependency *dependencies;
+    code_objects *objects;
     gdb_entry *gdb_entry;
     unwind_table *unwind_table;
     timed_line *timed_lines;
@@ -38,6 +40,7 @@ struct code_cache {
     code_memory memory;
     graft_code **codes; /* all that is published, by falling address, as the system hands out memory */
     uint32_t count, capacity;
+    list_link with_objects;
     list_link retired;   /* given up, but perhaps still running */
     int64_t unpaid_scan; /* bytes of the last scan of the stacks that newly retired code has yet to pay for */
     uint32_t largest_frame; /* of any code so far */

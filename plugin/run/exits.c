@@ -107,7 +107,7 @@ void exits_handle(void *user, code_exit_state *state)
 
     region_exit *resumed = code->region ? &code->region->exits[taken->resume] : NULL;
     region_scratch scratch;
-    void *marked[resumed ? resumed->marked_count + 1 : 1];
+    void *marked[resumed ? 2 * resumed->marked_count + 1 : 1];
     if (resumed)
         region_write_back(code->region, resumed, &exit, &scratch, marked);
     if (settings.dump & DUMP_EXITS) {

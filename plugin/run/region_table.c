@@ -8,25 +8,6 @@
 /* An exit is blamed for a recompilation if it had at least this share of the failures. */
 enum { BLAMED_SHARE = 16 };
 
-bool slot_type_covers(const graft_bytecode *bytecode, uint32_t wide, uint32_t narrow)
-{
-    const graft_slot_type *outer = &bytecode->types[wide], *inner = &bytecode->types[narrow];
-    return wide == narrow || wide == GRAFT_ANY ||
-           (!(outer->mask & ~inner->mask) && (inner->tag & outer->mask) == outer->tag &&
-            outer->mask != inner->mask);
-}
-
-/* Copies of a size that the compiler can see need no call. */
-static void store_bits(char *to, const graft_bits *bits, ir_type type)
-{
-    switch (ir_types[type].size) {
-    case 1: memcpy(to, bits, 1); break;
-    case 2: memcpy(to, bits, 2); break;
-    case 4: memcpy(to, bits, 4); break;
-    default: memcpy(to, bits, 8);
-    }
-}
-
 typedef struct areas {
     const uint32_t *firsts;
     void *const *bases;
@@ -39,17 +20,6 @@ static char *address_of(const areas *mapped, uint32_t slot)
     while (area && mapped->firsts[area] > slot)
         area--;
     return (char *)mapped->bases[area] + (size_t)(slot - mapped->firsts[area]) * mapped->slot_size;
-}
-
-static uint8_t type_in_memory(const graft_bytecode *bytecode, const char *slot)
-{
-    uint32_t tag = 0, best = GRAFT_ANY;
-    memcpy(&tag, slot + bytecode->tag_offset, ir_types[bytecode->tag_type].size);
-    for (uint32_t type = 1; type < bytecode->type_count; type++)
-        if ((tag & bytecode->types[type].mask) == bytecode->types[type].tag &&
-            slot_type_covers(bytecode, best, type))
-            best = type;
-    return (uint8_t)best;
 }
 
 static void list_frames(const region_table *table, const region_exit *resumed, graft_frame *frames)
@@ -70,6 +40,8 @@ void region_write_back(const region_table *table, region_exit *resumed, graft_ex
 {
     const graft_bytecode *bytecode = table->bytecode;
     const region_context *context = &table->contexts[resumed->context];
+    uint8_t *marks = (uint8_t *)(marked + resumed->marked_count),
+            *marked_types = marks + resumed->marked_count;
     const uint32_t *word = &table->layouts[resumed->layout];
     exit->value_count = *word++;
     exit->keys = word;
@@ -81,23 +53,25 @@ void region_write_back(const region_table *table, region_exit *resumed, graft_ex
     word += 1 + mapped.count;
     for (uint32_t left = *word++; left; left--, word += 2) {
         char *slot = address_of(&mapped, word[0]);
-        const graft_slot_type *type = &bytecode->types[word[1] & LAYOUT_TYPE];
-        graft_bits tag = {.i32 = (int32_t)type->tag};
-        if (type->payload_type)
-            store_bits(slot + bytecode->payload_offset, value++, type->payload_type);
-        store_bits(slot + bytecode->tag_offset, word[1] & LAYOUT_HAS_TAG ? value++ : &tag,
-                   bytecode->tag_type);
-        if (word[1] & LAYOUT_MARKED)
+        uint8_t type = word[1] & LAYOUT_TYPE, mark = (uint8_t)(word[1] >> LAYOUT_MARK_SHIFT);
+        const graft_bits *payload = bytecode->types[type].payload_type ? value++ : NULL;
+        slot_store(bytecode, slot, type, payload, word[1] & LAYOUT_HAS_TAG ? value++ : NULL);
+        if (mark) {
+            marks[exit->marked_count] = mark;
+            marked_types[exit->marked_count] = type;
             marked[exit->marked_count++] = slot;
+        }
     }
     if (resumed->slot)
         resumed->seen_type =
-            type_in_memory(bytecode, address_of(&mapped, context->first_slot + resumed->slot - 1));
+            slot_type_in_memory(bytecode, address_of(&mapped, context->first_slot + resumed->slot - 1));
     list_frames(table, resumed, scratch->frames);
     exit->frames = scratch->frames;
     exit->frame_count = context->depth + 1;
     exit->bases = scratch->bases;
     exit->marked = marked;
+    exit->marks = marks;
+    exit->marked_types = marked_types;
     exit->resume = resumed->pc;
 }
 

@@ -3,6 +3,7 @@
 #define PLUGIN_RUN_REGION_TABLE_H
 
 #include "plugin/profile/profile.h"
+#include "plugin/profile/slot_types.h"
 
 enum { EXIT_REASON_SIZE = 2 * PLACE_NAME_SIZE + 200 };
 
@@ -21,7 +22,7 @@ typedef struct region_context {
 /* A layout is a run of words: the number of registers, then their keys; the number of areas, then their first
  * slots; the number of changed slots, then for each its number and a word of these fields. The snapshot's
  * values are the registers', the areas' bases, and each slot's payload and tag where it has them. */
-enum { LAYOUT_TYPE = 0xff, LAYOUT_HAS_TAG = 0x100, LAYOUT_MARKED = 0x200 };
+enum { LAYOUT_TYPE = 0xff, LAYOUT_HAS_TAG = 0x100, LAYOUT_MARK_SHIFT = 16 };
 
 struct region_exit {
     const char *why;
@@ -52,7 +53,7 @@ typedef struct region_scratch {
 } region_scratch;
 
 /* Stores the changed slots, and turns the exit from a snapshot's values into what a region's hook
- * is given. */
+ * is given. `marked` has room for two pointers for each marked slot. */
 void region_write_back(const region_table *table, region_exit *resumed, graft_exit *exit,
                        region_scratch *scratch, void **marked);
 
@@ -62,8 +63,5 @@ void region_learn_from_exits(const region_table *table);
 void region_note_hot_exit(const region_table *table, const region_exit *exit);
 void region_describe_exit(const region_table *table, const region_exit *exit, char why[EXIT_REASON_SIZE]);
 void region_name_position(const region_table *table, uint32_t position, char name[PLACE_NAME_SIZE]);
-
-/* Whether every value of type `narrow` has type `wide`. */
-bool slot_type_covers(const graft_bytecode *bytecode, uint32_t wide, uint32_t narrow);
 
 #endif

@@ -15,18 +15,36 @@
 #include <errno.h>
 #include <stdlib.h>
 
+static const char *site_fault(const graft_site_info *info)
+{
+    const graft_engine *engine = info->function->engine;
+    if (!engine->host.build && !engine->bytecode.size)
+        return "the host has neither `bytecode` nor `build`";
+    if (!info->slot)
+        return "a site needs a data slot";
+    return info->pc < info->function->length ? NULL : "the pc is outside its function";
+}
+
 graft_site *site_new(const graft_site_info *given)
 {
     graft_site_info info;
     if (!given)
         return NULL;
     copy_sized(&info, sizeof info, given);
-    if (!info.function || !info.slot || info.pc >= info.function->length)
+    if (!info.function)
         return NULL;
-    const graft_engine *engine = info.function->engine;
-    graft_site *site = engine->host.build || engine->bytecode.size ? malloc(sizeof *site) : NULL;
-    if (!site)
+    graft_engine *engine = info.function->engine;
+    if (site_fault(&info)) {
+        engine_note_mistake(engine, "site_new", site_fault(&info));
         return NULL;
+    }
+    if (info.is_loop && engine->bytecode.describe && !function_flow(info.function))
+        return NULL;
+    graft_site *site = malloc(sizeof *site);
+    if (!site) {
+        engine_note_error(engine, GRAFT_ERROR_MEMORY, "out of memory");
+        return NULL;
+    }
     uint32_t usual = info.hits ? info.hits : USUAL_HITS;
     *site = (graft_site){.info = info,
                          .next = info.function->sites,
@@ -165,6 +183,13 @@ static graft_code *build(graft_site *site, bool is_for_interpreter)
     return job.code;
 }
 
+static void tell_mistake(const graft_site *site)
+{
+    char place[PLACE_NAME_SIZE];
+    function_name_place(site->info.function, site->info.pc, place);
+    engine_tell_mistake(site->info.function->engine, place);
+}
+
 static void compile_site(graft_site *site, bool is_for_interpreter)
 {
     graft_engine *engine = site->info.function->engine;
@@ -180,6 +205,8 @@ static void compile_site(graft_site *site, bool is_for_interpreter)
         back_off(site, engine->last_message);
     } else if (engine->last_error || !site->is_too_short) {
         site->is_given_up = true;
+        if (engine->last_error == GRAFT_ERROR_MISUSE || engine->last_error == GRAFT_ERROR_TYPE)
+            tell_mistake(site);
         report_given_up(&site->info, engine->last_error ? engine->last_message : "the host built no code");
     }
 }
@@ -194,10 +221,9 @@ static void begin_trace(graft_engine *engine, uint32_t cutoff)
 static uint32_t cutoff_for(const graft_site *site)
 {
     const graft_function *function = site->info.function;
-    const graft_engine *engine = function->engine;
     uint32_t most = site->info.is_loop ? LOOP_CUTOFF : FUNCTION_CUTOFF, length = function->length;
     if (site->info.is_loop)
-        length = engine->bytecode.loop_end(engine->host.user, function->user, site->info.pc) - site->info.pc;
+        length = function_loop_end(function, site->info.pc) - site->info.pc;
     uint32_t steps = site->info.is_loop ? LOOP_CUTOFF_PER_BYTECODE : FUNCTION_CUTOFF_PER_BYTECODE;
     return length < most / steps ? (length + 1) * steps : most;
 }
@@ -218,12 +244,10 @@ static bool needs_trace(const graft_site *site)
 
 static bool encloses(const graft_site *outer, const graft_site *loop)
 {
-    const graft_engine *engine = loop->info.function->engine;
     if (!outer->info.is_loop)
         return true;
     return outer->info.pc < loop->info.pc &&
-           engine->bytecode.loop_end(engine->host.user, loop->info.function->user, outer->info.pc) >
-               loop->info.pc;
+           function_loop_end(loop->info.function, outer->info.pc) > loop->info.pc;
 }
 
 /* A loop of few trips is part of a region around it that exists or soon will, and seldom needs its own. */

@@ -21,6 +21,15 @@ static const graft_slot_type types[] = {
     {"a string", GRAFT_PTR, 17, 255},
 };
 enum { TYPES = sizeof types / sizeof *types };
+static const graft_boxing boxings[TYPES] = {
+    {0},
+    {UINT64_MAX, 7, .offset = 7},
+    {7, 1, 1, .shift = 3, .is_signed = true},
+    {7, 2, .offset = 2},
+    {7, 3, 3, .shift = 32},
+    {7, 4, .offset = 4},
+    {7, 5, .offset = 5},
+};
 
 typedef struct program {
     const uint8_t *bytes;
@@ -243,7 +252,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                .leave = byte(&c) % 2 ? leave : NULL,
                                .live = live,
                                .loop_end = loop_end,
-                               .settle = settle};
+                               .settle = settle,
+                               .boxings = byte(&c) < 64 ? boxings : NULL};
     graft_engine *engine = api->engine_new(
         &(graft_host){.size = sizeof(graft_host), .user = &p, .exit_hook = &hook, .bytecode = &bytecode},
         NULL);
