@@ -33,7 +33,7 @@ observe() {
         -ex run -ex backtrace --args env "$@" >trace 2>&1
     if grep -q ptrace trace; then skip "gdb may not trace processes here"; fi
     expect_match "$host: gdb names compiled code" trace "^#[0-9]+ .* in $name \("
-    expect_match "$host: the backtrace passes through it" trace '^#[0-9]+ +(.* in )?(main|__libc_start_main[a-z_]*|start_thread) '
+    expect_match "$host: the backtrace passes through it" trace '^#([4-9]|[0-9]{2,}) .*(main|libc)'
 }
 
 if [ -f "$build/hosts/lua/.libs/graft.so" ]; then
