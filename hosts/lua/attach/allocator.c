@@ -1,115 +1,159 @@
-/* The wrapper around a state's allocator. It is how Graft sees threads born and freed, adopted Protos freed
- * and the state closed, and it serves small blocks from the pool. */
+/* Wraps a state's allocator, for speed alone: Lua's own gets the block cache, and allocations are free events
+ * to sample by and tell of new chunks. A program may replace a wrapper, chain to it, share it between states
+ * and threads, or keep it after the state has closed. So a wrapper holds nothing of any state, and the
+ * allocator's user data stays the embedder's. */
 #include "hosts/lua/library/library.h"
-#include <string.h>
+#include <pthread.h>
 
-enum { LARGE_BLOCK_BYTES = 128 * 1024 };
+enum { OBJECTS_PER_TICK = 256, OBJECTS_PER_RETRY = 16, SEARCHED_STATES = 256, FOREIGN_ALLOCATORS = 4 };
 
-adapter *find_adapter(lua_State *L)
+/* Both are guarded by the lock. The state that allocated last comes first. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static adapter *attached;
+static lua_Alloc foreign_allocators[FOREIGN_ALLOCATORS];
+
+static FAST_THREAD_LOCAL struct {
+    const vm_object *newest;
+    int countdown;
+} objects_made;
+
+static void list_state(adapter *self)
 {
-    vm_value key = {.as.pointer = (void *)&adapter_key, .tag = TAG_LIGHT_USERDATA};
-    const vm_value *found = table_get(L->global->registry.as.table, &key);
-    return found->tag == TAG_LIGHT_USERDATA ? found->as.pointer : NULL;
+    self->next_attached = attached;
+    self->attached_link = &attached;
+    if (attached)
+        attached->attached_link = &self->next_attached;
+    attached = self;
 }
 
-/* An embedder's allocator must see every block, since it may count or limit them. */
-void start_pool(adapter *self)
+static void unlist_state(adapter *self)
 {
-    if (!self->pool && self->inner_allocate == stock.allocator)
-        self->pool = pool_new();
+    *self->attached_link = self->next_attached;
+    if (self->next_attached)
+        self->next_attached->attached_link = self->attached_link;
 }
 
-unsigned this_os_thread(void)
+/* A state shows that it is the one allocating by having this OS thread's previous object at the head of its
+ * list. It may have moved to another thread since, unless that object is part of the same chunk, or the state
+ * is in a protected call on this stack. */
+__attribute__((no_sanitize("thread"))) static bool is_allocating(const adapter *self, const void *data,
+                                                                 size_t kind)
 {
-    static atomic_uint last_number;
-    static _Thread_local unsigned number;
-    if (!number)
-        number = ++last_number;
-    return number;
+    return self->allocator_data == data && self->global->objects == objects_made.newest &&
+           (kind == KIND_PROTO || runs_on_this_stack(self->global->main_thread));
 }
 
-static lua_State *thread_in(void *block)
+static __attribute__((noinline)) void tell_state(const void *data, size_t kind)
 {
-    return (lua_State *)((char *)block + LUA_EXTRASPACE);
-}
-
-static void *allocate_thread(adapter *self, size_t bytes)
-{
-    void *block = self->inner_allocate(self->inner_data, NULL, LUA_TTHREAD, bytes);
-    if (!block)
-        return NULL;
-    self->thread_bytes = bytes;
-    memset(block, 0, bytes); /* A tick passes over a thread that has no CallInfo yet. */
-    if (add_thread(&self->threads, thread_in(block)))
-        return block;
-    return self->inner_allocate(self->inner_data, block, bytes, 0);
-}
-
-/* The bytecode is the first of a Proto's arrays to be freed, so Lua goes on to free the original ones. */
-static void free_adopted_code(adapter *self, const vm_instruction *code, size_t bytes)
-{
-    function *dead = function_after(code + bytes / sizeof *code);
-    vm_instruction *original = dead->original.code;
-    size_t original_bytes = (size_t)dead->original.code_count * sizeof *code;
-    release_function(dead);
-    self->global->debt += (ptrdiff_t)(bytes - original_bytes);
-    wrapped_allocate(self, original, original_bytes, 0);
-}
-
-static __attribute__((noinline)) void *pass_on(adapter *self, void *block, size_t old_size, size_t new_size)
-{
-    lua_Alloc inner = self->inner_allocate;
-    void *inner_data = self->inner_data;
-    if (new_size > 0) {
-        if (!self->is_eager && self->os_thread != this_os_thread()) {
-            self->os_thread = this_os_thread();
-            graft->sample(self->engine, tick);
-        }
-        if (!block && old_size == LUA_TTHREAD)
-            return allocate_thread(self, new_size);
-        if (!block && old_size == KIND_PROTO && self->is_eager)
-            watch_for_new_chunk(self);
-        if (new_size >= LARGE_BLOCK_BYTES && self->pool)
-            pool_trim(self->pool, new_size);
-    } else if ((uintptr_t)block & ADOPTED_CODE_BIT) {
-        free_adopted_code(self, block, old_size);
-        return NULL;
-    } else if (old_size == self->thread_bytes && remove_thread(&self->threads, thread_in(block))) {
-        if (self->recorded_thread == thread_in(block))
-            stop_recording(self);
-        reclaim_lent_calls(self, thread_in(block));
-    } else if (block && thread_in(block) == self->global->main_thread) {
-        detach(self);
+    objects_made.countdown = OBJECTS_PER_RETRY;
+    if (pthread_mutex_trylock(&lock) != 0)
+        return;
+    adapter *self = attached;
+    int searched = 0;
+    while (self && !is_allocating(self, data, kind))
+        self = ++searched < SEARCHED_STATES ? self->next_attached : NULL;
+    if (self) {
+        unlist_state(self);
+        list_state(self);
     }
-    return inner(inner_data, block, old_size, new_size);
-}
-
-static __attribute__((noinline)) void *move_pooled(adapter *self, void *block, size_t new_size)
-{
-    size_t held = page_of(block)->block_bytes;
-    void *moved = wrapped_allocate(self, NULL, 0, new_size);
-    if (moved) {
-        memcpy(moved, block, held < new_size ? held : new_size);
-        pool_give(self->pool, block);
+    pthread_mutex_unlock(&lock);
+    objects_made.countdown = (self ? OBJECTS_PER_TICK : OBJECTS_PER_RETRY) + OBJECTS_PER_RETRY * searched;
+    if (self && kind == KIND_PROTO) {
+        expect_new_chunk(self);
+    } else if (self) {
+        self->events += OBJECTS_PER_TICK;
+        tick(self, NULL);
     }
-    return moved;
 }
 
-/* For a new block, `old_size` is the kind of object. Userdata keep malloc's alignment. */
-void *wrapped_allocate(void *data, void *block, size_t old_size, size_t new_size)
+/* For a new block, the old size is the kind of object, or 0. The collector makes no objects, so the state is
+ * in order. */
+static inline void *note_new_block(const void *data, void *block, size_t kind)
 {
-    adapter *self = data;
-    block_pool *pool = self->pool;
-    if (pool && pool_owns(pool, block)) {
-        if (new_size > 0)
-            return move_pooled(self, block, new_size);
-        pool_give(pool, block);
+    if (kind != 0) {
+        if (--objects_made.countdown < 0 || kind == KIND_PROTO)
+            tell_state(data, kind);
+        objects_made.newest = block;
+    }
+    return block;
+}
+
+void *allocate_cached(void *data, void *block, size_t old_size, size_t new_size)
+{
+    if (new_size == 0) {
+        if (block)
+            give_cached(thread_cache, block, old_size);
         return NULL;
     }
-    if (!block && new_size == 0)
-        return NULL;
-    bool is_plain = old_size != LUA_TUSERDATA && old_size != LUA_TTHREAD && old_size != KIND_PROTO;
-    void *taken =
-        pool && !block && new_size <= POOL_BLOCK_LIMIT && is_plain ? pool_take(pool, new_size) : NULL;
-    return taken ? taken : pass_on(self, block, old_size, new_size);
+    if (block)
+        return resize_cached(block, old_size, new_size);
+    return note_new_block(data, take_cached(thread_cache, new_size), old_size);
+}
+
+static inline void *pass_on(int which, void *data, void *block, size_t old_size, size_t new_size)
+{
+    void *result = foreign_allocators[which](data, block, old_size, new_size);
+    return block || new_size == 0 ? result : note_new_block(data, result, old_size);
+}
+
+#define DEFINE_WRAPPER(which)                                                               \
+    static void *pass_on_##which(void *data, void *block, size_t old_size, size_t new_size) \
+    {                                                                                       \
+        return pass_on(which, data, block, old_size, new_size);                             \
+    }
+DEFINE_WRAPPER(0)
+DEFINE_WRAPPER(1)
+DEFINE_WRAPPER(2)
+DEFINE_WRAPPER(3)
+
+static const lua_Alloc foreign_wrappers[FOREIGN_ALLOCATORS] = {pass_on_0, pass_on_1, pass_on_2, pass_on_3};
+
+/* The allocator itself if it is a wrapper already, or if none is left. */
+static lua_Alloc wrapper_for(lua_Alloc allocator)
+{
+    if (allocator == stock.allocator || allocator == allocate_cached)
+        return allocate_cached;
+    for (int which = 0; which < FOREIGN_ALLOCATORS && allocator != foreign_wrappers[which]; which++) {
+        if (!foreign_allocators[which])
+            foreign_allocators[which] = allocator;
+        if (foreign_allocators[which] == allocator)
+            return foreign_wrappers[which];
+    }
+    return allocator;
+}
+
+static void take_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+static void release_lock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+static void hold_lock_over_forks(void)
+{
+    pthread_atfork(take_lock, release_lock, release_lock);
+}
+
+void wrap_allocator(adapter *self)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, hold_lock_over_forks);
+    take_lock();
+    self->allocator_data = self->global->allocator_data;
+    self->global->allocate = wrapper_for(self->global->allocate);
+    list_state(self);
+    release_lock();
+}
+
+void unwrap_allocator(adapter *self)
+{
+    take_lock();
+    unlist_state(self);
+    release_lock();
+    if (self->global->allocate == allocate_cached)
+        self->global->allocate = stock.allocator;
+    empty_block_cache();
 }

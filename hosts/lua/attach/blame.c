@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 enum { UNKNOWN, IRRELEVANT, FIRST_PC, SEARCH_LIMIT = 200 };
+enum { SEARCHED_BYTECODES = 16384 }; /* In a function that is not adopted, and so remembers no answer. */
 
 static bool always_saves_pc(vm_opcode opcode)
 {
@@ -81,16 +82,23 @@ static int find_blame(const vm_proto *proto, int pc)
     return IRRELEVANT;
 }
 
-const vm_instruction *pc_to_blame(function *self, const vm_instruction *next)
+static int remember_blame(function *self, int pc)
 {
-    ptrdiff_t pc = next - self->body;
-    if (!self->divides || pc < 0 ||
-        (!self->blame_at &&
-         !(self->blame_at = calloc((size_t)self->original.code_count, sizeof *self->blame_at))))
+    if (!self->blame_at)
+        self->blame_at = calloc((size_t)self->original.code_count, sizeof *self->blame_at);
+    if (self->blame_at && self->blame_at[pc] == UNKNOWN)
+        self->blame_at[pc] = find_blame(&self->original, pc);
+    return self->blame_at ? self->blame_at[pc] : IRRELEVANT;
+}
+
+const vm_instruction *pc_to_blame(const vm_proto *proto, const vm_instruction *next)
+{
+    function *adopted = function_of(proto);
+    const vm_instruction *body = adopted ? adopted->body : proto->code;
+    if (next < body ||
+        !(adopted ? adopted->divides
+                  : this_build.misplaces_division_errors && proto->code_count < SEARCHED_BYTECODES))
         return NULL;
-    if (self->blame_at[pc] == UNKNOWN)
-        self->blame_at[pc] = find_blame(&self->original, (int)pc);
-    if (self->blame_at[pc] == IRRELEVANT)
-        return NULL;
-    return self->blame_at[pc] == FIRST_PC ? self->proto->code : self->body + (self->blame_at[pc] - FIRST_PC);
+    int blame = adopted ? remember_blame(adopted, (int)(next - body)) : find_blame(proto, (int)(next - body));
+    return blame == IRRELEVANT ? NULL : blame == FIRST_PC ? proto->code : body + (blame - FIRST_PC);
 }

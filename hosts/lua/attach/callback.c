@@ -12,9 +12,10 @@ bool make_ready(adapter *self, lua_State *L, const site *place)
 
 inline bool can_call_directly(adapter *self, lua_State *L, const vm_value *called, int count)
 {
-    const function *callee = called->tag == TAG_CLOSURE ? function_of(called->as.closure->proto) : NULL;
+    const function *callee =
+        self && called->tag == TAG_CLOSURE ? wanted_function_of(called->as.closure->proto) : NULL;
     return callee && L->stack_end - called > count + 2 * (1 + callee->armed.register_count) &&
-           c_depth(L) < NATIVE_C_DEPTH_LIMIT && is_ready(self, L, callee->sites);
+           may_nest(self, L) && is_ready(self, L, callee->sites);
 }
 
 inline int32_t run_frame(adapter *self, lua_State *L, vm_call *call, graft_address code)
@@ -26,8 +27,8 @@ inline int32_t run_frame(adapter *self, lua_State *L, vm_call *call, graft_addre
     if (outcome >= 0) {
         pop_call(L, call, call->function, outcome);
     } else if (outcome == RESUME_INTERPRETER) {
-        L->c_calls--; /* The interpreter takes the level of C calls that the caller counted for us. */
         hand_over(self, L, call);
+        L->c_calls--; /* The interpreter takes the level of C calls that the caller counted for us. */
         interpret(self, L);
         L->c_calls++;
     }

@@ -8,7 +8,7 @@
  *
  *     LOADK R, enter_site;  TEST R;  JMP site;  TAILCALL R
  *
- * The test is for lua_dump called from C, which we cannot see: there the constant becomes nil. */
+ * The test is for a lua_dump that we could not override: there the constant becomes nil. */
 #include "hosts/lua/runtime/runtime.h"
 #include <stdlib.h>
 #include <string.h>
@@ -51,9 +51,9 @@ const pc_facts *facts_of(function *self)
     return self->facts;
 }
 
-static void aim_backward_jumps(function *self)
+static void aim_backward_jumps(function *self, int first_pc, int last_pc)
 {
-    for (int pc = 0; self->site_count > 1 && pc < self->original.code_count; pc++) {
+    for (int pc = first_pc; pc <= last_pc; pc++) {
         vm_instruction jump = self->original.code[pc];
         if (!jumps_back(jump, pc))
             continue;
@@ -87,68 +87,85 @@ static void show_arrays(vm_proto *proto, const vm_proto *source)
     proto->locals = source->locals;
 }
 
-static void unlist(function *self)
+static bool has_live_site(const function *self)
 {
-    if (self->link)
-        *self->link = self->next;
-    if (self->next)
-        self->next->link = self->link;
+    for (int index = self->site_count; index-- > 0;)
+        if (is_live(&self->sites[index]))
+            return true;
+    return false;
 }
 
-static void set_armed(function *self, bool is_armed)
+/* With no live site, hiding the function saves it a jump at each call. */
+void update_trampolines(function *self)
 {
-    function **list = is_armed ? &self->adapter->armed : &self->adapter->hidden;
-    unlist(self);
-    self->next = *list;
-    self->link = list;
-    if (*list)
-        (*list)->link = &self->next;
-    *list = self;
-
-    self->is_armed = is_armed;
-    show_arrays(self->proto, is_armed ? &self->armed : &self->original);
-    if (!is_armed)
+    self->is_armed = !self->adapter->is_hidden && has_live_site(self);
+    show_arrays(self->proto, self->is_armed ? &self->armed : &self->original);
+    if (!self->is_armed)
         self->proto->code = self->body;
-    aim_backward_jumps(self);
-}
-
-void arm_function(function *self)
-{
-    if (self->is_armed && !self->has_paused_sites)
-        return;
-    for (int index = 0; self->has_paused_sites && index < self->site_count; index++)
-        self->sites[index].is_paused = false;
-    self->has_paused_sites = false;
     aim_entry(self);
-    set_armed(self, true);
+    if (self->site_count > 1)
+        aim_backward_jumps(self, self->sites[1].pc, self->original.code_count - 1);
 }
 
-void hide_functions(adapter *self)
+static void bypass_site(function *self, const site *place)
 {
-    while (self->armed)
-        set_armed(self->armed, false);
+    if (!has_live_site(self))
+        update_trampolines(self);
+    else if (place->is_loop)
+        aim_backward_jumps(self, place->pc, place->last_jump);
+    else
+        aim_entry(self);
 }
 
-/* With no live site left, hiding the function saves it a jump at each call. */
-static void bypass_dead_sites(function *self)
+/* The body keeps the mark of adopted code. */
+void show_as_loaded(function *self, bool as_loaded)
 {
-    bool has_live_site = false;
-    for (int index = 0; index < self->site_count; index++)
-        has_live_site |= is_live(&self->sites[index]);
-    aim_entry(self);
-    set_armed(self, self->is_armed && has_live_site);
+    bool was_hidden = self->adapter->is_hidden;
+    self->adapter->is_hidden |= as_loaded;
+    update_trampolines(self);
+    self->adapter->is_hidden = was_hidden;
+    self->proto->register_count = (as_loaded ? &self->original : &self->armed)->register_count;
+}
+
+void want_function(function *self)
+{
+    bool had_paused_sites = false;
+    self->is_wanted = true;
+    for (site *place = self->sites; place < self->sites + self->site_count; place++) {
+        had_paused_sites |= place->is_paused;
+        place->is_paused = false;
+        place->hits_to_promote = 0;
+    }
+    if (had_paused_sites)
+        update_trampolines(self);
+}
+
+bool wake_function(function *self)
+{
+    bool had_paused_sites = false;
+    for (site *place = self->sites; place < self->sites + self->site_count; place++) {
+        had_paused_sites |= place->is_paused;
+        if (place->is_paused)
+            watch_site(place);
+        place->is_paused = false;
+    }
+    if (had_paused_sites) {
+        self->promotions = 0;
+        update_trampolines(self);
+    }
+    return had_paused_sites;
 }
 
 void switch_site_off(function *self, site *place)
 {
     place->is_off = true;
-    bypass_dead_sites(self);
+    bypass_site(self, place);
 }
 
 void pause_site(function *self, site *place)
 {
-    place->is_paused = self->has_paused_sites = true;
-    bypass_dead_sites(self);
+    place->is_paused = true;
+    bypass_site(self, place);
 }
 
 static void free_function(function *self)
@@ -171,24 +188,24 @@ static void free_function(function *self)
 
 void release_function(function *self)
 {
-    unlist(self);
     show_arrays(self->proto, &self->original);
+    self->proto->register_count = self->original.register_count;
     self->proto->constants = self->original.constants;
     free_function(self);
 }
 
 /* NULL if the function is too large for a jump back to its trampolines, or memory is short. */
-static function *new_function(adapter *owner, vm_proto *proto)
+static function *find_sites(adapter *owner, vm_proto *proto)
 {
-    bool *is_header = calloc((size_t)proto->code_count, sizeof *is_header);
-    if (!is_header)
+    int *loop_ends = calloc((size_t)proto->code_count, sizeof *loop_ends);
+    if (!loop_ends)
         return NULL;
     int count = 1;
     for (int pc = 0; pc < proto->code_count; pc++) {
         if (jumps_back(proto->code[pc], pc)) {
-            bool *header = &is_header[jump_target(proto->code[pc], pc)];
-            count += !*header;
-            *header = true;
+            int *end = &loop_ends[jump_target(proto->code[pc], pc)];
+            count += !*end;
+            *end = pc + 1;
         }
     }
     function *self = NULL;
@@ -198,13 +215,14 @@ static function *new_function(adapter *owner, vm_proto *proto)
         *self = (function){.adapter = owner, .proto = proto, .original = *proto, .site_count = 1};
         self->sites[0].pc = proto->is_vararg ? 1 : 0;
         for (int pc = 0; pc < proto->code_count; pc++) {
-            if (is_header[pc])
-                self->sites[self->site_count++] = (site){.pc = pc, .is_loop = true};
+            if (loop_ends[pc])
+                self->sites[self->site_count++] =
+                    (site){.pc = pc, .last_jump = loop_ends[pc] - 1, .is_loop = true};
             self->divides |=
                 this_build.misplaces_division_errors && may_divide_by_zero(proto, proto->code[pc]);
         }
     }
-    free(is_header);
+    free(loop_ends);
     return self;
 }
 
@@ -346,51 +364,47 @@ static bool register_sites(function *self)
     return self->handle != NULL;
 }
 
-/* An interpreter loop keeps its top frame's pc in a local, and reloads it only when a Lua callee returns. */
-bool can_adopt(const adapter *self, const vm_proto *proto, const vm_call *except)
+bool fits_trampolines(const vm_proto *proto)
 {
-    if (proto->register_count >= REGISTER_LIMIT || proto->constant_count >= FIELD_BX_LIMIT ||
-        proto->code_count >= FIELD_BX_LIMIT)
-        return false;
-    size_t position = 0;
-    for (const lua_State *thread; (thread = next_thread(self, &position));) {
-        bool is_held = true;
-        for (const vm_call *call = thread->call; call && thread->status == LUA_OK; call = call->previous) {
-            if (is_held && call != except && is_lua_call(call) && called_proto(call) == proto)
-                return false;
-            is_held = call->status & (CALL_IS_C | CALL_IS_FRESH);
-        }
-    }
-    return true;
+    return proto->register_count < REGISTER_LIMIT && proto->constant_count < FIELD_BX_LIMIT &&
+           proto->code_count < FIELD_BX_LIMIT;
 }
 
-static void move_frames(const function *self)
+static bool lies_in(const vm_instruction *pc, const vm_proto *arrays)
 {
-    int added = self->armed.register_count - self->original.register_count;
-    size_t position = 0;
-    for (const lua_State *thread; (thread = next_thread(self->adapter, &position));) {
-        for (vm_call *call = thread->call; call; call = call->previous) {
-            if (is_lua_call(call) && called_proto(call) == self->proto) {
-                call->saved_pc = self->body + (call->saved_pc - self->original.code);
-                call->top += added;
-            }
-        }
+    return (uintptr_t)pc - (uintptr_t)arrays->code <= (size_t)arrays->code_count * sizeof *pc;
+}
+
+void move_frame_in(function *self, vm_call *call)
+{
+    if (lies_in(call->saved_pc, &self->original)) {
+        call->saved_pc = self->body + (call->saved_pc - self->original.code);
+        call->top += self->armed.register_count - self->original.register_count;
     }
 }
 
-function *adopt(adapter *self, vm_proto *proto, const vm_call *except)
+void move_frame_out(function *self, vm_call *call)
 {
-    function *adopted = function_of(proto);
-    if (adopted || !can_adopt(self, proto, except) || !(adopted = new_function(self, proto)))
-        return adopted;
-    if (!build_code(adopted) || !build_constants(adopted) || !build_locals(adopted) ||
-        !build_lines(adopted) || !register_sites(adopted)) {
-        free_function(adopted);
+    if (lies_in(call->saved_pc, &self->armed))
+        call->saved_pc =
+            self->original.code + (call->saved_pc > self->body ? call->saved_pc - self->body : 0);
+}
+
+function *new_function(adapter *owner, vm_proto *proto, interest reason)
+{
+    function *self = find_sites(owner, proto);
+    if (!self)
+        return NULL;
+    if (!build_code(self) || !build_constants(self) || !build_locals(self) || !build_lines(self) ||
+        !register_sites(self)) {
+        free_function(self);
         return NULL;
     }
-    move_frames(adopted);
-    proto->constants = adopted->armed.constants;
-    proto->register_count = adopted->armed.register_count;
-    set_armed(adopted, false);
-    return adopted;
+    self->is_wanted = reason == TO_COMPILE;
+    for (int index = 0; !self->is_wanted && index < self->site_count; index++)
+        watch_site(&self->sites[index]);
+    proto->constants = self->armed.constants;
+    proto->register_count = self->armed.register_count;
+    update_trampolines(self);
+    return self;
 }

@@ -1,17 +1,13 @@
-/* Graft's debug hooks, none of which stays on: one takes a sample, one single-steps a recording, one waits
- * for a new chunk to be called, one serves blame.c, and one holds a hook of the program's back until the stub
- * is out of sight. */
+/* Graft's debug hooks, none of which stays on: one takes a sample and adopts what was asked for, one
+ * single-steps a recording, one waits for a return to a function that was running when Graft was loaded, one
+ * serves blame.c, and one holds a hook of the program's back until the stub is out of sight. */
 #include "hosts/lua/translate/profile.h"
 
-enum {
-    SLOTS_PER_TICK = 1024, /* Of the thread set. */
-    SAMPLED_CALLERS = 12,
-    CALLS_TO_WATCH = 64,
-};
+enum { THREADS_PER_TICK = 256, SAMPLED_CALLERS = 12, EVENTS_TO_WAIT = 20000 };
 
 static void sample_hook(lua_State *L, lua_Debug *event);
 static void record_hook(lua_State *L, lua_Debug *event);
-static void chunk_hook(lua_State *L, lua_Debug *event);
+static void return_hook(lua_State *L, lua_Debug *event);
 static void blame_hook(lua_State *L, lua_Debug *event);
 
 /* Unlike lua_sethook, takes no longer in a deep recursion. */
@@ -34,96 +30,86 @@ static void clear_hook(lua_State *L)
     L->hook = NULL;
 }
 
-bool is_being_recorded(const lua_State *L)
-{
-    return L->hook == record_hook;
-}
-
 bool has_foreign_hook(const lua_State *L)
 {
     lua_Hook hook = L->hook;
-    return hook && hook != sample_hook && hook != record_hook && hook != chunk_hook && hook != blame_hook;
+    return hook && hook != sample_hook && hook != record_hook && hook != return_hook && hook != blame_hook;
 }
 
-void drop_sample(lua_State *L)
-{
-    if (L->hook == sample_hook)
-        clear_hook(L);
-}
-
+/* A thread that is loading a chunk has a catcher, even with no call. */
 static bool is_running(const lua_State *thread)
 {
-    return thread->status == LUA_OK && thread->call != &thread->base_call;
+    return thread->status == LUA_OK && (thread->call != &thread->base_call || thread->catcher);
 }
 
 static void arm_if_unhooked(lua_State *thread, lua_Hook hook, int mask)
 {
-    if (!thread->hook && !thread->hook_mask)
+    if ((!thread->hook && !thread->hook_mask) || (thread->hook == return_hook && hook == sample_hook))
         set_hook(thread, hook, mask);
 }
 
-/* Nothing says which thread runs. Among very many, a window of them is armed whether running or not, so that
- * they give their sample when they are next resumed. */
-void tick(void *data)
+/* The coroutine that the thread is resuming through coroutine.resume or wrap, or NULL. */
+static lua_State *resumed_by(const lua_State *thread)
 {
-    adapter *self = data;
-    thread_set *set = &self->threads;
-    if (self->hold_ticks || !self->is_on ||
-        atomic_flag_test_and_set_explicit(&set->in_use, memory_order_acquire))
+    const vm_value *called = thread->call->function;
+    if (is_lua_call(thread->call) || thread->call == &thread->base_call)
+        return NULL;
+    const vm_value *first = called->tag == TAG_C_CLOSURE ? called->as.c_closure->upvalues : called + 1;
+    lua_State *resumed =
+        first->tag == TAG_THREAD && thread->top > called + (first == called + 1) ? first->as.pointer : NULL;
+    return resumed && is_running(resumed) && c_depth(resumed) > c_depth(thread) ? resumed : NULL;
+}
+
+/* Nothing says which thread runs. One that was resumed from C is looked for among a few of the known ones. */
+static void interrupt_running_threads(adapter *self)
+{
+    lua_State *thread = self->global->main_thread;
+    for (lua_State *resumed; (resumed = resumed_by(thread));)
+        thread = resumed;
+    arm_if_unhooked(thread, sample_hook, LUA_MASKCOUNT);
+    for (int left = THREADS_PER_TICK; left > 0 && !is_lua_call(thread->call); left--) {
+        lua_State *other = next_thread(self, &self->next_to_sample);
+        if (!other) {
+            self->next_to_sample = 0;
+            return;
+        }
+        if (is_running(other))
+            arm_if_unhooked(other, sample_hook, LUA_MASKCOUNT);
+    }
+}
+
+bool tick(adapter *self, lua_State *running)
+{
+    if (!self->is_on || (self->is_eager ? !self->is_hidden : !graft->tick(self->engine)))
+        return false;
+    self->is_sample_due = true;
+    if (running)
+        arm_if_unhooked(running, sample_hook, LUA_MASKCOUNT);
+    else
+        interrupt_running_threads(self);
+    return true;
+}
+
+/* A trace would keep the hook from being set. */
+void expect_new_chunk(adapter *self)
+{
+    if (!self->is_on || self->has_new_chunk || !may_watch(self))
         return;
-    if (is_running(self->global->main_thread))
-        arm_if_unhooked(self->global->main_thread, sample_hook, LUA_MASKCOUNT);
-    bool sees_all = set->capacity <= SLOTS_PER_TICK;
-    for (size_t left = sees_all ? set->capacity : SLOTS_PER_TICK; left > 0; left--) {
-        lua_State *thread = set->slots[set->cursor++ & (set->capacity - 1)];
-        if (thread && thread->call && (is_running(thread) || (!sees_all && left % 64 == 0)))
-            arm_if_unhooked(thread, sample_hook, LUA_MASKCOUNT);
-    }
-    atomic_flag_clear_explicit(&set->in_use, memory_order_release);
+    self->has_new_chunk = true;
+    stop_recording(self);
+    interrupt_running_threads(self);
 }
 
-/* A hooked thread must not meet a trampoline, and any thread may run any function. */
-bool may_arm(adapter *self)
+void watch_running_code(adapter *self, lua_State *L)
 {
-    size_t position = 0;
-    for (const lua_State *thread; self->may_be_hooked && (thread = next_thread(self, &position));) {
-        bool is_dead = thread->status > LUA_YIELD || (thread->call == &thread->base_call &&
-                                                      thread->top == thread->stack + 1 && position > 1);
-        if (has_foreign_hook(thread) && !is_dead)
-            return false;
-    }
-    self->may_be_hooked = false;
-    return self->is_on;
-}
-
-static bool names_concat(const adapter *self, const vm_proto *proto, vm_instruction instruction)
-{
-    return opcode_of(instruction) == OP_SETFIELD &&
-           proto->constants[field_b(instruction)].as.string == self->global->event_names[EVENT_CONCAT];
-}
-
-function *take_interest(adapter *self, vm_proto *proto, const vm_call *except)
-{
-    bool is_new = !function_of(proto);
-    function *adopted = adopt(self, proto, except);
-    if (adopted && (!adopted->is_armed || adopted->has_paused_sites) && may_arm(self))
-        arm_function(adopted);
-    for (int pc = 0; is_new && self->is_eager && pc < proto->code_count; pc++) {
-        vm_instruction instruction = proto->code[pc];
-        function *inner = opcode_of(instruction) == OP_CLOSURE
-                              ? take_interest(self, proto->children[field_bx(instruction)], NULL)
-                              : NULL;
-        if (inner && names_concat(self, proto, proto->code[pc + 1]))
-            switch_site_off(inner, inner->sites);
-    }
-    return adopted;
+    self->has_new_chunk = true;
+    self->events_to_wait = EVENTS_TO_WAIT;
+    arm_if_unhooked(L, sample_hook, LUA_MASKCOUNT);
 }
 
 static void restore_blame(lua_State *L)
 {
-    function *running = function_of(called_proto(L->call));
-    const vm_instruction *blamed =
-        running && running->divides ? pc_to_blame(running, L->call->saved_pc - 1) : NULL;
+    const vm_instruction *blamed = pc_to_blame(called_proto(L->call), L->call->saved_pc - 1);
     if (blamed)
         L->call->saved_pc = blamed;
 }
@@ -135,89 +121,129 @@ static void blame_hook(lua_State *L, lua_Debug *event)
     restore_blame(L);
 }
 
+/* A function that called Graft's loader through a C function cannot be adopted until that has returned. */
+static void await_held_frame(adapter *self, lua_State *L)
+{
+    for (const vm_call *callee = L->call, *call; (call = callee->previous); callee = call) {
+        if (is_lua_call(call) && holds_callers_pc(callee) && !function_of(called_proto(call)) &&
+            has_loop(called_proto(call))) {
+            self->awaited_frame = call;
+            arm_if_unhooked(L, return_hook, LUA_MASKRET);
+            return;
+        }
+    }
+    self->events_to_wait = 0;
+}
+
+void count_hooked_hit(adapter *self, lua_State *L)
+{
+    if (L->hook == return_hook && --self->events_to_wait <= 0)
+        clear_hook(L);
+}
+
+static void return_hook(lua_State *L, lua_Debug *event)
+{
+    (void)event;
+    adapter *self = adapter_of(L);
+    const vm_call *caller = L->call->previous;
+    if (!self) {
+        clear_hook(L);
+    } else if (caller == self->awaited_frame && is_lua_call(caller)) {
+        watch_functions(self, called_proto(caller));
+        set_hook(L, sample_hook, LUA_MASKCOUNT);
+    } else {
+        count_hooked_hit(self, L);
+    }
+}
+
 void arrange_blame(lua_State *L)
 {
-    function *running = function_of(called_proto(L->call));
-    if (running && running->divides && L->hooks_allowed && pc_to_blame(running, L->call->saved_pc))
+    const vm_proto *proto = called_proto(L->call);
+    const function *running = function_of(proto);
+    if (running && running->divides && L->hooks_allowed && pc_to_blame(proto, L->call->saved_pc))
         arm_if_unhooked(L, blame_hook, LUA_MASKCOUNT);
+}
+
+static void take_sample(adapter *self, lua_State *L)
+{
+    vm_proto *proto = called_proto(L->call);
+    const vm_call *callee = L->call;
+    wake_some_functions(self);
+    for (int left = SAMPLED_CALLERS; callee->previous && left > 0; left--, callee = callee->previous) {
+        vm_proto *caller = is_lua_call(callee->previous) ? called_proto(callee->previous) : NULL;
+        if (caller && (function_of(caller) || !holds_callers_pc(callee)))
+            request_adoption(self, caller, TO_COMPILE);
+    }
+    request_adoption(self, proto, TO_COMPILE);
+    const function *running = function_of(proto);
+    if (running) {
+        ptrdiff_t pc = L->call->saved_pc - 1 - running->body;
+        graft->sampled(running->handle, pc < 0 ? 0 : (uint32_t)pc);
+    }
 }
 
 static void sample_hook(lua_State *L, lua_Debug *event)
 {
     (void)event;
     adapter *self = adapter_of(L);
-    vm_proto *proto = called_proto(L->call);
+    const vm_proto *proto = called_proto(L->call);
     note_running(L);
-    if (!function_of(proto) && takes_open_list(L->call->saved_pc[-1]))
+    if (self && !function_of(proto) && takes_open_list(L->call->saved_pc[-1]))
         return;
     clear_hook(L);
-    start_pool(self);
-    if (!may_arm(self))
-        return;
-    const vm_call *caller = L->call->previous;
-    for (int left = SAMPLED_CALLERS; caller && left > 0; left--, caller = caller->previous)
-        if (is_lua_call(caller))
-            take_interest(self, called_proto(caller), NULL);
-
-    function *running = function_of(proto);
-    if (running) {
-        ptrdiff_t pc = L->call->saved_pc - 1 - running->body;
-        graft->sampled(running->handle, pc < 0 ? 0 : (uint32_t)pc);
-        arm_function(running);
-        restore_blame(L);
-    } else if (can_adopt(self, proto, L->call)) {
-        adopt_after_hook(self, L);
+    if (self && show_functions(self)) {
+        bool is_sample = self->is_sample_due;
+        self->is_sample_due = false;
+        review_functions(self, false);
+        if (self->has_new_chunk && may_scan(self))
+            take_census(self);
+        if (is_sample)
+            take_sample(self, L);
+        if (self->events_to_wait > 0)
+            await_held_frame(self, L);
+        if (is_requested(self, proto) && may_scan(self) && adopt_after_hook(self, L, is_sample))
+            return;
+        adopt_requested(self, NULL);
     }
+    restore_blame(L);
 }
 
-static void chunk_hook(lua_State *L, lua_Debug *event)
-{
-    (void)event;
-    if (is_lua_call(L->call) && !function_of(called_proto(L->call)))
-        set_hook(L, sample_hook, LUA_MASKCOUNT);
-    else if (--adapter_of(L)->calls_to_watch <= 0)
-        clear_hook(L);
-}
-
-void watch_for_new_chunk(adapter *self)
-{
-    stop_recording(self);
-    self->calls_to_watch = CALLS_TO_WATCH;
-    size_t position = 0;
-    for (lua_State *thread; (thread = next_thread(self, &position));)
-        if (is_running(thread) || thread == self->global->main_thread)
-            arm_if_unhooked(thread, chunk_hook, LUA_MASKCALL);
-}
-
+/* The thread's hook goes when it is next called. */
 void stop_recording(adapter *self)
 {
-    lua_State *thread = self->recorded_thread;
-    if (!thread)
-        return;
-    if (is_being_recorded(thread))
-        clear_hook(thread);
+    if (self->recorded_thread)
+        graft->record_end(self->engine);
     self->recorded_thread = NULL;
-    graft->record_end(self->engine);
 }
 
 /* The plugin has already ended any earlier trace. */
 void start_recording(adapter *self, lua_State *L)
 {
-    if (self->recorded_thread && is_being_recorded(self->recorded_thread))
-        clear_hook(self->recorded_thread);
     self->recorded_thread = L;
     self->last_result_count = -1;
-    self->hold_ticks++;
     if (has_foreign_hook(L) || !L->hooks_allowed)
         stop_recording(self);
     else
         set_hook(L, record_hook, LUA_MASKCOUNT | LUA_MASKRET);
-    self->hold_ticks--;
+}
+
+/* The sample hook does what could not be asked for meanwhile. */
+static void end_trace(adapter *self, lua_State *L, lua_Debug *event)
+{
+    if (self && L == self->recorded_thread)
+        stop_recording(self);
+    set_hook(L, sample_hook, LUA_MASKCOUNT);
+    if (event->event == LUA_HOOKCOUNT)
+        sample_hook(L, event);
 }
 
 static void record_hook(lua_State *L, lua_Debug *event)
 {
     adapter *self = adapter_of(L);
+    if (!self || L != self->recorded_thread) {
+        end_trace(self, L, event);
+        return;
+    }
     if (event->event == LUA_HOOKRET) { /* A count hook is not shown where an open list ends. */
         self->last_result_count = L->call->status & CALL_TRANSFERS ? L->call->transferred_count : 0;
         return;
@@ -225,17 +251,16 @@ static void record_hook(lua_State *L, lua_Debug *event)
     vm_proto *proto = called_proto(L->call);
     function *running = function_of(proto);
     note_running(L);
-    if (L != self->recorded_thread) {
-        clear_hook(L); /* A new coroutine inherited it. */
-    } else if (running) {
+    if (running) {
         ptrdiff_t pc = L->call->saved_pc - 1 - running->body;
         if (pc >= 0 && !record_instruction(L, running, (int)pc))
-            stop_recording(self);
-        restore_blame(L);
-    } else if (!can_adopt(self, proto, L->call)) {
-        stop_recording(self);
+            end_trace(self, L, event);
+        else
+            restore_blame(L);
     } else if (!takes_open_list(L->call->saved_pc[-1])) {
-        adopt_after_hook(self, L);
+        request_adoption(self, proto, TO_COMPILE);
+        if (!is_requested(self, proto) || !may_scan(self) || !adopt_after_hook(self, L, false))
+            end_trace(self, L, event);
     }
 }
 

@@ -31,8 +31,11 @@ static vm_call *take_spare(adapter *self)
     return call;
 }
 
-void free_spare_calls(adapter *self)
+void release_spare_calls(adapter *self)
 {
+    for (size_t index = 0; index < self->lent_count; index++)
+        if (self->lent[index].call)
+            keep_spare(self, self->lent[index].call);
     while (self->spare_count > 0)
         release_block(self->global, take_spare(self), sizeof(vm_call));
 }
@@ -69,55 +72,72 @@ vm_call *next_call(lua_State *L, vm_call *call)
     return made;
 }
 
-static void drop_lent(adapter *self, size_t index)
+/* With C fibers, entries end in any order. `index` is where the stub was listed, unless it has moved down. */
+static void take_back(adapter *self, const vm_call *stub, size_t index)
 {
-    for (self->lent_count--; index < self->lent_count; index++)
-        self->lent[index] = self->lent[index + 1];
+    index = index < self->lent_count ? index : self->lent_count - 1;
+    while (self->lent[index].call != stub)
+        index--;
+    self->lent[index].call = NULL;
+    while (self->lent_count > 0 && !self->lent[self->lent_count - 1].call)
+        self->lent_count--;
 }
 
-static void reclaim(adapter *self, size_t index)
+/* Needs a fresh census. Of two entries of one thread, the later has more C calls below it. */
+static bool was_skipped(const adapter *self, const lent_call *lent, const lua_State *running)
 {
-    vm_call *call = self->lent[index].call;
-    drop_lent(self, index);
-    release_block(self->global, call, sizeof *call);
-}
-
-void reclaim_lent_calls(adapter *self, const lua_State *freed)
-{
-    for (size_t index = self->lent_count; index-- > 0;)
-        if (!freed || self->lent[index].thread == freed)
-            reclaim(self, index);
-}
-
-static bool was_skipped(const lent_call *lent, const lua_State *running)
-{
-    if (lent->thread == running)
+    const lua_State *thread = lent->thread;
+    if (thread == running)
         return lent->c_calls >= c_depth(running);
-    return lent->thread->status != LUA_OK || lent->thread->call == &lent->thread->base_call;
+    return !is_counted_thread(self, thread) || thread->status != LUA_OK ||
+           thread->call == &thread->base_call || lent->c_calls > c_depth(thread);
+}
+
+/* Leaves the list at most half full, if memory allows. */
+static void reclaim_lent_calls(adapter *self, const lua_State *L)
+{
+    enum { LEAST_CAPACITY = 16 };
+    bool knows_threads = self->lent_count > 0 && take_census(self);
+    size_t kept = 0;
+    for (const lent_call *lent = self->lent; kept < self->lent_count && lent < self->lent + self->lent_count;
+         lent++) {
+        if (lent->call && knows_threads && was_skipped(self, lent, L))
+            release_block(self->global, lent->call, sizeof *lent->call);
+        else if (lent->call)
+            self->lent[kept++] = *lent;
+    }
+    self->lent_count = kept;
+    lent_call *resized = realloc(self->lent, (2 * kept + LEAST_CAPACITY) * sizeof *resized);
+    if (resized) {
+        self->lent = resized;
+        self->lent_capacity = 2 * kept + LEAST_CAPACITY;
+    }
 }
 
 bool reserve_calls(adapter *self)
 {
+    if (self->spare_count >= SPARE_CALLS)
+        return true;
+    ptrdiff_t before = heap_bytes(self->global);
     for (vm_call *spare; self->spare_count < SPARE_CALLS; keep_spare(self, spare))
         if (!(spare = allocate_block(self->global, sizeof *spare)))
             return false;
+    excuse_growth(self->global, before);
     return true;
 }
 
 static bool prepare_to_enter(adapter *self, const lua_State *L)
 {
-    while (self->lent_count > 0 && was_skipped(&self->lent[self->lent_count - 1], L))
-        reclaim(self, self->lent_count - 1);
-    if (!reserve_calls(self))
-        return false;
-    if (self->lent_count < self->lent_capacity)
-        return true;
-    lent_call *grown = realloc(self->lent, (self->lent_capacity * 2 + 8) * sizeof *grown);
-    if (grown) {
-        self->lent = grown;
-        self->lent_capacity = self->lent_capacity * 2 + 8;
+    for (lent_call *last; self->lent_count > 0; self->lent_count--) {
+        last = &self->lent[self->lent_count - 1];
+        if (last->call && (last->thread != L || last->c_calls < c_depth(L)))
+            break;
+        if (last->call)
+            release_block(self->global, last->call, sizeof *last->call);
     }
-    return grown != NULL;
+    if (self->lent_count == self->lent_capacity)
+        reclaim_lent_calls(self, L);
+    return self->lent_count < self->lent_capacity && may_nest(self, L) && reserve_calls(self);
 }
 
 static void become_empty_frame(vm_call *call, vm_value *top, uint16_t status)
@@ -145,7 +165,8 @@ static int leave_stub(adapter *self, lua_State *L, vm_call *frame, vm_call *stub
 static int cross_bridge(lua_State *L)
 {
     vm_call *stub = L->call, *frame = stub->previous;
-    L->hooks_allowed = !is_false(stub->function + 1);
+    L->hooks_allowed = stub->function[1].as.integer & 1;
+    L->hook_countdown = (int)(stub->function[1].as.integer >> 1);
     L->top = frame->function;
     L->call = frame->previous;
     remove_call(L, stub);
@@ -154,20 +175,21 @@ static int cross_bridge(lua_State *L)
 
 void push_bridge(lua_State *L)
 {
-    static const char source[] = "return function(cross, hooks_allowed) return cross(hooks_allowed) end";
+    static const char source[] =
+        "return function(cross, hook_state) local _ = 0.5 return cross(hook_state) end";
     if (luaL_loadbuffer(L, source, sizeof source - 1, "=graft") != LUA_OK)
         lua_error(L);
     lua_call(L, 0, 1);
 }
 
-/* No hook sees the bridge, and what could yield before still can. */
+/* No hook sees or counts the bridge, and what could yield before still can. */
 void interpret(adapter *self, lua_State *L)
 {
     arrange_blame(L);
     set_object(L->top++, self->bridge);
     L->top->as.function = cross_bridge;
     (L->top++)->tag = TAG_C_FUNCTION;
-    (L->top++)->tag = L->hooks_allowed ? TAG_TRUE : TAG_FALSE;
+    set_integer(L->top++, (int64_t)L->hook_countdown * 2 + (L->hooks_allowed != 0));
     L->hooks_allowed = false;
     L->c_calls -= FORBIDS_YIELD;
     lua_call(L, 2, 0);
@@ -184,12 +206,10 @@ void hand_over(adapter *self, lua_State *L, const vm_call *frame)
             settle_constructors(handed_over, call);
         handlers += call != frame && call->status & CALL_IS_FRESH;
     }
-    uint32_t room = c_depth(L) < NATIVE_C_DEPTH_LIMIT ? NATIVE_C_DEPTH_LIMIT - c_depth(L) : 0;
     while (handlers-- > 0) {
-        uint32_t outer = handlers < room ? handlers : room;
-        L->c_calls += outer;
+        L->c_calls += handlers;
         interpret(self, L);
-        L->c_calls -= outer;
+        L->c_calls -= handlers;
         finish_metamethod(L);
     }
 }
@@ -260,7 +280,8 @@ static int run_site(adapter *self, lua_State *L, const site *place)
     vm_call *frame = stub->previous;
     function *running = function_of(called_proto(frame));
     remove_call(L, stub);
-    self->lent[self->lent_count++] = (lent_call){L, stub, c_depth(L)};
+    size_t index = self->lent_count++;
+    self->lent[index] = (lent_call){L, stub, c_depth(L)};
     L->call = frame;
 
     graft->enter(self->engine, __builtin_frame_address(0));
@@ -271,11 +292,7 @@ static int run_site(adapter *self, lua_State *L, const site *place)
         hand_over(self, L, frame);
         next_call(L, L->call);
     }
-    size_t index = self->lent_count - 1;
-    while (self->lent[index].call != stub)
-        index--;
-    drop_lent(self, index);
-    drop_sample(L);
+    take_back(self, stub, index);
     if (outcome == YIELDED) {
         insert_call(L, L->call, stub);
         return lua_yield(L, L->call->yielded_count);
@@ -300,10 +317,11 @@ int enter_site(lua_State *L)
         opcode_of(frame->previous->saved_pc[-1]) == OP_CONCAT)
         switch_site_off(running, running->sites);
     if (has_foreign_hook(L) || L->top - L->stack > STACK_SLOT_LIMIT - STACK_MARGIN) {
-        self->may_be_hooked = true;
         hide_functions(self);
-    } else if (!L->hook_mask) {
-        switch (graft->site_hit(place->handle)) {
+    } else if (L->hook_mask) {
+        count_hooked_hit(self, L);
+    } else {
+        switch (hit_site(L, running, place, frame)) {
         case GRAFT_ENTER:
             if (prepare_to_enter(self, L))
                 return run_site(self, L, place);
@@ -326,8 +344,8 @@ int32_t call_idle_function(lua_State *L, vm_call *call, vm_value *base)
     const void *from = __builtin_return_address(0);
     L->call = call;
     call->saved_pc = (callee ? callee->body : proto->code) + (proto->is_vararg ? 1 : 0);
-    if (!callee && graft->stranger_called(self->engine, from))
-        callee = take_interest(self, proto, call);
+    if (!callee || !callee->is_wanted)
+        callee = graft->stranger_called(self->engine, from) ? take_interest(self, proto, call) : NULL;
     L->top = call->top;
     graft_action action = callee ? graft->site_called(callee->sites[0].handle, from) : GRAFT_INTERPRET;
     if (action == GRAFT_RECORD)
@@ -344,10 +362,11 @@ static int adopt_caller(lua_State *L)
     frame->saved_pc--;
     *(vm_instruction *)frame->saved_pc = self->displaced;
     vm_proto *proto = called_proto(frame);
-    const function *adopted = take_interest(self, proto, frame);
+    adopt_requested(self, frame);
+    const function *adopted = function_of(proto);
     if (!adopted)
         stop_recording(self);
-    else if (!is_being_recorded(L))
+    else if (self->is_displaced_by_sample)
         graft->sampled(adopted->handle, (uint32_t)(frame->saved_pc - adopted->body));
     bool is_at_entry = adopted && adopted->is_armed &&
                        frame->saved_pc == adopted->body + adopted->sites[0].pc &&
@@ -355,18 +374,33 @@ static int adopt_caller(lua_State *L)
     return resume_at(self, L, is_at_entry ? trampoline_of(adopted, adopted->sites) : frame->saved_pc);
 }
 
+static bool add_calls(lua_State *L, vm_call *call, int count)
+{
+    for (; count > 0; count--, call = call->next) {
+        vm_call *made = call->next ? NULL : allocate_block(L->global, sizeof *made);
+        if (made) {
+            made->trap = 0;
+            insert_call(L, call, made);
+        } else if (!call->next) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* A hook cannot move the pc, so the next instruction gives way to a tail call, which puts it back. Stack and
  * CallInfos are reserved first, so that nothing can run or fail in between. */
-void adopt_after_hook(adapter *self, lua_State *L)
+bool adopt_after_hook(adapter *self, lua_State *L, bool is_sample)
 {
     vm_call *frame = L->call;
     int spare = called_proto(frame)->register_count;
-    if (!lua_checkstack(L, 2 * LUA_MINSTACK) || !prepare_to_enter(self, L))
-        return;
-    next_call(L, next_call(L, frame));
+    if (!lua_checkstack(L, 2 * LUA_MINSTACK) || !add_calls(L, frame, 2))
+        return false;
+    self->is_displaced_by_sample = is_sample;
     vm_instruction *next = (vm_instruction *)frame->saved_pc - 1;
     self->displaced = *next;
     *next = encode_ab(OP_TAILCALL, spare, 1);
     frame->function[1 + spare].as.function = adopt_caller;
     frame->function[1 + spare].tag = TAG_C_FUNCTION;
+    return true;
 }

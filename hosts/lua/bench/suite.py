@@ -36,6 +36,19 @@ def from_package(name: str, needed: Path, commands: dict[str, Command]) -> Progr
     return Program(name, commands, prepare=[check])
 
 
+def many_states() -> Program:
+    program = WORK / "lua-many-states"
+    build = 'cc -O2 "$1" -o "$2" $(pkg-config --cflags --libs lua5.4)'
+    return Program(
+        "many_states",
+        {
+            STOCK: Command([program], env={**ENVIRONMENT, "GRAFT": "off"}),
+            GRAFT: Command([program], env=ENVIRONMENT),
+        },
+        prepare=[Command(["sh", "-c", build, "-", OWN / "many_states.c", program])],
+    )
+
+
 def groups() -> list[Group]:
     workloads = [
         Program(
@@ -55,9 +68,14 @@ def groups() -> list[Group]:
         from_package("dkjson", SHARE / "5.4/dkjson.lua", runners(OWN / "json_round_trip.lua", "40")),
     ]
     lukewarm = [Program(name, runners(OWN / "lukewarm.lua", name)) for name in ("dropped", "loops", "leaves")]
+    scaling = [
+        Program(name, runners(OWN / "scaling.lua", name, luajit=False))
+        for name in ("idle_coroutines", "hooked_coroutine", "patterns", "growing_sizes", "small_then_large")
+    ]
     return [
         Group("Lua workloads", workloads),
         Group("Real Lua programs", programs),
         Group("Lua, unbiased branches", [Program("branchy_loop", runners(OWN / "branchy_loop.lua"))]),
         Group("Lua, lukewarm code", lukewarm),
+        Group("Lua, at scale", [*scaling, many_states()]),
     ]

@@ -7,7 +7,7 @@
 /* The code that takes up a frame after its call, if there is any yet. */
 static inline graft_address code_to_go_on(adapter *self, lua_State *thread, const vm_call *call)
 {
-    function *running = is_lua_call(call) ? function_of(called_proto(call)) : NULL;
+    function *running = is_lua_call(call) ? wanted_function_of(called_proto(call)) : NULL;
     int pc = running ? (int)(call->saved_pc - running->body) : 0;
     if (pc < 1)
         return NULL;
@@ -19,7 +19,7 @@ static inline graft_address code_to_go_on(adapter *self, lua_State *thread, cons
 static bool can_resume(adapter *self, const lua_State *L, lua_State *thread, int count)
 {
     const vm_call *call = thread->call;
-    if (!this_build.throws_by_longjmp || c_depth(L) >= NATIVE_C_DEPTH_LIMIT ||
+    if (!self || !this_build.throws_by_longjmp || !may_nest(self, L) ||
         thread->stack_end - thread->top <= count)
         return false;
     if (thread->status == LUA_YIELD)
@@ -102,7 +102,7 @@ static int resume_directly(lua_State *L, lua_State *thread, int kept)
     return count;
 }
 
-int stand_in_for_resume(lua_State *L)
+int override_resume(lua_State *L)
 {
     const vm_value *first = L->call->function + 1;
     int count =
@@ -120,7 +120,7 @@ static int resume_wrapped(lua_State *L)
     return count == DECLINED ? stock.functions[LIBRARY_WRAP_STEP](L) : count;
 }
 
-int stand_in_for_wrap(lua_State *L)
+int override_wrap(lua_State *L)
 {
     stock.functions[LIBRARY_WRAP](L);
     L->top[-1].as.c_closure->function = resume_wrapped;

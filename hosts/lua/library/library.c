@@ -9,6 +9,7 @@
 #pragma weak luaopen_coroutine
 #pragma weak luaopen_debug
 #pragma weak luaopen_math
+#pragma weak luaopen_package
 #pragma weak luaopen_string
 #pragma weak luaopen_table
 
@@ -66,8 +67,9 @@ static bool draws_like_stock(lua_State *L)
 static int read_addresses(lua_State *L)
 {
     const luaL_Reg libraries[] = {
-        {"_G", luaopen_base},       {"debug", luaopen_debug}, {"math", luaopen_math},
-        {"string", luaopen_string}, {"table", luaopen_table}, {"coroutine", luaopen_coroutine},
+        {"_G", luaopen_base},         {"debug", luaopen_debug}, {"math", luaopen_math},
+        {"string", luaopen_string},   {"table", luaopen_table}, {"coroutine", luaopen_coroutine},
+        {"package", luaopen_package},
     };
     for (size_t index = 0; index < sizeof libraries / sizeof *libraries; index++)
         if (libraries[index].func)
@@ -88,7 +90,7 @@ static int read_addresses(lua_State *L)
         stock.functions[LIBRARY_GMATCH_STEP] = NULL;
     if (stock.functions[LIBRARY_RANDOM] && !draws_like_stock(L))
         stock.functions[LIBRARY_RANDOM] = NULL;
-    stock.functions[LIBRARY_OWN_GSUB] = stand_in_for_gsub;
+    stock.functions[LIBRARY_OWN_GSUB] = override_gsub;
     return 0;
 }
 
@@ -102,6 +104,41 @@ void find_stock_addresses(void)
     if (lua_pcall(L, 0, 0, 0) != LUA_OK)
         stock = (stock_addresses){0};
     lua_close(L);
+}
+
+static int compare_conversions(lua_State *L)
+{
+    static const double floats[] = {0.1, 1.0 / 3, -2, 100, 1e15, 123456789012345678.0, 1.5e-7, 1e100};
+    static const int64_t integers[] = {0, -17, INT64_MAX};
+    size_t float_count = sizeof floats / sizeof *floats;
+    for (size_t index = 0; index < float_count + sizeof integers / sizeof *integers; index++) {
+        char own[NUMBER_TEXT_LIMIT];
+        if (index < float_count)
+            lua_pushnumber(L, floats[index]);
+        else
+            lua_pushinteger(L, integers[index - float_count]);
+        size_t own_length = format_number(L->top - 1, own), length;
+        const char *text = lua_tolstring(L, -1, &length);
+        if (!text || length != own_length || memcmp(text, own, length) != 0)
+            return 0;
+    }
+    int is_integer;
+    lua_pushnumber(L, 1.5);
+    lua_tointegerx(L, -1, &is_integer);
+    lua_pushliteral(L, "1");
+    lua_pushboolean(L, !is_integer && lua_isnumber(L, -1));
+    return 1;
+}
+
+bool converts_like_stock(void)
+{
+    lua_State *L = luaL_newstate();
+    if (!L)
+        return false;
+    lua_pushcfunction(L, compare_conversions);
+    bool agrees = lua_pcall(L, 0, 1, 0) == LUA_OK && lua_toboolean(L, -1);
+    lua_close(L);
+    return agrees;
 }
 
 library_function identify_function(const vm_value *value)

@@ -29,6 +29,7 @@ enum library_traits {
     X(RAWEQUAL, "_G", "rawequal", shortcut_rawequal, 0)                     \
     X(RAWGET, "_G", "rawget", shortcut_rawget, 0)                           \
     X(RAWSET, "_G", "rawset", shortcut_rawset, CHANGES_TABLES)              \
+    X(REQUIRE, "_G", "require", NULL, IS_CLOSURE)                           \
     X(SELECT, "_G", "select", shortcut_select, 0)                           \
     X(SETMETATABLE, "_G", "setmetatable", shortcut_setmetatable, CHANGES_TABLES | NEEDS_TYPES) \
     X(TONUMBER, "_G", "tonumber", shortcut_tonumber, 0)                     \
@@ -57,6 +58,7 @@ enum library_traits {
     X(TAN, "math", "tan", NULL, 0)                                          \
     X(TOINTEGER, "math", "tointeger", NULL, 0)                              \
     X(RANDOM, "math", "random", NULL, IS_CLOSURE | NEEDS_TYPES)             \
+    X(LOADLIB, "package", "loadlib", NULL, 0)                               \
     X(BYTE, "string", "byte", shortcut_byte, NEEDS_TYPES)                   \
     X(CHAR, "string", "char", shortcut_char, NEEDS_TYPES)                   \
     X(DUMP, "string", "dump", NULL, 0)                                      \
@@ -106,6 +108,8 @@ extern stock_addresses stock;
 
 /* Fills in `stock` from a state of its own, which no program has had a chance to change. */
 void find_stock_addresses(void);
+/* Whether Lua turns numbers into text as format_number does. */
+bool converts_like_stock(void);
 /* LIBRARY_COUNT if it is none of them. */
 library_function identify_function(const vm_value *value);
 
@@ -117,12 +121,12 @@ shortcut shortcut_find, shortcut_gmatch_step, shortcut_gsub, shortcut_match;
 shortcut shortcut_concat, shortcut_insert, shortcut_move, shortcut_pack, shortcut_remove, shortcut_unpack;
 
 /* These take the place of library functions that call Lua functions, and call their regions instead. */
-int stand_in_for_gsub(lua_State *L);
-int stand_in_for_pcall(lua_State *L);
-int stand_in_for_resume(lua_State *L);
-int stand_in_for_sort(lua_State *L);
-int stand_in_for_wrap(lua_State *L);
-int stand_in_for_xpcall(lua_State *L);
+int override_gsub(lua_State *L);
+int override_pcall(lua_State *L);
+int override_resume(lua_State *L);
+int override_sort(lua_State *L);
+int override_wrap(lua_State *L);
+int override_xpcall(lua_State *L);
 
 /* The start of the userdata in the third upvalue of gmatch's iterator. */
 typedef struct gmatch_state {

@@ -31,17 +31,23 @@ static int result_count(const match *found)
     return found->capture_count ? found->capture_count : 1;
 }
 
+static bool has_text(const match *found)
+{
+    for (int index = 0; index < found->capture_count; index++)
+        if (found->captures[index].end)
+            return true;
+    return found->capture_count == 0;
+}
+
 /* Leaves `count` captures from called[skipped] on. */
 static int32_t give_captures(adapter *self, const match *found, vm_value *called, int skipped, int count)
 {
     vm_value captures[CAPTURE_LIMIT];
-    for (int index = 0; index < count; index++) {
-        bool is_text = found->capture_count == 0 || found->captures[index].end;
-        if (is_text && collection_is_due(self->global) && index == 0)
-            return WANTS_COLLECTION;
+    if (count > 0 && collection_is_due(self->global) && has_text(found))
+        return WANTS_COLLECTION;
+    for (int index = 0; index < count; index++)
         if (!take_capture(self, found, index, &captures[index]))
             return DECLINED;
-    }
     for (int index = 0; index < count; index++)
         copy_value(&called[skipped + index], &captures[index]);
     return skipped + count;
@@ -239,15 +245,15 @@ static bool add_called_replacement(adapter *self, lua_State *L, luaL_Buffer *tex
 }
 
 /* The function may push the pattern out of the cache. */
-int stand_in_for_gsub(lua_State *L)
+int override_gsub(lua_State *L)
 {
     adapter *self = adapter_of(L);
     const vm_value *called = L->call->function;
     int count = (int)(L->top - called - 1);
     int64_t limit = INT64_MAX, done = 0;
-    bool is_usual = count >= 3 && called[3].tag == TAG_CLOSURE && function_of(called[3].as.closure->proto) &&
-                    is_string(&called[1]) && is_string(&called[2]) &&
-                    optional_integer(called, count, 4, &limit);
+    bool is_usual = count >= 3 && called[3].tag == TAG_CLOSURE &&
+                    wanted_function_of(called[3].as.closure->proto) && is_string(&called[1]) &&
+                    is_string(&called[2]) && optional_integer(called, count, 4, &limit);
     if (!is_usual || !find_pattern(self, called[2].as.string))
         return stock.functions[LIBRARY_GSUB](L);
     const vm_string *source = called[2].as.string;

@@ -4,7 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ITEM_LIMIT = 48, SOURCE_LIMIT = 160, CACHE_SETS = CACHED_PATTERNS / 2, MISSES_TO_REPLACE = 8 };
+enum { ITEM_LIMIT = 48, SOURCE_LIMIT = 160, TABLE_BYTES = UINT8_MAX + 1 };
+
+/* A program that makes its patterns as it goes, or cycles through more than fit, must not pay for parsing
+ * each time. So every lookup earns a credit, and parsing spends them: about ten times what it costs in
+ * lookups. */
+enum { FIRST_SLOTS = 16, MOST_CACHED_BYTES = 2 << 20, MOST_CREDIT = 400000, CREDIT_PER_TABLE = 200 };
 
 /* The locale may change, and with it what a class says of the bytes beyond ASCII. */
 enum membership { OUTSIDE, INSIDE, ASK_LOCALE };
@@ -32,18 +37,20 @@ typedef struct item {
 } item;
 
 struct pattern {
-    const vm_string *source; /* The cache keeps it alive. */
+    struct pattern *next; /* In its slot of the cache. */
+    const char *source;
+    uint32_t length, hash, bytes;
+    bool is_used; /* Since the cache was last full. */
     bool is_valid, is_anchored, is_plain;
     int capture_count;
     const item *first_required; /* What every match starts with, if there is such a class. */
-    item items[];               /* Then their tables. */
+    item items[];               /* Then their tables, and the source. */
 };
 
 typedef struct pattern_cache {
-    struct {
-        pattern *ways[2];
-        unsigned misses;
-    } sets[CACHE_SETS];
+    pattern **slots;
+    size_t slot_count, count, bytes;
+    int credit;
 } pattern_cache;
 
 static bool in_named_class(int byte, int name)
@@ -136,6 +143,19 @@ static int parse(const char *at, const char *end, item *items, int *capture_coun
     return at == end && open_count == 0 ? count + 1 : 0;
 }
 
+static bool needs_table(const item *class)
+{
+    const char *text = class->text;
+    return class->text_end && (*text == '[' || *text == '.' || (*text == '%' && isalpha((uint8_t)text[1])));
+}
+
+/* Single characters share a table, each through a window of its own. */
+static const uint8_t *members_of_character(uint8_t character)
+{
+    static const uint8_t only_middle[2 * TABLE_BYTES] = {[TABLE_BYTES] = INSIDE};
+    return only_middle + TABLE_BYTES - character;
+}
+
 static void fill_members(item *class, uint8_t *members)
 {
     const uint8_t *text = (const uint8_t *)class->text, *end = (const uint8_t *)class->text_end;
@@ -147,82 +167,142 @@ static void fill_members(item *class, uint8_t *members)
     class->members = members;
 }
 
-static pattern *compile(const vm_string *text)
+static void copy_items(pattern *compiled, const item *items, int count, const char *source)
 {
-    const char *source = text->bytes;
-    size_t length = string_length(text);
+    uint8_t *table = (uint8_t *)(compiled->items + count);
+    for (int index = 0; index < count; index++) {
+        item *copy = &compiled->items[index];
+        *copy = items[index];
+        copy->text = copy->text ? compiled->source + (copy->text - source) : NULL;
+        copy->text_end = copy->text_end ? compiled->source + (copy->text_end - source) : NULL;
+        if (needs_table(copy)) {
+            fill_members(copy, table);
+            table += TABLE_BYTES;
+        } else if (copy->text_end) {
+            copy->members = members_of_character((uint8_t)copy->text_end[-1]);
+        }
+    }
+    const item *first = compiled->items;
+    while (count > 0 && (first->kind == OPEN || first->kind == POSITION))
+        first++;
+    compiled->first_required = count > 0 && (first->kind == ONE || first->kind == SOME) ? first : NULL;
+}
+
+static pattern *compile(const char *source, size_t length, int *table_count)
+{
     item items[ITEM_LIMIT];
     int captures = 0;
     bool has_anchor = source[0] == '^';
     bool has_zero_class = memmem(source, length, "%z", 2) || memmem(source, length, "%Z", 2);
     int count = has_zero_class ? 0 : parse(source + has_anchor, source + length, items, &captures);
-    pattern *compiled = malloc(sizeof *compiled + (size_t)count * (sizeof(item) + UINT8_MAX + 1));
+    for (int index = 0; index < count; index++)
+        *table_count += needs_table(&items[index]);
+    size_t source_offset =
+        sizeof(pattern) + (size_t)count * sizeof(item) + (size_t)*table_count * TABLE_BYTES;
+    pattern *compiled = malloc(source_offset + length + 1);
     if (!compiled)
         return NULL;
-    *compiled = (pattern){.source = text,
+    *compiled = (pattern){.source = memcpy((char *)compiled + source_offset, source, length + 1),
+                          .length = (uint32_t)length,
+                          .bytes = (uint32_t)(source_offset + length),
                           .is_valid = count > 0,
                           .is_anchored = has_anchor,
                           .is_plain = true,
                           .capture_count = captures};
     for (size_t at = 0; at < length; at++)
         compiled->is_plain &= !source[at] || !strchr("^$*+?.([%-", source[at]);
-    uint8_t *tables = (uint8_t *)(compiled->items + count);
-    for (int index = 0; index < count; index++) {
-        item *copy = &compiled->items[index];
-        *copy = items[index];
-        if (copy->text_end)
-            fill_members(copy, tables + (size_t)index * (UINT8_MAX + 1));
-    }
-    const item *first = compiled->items;
-    while (count > 0 && (first->kind == OPEN || first->kind == POSITION))
-        first++;
-    compiled->first_required = count > 0 && (first->kind == ONE || first->kind == SOME) ? first : NULL;
+    copy_items(compiled, items, count, source);
     return compiled;
 }
 
-static inline bool has_source(const pattern *compiled, const vm_string *source)
+static void link_pattern(pattern_cache *cache, pattern *compiled)
 {
-    return compiled &&
-           (compiled->source == source || (source->kind & compiled->source->kind & TAG_VARIANT_BIT &&
-                                           long_strings_equal(compiled->source, source)));
+    pattern **slot = &cache->slots[compiled->hash & (cache->slot_count - 1)];
+    compiled->next = *slot;
+    *slot = compiled;
+    cache->count++;
+    cache->bytes += compiled->bytes;
 }
 
-static const pattern *if_valid(const pattern *compiled)
+/* A full cache keeps only what was used again since it was last full, and at most half its size. */
+static bool rebuild_cache(pattern_cache *cache, size_t slot_count, bool is_full)
 {
-    return compiled && compiled->is_valid ? compiled : NULL;
+    pattern_cache old = *cache;
+    pattern **slots = calloc(slot_count, sizeof *slots);
+    if (!slots)
+        return false;
+    *cache = (pattern_cache){.slots = slots, .slot_count = slot_count, .credit = old.credit};
+    for (size_t slot = 0; slot < old.slot_count; slot++) {
+        for (pattern *compiled = old.slots[slot], *next; compiled; compiled = next) {
+            next = compiled->next;
+            if (is_full && (!compiled->is_used || cache->bytes > MOST_CACHED_BYTES / 2)) {
+                free(compiled);
+                continue;
+            }
+            compiled->is_used &= !is_full;
+            link_pattern(cache, compiled);
+        }
+    }
+    free(old.slots);
+    return true;
 }
 
-static __attribute__((noinline)) const pattern *add_pattern(adapter *self, size_t number,
-                                                            const vm_string *source)
+static __attribute__((noinline)) const pattern *add_pattern(pattern_cache *cache, const vm_string *source,
+                                                            uint32_t hash)
 {
-    pattern **ways = self->patterns->sets[number].ways;
-    vm_value *anchors = &self->anchors->array[FIRST_PATTERN_ANCHOR + 2 * number];
-    free(ways[1]);
-    ways[1] = ways[0];
-    ways[0] = compile(source);
-    copy_value(&anchors[1], &anchors[0]);
-    set_object(&anchors[0], (void *)source);
-    note_store(self->global, self->anchors, &anchors[0]);
-    return if_valid(ways[0]);
+    bool is_full = cache->bytes > MOST_CACHED_BYTES;
+    if ((is_full || cache->count == cache->slot_count) &&
+        !rebuild_cache(cache, cache->slot_count * (is_full ? 1 : 2), is_full))
+        return NULL;
+    int table_count = 0;
+    pattern *compiled = compile(source->bytes, string_length(source), &table_count);
+    if (!compiled)
+        return NULL;
+    compiled->hash = hash;
+    link_pattern(cache, compiled);
+    cache->credit -= cache->credit > 0 ? CREDIT_PER_TABLE * table_count + CREDIT_PER_TABLE / 2 : 0;
+    return compiled->is_valid ? compiled : NULL;
+}
+
+static __attribute__((noinline)) pattern_cache *open_cache(adapter *self)
+{
+    pattern_cache *cache = calloc(1, sizeof *cache);
+    if (!cache || !rebuild_cache(cache, FIRST_SLOTS, false)) {
+        free(cache);
+        return NULL;
+    }
+    cache->credit = MOST_CREDIT;
+    return self->patterns = cache;
+}
+
+/* Most patterns are shorter than a call of memcmp is worth. */
+static inline bool same_bytes(const char *a, const char *b, size_t length)
+{
+    for (; length >= sizeof(uint32_t); length -= sizeof(uint32_t))
+        if (memcmp(a + length - sizeof(uint32_t), b + length - sizeof(uint32_t), sizeof(uint32_t)) != 0)
+            return false;
+    return length == 0 || (a[0] == b[0] && a[length / 2] == b[length / 2] && a[length - 1] == b[length - 1]);
 }
 
 static inline const pattern *look_up(adapter *self, const vm_string *source, bool insists)
 {
     size_t length = string_length(source);
-    if (length > SOURCE_LIMIT || (!self->patterns && !(self->patterns = calloc(1, sizeof *self->patterns))))
+    pattern_cache *cache = self->patterns;
+    if (length > SOURCE_LIMIT || (!cache && !(cache = open_cache(self))))
         return NULL;
-    size_t number =
-        (length <= SHORT_STRING_LIMIT ? source->hash : hash_bytes(source->bytes, length, 0)) % CACHE_SETS;
-    __typeof__(self->patterns->sets[0]) *set = &self->patterns->sets[number];
-    for (int way = 0; way < 2; way++)
-        if (has_source(set->ways[way], source))
-            return if_valid(set->ways[way]);
-    return insists || !set->ways[1] || ++set->misses % MISSES_TO_REPLACE == 0
-               ? add_pattern(self, number, source)
-               : NULL;
+    uint32_t hash = length <= SHORT_STRING_LIMIT ? source->hash : hash_long_string((vm_string *)source);
+    cache->credit += cache->credit < MOST_CREDIT;
+    for (pattern *compiled = cache->slots[hash & (cache->slot_count - 1)]; compiled;
+         compiled = compiled->next) {
+        if (compiled->hash == hash && compiled->length == length &&
+            same_bytes(compiled->source, source->bytes, length)) {
+            compiled->is_used = true;
+            return compiled->is_valid ? compiled : NULL;
+        }
+    }
+    return insists || cache->credit > 0 ? add_pattern(cache, source, hash) : NULL;
 }
 
-/* A program that makes its patterns as it goes must not pay for parsing each of them. */
 const pattern *find_pattern(adapter *self, const vm_string *source)
 {
     return look_up(self, source, false);
@@ -235,11 +315,12 @@ const pattern *find_pattern_again(adapter *self, const vm_string *source)
 
 void free_patterns(adapter *self)
 {
-    for (int set = 0; self->patterns && set < CACHE_SETS; set++) {
-        free(self->patterns->sets[set].ways[0]);
-        free(self->patterns->sets[set].ways[1]);
-    }
-    free(self->patterns);
+    pattern_cache *cache = self->patterns;
+    for (size_t slot = 0; cache && slot < cache->slot_count; slot++)
+        for (pattern *compiled; (compiled = cache->slots[slot]); free(compiled))
+            cache->slots[slot] = compiled->next;
+    free(cache ? cache->slots : NULL);
+    free(cache);
 }
 
 bool is_anchored(const pattern *compiled)

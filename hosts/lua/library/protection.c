@@ -85,12 +85,12 @@ static inline int protect(lua_State *L, library_function which, int kept)
     return finish_protected(L, status, kept);
 }
 
-int stand_in_for_pcall(lua_State *L)
+int override_pcall(lua_State *L)
 {
     return protect(L, LIBRARY_PCALL, 0);
 }
 
-int stand_in_for_xpcall(lua_State *L)
+int override_xpcall(lua_State *L)
 {
     return protect(L, LIBRARY_XPCALL, 2);
 }

@@ -141,7 +141,7 @@ static void sort_range(const sorter *s, uint32_t first, uint32_t last, uint32_t 
     }
 }
 
-int stand_in_for_sort(lua_State *L)
+int override_sort(lua_State *L)
 {
     int order = lua_type(L, ORDER);
     vm_table *table = lua_istable(L, TABLE) ? L->call->function[TABLE].as.table : NULL;

@@ -86,7 +86,7 @@ int32_t shortcut_pack(lua_State *L, vm_value *called, int32_t count)
         return WANTS_COLLECTION;
     vm_table *table = new_table(L->global, &(table_template){.array_count = (uint32_t)count});
     vm_value *counter = table && table_resize(L->global, table, (uint32_t)count, 1)
-                            ? place_field(L->global, table, adapter_of(L)->characters['n'])
+                            ? place_field(L->global, table, adapter_of(L)->names[NAME_N])
                             : NULL;
     if (!counter)
         return DECLINED;

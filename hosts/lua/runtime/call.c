@@ -64,6 +64,13 @@ int32_t mark_to_close(lua_State *L, vm_value *variable)
     return 0;
 }
 
+static int never_continued(lua_State *L, int status, lua_KContext context)
+{
+    (void)L;
+    (void)status;
+    return (int)context;
+}
+
 /* Up to 5.4.4 a break can leave a slot marked twice, after which the list ends below the stack. */
 void close_in_frame(lua_State *L, int first)
 {
@@ -75,8 +82,12 @@ void close_in_frame(lua_State *L, int first)
             copy_value(L->top++, handler);
             copy_value(L->top++, variable);
             (L->top++)->tag = TAG_NIL;
-            call_back(adapter_of(L), L, L->top - 3);
-            L->top--;
+            if (L->call->status & CALL_IS_CLOSING) { /* After a yield, Lua finishes the return by itself. */
+                lua_callk(L, 2, 0, 0, never_continued);
+            } else {
+                call_back(adapter_of(L), L, L->top - 3);
+                L->top--;
+            }
             continue;
         }
         int index = (int)(variable - L->call->function);
@@ -111,8 +122,12 @@ int32_t call_c_function(lua_State *L, vm_call *caller, vm_value *called, int32_t
 {
     vm_call *call = push_c_frame(L, caller, called, argument_count, wanted);
     int count = (called->tag == TAG_C_FUNCTION ? called->as.function : called->as.c_closure->function)(L);
-    if (call->wanted != wanted && lua_checkstack(L, 1))
+    if (call->wanted != wanted && lua_checkstack(L, 3)) {
+        call->status |= CALL_IS_CLOSING;
+        call->result_count = count;
         close_in_frame(L, 0);
+        call->status &= (uint16_t)~CALL_IS_CLOSING;
+    }
     if (L->hook_mask & LUA_MASKRET && L->hooks_allowed)
         report_return(L, call, count);
     move_values(call->function, L->top - count, wanted != LUA_MULTRET && wanted < count ? wanted : count,

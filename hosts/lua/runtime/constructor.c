@@ -99,6 +99,8 @@ const table_template *template_for(function *owner, int pc)
         (uint32_t)(field_c(code[pc]) + (field_k(code[pc]) ? field_ax(code[pc + 1]) * 256 : 0));
     template->node_count = node_count;
     template->log_nodes = (uint8_t)(size_field ? size_field - 1 : 0);
+    template->sunk_bytes =
+        (uint32_t)(sizeof(vm_table) + template->array_count * sizeof(vm_value) + kept * sizeof(vm_node));
     if (kept > 0)
         place_fields(owner, template);
     if (template->field_count > 0) {
@@ -115,6 +117,7 @@ static const table_template *keep_extension(function *owner, table_template *mad
     for (const table_template *kept = owner->extensions; kept; kept = kept->next) {
         if (kept->array_count == made->array_count && kept->node_count == made->node_count &&
             kept->field_count == made->field_count && kept->first_free == made->first_free &&
+            kept->sunk_bytes == made->sunk_bytes &&
             memcmp(kept->keys, made->keys, (size_t)made->field_count * sizeof *made->keys) == 0 &&
             memcmp(kept->nodes, made->nodes, made->node_count * sizeof *made->nodes) == 0) {
             free(made);
@@ -146,6 +149,7 @@ const table_template *extend_template(function *owner, const table_template *tem
     claim_node(&model, &name);
     finish_template(made, &model);
     made->array_count = template->array_count;
+    made->sunk_bytes = template->sunk_bytes;
     for (; made->field_count < template->field_count; made->field_count++)
         made->keys[made->field_count] = template->keys[made->field_count];
     made->keys[made->field_count++] = key;
@@ -165,6 +169,7 @@ const table_template *truncate_template(function *owner, const table_template *t
     }
     finish_template(made, &model);
     made->array_count = template->array_count;
+    made->sunk_bytes = template->sunk_bytes;
     return keep_extension(owner, made);
 }
 
@@ -229,6 +234,8 @@ vm_table *new_sunk_table(lua_State *L, vm_call *call, const table_template *temp
         call->saved_pc = function_of(called_proto(call))->body + 1;
         raise_memory_error(L, call);
     }
+    L->global->debt -= template->sunk_bytes;
+    L->global->paid_bytes += template->sunk_bytes;
     return table;
 }
 

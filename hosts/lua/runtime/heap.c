@@ -1,31 +1,24 @@
 /* Memory on the collector's account, and its write barriers. */
 #include "hosts/lua/runtime/runtime.h"
-#include <string.h>
-
-enum { LEAST_BYTES_PER_CYCLE = 256 * 1024, USUAL_MINOR_PERCENT = 20, USUAL_PAUSE_PERCENT = 200 };
-
-void *allocate_unpooled(vm_global *global, size_t bytes, int kind)
-{
-    void *block = global->allocate(global->allocator_data, NULL, (size_t)kind, bytes);
-    if (block)
-        global->debt += (ptrdiff_t)bytes;
-    return block;
-}
 
 void *resize_block(vm_global *global, void *block, size_t old_bytes, size_t new_bytes)
 {
-    if (pool_of(global) && new_bytes > old_bytes && new_bytes <= POOL_BLOCK_LIMIT) {
-        void *moved = allocate_block(global, new_bytes);
-        if (moved && block) {
-            memcpy(moved, block, old_bytes);
-            release_block(global, block, old_bytes);
-        }
-        return moved;
-    }
     void *resized = global->allocate(global->allocator_data, block, old_bytes, new_bytes);
     if (resized || new_bytes == 0)
         global->debt += (ptrdiff_t)(new_bytes - old_bytes);
     return resized;
+}
+
+/* Otherwise a small heap could seem to have doubled, after which the generational collector may give up its
+ * minor collections for good. */
+void excuse_growth(vm_global *global, ptrdiff_t bytes_before)
+{
+    ptrdiff_t growth = heap_bytes(global) - bytes_before;
+    if (growth > 0) {
+        global->estimate += (size_t)growth;
+        global->debt -= growth;
+        global->paid_bytes += growth;
+    }
 }
 
 void raise_memory_error(lua_State *L, vm_call *call)
@@ -35,34 +28,6 @@ void raise_memory_error(lua_State *L, vm_call *call)
     set_object(L->top++, L->global->memory_message);
     lua_error(L);
     __builtin_unreachable();
-}
-
-static bool has_usual_pace(const vm_global *global)
-{
-    if (global->collector != COLLECTOR_INCREMENTAL)
-        return global->minor_percent == USUAL_MINOR_PERCENT;
-    return global->phase == PAUSE_PHASE && global->pause_quarters == USUAL_PAUSE_PERCENT / 4;
-}
-
-/* A collection starts when the heap has grown by a share of its size, so a small heap is collected every few
- * hundred objects, each time at the full cost of the roots. Unless the program has set a pace of its own, or
- * somebody counts its memory, every other request is met with credit instead. */
-int32_t wants_step(vm_global *global)
-{
-    if (global->collector_switch != this_build.collector_running)
-        return false;
-    adapter *self = pool_of(global) ? global->allocator_data : NULL;
-    ptrdiff_t credit = LEAST_BYTES_PER_CYCLE - (global->paid_bytes + global->debt) / 8;
-    if (!self || self->is_eager || credit <= global->debt || !has_usual_pace(global))
-        return true;
-    self->has_credit = !self->has_credit;
-    if (!self->has_credit)
-        return true;
-    global->debt -= credit;
-    global->paid_bytes += credit;
-    if (global->estimate < LEAST_BYTES_PER_CYCLE) /* Doubling it would make a minor collection a major one. */
-        global->estimate = LEAST_BYTES_PER_CYCLE;
-    return false;
 }
 
 static bool is_old(const vm_object *object)

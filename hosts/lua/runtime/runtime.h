@@ -7,36 +7,44 @@
 #define GRAFT_LUA_RUNTIME_H
 
 #include "hosts/lua/adapter.h"
+#include "hosts/lua/runtime/block_cache.h"
 
 enum { DECLINED = -1 };
 
 /* heap.c */
-void *allocate_unpooled(vm_global *global, size_t bytes, int kind);
 void *resize_block(vm_global *global, void *block, size_t old_bytes, size_t new_bytes);
 _Noreturn void raise_memory_error(lua_State *L, vm_call *call);
 /* After a store into a black table or upvalue. */
 void table_barrier(vm_global *global, vm_table *table);
 void forward_barrier(vm_global *global, vm_object *holder, vm_object *held);
-/* With a debt to pay: whether the collector is to have its step now. */
-int32_t wants_step(vm_global *global);
 
-static inline bool collection_is_due(vm_global *global)
+/* For memory that Graft has just taken for itself: the collector is to go on as if it had always been there.
+ */
+void excuse_growth(vm_global *global, ptrdiff_t bytes_before);
+
+static inline ptrdiff_t heap_bytes(const vm_global *global)
 {
-    return global->debt > 0 && wants_step(global);
+    return global->paid_bytes + global->debt;
 }
 
-static inline block_pool *pool_of(const vm_global *global)
+static inline bool collection_is_due(const vm_global *global)
 {
-    return global->allocate == wrapped_allocate ? ((adapter *)global->allocator_data)->pool : NULL;
+    return global->debt > 0 && global->collector_switch == this_build.collector_running;
+}
+
+/* Whether the allocator is Lua's own, so that nobody counts or limits blocks. */
+static inline bool has_block_cache(const vm_global *global)
+{
+    return global->allocate == allocate_cached;
 }
 
 static inline void *allocate_for(vm_global *global, size_t bytes, int kind)
 {
-    block_pool *pool = pool_of(global);
-    void *block = pool && bytes <= POOL_BLOCK_LIMIT ? pool_take(pool, bytes) : NULL;
-    if (__builtin_expect(!block, 0))
-        return allocate_unpooled(global, bytes, kind);
-    global->debt += (ptrdiff_t)bytes;
+    void *block = has_block_cache(global)
+                      ? take_cached(thread_cache, bytes)
+                      : global->allocate(global->allocator_data, NULL, (size_t)kind, bytes);
+    if (block)
+        global->debt += (ptrdiff_t)bytes;
     return block;
 }
 
@@ -47,9 +55,8 @@ static inline void *allocate_block(vm_global *global, size_t bytes)
 
 static inline void release_block(vm_global *global, void *block, size_t bytes)
 {
-    block_pool *pool = pool_of(global);
-    if (pool && pool_owns(pool, block))
-        pool_give(pool, block);
+    if (block && has_block_cache(global))
+        give_cached(thread_cache, block, bytes);
     else if (block)
         global->allocate(global->allocator_data, block, bytes, 0);
     global->debt -= (ptrdiff_t)bytes;
@@ -100,6 +107,17 @@ void spread_fields(vm_table *table, vm_node *nodes);
  * node, and is kept up to date. */
 int table_next(vm_table *table, vm_value *key, vm_value *value, uint32_t *position);
 
+/* Tables of our own serve as sets of objects, each with a number. False when memory is short. */
+bool add_to_set(vm_global *global, vm_table *set, void *object, int64_t number);
+/* The next member from node *position on, or NULL. */
+vm_node *next_in_set(const vm_table *set, size_t *position);
+
+static inline void set_anchor(adapter *self, int anchor, void *object)
+{
+    set_object(&self->anchors->array[anchor], object);
+    note_store(self->global, self->anchors, &self->anchors->array[anchor]);
+}
+
 static inline vm_value *absent_value(void)
 {
     return &this_build.empty_node->value;
@@ -126,6 +144,7 @@ typedef struct table_template {
     struct table_template *next;
     int pc, last_field_pc;
     uint32_t serial, array_count, node_count, first_free;
+    uint32_t sunk_bytes; /* What the constructor pays the collector when it makes no table. */
     uint8_t log_nodes;
     int field_count;
     vm_string **keys;
@@ -157,6 +176,10 @@ int32_t store_list(vm_global *global, vm_value *table_slot, uint32_t before, uin
 /* string.c */
 uint32_t hash_bytes(const char *bytes, size_t length, uint32_t seed);
 vm_string *new_string(vm_global *global, const char *bytes, size_t length);
+/* Both fail only when memory is short. */
+bool prepare_names(adapter *self);
+bool prepare_characters(adapter *self);
+uint32_t hash_long_string(vm_string *string);
 /* A long string, for the caller to fill. */
 vm_string *new_long_string(vm_global *global, size_t length);
 bool long_strings_equal(const vm_string *a, const vm_string *b);
@@ -250,8 +273,8 @@ static inline _Noreturn void throw_status(lua_State *L, int status)
 }
 
 /* These two may do anything that Lua does. The first closes the variables of L->call from register `first`
- * on, with no yield. The second returns the number of results, which it leaves from the function's
- * slot on. */
+ * on; only those of a returning C function may yield. The second returns the number of results, which it
+ * leaves from the function's slot on. */
 void close_in_frame(lua_State *L, int first);
 int32_t call_c_function(lua_State *L, vm_call *caller, vm_value *called, int32_t argument_count,
                         int32_t wanted);

@@ -12,6 +12,14 @@ uint32_t hash_bytes(const char *bytes, size_t length, uint32_t seed)
     return hash;
 }
 
+uint32_t hash_long_string(vm_string *string)
+{
+    if (!string->extra)
+        string->hash = hash_bytes(string->bytes, string->long_length, string->hash);
+    string->extra = 1;
+    return string->hash;
+}
+
 static vm_string *allocate_string(vm_global *global, size_t length, int tag, uint32_t hash)
 {
     vm_string *string = allocate_object(global, offsetof(vm_string, bytes) + length + 1, tag);
@@ -88,6 +96,50 @@ vm_string *new_string(vm_global *global, const char *bytes, size_t length)
     if (string)
         memcpy(string->bytes, bytes, length);
     return string;
+}
+
+static bool keep_strings(adapter *self, int anchor, vm_string **strings, const char *const *names,
+                         uint32_t count)
+{
+    vm_global *global = self->global;
+    ptrdiff_t before = heap_bytes(global);
+    vm_table *kept = new_table(global, &(table_template){.array_count = count});
+    for (uint32_t index = 0; kept && index < count; index++) {
+        vm_string *string = names ? intern(global, names[index], strlen(names[index]))
+                                  : intern(global, &(char){(char)index}, 1);
+        if (!string)
+            return false;
+        set_object(&kept->array[index], string);
+    }
+    if (!kept)
+        return false;
+    for (uint32_t index = 0; index < count; index++)
+        strings[index] = kept->array[index].as.string;
+    set_anchor(self, anchor, kept);
+    excuse_growth(global, before);
+    return true;
+}
+
+bool prepare_names(adapter *self)
+{
+    static const char *const names[NAME_COUNT] = {
+        "nil",         "boolean", "userdata",   "number", "string",  "table", "function", "userdata",
+        "thread",      "",        "true",       "false",  "integer", "float", "#",        "n",
+        "__metatable", "__pairs", "__tostring",
+    };
+    return self->names[0] || keep_strings(self, ANCHOR_NAMES, self->names, names, NAME_COUNT);
+}
+
+bool prepare_characters(adapter *self)
+{
+    if (self->characters)
+        return true;
+    vm_string **characters = malloc((UINT8_MAX + 1) * sizeof *characters);
+    if (characters && keep_strings(self, ANCHOR_CHARACTERS, characters, NULL, UINT8_MAX + 1))
+        self->characters = characters;
+    else
+        free(characters);
+    return self->characters != NULL;
 }
 
 bool long_strings_equal(const vm_string *a, const vm_string *b)

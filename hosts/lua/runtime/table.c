@@ -48,14 +48,6 @@ static uint32_t hash_float(double number)
     return sum <= INT_MAX ? sum : ~sum;
 }
 
-static uint32_t hash_long_string(vm_string *string)
-{
-    if (!string->extra)
-        string->hash = hash_bytes(string->bytes, string->long_length, string->hash);
-    string->extra = 1;
-    return string->hash;
-}
-
 static inline vm_node *first_node_for_address(const vm_table *table, const void *key)
 {
     return &table->nodes[(uint32_t)(uintptr_t)key % odd_modulus(table)];
@@ -508,4 +500,19 @@ int table_next(vm_table *table, vm_value *key, vm_value *value, uint32_t *positi
         }
     }
     return 0;
+}
+
+bool add_to_set(vm_global *global, vm_table *set, void *object, int64_t number)
+{
+    vm_value key;
+    set_object(&key, object);
+    return table_set(global, set, &key, &(vm_value){.as.integer = number, .tag = TAG_INTEGER});
+}
+
+vm_node *next_in_set(const vm_table *set, size_t *position)
+{
+    while (*position < node_count(set))
+        if (!is_nil(&set->nodes[(*position)++].value))
+            return &set->nodes[*position - 1];
+    return NULL;
 }

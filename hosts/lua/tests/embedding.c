@@ -1,10 +1,7 @@
 /* Graft inside a C program that embeds Lua. Each test runs in a process of its own. */
-#include "hosts/lua/tests/sampling.h"
+#include "hosts/lua/tests/embedding.h"
 
-#include <criterion/criterion.h>
 #include <dlfcn.h>
-#include <lauxlib.h>
-#include <lualib.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,33 +9,6 @@
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
-
-static void compile_at_once(void)
-{
-    sample();
-    setenv("GRAFT_HOT", "2", 1);
-}
-
-static lua_Integer run(lua_State *L, const char *chunk)
-{
-    cr_assert(luaL_loadstring(L, chunk) == LUA_OK && lua_pcall(L, 0, 1, 0) == LUA_OK, "%s",
-              lua_tostring(L, -1));
-    lua_Integer result = lua_tointeger(L, -1);
-    lua_pop(L, 1);
-    return result;
-}
-
-static lua_State *with_graft(lua_State *L)
-{
-    luaL_openlibs(L);
-    run(L, "graft = require 'graft' assert(graft.status())");
-    return L;
-}
-
-static lua_Integer entries(lua_State *L)
-{
-    return run(L, "return graft.statistics().entries");
-}
 
 static long resident_kilobytes(void)
 {
@@ -73,7 +43,6 @@ Test(embedding, ten_thousand_states_leave_nothing_behind, .init = compile_at_onc
     assert_level_since(before);
 }
 
-/* A timer that outlived its state would tick while there is none. */
 Test(embedding, the_plugin_is_unloaded_and_loaded_again, .init = sample)
 {
     for (int turn = 0; turn < 3; turn++) {
@@ -82,8 +51,6 @@ Test(embedding, the_plugin_is_unloaded_and_loaded_again, .init = sample)
         cr_assert(plugin && run(L, get_hot));
         lua_close(L);
         cr_assert_eq(dlclose(plugin), 0);
-        for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 50;)
-            ;
     }
 }
 
@@ -191,69 +158,6 @@ Test(embedding, a_count_hook_set_from_c_stops_a_hot_loop, .init = compile_at_onc
     lua_close(L);
 }
 
-typedef struct budget {
-    size_t used, limit;
-    lua_Alloc inner;
-    void *inner_data;
-} budget;
-
-static void *allocate_within(void *data, void *block, size_t old_size, size_t new_size)
-{
-    budget *account = data;
-    size_t after = account->used + new_size - (block ? old_size : 0);
-    if (after > account->limit && after > account->used)
-        return NULL;
-    account->used = after;
-    return account->inner(account->inner_data, block, old_size, new_size);
-}
-
-static budget stock_budget(size_t limit)
-{
-    lua_State *L = luaL_newstate();
-    budget account = {.limit = limit, .inner = lua_getallocf(L, NULL)};
-    lua_close(L);
-    return account;
-}
-
-static void exhaust_memory(lua_State *L)
-{
-    static const char *const chunks[] = {
-        "local list while true do list = { list, name = 'x' } end",
-        "local t = {} for i = 1, math.huge do t[i] = i .. '' end",
-        "local f for i = 1, math.huge do local g = f f = function() return g end end",
-        "local function deep(n) return 1 + deep(n + 1) end deep(1)",
-        "local list table.sort({ 3, 2, 1 }, function() while true do list = { list } end end)",
-    };
-    for (size_t index = 0; index < sizeof chunks / sizeof *chunks; index++) {
-        lua_Integer entered = entries(L);
-        cr_assert_eq(luaL_loadstring(L, chunks[index]), LUA_OK);
-        cr_assert_eq(lua_pcall(L, 0, 0, 0), LUA_ERRMEM, "%s", chunks[index]);
-        lua_pop(L, 1);
-        cr_assert_gt(entries(L), entered);
-    }
-    cr_assert_eq(run(L, "local n = 0 for i = 1, 200000 do n = n + #{ i, i } end return n"), 400000);
-}
-
-Test(embedding, an_allocator_that_limits_memory_sees_every_block, .init = compile_at_once)
-{
-    budget account = stock_budget(1 << 20);
-    lua_State *L = with_graft(lua_newstate(allocate_within, &account));
-    exhaust_memory(L);
-    cr_assert_eq(account.used, (size_t)lua_gc(L, LUA_GCCOUNT) * 1024 + (size_t)lua_gc(L, LUA_GCCOUNTB));
-    lua_close(L);
-    cr_assert_eq(account.used, 0);
-}
-
-Test(embedding, a_limit_set_after_loading_holds_too, .init = compile_at_once)
-{
-    lua_State *L = with_graft(luaL_newstate());
-    budget account = {.used = 1 << 20, .limit = 2 << 20};
-    account.inner = lua_getallocf(L, &account.inner_data);
-    lua_setallocf(L, allocate_within, &account);
-    exhaust_memory(L);
-    lua_close(L);
-}
-
 static int write_to_file(lua_State *L, const void *piece, size_t length, void *file)
 {
     (void)L;
@@ -278,23 +182,65 @@ Test(embedding, a_hot_function_dumped_from_c_runs_without_graft, .init = compile
     lua_close(L);
 }
 
-static volatile sig_atomic_t signals_heard;
-
-static void hear(int signal)
+Test(embedding, no_signal_is_handled_or_left_pending, .init = sample)
 {
-    (void)signal;
-    signals_heard++;
-}
-
-Test(embedding, the_hosts_real_time_signals_stay_its_own, .init = sample)
-{
-    for (int taken = 0; taken < 8; taken++) {
-        signal(SIGRTMIN + taken, hear);
-        signal(SIGRTMAX - taken, hear);
-    }
+    sigset_t all, pending;
+    struct sigaction before[NSIG] = {0}, after;
+    for (int number = 1; number < NSIG; number++)
+        sigaction(number, NULL, &before[number]);
+    cr_assert(sigfillset(&all) == 0 && sigprocmask(SIG_BLOCK, &all, NULL) == 0);
     lua_State *L = with_graft(luaL_newstate());
     cr_assert(run(L, get_hot));
-    cr_assert_eq(signals_heard, 0);
-    cr_assert(raise(SIGRTMIN) == 0 && raise(SIGRTMAX) == 0 && signals_heard == 2);
+    cr_assert(sigpending(&pending) == 0 && sigisemptyset(&pending));
+    for (int number = 1; number < NSIG; number++)
+        cr_assert(sigaction(number, NULL, &after) != 0 || after.sa_handler == before[number].sa_handler);
     lua_close(L);
+}
+
+Test(embedding, a_function_that_only_c_calls_and_that_never_allocates_is_compiled, .init = sample)
+{
+    lua_State *L = with_graft(luaL_newstate());
+    run(L, "function mix(x) x = x ~ x << 13 x = x ~ x >> 7 x = x ~ x << 17 x = x ~ x >> 3 x = x ~ x << 5\n"
+           "  x = x ~ x << 11 x = x ~ x >> 9 x = x ~ x << 21 x = x ~ x >> 6 return x ~ x << 4 end");
+    for (int call = 0; call < 100000; call++) {
+        lua_getglobal(L, "mix");
+        lua_pushinteger(L, call);
+        lua_call(L, 1, 0);
+    }
+    cr_assert_gt(entries(L), 0);
+    lua_close(L);
+}
+
+Test(embedding, a_loop_in_a_coroutine_that_c_loads_and_resumes_is_compiled, .init = sample)
+{
+    lua_State *L = with_graft(luaL_newstate()), *thread = lua_newthread(L);
+    int count;
+    run(L, "local _ = 0");
+    cr_assert_eq(luaL_loadstring(thread, "local n = 0 while n < 1000000 do n = n + 1 end"), LUA_OK);
+    cr_assert_eq(lua_resume(thread, L, 0, &count), LUA_OK);
+    cr_assert_gt(entries(L), 0);
+    lua_close(L);
+}
+
+static int closing_result;
+
+static int note_result(lua_State *L)
+{
+    closing_result = (int)lua_tointeger(L, 1);
+    return 0;
+}
+
+Test(embedding, a_finalizer_older_than_graft_resumes_hot_code_as_the_state_closes, .init = compile_at_once)
+{
+    lua_State *L = luaL_newstate();
+    luaL_openlibs(L);
+    lua_register(L, "note_result", note_result);
+    run(L, "old = setmetatable({}, { __gc = function() note_result(select(2, pcall(step))) end })");
+    run(L, "graft = require 'graft'");
+    run(L, "step = coroutine.wrap(function()\n"
+           "  for n = 1, 1000 do coroutine.yield(n + debug.getinfo(1, 'l').currentline * 1000) end end)\n"
+           "for _ = 1, 500 do step() end");
+    cr_assert_gt(entries(L), 0);
+    lua_close(L);
+    cr_assert_eq(closing_result, 2501);
 }

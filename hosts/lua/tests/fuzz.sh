@@ -1,23 +1,24 @@
 #!/bin/bash
 # Usage: fuzz.sh FIRST_SEED SECONDS KEEP_FOLDER
 # Runs random Lua programs with and without Graft until the time is up, and keeps those that differ, shrunk.
+# Under default settings, they must also stay near stock in memory and in finalizers that wait.
 # shellcheck source=hosts/lua/tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 [ $# -eq 3 ] || die "usage: fuzz.sh FIRST_SEED SECONDS KEEP_FOLDER"
-seed=$1 keep=$3 batch=100 programs=0 failed=0 regions=0 entries=0
+seed=$1 keep=$3 turn=$(($1 / 100)) programs=0 failed=0 regions=0 entries=0
 modes=(GRAFT_HOT=1 "GRAFT_HOT=24 GRAFT_STRESS=exits" GRAFT_HOT=40 GRAFT_HOT=16 "GRAFT_HOT=6 GRAFT_STRESS=exits" GRAFT_HOT=30
-    "GRAFT_HOT=40 GRAFT_STRESS=exits")
+    "GRAFT_HOT=40 GRAFT_STRESS=exits" REPEATS=60 REPEATS=60)
 export GRAFT_TEST_TIMEOUT=${GRAFT_TEST_TIMEOUT:-60}
 
 stock() {
-    run_target "$lua" -l os "$here/run_random.lua" "$@" 2>/dev/null
+    REPEATS=$repeats MEASURES=$work/stock-measures run_target "$lua" -l os "$here/run_random.lua" "$@" 2>/dev/null
 }
 
 # differs ARGUMENT...: whether the interpreter alone ends well, and Graft does something else.
 differs() {
     stock "$@" >"$work/expected" || return
-    (export "${settings[@]}" GRAFT_STATS="$work/stats.json" &&
+    (export "${settings[@]}" GRAFT_VERIFY=1 GRAFT_STATS="$work/stats.json" MEASURES="$work/measures" &&
         run_target "$lua" -l graft "$here/run_random.lua" "$@" >"$work/actual" 2>/dev/null) || return 0
     ! cmp -s "$work/expected" "$work/actual"
 }
@@ -53,8 +54,18 @@ steady_difference() {
     [ ${#lines[@]} -eq 0 ]
 }
 
-for (( ; SECONDS < $2; seed += batch, programs += batch)); do
-    read -ra settings <<<"${modes[seed / batch % ${#modes[@]}]/exits/exits:$((seed % 1000000))}"
+# Prints the measures that are well above stock's. The constants allow for what Graft itself keeps.
+excesses() {
+    paste -d ' ' "$work/stock-measures" "$work/measures" | awk '
+        $1 == "process" { if ($5 > 1.25 * $2 + 16384) print "the process peaks at", $5, "KB against", $2; next }
+        $5 > 2 * $2 + 128 { print "program", $1, "peaks at", $5, "KB against", $2 }
+        $6 > 2 * $3 + 128 { print "program", $1, "has", $6, "finalizers waiting against", $3 }' | grep .
+}
+
+for (( ; SECONDS < $2; seed += batch, programs += batch, turn++)); do
+    read -ra settings <<<"${modes[turn % ${#modes[@]}]/exits/exits:$((seed % 1000000))}"
+    batch=100 repeats=1
+    if [[ ${settings[0]} == REPEATS=* ]]; then batch=5 repeats=${settings[0]#*=}; fi
     if differs "$seed" "$batch"; then
         line=$(steady_difference) || continue
         culprit=${line%%$'\t'*}
@@ -69,6 +80,12 @@ for (( ; SECONDS < $2; seed += batch, programs += batch)); do
     elif [ "$(statistic "$work/stats.json" entries)" -eq 0 ]; then
         failed=$((failed + 1))
         echo "no compiled code ran in the programs from $seed on"
+    elif [ "$(statistic "$work/stats.json" failed)" -gt 0 ]; then
+        failed=$((failed + 1))
+        echo "a compilation failed: ${settings[*]} GRAFT_VERIFY=1 lua -l graft run_random.lua $seed $batch"
+    elif [ "$repeats" -gt 1 ] && excesses; then
+        failed=$((failed + 1))
+        echo "that was under: ${settings[*]} lua -l graft run_random.lua $seed $batch"
     else
         regions=$((regions + $(statistic "$work/stats.json" regions)))
         entries=$((entries + $(statistic "$work/stats.json" entries)))

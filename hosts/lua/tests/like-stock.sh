@@ -6,4 +6,13 @@
 for program in "$here"/like_stock/*.lua; do
     like_stock -- "$program"
 done
+like_stock --status 1 -- "$here/uncaught_error.lua"
+
+# The limits hold to the end of the script.
+ulimit -n 1024
+like_stock -- "$here/limited/finalizers_close_files.lua"
+if [ -z "${ASAN_OPTIONS-}" ] && ! emulated; then
+    ulimit -v 100000
+    like_stock -- "$here/limited/recovers_from_exhaustion.lua"
+fi
 finish

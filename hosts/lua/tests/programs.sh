@@ -6,6 +6,6 @@
 modules=/usr/share/lua/5.1
 require_file /usr/bin/luacheck "$modules/dkjson.lua"
 export LUA_PATH=";;$modules/?.lua;$modules/?/init.lua"
-like_stock -- /usr/bin/luacheck --no-config --std=none "$modules"/luacheck/{lexer,filter}.lua
+like_stock --status 1 -- /usr/bin/luacheck --no-config --std=none "$modules"/luacheck/{lexer,filter}.lua
 like_stock -- "$here/../bench/programs/json_round_trip.lua" 4
 finish

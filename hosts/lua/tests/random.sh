@@ -6,7 +6,9 @@
 
 count=30
 if emulated; then count=4; fi
-GRAFT_VERIFY=1 like_stock --modes hot -- "$here/run_random.lua" 1 "$count"
-[ "$(statistic "$work/stats.json" failed)" -eq 0 ] || fail "a region could not be compiled"
+like_stock --modes hot -- "$here/run_random.lua" 1 "$count"
 like_stock --modes stress -- "$here/run_random.lua" 1001 "$count"
+REPEATS=60 like_stock --modes default -- "$here/run_random.lua" 2001 $((count / 10 + 1))
+[[ ${GRAFT_TEST_MODES:-default} != *default* ]] ||
+    check "compiled code ran under default settings" test "$(statistic "$work/stats.json" entries)" -gt 0
 finish

@@ -5,7 +5,7 @@
 
 -- The __concat calls nothing, since Debian's 5.4.4 may crash by itself if the stack moves during one.
 local PRELUDE = [[
-local see, fold, number = ...
+local see, fold, number, repeats, measure = ...
 local fuel, unfinalized = 0, 0
 local function pause(...) if coroutine.isyieldable() then coroutine.yield(...) end return ... end
 local Base = { x = 7 }
@@ -159,12 +159,16 @@ local COLLECTORS = { "'incremental', 100, 400, 8", "'incremental', 50, 100, 1", 
 local FINALE = [[
 for round = 1, 12 do
   if upsets[round] then pcall(upsets[round]) debug.sethook() end
-  if round % 4 == 0 then
-    local thread = coroutine.create(run)
-    repeat see(coroutine.resume(thread, round)) until coroutine.status(thread) == "dead"
-    coroutine.close(thread)
-  else
-    see(pcall(run, round))
+  for _ = 1, repeats do
+    if round % 4 == 0 then
+      local thread = coroutine.create(run)
+      repeat see(coroutine.resume(thread, round)) until coroutine.status(thread) == "dead"
+      coroutine.close(thread)
+    else
+      see(pcall(run, round))
+    end
+    doomed({})
+    measure(unfinalized)
   end
 end
 see(un, ui, us, gn, gi, gs, fold(ut), fold(gt))

@@ -1,13 +1,32 @@
 -- Usage: run_random.lua FIRST_SEED COUNT   prints each random program's seed and a digest of what it computed
 --        run_random.lua SEED               prints that program
 --        run_random.lua FILE               prints all that such a program computes
+-- With REPEATS=N in the environment, each round is run N times, so that it gets hot under default settings. With
+-- MEASURES=FILE, that file gets each program's seed, peak heap in KB and most finalizers waiting, then "process" and
+-- the peak resident KB.
 local write_program = dofile((arg[0]:gsub("run_random", "random_program")))
 local first, count = math.tointeger(tonumber(arg[1])), arg[2]
 if first and not count then return print(write_program(first)) end
 
 -- Programs replace library functions, so these keep their own.
 local type, pack, tostring, tonumber, format, gsub, find = type, table.pack, tostring, tonumber, string.format, string.gsub, string.find
-local seen = {}
+local repeats, measures = tonumber(os.getenv("REPEATS") or 1), os.getenv("MEASURES")
+local concat, unpack = table.concat, string.unpack
+local seen, peak, backlog = {}, 0, 0
+
+local function digest_of(text)
+  local digest = 0
+  text = text .. "       "
+  for at = 1, #text - 7, 8 do digest = (digest ~ digest >> 29) * 31 + unpack("<i8", text, at) end
+  return digest
+end
+
+-- What was seen must not be most of the heap.
+local function measure(waiting)
+  local heap = collectgarbage("count")
+  peak, backlog = heap > peak and heap or peak, waiting > backlog and waiting or backlog
+  if repeats > 1 and count then seen = { digest_of(concat(seen, " ")) } end
+end
 
 -- Some releases name no sure line for a division by zero. The sign of a NaN is the processor's choice.
 local function show(value)
@@ -47,10 +66,10 @@ local libraries = { [math] = copy(math, {}), [string] = copy(string, {}), [table
 
 -- Once the program's own variables are gone, a full collection must leave none of its garbage.
 local function run(source)
-  seen = {}
+  seen, peak, backlog = {}, 0, 0
   math.randomseed(1)
   local globals = #source % 2 == 0 and copy(_G, {}) or setmetatable({}, { __index = _G })
-  local ok, leftovers = pcall(assert(load(source, "=program", "t", globals)), see, fold, number)
+  local ok, leftovers = pcall(assert(load(source, "=program", "t", globals)), see, fold, number, repeats, measure)
   debug.setmetatable(1, nil)
   for library, original in pairs(libraries) do copy(original, library) end
   for name in pairs(globals) do globals[name] = nil end
@@ -65,9 +84,10 @@ local sources, graft = {}, package.loaded.graft
 if graft then graft.off() end
 for seed = first, first + count - 1 do sources[seed] = write_program(seed) end
 if graft then graft.on() end
+measures = measures and assert(io.open(measures, "w"))
 for seed = first, first + count - 1 do
-  local text, digest = run(sources[seed]) .. "       ", 0
-  for at = 1, #text - 7, 8 do digest = (digest ~ digest >> 29) * 31 + string.unpack("<i8", text, at) end
-  print(seed, digest)
+  print(seed, digest_of(run(sources[seed])))
   io.stdout:flush()
+  if measures then measures:write(format("%d %.0f %d\n", seed, peak, backlog)) end
 end
+if measures then measures:write("process ", io.open("/proc/self/status"):read("a"):match("VmHWM:%s*(%d+)"), " 0\n"):close() end

@@ -1,4 +1,5 @@
-/* A Lua state on each of eight threads, and a state that moves between threads. */
+/* A Lua state on each of eight threads, a state that moves between threads, and states on several threads
+ * that share the allocator of one with Graft, as under Lua Lanes. */
 #include "hosts/lua/tests/sampling.h"
 #include "tests/plain.h"
 
@@ -27,6 +28,33 @@ static void *get_hot_in_own_state(void *unused)
     return unused;
 }
 
+static lua_Alloc shared_allocator;
+
+static void *churn_in_lane(void *allocator_data)
+{
+    lua_State *L = lua_newstate(shared_allocator, allocator_data);
+    REQUIRE(L);
+    luaL_openlibs(L);
+    REQUIRE(
+        luaL_dostring(L, "local t for i = 1, 100000 do t = { tostring(i), coroutine.wrap(load '') } end") ==
+        LUA_OK);
+    lua_close(L);
+    return NULL;
+}
+
+static void share_allocator(lua_State *L)
+{
+    pthread_t lanes[2];
+    void *data;
+    shared_allocator = lua_getallocf(L, &data);
+    for (int lane = 0; lane < 2; lane++)
+        REQUIRE(pthread_create(&lanes[lane], NULL, churn_in_lane, data) == 0);
+    get_hot_in(L);
+    lua_close(L);
+    for (int lane = 0; lane < 2; lane++)
+        REQUIRE(pthread_join(lanes[lane], NULL) == 0);
+}
+
 int main(void)
 {
     sample();
@@ -35,6 +63,6 @@ int main(void)
     lua_State *L = new_state();
     for (int turn = 0; turn < 3; turn++)
         run_on_threads(1, get_hot_in, L);
-    lua_close(L);
+    share_allocator(L);
     return 0;
 }

@@ -53,7 +53,7 @@ static bool translate_select(const translator *t, const arguments *given)
 {
     int64_t first;
     if (has_argument(given, 0, TYPE_SHORT_STRING) &&
-        given->at[0].payload == address(t, t->owner->characters['#']))
+        given->at[0].payload == address(t, t->owner->names[NAME_HASH]))
         return give(t, typed(TYPE_INTEGER, i64(t, given->count - 1)));
     if (!has_argument(given, 0, TYPE_INTEGER) ||
         !graft->is_constant(t->builder, given->at[0].payload, &first) || first < 1 || first > given->count)
@@ -112,6 +112,12 @@ static bool translate_pairs_call(const translator *t, const arguments *given)
 static bool is_math(library_function which)
 {
     return which >= LIBRARY_ABS && which <= LIBRARY_TOINTEGER;
+}
+
+static bool works_on_strings(library_function which)
+{
+    return (which >= LIBRARY_BYTE && which <= LIBRARY_UPPER) || which == LIBRARY_GMATCH_STEP ||
+           which == LIBRARY_OWN_GSUB;
 }
 
 static bool translate_guessing(const translator *t, library_function which, const arguments *given)
@@ -191,14 +197,19 @@ static graft_value call_with_frame(const translator *t, helper_id helper, value_
     graft_value inputs[] = {
         region_register(t, REGISTER_THREAD), make_frames_real(t, decode_call(t->proto, t->pc).next_pc),
         slot_address(t, values.first), op2k(t, GRAFT_SUB, count_of(t, values), 1), i32(t, wanted)};
-    return call_helper(t, helper, 0, inputs);
+    count_metamethods(t, inlined_metamethods(t));
+    graft_value count = call_helper(t, helper, 0, inputs);
+    count_metamethods(t, -inlined_metamethods(t));
+    return count;
 }
 
-void translate_c_call(const translator *t, value_list values)
+void translate_c_call(const translator *t, value_list values, bool is_known)
 {
     int wanted = wanted_results(t);
     graft_value count = call_with_frame(t, HELPER_call_c_function, values, wanted);
     after_real_call(t);
+    if (!is_known) /* It may have called lua_setlocal, from where no override reaches. */
+        graft->forget_slots(t->builder, 0, UINT32_MAX);
     finish_call(t, (value_list){values.first, wanted == LUA_MULTRET ? COUNT_UNKNOWN : wanted, count}, C_RAN);
 }
 
@@ -233,6 +244,8 @@ static bool translate_shortcut(const translator *t, const library_entry *entry, 
 bool translate_library_call(const translator *t, library_function which, value_list values)
 {
     const library_entry *entry = &library_entries[which];
+    if (works_on_strings(which) && !prepare_characters(t->owner))
+        return false;
     if (which == LIBRARY_YIELD)
         return translate_yield(t, values);
     return (values.count != COUNT_UNKNOWN && translate_as_ir(t, which, values)) ||

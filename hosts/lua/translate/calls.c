@@ -31,10 +31,14 @@ static bool is_tail_call(const translator *t)
     return opcode_of(t->instruction) == OP_TAILCALL;
 }
 
-static bool calls_metamethod(const translator *t)
+int inlined_metamethods(const translator *t)
 {
-    translator caller = is_tail_call(t) && t->depth > 0 ? calling_frame(t) : *t;
-    return decode_call(caller.proto, caller.pc).is_metamethod;
+    int count = 0;
+    for (uint32_t depth = 0; depth < t->depth; depth++) {
+        const graft_frame *caller = graft->frame(t->builder, depth);
+        count += decode_call(&((const function *)caller->user)->original, (int)caller->pc).is_metamethod;
+    }
+    return count;
 }
 
 graft_value load_c_calls(const translator *t)
@@ -42,10 +46,11 @@ graft_value load_c_calls(const translator *t)
     return LOAD(t, region_register(t, REGISTER_THREAD), lua_State, c_calls, ALIAS_FRAMES);
 }
 
-static void count_c_call(const translator *t, int change)
+void count_metamethods(const translator *t, int change)
 {
-    STORE(t, region_register(t, REGISTER_THREAD), lua_State, c_calls,
-          op2k(t, GRAFT_ADD, load_c_calls(t), change), ALIAS_FRAMES);
+    if (change != 0)
+        STORE(t, region_register(t, REGISTER_THREAD), lua_State, c_calls,
+              op2k(t, GRAFT_ADD, load_c_calls(t), change), ALIAS_FRAMES);
 }
 
 /* A tail call from an inlined frame stands where that frame's function was called. */
@@ -135,15 +140,17 @@ static void require_native_call(const translator *t, const function *callee, gra
             t, element_address(t, slot_address(t, called_slot(t, values)), slots, sizeof(vm_value), false));
     }
     poll_hook(t, t->pc);
-    if (calls_metamethod(t))
-        expect(
-            t,
-            op2k(t, GRAFT_ULT, op2k(t, GRAFT_AND, load_c_calls(t), FORBIDS_YIELD - 1), NATIVE_C_DEPTH_LIMIT),
-            "metamethods are nested deeply");
-    if (!is_tail_call(t) || t->depth > 0) {
-        graft_value limit = load_member(t, address(t, graft->stack_limit(t->owner->engine)), 0,
-                                        sizeof(uintptr_t), ALIAS_FRAMES);
-        expect(t, op2(t, GRAFT_UGT, graft->stack_pointer(t->builder), limit), "the recursion is deep");
+    int nested = inlined_metamethods(t) + decode_call(t->proto, t->pc).is_metamethod;
+    if (nested > 0) {
+        graft_value depth = op2k(t, GRAFT_AND, load_c_calls(t), FORBIDS_YIELD - 1);
+        expect(t, op2k(t, GRAFT_ULT, depth, NATIVE_C_DEPTH_LIMIT - nested), "metamethods are nested deeply");
+    }
+    if (!is_tail_call(t) || t->depth > 0) { /* A C function may have moved to another stack and back. */
+        graft_value window = address(t, t->owner->stack_window);
+        graft_value limit = load_member(t, window, 0, sizeof(uintptr_t), ALIAS_FRAMES);
+        graft_value span = load_member(t, window, sizeof(uintptr_t), sizeof(uintptr_t), ALIAS_FRAMES);
+        expect(t, op2(t, GRAFT_ULE, op2(t, GRAFT_SUB, graft->stack_pointer(t->builder), limit), span),
+               "the recursion is deep");
     }
 }
 
@@ -200,11 +207,10 @@ static void call_natively(const translator *from, function *callee, value_list v
     graft_value call = call_after(t, make_frames_real(t, shape.next_pc));
     STORE(t, call, vm_call, kind, i32(t, kind_of_call(shape, is_tail_call(from))), ALIAS_FRAMES);
     graft_value code = open_callee(t, callee, call, slot_address(t, values.first), values, arguments);
-    if (shape.is_metamethod)
-        count_c_call(t, 1);
+    int nested = inlined_metamethods(t) + shape.is_metamethod;
+    count_metamethods(t, nested);
     graft_value count = call_helper(t, HELPER_region, code, arguments);
-    if (shape.is_metamethod)
-        count_c_call(t, -1);
+    count_metamethods(t, -nested);
 
     graft_block returned = graft->block(t->builder, false), handed_over = graft->block(t->builder, false);
     graft->branch(t->builder, op2k(t, GRAFT_SLT, count, 0), handed_over, returned, GRAFT_UNLIKELY);
@@ -389,14 +395,14 @@ void translate_call(const translator *from, value_list values)
         graft_path *others = take_arm(t, is_c_function(t, callee, seen.known[index].library), --arms > 0,
                                       USUAL_ODDS, other_callee);
         if (!translate_library_call(t, seen.known[index].library, values))
-            translate_c_call(t, values);
+            translate_c_call(t, values, true);
         resume_others(t, others);
     }
     if (seen.saw_other_c) {
         graft_value is_c =
             op2(t, GRAFT_OR, is_of_type(t, callee, TYPE_C_FUNCTION), is_of_type(t, callee, TYPE_C_CLOSURE));
         graft_path *others = take_arm(t, is_c, --arms > 0, USUAL_ODDS, other_callee);
-        translate_c_call(t, values);
+        translate_c_call(t, values, false);
         resume_others(t, others);
     }
     if (seen.saw_table)

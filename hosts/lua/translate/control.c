@@ -104,7 +104,8 @@ void require_no_collection(const translator *t)
 {
     graft_value debt = LOAD(t, global_state(t), vm_global, debt, ALIAS_COLLECTOR);
     graft_block after = begin_if(t, op2k(t, GRAFT_SGT, debt, 0), GRAFT_UNLIKELY);
-    expect(t, negate(t, CALL(t, wants_step, global_state(t))), "the collector is due");
+    graft_value state = LOAD(t, global_state(t), vm_global, collector_switch, ALIAS_COLLECTOR);
+    expect(t, op2k(t, GRAFT_NE, state, this_build.collector_running), "the collector is due");
     end_if(t, after);
 }
 
@@ -113,7 +114,9 @@ graft_value emit_slowly(const translator *t)
     graft_value thread = region_register(t, REGISTER_THREAD);
     before_real_call(t, t->first_slot + register_bound(&t->function->facts[t->pc].live));
     STORE(t, thread, lua_State, call, make_frames_real(t, t->pc + 1), ALIAS_FRAMES);
+    count_metamethods(t, inlined_metamethods(t));
     graft_value outcome = CALL(t, run_slowly, thread, i32(t, t->pc));
+    count_metamethods(t, -inlined_metamethods(t));
     after_real_call(t);
     require_done(t, outcome, "an error is raised, or a coroutine closes a variable");
     return outcome;

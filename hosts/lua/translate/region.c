@@ -125,7 +125,7 @@ static void begin_region(void *user, graft_builder *builder, const graft_frame *
         graft->set_register(builder, index, 0, graft->parameter(builder, index));
     graft->map_slots(builder, 0, graft->parameter(builder, REGISTER_BASE));
     graft->assume(builder, self->locals_untouched);
-    if (!facts_of(frame->user))
+    if (!facts_of(frame->user) || !prepare_names(self))
         graft->give_up(builder, "out of memory");
     translator here = frame_translator(builder, frame, 0), *t = &here;
     if (takes_open_list(t->instruction)) {
@@ -140,7 +140,7 @@ static void translate(void *user, graft_builder *builder, const graft_frame *fra
 {
     (void)user;
     translator here = frame_translator(builder, frame, graft->depth(builder));
-    if (here.function->facts)
+    if (here.function->facts && here.owner->names[0])
         translate_instruction(&here);
 }
 

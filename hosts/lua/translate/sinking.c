@@ -198,6 +198,17 @@ void review_virtual_tables(const translator *t, int pc, int other_pc)
         make_all_real(t);
 }
 
+/* Finalizers and weak tables wait for the collector, which runs as the program allocates. So a table brings
+ * its next step nearer whether it is made or not, and leaves the count of bytes in use as it is. */
+static void pay_collector(const translator *t, int64_t bytes)
+{
+    graft_value global = global_state(t);
+    graft_value debt = LOAD(t, global, vm_global, debt, ALIAS_COLLECTOR);
+    graft_value paid = LOAD(t, global, vm_global, paid_bytes, ALIAS_COLLECTOR);
+    STORE(t, global, vm_global, debt, op2k(t, GRAFT_ADD, debt, bytes), ALIAS_COLLECTOR);
+    STORE(t, global, vm_global, paid_bytes, op2k(t, GRAFT_SUB, paid, bytes), ALIAS_COLLECTOR);
+}
+
 /* With an embedder's allocator a table is made where the program says, so that memory runs out there. */
 bool sink_new_table(const translator *t, const table_template *template)
 {
@@ -205,9 +216,10 @@ bool sink_new_table(const translator *t, const table_template *template)
     if (table == TYPE_COUNT || field_total(template) > VIRTUAL_FIELD_LIMIT ||
         template->node_count > VIRTUAL_NODE_LIMIT ||
         slot_of(t, field_a(t->instruction)) >= VIRTUAL_SLOT_LIMIT || graft->is_thrifty(t->builder) ||
-        !pool_of(t->owner->global))
+        !has_block_cache(t->owner->global))
         return false;
     t->owner->has_sunk = true;
+    pay_collector(t, template->sunk_bytes);
     set_template(t, table, template);
     finish_with(t, typed(table, 0));
     return true;

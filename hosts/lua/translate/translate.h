@@ -344,6 +344,9 @@ bool translate_handler_call(const translator *t, graft_slot holder, vm_event eve
                             const graft_slot *arguments, int count);
 graft_value is_c_function(const translator *t, graft_slot value, library_function which);
 graft_value load_c_calls(const translator *t);
+/* Lua counts a running metamethod as a nested C call. Inlined ones are counted around real calls. */
+int inlined_metamethods(const translator *t);
+void count_metamethods(const translator *t, int change);
 void require_room(const translator *t, graft_value end);
 
 /* builtins.c */
@@ -359,7 +362,7 @@ bool has_argument(const arguments *given, int index, value_type type);
 bool give(const translator *t, graft_slot result);
 /* Returns false, having ended nothing, if the function has to be called for real. */
 bool translate_library_call(const translator *t, library_function which, value_list values);
-void translate_c_call(const translator *t, value_list values);
+void translate_c_call(const translator *t, value_list values, bool is_known);
 
 /* math.c. These return false, having ended nothing, for unusual arguments. */
 bool translate_math(const translator *t, library_function which, const arguments *given);

@@ -4,7 +4,7 @@
 #ifndef GRAFT_LUA_LAYOUT_H
 #define GRAFT_LUA_LAYOUT_H
 
-#include <lua.h>
+#include "hosts/lua/vm/api.h"
 #include <setjmp.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -28,6 +28,7 @@ enum vm_tag {
     TAG_C_CLOSURE = 0x66,
     TAG_USERDATA = 0x47,
     TAG_THREAD = 0x48,
+    TAG_PROTO = 0x4a,
     TAG_DEAD_KEY = 0x0b,
     TAG_TYPE_BITS = 0x0f,
     TAG_VARIANT_BIT = 0x10,
@@ -204,6 +205,7 @@ enum {
     CALL_RECOVERS = 1 << 4, /* A pcall that may yield. */
     CALL_IS_TAIL = 1 << 5,
     CALL_TRANSFERS = 1 << 8,
+    CALL_IS_CLOSING = 1 << 9, /* A C function has returned, and its variables are being closed. */
 };
 
 /* Lua's CallInfo. */
@@ -229,6 +231,7 @@ typedef struct vm_call {
             uint16_t first_transferred, transferred_count; /* For hooks. */
         };
         int yielded_count;
+        int result_count;  /* With CALL_IS_CLOSING. */
         int called_offset; /* With CALL_RECOVERS. */
     };
     union {
@@ -267,12 +270,12 @@ enum {
     MARK_AGE = 0x07,
     MARK_WHITE = 0x18, /* Two whites, which swap meanings each cycle. */
     MARK_BLACK = 0x20,
+    MARK_HAS_FINALIZER = 0x40,
     AGE_SURVIVOR = 1,
     AGE_OLD_BY_BARRIER = 2,
     AGE_TOUCHED_NOW = 5,
     AGE_TOUCHED_BEFORE = 6,
     LAST_MARKING_PHASE = 2,
-    PAUSE_PHASE = 8,
     COLLECTOR_INCREMENTAL = 0,
 };
 
@@ -355,7 +358,7 @@ typedef struct vm_build {
 } vm_build;
 
 /* Returns NULL if the running Lua is laid out as described here, and otherwise why it is not. */
-const char *check_layout(lua_State *L, vm_build *build);
+const char *check_build(vm_build *build);
 
 static inline void copy_value(vm_value *to, const vm_value *from)
 {

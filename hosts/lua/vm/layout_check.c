@@ -3,6 +3,7 @@
  * crash. */
 #include "hosts/lua/vm/bytecode.h"
 #include <lauxlib.h>
+#include <link.h>
 #include <string.h>
 
 enum { FIRST_RELEASE = 3, LAST_RELEASE = 8 };
@@ -16,23 +17,70 @@ static const vm_value *top_value(const lua_State *L)
 static int release(void)
 {
     static const char prefix[] = "Lua 5.4.";
-    const char *found = strstr(lua_ident, prefix);
+    const char *volatile ident = lua_ident;
+    const char *found = ident ? strstr(ident, prefix) : NULL;
     if (!found)
         return 0;
     const char *digits = found + sizeof prefix - 1;
     return digits[0] && digits[1] == ' ' ? digits[0] - '0' : 0;
 }
 
+/* Compiled code calls the API on frames that LUA_USE_APICHECK would object to. Such a build has the text of
+ * its assertions in the same segment as its version. */
+static int find_assertions(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    static const char message[] = "not enough elements in the stack\"";
+    (void)size;
+    (void)unused;
+    for (const ElfW(Phdr) *header = info->dlpi_phdr; header < info->dlpi_phdr + info->dlpi_phnum; header++) {
+        const char *start = (const char *)(info->dlpi_addr + header->p_vaddr);
+        if (header->p_type == PT_LOAD && (uintptr_t)lua_ident - (uintptr_t)start < header->p_filesz) {
+            const char *found = memmem(start, header->p_filesz, message, sizeof message - 1);
+            return found && found != message;
+        }
+    }
+    return false;
+}
+
+/* LUAI_MAXSTACK decides where the pseudo-indices start. The rest size structs that Lua fills in. */
+static bool limits_match(lua_State *L)
+{
+    union {
+        lua_Debug level;
+        char room[16 * LUA_IDSIZE + sizeof(lua_Debug)];
+    } probe = {0};
+    luaL_Buffer buffer;
+    if (lua_absindex(L, LUA_REGISTRYINDEX) != LUA_REGISTRYINDEX ||
+        lua_absindex(L, LUA_REGISTRYINDEX + 1) == LUA_REGISTRYINDEX + 1 || !lua_getstack(L, 0, &probe.level))
+        return false;
+    luaL_buffinit(L, &buffer);
+    return (void *)probe.level.i_ci == L->call && buffer.size == sizeof buffer.init.b &&
+           buffer.b == buffer.init.b &&
+           L->call->top == L->call->function + 2 + LUA_MINSTACK /* With one argument. */;
+}
+
+static int do_nothing(lua_State *L)
+{
+    (void)L;
+    return 0;
+}
+
+static bool may_call_at_depth(lua_State *L, uint32_t depth)
+{
+    uint32_t c_calls = L->c_calls;
+    L->c_calls += depth - c_depth(L);
+    lua_pushcfunction(L, do_nothing);
+    bool may_call = lua_pcall(L, 0, 0, 0) == LUA_OK;
+    L->c_calls = c_calls;
+    return may_call;
+}
+
 static bool stack_matches(lua_State *L)
 {
     uintptr_t before = (uintptr_t)L->top;
     lua_pushnil(L);
-    if ((uintptr_t)L->top - before != sizeof(vm_value) || L->top <= L->stack || L->top > L->stack_end)
-        return false;
-    lua_Debug level;
-    if (!lua_getstack(L, 0, &level) || (void *)level.i_ci != L->call)
-        return false;
-    return L->call->status & CALL_IS_C && L->top - L->call->function == lua_gettop(L) + 1;
+    return (uintptr_t)L->top - before == sizeof(vm_value) && L->top > L->stack && L->top <= L->stack_end &&
+           limits_match(L) && L->call->status & CALL_IS_C && L->top - L->call->function == lua_gettop(L) + 1;
 }
 
 static bool numbers_match(lua_State *L)
@@ -67,7 +115,7 @@ static bool states_match(lua_State *L)
     return thread->hook == probe_hook && thread->hook_mask == LUA_MASKCOUNT && thread->hook_period == 77 &&
            thread->hook_countdown == 77 && thread->call == &thread->base_call &&
            thread->next_with_upvalues == thread && thread->last_to_close == thread->stack &&
-           (char *)thread - (char *)lua_getextraspace(thread) == LUA_EXTRASPACE &&
+           !global->nil.as.pointer && global->nil.tag == TAG_NIL &&
            strcmp(global->event_names[EVENT_INDEX]->bytes, "__index") == 0 &&
            strcmp(global->event_names[EVENT_CLOSE]->bytes, "__close") == 0;
 }
@@ -157,16 +205,33 @@ static bool throws_by_longjmp(lua_State *L)
     return lua_pcall(L, 0, 1, 0) == LUA_OK && lua_toboolean(L, -1);
 }
 
-const char *check_layout(lua_State *L, vm_build *build)
+static int probe_layouts(lua_State *L)
+{
+    vm_build *build = lua_touserdata(L, 1);
+    lua_settop(L, 0);
+    bool matches = stack_matches(L) && lua_checkstack(L, 2 * LUA_MINSTACK) && numbers_match(L) &&
+                   states_match(L) && strings_match(L, build) && tables_match(L, build) &&
+                   functions_match(L) && may_call_at_depth(L, C_DEPTH_LIMIT - 2) &&
+                   !may_call_at_depth(L, C_DEPTH_LIMIT - 1);
+    build->misplaces_division_errors = matches && division_errors_are_misplaced(L);
+    build->throws_by_longjmp = matches && throws_by_longjmp(L);
+    lua_pushboolean(L, matches);
+    return 1;
+}
+
+const char *check_build(vm_build *build)
 {
     if (release() < FIRST_RELEASE || release() > LAST_RELEASE)
         return "this release of Lua is not one of 5.4.3 to 5.4.8";
+    if (dl_iterate_phdr(find_assertions, NULL))
+        return "this build of Lua has assertions in its API";
+    lua_State *L = luaL_newstate();
+    if (!L)
+        return "out of memory";
     build->collector_running = release() == FIRST_RELEASE;
-    int top = lua_gettop(L);
-    bool matches = stack_matches(L) && numbers_match(L) && states_match(L) && strings_match(L, build) &&
-                   tables_match(L, build) && functions_match(L);
-    build->misplaces_division_errors = matches && division_errors_are_misplaced(L);
-    build->throws_by_longjmp = matches && throws_by_longjmp(L);
-    lua_settop(L, top);
-    return matches ? NULL : "this build of Lua lays out its objects in an unknown way";
+    lua_pushcfunction(L, probe_layouts);
+    lua_pushlightuserdata(L, build);
+    bool matches = lua_pcall(L, 1, 1, 0) == LUA_OK && lua_toboolean(L, -1);
+    lua_close(L);
+    return matches ? NULL : "this build of Lua has other limits, or lays out its objects in an unknown way";
 }

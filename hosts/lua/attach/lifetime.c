@@ -1,0 +1,166 @@
+/* Attaching to a state, hearing of the collector's cycles, and letting go. Both kinds of news come as
+ * finalizers, which work under any allocator. */
+#include "hosts/lua/library/pattern.h"
+#include "hosts/lua/translate/translate.h"
+#include <lauxlib.h>
+
+enum { NATIVE_STACK_BUDGET = 128 * 1024 };
+
+static const char registry_key = 0;
+
+static uint32_t line_of(void *user, void *function_user, uint32_t pc)
+{
+    (void)user;
+    const function *running = function_user;
+    int line = line_at(&running->original, (int)pc);
+    return (uint32_t)(line < 0 ? running->original.first_line : line);
+}
+
+/* The finalizer of a table that nothing refers to. Each cycle gets a new one, which is young. */
+static int end_cycle(lua_State *L)
+{
+    adapter *self = adapter_of(L);
+    if (!self)
+        return 0;
+    vm_table *next = new_table(L->global, &(table_template){0});
+    if (next)
+        set_object(L->top++, next);
+    lua_getmetatable(L, 1);
+    lua_setmetatable(L, -2);
+    review_functions(self, true);
+    tick(self, L);
+    return 0;
+}
+
+static void free_adapter(adapter *self)
+{
+    if (self->engine)
+        graft->engine_free(self->engine);
+    free_patterns(self);
+    free(self->characters);
+    free(self->helpers);
+    free(self->lent);
+    free(self);
+}
+
+/* Finalizers of objects older than Graft run after this one, on a plain Lua. */
+static int close_state(lua_State *L)
+{
+    adapter *self = adapter_of(L);
+    if (!self)
+        return 0;
+    stop_recording(self);
+    release_all_functions(self);
+    release_spare_calls(self);
+    unwrap_allocator(self);
+    set_adapter(L->global, NULL);
+    free_adapter(self);
+    return 0;
+}
+
+static void set_metafield(lua_State *L, const char *name)
+{
+    lua_createtable(L, 0, 1);
+    lua_insert(L, -2);
+    lua_setfield(L, -2, name);
+    lua_setmetatable(L, -2);
+}
+
+static void push_finalized_table(lua_State *L, lua_CFunction finalizer)
+{
+    lua_newtable(L);
+    lua_pushcfunction(L, finalizer);
+    set_metafield(L, "__gc");
+}
+
+/* Some anchors are no Lua values, so a program that walks the registry must not find them. They hang from a
+ * constant of the bridge. Leaves the table that closes the state, and the bridge. */
+static vm_table *push_anchors(lua_State *L)
+{
+    push_finalized_table(L, close_state);
+    push_bridge(L);
+    lua_pushvalue(L, -1);
+    lua_rawseti(L, -3, 1);
+    lua_createtable(L, ANCHOR_COUNT, 0);
+    for (int anchor = 0; anchor < ANCHOR_COUNT;
+         anchor++) { /* With no nil, a new key leaves the array as it is. */
+        if (anchor <= ANCHOR_REQUESTS)
+            lua_newtable(L);
+        else
+            lua_pushboolean(L, false);
+        if (anchor == ANCHOR_THREADS) {
+            lua_pushliteral(L, "k");
+            set_metafield(L, "__mode");
+        }
+        lua_rawseti(L, -2, anchor + 1);
+    }
+    vm_proto *bridge = L->top[-2].as.closure->proto;
+    vm_table *anchors = (--L->top)->as.table;
+    set_object(bridge->constants, anchors);
+    if (bridge->marks & MARK_BLACK && is_white(bridge->constants))
+        forward_barrier(L->global, (vm_object *)bridge, (vm_object *)anchors);
+    return anchors;
+}
+
+static adapter *new_adapter(lua_State *L, vm_table *anchors, vm_closure *bridge, const char **why_not)
+{
+    adapter *self = malloc(sizeof *self);
+    if (!self)
+        return NULL;
+    *self = (adapter){
+        .global = L->global,
+        .anchors = anchors,
+        .threads = anchors->array[ANCHOR_THREADS].as.table,
+        .adopted = anchors->array[ANCHOR_ADOPTED].as.table,
+        .requests = anchors->array[ANCHOR_REQUESTS].as.table,
+        .bridge = bridge,
+        .least_heap = (size_t)heap_bytes(L->global),
+        .is_on = true,
+        .is_hidden = true,
+        .is_eager = graft->settings()->hot != 0,
+    };
+    graft_host host = {
+        .size = sizeof host,
+        .stack_budget = NATIVE_STACK_BUDGET,
+        .name = "lua",
+        .user = self,
+        .exit_hook = &exit_hook,
+        .bytecode = &bytecode_callbacks,
+        .line = line_of,
+        .unwinds_through = !this_build.throws_by_longjmp,
+    };
+    if ((self->engine = graft->engine_new(&host, why_not)) &&
+        (self->locals_untouched =
+             graft->assumption_new(self->engine, "a local was set through the debug API"))) {
+        self->stack_window = graft->stack_limit(self->engine);
+        return self;
+    }
+    free_adapter(self);
+    return NULL;
+}
+
+/* What may raise an error comes before the adapter exists, or after it is complete. */
+const char *attach(lua_State *L)
+{
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &registry_key) != LUA_TNIL)
+        return NULL;
+    ptrdiff_t bytes_before = heap_bytes(L->global);
+    push_finalized_table(L, end_cycle);
+    vm_table *anchors = push_anchors(L);
+    vm_closure *bridge = L->top[-1].as.closure;
+    bool is_closing = !(L->top[-2].as.object->marks & MARK_HAS_FINALIZER);
+    lua_pushvalue(L, -2);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &registry_key);
+
+    const char *why_not = is_closing ? NULL : "out of memory";
+    adapter *self = is_closing ? NULL : new_adapter(L, anchors, bridge, &why_not);
+    if (!self)
+        return why_not;
+    set_adapter(L->global, self);
+    wrap_allocator(self);
+    override_library(L);
+    override_api();
+    watch_running_code(self, L);
+    excuse_growth(L->global, bytes_before);
+    return NULL;
+}

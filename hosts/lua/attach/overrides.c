@@ -1,0 +1,225 @@
+/* Puts functions of ours in the place of Lua's: for those of the libraries and the C API that could see Graft
+ * or upset it, and for the library functions that call Lua functions. */
+#include "hosts/lua/attach/imports.h"
+#include "hosts/lua/library/library.h"
+#include <lauxlib.h>
+#include <string.h>
+
+static lua_State *thread_argument(lua_State *L)
+{
+    return lua_isthread(L, 1) ? lua_tothread(L, 1) : L;
+}
+
+static void follow_hook(adapter *self, lua_State *thread)
+{
+    if (has_foreign_hook(thread))
+        hide_functions(self);
+    else if (show_functions(self) && self->request_count > 0)
+        watch_running_code(self, thread);
+}
+
+static int debug_gethook(lua_State *L)
+{
+    if (has_foreign_hook(thread_argument(L)))
+        return stock.functions[LIBRARY_GETHOOK](L);
+    lua_pushnil(L);
+    return 1;
+}
+
+static int debug_sethook(lua_State *L)
+{
+    lua_State *thread = thread_argument(L);
+    int results = stock.functions[LIBRARY_SETHOOK](L);
+    if (adapter_of(L))
+        follow_hook(adapter_of(L), thread);
+    return results;
+}
+
+static lua_Hook api_gethook(lua_State *L)
+{
+    return has_foreign_hook(L) ? lua_gethook(L) : NULL;
+}
+
+static int api_gethookmask(lua_State *L)
+{
+    return has_foreign_hook(L) ? lua_gethookmask(L) : 0;
+}
+
+static int api_gethookcount(lua_State *L)
+{
+    return L->hook && !has_foreign_hook(L) ? 0 : lua_gethookcount(L);
+}
+
+static bool may_run_elsewhere(const lua_State *thread)
+{
+    return thread->catcher && !runs_on_this_stack(thread);
+}
+
+/* lua_sethook may be called from another OS thread, or from a signal handler, which runs with its signal
+ * blocked. The first trampoline that the thread meets then hides them all. */
+static bool may_be_asynchronous(const lua_State *L)
+{
+    sigset_t blocked;
+    return may_run_elsewhere(L) || may_run_elsewhere(L->global->main_thread) ||
+           pthread_sigmask(SIG_BLOCK, NULL, &blocked) != 0 || !sigisemptyset(&blocked);
+}
+
+static void api_sethook(lua_State *L, lua_Hook hook, int mask, int count)
+{
+    adapter *self = adapter_of(L);
+    lua_sethook(L, hook, mask, count);
+    if (self && (has_foreign_hook(L) ? !self->is_hidden : self->is_hidden && may_scan(self)) &&
+        !may_be_asynchronous(L))
+        follow_hook(self, L);
+}
+
+/* Compiled code keeps the types of its locals across a call of a Lua function. */
+static void expect_changed_local(lua_State *L)
+{
+    adapter *self = adapter_of(L);
+    if (self && (self->lent_count > 0 || self->is_called_from_c))
+        graft->assumption_break(self->locals_untouched);
+}
+
+static int debug_setlocal(lua_State *L)
+{
+    expect_changed_local(L);
+    return stock.functions[LIBRARY_SETLOCAL](L);
+}
+
+static const char *api_setlocal(lua_State *L, const lua_Debug *frame, int index)
+{
+    expect_changed_local(L);
+    return lua_setlocal(L, frame, index);
+}
+
+/* Returns whether the Proto, or one inside it, is adopted. */
+static bool show_tree(vm_proto *proto, bool as_loaded)
+{
+    function *adopted = function_of(proto);
+    bool has_adopted = adopted != NULL;
+    for (int child = 0; child < proto->child_count; child++)
+        has_adopted |= show_tree(proto->children[child], as_loaded);
+    if (adopted)
+        show_as_loaded(adopted, as_loaded);
+    return has_adopted;
+}
+
+typedef struct dump_buffer {
+    char *bytes; /* NULL to measure only. */
+    size_t length;
+} dump_buffer;
+
+static int write_piece(lua_State *L, const void *piece, size_t length, void *data)
+{
+    (void)L;
+    dump_buffer *buffer = data;
+    if (buffer->bytes && length > 0)
+        memcpy(buffer->bytes + buffer->length, piece, length);
+    buffer->length += length;
+    return 0;
+}
+
+/* Dumps the value on top as it was loaded, and returns the length. 0 if Lua's own dump would be the same. */
+static size_t dump_as_loaded(lua_State *L, dump_buffer buffer, int strip)
+{
+    vm_proto *proto = L->top[-1].tag == TAG_CLOSURE ? L->top[-1].as.closure->proto : NULL;
+    if (proto && show_tree(proto, true)) {
+        lua_dump(L, write_piece, &buffer, strip);
+        show_tree(proto, false);
+    }
+    return buffer.length;
+}
+
+static int string_dump(lua_State *L)
+{
+    int strip = lua_toboolean(L, 2);
+    luaL_checktype(L, 1, LUA_TFUNCTION);
+    lua_pushvalue(L, 1);
+    size_t length = dump_as_loaded(L, (dump_buffer){0}, strip);
+    lua_pop(L, 1);
+    if (length == 0)
+        return stock.functions[LIBRARY_DUMP](L);
+    char *bytes = lua_newuserdatauv(L, length, 0);
+    lua_pushvalue(L, 1);
+    lua_pushlstring(L, bytes, dump_as_loaded(L, (dump_buffer){bytes, 0}, strip));
+    return 1;
+}
+
+/* The writer may collect, dump again or raise an error, so the bytes are anchored by this frame's address. */
+static int api_dump(lua_State *L, lua_Writer writer, void *data, int strip)
+{
+    adapter *self = adapter_of(L);
+    size_t length = self ? dump_as_loaded(L, (dump_buffer){0}, strip) : 0;
+    vm_string *dump = length ? new_long_string(L->global, length) : NULL;
+    vm_value key = {.as.pointer = __builtin_frame_address(0), .tag = TAG_LIGHT_USERDATA};
+    if (!dump ||
+        !table_set(L->global, self->anchors, &key, &(vm_value){.as.string = dump, .tag = TAG_LONG_STRING}))
+        return lua_dump(L, writer, data, strip);
+    dump_as_loaded(L, (dump_buffer){dump->bytes, 0}, strip);
+    int status = writer(L, dump->bytes, length, data);
+    table_set(L->global, self->anchors, &key, &(vm_value){.tag = TAG_NIL});
+    return status;
+}
+
+void override_api(void)
+{
+#define REDIRECTION(name)                                                  \
+    {                                                                      \
+        "lua_" #name, (graft_address)lua_##name, (graft_address)api_##name \
+    }
+    static const redirection list[] = {
+        REDIRECTION(dump),    REDIRECTION(gethook),  REDIRECTION(gethookcount), REDIRECTION(gethookmask),
+        REDIRECTION(sethook), REDIRECTION(setlocal), {NULL, NULL, NULL},
+    };
+    redirect_imports(list);
+}
+
+static int package_require(lua_State *L)
+{
+    int results = stock.functions[LIBRARY_REQUIRE](L);
+    override_api();
+    return results;
+}
+
+static int package_loadlib(lua_State *L)
+{
+    int results = stock.functions[LIBRARY_LOADLIB](L);
+    override_api();
+    return results;
+}
+
+/* A closure is changed in place, so that copies of it follow. */
+static void override(lua_State *L, library_function which, lua_CFunction replacement)
+{
+    int top = lua_gettop(L);
+    const library_entry *entry = &library_entries[which];
+    if (lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE) == LUA_TTABLE &&
+        lua_getfield(L, -1, entry->module) == LUA_TTABLE &&
+        lua_getfield(L, -1, entry->name) == LUA_TFUNCTION &&
+        lua_tocfunction(L, -1) == stock.functions[which] && stock.functions[which]) {
+        if (L->top[-1].tag == TAG_C_CLOSURE) {
+            L->top[-1].as.c_closure->function = replacement;
+        } else {
+            lua_pushcfunction(L, replacement);
+            lua_setfield(L, -3, entry->name);
+        }
+    }
+    lua_settop(L, top);
+}
+
+void override_library(lua_State *L)
+{
+    override(L, LIBRARY_GETHOOK, debug_gethook);
+    override(L, LIBRARY_SETHOOK, debug_sethook);
+    override(L, LIBRARY_SETLOCAL, debug_setlocal);
+    override(L, LIBRARY_DUMP, string_dump);
+    override(L, LIBRARY_REQUIRE, package_require);
+    override(L, LIBRARY_LOADLIB, package_loadlib);
+    override(L, LIBRARY_GSUB, override_gsub);
+    override(L, LIBRARY_PCALL, override_pcall);
+    override(L, LIBRARY_XPCALL, override_xpcall);
+    override(L, LIBRARY_RESUME, override_resume);
+    override(L, LIBRARY_SORT, override_sort);
+    override(L, LIBRARY_WRAP, override_wrap);
+}

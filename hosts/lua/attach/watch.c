@@ -1,0 +1,132 @@
+/* Samples are taken as the program allocates, so they miss code that spins without allocating. Such code has
+ * to count for itself: when a chunk is loaded, its functions that could spin are adopted, and "watched". A
+ * watched site that gets enough hits is promoted, as if a sample had found it. Watching and promoting both
+ * have budgets; a site that cannot be promoted is paused, until a sample finds it or its turn comes to be
+ * woken. */
+#include "hosts/lua/runtime/runtime.h"
+
+enum {
+    WATCH_BURST = 512,
+    WATCH_BURST_FOR_ANY = 128, /* For functions that spin only if something keeps calling them. */
+    NANOSECONDS_PER_WATCH = 2000000,
+    BYTECODES_PER_WATCH = 256,
+    LEAST_WATCHED_BYTECODES = 12,
+    PROMOTION_BURST = 32,
+    PROMOTION_BURST_FOR_ANY = 12, /* For sites whose hits are not dense. */
+    NANOSECONDS_PER_PROMOTION = 25000000,
+    DENSE_HITS = 128, /* Among the last DENSE_EVENTS. */
+    DENSE_EVENTS = 1024,
+    MOST_PROMOTIONS = 2, /* The plugin asks for up to two samples. */
+    LONG_LOOP_TURNS = 50000,
+    HITS_PER_TICK = 64,
+};
+
+bool may_watch(const adapter *self)
+{
+    return self->is_eager || has_tokens(&self->watches, WATCH_BURST, NANOSECONDS_PER_WATCH);
+}
+
+/* The name under which the closure made at `pc` is stored as a field or a global, or NULL. */
+static const vm_string *stored_name(const vm_proto *parent, int pc)
+{
+    vm_instruction store = parent->code[pc + 1];
+    bool is_named = opcode_of(store) == OP_SETFIELD || opcode_of(store) == OP_SETTABUP;
+    return is_named ? parent->constants[field_b(store)].as.string : NULL;
+}
+
+static bool names_itself(const vm_proto *parent, int pc)
+{
+    const vm_proto *proto = parent->children[field_bx(parent->code[pc])];
+    const vm_string *name = stored_name(parent, pc);
+    for (int index = 0; name && index < proto->constant_count; index++)
+        if (is_string(&proto->constants[index]) && proto->constants[index].as.string == name)
+            return true;
+    for (int index = 0; index < proto->capture_count; index++)
+        if (proto->captures[index].in_stack && proto->captures[index].index == field_a(parent->code[pc]))
+            return true;
+    return false;
+}
+
+bool has_loop(const vm_proto *proto)
+{
+    for (int pc = 0; pc < proto->code_count; pc++)
+        if (jumps_back(proto->code[pc], pc))
+            return true;
+    return false;
+}
+
+static void watch_function(adapter *self, vm_proto *proto, bool is_recursive)
+{
+    bool is_sizeable =
+        proto->code_count >= LEAST_WATCHED_BYTECODES && proto->code_count < BYTECODES_PER_WATCH;
+    if (self->is_eager) {
+        request_adoption(self, proto, TO_COMPILE);
+    } else if (is_recursive || has_loop(proto) ||
+               (is_sizeable && has_tokens(&self->watches, WATCH_BURST_FOR_ANY, NANOSECONDS_PER_WATCH))) {
+        spend_tokens(&self->watches, 1 + (proto->code_count + proto->constant_count) / BYTECODES_PER_WATCH,
+                     NANOSECONDS_PER_WATCH);
+        request_adoption(self, proto, TO_WATCH);
+    }
+}
+
+/* A __concat metamethod is left alone; see CONCAT_ROOM. */
+static void watch_tree(adapter *self, vm_proto *proto, bool is_recursive)
+{
+    if (function_of(proto) || is_requested(self, proto) || !may_watch(self))
+        return;
+    watch_function(self, proto, is_recursive);
+    for (int pc = 0; proto->child_count > 0 && pc < proto->code_count; pc++)
+        if (opcode_of(proto->code[pc]) == OP_CLOSURE &&
+            stored_name(proto, pc) != self->global->event_names[EVENT_CONCAT])
+            watch_tree(self, proto->children[field_bx(proto->code[pc])], names_itself(proto, pc));
+}
+
+void watch_functions(adapter *self, vm_proto *proto)
+{
+    watch_tree(self, proto, false);
+}
+
+static bool has_far_to_go(const function *running, const site *place, const vm_call *frame)
+{
+    vm_instruction start = running->original.code[place->pc > 0 ? place->pc - 1 : 0];
+    if (!place->is_loop || opcode_of(start) != OP_FORPREP)
+        return false;
+    const vm_value *turns = &frame->function[1 + field_a(start) + 1];
+    return turns->tag == TAG_INTEGER && (uint64_t)turns->as.integer >= LONG_LOOP_TURNS;
+}
+
+static bool promote(function *running, const site *place, const vm_call *frame)
+{
+    budget *promotions = &running->adapter->promotions;
+    if (running->promotions == MOST_PROMOTIONS)
+        return false;
+    bool is_dense = running->adapter->events - place->events_before < DENSE_EVENTS;
+    if (has_tokens(promotions, is_dense ? PROMOTION_BURST : PROMOTION_BURST_FOR_ANY,
+                   NANOSECONDS_PER_PROMOTION))
+        spend_tokens(promotions, 1, NANOSECONDS_PER_PROMOTION);
+    else if (!has_far_to_go(running, place, frame))
+        return false;
+    running->promotions++;
+    want_function(running);
+    graft->sampled(running->handle, (uint32_t)place->pc);
+    return true;
+}
+
+graft_action hit_site(lua_State *L, function *running, site *place, const vm_call *frame)
+{
+    adapter *self = running->adapter;
+    if (++self->events % HITS_PER_TICK == 0 && tick(self, L))
+        return GRAFT_INTERPRET;
+    if (place->hits_to_promote > 1) {
+        if (--place->hits_to_promote == DENSE_HITS)
+            place->events_before = self->events;
+        return GRAFT_INTERPRET;
+    }
+    if (place->hits_to_promote == 1 && !promote(running, place, frame))
+        return GRAFT_PAUSE;
+    graft_action action = graft->site_hit(place->handle);
+    if (action != GRAFT_PAUSE)
+        return action;
+    watch_site(place);
+    return GRAFT_INTERPRET;
+}

@@ -1,0 +1,79 @@
+/* Filling and emptying an OS thread's cache of blocks. */
+#include "hosts/lua/runtime/block_cache.h"
+#include <pthread.h>
+#include <string.h>
+
+enum { CACHE_BYTES = 4 << 20, LEAST_MISSED_BYTES = 64 << 10 };
+
+static block_cache no_cache;
+FAST_THREAD_LOCAL block_cache *thread_cache = &no_cache;
+
+static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
+static pthread_key_t exit_key;
+static bool has_exit_key;
+
+void empty_block_cache(void)
+{
+    block_cache *cache = thread_cache;
+    if (cache == &no_cache)
+        return;
+    cache->missed = 0;
+    for (size_t bytes = 0; cache->room < CACHE_BYTES; bytes++) {
+        for (cached_block *block; (block = cache->lists[bytes]); free(block)) {
+            cache->lists[bytes] = block->next;
+            cache->room += bytes;
+        }
+    }
+}
+
+static void close_cache(void *cache)
+{
+    empty_block_cache();
+    thread_cache = &no_cache;
+    free(cache);
+}
+
+static void make_exit_key(void)
+{
+    has_exit_key = pthread_key_create(&exit_key, close_cache) == 0;
+}
+
+static bool open_cache(void)
+{
+    pthread_once(&exit_key_once, make_exit_key);
+    block_cache *cache = has_exit_key ? calloc(1, sizeof *cache) : NULL;
+    if (!cache || pthread_setspecific(exit_key, cache) != 0) {
+        free(cache);
+        return false;
+    }
+    cache->room = CACHE_BYTES;
+    thread_cache = cache;
+    return true;
+}
+
+void *reallocate_past_cache(void *block, size_t bytes)
+{
+    if (thread_cache != &no_cache || open_cache()) {
+        block_cache *cache = thread_cache;
+        cache->missed += bytes < CACHED_BLOCK_LIMIT ? bytes : CACHED_BLOCK_LIMIT;
+        if (cache->missed > LEAST_MISSED_BYTES + (CACHE_BYTES - cache->room))
+            empty_block_cache();
+    }
+    void *resized = block ? realloc(block, bytes) : malloc(bytes);
+    if (resized)
+        return resized;
+    empty_block_cache();
+    return realloc(block, bytes);
+}
+
+void *resize_cached(void *block, size_t old_bytes, size_t new_bytes)
+{
+    if (old_bytes == 0 || old_bytes > CACHED_BLOCK_LIMIT || new_bytes > CACHED_BLOCK_LIMIT)
+        return reallocate_past_cache(block, new_bytes);
+    void *moved = take_cached(thread_cache, new_bytes);
+    if (!moved)
+        return realloc(block, new_bytes);
+    memcpy(moved, block, old_bytes < new_bytes ? old_bytes : new_bytes);
+    give_cached(thread_cache, block, old_bytes);
+    return moved;
+}

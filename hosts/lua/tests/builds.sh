@@ -1,0 +1,35 @@
+#!/bin/bash
+# In other versions and builds of Lua, Graft works, or says in one line that it does not.
+# shellcheck source=hosts/lua/tests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+require_command cc pkg-config lua5.1 lua5.3
+[ -z "${ASAN_OPTIONS-}" ] || skip "these interpreters do not load a sanitized module"
+
+asks='local graft = require "graft" print(graft.status()) print(graft.on(), graft.statistics().entries)'
+printf 'false\tunavailable\nfalse\t0\n' >"$work/inert"
+for other in lua5.1 lua5.3; do
+    "$other" -e "$asks" >"$work/stdout" 2>"$work/stderr"
+    check "$other runs interpreted" cmp "$work/inert" "$work/stdout"
+    check "and says so" test "$(grep -c 'release of Lua.*running interpreted' "$work/stderr")/$(wc -l <"$work/stderr")" = 1/1
+    GRAFT=off "$other" -e "$asks" >"$work/stdout" 2>&1
+    check "but not under GRAFT=off" cmp "$work/inert" "$work/stdout"
+done
+
+# like_stock_in PROGRAM SCRIPT [ARGUMENT]
+like_stock_in() {
+    GRAFT=off record_output "$work/expected" "$@"
+    check_modes "$work/expected" "$@"
+}
+
+read -ra flags <<<"$(pkg-config --cflags lua5.4)"
+cc "${flags[@]}" "$here/runner.c" -llua5.4-c++ -o "$work/throwing" || die "cannot link with the C++ build of Lua"
+for name in protected_calls coroutines closing callbacks metamethods c_variable_closes_with_yield; do
+    like_stock_in "$work/throwing" "$here/like_stock/$name.lua"
+done
+
+# Here no override reaches the program's own calls of the API.
+cc "${flags[@]}" -DWITH_PROBE "$here/runner.c" "$here/probe.c" -Wl,-E,--whole-archive -l:liblua5.4.a -Wl,--no-whole-archive \
+    -lm -o "$work/static" || die "cannot link Lua statically"
+like_stock_in "$work/static" "$here/like_stock/c_sets_local.lua" directly
+finish

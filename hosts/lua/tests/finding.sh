@@ -1,0 +1,40 @@
+#!/bin/bash
+# Under default settings, hot code is found and compiled although it never allocates, wherever it is.
+# ci/cross: arm64 armhf armel
+# shellcheck source=hosts/lua/tests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# is_compiled NAME CHUNK: the chunk loads Graft itself, and sets `graft`.
+is_compiled() {
+    printf '%s\n' "$2" 'os.exit(graft.statistics().entries > (before or 0))' >"$work/program.lua"
+    check "$1" run_target "$lua" "$work/program.lua"
+}
+
+load='graft = require "graft"'
+mark='before = graft.statistics().entries'
+loop='local n = 0 while n < 100000 do n = n + 1 end'
+idle='local idle = {} for i = 1, 20000 do idle[i] = coroutine.create(coroutine.yield) coroutine.resume(idle[i]) end'
+echo "$load" >"$work/loader.lua"
+
+is_compiled "a loop in the chunk that loads Graft" "$load $loop"
+is_compiled "a loop in a chunk whose module loads Graft" "dofile '$work/loader.lua' $loop"
+is_compiled "a loop that was loaded before Graft" "local f = load '$loop' $load f()"
+is_compiled "a loop that starts long after it was loaded" "$load local f = load '$loop'
+    for _ = 1, 100 do load 'return 1'() end $mark f()"
+is_compiled "a loop that was cold at first" "$load local function count(last) for _ = 1, last do end end
+    count(300) count(100000)"
+is_compiled "a loop that a reader gives in pieces" "$load local words = ('$loop'):gmatch '%S+ ?'
+    local f = load(words) for _ = 1, 1 do local _ = ('x'):rep(100000) end f()"
+is_compiled "a loop that was dumped and loaded again" "$load load(string.dump(load '$loop', true))()"
+is_compiled "a loop in a coroutine" "$load coroutine.wrap(function() load '$loop'() end)()"
+is_compiled "recursion" "$load local function fib(n) return n < 2 and n or fib(n - 1) + fib(n - 2) end fib(22)"
+is_compiled "mutual recursion" "$load
+    function even(n) if n == 0 then return 1 end return odd(n - 1) + odd(n - 1) end
+    function odd(n) if n == 0 then return 0 end return even(n - 1) + even(n - 1) end even(15)"
+is_compiled "a loop after a hook was set and cleared" "$load debug.sethook(print, '', 1e9 // 1)
+    local f = load '$loop' debug.sethook() f()"
+is_compiled "a long loop after many lukewarm ones" "$load local f = load 'for _ = 1, 1000000 do end'
+    for i = 1, 100 do load('for _ = 1, 300 do end return ' .. i)() end $mark f()"
+is_compiled "a loop among many idle coroutines" "$load $idle local f = load '$loop' $mark
+    for _ = 1, 300 do f() local _ = ('x'):rep(1000) end"
+finish
