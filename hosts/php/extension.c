@@ -1,123 +1,35 @@
-/* The extension as PHP sees it: start-up, requests, the hooks that find hot code, and the
- * graft_* functions. */
+/* The extension as PHP sees it: start-up, requests, and the graft_* functions. */
 #include "graft_loader.h"
+#include "hosts/php/attach/dispatch.h"
 #include "hosts/php/attach/environment.h"
+#include "hosts/php/attach/fibers.h"
+#include "hosts/php/attach/sampling.h"
 #include "hosts/php/attach/shortcuts.h"
 #include "hosts/php/attach/unit.h"
 #include "hosts/php/translate/record.h"
 #include "hosts/php/translate/region.h"
+#include "hosts/php/vm/stubs.h"
 
 #include <Zend/zend_extensions.h>
-#include <Zend/zend_observer.h>
 #include <ext/standard/info.h>
-#include <signal.h>
-
-/* A tick arms this many frames, since the loop that makes a function hot is often in a caller. */
-#define SAMPLED_FRAMES 3
 
 const graft_api *graft;
 graft_engine *engine;
+const uintptr_t *stack_limit;
 bool host_is_active;
 
 static const char *why_off = "no request has started";
 static bool is_enabled = true, has_hooks;
-static volatile sig_atomic_t tick_is_pending;
-
-static void (*next_interrupt_function)(zend_execute_data *frame);
-static zend_op_array *(*next_compile_file)(zend_file_handle *file, int type);
-static zend_op_array *(*next_compile_string)(zend_string *source, const char *name,
-                                             zend_compile_position position);
-
-static void on_tick(void *user)
-{
-    (void)user;
-    tick_is_pending = true;
-    zend_atomic_bool_store_ex(&EG(vm_interrupt), true);
-}
-
-static void sample(zend_execute_data *frame)
-{
-
-    for (int seen = 0; frame && seen < SAMPLED_FRAMES; frame = frame->prev_execute_data) {
-        if (!frame->func || !ZEND_USER_CODE(frame->func->type))
-            continue;
-        unit *owner = unit_of(frame->func);
-        if (owner)
-            unit_wake(owner);
-        if (owner && seen == 0 && (size_t)(frame->opline - owner->opcodes) < owner->body.last)
-            graft->sampled(owner->function, frame->opline - owner->opcodes);
-        seen++;
-    }
-}
-
-static void on_interrupt(zend_execute_data *frame)
-{
-    if (tick_is_pending && host_is_active && is_enabled && !EG(exception))
-        sample(frame);
-    tick_is_pending = false;
-    if (next_interrupt_function)
-        next_interrupt_function(frame);
-}
-
-static void arm_nested(const zend_op_array *body)
-{
-    if (!ZEND_USER_CODE(body->type) || (body->fn_flags & ZEND_ACC_ABSTRACT))
-        return;
-    unit_arm(body);
-    for (uint32_t i = 0; i < body->num_dynamic_func_defs; i++)
-        arm_nested(body->dynamic_func_defs[i]);
-}
-
-static void arm_functions(const HashTable *functions, uint32_t from)
-{
-    for (uint32_t i = from; i < functions->nNumUsed; i++)
-        if (!Z_ISUNDEF(functions->arData[i].val))
-            arm_nested(Z_PTR(functions->arData[i].val));
-}
-
-/* Compiling appends what a script declares to the tables of functions and classes. */
-static zend_op_array *arm_script(zend_op_array *script, uint32_t first_function, uint32_t first_class)
-{
-    if (!script || !host_is_active)
-        return script;
-    arm_nested(script);
-    arm_functions(CG(function_table), first_function);
-    for (uint32_t i = first_class; i < CG(class_table)->nNumUsed; i++) {
-        const zval *declared = &CG(class_table)->arData[i].val;
-        if (!Z_ISUNDEF_P(declared))
-            arm_functions(&Z_CE_P(declared)->function_table, 0);
-    }
-    return script;
-}
-
-static zend_op_array *on_compile_file(zend_file_handle *file, int type)
-{
-    uint32_t functions = CG(function_table)->nNumUsed, classes = CG(class_table)->nNumUsed;
-    return arm_script(next_compile_file(file, type), functions, classes);
-}
-
-static zend_op_array *on_compile_string(zend_string *source, const char *name, zend_compile_position position)
-{
-    uint32_t functions = CG(function_table)->nNumUsed, classes = CG(class_table)->nNumUsed;
-    return arm_script(next_compile_string(source, name, position), functions, classes);
-}
 
 static void on_oplines_freed(zend_op_array *body)
 {
     unit_forget(body->opcodes);
 }
 
-static void on_fiber_switch(zend_fiber_context *from, zend_fiber_context *to)
+static void on_count(zend_execute_data *frame)
 {
-    (void)from;
-    if (engine)
-        graft->switch_stack(engine, to == EG(main_fiber_context) ? NULL : to);
-}
-
-static void on_fiber_destroyed(zend_fiber_context *fiber)
-{
-    if (engine)
-        graft->drop_stack(engine, fiber);
+    if (is_enabled)
+        sample_if_due(frame);
 }
 
 static void stand_down(const char *why)
@@ -129,25 +41,38 @@ static void stand_down(const char *why)
     said = why;
 }
 
-/* Waits for the first request, so that these hooks lie outside opcache's, and ticks begin in the worker. */
-static void install_hooks(void)
+static bool enable(bool on)
 {
-    if (has_hooks)
+    bool was_on = host_is_active && is_enabled;
+    if (engine && on != is_enabled)
+        graft->engine_enable(engine, on);
+    is_enabled = on;
+    return was_on;
+}
+
+/* Code that is running carries on, and calls only the interpreter. */
+static void on_conflict(const char *why)
+{
+    if (!host_is_active)
         return;
-    has_hooks = true;
-    shorten_callbacks(true);
-    shorten_generators(true);
-    if (graft->settings()->hot) {
-        next_compile_file = zend_compile_file;
-        next_compile_string = zend_compile_string;
-        zend_compile_file = on_compile_file;
-        zend_compile_string = on_compile_string;
-    } else {
-        next_interrupt_function = zend_interrupt_function;
-        zend_interrupt_function = on_interrupt;
-        if (!graft->sample(engine, on_tick))
-            stand_down("the system gives no timer to find hot code with");
-    }
+    enable(false);
+    host_is_active = false;
+    stand_down(why);
+}
+
+static void set_hooks(bool on)
+{
+    if (on == has_hooks)
+        return;
+    has_hooks = on;
+    shorten_callbacks(on);
+    shorten_generators(on);
+    watch_autoloader(on);
+    environment_watch(on ? on_conflict : NULL);
+    if (on)
+        sampling_start();
+    else
+        sampling_stop();
 }
 
 static PHP_MINIT_FUNCTION(graft)
@@ -167,8 +92,9 @@ static PHP_MINIT_FUNCTION(graft)
         stand_down(why_not);
     } else {
         zend_register_extension(&watcher, NULL);
-        zend_observer_fiber_switch_register(on_fiber_switch);
-        zend_observer_fiber_destroy_register(on_fiber_destroyed);
+        stack_limit = graft->stack_limit(engine);
+        vm_listen((vm_listener){on_count, dispatch_site});
+        fibers_observe();
     }
     return SUCCESS;
 }
@@ -183,12 +109,8 @@ static PHP_MSHUTDOWN_FUNCTION(graft)
     (void)type, (void)module_number;
     if (!engine)
         return SUCCESS;
-    graft->sample(engine, NULL);
-    if (has_hooks) {
-        shorten_callbacks(false);
-        shorten_generators(false);
-    }
-    has_hooks = false;
+    set_hooks(false);
+    vm_stop_listening();
     zend_llist_del_element(&zend_extensions, (void *)on_oplines_freed, is_watcher);
     units_forget_all();
     graft->engine_free(engine);
@@ -208,18 +130,10 @@ static PHP_RINIT_FUNCTION(graft)
         return SUCCESS;
     }
     why_off = NULL;
-    install_hooks();
+    vm_oplines_are_protected = setting_is_on("opcache.protect_memory");
+    set_hooks(true);
     host_is_active = true;
     return SUCCESS;
-}
-
-static bool enable(bool on)
-{
-    bool was_on = host_is_active && is_enabled;
-    if (engine && on != is_enabled)
-        graft->engine_enable(engine, on);
-    is_enabled = on;
-    return was_on;
 }
 
 static PHP_RSHUTDOWN_FUNCTION(graft)
@@ -282,7 +196,7 @@ static PHP_FUNCTION(graft_stats)
 static PHP_FUNCTION(graft_enable)
 {
     ZEND_PARSE_PARAMETERS_NONE();
-    RETURN_BOOL(enable(true));
+    RETURN_BOOL(host_is_active && enable(true));
 }
 
 static PHP_FUNCTION(graft_disable)

@@ -27,7 +27,12 @@ typedef enum region_status {
 
 typedef uint32_t region_function(zend_execute_data *frame);
 
-/* Compiled code may use half of a fiber's default stack. */
-#define STACK_BUDGET (sizeof(void *) * 128 * 1024)
+/* The plugin's: compiled code must keep the stack pointer above it. */
+extern const uintptr_t *stack_limit;
+
+static zend_always_inline bool stack_has_room(void)
+{
+    return (uintptr_t)__builtin_frame_address(0) > *stack_limit;
+}
 
 #endif

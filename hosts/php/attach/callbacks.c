@@ -21,8 +21,9 @@ static callback callback_for(const zval *callable, const zval *array)
 {
     const uint32_t unusual = ZEND_ACC_RETURN_REFERENCE | ZEND_ACC_VARIADIC | ZEND_ACC_DEPRECATED |
                              ZEND_ACC_GENERATOR | ZEND_ACC_FAKE_CLOSURE;
-    if (!host_is_active || Z_TYPE_P(array) != IS_ARRAY || zend_hash_num_elements(Z_ARR_P(array)) == 0 ||
-        Z_TYPE_P(callable) != IS_OBJECT || Z_OBJCE_P(callable) != zend_ce_closure)
+    if (!host_is_active || !stack_has_room() || Z_TYPE_P(array) != IS_ARRAY ||
+        zend_hash_num_elements(Z_ARR_P(array)) == 0 || Z_TYPE_P(callable) != IS_OBJECT ||
+        Z_OBJCE_P(callable) != zend_ce_closure)
         return (callback){0};
     closure_layout *closure = (closure_layout *)Z_OBJ_P(callable);
     const zend_function *function = &closure->function;
@@ -184,47 +185,58 @@ typedef struct shortcut {
     bool is_by_reference;
 } shortcut;
 
-static void take(shortcut way, zend_execute_data *call, zval *return_value)
+/* Returns false, having done nothing, for a call that is not plain. */
+static zend_never_inline bool try_shortcut(const shortcut *way, zend_execute_data *call, zval *return_value)
 {
-    zval *array = ZEND_CALL_ARG(call, way.array_argument);
-    callback called = {0};
-    if ((has_plain_arguments(call, 2) || has_plain_arguments(call, way.most_arguments)) &&
-        Z_ISREF_P(array) == way.is_by_reference) {
-        ZVAL_DEREF(array);
-        called = callback_for(ZEND_CALL_ARG(call, 3 - way.array_argument), array);
-    }
-    if (!called.owner) {
-        (*way.stock)(call, return_value);
-        return;
-    }
+    zval *array = ZEND_CALL_ARG(call, way->array_argument);
+    if ((!has_plain_arguments(call, 2) && !has_plain_arguments(call, way->most_arguments)) ||
+        Z_ISREF_P(array) != way->is_by_reference)
+        return false;
+    ZVAL_DEREF(array);
+    callback called = callback_for(ZEND_CALL_ARG(call, 3 - way->array_argument), array);
+    if (!called.owner)
+        return false;
     graft->enter(engine, __builtin_frame_address(0));
-    way.work(called, Z_ARR_P(array), return_value);
+    way->work(called, Z_ARR_P(array), return_value);
     graft->leave(engine, __builtin_frame_address(0));
+    return true;
+}
+
+/* The stock function is called last, so that recursion through it takes no more stack than without Graft. */
+static void take(const shortcut *way, zend_execute_data *call, zval *return_value)
+{
+    if (!try_shortcut(way, call, return_value))
+        (*way->stock)(call, return_value);
 }
 
 static ZEND_NAMED_FUNCTION(array_map)
 {
-    take((shortcut){map, &stock_map, 2, 2, false}, execute_data, return_value);
+    static const shortcut way = {map, &stock_map, 2, 2, false};
+    take(&way, execute_data, return_value);
 }
 
 static ZEND_NAMED_FUNCTION(array_filter)
 {
-    take((shortcut){filter, &stock_filter, 1, 2, false}, execute_data, return_value);
+    static const shortcut way = {filter, &stock_filter, 1, 2, false};
+    take(&way, execute_data, return_value);
 }
 
 static ZEND_NAMED_FUNCTION(array_reduce)
 {
-    take((shortcut){reduce, &stock_reduce, 1, 3, false}, execute_data, return_value);
+    static const shortcut way = {reduce, &stock_reduce, 1, 3, false};
+    take(&way, execute_data, return_value);
 }
 
 static ZEND_NAMED_FUNCTION(usort)
 {
-    take((shortcut){sort_list, &stock_sort, 1, 2, true}, execute_data, return_value);
+    static const shortcut way = {sort_list, &stock_sort, 1, 2, true};
+    take(&way, execute_data, return_value);
 }
 
 static ZEND_NAMED_FUNCTION(uasort)
 {
-    take((shortcut){sort_with_keys, &stock_associative_sort, 1, 2, true}, execute_data, return_value);
+    static const shortcut way = {sort_with_keys, &stock_associative_sort, 1, 2, true};
+    take(&way, execute_data, return_value);
 }
 
 void shorten_callbacks(bool on)

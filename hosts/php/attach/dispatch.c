@@ -4,22 +4,23 @@
 #include "hosts/php/attach/resume.h"
 #include "hosts/php/attach/unit.h"
 #include "hosts/php/translate/record.h"
+#include "hosts/php/vm/stubs.h"
 #include "hosts/php/vm/vm.h"
 
 #include <Zend/zend_closures.h>
 
-/* Of a region, roughly. One that is entered with less room than this would exit at once. */
-#define LARGEST_FRAME 8192
 /* A little more than makes a site hot. */
 #define MOST_WAITS 2500
 
-static zend_always_inline bool stack_has_room(void)
+bool interrupt_is_due;
+
+static void serve_due_interrupt(void)
 {
-    static const uintptr_t *limit;
-    if (!limit)
-        limit = graft->stack_limit(engine);
-    return (uintptr_t)__builtin_frame_address(0) > *limit + LARGEST_FRAME &&
-           (!EG(active_fiber) || (size_t)EG(fiber_stack_size) >= 2 * STACK_BUDGET);
+    if (EXPECTED(!interrupt_is_due))
+        return;
+    interrupt_is_due = false;
+    if (!EG(exception))
+        vm_serve_interrupt(EG(current_execute_data));
 }
 
 static uint32_t run_region(const site *entered, zend_execute_data *frame)
@@ -67,6 +68,7 @@ static bool enter(const site *entered, zend_execute_data *frame)
     graft->enter(engine, __builtin_frame_address(0));
     uint32_t status = run_region(entered, frame);
     graft->leave(engine, __builtin_frame_address(0));
+    serve_due_interrupt();
     return status == REGION_RETURNED ? return_to_interpreter(frame) : status == REGION_EXITED;
 }
 
@@ -80,13 +82,17 @@ static site *site_at(const zend_execute_data *frame)
 }
 
 /* A site may wait long: for the region around it, for time to compile in, or for a shallower stack. Stopping
- * there costs more than a few oplines do, so it is disarmed until a tick finds its function again. */
-static const void *pass_site(site *passed, const zend_op *opline, bool is_useless)
+ * there costs more than a few oplines do, so it only counts until a sample finds its function again. A
+ * function that is not worth entering is found with its callers. */
+static const void *pass_site(site *passed, const zend_execute_data *frame, graft_action action)
 {
-    if (is_useless || (++passed->waits >= MOST_WAITS && !graft->settings()->hot)) {
-        passed->waits = 0;
-        vm_disarm(opline, passed->stock_handler);
-    }
+    if (action == GRAFT_INTERPRET && (++passed->waits < MOST_WAITS || graft->settings()->hot))
+        return passed->stock_handler;
+    passed->waits = 0;
+    if (action == GRAFT_DISARM && passed->pc == entry_pc(&frame->func->op_array))
+        vm_restore(frame->opline, passed->stock_handler);
+    else
+        vm_make_count(frame->opline, passed->stock_handler);
     return passed->stock_handler;
 }
 
@@ -97,7 +103,7 @@ const void *dispatch_site(zend_execute_data *frame)
         const zend_op *start = frame->opline;
         graft_action action = stack_has_room() ? graft->site_hit(reached->handle) : GRAFT_INTERPRET;
         if (action != GRAFT_ENTER && action != GRAFT_RECORD)
-            return pass_site(reached, start, action != GRAFT_INTERPRET);
+            return pass_site(reached, frame, action);
         if (action == GRAFT_ENTER && !enter(reached, frame))
             return NULL;
         if (action == GRAFT_RECORD || record_is_wanted)
@@ -126,19 +132,32 @@ uint32_t dispatch_idle(zend_execute_data *frame)
     return call_idle(&owner->entry, frame, &owner->opcodes[owner->entry.pc], __builtin_return_address(0));
 }
 
+static uint32_t pass_to_interpreter(void)
+{
+    interrupt_is_due = vm_is_interrupted();
+    return REGION_EXITED;
+}
+
 /* The frame stands at the site. This is always inlined, so the return address is that of the helper that
  * compiled code called. */
 static zend_always_inline uint32_t call_site(const site *called, zend_execute_data *frame)
 {
-    if (!stack_has_room())
-        return REGION_EXITED;
+    /* The VM looks for an interrupt whenever it enters a frame. */
+    if (UNEXPECTED(vm_is_interrupted() || !stack_has_room()))
+        return pass_to_interpreter();
     return called->code == (graft_address)dispatch_idle
                ? call_idle(called, frame, frame->opline, __builtin_return_address(0))
                : run_region(called, frame);
 }
 
+/* A new run of the VM would serve an interrupt at once, which is neither safe at every opline nor where the
+ * interpreter alone would have. */
 static void interpret(void)
 {
+    serve_due_interrupt();
+    while (UNEXPECTED(vm_is_interrupted()))
+        if (!vm_step())
+            return;
     if (!record_is_wanted || record_trace())
         execute_ex(EG(current_execute_data));
 }
@@ -151,25 +170,37 @@ bool dispatch_resume(site *resumption, zend_execute_data *frame)
     return status == REGION_YIELDED;
 }
 
+static bool makes_generator(const zend_function *function)
+{
+    const zend_class_entry *scope = function->common.scope;
+    if (function->common.fn_flags & ZEND_ACC_CALL_VIA_TRAMPOLINE)
+        function = function->common.fn_flags & ZEND_ACC_STATIC ? scope->__callstatic : scope->__call;
+    return function->common.fn_flags & ZEND_ACC_GENERATOR;
+}
+
 /* The VM leaves an outermost frame's object to the caller but takes its closure, and a new generator takes
- * both. Here both stay the caller's, as they do when a region returns. */
+ * both. Afterwards the frame's flags say what is still the caller's. */
 static void interpret_call(zend_execute_data *callee)
 {
     uint32_t flags = ZEND_CALL_INFO(callee);
     ZEND_ADD_CALL_FLAG(callee, ZEND_CALL_TOP);
-    if (callee->func->common.fn_flags & (ZEND_ACC_GENERATOR | ZEND_ACC_CALL_VIA_TRAMPOLINE))
+    if (makes_generator(callee->func))
         ZEND_DEL_CALL_FLAG(callee, ZEND_CALL_RELEASE_THIS);
-    if (flags & ZEND_CALL_CLOSURE)
-        GC_ADDREF(ZEND_CLOSURE_OBJECT(callee->func));
     interpret();
-    ZEND_CALL_INFO(callee) = flags;
+    ZEND_CALL_INFO(callee) = flags & ~ZEND_CALL_CLOSURE;
+}
+
+uint32_t dispatch_news(const zend_execute_data *frame)
+{
+    return (EG(exception) || vm_is_interrupted()) | (ZEND_CALL_INFO(frame) & ZEND_CALL_HAS_SYMBOL_TABLE);
 }
 
 uint32_t dispatch_finish(zend_execute_data *callee)
 {
+    zend_execute_data *caller = callee->prev_execute_data;
     interpret_call(callee);
     release_context(callee);
-    return EG(exception) != NULL;
+    return dispatch_news(caller);
 }
 
 static zend_always_inline void start_frame(zend_execute_data *callee, zval *result)
@@ -203,30 +234,24 @@ static zend_always_inline void call_script_function(const unit *owner, zend_exec
             free_extra_arguments(callee);
             return;
         }
+    } else {
+        pass_to_interpreter();
     }
     interpret_call(callee);
-}
-
-/* The VM looks for signals and the time limit after each call of an internal function. */
-static zend_never_inline void serve_interrupt(zend_execute_data *frame)
-{
-    zend_atomic_bool_store_ex(&EG(vm_interrupt), false);
-    if (zend_atomic_bool_load_ex(&EG(timed_out)))
-        zend_timeout();
-    else if (zend_interrupt_function)
-        zend_interrupt_function(frame);
 }
 
 void dispatch_callback(unit *owner, zend_execute_data *callee, zval *result)
 {
     call_script_function(owner, callee, result);
-    if (UNEXPECTED(zend_atomic_bool_load_ex(&EG(vm_interrupt))) && !EG(exception))
-        serve_interrupt(EG(current_execute_data));
 }
 
 static zend_always_inline void end_internal_call(zend_execute_data *callee, zval *unused_result)
 {
     zend_execute_data *caller = callee->prev_execute_data;
+#if PHP_VERSION_ID >= 80400
+    if (UNEXPECTED(vm_is_interrupted()))
+        zend_fcall_interrupt(callee);
+#endif
     EG(current_execute_data) = caller;
     zend_vm_stack_free_args(callee);
     if (UNEXPECTED(ZEND_CALL_INFO(callee) & ZEND_CALL_HAS_EXTRA_NAMED_PARAMS))
@@ -234,14 +259,14 @@ static zend_always_inline void end_internal_call(zend_execute_data *callee, zval
     if (unused_result)
         i_zval_ptr_dtor(unused_result);
     release_context(callee);
-    if (UNEXPECTED(zend_atomic_bool_load_ex(&EG(vm_interrupt))) && !EG(exception))
-        serve_interrupt(caller);
+    if (UNEXPECTED(vm_is_interrupted()))
+        interrupt_is_due = true;
 }
 
 uint32_t dispatch_end_internal(zend_execute_data *callee, zval *unused_result)
 {
     end_internal_call(callee, unused_result);
-    return EG(exception) != NULL;
+    return dispatch_news(callee->prev_execute_data);
 }
 
 static zend_always_inline void call_internal_function(zend_execute_data *caller, zend_execute_data *callee,
@@ -269,7 +294,7 @@ static zend_always_inline uint32_t call_on_stack(zend_execute_data *caller, zend
         release_context(callee);
     }
     zend_vm_stack_free_call_frame(callee);
-    return EG(exception) != NULL;
+    return dispatch_news(caller);
 }
 
 uint32_t dispatch_call(zend_execute_data *caller, zval *context, uint32_t argument_count, zval *result)
@@ -281,7 +306,7 @@ uint32_t dispatch_call(zend_execute_data *caller, zval *context, uint32_t argume
     zend_vm_init_call_frame(callee, Z_LVAL(context[CONTEXT_FLAGS]), function, argument_count,
                             Z_PTR(context[CONTEXT_THIS]));
     call_internal_function(caller, callee, result);
-    return EG(exception) != NULL;
+    return dispatch_news(caller);
 }
 
 uint32_t dispatch_real_call(zend_execute_data *caller, zval *result)
@@ -295,7 +320,7 @@ uint32_t dispatch_release(zend_execute_data *caller, zend_object *object)
 {
     EG(current_execute_data) = caller;
     OBJ_RELEASE(object);
-    return EG(exception) != NULL;
+    return dispatch_news(caller);
 }
 
 void dispatch_adopt_call(zend_execute_data *caller, zval *context)

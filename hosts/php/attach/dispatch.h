@@ -7,8 +7,7 @@
 
 #include "hosts/php/attach/unit.h"
 
-/* The interpreter reached an armed opline. Returns the handler with which it is to go on, at the opline of
- * EG(current_execute_data), or NULL if this run of the VM is over. */
+/* A vm_listener's `on_stop`. */
 const void *dispatch_site(zend_execute_data *frame);
 
 /* Stands in for a function's region while there is none. */
@@ -21,8 +20,17 @@ bool dispatch_resume(site *resumption, zend_execute_data *frame);
 
 void dispatch_callback(unit *owner, zend_execute_data *callee, zval *result);
 
+/* Set by compiled code that exits where the VM looks for an interrupt, as it does after an internal function.
+ */
+extern bool interrupt_is_due;
+
 /* The rest is for compiled code, whose frames are complete during these calls. Those that return a number
- * return 0 unless an exception is pending. `result` is NULL when unused. */
+ * return the caller's news. `result` is NULL when unused. */
+
+/* What only the interpreter can deal with. A function gets a symbol table when spl_autoload() runs a file in
+ * its scope, which may have changed its variables. */
+enum news { NEWS_OF_EXCEPTION_OR_INTERRUPT = 1, NEWS_OF_SYMBOL_TABLE = ZEND_CALL_HAS_SYMBOL_TABLE };
+uint32_t dispatch_news(const zend_execute_data *frame);
 
 /* Interprets what is left of a call whose region exited, and releases its object or closure. */
 uint32_t dispatch_finish(zend_execute_data *callee);

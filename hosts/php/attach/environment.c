@@ -1,7 +1,7 @@
 /* Asks the running PHP about its configuration. */
 #include "hosts/php/attach/environment.h"
 
-#include "hosts/php/vm/vm.h"
+#include "hosts/php/vm/stubs.h"
 
 #include <SAPI.h>
 #include <Zend/zend_extensions.h>
@@ -28,10 +28,11 @@ static bool opcache_is_on(void)
     return setting_is_on("opcache.enable") && (!is_command_line() || setting_is_on("opcache.enable_cli"));
 }
 
-static bool own_jit_is_on(void)
+#define OWN_JIT_IS_ON "PHP's own JIT is on (set opcache.jit=disable)"
+
+static bool own_jit_is_on(const char *mode)
 {
     static const char *const words_for_off[] = {"", "0", "off", "no", "false", "disable"};
-    const char *mode = ZSTR_VAL(setting("opcache.jit"));
     for (size_t i = 0; i < sizeof words_for_off / sizeof *words_for_off; i++)
         if (strcasecmp(mode, words_for_off[i]) == 0)
             return false;
@@ -58,8 +59,8 @@ const char *environment_conflict(void)
 {
     if (!vm_is_known())
         return "this build of PHP has an unknown kind of VM";
-    if (own_jit_is_on())
-        return "PHP's own JIT is on (set opcache.jit=disable)";
+    if (own_jit_is_on(ZSTR_VAL(setting("opcache.jit"))))
+        return OWN_JIT_IS_ON;
     if (zend_get_extension("Xdebug") && execution_is_hooked())
         return "Xdebug is on (set xdebug.mode=off)";
     if (execution_is_hooked())
@@ -67,6 +68,28 @@ const char *environment_conflict(void)
     if (workers_share_a_file_cache())
         return "opcache.file_cache backs shared memory in a server";
     return NULL;
+}
+
+static void (*report_conflict)(const char *why);
+static ZEND_INI_MH((*stock_jit_change));
+
+static ZEND_INI_MH(on_jit_change)
+{
+    int outcome = stock_jit_change(entry, new_value, mh_arg1, mh_arg2, mh_arg3, stage);
+    if (outcome == SUCCESS && new_value && own_jit_is_on(ZSTR_VAL(new_value)))
+        report_conflict(OWN_JIT_IS_ON);
+    return outcome;
+}
+
+void environment_watch(void (*on_conflict)(const char *why))
+{
+    zend_ini_entry *jit = zend_hash_str_find_ptr(EG(ini_directives), ZEND_STRL("opcache.jit"));
+    if (!jit || !jit->on_modify)
+        return;
+    if (on_conflict)
+        stock_jit_change = jit->on_modify;
+    jit->on_modify = on_conflict ? on_jit_change : stock_jit_change;
+    report_conflict = on_conflict;
 }
 
 static zend_long count_in(const zval *table, const char *key)
@@ -79,7 +102,7 @@ uint64_t environment_generation(void)
 {
     zend_function *get_status = zend_hash_str_find_ptr(CG(function_table), ZEND_STRL("opcache_get_status"));
     if (is_command_line() || !is_zend_mm() || !get_status || get_status->type != ZEND_INTERNAL_FUNCTION ||
-        ZSTR_LEN(setting("opcache.restrict_api")) > 0)
+        ZSTR_LEN(setting("opcache.restrict_api")) > 0 || ZSTR_LEN(setting("opcache.file_cache")) > 0)
         return 0;
 
     zval status, with_scripts;

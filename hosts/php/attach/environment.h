@@ -9,6 +9,9 @@ bool setting_is_on(const char *name);
 /* Why Graft cannot run in this request, or NULL if it can. */
 const char *environment_conflict(void);
 
+/* Has the function told of a conflict that begins in mid-request, as by ini_set(). NULL ends that. */
+void environment_watch(void (*on_conflict)(const char *why));
+
 /* A number that changes whenever opcache empties its shared memory, which it does only between this process's
  * requests. 0 if nothing may be kept for later requests. */
 uint64_t environment_generation(void);

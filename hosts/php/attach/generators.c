@@ -12,7 +12,7 @@ static zend_always_inline site *resumption_of(const zend_generator *generator)
     if (!KNOWS_GENERATORS || !host_is_active || !frame ||
         (generator->flags & ~ZEND_GENERATOR_AT_FIRST_YIELD) || generator->node.parent ||
         !Z_ISUNDEF(generator->values) || Z_ISUNDEF(generator->value) || generator->frozen_call_stack ||
-        EG(active_fiber))
+        EG(active_fiber) || !stack_has_room())
         return NULL;
     return site_of(frame);
 }
@@ -60,7 +60,7 @@ zend_generator *generator_advance(zend_object_iterator *iterator)
     return generator->execute_data && !EG(exception) ? yielder : NULL;
 }
 
-static void enter_and_resume(zend_generator *generator, site *resumption)
+static zend_never_inline void enter_and_resume(zend_generator *generator, site *resumption)
 {
     graft->enter(engine, __builtin_frame_address(0));
     resume(generator, resumption);
@@ -77,20 +77,25 @@ static ZEND_NAMED_FUNCTION(generator_next)
         stock_next(execute_data, return_value);
 }
 
-static ZEND_NAMED_FUNCTION(generator_send)
+static zend_never_inline void send_and_resume(zend_generator *generator, site *resumption, zval *sent,
+                                              zval *return_value)
 {
-    zend_generator *generator = (zend_generator *)Z_OBJ(execute_data->This);
-    site *resumption = has_plain_arguments(execute_data, 1) ? resumption_of(generator) : NULL;
-    if (!resumption) {
-        stock_send(execute_data, return_value);
-        return;
-    }
     if (generator->send_target)
-        ZVAL_COPY(generator->send_target, ZEND_CALL_ARG(execute_data, 1));
+        ZVAL_COPY(generator->send_target, sent);
     enter_and_resume(generator, resumption);
     zend_generator *yielder = zend_generator_get_current(generator);
     if (generator->execute_data)
         RETURN_COPY_DEREF(&yielder->value);
+}
+
+static ZEND_NAMED_FUNCTION(generator_send)
+{
+    zend_generator *generator = (zend_generator *)Z_OBJ(execute_data->This);
+    site *resumption = has_plain_arguments(execute_data, 1) ? resumption_of(generator) : NULL;
+    if (resumption)
+        send_and_resume(generator, resumption, ZEND_CALL_ARG(execute_data, 1), return_value);
+    else
+        stock_send(execute_data, return_value);
 }
 
 void shorten_generators(bool on)

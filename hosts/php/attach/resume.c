@@ -9,6 +9,9 @@ static void resume_pending_calls(zend_execute_data *frame, const call_shape *sha
 {
     if (!shape || shape->is_real)
         return;
+    /* It may have been shown to the cycle collector. */
+    if (frame->call == context_frame(scratch + shape->offset))
+        frame->call = frame->call->prev_execute_data;
     resume_pending_calls(frame, shape->outer, scratch);
     zend_execute_data *call =
         resume_call(scratch + shape->offset, shape->argument_count, shape->argument_count);
@@ -53,21 +56,44 @@ void resume_innermost(zend_execute_data *frame, const unit *owner, uint32_t pc, 
         frame->opline = &owner->opcodes[pc];
 }
 
+/* A symbol table points at its frame's variables, so it takes them over while the frame moves. */
+static zend_array *detach_symbols(const graft_exit *taken, zval *innermost_slots)
+{
+    zend_execute_data *header = (zend_execute_data *)(innermost_slots - ZEND_CALL_FRAME_SLOT);
+    if (taken->value_count <= HEADERS_REGISTER || !taken->keys[HEADERS_REGISTER] ||
+        !(ZEND_CALL_INFO(header) & ZEND_CALL_HAS_SYMBOL_TABLE))
+        return NULL;
+    zend_detach_symbol_table(header);
+    return header->symbol_table;
+}
+
+static void attach_symbols(zend_execute_data *frame, zend_array *symbols)
+{
+    frame->symbol_table = symbols;
+    ZEND_ADD_CALL_FLAG(frame, ZEND_CALL_HAS_SYMBOL_TABLE);
+    zend_attach_symbol_table(frame);
+}
+
 uint32_t resume_after_exit(graft_exit *taken, zend_execute_data *frame)
 {
     for (uint32_t i = 0; i < taken->marked_count; i++)
         Z_TRY_ADDREF_P((zval *)taken->marked[i]);
-    uint32_t own_slots = unit_slot_count(taken->frames[0].user);
+    uint32_t own_slots = unit_slot_count(taken->frames[0].user), innermost = taken->frame_count - 1;
     /* A function with no slots has no area of its own, so the scratch area is then the first. */
     zval *first_scratch = taken->bases[own_slots > 0];
-    for (uint32_t depth = 0; depth < taken->frame_count; depth++) {
+    zend_array *symbols =
+        innermost ? detach_symbols(taken, first_scratch + (taken->frames[innermost].first_slot - own_slots))
+                  : NULL;
+    for (uint32_t depth = 0; depth <= innermost; depth++) {
         const graft_frame *place = &taken->frames[depth];
         zval *scratch = first_scratch + (place->first_slot + unit_slot_count(place->user) - own_slots);
-        if (depth + 1 < taken->frame_count)
+        if (depth < innermost)
             frame = resume_caller(frame, place->user, place->pc, scratch);
         else
             resume_innermost(frame, place->user, place->pc, scratch);
     }
+    if (symbols)
+        attach_symbols(frame, symbols);
     record_is_wanted = taken->record;
     return REGION_EXITED;
 }

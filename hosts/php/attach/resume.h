@@ -52,6 +52,10 @@ void resume_innermost(zend_execute_data *frame, const unit *owner, uint32_t pc, 
 /* Makes the pending exception the next thing that the frame deals with. */
 void resume_with_exception(zend_execute_data *frame);
 
+/* A region's registers. The second has only a key, which is set at exits where inlined frames have headers.
+ */
+enum region_register { FRAME_REGISTER, HEADERS_REGISTER };
+
 /* The exit hook. `frame` is the region's own. */
 uint32_t resume_after_exit(graft_exit *taken, zend_execute_data *frame);
 

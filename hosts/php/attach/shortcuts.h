@@ -11,6 +11,7 @@
 /* Each puts its stand-ins in place, or the stock functions back. */
 void shorten_callbacks(bool on);
 void shorten_generators(bool on);
+void watch_autoloader(bool on);
 
 /* For a compiled foreach: moves on, and returns the generator that holds the value and key, or NULL at the
  * end or with an exception. The iterator is left as before its first value, so that the interpreter can run

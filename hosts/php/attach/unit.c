@@ -3,50 +3,27 @@
 
 #include "hosts/php/attach/dispatch.h"
 #include "hosts/php/attach/environment.h"
-#include "hosts/php/vm/lookup.h"
-#include "hosts/php/vm/vm.h"
+#include "hosts/php/runtime/inline_cache.h"
+#include "hosts/php/vm/stubs.h"
 
-#define BUCKET_BITS 12
-#define RECENT_BITS 9
-
-typedef struct recent_site {
-    const zend_op *opline;
-    const zend_class_entry *scope;
-    site *found;
-} recent_site;
-
-static unit *buckets[1 << BUCKET_BITS];
-static size_t passing_count; /* of the units that are not lasting */
-static recent_site recent_sites[1 << RECENT_BITS];
+static opline_table units = EMPTY_OPLINE_TABLE(units);
+static opline_table request_units = EMPTY_OPLINE_TABLE(request_units);
+static opline_table sites = EMPTY_OPLINE_TABLE(sites);
 
 static uint64_t generation;
 static bool generation_is_checked;
 
-static uint32_t hash_of(const zend_op *opline, int bits)
-{
-    return (uint32_t)((uintptr_t)opline >> 4) * 0x9e3779b1u >> (32 - bits);
-}
-
-static unit **bucket_of(const zend_op *opcodes)
-{
-    return &buckets[hash_of(opcodes, BUCKET_BITS)];
-}
-
-static void forget_recent(const unit *owner, const site *old)
-{
-    if (old->handle)
-        recent_sites[hash_of(&owner->opcodes[old->pc], RECENT_BITS)].opline = NULL;
-}
-
 static void unit_free(unit *old)
 {
-    forget_recent(old, &old->entry);
+    opline_table_remove(&units, &old->key);
+    opline_table_remove(&request_units, &old->in_request);
+    opline_table_remove(&sites, &old->entry.key);
     if (old->function)
         graft->function_release(old->function);
-    lookups_free(old);
+    inline_caches_free(old->caches);
     analysis_free(&old->shape);
     for (uint32_t i = 0; i < old->site_count; i++) {
-        forget_recent(old, &old->sites[i]);
+        opline_table_remove(&sites, &old->sites[i].key);
         free(old->sites[i].live_slots);
     }
     free(old->sites);
@@ -54,43 +31,33 @@ static void unit_free(unit *old)
     free(old);
 }
 
-static void forget_at(unit **link)
+static void free_by_key(opline_entry *key)
 {
-    unit *old = *link;
-    *link = old->next;
-    passing_count -= !old->is_lasting;
-    unit_free(old);
+    unit_free((unit *)key);
+}
+
+static void free_request_unit(opline_entry *in_request)
+{
+    unit_free((unit *)((char *)in_request - offsetof(unit, in_request)));
 }
 
 void unit_forget(const zend_op *opcodes)
 {
-    for (unit **link = bucket_of(opcodes); *link;)
-        if ((*link)->opcodes == opcodes)
-            forget_at(link);
-        else
-            link = &(*link)->next;
-}
-
-static void forget_units(bool lasting_too)
-{
-    for (size_t i = 0; i < sizeof buckets / sizeof *buckets; i++)
-        for (unit **link = &buckets[i]; *link;)
-            if (lasting_too || !(*link)->is_lasting)
-                forget_at(link);
-            else
-                link = &(*link)->next;
+    for (opline_entry *found; (found = opline_table_find(&request_units, opcodes, NULL));)
+        free_request_unit(found);
 }
 
 void units_forget_all(void)
 {
-    forget_units(true);
+    opline_table_drain(&request_units, free_request_unit);
+    opline_table_drain(&units, free_by_key);
+    opline_table_drain(&sites, NULL);
 }
 
 void units_end_request(void)
 {
-    lookups_clear();
-    if (passing_count)
-        forget_units(false);
+    inline_caches_end_request();
+    opline_table_drain(&request_units, free_request_unit);
     generation_is_checked = false;
 }
 
@@ -132,6 +99,9 @@ bool unit_may_keep_function(const unit *owner, const zend_function *function)
 static bool open_site(unit *owner, site *opened, uint32_t pc, bool is_loop)
 {
     opened->pc = pc;
+    /* The interpreter stops at a loop that begins its function as at any other loop. */
+    if (!opline_table_find(&sites, &owner->opcodes[pc], owner->scope))
+        opline_table_add(&sites, &opened->key, &owner->opcodes[pc], owner->scope);
     opened->stock_handler = vm_stock_handler(&owner->opcodes[pc]);
     opened->handle = graft->site_new(&(graft_site_info){.size = sizeof(graft_site_info),
                                                         .pc = pc,
@@ -197,7 +167,7 @@ void unit_wake(const unit *owner)
 
 static zend_never_inline unit *unit_new(const zend_op_array *body)
 {
-    if (body->fn_flags & ZEND_ACC_CALL_VIA_TRAMPOLINE)
+    if ((body->fn_flags & ZEND_ACC_CALL_VIA_TRAMPOLINE) || vm_has_other_jit(body))
         return NULL;
     unit *made = calloc(1, sizeof *made);
     if (!made)
@@ -206,16 +176,18 @@ static zend_never_inline unit *unit_new(const zend_op_array *body)
     made->scope = body->scope;
     made->body = *body;
     made->is_closure = (body->fn_flags & (ZEND_ACC_CLOSURE | ZEND_ACC_FAKE_CLOSURE)) == ZEND_ACC_CLOSURE;
-    made->is_lasting = generation && !body->refcount && !is_zend_ptr(body->opcodes) &&
-                       (!body->scope || is_lasting_class(body->scope));
+    made->allocating.func = (zend_function *)&made->body;
+    /* Opcache stops counting what it stores. There is a generation only if it stores in shared memory alone.
+     */
+    made->is_lasting = generation && !body->refcount && (!body->scope || is_lasting_class(body->scope));
     made->events = calloc(body->last, sizeof *made->events);
     if (!made->events || !analysis_run(&made->shape, body) || !describe(made) || !open_sites(made)) {
         unit_free(made);
         return NULL;
     }
-    made->next = *bucket_of(body->opcodes);
-    *bucket_of(body->opcodes) = made;
-    passing_count += !made->is_lasting;
+    opline_table_add(&units, &made->key, made->opcodes, made->scope);
+    if (!made->is_lasting)
+        opline_table_add(&request_units, &made->in_request, made->opcodes, NULL);
     unit_wake(made);
     return made;
 }
@@ -225,10 +197,7 @@ unit *unit_find(const zend_function *function)
     const zend_op_array *body = &function->op_array;
     if (UNEXPECTED(!generation_is_checked))
         check_generation();
-    for (unit *known = *bucket_of(body->opcodes); known; known = known->next)
-        if (known->opcodes == body->opcodes && known->scope == body->scope)
-            return known;
-    return NULL;
+    return (unit *)opline_table_find(&units, body->opcodes, body->scope);
 }
 
 unit *unit_of(const zend_function *function)
@@ -237,42 +206,14 @@ unit *unit_of(const zend_function *function)
     return known ? known : unit_new(&function->op_array);
 }
 
-static int compare_with_site(const void *pc, const void *place)
+site *unit_site(const unit *owner, uint32_t pc)
 {
-    return (int)(*(const uint32_t *)pc - ((const site *)place)->pc);
-}
-
-site *unit_site(unit *owner, uint32_t pc)
-{
-    site *found = bsearch(&pc, owner->sites, owner->site_count, sizeof *found, compare_with_site);
-    return found || owner->entry.pc != pc ? found : &owner->entry;
-}
-
-static zend_never_inline site *find_site(const zend_execute_data *frame, recent_site *recent)
-{
-    unit *owner = unit_find(frame->func);
-    site *found = owner ? unit_site(owner, frame->opline - owner->opcodes) : NULL;
-    if (found)
-        *recent = (recent_site){frame->opline, owner->scope, found};
-    return found;
+    return (site *)opline_table_find(&sites, &owner->opcodes[pc], owner->scope);
 }
 
 site *site_of(const zend_execute_data *frame)
 {
-    recent_site *recent = &recent_sites[hash_of(frame->opline, RECENT_BITS)];
-    bool is_known = recent->opline == frame->opline && recent->scope == frame->func->op_array.scope;
-    return EXPECTED(is_known && generation_is_checked) ? recent->found : find_site(frame, recent);
-}
-
-static void arm_loop(void *opcodes, uint32_t from, uint32_t to)
-{
-    if (to <= from)
-        vm_arm((const zend_op *)opcodes + to);
-}
-
-void unit_arm(const zend_op_array *body)
-{
-    visit_jumps(body, arm_loop, body->opcodes);
-    if (entry_pc(body) != NO_ENTRY)
-        vm_arm(&body->opcodes[entry_pc(body)]);
+    if (UNEXPECTED(!generation_is_checked))
+        check_generation();
+    return (site *)opline_table_find(&sites, frame->opline, frame->func->op_array.scope);
 }

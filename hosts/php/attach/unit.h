@@ -7,8 +7,10 @@
 #define GRAFT_PHP_UNIT_H
 
 #include "hosts/php/vm/analysis.h"
+#include "hosts/php/vm/opline_table.h"
 
 typedef struct site {
+    opline_entry key;
     graft_site *handle;
     graft_address code; /* a region_function */
     const void *stock_handler;
@@ -18,19 +20,21 @@ typedef struct site {
 } site;
 
 typedef struct unit {
+    opline_entry key;
     const zend_op *opcodes;
     zend_class_entry *scope;
-    struct unit *next; /* with the same hash */
-    site entry;        /* its pc is NO_ENTRY if the unit cannot be called natively */
-    site *sites;       /* the others, in the order of their pcs: loops, and where a generator resumes */
+    site entry;  /* its pc is NO_ENTRY if the unit cannot be called natively */
+    site *sites; /* the others, in the order of their pcs: loops, and where a generator resumes */
     uint32_t site_count;
     bool is_lasting;
     bool is_closure;
     graft_function *function;
     uint32_t *events; /* by pc, see profile.h */
-    struct lookup *lookups;
+    struct inline_cache *caches;
+    opline_entry in_request; /* unless it is lasting: by its oplines alone */
     analysis shape;
-    zend_op_array body; /* a copy, good for all that is the same in each closure made from it */
+    zend_op_array body;           /* a copy, good for all that is the same in each closure made from it */
+    zend_execute_data allocating; /* stands for an inlined frame where PHP may name its line */
 } unit;
 
 /* Finds the unit, or makes and arms it. NULL if the function cannot have one. */
@@ -40,16 +44,13 @@ unit *unit_of(const zend_function *function);
 unit *unit_find(const zend_function *function);
 
 /* The site at which the interpreter stops at this pc, or NULL. */
-site *unit_site(unit *owner, uint32_t pc);
+site *unit_site(const unit *owner, uint32_t pc);
 
 /* The site at which the frame stands, if its function has a unit; or NULL. */
 site *site_of(const zend_execute_data *frame);
 
 /* Arms again the sites that have been disarmed. */
 void unit_wake(const unit *owner);
-
-/* Arms a function without making a unit for it yet. */
-void unit_arm(const zend_op_array *body);
 
 void unit_forget(const zend_op *opcodes);
 void units_end_request(void);

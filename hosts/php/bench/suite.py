@@ -49,4 +49,5 @@ def groups() -> list[Group]:
         Group("PHP libraries", libraries),
         Group("PHP, unbiased branches", programs_in("branchy")),
         Group("PHP, lukewarm code", lukewarm),
+        Group("PHP, many fibers and classes", programs_in("scale")),
     ]

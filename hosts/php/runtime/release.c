@@ -25,7 +25,7 @@ static bool collection_is_due(void)
 uint32_t release_note_root(zend_refcounted *counted)
 {
     if (collection_is_due())
-        return RELEASE_NEEDS_COLLECTOR;
+        return RELEASE_DEFERRED;
 #if PHP_VERSION_ID >= 80300
     /* Others may have filled the buffer since it was last asked about. */
     bool was_enabled = gc_enable(false);
@@ -47,7 +47,7 @@ static zend_always_inline uint32_t release(zend_refcounted *counted)
     if (GC_TYPE_INFO(counted) == GC_REFERENCE && Z_COLLECTABLE(((zend_reference *)counted)->val))
         suspect = Z_COUNTED(((zend_reference *)counted)->val);
     if (GC_MAY_LEAK(suspect) && release_note_root(suspect) != RELEASED)
-        return RELEASE_NEEDS_COLLECTOR;
+        return RELEASE_DEFERRED;
     GC_DELREF(counted);
     return RELEASED;
 }
@@ -158,8 +158,13 @@ static uint32_t destroy_object(zend_object *object)
 static uint32_t destroy(zend_refcounted *counted)
 {
     uint32_t status;
+    if (GC_TYPE(counted) == IS_STRING) {
+        string_free((zend_string *)counted);
+        return RELEASED;
+    }
+    if (UNEXPECTED(!stack_has_room()))
+        return RELEASE_DEFERRED;
     switch (GC_TYPE(counted)) {
-    case IS_STRING: string_free((zend_string *)counted); return RELEASED;
     case IS_ARRAY: return destroy_array((zend_array *)counted);
     case IS_OBJECT: return destroy_object((zend_object *)counted);
     case IS_REFERENCE:

@@ -6,8 +6,9 @@
 #include "hosts/php/host.h"
 
 /* A release that is refused has gone exactly as far as it could unnoticed. The reference is still owed, and
- * dropping it in the interpreter goes on from there. */
-typedef enum release_status { RELEASED, RELEASE_NEEDS_COLLECTOR, RELEASE_NEEDS_DESTRUCTOR } release_status;
+ * dropping it in the interpreter goes on from there. It is deferred when the cycle collector is due, or when
+ * nested containers have taken the stack that compiled code may use. */
+typedef enum release_status { RELEASED, RELEASE_DEFERRED, RELEASE_NEEDS_DESTRUCTOR } release_status;
 
 uint32_t release_value(zend_refcounted *counted);
 /* Releases a frame's variables in order, but for the one at `kept`, and leaves null in their place. */

@@ -62,6 +62,11 @@ for ($round = $sum = 0; $round < 2000; $round++) {
 echo $sum, resident() - $before < 2048 ? 'level' : 'grows';
 PHP
 
+program late-jit <<'PHP'
+for ($i = 0; $i < 1000; $i++);
+ini_set('opcache.jit', $argv[1]);
+require __DIR__ . '/sum.php';
+PHP
 program changing <<'PHP'
 function total($x) { for ($i = $sum = 0; $i < 99; $i++)
     $sum += $x * $i; return $sum; }
@@ -75,12 +80,12 @@ do { for ($i = 0; $i < 5000; $i++) {
 } } while (getrusage()['ru_utime.tv_usec'] < 400000 && !getrusage()['ru_utime.tv_sec']);
 PHP
 program cold-callees <<'PHP'
-$text = str_repeat('x', 500000);
+$text = str_repeat('x', 500);
 function call_each($callees) { foreach ($callees as $callee) $callee(); }
 function fresh($count, $body) { for ($all = []; $count--;) $all[] = eval("return function () { $body };"); return $all; }
 $idle = fresh(20, '');
 for ($i = 0; $i < 50000 || !graft_stats()['entries']; $i++) call_each($idle);
-call_each([...$idle, ...fresh(50, 'for ($j = 0; $j < 20; $j++) md5($GLOBALS["text"]);')]);
+call_each([...$idle, ...fresh(500, 'for ($j = 0; $j < 1500; $j++) md5($GLOBALS["text"]);')]);
 PHP
 
 prints "php -m" '.*graft.*' "${graft[@]}" -m
@@ -100,6 +105,10 @@ GRAFT=off prints "GRAFT=off" '499500GRAFT is off-' "${graft[@]}" "$work/sum.php"
 GRAFT_PLUGIN=$work/absent prints "no plugin" $'graft: cannot load[^\n]*\n499500the plugin[^\n]*-' "${graft[@]}" "$work/sum.php"
 prints "PHP's JIT" $'graft: PHP\'s own JIT is on[^\n]*\n499500[^\n]*-' "${graft[@]}" "${opcache[@]}" \
     -d opcache.jit=tracing -d opcache.jit_buffer_size=8M "$work/sum.php"
+for mode in tracing function; do
+    prints "PHP's $mode JIT, turned on later" $'graft: PHP\'s own JIT is on[^\n]*\n499500PHP\'s own JIT[^\n]*\\+\\+' \
+        "${graft[@]}" "${opcache[@]}" -d opcache.jit=off -d opcache.jit_buffer_size=8M "$work/late-jit.php" "$mode"
+done
 prints "protected memory" '499500\+' "${graft[@]}" "${opcache[@]}" -d opcache.protect_memory=1 "$work/sum.php"
 for run in "writing" "reading"; do
     prints "$run the file cache" '499500\+' "${graft[@]}" "${opcache[@]}" -d "opcache.file_cache=$work" "$work/sum.php"

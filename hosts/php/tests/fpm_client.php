@@ -3,35 +3,20 @@
 // Sends 2,000 FastCGI requests for fpm_app/, editing a file after 700 and resetting opcache after 1,200.
 // Prints what is wrong, if anything, and exits with 1.
 [, $socket, $app] = $argv;
+require __DIR__ . '/fastcgi.php';
 require "$app/shapes.php";
 require "$app/work.php";
-
-function record(int $type, string $body): string
-{
-    return pack('CCnnxx', 1, $type, 1, strlen($body)) . $body;
-}
 
 function send(string $query)
 {
     global $socket, $app;
-    $parameters = '';
-    foreach (['SCRIPT_FILENAME' => "$app/index.php", 'REQUEST_METHOD' => 'GET', 'QUERY_STRING' => $query] as $name => $value) {
-        $parameters .= pack('NN', strlen($name) | 1 << 31, strlen($value) | 1 << 31) . $name . $value;
-    }
-    $connection = stream_socket_client("unix://$socket");
-    fwrite($connection, record(1, pack('nx6', 1)) . record(4, $parameters) . record(4, '') . record(5, ''));
-    return $connection;
+    return fastcgi_send($socket, ['SCRIPT_FILENAME' => "$app/index.php", 'QUERY_STRING' => $query]);
 }
 
 function receive($connection): array
 {
-    $bytes = stream_get_contents($connection);
-    fclose($connection);
-    for ($output = '', $at = 0; $at < strlen($bytes); $at += 8 + $header['length'] + $header['padding']) {
-        $header = unpack('x/Ctype/x2/nlength/Cpadding', $bytes, $at);
-        $output .= $header['type'] === 6 ? substr($bytes, $at + 8, $header['length']) : '';
-    }
-    return json_decode(explode("\r\n\r\n", $output, 2)[1] ?? '', true) ?? fail("a broken answer: $output");
+    $body = fastcgi_receive($connection);
+    return json_decode($body, true) ?? fail("a broken answer: $body");
 }
 
 function fail(string $why): never

@@ -2,26 +2,36 @@
 # Usage: fuzz.sh [FIRST_SEED SECONDS KEEP_FOLDER]
 # Random programs give the interpreter's output and status, and leave as many objects and bytes behind. Batches
 # take turns: hot or under stress, with or without opcache, on PHP's heap or on one that spoils freed memory.
+# Every ninth batch has longer programs, for default settings and a collector that runs by itself; their peak of
+# memory and backlog of destructors must be near the interpreter's too.
 # Programs that differ are shrunk and kept in the folder. Without arguments, runs each kind of batch once.
 
 # shellcheck source=hosts/php/tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-seed=${1:-1} keep=${3-} size=$(($# ? 50 : 20)) batches=0 count=0 compiled=0 failed=0
+seed=${1:-1} keep=${3-} batches=0 count=0 compiled=0 failed=0
 
 # outcomes PROGRAM...: a line for each program that ends normally when interpreted, then Graft's lines for those.
 # Where memory or time runs out depends on more than the program.
 outcomes() {
-    local command=("${graft[@]}" "${options[@]}" -d memory_limit=16M -d zend.exception_ignore_args=0 "$tests/fuzz/run.php")
+    local command=("${graft[@]}" "${options[@]}" -d zend.exception_ignore_args=0)
+    if [ "$mode" = default ]; then
+        command+=(-d memory_limit=64M "$tests/fuzz/run.php" --collect)
+    else
+        command+=(-d memory_limit=16M "$tests/fuzz/run.php")
+    fi
     (export "${heap[@]}" USE_ZEND_ALLOC=1 GRAFT=off && run_target "${command[@]}" "$@") 2>&1 |
-        grep -aE '^php-[0-9a-z]+\.php [0-9a-f]{32} - 0$' >"$work/expected"
+        grep -aE '^php-[0-9a-z]+\.php [0-9a-f]{32} -( [0-9]+ [0-9]+)? 0$' >"$work/expected"
     mapfile -t ended < <(sed "s| .*||; s|^|$work/|" "$work/expected")
     [ ${#ended[@]} -gt 0 ] || return
-    (export "${heap[@]}" "${checks[@]}" && run_in_mode "$mode" "${command[@]}" "${ended[@]}") >"$work/actual" 2>&1
+    (export "${heap[@]}" "GRAFT_STATS=$work/stats-%p" && run_in_mode "$mode" "${command[@]}" "${ended[@]}") >"$work/actual" 2>&1
 }
 
+# The fields are the name, the digest, the sign, perhaps the peak and the backlog, and the status.
 differing() {
-    sed 's/ + / - /' "$work/actual" | grep -avxFf - "$work/expected" | cut -d ' ' -f 1
+    awk 'FILENAME == ARGV[1] { actual[$1] = $0; next }
+        split(actual[$1], got) != NF || got[2] != $2 "" || got[NF] != 0 ||
+            (NF == 6 && (got[4] > 1.2 * $4 + 256 || got[5] > 1.2 * $5 + 50)) { print $1 }' "$work/actual" "$work/expected"
 }
 
 # shrink PROGRAM: deletes every line that the difference does not need.
@@ -33,14 +43,14 @@ shrink() {
     done
 }
 
-while if [ $# -eq 0 ]; then [ "$batches" -lt 8 ]; else [ "$SECONDS" -lt "$2" ]; fi; do
-    mode=hot options=() heap=() checks=(GRAFT_VERIFY=0)
-    ((batches % 3)) || checks=(GRAFT_VERIFY=1 "GRAFT_STATS=$work/stats-%p")
-    ((batches & 1)) && mode=stress
-    ((batches & 2)) && options=("${opcache[@]}")
-    ((batches & 4)) && heap=(USE_ZEND_ALLOC=0 MALLOC_PERTURB_=85 GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
+while if [ $# -eq 0 ]; then [ "$batches" -lt 9 ]; else [ "$SECONDS" -lt "$2" ]; fi; do
+    kind=$((batches % 9)) mode=hot options=() heap=() size=$(($# ? 50 : 20)) rounds=0
+    ((kind & 1)) && mode=stress
+    ((kind & 2 || (kind == 8 && batches & 1))) && options=("${opcache[@]}")
+    ((kind & 4)) && heap=(USE_ZEND_ALLOC=0 MALLOC_PERTURB_=85 GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
+    ((kind == 8)) && mode=default size=8 rounds=160
     rm -f "$work"/{php,stats}-*
-    run_target "${php[@]}" "$tests/fuzz/generate.php" "$seed" "$size" "$work" || die "seed $seed makes no programs"
+    run_target "${php[@]}" "$tests/fuzz/generate.php" "$seed" "$size" "$work" "$rounds" || die "seed $seed makes no programs"
     outcomes "$work"/php-*.php || die "no program from seed $seed ends normally"
     count=$((count + ${#ended[@]})) compiled=$((compiled + $(grep -ac ' + ' "$work/actual")))
     if grep -qsE '"failed": [1-9]' "$work"/stats-*; then

@@ -189,7 +189,8 @@ BUILTIN(emit_pop)
                     negation(has_bits(last.tag, IS_TYPE_REFCOUNTED << Z_TYPE_FLAGS_SHIFT))),
                 "an unused result has to be released");
     }
-    if (may_be_collectable(last)) {
+    /* Older versions copy the element and release it. */
+    if (PHP_VERSION_ID < 80500 && may_be_collectable(last)) {
         graft_block after = when(is_collectable(last), 700);
         note_if_shared(pointer_of(last));
         end_when(after);

@@ -31,16 +31,9 @@ static value plain_pointer(graft_value address)
 
 bool translate_function_start(void)
 {
-    const zend_function *known = (void *)lookup_answer(ASK_FUNCTION, here.unit, here.opline, NULL, NULL);
-    if (!known || begun_call()->is_real)
+    graft_value function = begun_call()->is_real ? 0 : named_function();
+    if (!function)
         return false;
-    bool may_keep = unit_may_keep_function(here.root, known);
-    bool is_fixed = may_keep && known->type == ZEND_INTERNAL_FUNCTION && here.opcode == ZEND_INIT_FCALL;
-    graft_value function = is_fixed ? pointer(known) : ask(ASK_FUNCTION, NULL);
-    if (may_keep) {
-        require(op2(GRAFT_EQ, function, pointer(known)), "a name stands for another function now");
-        function = pointer(known);
-    }
     begin_call(plain_pointer(function), plain_pointer(word(0)), i32(ZEND_CALL_NESTED_FUNCTION));
     return true;
 }

@@ -116,58 +116,45 @@ static void call_on_stack(void)
                           WARNS_WHEN_CALLED)),
         "a deprecated function is called");
     show_frames(false);
-    require_no_exception(negation(CALL(REAL_CALL, here.root_frame, result_address())), here.pc + 1);
+    require_no_news(CALL(REAL_CALL, here.root_frame, result_address()), here.pc + 1);
     go_on();
 }
 
-/* The flags of a call, without ownership of what it has only been lent. */
-static graft_value flags_of_call(uint32_t context)
+static void finish_call(graft_value news)
 {
-    graft_value flags = read_slot(context + CONTEXT_FLAGS).payload;
-    bool is_lent = graft->slot_mark(here.builder, context + CONTEXT_THIS) != OWNED ||
-                   graft->slot_mark(here.builder, context + CONTEXT_FUNCTION) != OWNED;
-    return is_lent ? op2k(GRAFT_AND, flags, ~OWNERSHIP_FLAGS) : flags;
+    leave_innermost_frame();
+    hide_pending_calls();
+    require_no_news(news, here.pc + 1);
+    go_on();
 }
 
+/* An internal function may autoload a file that runs in its caller's scope and frees what was lent. */
 static void call_through_helper(uint32_t context)
 {
     uint32_t count = own_call()->argument_count;
     require_silent_call(function_in(context));
+    settle_lent();
     show_frames(false);
-    settle_slot(context + CONTEXT_FUNCTION);
-    own_constructed_object(context);
-    write_slot(context + CONTEXT_FLAGS, scalar(TYPE_INTEGER, flags_of_call(context)));
-    if (graft->slot_mark(here.builder, context + CONTEXT_THIS) != OWNED)
-        write_slot(context + CONTEXT_THIS, scalar(TYPE_POINTER, read_slot(context + CONTEXT_THIS).payload));
     graft->write_slots(here.builder, context, ARGUMENTS_OFFSET + count);
     forget_call(context);
     enter_innermost_frame();
-    graft_value thrown =
-        CALL(CALL, frame_address(here.depth), slot_address(context), i32(count), result_address());
-    if (here.depth)
-        hide_frames();
-    require_no_exception(negation(thrown), here.pc + 1);
-    go_on();
+    finish_call(CALL(CALL, frame_address(here.depth), slot_address(context), i32(count), result_address()));
 }
 
 static void call_internal(uint32_t context, const zend_function *function)
 {
     graft_value frame = slot_address(context + CONTEXT_SLOTS);
     bool is_used = here.opline->result_type != IS_UNUSED;
+    settle_lent();
     show_frames(false);
-    own_constructed_object(context);
     graft->write_slots(here.builder, context + ARGUMENTS_OFFSET, own_call()->argument_count);
-    write_header(context, here.depth, function, flags_of_call(context), false);
+    write_header(context, here.depth, function, false);
     forget_call(context);
     graft_value result = is_used ? result_address() : slot_address(context);
     store_in_frame(result, scalar(TYPE_NULL, 0));
     set_current_frame(frame);
     CALL_AT(INTERNAL_FUNCTION, pointer((void *)function->internal_function.handler), frame, result);
-    graft_value thrown = CALL(END_INTERNAL_CALL, frame, is_used ? word(0) : result);
-    if (here.depth)
-        hide_frames();
-    require_no_exception(negation(thrown), here.pc + 1);
-    go_on();
+    finish_call(CALL(END_INTERNAL_CALL, frame, is_used ? word(0) : result));
 }
 
 /* Without types to check, a function is entered after its parameters, so the caller supplies the defaults. */
@@ -198,7 +185,7 @@ static void release_if_owned(graft_value is_owned, graft_value object)
     unless_jump(negation(may_leak(object)), slowly, 900);
     store(object, offsetof(zend_refcounted_h, refcount), op2k(GRAFT_SUB, count, 1), COUNTS);
     graft_block done = otherwise(slowly);
-    require_no_exception(negation(CALL(RELEASE_CONTEXT, frame_address(here.depth), object)), here.pc + 1);
+    require_no_news(CALL(RELEASE_CONTEXT, frame_address(here.depth), object), here.pc + 1);
     end_when(done);
     end_when(after);
 }
@@ -218,7 +205,7 @@ static void call_region(uint32_t context, callee target)
     graft_value frame = slot_address(context + CONTEXT_SLOTS), flags = flags_of_call(context);
     graft_value object = pointer_of(read_slot(context + CONTEXT_THIS));
     graft_value closure = op2k(GRAFT_SUB, function_in(context), sizeof(zend_object));
-    write_header(context, here.depth, target.function, flags, true);
+    write_header(context, here.depth, target.function, true);
     forget_call(context);
     store(frame, offsetof(zend_execute_data, return_value), result_address(), FRAMES);
     set_current_frame(frame);
@@ -226,14 +213,15 @@ static void call_region(uint32_t context, callee target)
         CALL_AT(REGION, load(GRAFT_PTR, pointer(&target.unit->entry.code), 0, GLOBALS), frame);
 
     graft_block returned = when(op2k(GRAFT_NE, status, REGION_RETURNED), GRAFT_UNLIKELY);
-    require_no_exception(negation(CALL(FINISH_CALL, frame)), here.pc + 1);
+    require_no_news(CALL(FINISH_CALL, frame), here.pc + 1);
     graft_block after = otherwise(returned);
     if (target.function)
         release_if_owned(has_bits(flags, ZEND_CALL_RELEASE_THIS), object);
     else
         release_if_owned(has_bits(flags, ZEND_CALL_CLOSURE), closure);
     end_when(after);
-    hide_frames();
+    set_current_frame(here.root_frame);
+    hide_pending_calls();
     go_on();
 }
 

@@ -1,5 +1,9 @@
-/* Guards on classes, and the answers of lookups as constants or through tables. */
+/* Guards on classes, and the answers to queries as constants or through inline caches. This is the only part
+ * of the translator that hears what names stand for in the request. It gives persistent code a load from a
+ * cache, or a guess under a guard, and never the answer itself. */
+#include "hosts/php/runtime/inline_cache.h"
 #include "hosts/php/translate/translate.h"
+#include "hosts/php/vm/names.h"
 
 /* More classes than this are told apart through a table. */
 #define MAX_COMPARED_CLASSES 3
@@ -10,27 +14,53 @@ graft_value class_of(value object)
     return known ? pointer(known) : load_fixed(GRAFT_PTR, pointer_of(object), offsetof(zend_object, ce));
 }
 
-static lookup *table_for(question what, const void *subject)
+static query query_of(question what, const void *subject)
 {
-    lookup *table = lookup_table(what, here.unit, here.opline, subject);
-    if (!table)
+    return (query){what, here.opline, here.unit->scope, subject};
+}
+
+/* A cache ends with its oplines, or sooner if its subject may be the request's. */
+static graft_value cache_for(const query *asked)
+{
+    unit *owner = here.unit->is_lasting && !here.root->is_lasting ? here.root : here.unit;
+    inline_cache *cache = inline_cache_for(&owner->caches, asked, owner->is_lasting);
+    if (!cache)
         graft->give_up(here.builder, "out of memory");
-    return table;
+    return pointer(cache);
 }
 
 graft_value ask(question what, const void *subject)
 {
-    uintptr_t now = lookup_answer(what, here.unit, here.opline, subject, NULL);
+    query asked = query_of(what, subject);
+    uintptr_t now = request_answer(&asked, NULL);
     if (!now || !here.root->is_lasting)
         return now ? pointer((void *)now) : 0;
-    graft_value table = pointer(table_for(what, subject));
+    graft_value cache = cache_for(&asked), running = name_may_fall_back(&asked) ? current_function() : 0;
     graft_variable answer =
-        variable_of(load(GRAFT_PTR, table, offsetof(lookup, first_entries[0].answer), LOOKUPS));
+        variable_of(load(GRAFT_PTR, cache, offsetof(inline_cache, first_entries[0].answer), LOOKUPS));
     graft_block after = when(op2k(GRAFT_EQ, get(answer), 0), GRAFT_UNLIKELY);
-    set(answer, CALL(FILL_LOOKUP, table, word(0)));
+    set(answer, running ? CALL(FILL_UNQUALIFIED, cache, running) : CALL(FILL_CACHE, cache, word(0)));
     expect(op2k(GRAFT_NE, get(answer), 0), "a name is not loaded yet in this request");
     end_when(after);
     return get(answer);
+}
+
+graft_value named_function(void)
+{
+    query asked = query_of(ASK_FUNCTION, NULL);
+    const zend_function *guess = (const zend_function *)request_answer(&asked, NULL);
+    if (!guess || !unit_may_keep_function(here.root, guess))
+        return ask(ASK_FUNCTION, NULL);
+    /* No request can declare the name of an internal function. */
+    if (guess->type != ZEND_INTERNAL_FUNCTION || here.opcode != ZEND_INIT_FCALL)
+        require(op2(GRAFT_EQ, ask(ASK_FUNCTION, NULL), pointer(guess)),
+                "a name stands for another function now");
+    return pointer(guess);
+}
+
+bool has_fixed_defaults(const zend_class_entry *type)
+{
+    return here.root->is_lasting ? type->ce_flags & ZEND_ACC_CONSTANTS_UPDATED : is_ready_class(type);
 }
 
 uintptr_t recorded_view(channel classes, class_view *view, const void *subject)
@@ -67,37 +97,35 @@ uintptr_t agree_on_class(value object, channel classes, class_view *view, const 
     return agreed;
 }
 
-typedef struct query {
-    question what;
-    const void *subject;
-} query;
-
-static uintptr_t answer_for(zend_class_entry *type, const void *asked)
+static uintptr_t answer_for(zend_class_entry *type, const void *about)
 {
-    const query *about = asked;
-    uintptr_t answer = lookup_answer(about->what, here.unit, here.opline, about->subject, type);
-    bool may_keep = about->what != ASK_METHOD || !answer || unit_may_keep_function(here.root, (void *)answer);
+    const query *asked = about;
+    uintptr_t answer = here.root->is_lasting ? class_answer(asked, type) : request_answer(asked, type);
+    bool may_keep = asked->what != ASK_METHOD || !answer || unit_may_keep_function(here.root, (void *)answer);
     return may_keep ? answer : 0;
 }
 
 graft_value ask_about(value object, channel classes, question what, const void *subject)
 {
-    uintptr_t agreed = agree_on_class(object, classes, answer_for, &(query){what, subject});
+    query asked = query_of(what, subject);
+    uintptr_t agreed = agree_on_class(object, classes, answer_for, &asked);
     return agreed ? pointer((void *)agreed) : look_up(object, what, subject);
 }
 
 graft_value look_up(value object, question what, const void *subject)
 {
-    graft_value type = class_of(object), table = pointer(table_for(what, subject));
-    graft_value hash = op2k(GRAFT_MUL, convert(GRAFT_TRUNC, GRAFT_I32, type), (int32_t)LOOKUP_MULTIPLIER);
-    graft_value way = op2(GRAFT_SHR, hash, load(GRAFT_I32, table, offsetof(lookup, shift), LOOKUPS));
-    graft_value entry = element_at(load(GRAFT_PTR, table, offsetof(lookup, entries), LOOKUPS), widen(way),
-                                   sizeof(lookup_entry));
-    graft_variable answer = variable_of(load(GRAFT_PTR, entry, offsetof(lookup_entry, answer), LOOKUPS));
+    query asked = query_of(what, subject);
+    graft_value type = class_of(object), cache = cache_for(&asked);
+    graft_value hash = op2k(GRAFT_MUL, convert(GRAFT_TRUNC, GRAFT_I32, type), (int32_t)CACHE_MULTIPLIER);
+    graft_value way = op2(GRAFT_SHR, hash, load(GRAFT_I32, cache, offsetof(inline_cache, shift), LOOKUPS));
+    graft_value entry = element_at(load(GRAFT_PTR, cache, offsetof(inline_cache, entries), LOOKUPS),
+                                   widen(way), sizeof(cache_entry));
+    graft_variable answer = variable_of(load(GRAFT_PTR, entry, offsetof(cache_entry, answer), LOOKUPS));
     graft_block after = when(
-        op2(GRAFT_NE, load(GRAFT_PTR, entry, offsetof(lookup_entry, type), LOOKUPS), type), GRAFT_UNLIKELY);
-    set(answer, CALL(FILL_LOOKUP, table, type));
-    require(op2k(GRAFT_NE, get(answer), 0), "a class has no such member, or not the declared type");
+        op2(GRAFT_NE, load(GRAFT_PTR, entry, offsetof(cache_entry, type), LOOKUPS), type), GRAFT_UNLIKELY);
+    set(answer, CALL(FILL_CACHE, cache, type));
+    if (what != ASK_INSTANCE)
+        require(op2k(GRAFT_NE, get(answer), 0), "a class has no such member, or not the declared type");
     end_when(after);
     return get(answer);
 }
@@ -123,10 +151,10 @@ zend_class_entry *class_operand(uint8_t kind, znode_op operand)
 {
     zend_class_entry *scope = here.unit->scope;
     if (kind == IS_CONST) {
-        zend_string *name = Z_STR(RT_CONSTANT(here.opline, operand)[1]);
-        graft_value actual = ask(ASK_CLASS, name);
-        return actual
-                   ? pin_class(actual, (void *)lookup_answer(ASK_CLASS, here.unit, here.opline, name, NULL))
+        query asked = query_of(ASK_CLASS, Z_STR(RT_CONSTANT(here.opline, operand)[1]));
+        zend_class_entry *guess = (zend_class_entry *)request_answer(&asked, NULL);
+        return guess && unit_may_keep_class(here.root, guess)
+                   ? pin_class(ask(ASK_CLASS, asked.subject), guess)
                    : NULL;
     }
     if (kind != IS_UNUSED) {

@@ -8,6 +8,8 @@
  * differ only there, such as a loop's first round and its later ones. */
 static void clear_dead_variables(uint64_t live)
 {
+    if (here.keeps_dead_variables)
+        return;
     for (uint32_t i = 0; i < MIN((uint32_t)here.unit->body.last_var, 64); i++) {
         value_type type = live >> i & 1 ? TYPE_ANY : slot_type(here.first_slot + i);
         if (type >= TYPE_NULL && type <= TYPE_FLOAT)
@@ -18,6 +20,8 @@ static void clear_dead_variables(uint64_t live)
 void go_to(uint32_t pc)
 {
     const opline_shape *target = &here.unit->shape.oplines[pc];
+    if (here.has_allocated)
+        finish_allocation(pc);
     if (target->is_jump_target)
         clear_dead_variables(target->live);
     graft->go(here.builder, pc);

@@ -3,7 +3,7 @@
 #define GRAFT_PHP_EMIT_H
 
 #include "hosts/php/translate/profile.h"
-#include "hosts/php/vm/lookup.h"
+#include "hosts/php/vm/members.h"
 
 /* Alias classes. A zval's payload and tag are in different ones, and properties are spread over many. */
 #define FRAMES GRAFT_ALIAS(0)
@@ -60,7 +60,8 @@ typedef struct translation {
     graft_builder *builder;
     unit *root;
     graft_value root_frame, scratch;
-    bool is_thrifty;                                 /* little code matters more than fast code */
+    bool is_thrifty; /* little code matters more than fast code */
+    bool keeps_dead_variables;
     uint32_t slot_limit;                             /* the first slot past the scratch area */
     uint32_t scratch_visits;                         /* bounds the search in scratch_needed() */
     uint32_t marked_count, marked[MAX_MARKED_SLOTS]; /* the slots that were ever marked */
@@ -74,8 +75,9 @@ typedef struct translation {
     uint8_t opcode;  /* the opline's, or the one that it stands for */
     bool has_failed; /* guesses here have gone wrong before */
     bool has_container,
-        has_key;       /* the first and second operands lead to a place, and are yet to be dropped */
-    uint32_t dropping; /* how many operands have been found to outlive their temporaries */
+        has_key;        /* the first and second operands lead to a place, and are yet to be dropped */
+    bool has_allocated; /* prepare_allocation() has been called */
+    uint32_t dropping;  /* how many operands have been found to outlive their temporaries */
     decisions decisions;
 } translation;
 

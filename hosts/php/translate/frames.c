@@ -1,6 +1,8 @@
 /* The frames of a region. Its own is real, but for `opline` and cached slots. An inlined frame is a run of
  * slots in the scratch area, and gets a header only while something could look at it. */
+#include "hosts/php/attach/dispatch.h"
 #include "hosts/php/attach/resume.h"
+#include "hosts/php/translate/assumptions.h"
 #include "hosts/php/translate/translate.h"
 
 #define FIELD(name) offsetof(zend_execute_data, name)
@@ -137,19 +139,37 @@ static graft_value runtime_cache(graft_value function, const zend_function *know
     return get(cache);
 }
 
-/* `depth` is the caller's. */
-void write_header(uint32_t context, uint32_t depth, const zend_function *known, graft_value flags,
-                  bool with_cache)
+graft_value flags_of_call(uint32_t context)
+{
+    graft_value flags = read_slot(context + CONTEXT_FLAGS).payload;
+    bool is_lent = graft->slot_mark(here.builder, context + CONTEXT_THIS) != OWNED ||
+                   graft->slot_mark(here.builder, context + CONTEXT_FUNCTION) != OWNED;
+    return is_lent ? op2k(GRAFT_AND, flags, ~OWNERSHIP_FLAGS) : flags;
+}
+
+static graft_value write_call(uint32_t context, const call_shape *shape, graft_value function,
+                              graft_value previous)
 {
     graft_value frame = slot_address(context + CONTEXT_SLOTS);
-    graft_value function = known ? pointer(known) : function_in(context);
-    uint32_t argument_count = unit_at(depth)->shape.oplines[pc_at(depth)].call->argument_count;
-    store(frame, FIELD(call), word(0), FRAMES);
     store(frame, FIELD(func), function, FRAMES);
     store(frame, FIELD(This.value), pointer_of(read_slot(context + CONTEXT_THIS)), FRAMES);
-    store(frame, FIELD(This.u1.type_info), convert(GRAFT_TRUNC, GRAFT_I32, flags), FRAMES);
-    store(frame, FIELD(This.u2.num_args), i32(argument_count), FRAMES);
-    store(frame, FIELD(prev_execute_data), frame_address(depth), FRAMES);
+    store(frame, FIELD(This.u1.type_info), convert(GRAFT_TRUNC, GRAFT_I32, flags_of_call(context)), FRAMES);
+    store(frame, FIELD(This.u2.num_args), i32(shape->argument_count), FRAMES);
+    store(frame, FIELD(prev_execute_data), previous, FRAMES);
+    return frame;
+}
+
+static const call_shape *call_at(uint32_t depth)
+{
+    return unit_at(depth)->shape.oplines[pc_at(depth)].call;
+}
+
+/* `depth` is the caller's. */
+void write_header(uint32_t context, uint32_t depth, const zend_function *known, bool with_cache)
+{
+    graft_value function = known ? pointer(known) : function_in(context);
+    graft_value frame = write_call(context, call_at(depth), function, frame_address(depth));
+    store(frame, FIELD(call), word(0), FRAMES);
     if (with_cache)
         store(frame, FIELD(run_time_cache), runtime_cache(function, known), FRAMES);
 }
@@ -171,19 +191,58 @@ void set_current_frame(graft_value frame)
     store(pointer(&EG(current_execute_data)), 0, frame, FRAMES);
 }
 
+/* The innermost call in the scratch area that a frame has begun and is not making yet, or NULL. */
+static const call_shape *pending_call(uint32_t depth)
+{
+    const call_shape *shape = call_at(depth);
+    if (shape && shape->end == pc_at(depth))
+        shape = shape->outer;
+    return shape && !shape->is_real ? shape : NULL;
+}
+
+static graft_value link_pending_calls(uint32_t depth, const call_shape *shape)
+{
+    if (!shape || shape->is_real)
+        return load(GRAFT_PTR, frame_address(depth), FIELD(call), FRAMES);
+    uint32_t context = scratch_at(depth) + shape->offset;
+    graft_value outer = link_pending_calls(depth, shape->outer);
+    settle_slot(context + CONTEXT_FUNCTION);
+    graft->write_slots(here.builder, context + ARGUMENTS_OFFSET, shape->argument_count);
+    return write_call(context, shape, function_in(context), outer);
+}
+
+/* The cycle collector looks into a suspended fiber's pending calls. A process with no fibers is spared that.
+ */
+static void show_pending_calls(uint32_t depth)
+{
+    if (pending_call(depth) && !assume(here.builder, NO_FIBERS))
+        store(frame_address(depth), FIELD(call), link_pending_calls(depth, pending_call(depth)), FRAMES);
+}
+
+/* An inlined frame's header is written anew each time. */
+void hide_pending_calls(void)
+{
+    const call_shape *outermost = pending_call(0);
+    if (!outermost || assume(here.builder, NO_FIBERS))
+        return;
+    while (outermost->outer && !outermost->outer->is_real)
+        outermost = outermost->outer;
+    graft_value header = slot_address(scratch_at(0) + outermost->offset + CONTEXT_SLOTS);
+    store(here.root_frame, FIELD(call), load(GRAFT_PTR, header, FIELD(prev_execute_data), FRAMES), FRAMES);
+}
+
 void show_frames(bool runs_opline)
 {
+    here.has_allocated = false;
     settle_borrowed();
     for (uint32_t depth = 0; depth <= here.depth; depth++) {
         graft->unload_slots(here.builder, frame_at(depth)->first_slot, unit_slot_count(unit_at(depth)));
         store_opline(depth);
-        if (depth == 0)
-            continue;
-        /* The collector must not count a reference that the frame may only have borrowed. */
-        uint32_t context = context_of_frame(depth);
-        graft_value flags = op2k(GRAFT_AND, read_slot(context + CONTEXT_FLAGS).payload, ~OWNERSHIP_FLAGS);
-        write_header(context, depth - 1, (const zend_function *)(uintptr_t)frame_at(depth)->note, flags,
-                     runs_opline && depth == here.depth);
+        if (depth > 0)
+            write_header(context_of_frame(depth), depth - 1,
+                         (const zend_function *)(uintptr_t)frame_at(depth)->note,
+                         runs_opline && depth == here.depth);
+        show_pending_calls(depth);
     }
     if (here.root->shape.is_exposed)
         graft->forget_slots(here.builder, 0, here.root->body.last_var);
@@ -195,24 +254,68 @@ void enter_innermost_frame(void)
         set_current_frame(frame_address(here.depth));
 }
 
-void hide_frames(void)
+void leave_innermost_frame(void)
 {
-    set_current_frame(here.root_frame);
+    if (here.depth)
+        set_current_frame(here.root_frame);
 }
 
-/* At the memory limit PHP names the line, then runs shutdown functions, which see globals and generators. */
+graft_value allocating_frame(void)
+{
+    return here.depth ? pointer(&here.unit->allocating) : here.root_frame;
+}
+
+/* At the memory limit PHP names the file and line, then runs shutdown functions, which see globals and
+ * generators. Newer versions print a backtrace too. */
 void prepare_allocation(void)
 {
     const zend_op_array *body = &here.root->body;
     bool outlives_error = here.root->shape.is_exposed || (body->fn_flags & ZEND_ACC_GENERATOR);
-    store_opline(0);
+    here.has_allocated = true;
+    store(allocating_frame(), FIELD(opline), pointer(here.opline), FRAMES);
+    if (here.depth)
+        set_current_frame(allocating_frame());
+    if (here.depth && PHP_VERSION_ID >= 80500) {
+        store_opline(0);
+        store(allocating_frame(), FIELD(prev_execute_data), here.root_frame, FRAMES);
+    }
     if (outlives_error || PHP_VERSION_ID >= 80500)
         graft->write_slots(here.builder, 0, outlives_error ? (uint32_t)body->last_var : body->num_args);
 }
 
+graft_value pending_interrupt(void)
+{
+    return graft->load(here.builder, GRAFT_I8, pointer(&EG(vm_interrupt)), 0, GLOBALS, GRAFT_VOLATILE);
+}
+
+/* Newer releases deliver the memory limit as an interrupt, at the next jump or call. The interpreter takes
+ * over straight after the allocation, and so stops where it always would. */
+void finish_allocation(uint32_t pc)
+{
+    graft_value pending = pending_interrupt();
+    leave_innermost_frame();
+    if (call_at(here.depth) && call_at(here.depth)->end == here.pc)
+        store(pointer(&interrupt_is_due), 0, pending, GLOBALS);
+    graft->require(here.builder, op2k(GRAFT_EQ, pending, 0), pc, GRAFT_EXPECTED | GRAFT_FATAL,
+                   "an interrupt is pending");
+}
+
 void require_no_exception(graft_value holds, uint32_t pc)
 {
-    graft->require(here.builder, holds, pc, GRAFT_EXPECTED | GRAFT_FATAL, "an exception was thrown");
+    graft->set_register(here.builder, HEADERS_REGISTER, here.depth > 0, 0);
+    graft->require(here.builder, holds, pc, GRAFT_EXPECTED | GRAFT_FATAL,
+                   "an exception was thrown, or an interrupt is pending");
+    graft->set_register(here.builder, HEADERS_REGISTER, 0, 0);
+}
+
+static graft_value has_news(graft_value news)
+{
+    return here.unit->shape.is_exposed ? op2k(GRAFT_AND, news, NEWS_OF_EXCEPTION_OR_INTERRUPT) : news;
+}
+
+void require_no_news(graft_value news, uint32_t pc)
+{
+    require_no_exception(negation(has_news(news)), pc);
 }
 
 void emit_resumption(void)

@@ -95,7 +95,8 @@ static bool fetch_from_generator(graft_value iterator)
     show_frames(false);
     enter_innermost_frame();
     graft_value generator = CALL(ADVANCE_GENERATOR, iterator);
-    hide_frames();
+    leave_innermost_frame();
+    hide_pending_calls();
     graft_path *ended = graft->split(here.builder, op2k(GRAFT_NE, generator, 0), 850);
     /* The generator may have changed what a script's variable is bound to. */
     if (is_to_reference && !assigns_to_reference()) {
@@ -109,6 +110,7 @@ static bool fetch_from_generator(graft_value iterator)
                     : read_yielded(generator, offsetof(zend_generator, key));
     assign_element(element);
     store(iterator, offsetof(zend_object_iterator, index), word(0), GLOBALS);
+    here.has_allocated = true; /* the generator may have */
     produce(key);
 
     graft->resume(here.builder, ended);

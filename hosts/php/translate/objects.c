@@ -271,10 +271,8 @@ static bool can_make_inline(const zend_class_entry *type)
 {
     const uint32_t unfit = ZEND_ACC_INTERFACE | ZEND_ACC_TRAIT | ZEND_ACC_IMPLICIT_ABSTRACT_CLASS |
                            ZEND_ACC_EXPLICIT_ABSTRACT_CLASS | ZEND_ACC_ENUM;
-    bool has_fixed_defaults =
-        here.root->is_lasting ? type->ce_flags & ZEND_ACC_CONSTANTS_UPDATED : is_ready_class(type);
     if ((type->ce_flags & unfit) || type->type != ZEND_USER_CLASS || !is_plain_class(type) ||
-        !has_fixed_defaults || type->default_properties_count > MAX_INLINE_PROPERTIES)
+        !has_fixed_defaults(type) || type->default_properties_count > MAX_INLINE_PROPERTIES)
         return false;
     const zend_function *constructor = type->constructor;
     if (!constructor)

@@ -180,6 +180,27 @@ void note_if_shared(graft_value address)
     end_when(after);
 }
 
+void note_as_root(value released)
+{
+    if (released.type == TYPE_REFERENCE) {
+        place inside = inside_reference(released.payload, TARGET);
+        released = (value){.payload = load(GRAFT_I64, inside.address, inside.offset, inside.aliases),
+                           .tag = load_tag(inside)};
+    }
+    if (!may_be_collectable(released))
+        return;
+    graft_block after = when(is_collectable(released), GRAFT_EVEN);
+    unless_jump(may_leak(pointer_of(released)), after, 20);
+    require_released(CALL(NOTE_ROOT, pointer_of(released)));
+    end_when(after);
+}
+
+void let_go_of_unowned(uint32_t slot)
+{
+    if (graft->slot_mark(here.builder, slot) == BORROWED)
+        note_as_root(read_slot(slot));
+}
+
 void release(value released)
 {
     if (!may_be_counted(released))

@@ -190,6 +190,7 @@ void clear_variable(uint32_t slot, channel types)
         release_unless_reference(old);
     } else {
         settle_lent();
+        let_go_of_unowned(slot);
     }
 }
 

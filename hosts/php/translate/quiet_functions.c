@@ -140,11 +140,11 @@ static value run(const zend_function *function, uint32_t context, const value *a
     store(frame, offsetof(zend_execute_data, This.value), word(0), FRAMES);
     store(frame, offsetof(zend_execute_data, This.u1.type_info), i32(ZEND_CALL_NESTED_FUNCTION), FRAMES);
     store(frame, offsetof(zend_execute_data, This.u2.num_args), i32(count), FRAMES);
-    store(frame, offsetof(zend_execute_data, prev_execute_data), here.root_frame, FRAMES);
+    store(frame, offsetof(zend_execute_data, prev_execute_data), allocating_frame(), FRAMES);
     store_in_frame(result, scalar(TYPE_NULL, 0));
     set_current_frame(frame);
     CALL_AT(QUIET_FUNCTION, pointer((void *)function->internal_function.handler), frame, result);
-    hide_frames();
+    set_current_frame(here.root_frame);
 
     const graft_slot_type *layout = &value_types[type];
     value returned =

@@ -4,7 +4,7 @@
 
 #include "hosts/php/runtime/runtime.h"
 #include "hosts/php/translate/profile.h"
-#include "hosts/php/vm/lookup.h"
+#include "hosts/php/vm/names.h"
 #include "hosts/php/vm/vm.h"
 
 #include <Zend/zend_generators.h>
@@ -167,8 +167,8 @@ static zend_class_entry *observe_class_operand(const step *at, uint8_t kind, zno
 {
     zend_class_entry *scope = at->owner->scope, *type;
     if (kind == IS_CONST)
-        return (zend_class_entry *)lookup_answer(ASK_CLASS, at->owner, at->opline,
-                                                 Z_STR(RT_CONSTANT(at->opline, operand)[1]), NULL);
+        return (zend_class_entry *)request_answer(
+            &(query){ASK_CLASS, at->opline, scope, Z_STR(RT_CONSTANT(at->opline, operand)[1])}, NULL);
     if (kind != IS_UNUSED)
         type = Z_CE_P(ZEND_CALL_VAR(at->frame, operand.var));
     else if ((operand.num & ZEND_FETCH_CLASS_MASK) == ZEND_FETCH_CLASS_STATIC)
@@ -186,7 +186,8 @@ static void observe_static_property(const step *at)
     zend_class_entry *type = observe_class_operand(at, opline->op2_type, opline->op2);
     if (!type || opline->op1_type != IS_CONST)
         return;
-    zval *member = (zval *)lookup_answer(ASK_STATIC_PROPERTY, at->owner, opline, type, NULL);
+    zval *member =
+        (zval *)request_answer(&(query){ASK_STATIC_PROPERTY, opline, at->owner->scope, type}, NULL);
     if (member)
         observe_target(at, member);
 }

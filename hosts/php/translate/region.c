@@ -3,12 +3,16 @@
 #include "hosts/php/attach/dispatch.h"
 #include "hosts/php/attach/resume.h"
 #include "hosts/php/attach/shortcuts.h"
+#include "hosts/php/runtime/inline_cache.h"
 #include "hosts/php/runtime/runtime.h"
+#include "hosts/php/translate/assumptions.h"
 #include "hosts/php/translate/translate.h"
 #include "hosts/php/vm/vm.h"
 
 /* Entering a region from the interpreter and leaving it takes about as long as this many oplines. */
 #define ENTRY_COST 8
+/* Deeper recursion is no faster on the C stack than on the VM's. */
+#define MOST_STACK (1 << 20)
 
 translation here;
 graft_helper *helpers[HELPER_COUNT];
@@ -174,14 +178,12 @@ static void move_to(graft_builder *builder, const graft_frame *frame)
 
 static void poll_interrupt(void)
 {
-    graft_value flag =
-        graft->load(here.builder, GRAFT_I8, pointer(&EG(vm_interrupt)), 0, GLOBALS, GRAFT_VOLATILE);
-    expect(op2k(GRAFT_EQ, flag, 0), "an interrupt is pending");
+    expect(op2k(GRAFT_EQ, pending_interrupt(), 0), "an interrupt is pending");
 }
 
 static void translate_opline(void)
 {
-    here.has_container = here.has_key = false;
+    here.has_container = here.has_key = here.has_allocated = false;
     here.dropping = 0;
     here.opcode = effective_opcode();
     translator *native = translator_of_control(here.opcode);
@@ -222,11 +224,12 @@ static void begin(void *user, graft_builder *builder, const graft_frame *frame, 
     (void)user;
     here = (translation){.root = frame->user, .root_frame = graft->parameter(builder, 0)};
     move_to(builder, frame);
+    here.keeps_dead_variables = !assume(builder, NO_DEFAULT_AUTOLOADER);
     here.is_thrifty = graft->is_thrifty(builder);
     uint32_t own_slots = unit_slot_count(here.root), scratch_slots = scratch_needed(here.root, 0);
     here.slot_limit = own_slots + scratch_slots;
     here.scratch = graft->stack_slot(builder, MAX(scratch_slots, 1) * sizeof(zval));
-    graft->set_register(builder, 0, 0, here.root_frame);
+    graft->set_register(builder, FRAME_REGISTER, 0, here.root_frame);
     graft->map_slots(builder, 0, op2k(GRAFT_ADD, here.root_frame, ZEND_CALL_FRAME_SLOT * sizeof(zval)));
     graft->map_slots(builder, own_slots, here.scratch);
     if (site_user != &here.root->entry)
@@ -235,7 +238,7 @@ static void begin(void *user, graft_builder *builder, const graft_frame *frame, 
     for (uint32_t slot = here.root->body.num_args; slot < (uint32_t)here.root->body.last_var; slot++)
         graft->refine_slot(builder, slot, TYPE_UNDEFINED);
     if (here.root->shape.call_count) {
-        graft_value limit = load(GRAFT_PTR, pointer(graft->stack_limit(engine)), 0, GLOBALS);
+        graft_value limit = load(GRAFT_PTR, pointer(stack_limit), 0, GLOBALS);
         expect(op2(GRAFT_UGT, graft->stack_pointer(builder), limit), "the recursion is deep");
         poll_interrupt();
     }
@@ -351,12 +354,14 @@ bool translate_open_engine(const char **why_not)
                                    .address = (graft_address)resume_after_exit,
                                    .signature = signature_from("i:pp", hook_types)};
     engine = graft->engine_new(&(graft_host){.size = sizeof(graft_host),
-                                             .stack_budget = STACK_BUDGET,
+                                             .stack_budget = MOST_STACK,
                                              .name = "php",
                                              .exit_hook = &exit_hook,
                                              .bytecode = &bytecode,
                                              .line = line},
                                why_not);
+    if (engine)
+        assumptions_make();
     if (engine && !declare_helpers()) {
         graft->engine_free(engine);
         engine = NULL;

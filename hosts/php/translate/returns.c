@@ -3,6 +3,7 @@
 
 /* More variables than this are released by one helper. */
 #define MAX_INLINE_RELEASES 4
+#define MAX_CONSUMER_DISTANCE 8
 #define NO_SLOT UINT32_MAX
 
 static bool check_in_place(uint32_t slot, value checked, const zend_type *declared)
@@ -101,8 +102,10 @@ static void release_variables(uint32_t kept)
 {
     uint32_t first = here.first_slot, count = here.unit->body.last_var, owed = 0;
     settle_heirs(kept);
-    for (uint32_t slot = first; slot < first + count; slot++)
+    for (uint32_t slot = first; slot < first + count; slot++) {
+        let_go_of_unowned(slot);
         owed += slot != kept && owes_release(slot);
+    }
     if (owed == 0 && !owes_context())
         return;
     /* What the other variables have only borrowed need not be counted for the sake of releasing it. */
@@ -131,12 +134,8 @@ static void release_variables(uint32_t kept)
 /* The VM tells the collector of a variable's value when it returns that, since the caller might not. */
 static void note_returned(value returned)
 {
-    if (returned.mark != OWNED || !may_be_collectable(returned))
-        return;
-    graft_block after = when(is_collectable(returned), 700);
-    unless_jump(may_leak(pointer_of(returned)), after, GRAFT_EVEN);
-    require_released(CALL(NOTE_ROOT, pointer_of(returned)));
-    end_when(after);
+    if (returned.mark == OWNED && returned.type != TYPE_REFERENCE)
+        note_as_root(returned);
 }
 
 static bool is_inlined_constructor(void)
@@ -145,14 +144,48 @@ static bool is_inlined_constructor(void)
     return ((const unit *)caller->user)->shape.oplines[caller->pc].call->is_constructor;
 }
 
+/* The next opline that takes the temporary as an operand, if one comes soon. */
+static const zend_op *consumer_of(const unit *owner, const zend_op *from, uint32_t temporary)
+{
+    const zend_op *end = MIN(owner->opcodes + owner->body.last, from + MAX_CONSUMER_DISTANCE);
+    for (const zend_op *opline = from + 1; opline < end; opline++)
+        if (((opline->op1_type & (IS_TMP_VAR | IS_VAR)) && opline->op1.var == temporary) ||
+            ((opline->op2_type & (IS_TMP_VAR | IS_VAR)) && opline->op2.var == temporary))
+            if (opline->opcode != ZEND_VERIFY_RETURN_TYPE)
+                return opline;
+    return NULL;
+}
+
+/* Whether the object that the innermost frame constructs goes straight to a variable, or is let go of. The
+ * collector then hears of it soon, unless it is freed first, as most such objects are. */
+static bool is_constructed_for_variable(void)
+{
+    const zend_op *consumer = NULL;
+    for (uint32_t depth = here.depth; depth-- > 0 && (!consumer || consumer->opcode == ZEND_RETURN);) {
+        const graft_frame *frame = graft->frame(here.builder, depth);
+        const unit *owner = frame->user;
+        const zend_op *call = &owner->opcodes[frame->pc];
+        const zend_op *maker = consumer ? call : &owner->opcodes[owner->shape.oplines[frame->pc].call->start];
+        consumer = maker->result_type == IS_UNUSED ? NULL : consumer_of(owner, call, maker->result.var);
+        if (!consumer)
+            return maker->result_type == IS_UNUSED;
+    }
+    return consumer && ((consumer->opcode == ZEND_ASSIGN && consumer->op1_type == IS_CV) ||
+                        consumer->opcode == ZEND_INIT_METHOD_CALL || consumer->opcode == ZEND_FREE);
+}
+
 static void release_context(void)
 {
     uint32_t holder = context_holder();
     graft_value is_owned = owns_context();
     bool is_lent = graft->slot_mark(here.builder, holder) != OWNED;
     /* Where the VM releases a constructor's $this, the collector hears of any cycle that it made. */
-    if (is_lent && is_inlined_constructor())
+    if (is_lent && is_inlined_constructor() && is_constructed_for_variable())
         note_if_shared(pointer_of(read_slot(holder)));
+    else if (is_lent && is_inlined_constructor())
+        note_as_root(read_slot(holder));
+    else
+        let_go_of_unowned(holder);
     if (is_false(is_owned) || is_lent)
         return;
     graft_value object = pointer_of(read_slot(holder));

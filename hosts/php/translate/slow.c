@@ -108,6 +108,49 @@ static void adopt_call(const call_shape *shape)
     graft->refine_slot(here.builder, context + CONTEXT_FLAGS, TYPE_INTEGER);
 }
 
+/* Whether the handler may look for a class, and so run spl_autoload(). */
+static bool may_autoload(void)
+{
+    switch (here.opcode) {
+    case ZEND_NEW:
+    case ZEND_FETCH_CLASS:
+    case ZEND_FETCH_CLASS_CONSTANT:
+    case ZEND_INIT_STATIC_METHOD_CALL:
+    case ZEND_INIT_DYNAMIC_CALL:
+    case ZEND_INIT_USER_CALL:
+    case STATIC_PROPERTY_CASES:
+    case ZEND_FETCH_STATIC_PROP_UNSET:
+    case ZEND_FETCH_STATIC_PROP_FUNC_ARG:
+    case ZEND_ASSIGN_STATIC_PROP_REF:
+    case ZEND_UNSET_STATIC_PROP:
+    case ZEND_RECV:
+    case ZEND_RECV_INIT:
+    case ZEND_RECV_VARIADIC:
+    case ZEND_VERIFY_RETURN_TYPE:
+    case ZEND_BIND_STATIC:
+#ifdef ZEND_JMP_FRAMELESS
+    case ZEND_FRAMELESS_ICALL_1:
+    case ZEND_FRAMELESS_ICALL_2:
+    case ZEND_FRAMELESS_ICALL_3:
+#endif
+    case ZEND_DECLARE_CLASS:
+    case ZEND_DECLARE_CLASS_DELAYED:
+    case ZEND_DECLARE_ANON_CLASS: return true;
+    default: return false;
+    }
+}
+
+/* The handler has led to `pc`. */
+static void go_past_handler(uint32_t pc)
+{
+    hide_pending_calls();
+    if (may_autoload())
+        require_no_news(CALL(NEWS, frame_address(here.depth)), pc);
+    else
+        require_no_exception(op2k(GRAFT_EQ, pending_interrupt(), 0), pc);
+    go_to(pc);
+}
+
 static void continue_call(graft_value distance)
 {
     const call_shape *shape = here.unit->shape.oplines[here.pc + 1].call;
@@ -118,10 +161,10 @@ static void continue_call(graft_value distance)
     graft_path *skipped = may_skip_call ? graft->split(here.builder, begins, GRAFT_EVEN) : NULL;
     if (!shape->is_real)
         adopt_call(shape);
-    go_to(here.pc + 1);
+    go_past_handler(here.pc + 1);
     if (may_skip_call) {
         graft->resume(here.builder, skipped);
-        go_to(here.pc + 2);
+        go_past_handler(here.pc + 2);
     }
 }
 
@@ -137,17 +180,22 @@ void translate_slowly(void)
     uint32_t count = opline_successors(&here.unit->body, forget_operands(), targets);
     enter_innermost_frame();
     graft_value distance = run_handler();
-    if (here.depth)
-        hide_frames();
+    leave_innermost_frame();
 
     graft_value is_first = leads_to(distance, targets[0]);
     if (opline_starts_call(here.opline)) {
         continue_call(distance);
     } else if (count == 1) {
         require_no_exception(is_first, here.pc);
-        go_to(targets[0]);
+        go_past_handler(targets[0]);
     } else {
         require_no_exception(op2(GRAFT_OR, is_first, leads_to(distance, targets[1])), here.pc);
+        hide_pending_calls();
+        if (may_autoload()) {
+            graft_value news = CALL(NEWS, frame_address(here.depth));
+            require_no_news(pick(is_first, news, i32(0)), targets[0]);
+            require_no_news(news, targets[1]);
+        }
         choose(is_first, targets[0], targets[1]);
     }
 }

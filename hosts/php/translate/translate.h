@@ -108,6 +108,12 @@ graft_value is_collectable(value of);
  * where compiled code moves a value that the VM copies and releases. */
 void note_if_shared(graft_value address);
 
+/* The same for any value, whatever its count. */
+void note_as_root(value released);
+/* Where the VM releases a variable that compiled code has not counted, the collector must hear of it all the
+ * same, since it runs when it has heard of enough. What is LENT it hears of when the lender lets go. */
+void let_go_of_unowned(uint32_t slot);
+
 /* places.c: things that can be assigned to. */
 
 typedef struct place {
@@ -155,6 +161,10 @@ void prepare_change(place holder);
 graft_value class_of(value object);
 /* The answer for this request, or 0 if there is none now. */
 graft_value ask(question what, const void *subject);
+/* What an INIT_* of a function calls, as a constant if that can be guarded; or 0. */
+graft_value named_function(void);
+/* Whether the defaults of its properties are values that the region may embed. */
+bool has_fixed_defaults(const zend_class_entry *type);
 graft_value ask_about(value object, channel classes, question what, const void *subject);
 /* ask_about(), without guessing at the class. */
 graft_value look_up(value object, question what, const void *subject);
@@ -181,19 +191,29 @@ bool is_method(void);
 void require_this(void);
 graft_value called_scope(void);
 graft_value follow_map_pointer(graft_value map_pointer);
+/* The flags of a call, without ownership of what it has only been lent. */
+graft_value flags_of_call(uint32_t context);
 /* `known` is NULL for a closure. */
-void write_header(uint32_t context, uint32_t depth, const zend_function *known, graft_value flags,
-                  bool with_cache);
+void write_header(uint32_t context, uint32_t depth, const zend_function *known, bool with_cache);
 /* show_frames() readies the frames for code that can see them (`runs_opline`: and uses the innermost's
- * cache). Whoever then moves EG(current_execute_data) moves it back with hide_frames(). */
+ * cache). hide_pending_calls() follows that code, on each path that goes on. */
 void show_frames(bool runs_opline);
+void hide_pending_calls(void);
+/* EG(current_execute_data) is the region's own frame between oplines. */
 void set_current_frame(graft_value frame);
 void enter_innermost_frame(void);
-void hide_frames(void);
+void leave_innermost_frame(void);
 /* Stores to a zval in a frame, past the cache of slots. */
 void store_in_frame(graft_value destination, value stored);
+/* Makes allocating_frame() the current one. go_to() then calls finish_allocation(). */
 void prepare_allocation(void);
+graft_value allocating_frame(void);
+void finish_allocation(uint32_t pc);
+/* An i8. */
+graft_value pending_interrupt(void);
+/* These guard what has happened since show_frames(). See `enum news`. */
 void require_no_exception(graft_value holds, uint32_t pc);
+void require_no_news(graft_value news, uint32_t pc);
 void emit_resumption(void);
 void leave_to_interpreter(void);
 

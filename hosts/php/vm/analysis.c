@@ -178,6 +178,7 @@ static bool find_calls(analysis *result, const zend_op_array *body)
             *unused = (call_shape){.outer = open,
                                    .argument_count = opline->extended_value,
                                    .offset = offset,
+                                   .start = pc,
                                    .is_constructor = opline->opcode == ZEND_NEW};
             open = unused++;
             if (slots > MAX_PENDING_SLOTS)

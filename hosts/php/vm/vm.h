@@ -1,21 +1,8 @@
-/* The Zend VM's calling conventions: the stub that armed oplines jump to, and running single oplines.
- * The hybrid VM keeps frame and opline in two registers; the call VM passes the frame. */
+/* Running single oplines with the interpreter's own handlers. */
 #ifndef GRAFT_PHP_VM_H
 #define GRAFT_PHP_VM_H
 
 #include "hosts/php/host.h"
-
-/* Whether the running PHP has a kind of VM that this build can attach to. */
-bool vm_is_known(void);
-
-/* The interpreter's own handler of an opline, even if another process has armed it. */
-const void *vm_stock_handler(const zend_op *opline);
-
-/* Makes the interpreter call dispatch_site() at this opline, or stop doing so. The opline may be in opcache's
- * shared memory, where the change reaches every worker. */
-void vm_arm(const zend_op *opline);
-bool vm_is_armed(const zend_op *opline);
-void vm_disarm(const zend_op *opline, const void *stock_handler);
 
 /* Interprets one opline of EG(current_execute_data). Returns false if that ended this run of the VM. */
 bool vm_step(void);
@@ -24,5 +11,14 @@ bool vm_step(void);
  * of an opline with the same operands. Returns the distance in bytes to the opline that is to run next. */
 intptr_t vm_run_handler(zend_execute_data *frame, const zend_op *opline, const void *function);
 const void *vm_handler_function(const zend_op *opline, uint8_t opcode);
+
+/* PHP delivers signals, the time limit and, in some versions, the memory limit as an interrupt. */
+static inline bool vm_is_interrupted(void)
+{
+    return zend_atomic_bool_load_ex(&EG(vm_interrupt));
+}
+
+/* Lets the VM serve an interrupt, as it does on a jump to the frame's opline. */
+void vm_serve_interrupt(zend_execute_data *frame);
 
 #endif

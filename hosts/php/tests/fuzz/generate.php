@@ -1,7 +1,8 @@
 <?php
-// Usage: php generate.php FIRST_SEED COUNT FOLDER
+// Usage: php generate.php FIRST_SEED COUNT FOLDER [ROUNDS]
 // Writes programs, one statement to a line, whose types, classes, references and control flow change after they
 // have become hot. Each uses only a random part of the patterns, so that those meet each other often.
+// With ROUNDS, each repeats its work so often, and makes garbage for the collector as it goes.
 
 final class RandomProgram
 {
@@ -11,6 +12,8 @@ final class RandomProgram
     private bool $may_yield = false;
     private bool $may_return = false;
     private array $chosen = [];
+
+    public function __construct(private int $rounds) {}
 
     private function one(array $choices)
     {
@@ -87,7 +90,7 @@ final class RandomProgram
         return $this->fill(['{O}', 'new Loud($i)', 'new Base({small})', '({late} ? new Loud($i) : new Base())', 'Magic::make($i)',
             '{O}->put({any})', '({O}->next ?? {O})', 'same({instance})', '(clone {O})', 'new Base(id: $i)', 'new Own($i)',
             '({late} ? new Stranger() : {instance})', 'new {self}($i)', '{self}::make($i)', 'new (get_class({O}))()',
-            '(new Base())->put({any})',
+            '(new Base())->put({any})', 'Pool::next()', 'Pool::next()->same()', 'same(Pool::next())', 'knot(new Loud($i))',
             '({late} ? (object) ["any" => {any}, "n" => 1, "x" => 2, "text" => {S}, "items" => {items}] : {instance})', '[new Base(), new Loud(), new Magic(), new Stranger(), new Own()][$i % 5]'], $depth);
     }
 
@@ -219,6 +222,11 @@ final class RandomProgram
             . implode(array_map(fn($part) => "try {{$part}} catch (Throwable \$x) { caught(\$x); unset(\$x); }\n",
                 [$this->block(0) . $this->block(0), "\n{$this->call(0)}\n", "\n{$this->call(0)}{$this->block(0)}"]))
             . "if (\$i % 16 == 15) { var_dump(\$a, \$b, \$c, \$s, \$t, \$l, \$m, \$o, \$u ?? 0); [\$s, \$l] = ['cut', [1, 2]]; }\n}\n");
+        if ($this->rounds) {
+            $look = $this->one(['same(Pool::next());', 'Pool::next()->same();', '$seen = Pool::next();', 'Pool::keep();']);
+            $loop = str_replace('$i < 50; $i++) {', "\$i < 50; \$i++) {\nknot(new Loud()); $look $look $look", $loop);
+            $loop = "for (\$round = 0; \$round < $this->rounds; \$round++) {\n[Base::\$shared, Base::\$list] = [0, []];\n$loop}\n";
+        }
         return $text . match ($place) {
             'script' => $loop,
             'function' => "function main() {\n$loop}\nmain();",
@@ -231,5 +239,5 @@ final class RandomProgram
 
 for ($seed = (int) $argv[1]; $seed < $argv[1] + $argv[2]; $seed++) {
     mt_srand($seed);
-    file_put_contents("$argv[3]/php-$seed.php", (new RandomProgram())->program());
+    file_put_contents("$argv[3]/php-$seed.php", (new RandomProgram((int) ($argv[4] ?? 0)))->program());
 }

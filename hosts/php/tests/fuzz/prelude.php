@@ -27,7 +27,7 @@ interface Marked {}
 class Base
 {
     const LIMIT = 7;
-    public static $shared = 0, $warnings = 0, $strict = false, $is_collecting = false, $alive = 0;
+    public static $shared = 0, $warnings = 0, $strict = false, $is_collecting = false, $alive = 0, $most_alive = 0;
     public static array $list = [];
     public static int $total = 0;
     public $any = 1;
@@ -43,6 +43,7 @@ class Base
     public function __debugInfo() { return [$this->id, $this->any, $this->n, $this->x, $this->items, $this->next, $this->text]; }
     public function __toString(): string { return "#$this->id"; }
     public function get() { return $this->any; }
+    public function same() { return $this; }
     public function &place() { return $this->any; }
     public function put($v): static { $this->any = $v; return $this; }
     public function add(int $by = 1): int { return $this->n = ($this->n + $by) % 1000; }
@@ -57,7 +58,7 @@ class Loud extends Base implements Marked
     const LIMIT = 8;
     private $own = 'loud';
 
-    public function __construct(int $id = 0) { parent::__construct($id); self::$alive++; }
+    public function __construct(int $id = 0) { parent::__construct($id); self::$most_alive = max(self::$most_alive, ++self::$alive); }
     public function __clone() { self::$alive++; }
     public function get() { return $this->items; }
 
@@ -96,6 +97,18 @@ class Stranger
     public function add($by = 3, $unused = [1]) { return $this->x + $by; }
 }
 
+// Objects that live long, and that the collector hears of as they are looked at.
+final class Pool
+{
+    public static array $objects = [], $kept = [];
+    public static int $turn = 0;
+
+    public function __construct() {}
+    public static function next(): Base { return self::$objects[self::$turn++ % 12000] ??= new Base(); }
+    public static function keep(): void { self::$kept[] = new self(); }
+}
+
+function knot(Base $o) { return $o->next = $o; }
 function same($v) { return $v; }
 function nothing() {}
 function half(float $v): float { return $v / 2; }
@@ -117,9 +130,9 @@ function echoing($v) { try { while (true) $v = yield $v; } finally { if (!Base::
 // The collector's order of work is no part of a program's meaning.
 function collect(): int
 {
-    Base::$is_collecting = true;
+    [$was_collecting, Base::$is_collecting] = [Base::$is_collecting, true];
     gc_collect_cycles();
     gc_collect_cycles();
-    Base::$is_collecting = false;
+    Base::$is_collecting = $was_collecting;
     return Base::$alive;
 }

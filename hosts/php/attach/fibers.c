@@ -1,0 +1,41 @@
+/* Observers of fibers. */
+#include "hosts/php/attach/fibers.h"
+
+#include "hosts/php/translate/assumptions.h"
+
+#include <Zend/zend_observer.h>
+
+/* How a zend_fiber_stack begins, which PHP's headers keep to themselves. */
+typedef struct stack_layout {
+    void *lowest;
+    size_t size;
+} stack_layout;
+
+static void on_fiber_made(zend_fiber_context *fiber)
+{
+    const stack_layout *stack = (const stack_layout *)fiber->stack;
+    if (!engine)
+        return;
+    graft->bound_stack(engine, fiber, stack->lowest, stack->size);
+    assumption_end(NO_FIBERS);
+}
+
+static void on_fiber_switch(zend_fiber_context *from, zend_fiber_context *to)
+{
+    (void)from;
+    if (engine)
+        graft->switch_stack(engine, to == EG(main_fiber_context) ? NULL : to);
+}
+
+static void on_fiber_destroyed(zend_fiber_context *fiber)
+{
+    if (engine)
+        graft->drop_stack(engine, fiber);
+}
+
+void fibers_observe(void)
+{
+    zend_observer_fiber_init_register(on_fiber_made);
+    zend_observer_fiber_switch_register(on_fiber_switch);
+    zend_observer_fiber_destroy_register(on_fiber_destroyed);
+}

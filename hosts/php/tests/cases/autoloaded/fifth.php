@@ -1,0 +1,3 @@
+<?php
+$x = "Fifth replaced " . strlen($x);
+class Fifth { const NAME = "fifth"; }

@@ -1,0 +1,3 @@
+<?php
+$x = "First replaced " . strlen($x);
+class First { const NAME = "first"; }

@@ -1,0 +1,3 @@
+<?php
+$x = "Fourth replaced " . strlen($x);
+class Fourth { const NAME = "fourth"; }

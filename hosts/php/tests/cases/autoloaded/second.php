@@ -1,0 +1,3 @@
+<?php
+$x = "Second replaced " . strlen($x);
+class Second { const NAME = "second"; }

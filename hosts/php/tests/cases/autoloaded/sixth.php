@@ -1,0 +1,3 @@
+<?php
+echo "the file sees $x\n";
+class Sixth { const NAME = "sixth"; }

@@ -1,0 +1,3 @@
+<?php
+$x = "Third replaced " . strlen($x);
+class Third { const NAME = "third"; }

@@ -1,0 +1,20 @@
+/* What most programs never do. Code assumes that the process has not, and is given up once it has. */
+#ifndef GRAFT_PHP_ASSUMPTIONS_H
+#define GRAFT_PHP_ASSUMPTIONS_H
+
+#include "hosts/php/host.h"
+
+typedef enum assumption {
+    NO_FIBERS,
+    NO_DEFAULT_AUTOLOADER, /* spl_autoload(), whose files see the variables of whoever needs a class */
+    ASSUMPTION_COUNT
+} assumption;
+
+/* Comes after the engine is made. One that cannot be made does not hold. */
+void assumptions_make(void);
+/* For the rest of the process. Code that is running carries on. */
+void assumption_end(assumption which);
+/* Returns whether it still holds. */
+bool assume(graft_builder *builder, assumption which);
+
+#endif

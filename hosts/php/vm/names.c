@@ -1,0 +1,122 @@
+/* Silent name resolution in the request's tables. */
+#include "hosts/php/vm/names.h"
+
+bool is_ready_class(const zend_class_entry *type)
+{
+    if (type->ce_flags & ZEND_ACC_CONSTANTS_UPDATED)
+        return true;
+    const zend_class_mutable_data *data =
+        ZEND_MAP_PTR(type->mutable_data) ? ZEND_MAP_PTR_GET_IMM(type->mutable_data) : NULL;
+    return data && (data->ce_flags & ZEND_ACC_CONSTANTS_UPDATED);
+}
+
+/* The VM keeps whichever of a namespace's name and the global one it found first. With both, that
+ * is unknown. */
+static void *find_unqualified(const HashTable *table, const zval *qualified, const zval *global)
+{
+    void *inner = zend_hash_find_ptr(table, Z_STR_P(qualified));
+    void *outer = global ? zend_hash_find_ptr(table, Z_STR_P(global)) : NULL;
+    return inner && outer ? NULL : inner ? inner : outer;
+}
+
+static zend_function *find_function(const zend_op *opline)
+{
+    const zval *names = RT_CONSTANT(opline, opline->op2);
+    return find_unqualified(EG(function_table), names + (opline->opcode != ZEND_INIT_FCALL),
+                            opline->opcode == ZEND_INIT_NS_FCALL_BY_NAME ? names + 2 : NULL);
+}
+
+static zend_class_entry *find_class(zend_string *name)
+{
+    zend_class_entry *found = zend_hash_find_ptr_lc(EG(class_table), name);
+    return found && (found->ce_flags & ZEND_ACC_LINKED) ? found : NULL;
+}
+
+/* The VM duplicates values that live outside the request's heap. */
+static const zval *if_shareable(const zval *constant)
+{
+    bool is_persistent = Z_REFCOUNTED_P(constant) && Z_TYPE_P(constant) != IS_OBJECT &&
+                         (GC_FLAGS(Z_COUNTED_P(constant)) & GC_PERSISTENT);
+    return is_persistent || Z_TYPE_P(constant) == IS_CONSTANT_AST ? NULL : constant;
+}
+
+static const zval *find_constant(const zend_op *opline)
+{
+    const zval *names = RT_CONSTANT(opline, opline->op2);
+    const zend_constant *found =
+        find_unqualified(EG(zend_constants), names + 1,
+                         opline->op1.num & IS_CONSTANT_UNQUALIFIED_IN_NAMESPACE ? names + 2 : NULL);
+    return found && !(ZEND_CONSTANT_FLAGS(found) & CONST_DEPRECATED) ? if_shareable(&found->value) : NULL;
+}
+
+static const zval *find_class_constant(zend_class_entry *type, zend_string *name,
+                                       const zend_class_entry *scope)
+{
+    bool is_backed_enum = (type->ce_flags & ZEND_ACC_ENUM) && type->enum_backing_type != IS_UNDEF;
+    if ((type->ce_flags & ZEND_ACC_TRAIT) || (is_backed_enum && !is_ready_class(type)))
+        return NULL;
+    const zend_class_constant *found = zend_hash_find_ptr(CE_CONSTANTS_TABLE(type), name);
+    if (!found || (ZEND_CLASS_CONST_FLAGS(found) & ZEND_ACC_DEPRECATED) ||
+        !is_visible(ZEND_CLASS_CONST_FLAGS(found), found->ce, scope))
+        return NULL;
+    return if_shareable(&found->value);
+}
+
+static const zval *find_static_property(const zend_class_entry *type, zend_string *name,
+                                        const zend_class_entry *scope)
+{
+    const zend_property_info *found = zend_hash_find_ptr(&type->properties_info, name);
+    if (!found || !(found->flags & ZEND_ACC_STATIC) || !is_visible(found->flags, found->ce, scope) ||
+        (type->ce_flags & ZEND_ACC_TRAIT) || !is_ready_class(type) || !CE_STATIC_MEMBERS(type))
+        return NULL;
+    zval *member = &CE_STATIC_MEMBERS(type)[found->offset];
+    ZVAL_DEINDIRECT(member);
+    return member;
+}
+
+static const zend_class_entry *loaded_class(const zend_class_entry *asked_of, zend_string *name)
+{
+    (void)asked_of;
+    return find_class(name);
+}
+
+uintptr_t request_answer(const query *asked, const zend_class_entry *type)
+{
+    const zend_op *opline = asked->opline;
+    const zval *names = RT_CONSTANT(opline, asked->what == ASK_STATIC_PROPERTY ? opline->op1 : opline->op2);
+    zend_class_entry *holder = (zend_class_entry *)asked->subject;
+    switch (asked->what) {
+    case ASK_FUNCTION: return (uintptr_t)find_function(opline);
+    case ASK_CLASS: return (uintptr_t)find_class((zend_string *)asked->subject);
+    case ASK_CONSTANT: return (uintptr_t)find_constant(opline);
+    case ASK_CLASS_CONSTANT: return (uintptr_t)find_class_constant(holder, Z_STR_P(names), asked->scope);
+    case ASK_STATIC_PROPERTY: return (uintptr_t)find_static_property(holder, Z_STR_P(names), asked->scope);
+    case ASK_INSTANCE:
+        /* This is asked anew each time while the class is not loaded, so that case must be quick. */
+        if (!holder && !zend_hash_exists(EG(class_table), Z_STR(names[1])))
+            return 0;
+        ZEND_FALLTHROUGH;
+    default: return class_answer_by(loaded_class, asked, type);
+    }
+}
+
+bool name_may_fall_back(const query *asked)
+{
+    return asked->what == ASK_FUNCTION ? asked->opline->opcode == ZEND_INIT_NS_FCALL_BY_NAME
+                                       : asked->what == ASK_CONSTANT &&
+                                             (asked->opline->op1.num & IS_CONSTANT_UNQUALIFIED_IN_NAMESPACE);
+}
+
+void name_keep_in_vm(const query *asked, zend_op_array *running, uintptr_t answer)
+{
+    zend_function *function = asked->what == ASK_FUNCTION ? (zend_function *)answer : NULL;
+    if (function && function->type == ZEND_USER_FUNCTION)
+        zend_init_func_run_time_cache(&function->op_array);
+    zend_init_func_run_time_cache(running);
+    char *cache = (char *)RUN_TIME_CACHE(running);
+    if (function)
+        *(zend_function **)(cache + asked->opline->result.num) = function;
+    else
+        *(zend_constant **)(cache + asked->opline->extended_value) =
+            (zend_constant *)(answer - offsetof(zend_constant, value));
+}
