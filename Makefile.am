@@ -1,6 +1,6 @@
 # One non-recursive build. Each folder lists its own files in a local.am.
 ACLOCAL_AMFLAGS = -I m4
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_srcdir)/abi $(FFI_CFLAGS) $(XXHASH_CFLAGS) $(CAPSTONE_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE $(ASSERTIONS) -I$(top_srcdir) -I$(top_srcdir)/abi $(FFI_CFLAGS) $(XXHASH_CFLAGS) $(CAPSTONE_CFLAGS)
 # No contraction: folding and the interpreters must round each float operation as compiled code does.
 AM_CFLAGS = -std=gnu11 -Wall -Wextra $(WERROR) -fvisibility=hidden -ffp-contract=off
 
@@ -15,7 +15,7 @@ check_LTLIBRARIES =
 dist_man_MANS =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = LICENSE docs README.md m4/README
+EXTRA_DIST = CHANGELOG.md LICENSE docs README.md m4/README
 
 # The core and every target: linked into the plugin, the tools and the C tests.
 libcore_la_SOURCES = core/compile.c core/compile.h support/float_sum.h

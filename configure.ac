@@ -27,6 +27,10 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warni
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])
 
+AC_ARG_ENABLE([assertions], [AS_HELP_STRING([--enable-assertions], [check the core's invariants, for tests])])
+AS_IF([test "$enable_assertions" = yes], [ASSERTIONS=-DGRAFT_ASSERTIONS])
+AC_SUBST([ASSERTIONS])
+
 dnl Each host sets HOST_summary to "yes" or to the reason why it is skipped.
 m4_include([hosts/lua/host.m4])
 m4_include([hosts/php/host.m4])

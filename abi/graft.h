@@ -221,9 +221,10 @@ typedef struct graft_host {
     const char *name;      /* "lua": the prefix of code names */
     void *user;
 
-    /* Called through libffi when a guard fails: R hook(graft_exit *, A1, ..., An), where the A are the first
-     * values of the snapshot (a region's first registers) and R is void or the compiled function's first
-     * result. Only the address and signature are read. */
+    /* Called by its declared signature when a guard fails: R hook(graft_exit *, A1, ..., An), where the A are
+     * the first values of the snapshot (a region's first registers) and R is void or the compiled function's
+     * first result. Only the address and signature are read. One that takes at most four pointers, and gives
+     * an i32 or nothing, is called directly; any other through libffi. */
     const graft_helper_info *exit_hook;
     /* Optional; called through libffi when code is given up: void hook(void *user, void *code_user).
      * For a site's code, code_user is the site's user. */
@@ -475,8 +476,9 @@ typedef struct graft_api {
      * slots. Between split() and resume() or go() the host may also use blocks and variables of its own, as
      * long as it calls none of the functions below inside a conditional one, bar require and resume_point. */
 
-    /* A site that is only lukewarm is compiled thriftily at first, and fully once its running time has paid
-     * for that. A thrifty translation should prefer little code, and helpers that cannot fail, to speed. */
+    /* A site that is only lukewarm is compiled for the baseline tier at first, and optimised once its running
+     * time has paid for that. A baseline translation should prefer little code, and helpers that cannot fail,
+     * to speed. */
     bool (*is_thrifty)(graft_builder *builder);
 
     /* Slots from `first` up to the next area live at base, base + slot_size... Call again when a

@@ -89,10 +89,11 @@ typedef struct graft_signature {
 } graft_signature;
 
 enum graft_helper_flags {
-    GRAFT_REMOVABLE = 1, /* has no effect beyond `writes`; if that is empty, calls are shared and dropped */
-    GRAFT_FRESH = 2,     /* returns memory that nothing else points to */
-    GRAFT_FOLDABLE = 4,  /* the host's fold hook is asked when all arguments are constants */
-    GRAFT_COLD = 8       /* blocks that call it seldom run */
+    GRAFT_REMOVABLE = 1,  /* has no effect beyond `writes`; if that is empty, calls are shared and dropped */
+    GRAFT_FRESH = 2,      /* returns memory that nothing else points to */
+    GRAFT_FOLDABLE = 4,   /* the host's fold hook is asked when all arguments are constants */
+    GRAFT_COLD = 8,       /* blocks that call it seldom run */
+    GRAFT_INTERPRETS = 16 /* since 1.1: runs the interpreter, so the report counts its time as interpreted */
 };
 
 typedef void (*graft_address)(void);

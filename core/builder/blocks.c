@@ -118,6 +118,7 @@ void ir_begin(ir_builder *b, ir_block_id id)
 
 static void end_block(ir_builder *b, ir_instruction terminator)
 {
+    CORE_ASSERT(ir_has(terminator.op, IR_ENDS));
     ir_ref last = builder_append(b, terminator);
     ir_block_at(b->function, b->current)->last = last;
     state_of(b, b->current)->write = b->write;

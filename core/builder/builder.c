@@ -53,6 +53,7 @@ void ir_set_position(ir_builder *b, uint32_t position)
 
 ir_ref builder_append(ir_builder *b, ir_instruction instruction)
 {
+    CORE_ASSERT(b->values.count == b->function->count);
     if (!b->current && !ir_has(instruction.op, IR_UNPINNED))
         arena_fail(b->scratch, GRAFT_ERROR_MISUSE, "%s outside a block", ir_ops[instruction.op].name);
     ir_ref ref = ir_append(b->function, instruction, b->position);
@@ -109,6 +110,7 @@ ir_ref ir_float(ir_builder *b, ir_type type, double value)
 ir_ref ir_emit(ir_builder *b, ir_instruction instruction)
 {
     ir_ref value = b->flags & IR_BUILD_SIMPLIFY ? fold_instruction(b, &instruction) : 0;
+    CORE_ASSERT(!value || ir_type_of(b->function, value) == instruction.type);
     if (value)
         return value;
     /* A checked operation that passed once passes again, wherever it would exit to. */
@@ -123,6 +125,7 @@ ir_ref ir_emit(ir_builder *b, ir_instruction instruction)
         if (range.low == range.high && ir_has(instruction.op, IR_PURE))
             return ir_integer(b, instruction.type, range.low);
     }
+    CORE_ASSERT(range.low <= range.high);
     builder_entry *entry = is_shared ? builder_entry_for(b, key) : NULL;
     if (entry && (value = builder_usable_value(b, entry)))
         return value;

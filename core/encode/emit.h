@@ -35,11 +35,13 @@ void emit_reserve(emitter *e, size_t size);
 
 static inline void emit_8(emitter *e, unsigned byte)
 {
+    CORE_ASSERT(e->next < e->end);
     *e->next++ = (uint8_t)byte;
 }
 
 static inline void emit_32(emitter *e, uint32_t word)
 {
+    CORE_ASSERT(e->end - e->next >= 4);
     memcpy(e->next, &word, sizeof word);
     e->next += sizeof word;
 }
@@ -62,6 +64,7 @@ void emit_pool_within(emitter *e, uint32_t size);
 /* The bits of a LOCATION_CONSTANT, zero beyond its type's width. */
 static inline const graft_bits *emit_constant(const emitter *e, machine_location constant)
 {
+    CORE_ASSERT(constant.kind == LOCATION_CONSTANT);
     return &e->function->constants.items[constant.index];
 }
 

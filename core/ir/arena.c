@@ -149,6 +149,7 @@ arena *arena_borrow(arena *owner)
 
 void arena_give_back(arena *scratch)
 {
+    CORE_ASSERT(scratch->owner && scratch->borrowers);
     if (!--scratch->borrowers)
         arena_reset(scratch);
 }

@@ -8,6 +8,14 @@
 #include <setjmp.h>
 #include <string.h>
 
+/* States an invariant of the core's own, which a build with --enable-assertions checks. */
+#ifdef GRAFT_ASSERTIONS
+#include <assert.h>
+#define CORE_ASSERT(condition) assert(condition)
+#else
+#define CORE_ASSERT(condition) ((void)sizeof(!(condition)))
+#endif
+
 typedef struct arena_chunk arena_chunk;
 
 /* Zero-initialise one to begin. */

@@ -47,9 +47,9 @@ ir_list ir_add_list(ir_function *function, const uint32_t *items, uint32_t count
     ARENA_RESERVE(function->arena, function->words, (size_t)count + 1);
     ir_list list = function->words.count;
     function->words.items[list] = count;
+    function->words.count += count + 1;
     if (items)
         memcpy(ir_list_items(function, list), items, count * sizeof *items);
-    function->words.count += count + 1;
     return list;
 }
 

@@ -215,6 +215,7 @@ static inline bool ir_is_comparison(unsigned op)
 
 static inline ir_op ir_negated(unsigned comparison)
 {
+    CORE_ASSERT(ir_is_comparison(comparison));
     return (ir_op)(comparison ^ 1);
 }
 
@@ -229,26 +230,31 @@ ir_type ir_result_type(unsigned op, ir_type named, ir_type a, ir_type b, ir_type
 
 static inline ir_instruction *ir_at(const ir_function *function, ir_ref ref)
 {
+    CORE_ASSERT(ref < function->count);
     return &function->instructions[ref];
 }
 
 static inline ir_type ir_type_of(const ir_function *function, ir_ref ref)
 {
+    CORE_ASSERT(ref < function->count);
     return (ir_type)function->instructions[ref].type;
 }
 
 static inline ir_block *ir_block_at(const ir_function *function, ir_block_id block)
 {
+    CORE_ASSERT(block < function->blocks.count);
     return &function->blocks.items[block];
 }
 
 static inline uint32_t ir_list_count(const ir_function *function, ir_list list)
 {
+    CORE_ASSERT(list < function->words.count);
     return function->words.items[list];
 }
 
 static inline uint32_t *ir_list_items(const ir_function *function, ir_list list)
 {
+    CORE_ASSERT(list < function->words.count);
     return &function->words.items[list + 1];
 }
 
@@ -269,6 +275,7 @@ graft_bits ir_constant_bits(const ir_function *function, ir_ref ref);
 
 static inline uint64_t ir_resume_point(const ir_instruction *snapshot)
 {
+    CORE_ASSERT(snapshot->op == IR_SNAPSHOT);
     return (uint64_t)snapshot->c << 32 | snapshot->b;
 }
 
@@ -283,16 +290,19 @@ static inline ir_ref ir_snapshot_of(const ir_instruction *instruction)
 
 static inline unsigned ir_access_flags(const ir_instruction *access)
 {
+    CORE_ASSERT(access->op == IR_LOAD || access->op == IR_STORE);
     return access->aux / IR_MAX_ALIAS_SETS;
 }
 
 static inline graft_aliases ir_access_aliases(const ir_function *function, const ir_instruction *access)
 {
+    CORE_ASSERT(access->aux % IR_MAX_ALIAS_SETS < function->alias_sets.count);
     return function->alias_sets.items[access->aux % IR_MAX_ALIAS_SETS];
 }
 
 static inline const graft_helper_info *ir_helper_of(const ir_function *function, const ir_instruction *call)
 {
+    CORE_ASSERT(ir_ops[call->op].form == IR_FORM_CALL && call->c < function->helpers.count);
     return function->helpers.items[call->c];
 }
 
@@ -316,6 +326,7 @@ static inline uint32_t ir_operand_count(const ir_function *function, const ir_in
 
 static inline ir_ref *ir_operand(const ir_function *function, ir_instruction *instruction, uint32_t index)
 {
+    CORE_ASSERT(index < ir_operand_count(function, instruction));
     unsigned operands = ir_ops[instruction->op].operands;
     if (operands & IR_LIST_A)
         return index < ir_list_count(function, instruction->a)
@@ -352,6 +363,8 @@ static inline uint32_t ir_successor_count(const ir_function *function, ir_block_
 
 static inline ir_block_id ir_successor(const ir_function *function, ir_block_id block, uint32_t index)
 {
+    CORE_ASSERT(index < ir_successor_count(function, block) ||
+                ir_at(function, ir_block_at(function, block)->last)->op == IR_SWITCH);
     const ir_instruction *end = ir_at(function, ir_block_at(function, block)->last);
     if (end->op == IR_SWITCH)
         return index < ir_list_count(function, end->b) ? ir_list_items(function, end->b)[index] : end->c;

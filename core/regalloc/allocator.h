@@ -169,6 +169,7 @@ static inline pending_move move_of(const allocator *a, machine_value value, mach
 
 static inline void occupy(allocator *a, unsigned reg, machine_value value, bool is_clean)
 {
+    CORE_ASSERT(value && !(a->occupied & register_bit(reg)));
     a->holds[reg] = value;
     a->values[value].reg = (uint8_t)reg;
     a->occupied |= register_bit(reg);
@@ -178,6 +179,7 @@ static inline void occupy(allocator *a, unsigned reg, machine_value value, bool 
 /* The value will come back to the same register if it can. */
 static inline void vacate(allocator *a, unsigned reg)
 {
+    CORE_ASSERT(a->occupied & register_bit(reg));
     a->values[a->holds[reg]].reg = NO_REGISTER;
     a->values[a->holds[reg]].hint = (uint8_t)reg;
     a->occupied &= ~register_bit(reg);
@@ -185,6 +187,7 @@ static inline void vacate(allocator *a, unsigned reg)
 
 static inline void push_spill(allocator *a, machine_value value, unsigned reg)
 {
+    CORE_ASSERT(is_computed(a, value));
     pending_move store = move_of(a, value, stack_location(value), register_location(reg));
     store.is_spill = true;
     ARENA_PUSH(a->arena, a->moves, store);

@@ -57,7 +57,7 @@ static inline bool select_is_integer(const selector *s, ir_ref ref, int64_t *val
     return instruction->op == IR_CONST && ir_is_integer((ir_type)instruction->type);
 }
 
-/* Whether an instruction is in the current block. Not for those that float. */
+/* Whether an instruction is in the current block. Not for unpinned ones. */
 static inline bool select_is_local(const selector *s, ir_ref ref)
 {
     const ir_block *block = ir_block_at(s->ir, s->block);

@@ -17,11 +17,13 @@ typedef uint64_t register_set;
 
 static inline register_set register_bit(unsigned reg)
 {
+    CORE_ASSERT(reg < REGISTER_COUNT);
     return (register_set)1 << reg;
 }
 
 static inline unsigned first_register(register_set set)
 {
+    CORE_ASSERT(set);
     return (unsigned)__builtin_ctzll(set);
 }
 

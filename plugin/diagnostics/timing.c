@@ -1,5 +1,6 @@
 /* A tick inside compiled code belongs to the line of that instruction. A tick elsewhere belongs to the line
- * of the nearest return address into compiled code on the stack, if there is one. */
+ * of the nearest return address into compiled code on the stack, if there is one and that call is not the
+ * interpreter's. */
 #include "plugin/diagnostics/timing.h"
 #include "plugin/base/machine.h"
 #include "plugin/base/settings.h"
@@ -17,7 +18,16 @@ struct timed_line {
     uint32_t offset; /* where its stretch of the code begins */
     uint32_t ticks, call_ticks;
     report_line *line;
+    bool interprets; /* what it calls is the interpreter */
 };
+
+/* The only call that has no instruction of its own is that of the exit hook, which may finish the function.
+ */
+static bool interprets(const ir_function *lowered, ir_ref origin)
+{
+    const ir_instruction *call = ir_at(lowered, origin);
+    return !origin || (call->op == IR_CALL && ir_helper_of(lowered, call)->flags & GRAFT_INTERPRETS);
+}
 
 void timing_add_code(graft_code *code, const compiled_code *compiled)
 {
@@ -27,15 +37,18 @@ void timing_add_code(graft_code *code, const compiled_code *compiled)
         return;
     uint32_t count = 1, position = UINT32_MAX;
     lines[0].line = report_line_named(code->region ? strchr(code->name, ':') + 1 : code->name);
-    for (uint32_t i = 0; code->region && i < compiled->origin_count; i++) {
+    for (uint32_t i = 1; i < compiled->origin_count; i++) {
         ir_ref origin = compiled->origins[i].instruction;
-        if (ir_has(ir_at(compiled->lowered, origin)->op, IR_UNPINNED) ||
-            compiled->lowered->positions[origin] == position)
-            continue;
-        position = compiled->lowered->positions[origin];
-        region_name_position(code->region, position, place);
-        lines[count++] =
-            (timed_line){.offset = compiled->origins[i].offset, .line = report_line_named(place)};
+        timed_line next = {compiled->origins[i].offset, 0, 0, lines[count - 1].line,
+                           interprets(compiled->lowered, origin)};
+        if (code->region && !ir_has(ir_at(compiled->lowered, origin)->op, IR_UNPINNED) &&
+            compiled->lowered->positions[origin] != position) {
+            position = compiled->lowered->positions[origin];
+            region_name_position(code->region, position, place);
+            next.line = report_line_named(place);
+        }
+        if (next.line != lines[count - 1].line || next.interprets != lines[count - 1].interprets)
+            lines[count++] = next;
     }
     code->timed_lines = lines;
     code->timed_line_count = count;
@@ -105,6 +118,8 @@ __attribute__((no_sanitize("address", "thread"))) void timing_tick(graft_engine 
         ticks->return_address = *ticks->return_word;
         line = line_at(engine, ticks->return_address - 1);
     }
+    if (line && line->interprets)
+        line = NULL;
     if (line)
         line->call_ticks++;
     ticks->last_caller = line;

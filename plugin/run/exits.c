@@ -1,4 +1,4 @@
-/* Decodes an exit, and calls the host's hook through libffi with the snapshot's first values as arguments.
+/* Decodes an exit, and calls the host's hook with the snapshot's first values as arguments.
  * The hook may jump out, so everything here lives on the stack and all book-keeping comes before the call. */
 #include "plugin/run/exits.h"
 #include "plugin/base/engine.h"
@@ -30,7 +30,10 @@ static bool prepare_hook(hook *prepared, const graft_helper_info *given, uint32_
     if (!info.address || signature_fault(signature) || signature->convention != GRAFT_C ||
         signature->parameter_count < pointers || signature->parameter_count > most)
         return false;
+    prepared->is_direct =
+        signature->parameter_count <= 4 && (!signature->result_count || signature->results[0] == GRAFT_I32);
     for (uint32_t i = 0; i < signature->parameter_count; i++) {
+        prepared->is_direct &= signature->parameters[i] == GRAFT_PTR;
         if (i < pointers && signature->parameters[i] != GRAFT_PTR)
             return false;
         prepared->parameters[i] = ffi_type_for(signature->parameters[i]);
@@ -71,7 +74,20 @@ void exits_call_deopt_hook(const graft_code *code)
                  arguments);
 }
 
-static void call_exit_hook(hook *exit_hook, graft_exit *exit)
+/* On every target these four go in registers, where a hook that takes fewer leaves them unread. */
+typedef int32_t direct_hook(graft_exit *exit, void *first, void *second, void *third);
+
+__attribute__((no_sanitize("undefined"))) static void call_directly(const hook *exit_hook, graft_exit *exit)
+{
+    void *given[3] = {NULL};
+    for (uint32_t i = 0; i < 3 && i < exit->value_count; i++)
+        given[i] = exit->values[i].pointer;
+    int32_t result = ((direct_hook *)exit_hook->address)(exit, given[0], given[1], given[2]);
+    if (exit_hook->interface.rtype != &ffi_type_void)
+        exit->results[0] = (graft_bits){.i32 = result};
+}
+
+static void call_through_libffi(hook *exit_hook, graft_exit *exit)
 {
     graft_bits result = {{0}}, zero = {{0}};
     void *arguments[MAX_HOOK_PARAMETERS] = {&exit};
@@ -121,5 +137,8 @@ void exits_handle(void *user, code_exit_state *state)
     }
     if (code->site && !(taken->flags & IR_FORCED))
         exit.record = engine->events.site_exited(code->site, resumed, taken->flags);
-    call_exit_hook(&engine->exits->exit_hook, &exit);
+    if (engine->exits->exit_hook.is_direct)
+        call_directly(&engine->exits->exit_hook, &exit);
+    else
+        call_through_libffi(&engine->exits->exit_hook, &exit);
 }

@@ -12,6 +12,7 @@ enum { MAX_HOOK_PARAMETERS = 16 };
 /* A function of the host's that is called by its declared signature. */
 typedef struct hook {
     graft_address address; /* NULL if the host has none */
+    bool is_direct; /* takes at most four pointers and gives an i32 or nothing, so it needs no libffi */
     ffi_cif interface;
     ffi_type *parameters[MAX_HOOK_PARAMETERS];
 } hook;

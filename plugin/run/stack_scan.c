@@ -71,8 +71,6 @@ static bool mark_entry(scanner *s, const stack_entry *entry)
 
 static void mark_entries(scanner *s, stacks *all)
 {
-    if (all->latest.frame && !mark_entry(s, &all->latest))
-        all->latest.frame = 0;
     for (uint32_t i = 0; i < all->entries.capacity;) {
         stack_entry *entry = address_table_at(&all->entries, i);
         if (entry->frame && !mark_entry(s, entry))
@@ -97,6 +95,7 @@ stack_scan stack_scan_mark_running(graft_engine *engine)
 {
     stacks *all = engine->stacks;
     int saved_errno = errno;
+    stacks_file_recent(all);
     uintptr_t pointer =
         all->left_for_compiler ? all->left_for_compiler : (uintptr_t)__builtin_frame_address(0);
     uintptr_t unnamed_pointer = !all->name ? pointer : all->own.window.span ? all->own.innermost : 0;

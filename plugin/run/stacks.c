@@ -66,7 +66,7 @@ static uintptr_t share_of(uintptr_t room, bool is_owned, bool is_full)
     return is_full && room / SHARE_OF_ROOM > least ? room / SHARE_OF_ROOM : least;
 }
 
-static stack_window window_below(const graft_engine *engine, uintptr_t frame)
+static __attribute__((noinline)) stack_window window_below(const graft_engine *engine, uintptr_t frame)
 {
     const stacks *all = engine->stacks;
     const named_stack *named = all->name ? address_table_find(&all->named, all->name) : NULL;
@@ -81,15 +81,18 @@ static stack_window window_below(const graft_engine *engine, uintptr_t frame)
     return (stack_window){frame - span, span, floor, floor == bounds.lowest && bounds.size};
 }
 
-static void keep_latest(stacks *all)
+/* A second entry at one address shows that the first was skipped, and takes its place. */
+__attribute__((noinline)) void stacks_file_recent(stacks *all)
 {
-    stack_entry *kept = address_table_insert(&all->entries, all->latest.frame);
-    if (kept)
-        *kept = all->latest;
-    all->has_lost_track |= !kept;
+    for (const stack_entry *entry = all->recent; entry < all->recent + all->recent_count; entry++) {
+        stack_entry *kept = address_table_insert(&all->entries, entry->frame);
+        if (kept)
+            *kept = *entry;
+        all->has_lost_track |= !kept;
+    }
+    all->recent_count = 0;
 }
 
-/* A second entry at one address shows that the first was skipped, and takes its place. */
 void stacks_enter(graft_engine *engine, const void *frame)
 {
     stacks *all = engine->stacks;
@@ -99,9 +102,19 @@ void stacks_enter(graft_engine *engine, const void *frame)
         all->window = window_below(engine, at);
     if (all->name)
         return;
-    if (all->latest.frame && all->latest.frame != at)
-        keep_latest(all);
-    all->latest = (stack_entry){at, all->window, engine->clock};
+    if (all->recent_count == RECENT_ENTRIES)
+        stacks_file_recent(all);
+    all->recent[all->recent_count++] = (stack_entry){at, all->window, engine->clock};
+}
+
+static __attribute__((noinline)) void leave_out_of_turn(stacks *all, uintptr_t at)
+{
+    stacks_file_recent(all);
+    stack_entry *kept = address_table_find(&all->entries, at);
+    if (kept) {
+        all->window = kept->window;
+        address_table_remove(&all->entries, kept);
+    }
 }
 
 void stacks_leave(graft_engine *engine, const void *frame)
@@ -109,15 +122,10 @@ void stacks_leave(graft_engine *engine, const void *frame)
     stacks *all = engine->stacks;
     uintptr_t at = (uintptr_t)frame;
     engine->returns++;
-    stack_entry *kept = all->entries.count ? address_table_find(&all->entries, at) : NULL;
-    if (all->latest.frame == at) {
-        all->window = all->latest.window;
-        all->latest.frame = 0;
-    } else if (kept) {
-        all->window = kept->window;
-    }
-    if (kept)
-        address_table_remove(&all->entries, kept);
+    if (all->recent_count && all->recent[all->recent_count - 1].frame == at)
+        all->window = all->recent[--all->recent_count].window;
+    else if (!all->name)
+        leave_out_of_turn(all, at);
     if (at >= stack_window_top(&all->window))
         all->window = (stack_window){0};
 }

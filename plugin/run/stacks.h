@@ -32,9 +32,13 @@ typedef struct named_stack {
     bool has_full_share;
 } named_stack;
 
+enum { RECENT_ENTRIES = 32 };
+
 struct stacks {
     stack_window window; /* of the running stack */
-    stack_entry latest;  /* kept out of `entries`, since most are left before the next is made */
+    /* Most entries are left in the reverse of their order, and so never get from here into the table. */
+    stack_entry recent[RECENT_ENTRIES];
+    uint32_t recent_count;
     address_table entries, named;
     uintptr_t name; /* of the running stack; 0 for the thread's own, or one that was not announced */
     named_stack own;
@@ -59,6 +63,8 @@ void stacks_init(stacks *all);
 void stacks_free(stacks *all);
 void stacks_enter(graft_engine *engine, const void *frame);
 void stacks_leave(graft_engine *engine, const void *frame);
+/* Moves the recent entries into the table. */
+void stacks_file_recent(stacks *all);
 void stacks_switch(graft_engine *engine, const void *name);
 void stacks_bound(graft_engine *engine, const void *name, const void *lowest, size_t size);
 void stacks_drop(graft_engine *engine, const void *name);

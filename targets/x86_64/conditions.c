@@ -29,7 +29,7 @@ static ir_ref narrow_load(const selector *s, ir_ref value, bool is_sole)
 
 static bool may_trap(const selector *s, ir_ref load)
 {
-    return ir_access_flags(select_at(s, load)) & GRAFT_MAY_TRAP;
+    return select_at(s, load)->op == IR_LOAD && ir_access_flags(select_at(s, load)) & GRAFT_MAY_TRAP;
 }
 
 static bool test_bits(selector *s, const select_condition *condition, enum x86_condition *code)

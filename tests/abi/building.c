@@ -47,7 +47,7 @@ Test(building, a_variable_that_all_paths_agree_on_needs_no_parameter)
     cr_expect_eq(run(code, 0, 9), 505, "a variable that was never set reads as 0");
 }
 
-Test(building, thrifty_code_is_folded_only_as_it_is_built)
+Test(building, one_pass_code_is_folded_only_as_it_is_built)
 {
     setenv("GRAFT_DUMP", "opt", 1);
     cr_redirect_stderr();
@@ -250,7 +250,7 @@ static graft_error compile_nested_loops(uint32_t depth)
     return api->last_error(engine, NULL);
 }
 
-Test(building, a_compilation_that_outgrows_its_function_is_refused)
+Test(building, a_compilation_too_costly_for_its_function_is_refused)
 {
     start();
     cr_expect_eq(compile_nested_loops(6000), GRAFT_ERROR_UNSUPPORTED);

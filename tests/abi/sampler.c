@@ -1,4 +1,4 @@
-/* The sampler across fork, among a host's own signals, and in debt. */
+/* The sampler across fork, among a host's own signals, and over budget. */
 #include "tests/abi/fixture.h"
 #include "tests/abi/working.h"
 
@@ -70,7 +70,7 @@ Test(sampler, work_that_is_not_repaid_pauses_all_but_sampled_functions)
     int admitted = 0;
     for (int call = 0; call < 10000; call++)
         admitted += api->stranger_called(engine, NULL);
-    cr_expect_eq(admitted, 1, "that of the last tick before the debt");
+    cr_expect_eq(admitted, 1, "that of the last tick within the budget");
     cr_expect(gets_ticks(&ticks));
 }
 
@@ -95,7 +95,7 @@ Test(sampler, samples_that_only_find_new_functions_have_to_find_one_twice)
     cr_expect_eq(api->site_hit(new_site(new_function(), 1)), GRAFT_ENTER, "once samples repeat");
 }
 
-static void call_strangers(void)
+static void call_cold_callees(void)
 {
     for (int call = 0; call < 1000; call++)
         (void)api->stranger_called(engine, __builtin_return_address(0));
@@ -104,14 +104,14 @@ static void call_strangers(void)
 static graft_code *build_dispatcher(void *user, void *site_user)
 {
     (void)user, (void)site_user;
-    const graft_helper_info info = c_function((graft_address)call_strangers, 0, NULL, GRAFT_VOID);
+    const graft_helper_info info = c_function((graft_address)call_cold_callees, 0, NULL, GRAFT_VOID);
     graft_builder *b = new_binary();
     api->call(b, api->helper_new(engine, &info), 0, NULL, NULL);
     return finish(b, api->parameter(b, 0));
 }
 
 /* The limits are only there to end a failing test. */
-Test(sampler, code_that_only_calls_the_interpreter_rests_and_is_tried_again)
+Test(sampler, code_that_only_calls_the_interpreter_cools_down_and_is_tried_again)
 {
     static atomic_uint ticks;
     static graft_address slot;
@@ -129,10 +129,10 @@ Test(sampler, code_that_only_calls_the_interpreter_rests_and_is_tried_again)
     cr_expect(!slot && runs >= 48, "after %d runs", runs);
     cr_expect_eq(api->site_called(site, NULL), GRAFT_INTERPRET);
 
-    unsigned rest_began = ticks;
-    while (api->site_hit(site) == GRAFT_PAUSE && ticks - rest_began < 1000 && gets_ticks(&ticks))
+    unsigned cooldown_began = ticks;
+    while (api->site_hit(site) == GRAFT_PAUSE && ticks - cooldown_began < 1000 && gets_ticks(&ticks))
         continue;
-    cr_expect(slot && ticks - rest_began >= 100, "after %u ticks", ticks - rest_began);
+    cr_expect(slot && ticks - cooldown_began >= 100, "after %u ticks", ticks - cooldown_began);
 }
 
 static void ignore(int number)
