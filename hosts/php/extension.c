@@ -1,22 +1,18 @@
 /* The extension as PHP sees it: start-up, requests, and the graft_* functions. */
 #include "graft_loader.h"
-#include "hosts/php/attach/dispatch.h"
-#include "hosts/php/attach/environment.h"
 #include "hosts/php/attach/fibers.h"
+#include "hosts/php/attach/overrides.h"
 #include "hosts/php/attach/sampling.h"
-#include "hosts/php/attach/shortcuts.h"
-#include "hosts/php/attach/unit.h"
+#include "hosts/php/attach/sites.h"
+#include "hosts/php/runtime/interpreter.h"
+#include "hosts/php/runtime/unit.h"
 #include "hosts/php/translate/record.h"
 #include "hosts/php/translate/region.h"
+#include "hosts/php/vm/environment.h"
 #include "hosts/php/vm/stubs.h"
 
 #include <Zend/zend_extensions.h>
 #include <ext/standard/info.h>
-
-const graft_api *graft;
-graft_engine *engine;
-const uintptr_t *stack_limit;
-bool host_is_active;
 
 static const char *why_off = "no request has started";
 static bool is_enabled = true, has_hooks;
@@ -65,9 +61,9 @@ static void set_hooks(bool on)
     if (on == has_hooks)
         return;
     has_hooks = on;
-    shorten_callbacks(on);
-    shorten_generators(on);
-    watch_autoloader(on);
+    override_callbacks(on);
+    override_generators(on);
+    override_autoloader(on);
     environment_watch(on ? on_conflict : NULL);
     if (on)
         sampling_start();
@@ -92,8 +88,9 @@ static PHP_MINIT_FUNCTION(graft)
         stand_down(why_not);
     } else {
         zend_register_extension(&watcher, NULL);
+        trace_recorder = record_trace;
         stack_limit = graft->stack_limit(engine);
-        vm_listen((vm_listener){on_count, dispatch_site});
+        vm_listen((vm_listener){on_count, stop_at_site});
         fibers_observe();
     }
     return SUCCESS;

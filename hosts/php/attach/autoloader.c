@@ -1,5 +1,5 @@
 /* Notices that a program uses PHP's default autoloader. */
-#include "hosts/php/attach/shortcuts.h"
+#include "hosts/php/attach/overrides.h"
 #include "hosts/php/translate/assumptions.h"
 
 static zif_handler stock_register, stock_autoload;
@@ -19,7 +19,7 @@ static ZEND_NAMED_FUNCTION(autoload)
     stock_autoload(execute_data, return_value);
 }
 
-void watch_autoloader(bool on)
+void override_autoloader(bool on)
 {
     swap_handler(CG(function_table), "spl_autoload_register", on ? register_autoloader : NULL,
                  &stock_register);

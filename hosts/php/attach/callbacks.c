@@ -1,12 +1,12 @@
 /* array_map(), array_filter(), array_reduce(), usort() and uasort(), for a closure that takes and returns
  * values. */
-#include "hosts/php/attach/dispatch.h"
-#include "hosts/php/attach/resume.h"
-#include "hosts/php/attach/shortcuts.h"
+#include "hosts/php/attach/overrides.h"
+#include "hosts/php/runtime/calls.h"
+#include "hosts/php/vm/layouts.h"
 
 #include <Zend/zend_closures.h>
 
-/* A closure that no tick has found yet gets a unit if it is about to be called this often. */
+/* A closure that no sample has found yet gets a unit if it is about to be called this often. */
 #define MANY_ELEMENTS 200
 
 typedef struct callback {
@@ -48,7 +48,7 @@ static zend_always_inline void call_back(callback called, zval *result, zval *fi
     ZVAL_COPY_DEREF(ZEND_CALL_ARG(frame, 1), first);
     if (second)
         ZVAL_COPY_DEREF(ZEND_CALL_ARG(frame, 2), second);
-    dispatch_callback(called.owner, frame, result);
+    call_pushed(called.owner, frame, result);
     zend_vm_stack_free_call_frame(frame);
 }
 
@@ -177,16 +177,16 @@ static void sort_with_keys(callback called, zend_array *input, zval *return_valu
     sort_copy(called, input, return_value, false);
 }
 
-typedef struct shortcut {
+typedef struct override {
     void (*work)(callback called, zend_array *input, zval *return_value);
     const zif_handler *stock;
     uint32_t array_argument; /* 1 or 2; the callback is the other */
     uint32_t most_arguments;
     bool is_by_reference;
-} shortcut;
+} override;
 
 /* Returns false, having done nothing, for a call that is not plain. */
-static zend_never_inline bool try_shortcut(const shortcut *way, zend_execute_data *call, zval *return_value)
+static zend_never_inline bool try_override(const override *way, zend_execute_data *call, zval *return_value)
 {
     zval *array = ZEND_CALL_ARG(call, way->array_argument);
     if ((!has_plain_arguments(call, 2) && !has_plain_arguments(call, way->most_arguments)) ||
@@ -203,43 +203,43 @@ static zend_never_inline bool try_shortcut(const shortcut *way, zend_execute_dat
 }
 
 /* The stock function is called last, so that recursion through it takes no more stack than without Graft. */
-static void take(const shortcut *way, zend_execute_data *call, zval *return_value)
+static void take(const override *way, zend_execute_data *call, zval *return_value)
 {
-    if (!try_shortcut(way, call, return_value))
+    if (!try_override(way, call, return_value))
         (*way->stock)(call, return_value);
 }
 
 static ZEND_NAMED_FUNCTION(array_map)
 {
-    static const shortcut way = {map, &stock_map, 2, 2, false};
+    static const override way = {map, &stock_map, 2, 2, false};
     take(&way, execute_data, return_value);
 }
 
 static ZEND_NAMED_FUNCTION(array_filter)
 {
-    static const shortcut way = {filter, &stock_filter, 1, 2, false};
+    static const override way = {filter, &stock_filter, 1, 2, false};
     take(&way, execute_data, return_value);
 }
 
 static ZEND_NAMED_FUNCTION(array_reduce)
 {
-    static const shortcut way = {reduce, &stock_reduce, 1, 3, false};
+    static const override way = {reduce, &stock_reduce, 1, 3, false};
     take(&way, execute_data, return_value);
 }
 
 static ZEND_NAMED_FUNCTION(usort)
 {
-    static const shortcut way = {sort_list, &stock_sort, 1, 2, true};
+    static const override way = {sort_list, &stock_sort, 1, 2, true};
     take(&way, execute_data, return_value);
 }
 
 static ZEND_NAMED_FUNCTION(uasort)
 {
-    static const shortcut way = {sort_with_keys, &stock_associative_sort, 1, 2, true};
+    static const override way = {sort_with_keys, &stock_associative_sort, 1, 2, true};
     take(&way, execute_data, return_value);
 }
 
-void shorten_callbacks(bool on)
+void override_callbacks(bool on)
 {
     swap_handler(CG(function_table), "array_map", on ? array_map : NULL, &stock_map);
     swap_handler(CG(function_table), "array_filter", on ? array_filter : NULL, &stock_filter);

@@ -2,18 +2,13 @@
 #include "hosts/php/attach/fibers.h"
 
 #include "hosts/php/translate/assumptions.h"
+#include "hosts/php/vm/layouts.h"
 
 #include <Zend/zend_observer.h>
 
-/* How a zend_fiber_stack begins, which PHP's headers keep to themselves. */
-typedef struct stack_layout {
-    void *lowest;
-    size_t size;
-} stack_layout;
-
 static void on_fiber_made(zend_fiber_context *fiber)
 {
-    const stack_layout *stack = (const stack_layout *)fiber->stack;
+    const fiber_stack_layout *stack = (const fiber_stack_layout *)fiber->stack;
     if (!engine)
         return;
     graft->bound_stack(engine, fiber, stack->lowest, stack->size);

@@ -1,7 +1,7 @@
 /* Makes scripts count, and takes the samples. Under GRAFT_HOT, scripts are armed at once instead. */
 #include "hosts/php/attach/sampling.h"
 
-#include "hosts/php/attach/unit.h"
+#include "hosts/php/runtime/unit.h"
 #include "hosts/php/vm/stubs.h"
 
 /* A sample arms this many frames, since the loop that makes a function hot is often in a caller. */

@@ -1,9 +1,9 @@
 /* Finds hot code with no signal and no thread. Function entries and loop headers count from the time that
  * their script is loaded, and every few hundred counts the plugin is asked whether a sample is due. */
-#ifndef GRAFT_PHP_SAMPLING_H
-#define GRAFT_PHP_SAMPLING_H
+#ifndef GRAFT_PHP_ATTACH_SAMPLING_H
+#define GRAFT_PHP_ATTACH_SAMPLING_H
 
-#include "hosts/php/host.h"
+#include "hosts/php/vm/host.h"
 
 /* Call it in the first request, so that its hooks lie outside opcache's and see scripts where they stay. */
 void sampling_start(void);

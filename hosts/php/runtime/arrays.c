@@ -1,5 +1,5 @@
 /* The parts of array access that are too long to compile in line. */
-#include "hosts/php/runtime/runtime.h"
+#include "hosts/php/runtime/arrays.h"
 
 zval missing_element;
 

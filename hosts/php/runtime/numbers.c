@@ -1,5 +1,5 @@
 /* Arithmetic that is too long to compile in line. */
-#include "hosts/php/runtime/runtime.h"
+#include "hosts/php/runtime/numbers.h"
 
 zend_long integer_power(zend_long base, zend_long exponent)
 {

@@ -1,5 +1,5 @@
 /* Allocation of objects and references. */
-#include "hosts/php/runtime/runtime.h"
+#include "hosts/php/runtime/objects.h"
 
 object_allocator *object_allocator_for(size_t size)
 {

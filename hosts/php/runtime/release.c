@@ -1,7 +1,9 @@
 /* Frees values in the VM's own order, and stops just before anything that PHP code could notice: a
  * destructor, a weak reference, a resource or a run of the cycle collector. A container that is left half
  * freed has null where its released members were, and nothing else can see it. */
-#include "hosts/php/runtime/runtime.h"
+#include "hosts/php/runtime/release.h"
+
+#include "hosts/php/runtime/strings.h"
 
 #include <Zend/zend_closures.h>
 

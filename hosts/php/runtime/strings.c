@@ -1,5 +1,5 @@
 /* Building and comparing strings. */
-#include "hosts/php/runtime/runtime.h"
+#include "hosts/php/runtime/strings.h"
 
 /* Most pieces are a character or two, for which a call of memcpy costs more than the copy. */
 static zend_always_inline char *put(char *to, const char *from, size_t length)

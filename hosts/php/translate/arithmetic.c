@@ -1,5 +1,12 @@
 /* Arithmetic on integers and floats, and casts between scalars. */
-#include "hosts/php/translate/translate.h"
+#include "hosts/php/translate/arithmetic.h"
+
+#include "hosts/php/translate/compare.h"
+#include "hosts/php/translate/helpers.h"
+#include "hosts/php/translate/interrupts.h"
+#include "hosts/php/translate/oplines.h"
+#include "hosts/php/translate/ownership.h"
+#include "hosts/php/translate/strings.h"
 
 #include <math.h>
 
@@ -10,34 +17,35 @@ static bool is_number(value tested)
     return tested.type == TYPE_INTEGER || tested.type == TYPE_FLOAT;
 }
 
-graft_value as_float(value number)
+graft_value as_float(translation *t, value number)
 {
     return number.type == TYPE_FLOAT ? number.payload
-                                     : convert(GRAFT_SINT_TO_FLOAT, GRAFT_F64, number.payload);
+                                     : convert(t, GRAFT_SINT_TO_FLOAT, GRAFT_F64, number.payload);
 }
 
-value float_to_integer(graft_value number)
+value float_to_integer(translation *t, graft_value number)
 {
-    graft_value truncated = convert(GRAFT_FLOAT_TO_SINT, GRAFT_PTR, number);
-    require(op2k(GRAFT_NE, truncated, ZEND_LONG_MIN), "a float does not fit in an int");
-    return scalar(TYPE_INTEGER, truncated);
+    graft_value truncated = convert(t, GRAFT_FLOAT_TO_SINT, GRAFT_PTR, number);
+    require(t, op2k(t, GRAFT_NE, truncated, ZEND_LONG_MIN), "a float does not fit in an int");
+    return scalar(t, TYPE_INTEGER, truncated);
 }
 
-value integer_if_whole(value number)
+value integer_if_whole(translation *t, value number)
 {
     if (number.type != TYPE_FLOAT)
         return number;
-    value whole = float_to_integer(number.payload);
-    require(op2(GRAFT_FEQ, as_float(whole), number.payload), "a float that stands for an int has a fraction");
+    value whole = float_to_integer(t, number.payload);
+    require(t, op2(t, GRAFT_FEQ, as_float(t, whole), number.payload),
+            "a float that stands for an int has a fraction");
     whole.temporary = number.temporary;
     return whole;
 }
 
-value integer_or_float(graft_value is_float, graft_value integer, graft_value real)
+value integer_or_float(translation *t, graft_value is_float, graft_value integer, graft_value real)
 {
-    value one = scalar(TYPE_INTEGER, integer), other = scalar(TYPE_FLOAT, real);
-    return (value){.payload = pick(is_float, bits_of(other), bits_of(one)),
-                   .tag = pick(is_float, other.tag, one.tag)};
+    value one = scalar(t, TYPE_INTEGER, integer), other = scalar(t, TYPE_FLOAT, real);
+    return (value){.payload = pick(t, is_float, bits_of(t, other), bits_of(t, one)),
+                   .tag = pick(t, is_float, other.tag, one.tag)};
 }
 
 /* The three operations whose integer result may overflow into a float. */
@@ -45,153 +53,157 @@ typedef struct operation {
     graft_op wrapping, checked, overflows, real;
 } operation;
 
-static value overflowing(operation op, value left, value right)
+static value overflowing(translation *t, operation op, value left, value right)
 {
     if (left.type == TYPE_FLOAT || right.type == TYPE_FLOAT)
-        return scalar(TYPE_FLOAT, op2(op.real, as_float(left), as_float(right)));
+        return scalar(t, TYPE_FLOAT, op2(t, op.real, as_float(t, left), as_float(t, right)));
     /* A float result means overflow only if no float went in. */
-    bool saw_floats = saw_type(FIRST, TYPE_FLOAT) || saw_type(SECOND, TYPE_FLOAT) ||
-                      saw_type(INNER + FIRST, TYPE_FLOAT) || saw_type(INNER + SECOND, TYPE_FLOAT);
-    if (saw(SAW_FLOAT_RESULT) && !saw_floats)
-        return integer_or_float(op2(op.overflows, left.payload, right.payload),
-                                op2(op.wrapping, left.payload, right.payload),
-                                op2(op.real, as_float(left), as_float(right)));
-    graft_value overflow = graft->resume_point(here.builder, here.pc, "an int overflows into a float");
-    return scalar(TYPE_INTEGER, graft->op3(here.builder, op.checked, left.payload, right.payload, overflow));
+    bool saw_floats = saw_type(t, FIRST, TYPE_FLOAT) || saw_type(t, SECOND, TYPE_FLOAT) ||
+                      saw_type(t, INNER + FIRST, TYPE_FLOAT) || saw_type(t, INNER + SECOND, TYPE_FLOAT);
+    if (saw(t, SAW_FLOAT_RESULT) && !saw_floats)
+        return integer_or_float(t, op2(t, op.overflows, left.payload, right.payload),
+                                op2(t, op.wrapping, left.payload, right.payload),
+                                op2(t, op.real, as_float(t, left), as_float(t, right)));
+    graft_value overflow = graft->resume_point(t->builder, t->pc, "an int overflows into a float");
+    return scalar(t, TYPE_INTEGER, graft->op3(t->builder, op.checked, left.payload, right.payload, overflow));
 }
 
-void require_safe_divisor(graft_value divisor)
+void require_safe_divisor(translation *t, graft_value divisor)
 {
-    require(op2k(GRAFT_UGT, op2k(GRAFT_ADD, divisor, 1), 1), "a divisor is 0 or -1");
+    require(t, op2k(t, GRAFT_UGT, op2k(t, GRAFT_ADD, divisor, 1), 1), "a divisor is 0 or -1");
 }
 
-static value divide(value left, value right)
+static value divide(translation *t, value left, value right)
 {
     if (left.type == TYPE_FLOAT || right.type == TYPE_FLOAT) {
-        require(op2(GRAFT_FNE, as_float(right), f64(0)), "a divisor is 0");
-        return scalar(TYPE_FLOAT, op2(GRAFT_FDIV, as_float(left), as_float(right)));
+        require(t, op2(t, GRAFT_FNE, as_float(t, right), f64(t, 0)), "a divisor is 0");
+        return scalar(t, TYPE_FLOAT, op2(t, GRAFT_FDIV, as_float(t, left), as_float(t, right)));
     }
-    require_safe_divisor(right.payload);
-    graft_value quotient = op2(GRAFT_SDIV, left.payload, right.payload);
-    graft_value is_inexact = op2(GRAFT_NE, op2(GRAFT_MUL, quotient, right.payload), left.payload);
-    graft_value real = op2(GRAFT_FDIV, as_float(left), as_float(right));
-    if (saw(SAW_FLOAT_RESULT) == saw(SAW_INTEGER_RESULT))
-        return integer_or_float(is_inexact, quotient, real);
-    require(saw(SAW_FLOAT_RESULT) ? is_inexact : negation(is_inexact), "a quotient has another type now");
-    return saw(SAW_FLOAT_RESULT) ? scalar(TYPE_FLOAT, real) : scalar(TYPE_INTEGER, quotient);
+    require_safe_divisor(t, right.payload);
+    graft_value quotient = op2(t, GRAFT_SDIV, left.payload, right.payload);
+    graft_value is_inexact = op2(t, GRAFT_NE, op2(t, GRAFT_MUL, quotient, right.payload), left.payload);
+    graft_value real = op2(t, GRAFT_FDIV, as_float(t, left), as_float(t, right));
+    if (saw(t, SAW_FLOAT_RESULT) == saw(t, SAW_INTEGER_RESULT))
+        return integer_or_float(t, is_inexact, quotient, real);
+    require(t, saw(t, SAW_FLOAT_RESULT) ? is_inexact : negation(t, is_inexact),
+            "a quotient has another type now");
+    return saw(t, SAW_FLOAT_RESULT) ? scalar(t, TYPE_FLOAT, real) : scalar(t, TYPE_INTEGER, quotient);
 }
 
 static const operation multiplication = {GRAFT_MUL, GRAFT_MUL_CHECKED, GRAFT_SMUL_OVERFLOWS, GRAFT_FMUL};
 
-static value power(value base, value exponent)
+static value power(translation *t, value base, value exponent)
 {
     int64_t known;
     if (base.type == TYPE_INTEGER && exponent.type == TYPE_INTEGER) {
-        if (is_constant(exponent.payload, &known) && known == 2)
-            return overflowing(multiplication, base, base);
-        graft_value result = CALL(INTEGER_POWER, base.payload, exponent.payload);
-        require(op2k(GRAFT_NE, result, ZEND_LONG_MIN), "a power is a float");
-        return scalar(TYPE_INTEGER, result);
+        if (is_constant(t, exponent.payload, &known) && known == 2)
+            return overflowing(t, multiplication, base, base);
+        graft_value result = CALL(t, INTEGER_POWER, base.payload, exponent.payload);
+        require(t, op2k(t, GRAFT_NE, result, ZEND_LONG_MIN), "a power is a float");
+        return scalar(t, TYPE_INTEGER, result);
     }
     if (PHP_VERSION_ID >= 80400)
-        require(
-            op2(GRAFT_OR, op2(GRAFT_FNE, as_float(base), f64(0)), op2(GRAFT_FGE, as_float(exponent), f64(0))),
-            "0 is raised to a negative power");
-    return scalar(TYPE_FLOAT, CALL_AT(MATH_2, pointer((void *)pow), as_float(base), as_float(exponent)));
+        require(t,
+                op2(t, GRAFT_OR, op2(t, GRAFT_FNE, as_float(t, base), f64(t, 0)),
+                    op2(t, GRAFT_FGE, as_float(t, exponent), f64(t, 0))),
+                "0 is raised to a negative power");
+    return scalar(t, TYPE_FLOAT,
+                  CALL_AT(t, MATH_2, pointer(t, (void *)pow), as_float(t, base), as_float(t, exponent)));
 }
 
-static graft_value on_integers(uint8_t opcode, graft_value left, graft_value right)
+static graft_value on_integers(translation *t, uint8_t opcode, graft_value left, graft_value right)
 {
     switch (opcode) {
-    case ZEND_MOD: require_safe_divisor(right); return op2(GRAFT_SREM, left, right);
+    case ZEND_MOD: require_safe_divisor(t, right); return op2(t, GRAFT_SREM, left, right);
     case ZEND_SL:
     case ZEND_SR:
-        require(op2k(GRAFT_ULT, right, INTEGER_BITS), "a shift is negative or too long");
-        return op2(opcode == ZEND_SL ? GRAFT_SHL : GRAFT_SAR, left, right);
-    case ZEND_BW_OR: return op2(GRAFT_OR, left, right);
-    case ZEND_BW_AND: return op2(GRAFT_AND, left, right);
-    default: return op2(GRAFT_XOR, left, right);
+        require(t, op2k(t, GRAFT_ULT, right, INTEGER_BITS), "a shift is negative or too long");
+        return op2(t, opcode == ZEND_SL ? GRAFT_SHL : GRAFT_SAR, left, right);
+    case ZEND_BW_OR: return op2(t, GRAFT_OR, left, right);
+    case ZEND_BW_AND: return op2(t, GRAFT_AND, left, right);
+    default: return op2(t, GRAFT_XOR, left, right);
     }
 }
 
-static value count_truth(value operand)
+static value count_truth(translation *t, value operand)
 {
-    return operand.type == TYPE_NULL || operand.type == TYPE_BOOLEAN ? to_integer(operand) : operand;
+    return operand.type == TYPE_NULL || operand.type == TYPE_BOOLEAN ? to_integer(t, operand) : operand;
 }
 
 /* Only the right side may be null or a bool, since ++ and -- treat those in their own way. */
-value calculate(uint8_t opcode, value left, value right)
+value calculate(translation *t, uint8_t opcode, value left, value right)
 {
-    right = count_truth(right);
+    right = count_truth(t, right);
     if (!is_number(left) || !is_number(right))
-        return scalar(TYPE_UNDEFINED, 0);
+        return scalar(t, TYPE_UNDEFINED, 0);
     switch (opcode) {
     case ZEND_ADD:
-        return overflowing((operation){GRAFT_ADD, GRAFT_ADD_CHECKED, GRAFT_SADD_OVERFLOWS, GRAFT_FADD}, left,
-                           right);
+        return overflowing(t, (operation){GRAFT_ADD, GRAFT_ADD_CHECKED, GRAFT_SADD_OVERFLOWS, GRAFT_FADD},
+                           left, right);
     case ZEND_SUB:
-        return overflowing((operation){GRAFT_SUB, GRAFT_SUB_CHECKED, GRAFT_SSUB_OVERFLOWS, GRAFT_FSUB}, left,
-                           right);
-    case ZEND_MUL: return overflowing(multiplication, left, right);
-    case ZEND_DIV: return divide(left, right);
-    case ZEND_POW: return power(left, right);
+        return overflowing(t, (operation){GRAFT_SUB, GRAFT_SUB_CHECKED, GRAFT_SSUB_OVERFLOWS, GRAFT_FSUB},
+                           left, right);
+    case ZEND_MUL: return overflowing(t, multiplication, left, right);
+    case ZEND_DIV: return divide(t, left, right);
+    case ZEND_POW: return power(t, left, right);
     default:
-        left = integer_if_whole(left);
-        return scalar(TYPE_INTEGER, on_integers(opcode, left.payload, integer_if_whole(right).payload));
+        left = integer_if_whole(t, left);
+        return scalar(t, TYPE_INTEGER,
+                      on_integers(t, opcode, left.payload, integer_if_whole(t, right).payload));
     }
 }
 
-bool translate_arithmetic(void)
+bool translate_arithmetic(translation *t)
 {
-    value left = read_operand(FIRST, EXACTLY), right = read_operand(SECOND, EXACTLY);
-    value result = calculate(here.opcode, count_truth(left), right);
+    value left = read_operand(t, FIRST, EXACTLY), right = read_operand(t, SECOND, EXACTLY);
+    value result = calculate(t, t->opcode, count_truth(t, left), right);
     if (!is_usable(result))
         return false;
-    drop(left);
-    drop(right);
-    return produce(result);
+    drop(t, left);
+    drop(t, right);
+    return produce(t, result);
 }
 
-bool translate_complement(void)
+bool translate_complement(translation *t)
 {
-    value operand = read_operand(FIRST, EXACTLY);
+    value operand = read_operand(t, FIRST, EXACTLY);
     return operand.type == TYPE_INTEGER &&
-           produce(scalar(TYPE_INTEGER, op1(GRAFT_NOT, take(operand).payload)));
+           produce(t, scalar(t, TYPE_INTEGER, op1(t, GRAFT_NOT, take(t, operand).payload)));
 }
 
-value to_integer(value from)
+value to_integer(translation *t, value from)
 {
     switch (from.type) {
     case TYPE_NULL:
-    case TYPE_BOOLEAN: return scalar(TYPE_INTEGER, widen(truth_of(from)));
-    case TYPE_INTEGER: return scalar(TYPE_INTEGER, from.payload);
-    case TYPE_FLOAT: return float_to_integer(from.payload);
+    case TYPE_BOOLEAN: return scalar(t, TYPE_INTEGER, widen(t, truth_of(t, from)));
+    case TYPE_INTEGER: return scalar(t, TYPE_INTEGER, from.payload);
+    case TYPE_FLOAT: return float_to_integer(t, from.payload);
     case TYPE_STRING:
         /* Newer versions warn of a numeric string that is out of range. */
         if (PHP_VERSION_ID < 80500)
-            return scalar(TYPE_INTEGER, CALL(STRING_TO_INTEGER, from.payload));
-        return scalar(TYPE_UNDEFINED, 0);
-    default: return scalar(TYPE_UNDEFINED, 0);
+            return scalar(t, TYPE_INTEGER, CALL(t, STRING_TO_INTEGER, from.payload));
+        return scalar(t, TYPE_UNDEFINED, 0);
+    default: return scalar(t, TYPE_UNDEFINED, 0);
     }
 }
 
-bool translate_cast(void)
+bool translate_cast(translation *t)
 {
-    uint32_t wanted = here.opline->extended_value;
-    value from = read_operand(FIRST, EXACTLY | MOVING), result = scalar(TYPE_UNDEFINED, 0);
+    uint32_t wanted = t->opline->extended_value;
+    value from = read_operand(t, FIRST, EXACTLY | MOVING), result = scalar(t, TYPE_UNDEFINED, 0);
     if (wanted == IS_ARRAY && from.type == TYPE_ARRAY)
-        return produce(from);
+        return produce(t, from);
     if (wanted == IS_STRING && is_printable(from)) {
         if (from.type != TYPE_STRING)
-            prepare_allocation();
-        return produce(as_string(from));
+            prepare_allocation(t);
+        return produce(t, as_string(t, from));
     }
     if (wanted == IS_LONG)
-        result = to_integer(from);
+        result = to_integer(t, from);
     else if (wanted == IS_DOUBLE && is_number(from))
-        result = scalar(TYPE_FLOAT, as_float(from));
+        result = scalar(t, TYPE_FLOAT, as_float(t, from));
     if (!is_usable(result))
         return false;
-    drop(from);
-    return produce(result);
+    drop(t, from);
+    return produce(t, result);
 }

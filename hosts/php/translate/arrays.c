@@ -1,23 +1,31 @@
 /* Array elements: reading, testing, writing with copy on write, and literals. */
-#include "hosts/php/runtime/runtime.h"
-#include "hosts/php/translate/translate.h"
+#include "hosts/php/translate/arrays.h"
+
+#include "hosts/php/runtime/arrays.h"
+#include "hosts/php/translate/arithmetic.h"
+#include "hosts/php/translate/control.h"
+#include "hosts/php/translate/helpers.h"
+#include "hosts/php/translate/interrupts.h"
+#include "hosts/php/translate/oplines.h"
+#include "hosts/php/translate/ownership.h"
+#include "hosts/php/translate/strings.h"
 
 #define FIELD(name) offsetof(zend_array, name)
 
-graft_value array_field(graft_value array, size_t offset)
+graft_value array_field(translation *t, graft_value array, size_t offset)
 {
     bool is_word = offset == FIELD(arData) || offset == FIELD(nNextFreeElement);
-    return load(is_word ? GRAFT_PTR : GRAFT_I32, array, offset, TABLES);
+    return load(t, is_word ? GRAFT_PTR : GRAFT_I32, array, offset, TABLES);
 }
 
-graft_value array_length(value array)
+graft_value array_length(translation *t, value array)
 {
-    return widen(array_field(array.payload, FIELD(nNumOfElements)));
+    return widen(t, array_field(t, array.payload, FIELD(nNumOfElements)));
 }
 
-graft_value is_packed(graft_value array)
+graft_value is_packed(translation *t, graft_value array)
 {
-    return has_bits(array_field(array, FIELD(u.flags)), HASH_FLAG_PACKED);
+    return has_bits(t, array_field(t, array, FIELD(u.flags)), HASH_FLAG_PACKED);
 }
 
 static bool is_key(value key)
@@ -25,260 +33,260 @@ static bool is_key(value key)
     return key.type == TYPE_INTEGER || key.type == TYPE_STRING;
 }
 
-static graft_value find_in_packed(graft_value array, graft_value index, bool may_be_missing)
+static graft_value find_in_packed(translation *t, graft_value array, graft_value index, bool may_be_missing)
 {
-    graft_value is_inside = op2(GRAFT_ULT, index, widen(array_field(array, FIELD(nNumUsed))));
-    graft_value element = element_at(array_field(array, FIELD(arData)), index, sizeof(zval));
+    graft_value is_inside = op2(t, GRAFT_ULT, index, widen(t, array_field(t, array, FIELD(nNumUsed))));
+    graft_value element = element_at(t, array_field(t, array, FIELD(arData)), index, sizeof(zval));
     if (may_be_missing)
-        return pick(is_inside, element, pointer(&missing_element));
-    require(is_inside, "an index is outside its array");
+        return pick(t, is_inside, element, pointer(t, &missing_element));
+    require(t, is_inside, "an index is outside its array");
     return element;
 }
 
-static graft_value find_index(graft_value array, graft_value index, bool may_be_missing)
+static graft_value find_index(translation *t, graft_value array, graft_value index, bool may_be_missing)
 {
-    if (!saw(SAW_HASHED) && !may_be_missing) {
-        require(is_packed(array), "a list has become a hash table");
-        return find_in_packed(array, index, false);
+    if (!saw(t, SAW_HASHED) && !may_be_missing) {
+        require(t, is_packed(t, array), "a list has become a hash table");
+        return find_in_packed(t, array, index, false);
     }
-    if (saw(SAW_HASHED) && !saw(SAW_PACKED))
-        return CALL(FIND_INDEX, array, index);
-    graft_variable element = variable_of(word(0));
-    graft_block hashed = when(is_packed(array), saw(SAW_HASHED) ? GRAFT_EVEN : GRAFT_LIKELY);
-    set(element, find_in_packed(array, index, true));
-    graft_block after = otherwise(hashed);
-    set(element, CALL(FIND_INDEX, array, index));
-    end_when(after);
-    return get(element);
+    if (saw(t, SAW_HASHED) && !saw(t, SAW_PACKED))
+        return CALL(t, FIND_INDEX, array, index);
+    graft_variable element = variable_of(t, word(t, 0));
+    graft_block hashed = when(t, is_packed(t, array), saw(t, SAW_HASHED) ? GRAFT_EVEN : GRAFT_LIKELY);
+    set(t, element, find_in_packed(t, array, index, true));
+    graft_block after = otherwise(t, hashed);
+    set(t, element, CALL(t, FIND_INDEX, array, index));
+    end_when(t, after);
+    return get(t, element);
 }
 
 /* A literal key is usually the very string in the first bucket of its chain. Every array has a hash part. */
-static graft_value find_literal(graft_value array, zend_string *key)
+static graft_value find_literal(translation *t, graft_value array, zend_string *key)
 {
-    graft_value buckets = array_field(array, FIELD(arData));
+    graft_value buckets = array_field(t, array, FIELD(arData));
     graft_value chain =
-        op2k(GRAFT_OR, array_field(array, FIELD(nTableMask)), (int32_t)zend_string_hash_val(key));
-    graft_value head = load(
-        GRAFT_I32, element_at(buckets, convert(GRAFT_SEXT, GRAFT_PTR, chain), sizeof(uint32_t)), 0, TABLES);
-    graft_variable element = variable_of(pointer(&missing_element));
-    graft_block after =
-        when(op2k(GRAFT_NE, head, (int32_t)HT_INVALID_IDX), saw(SAW_MISSING) ? GRAFT_EVEN : GRAFT_LIKELY);
-    set(element, element_at(buckets, widen(head), sizeof(Bucket) / HT_IDX_TO_HASH(1)));
-    unless_jump(op2(GRAFT_NE, load(GRAFT_PTR, get(element), offsetof(Bucket, key), TABLES), pointer(key)),
-                after, 150);
-    set(element, CALL(FIND_KEY, array, pointer(key)));
-    end_when(after);
-    return get(element);
+        op2k(t, GRAFT_OR, array_field(t, array, FIELD(nTableMask)), (int32_t)zend_string_hash_val(key));
+    graft_value head =
+        load(t, GRAFT_I32, element_at(t, buckets, convert(t, GRAFT_SEXT, GRAFT_PTR, chain), sizeof(uint32_t)),
+             0, TABLES);
+    graft_variable element = variable_of(t, pointer(t, &missing_element));
+    graft_block after = when(t, op2k(t, GRAFT_NE, head, (int32_t)HT_INVALID_IDX),
+                             saw(t, SAW_MISSING) ? GRAFT_EVEN : GRAFT_LIKELY);
+    set(t, element, element_at(t, buckets, widen(t, head), sizeof(Bucket) / HT_IDX_TO_HASH(1)));
+    unless_jump(
+        t,
+        op2(t, GRAFT_NE, load(t, GRAFT_PTR, get(t, element), offsetof(Bucket, key), TABLES), pointer(t, key)),
+        after, 150);
+    set(t, element, CALL(t, FIND_KEY, array, pointer(t, key)));
+    end_when(t, after);
+    return get(t, element);
 }
 
-place find_element(graft_value array, value key, bool may_be_missing)
+place find_element(translation *t, graft_value array, value key, bool may_be_missing)
 {
-    zend_string *literal = key.type == TYPE_STRING ? constant_pointer(key.payload) : NULL;
+    zend_string *literal = key.type == TYPE_STRING ? constant_pointer(t, key.payload) : NULL;
     zend_ulong index;
     graft_value element;
     if (key.type == TYPE_INTEGER)
-        element = find_index(array, key.payload, may_be_missing);
-    else if (literal && !here.is_thrifty && !ZEND_HANDLE_NUMERIC(literal, index))
-        element = find_literal(array, literal);
+        element = find_index(t, array, key.payload, may_be_missing);
+    else if (literal && !t->is_baseline && !ZEND_HANDLE_NUMERIC(literal, index))
+        element = find_literal(t, array, literal);
     else
-        element = CALL(FIND_KEY, array, key.payload);
+        element = CALL(t, FIND_KEY, array, key.payload);
     return heap_place(element, 0, ELEMENTS);
 }
 
-static value read_key(channel which, value container)
+static value read_key(translation *t, channel which, value container)
 {
-    value key = read_operand(which, EXACTLY);
-    return container.type == TYPE_ARRAY ? integer_if_whole(key) : key;
+    value key = read_operand(t, which, EXACTLY);
+    return container.type == TYPE_ARRAY ? integer_if_whole(t, key) : key;
 }
 
-static bool produce_null(void)
+static bool produce_null(translation *t)
 {
-    drop_operands();
-    return produce(scalar(TYPE_NULL, 0));
+    drop_operands(t);
+    return produce(t, scalar(t, TYPE_NULL, 0));
 }
 
-bool translate_read_element(void)
+bool translate_read_element(translation *t)
 {
-    bool is_quiet = here.opcode == ZEND_FETCH_DIM_IS, is_list = here.opcode == ZEND_FETCH_LIST_R;
-    value container = read_operand(FIRST, EXACTLY | (is_quiet ? QUIETLY : 0) | (is_list ? MOVING : 0));
-    value key = read_key(SECOND, container);
-    here.has_container = !is_list;
-    here.has_key = true;
-    if (!is_key(key) || (saw(SAW_MISSING) && !is_quiet))
+    bool is_quiet = t->opcode == ZEND_FETCH_DIM_IS, is_list = t->opcode == ZEND_FETCH_LIST_R;
+    value container = read_operand(t, FIRST, EXACTLY | (is_quiet ? QUIETLY : 0) | (is_list ? MOVING : 0));
+    value key = read_key(t, SECOND, container);
+    t->has_container = !is_list;
+    t->has_key = true;
+    if (!is_key(key) || (saw(t, SAW_MISSING) && !is_quiet))
         return false;
     if (container.type == TYPE_STRING && !is_list)
-        return read_character(container, key);
+        return read_character(t, container, key);
     if (container.type != TYPE_ARRAY)
-        return is_quiet && container.type == TYPE_NULL && produce_null();
+        return is_quiet && container.type == TYPE_NULL && produce_null(t);
 
-    place element = follow_reference(find_element(container.payload, key, saw(SAW_MISSING)), false);
-    if (saw(SAW_MISSING) && !decide(op2k(GRAFT_NE, load_tag(element), IS_UNDEF), true, true, NULL))
-        return produce_null();
-    value result = read_place(element);
-    drop_operands();
-    return produce(result);
+    place element = follow_reference(t, find_element(t, container.payload, key, saw(t, SAW_MISSING)), false);
+    if (saw(t, SAW_MISSING) &&
+        !decide(t, op2k(t, GRAFT_NE, load_tag(t, element), IS_UNDEF), true, true, NULL))
+        return produce_null(t);
+    value result = read_place(t, element);
+    drop_operands(t);
+    return produce(t, result);
 }
 
-bool translate_test_element(void)
+bool translate_test_element(translation *t)
 {
-    bool is_isset = here.opcode == ZEND_ISSET_ISEMPTY_DIM_OBJ;
-    bool asks_if_empty = is_isset && (here.opline->extended_value & ZEND_ISEMPTY);
-    value container = read_operand(is_isset ? FIRST : SECOND, EXACTLY | (is_isset ? QUIETLY : 0));
-    value key = read_key(is_isset ? SECOND : FIRST, container);
-    here.has_container = here.has_key = true;
+    bool is_isset = t->opcode == ZEND_ISSET_ISEMPTY_DIM_OBJ;
+    bool asks_if_empty = is_isset && (t->opline->extended_value & ZEND_ISEMPTY);
+    value container = read_operand(t, is_isset ? FIRST : SECOND, EXACTLY | (is_isset ? QUIETLY : 0));
+    value key = read_key(t, is_isset ? SECOND : FIRST, container);
+    t->has_container = t->has_key = true;
     graft_value answer;
     if (container.type == TYPE_ARRAY && is_key(key)) {
-        place element = find_element(container.payload, key, true);
+        place element = find_element(t, container.payload, key, true);
         if (is_isset)
-            return conclude_isset(follow_reference(element, false));
-        answer = op2k(GRAFT_NE, load_tag(element), IS_UNDEF);
+            return conclude_isset(t, follow_reference(t, element, false));
+        answer = op2k(t, GRAFT_NE, load_tag(t, element), IS_UNDEF);
     } else if (is_isset && container.type == TYPE_NULL && is_key(key)) {
-        answer = i32(asks_if_empty);
+        answer = i32(t, asks_if_empty);
     } else if (is_isset && !asks_if_empty && container.type == TYPE_STRING && key.type == TYPE_INTEGER) {
-        require(op2k(GRAFT_SGE, key.payload, 0), "a string offset is negative");
-        answer = op2(GRAFT_ULT, key.payload, string_length(container));
+        require(t, op2k(t, GRAFT_SGE, key.payload, 0), "a string offset is negative");
+        answer = op2(t, GRAFT_ULT, key.payload, string_length(t, container));
     } else {
         return false;
     }
-    drop_operands();
-    return conclude(answer);
+    drop_operands(t);
+    return conclude(t, answer);
 }
 
-graft_value copy_if_shared(place holder, value array)
+graft_value copy_if_shared(translation *t, place holder, value array)
 {
-    prepare_change(holder);
-    prepare_allocation();
-    graft_variable own_array = variable_of(array.payload);
-    graft_block after = when(op2k(GRAFT_NE, count_of(array.payload), 1), GRAFT_UNLIKELY);
-    set(own_array, CALL(SEPARATE_ARRAY, array.payload));
+    prepare_change(t, holder);
+    prepare_allocation(t);
+    graft_variable own_array = variable_of(t, array.payload);
+    graft_block after = when(t, op2k(t, GRAFT_NE, count_of(t, array.payload), 1), GRAFT_UNLIKELY);
+    set(t, own_array, CALL(t, SEPARATE_ARRAY, array.payload));
     if (!holder.variable)
-        store_value(holder, counted(TYPE_ARRAY, get(own_array), OWNED));
-    end_when(after);
+        store_value(t, holder, counted(t, TYPE_ARRAY, get(t, own_array), OWNED));
+    end_when(t, after);
     if (holder.variable)
-        write_slot(holder.variable - 1, counted(TYPE_ARRAY, get(own_array), OWNED));
-    return get(own_array);
+        write_slot(t, holder.variable - 1, counted(t, TYPE_ARRAY, get(t, own_array), OWNED));
+    return get(t, own_array);
 }
 
-static graft_value writable_array(place holder, value array)
+static graft_value writable_array(translation *t, place holder, value array)
 {
-    if (saw(SAW_SHARED))
-        return copy_if_shared(holder, array);
-    prepare_change(holder);
-    require(op2k(GRAFT_EQ, count_of(array.payload), 1), "an array is shared, and must be copied");
+    if (saw(t, SAW_SHARED))
+        return copy_if_shared(t, holder, array);
+    prepare_change(t, holder);
+    require(t, op2k(t, GRAFT_EQ, count_of(t, array.payload), 1), "an array is shared, and must be copied");
     return array.payload;
 }
 
-void set_length(graft_value array, graft_value used, graft_value count)
+void set_length(translation *t, graft_value array, graft_value used, graft_value count)
 {
-    store(array, FIELD(nNumUsed), used, TABLES);
-    store(array, FIELD(nNumOfElements), count, TABLES);
-    store(array, FIELD(nNextFreeElement), widen(used), TABLES);
+    store(t, array, FIELD(nNumUsed), used, TABLES);
+    store(t, array, FIELD(nNumOfElements), count, TABLES);
+    store(t, array, FIELD(nNextFreeElement), widen(t, used), TABLES);
 }
 
-void require_room_to_append(graft_value array)
+void require_room_to_append(translation *t, graft_value array)
 {
-    require(op2k(GRAFT_SLT, array_field(array, FIELD(nNextFreeElement)), ZEND_LONG_MAX - MAX_ARG_FLAG_NUM),
-            "an array has run out of indexes");
+    require(
+        t,
+        op2k(t, GRAFT_SLT, array_field(t, array, FIELD(nNextFreeElement)), ZEND_LONG_MAX - MAX_ARG_FLAG_NUM),
+        "an array has run out of indexes");
 }
 
-place append_element(graft_value array, bool may_exit)
+place append_element(translation *t, graft_value array, bool may_exit)
 {
-    prepare_allocation();
-    graft_value used = array_field(array, FIELD(nNumUsed));
-    graft_variable element = variable_of(word(0));
-    graft_block slowly = when(is_packed(array), 900);
-    unless_jump(op2(GRAFT_ULT, used, array_field(array, FIELD(nTableSize))), slowly, 950);
-    unless_jump(op2(GRAFT_EQ, array_field(array, FIELD(nNextFreeElement)), widen(used)), slowly, 950);
-    set(element, element_at(array_field(array, FIELD(arData)), widen(used), sizeof(zval)));
-    set_length(array, op2k(GRAFT_ADD, used, 1),
-               op2k(GRAFT_ADD, array_field(array, FIELD(nNumOfElements)), 1));
-    graft_block after = otherwise(slowly);
+    prepare_allocation(t);
+    graft_value used = array_field(t, array, FIELD(nNumUsed));
+    graft_variable element = variable_of(t, word(t, 0));
+    graft_block slowly = when(t, is_packed(t, array), 900);
+    unless_jump(t, op2(t, GRAFT_ULT, used, array_field(t, array, FIELD(nTableSize))), slowly, 950);
+    unless_jump(t, op2(t, GRAFT_EQ, array_field(t, array, FIELD(nNextFreeElement)), widen(t, used)), slowly,
+                950);
+    set(t, element, element_at(t, array_field(t, array, FIELD(arData)), widen(t, used), sizeof(zval)));
+    set_length(t, array, op2k(t, GRAFT_ADD, used, 1),
+               op2k(t, GRAFT_ADD, array_field(t, array, FIELD(nNumOfElements)), 1));
+    graft_block after = otherwise(t, slowly);
     if (may_exit)
-        require_room_to_append(array);
-    set(element, CALL(PLACE_NEXT, array));
-    end_when(after);
-    return heap_place(get(element), 0, ELEMENTS);
+        require_room_to_append(t, array);
+    set(t, element, CALL(t, PLACE_NEXT, array));
+    end_when(t, after);
+    return heap_place(get(t, element), 0, ELEMENTS);
 }
 
 /* An element that is added is null, which the interpreter would take no notice of should a guard
  * then fail. */
-static place place_element(graft_value array, value key)
+static place place_element(translation *t, graft_value array, value key)
 {
-    prepare_allocation();
+    prepare_allocation(t);
     if (key.type == TYPE_STRING)
-        return heap_place(CALL(PLACE_KEY, array, key.payload), 0, ELEMENTS);
-    return heap_place(CALL(PLACE_INDEX, array, key.payload), 0, ELEMENTS);
+        return heap_place(CALL(t, PLACE_KEY, array, key.payload), 0, ELEMENTS);
+    return heap_place(CALL(t, PLACE_INDEX, array, key.payload), 0, ELEMENTS);
 }
 
-static place existing_element(graft_value array, value key)
+static place existing_element(translation *t, graft_value array, value key)
 {
-    place element = find_element(array, key, false);
-    if (single_type(TARGET) == TYPE_ANY || here.opcode != ZEND_ASSIGN_DIM)
-        require(op2k(GRAFT_NE, load_tag(element), IS_UNDEF), "an element is missing");
+    place element = find_element(t, array, key, false);
+    if (single_type(t, TARGET) == TYPE_ANY || t->opcode != ZEND_ASSIGN_DIM)
+        require(t, op2k(t, GRAFT_NE, load_tag(t, element), IS_UNDEF), "an element is missing");
     return element;
 }
 
-bool produce_indirection(place target)
+static bool unset_element(translation *t, graft_value array, value key)
 {
-    value indirection = scalar(TYPE_INDIRECT, address_of(target));
-    remember((origin){.pointer = indirection.payload, .aliases = target.aliases});
-    drop_operands();
-    return produce(indirection);
-}
-
-static bool unset_element(graft_value array, value key)
-{
-    place element = find_element(array, key, true);
-    if (decide(op2k(GRAFT_NE, load_tag(element), IS_UNDEF), true, saw(SAW_MISSING),
+    place element = find_element(t, array, key, true);
+    if (decide(t, op2k(t, GRAFT_NE, load_tag(t, element), IS_UNDEF), true, saw(t, SAW_MISSING),
                "an element is missing")) {
-        clear_place(element);
-        CALL(REMOVE_ELEMENT, array, element.address);
+        clear_place(t, element);
+        CALL(t, REMOVE_ELEMENT, array, element.address);
     }
-    drop_operands();
-    return go_on();
+    drop_operands(t);
+    return go_on(t);
 }
 
-bool translate_write_element(void)
+bool translate_write_element(translation *t)
 {
-    bool assigns = here.opcode == ZEND_ASSIGN_DIM, appends = operand_kind(SECOND) == IS_UNUSED;
-    bool may_add = assigns || here.opcode == ZEND_FETCH_DIM_W;
-    value key = read_operand(SECOND, EXACTLY), data = scalar(TYPE_NULL, 0);
-    if (assigns || here.opcode == ZEND_ASSIGN_DIM_OP)
-        data = assigns ? read_operand(DATA, MOVING) : read_change();
+    bool assigns = t->opcode == ZEND_ASSIGN_DIM, appends = operand_kind(t, SECOND) == IS_UNUSED;
+    bool may_add = assigns || t->opcode == ZEND_FETCH_DIM_W;
+    value key = read_operand(t, SECOND, EXACTLY), data = scalar(t, TYPE_NULL, 0);
+    if (assigns || t->opcode == ZEND_ASSIGN_DIM_OP)
+        data = assigns ? read_operand(t, DATA, MOVING) : read_change(t);
     place holder;
     if ((appends ? !assigns : !is_key(key) && key.type != TYPE_FLOAT) || !is_usable(data) ||
-        !locate_first(&holder, false))
+        !locate_first(t, &holder, false))
         return false;
-    value container = read_exactly(holder);
-    here.has_container = here.has_key = true;
+    value container = read_exactly(t, holder);
+    t->has_container = t->has_key = true;
     if (container.type == TYPE_STRING && assigns && !appends)
-        return write_character(holder, container, key, data);
-    if (container.type != TYPE_ARRAY || (saw(SAW_MISSING) && !may_add && here.opcode != ZEND_UNSET_DIM))
+        return write_character(t, holder, container, key, data);
+    if (container.type != TYPE_ARRAY || (saw(t, SAW_MISSING) && !may_add && t->opcode != ZEND_UNSET_DIM))
         return false;
     if (data.is_dereferenced && !holder.variable && (data.type == TYPE_ARRAY || data.type == TYPE_ANY))
-        require(op2(GRAFT_OR, negation(has_type(data.tag, TYPE_ARRAY)),
-                    op2(GRAFT_NE, pointer_of(data), container.payload)),
+        require(t,
+                op2(t, GRAFT_OR, negation(t, has_type(t, data.tag, TYPE_ARRAY)),
+                    op2(t, GRAFT_NE, pointer_of(t, data), container.payload)),
                 "an array is stored in itself");
 
-    key = integer_if_whole(key);
-    graft_value array = writable_array(holder, container);
+    key = integer_if_whole(t, key);
+    graft_value array = writable_array(t, holder, container);
     if (appends)
-        return fill(append_element(array, true), data);
-    if (here.opcode == ZEND_UNSET_DIM)
-        return !saw(SAW_TARGET_REFERENCE) && unset_element(array, key);
-    place element = saw(SAW_MISSING) ? place_element(array, key) : existing_element(array, key);
+        return fill(t, append_element(t, array, true), data);
+    if (t->opcode == ZEND_UNSET_DIM)
+        return !saw(t, SAW_TARGET_REFERENCE) && unset_element(t, array, key);
+    place element = saw(t, SAW_MISSING) ? place_element(t, array, key) : existing_element(t, array, key);
     if (assigns)
-        return assign_to(follow_reference(element, true), data);
-    return here.opcode == ZEND_ASSIGN_DIM_OP ? modify(follow_reference(element, true), data)
-                                             : produce_indirection(element);
+        return assign_to(t, follow_reference(t, element, true), data);
+    return t->opcode == ZEND_ASSIGN_DIM_OP ? modify(t, follow_reference(t, element, true), data)
+                                           : produce_indirection(t, element);
 }
 
 /* This element's index in a literal that is so far a list with room for it, or else -1. */
-static int32_t index_in_list(void)
+static int32_t index_in_list(translation *t)
 {
     int32_t index = 0;
-    for (const zend_op *opline = here.opline;; opline--) {
-        if (opline->result_type != IS_TMP_VAR || opline->result.var != here.opline->result.var)
+    for (const zend_op *opline = t->opline;; opline--) {
+        if (opline->result_type != IS_TMP_VAR || opline->result.var != t->opline->result.var)
             continue;
         if (opline->op2_type != IS_UNUSED || opline->op1_type == IS_UNUSED)
             return -1;
@@ -292,60 +300,61 @@ static int32_t index_in_list(void)
     }
 }
 
-bool translate_array_literal(void)
+bool translate_array_literal(translation *t)
 {
-    bool starts = here.opcode == ZEND_INIT_ARRAY, has_key = operand_kind(SECOND) != IS_UNUSED;
-    if ((here.opline->extended_value & ZEND_ARRAY_ELEMENT_REF) || here.opline->result_type != IS_TMP_VAR)
+    bool starts = t->opcode == ZEND_INIT_ARRAY, has_key = operand_kind(t, SECOND) != IS_UNUSED;
+    if ((t->opline->extended_value & ZEND_ARRAY_ELEMENT_REF) || t->opline->result_type != IS_TMP_VAR)
         return false;
-    value added = read_operand(FIRST, MOVING), key = read_operand(SECOND, EXACTLY);
-    int32_t index = index_in_list();
+    value added = read_operand(t, FIRST, MOVING), key = read_operand(t, SECOND, EXACTLY);
+    int32_t index = index_in_list(t);
     if (!is_usable(added) || (has_key ? !is_key(key) : index < 0))
         return false;
-    uint32_t result = slot_of(here.opline->result);
-    graft_value array, size = i32(here.opline->extended_value >> ZEND_ARRAY_SIZE_SHIFT);
-    prepare_allocation();
+    uint32_t result = slot_of(t, t->opline->result);
+    graft_value array, size = i32(t, t->opline->extended_value >> ZEND_ARRAY_SIZE_SHIFT);
+    prepare_allocation(t);
     if (starts)
-        array = has_key ? CALL(NEW_ARRAY, size) : CALL(NEW_PACKED_ARRAY, size);
+        array = has_key ? CALL(t, NEW_ARRAY, size) : CALL(t, NEW_PACKED_ARRAY, size);
     else
-        array = pointer_of(read_slot(result));
+        array = pointer_of(t, read_slot(t, result));
 
     place element;
     if (has_key) {
-        if (here.opline->extended_value & ZEND_ARRAY_NOT_PACKED && starts)
-            CALL(MAKE_HASHED, array);
-        element = place_element(array, key);
+        if (t->opline->extended_value & ZEND_ARRAY_NOT_PACKED && starts)
+            CALL(t, MAKE_HASHED, array);
+        element = place_element(t, array, key);
         if (!starts)
-            require(negation(has_bits(load_tag(element), Z_TYPE_FLAGS_MASK)), "a key appears twice");
+            require(t, negation(t, has_bits(t, load_tag(t, element), Z_TYPE_FLAGS_MASK)),
+                    "a key appears twice");
     } else {
-        element = heap_place(array_field(array, FIELD(arData)), index * sizeof(zval), ELEMENTS);
-        set_length(array, i32(index + 1), i32(index + 1));
+        element = heap_place(array_field(t, array, FIELD(arData)), index * sizeof(zval), ELEMENTS);
+        set_length(t, array, i32(t, index + 1), i32(t, index + 1));
     }
-    store_value(element, own(added));
-    drop(key);
-    return produce(counted(TYPE_ARRAY, array, OWNED));
+    store_value(t, element, own(t, added));
+    drop(t, key);
+    return produce(t, counted(t, TYPE_ARRAY, array, OWNED));
 }
 
-bool translate_count(void)
+bool translate_count(translation *t)
 {
-    value array = read_operand(FIRST, EXACTLY);
+    value array = read_operand(t, FIRST, EXACTLY);
     if (array.type != TYPE_ARRAY)
         return false;
-    value length = scalar(TYPE_INTEGER, array_length(array));
-    drop(array);
-    return produce(length);
+    value length = scalar(t, TYPE_INTEGER, array_length(t, array));
+    drop(t, array);
+    return produce(t, length);
 }
 
 /* Against a literal set of strings, or with `strict` of integers too. */
-bool translate_membership(void)
+bool translate_membership(translation *t)
 {
-    value needle = read_operand(FIRST, EXACTLY);
-    graft_value set = pointer(Z_ARR_P(RT_CONSTANT(here.opline, here.opline->op2))), position;
+    value needle = read_operand(t, FIRST, EXACTLY);
+    graft_value set = pointer(t, Z_ARR_P(RT_CONSTANT(t->opline, t->opline->op2))), position;
     if (needle.type == TYPE_STRING)
-        position = CALL(CASE_OF_STRING, set, needle.payload);
-    else if (needle.type == TYPE_INTEGER && here.opline->extended_value)
-        position = CALL(CASE_OF_INDEX, set, needle.payload);
+        position = CALL(t, CASE_OF_STRING, set, needle.payload);
+    else if (needle.type == TYPE_INTEGER && t->opline->extended_value)
+        position = CALL(t, CASE_OF_INDEX, set, needle.payload);
     else
         return false;
-    drop(needle);
-    return conclude(op2k(GRAFT_NE, position, -1));
+    drop(t, needle);
+    return conclude(t, op2k(t, GRAFT_NE, position, -1));
 }

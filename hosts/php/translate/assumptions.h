@@ -1,8 +1,8 @@
 /* What most programs never do. Code assumes that the process has not, and is given up once it has. */
-#ifndef GRAFT_PHP_ASSUMPTIONS_H
-#define GRAFT_PHP_ASSUMPTIONS_H
+#ifndef GRAFT_PHP_TRANSLATE_ASSUMPTIONS_H
+#define GRAFT_PHP_TRANSLATE_ASSUMPTIONS_H
 
-#include "hosts/php/host.h"
+#include "hosts/php/vm/host.h"
 
 typedef enum assumption {
     NO_FIBERS,

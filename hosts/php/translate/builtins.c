@@ -1,103 +1,115 @@
 /* Internal functions that are compiled in line, for arguments of exactly the types that they declare. */
-#include "hosts/php/translate/translate.h"
+#include "hosts/php/translate/builtins.h"
+
+#include "hosts/php/translate/arithmetic.h"
+#include "hosts/php/translate/arrays.h"
+#include "hosts/php/translate/compare.h"
+#include "hosts/php/translate/control.h"
+#include "hosts/php/translate/helpers.h"
+#include "hosts/php/translate/interrupts.h"
+#include "hosts/php/translate/oplines.h"
+#include "hosts/php/translate/ownership.h"
+#include "hosts/php/translate/places.h"
+#include "hosts/php/translate/strings.h"
 
 #include <math.h>
 
 typedef struct builtin {
     const char *name;
     const char *parameters; /* for arguments_fit() */
-    value (*emit)(const struct builtin *self, const value *arguments, uint32_t count);
+    value (*emit)(translation *t, const struct builtin *self, const value *arguments, uint32_t count);
     uintptr_t detail;
 } builtin;
 
-static value refusal(void)
+static value refusal(translation *t)
 {
-    return scalar(TYPE_UNDEFINED, 0);
+    return scalar(t, TYPE_UNDEFINED, 0);
 }
 
-#define BUILTIN(name)                                                                      \
-    static value name(__attribute__((unused)) const builtin *self, const value *arguments, \
+#define BUILTIN(name)                                                                                      \
+    static value name(translation *t, __attribute__((unused)) const builtin *self, const value *arguments, \
                       __attribute__((unused)) uint32_t count)
 
 BUILTIN(emit_strlen)
 {
-    return scalar(TYPE_INTEGER, string_length(arguments[0]));
+    return scalar(t, TYPE_INTEGER, string_length(t, arguments[0]));
 }
 
 BUILTIN(emit_count)
 {
-    return scalar(TYPE_INTEGER, array_length(arguments[0]));
+    return scalar(t, TYPE_INTEGER, array_length(t, arguments[0]));
 }
 
 BUILTIN(emit_ord)
 {
     if (PHP_VERSION_ID >= 80500)
-        require(op2k(GRAFT_EQ, string_length(arguments[0]), 1), "ord() is not given one byte");
-    return scalar(TYPE_INTEGER, widen(string_byte(arguments[0], word(0))));
+        require(t, op2k(t, GRAFT_EQ, string_length(t, arguments[0]), 1), "ord() is not given one byte");
+    return scalar(t, TYPE_INTEGER, widen(t, string_byte(t, arguments[0], word(t, 0))));
 }
 
 BUILTIN(emit_chr)
 {
     if (PHP_VERSION_ID >= 80500)
-        require(op2k(GRAFT_ULE, arguments[0].payload, UINT8_MAX), "chr() is not given a byte");
-    return character(op2k(GRAFT_AND, convert(GRAFT_TRUNC, GRAFT_I32, arguments[0].payload), UINT8_MAX));
+        require(t, op2k(t, GRAFT_ULE, arguments[0].payload, UINT8_MAX), "chr() is not given a byte");
+    return character(t,
+                     op2k(t, GRAFT_AND, convert(t, GRAFT_TRUNC, GRAFT_I32, arguments[0].payload), UINT8_MAX));
 }
 
 BUILTIN(emit_substr)
 {
-    prepare_allocation();
-    return new_string(CALL(SLICE, arguments[0].payload, arguments[1].payload,
-                           count > 2 ? arguments[2].payload : word(ZEND_LONG_MAX)));
+    prepare_allocation(t);
+    return new_string(t, CALL(t, SLICE, arguments[0].payload, arguments[1].payload,
+                              count > 2 ? arguments[2].payload : word(t, ZEND_LONG_MAX)));
 }
 
 BUILTIN(emit_intdiv)
 {
-    require_safe_divisor(arguments[1].payload);
-    return scalar(TYPE_INTEGER, op2(GRAFT_SDIV, arguments[0].payload, arguments[1].payload));
+    require_safe_divisor(t, arguments[1].payload);
+    return scalar(t, TYPE_INTEGER, op2(t, GRAFT_SDIV, arguments[0].payload, arguments[1].payload));
 }
 
 BUILTIN(emit_abs)
 {
     if (arguments[0].type == TYPE_FLOAT)
-        return scalar(TYPE_FLOAT, op1(GRAFT_FABS, arguments[0].payload));
-    require(op2k(GRAFT_NE, arguments[0].payload, ZEND_LONG_MIN), "an int overflows into a float");
-    return scalar(TYPE_INTEGER, op1(GRAFT_ABS, arguments[0].payload));
+        return scalar(t, TYPE_FLOAT, op1(t, GRAFT_FABS, arguments[0].payload));
+    require(t, op2k(t, GRAFT_NE, arguments[0].payload, ZEND_LONG_MIN), "an int overflows into a float");
+    return scalar(t, TYPE_INTEGER, op1(t, GRAFT_ABS, arguments[0].payload));
 }
 
 /* Versions differ in which of two equal floats they give, and on NAN; that shows only for zeros. */
-static graft_value extreme_float(graft_op op, graft_value one, graft_value other)
+static graft_value extreme_float(translation *t, graft_op op, graft_value one, graft_value other)
 {
-    graft_value same_bits =
-        op2(GRAFT_EQ, convert(GRAFT_BITCAST, GRAFT_I64, one), convert(GRAFT_BITCAST, GRAFT_I64, other));
-    graft_block after = when(op2(GRAFT_FNLG, one, other), GRAFT_UNLIKELY);
-    require(same_bits, "min() or max() meets NAN or -0");
-    end_when(after);
-    return op2(op, one, other);
+    graft_value same_bits = op2(t, GRAFT_EQ, convert(t, GRAFT_BITCAST, GRAFT_I64, one),
+                                convert(t, GRAFT_BITCAST, GRAFT_I64, other));
+    graft_block after = when(t, op2(t, GRAFT_FNLG, one, other), GRAFT_UNLIKELY);
+    require(t, same_bits, "min() or max() meets NAN or -0");
+    end_when(t, after);
+    return op2(t, op, one, other);
 }
 
 /* An int and a float, which must differ. */
-static value extreme_of_both(bool wants_less, value integer, value real)
+static value extreme_of_both(translation *t, bool wants_less, value integer, value real)
 {
-    graft_value is_less = op2(GRAFT_FLT, real.payload, as_float(integer));
-    graft_value is_greater = op2(GRAFT_FGT, real.payload, as_float(integer));
-    require(op2(GRAFT_OR, is_less, is_greater), "min() or max() meets an int and an equal float");
-    return integer_or_float(wants_less ? is_less : is_greater, integer.payload, real.payload);
+    graft_value is_less = op2(t, GRAFT_FLT, real.payload, as_float(t, integer));
+    graft_value is_greater = op2(t, GRAFT_FGT, real.payload, as_float(t, integer));
+    require(t, op2(t, GRAFT_OR, is_less, is_greater), "min() or max() meets an int and an equal float");
+    return integer_or_float(t, wants_less ? is_less : is_greater, integer.payload, real.payload);
 }
 
 BUILTIN(emit_extreme)
 {
     bool is_float_first = arguments[0].type == TYPE_FLOAT;
     if (count == 2 && arguments[0].type != arguments[1].type)
-        return extreme_of_both(self->detail == GRAFT_SMIN, arguments[is_float_first],
+        return extreme_of_both(t, self->detail == GRAFT_SMIN, arguments[is_float_first],
                                arguments[!is_float_first]);
-    value result = scalar(arguments[0].type, arguments[0].payload);
+    value result = scalar(t, arguments[0].type, arguments[0].payload);
     for (uint32_t i = 1; i < count; i++) {
         if (arguments[i].type != result.type)
-            return refusal();
+            return refusal(t);
         if (result.type == TYPE_INTEGER)
-            result.payload = op2(self->detail, result.payload, arguments[i].payload);
+            result.payload = op2(t, self->detail, result.payload, arguments[i].payload);
         else
-            result.payload = extreme_float(self->detail == GRAFT_SMIN ? GRAFT_FLESSER : GRAFT_FGREATER,
+            result.payload = extreme_float(t, self->detail == GRAFT_SMIN ? GRAFT_FLESSER : GRAFT_FGREATER,
                                            result.payload, arguments[i].payload);
     }
     return result;
@@ -105,98 +117,102 @@ BUILTIN(emit_extreme)
 
 BUILTIN(emit_intval)
 {
-    return to_integer(arguments[0]);
+    return to_integer(t, arguments[0]);
 }
 
 BUILTIN(emit_floatval)
 {
-    return scalar(TYPE_FLOAT, as_float(arguments[0]));
+    return scalar(t, TYPE_FLOAT, as_float(t, arguments[0]));
 }
 
 BUILTIN(emit_float_operation)
 {
-    return scalar(TYPE_FLOAT, op1(self->detail, as_float(arguments[0])));
+    return scalar(t, TYPE_FLOAT, op1(t, self->detail, as_float(t, arguments[0])));
 }
 
 BUILTIN(emit_math_call)
 {
-    graft_value function = pointer((void *)self->detail);
-    return scalar(TYPE_FLOAT,
-                  count == 1 ? CALL_AT(MATH_1, function, as_float(arguments[0]))
-                             : CALL_AT(MATH_2, function, as_float(arguments[0]), as_float(arguments[1])));
+    graft_value function = pointer(t, (void *)self->detail);
+    return scalar(t, TYPE_FLOAT,
+                  count == 1
+                      ? CALL_AT(t, MATH_1, function, as_float(t, arguments[0]))
+                      : CALL_AT(t, MATH_2, function, as_float(t, arguments[0]), as_float(t, arguments[1])));
 }
 
 BUILTIN(emit_pow)
 {
-    return calculate(ZEND_POW, arguments[0], arguments[1]);
+    return calculate(t, ZEND_POW, arguments[0], arguments[1]);
 }
 
 BUILTIN(emit_type_test)
 {
-    return boolean(type_is_in(arguments[0], self->detail));
+    return boolean(t, type_is_in(t, arguments[0], self->detail));
 }
 
 BUILTIN(emit_key_exists)
 {
     graft_value element = arguments[0].type == TYPE_STRING
-                              ? CALL(FIND_KEY, arguments[1].payload, arguments[0].payload)
-                              : CALL(FIND_INDEX, arguments[1].payload, arguments[0].payload);
-    return boolean(op2k(GRAFT_NE, load_tag(heap_place(element, 0, ELEMENTS)), IS_UNDEF));
+                              ? CALL(t, FIND_KEY, arguments[1].payload, arguments[0].payload)
+                              : CALL(t, FIND_INDEX, arguments[1].payload, arguments[0].payload);
+    return boolean(t, op2k(t, GRAFT_NE, load_tag(t, heap_place(element, 0, ELEMENTS)), IS_UNDEF));
 }
 
-static graft_value array_behind(value reference)
+static graft_value array_behind(translation *t, value reference)
 {
     place holder = inside_reference(reference.payload, TARGET);
-    require(has_type(load_tag(holder), TYPE_ARRAY), "a stack is no array");
+    require(t, has_type(t, load_tag(t, holder), TYPE_ARRAY), "a stack is no array");
     value array =
-        counted(TYPE_ARRAY, load(GRAFT_PTR, holder.address, holder.offset, holder.aliases), BORROWED);
-    return copy_if_shared(holder, array);
+        counted(t, TYPE_ARRAY, load(t, GRAFT_PTR, holder.address, holder.offset, holder.aliases), BORROWED);
+    return copy_if_shared(t, holder, array);
 }
 
 BUILTIN(emit_push)
 {
     for (uint32_t i = 1; i < count; i++)
         if (!is_usable(arguments[i]))
-            return refusal();
-    graft_value array = array_behind(arguments[0]);
-    require_room_to_append(array);
+            return refusal(t);
+    graft_value array = array_behind(t, arguments[0]);
+    require_room_to_append(t, array);
     for (uint32_t i = 1; i < count; i++) {
-        store_value(append_element(array, false), arguments[i]);
-        add_reference(arguments[i]);
+        store_value(t, append_element(t, array, false), arguments[i]);
+        add_reference(t, arguments[i]);
     }
-    return scalar(TYPE_INTEGER, array_length(counted(TYPE_ARRAY, array, BORROWED)));
+    return scalar(t, TYPE_INTEGER, array_length(t, counted(t, TYPE_ARRAY, array, BORROWED)));
 }
 
 BUILTIN(emit_pop)
 {
-    graft_value array = array_behind(arguments[0]);
-    graft_value used = array_field(array, offsetof(zend_array, nNumUsed)), left = op2k(GRAFT_SUB, used, 1);
-    graft_value flags = op2k(GRAFT_AND, array_field(array, offsetof(zend_array, u.flags)),
+    graft_value array = array_behind(t, arguments[0]);
+    graft_value used = array_field(t, array, offsetof(zend_array, nNumUsed)),
+                left = op2k(t, GRAFT_SUB, used, 1);
+    graft_value flags = op2k(t, GRAFT_AND, array_field(t, array, offsetof(zend_array, u.flags)),
                              HASH_FLAG_PACKED | ITERATOR_COUNT_MASK);
-    require(op2k(GRAFT_EQ, flags, HASH_FLAG_PACKED), "a stack is no plain list");
-    require(op2(GRAFT_EQ, array_field(array, offsetof(zend_array, nNumOfElements)), used),
+    require(t, op2k(t, GRAFT_EQ, flags, HASH_FLAG_PACKED), "a stack is no plain list");
+    require(t, op2(t, GRAFT_EQ, array_field(t, array, offsetof(zend_array, nNumOfElements)), used),
             "a stack has holes");
-    require(op2(GRAFT_EQ, array_field(array, offsetof(zend_array, nNextFreeElement)), widen(used)),
+    require(t,
+            op2(t, GRAFT_EQ, array_field(t, array, offsetof(zend_array, nNextFreeElement)), widen(t, used)),
             "a stack has holes");
-    require(op2k(GRAFT_NE, used, 0), "a stack is empty");
-    value last = read_place(
-        heap_place(element_at(array_field(array, offsetof(zend_array, arData)), widen(left), sizeof(zval)), 0,
-                   ELEMENTS));
-    if (here.opline->result_type == IS_UNUSED && last.type != TYPE_STRING && may_be_counted(last)) {
+    require(t, op2k(t, GRAFT_NE, used, 0), "a stack is empty");
+    value last = read_place(t, heap_place(element_at(t, array_field(t, array, offsetof(zend_array, arData)),
+                                                     widen(t, left), sizeof(zval)),
+                                          0, ELEMENTS));
+    if (t->opline->result_type == IS_UNUSED && last.type != TYPE_STRING && may_be_counted(t, last)) {
         if (last.type != TYPE_ANY)
-            return refusal();
-        require(op2(GRAFT_OR, has_type(last.tag, TYPE_STRING),
-                    negation(has_bits(last.tag, IS_TYPE_REFCOUNTED << Z_TYPE_FLAGS_SHIFT))),
+            return refusal(t);
+        require(t,
+                op2(t, GRAFT_OR, has_type(t, last.tag, TYPE_STRING),
+                    negation(t, has_bits(t, last.tag, IS_TYPE_REFCOUNTED << Z_TYPE_FLAGS_SHIFT))),
                 "an unused result has to be released");
     }
     /* Older versions copy the element and release it. */
-    if (PHP_VERSION_ID < 80500 && may_be_collectable(last)) {
-        graft_block after = when(is_collectable(last), 700);
-        note_if_shared(pointer_of(last));
-        end_when(after);
+    if (PHP_VERSION_ID < 80500 && may_be_collectable(t, last)) {
+        graft_block after = when(t, is_collectable(t, last), 700);
+        note_if_shared(t, pointer_of(t, last));
+        end_when(t, after);
     }
-    set_length(array, left, left);
-    store(array, offsetof(zend_array, nInternalPointer), i32(0), TABLES);
+    set_length(t, array, left, left);
+    store(t, array, offsetof(zend_array, nInternalPointer), i32(t, 0), TABLES);
     last.mark = OWNED;
     return last;
 }
@@ -281,37 +297,37 @@ static const builtin *find_builtin(const zend_function *function, const value *a
     return NULL;
 }
 
-value call_builtin(const zend_function *function, value *arguments, uint32_t count)
+value call_builtin(translation *t, const zend_function *function, value *arguments, uint32_t count)
 {
     const builtin *found = find_builtin(function, arguments, count);
     if (!found)
-        return refusal();
+        return refusal(t);
     /* What is pushed gains a count before its argument is dropped. */
     for (uint32_t i = 0; i < (found->emit == emit_push ? 1 : count); i++)
-        if (!outlives_temporary(arguments[i]))
-            return refusal();
-    value result = found->emit(found, arguments, count);
+        if (!outlives_temporary(t, arguments[i]))
+            return refusal(t);
+    value result = found->emit(t, found, arguments, count);
     for (uint32_t i = 0; i < count && result.type != TYPE_UNDEFINED; i++)
-        drop(arguments[i]);
+        drop(t, arguments[i]);
     return result;
 }
 
 #ifdef ZEND_JMP_FRAMELESS
 /* Newer versions call some internal functions straight from operands, unless the namespace has its own. */
-bool translate_frameless(void)
+bool translate_frameless(translation *t)
 {
-    if (here.opcode == ZEND_JMP_FRAMELESS) {
-        if (here.root->is_lasting ||
-            zend_hash_exists(EG(function_table), Z_STR_P(RT_CONSTANT(here.opline, here.opline->op1))))
+    if (t->opcode == ZEND_JMP_FRAMELESS) {
+        if (t->root->is_persistent ||
+            zend_hash_exists(EG(function_table), Z_STR_P(RT_CONSTANT(t->opline, t->opline->op1))))
             return false;
-        go_to(OP_JMP_ADDR(here.opline, here.opline->op2) - here.unit->opcodes);
+        go_to(t, OP_JMP_ADDR(t->opline, t->opline->op2) - t->unit->opcodes);
         return true;
     }
     value arguments[DATA + 1];
-    uint32_t count = ZEND_FLF_NUM_ARGS(here.opcode);
+    uint32_t count = ZEND_FLF_NUM_ARGS(t->opcode);
     for (channel which = FIRST; which < count; which++)
-        arguments[which] = read_operand(which, MOVING);
-    value result = call_builtin(ZEND_FLF_FUNC(here.opline), arguments, count);
-    return result.type != TYPE_UNDEFINED && produce(result);
+        arguments[which] = read_operand(t, which, MOVING);
+    value result = call_builtin(t, ZEND_FLF_FUNC(t->opline), arguments, count);
+    return result.type != TYPE_UNDEFINED && produce(t, result);
 }
 #endif

@@ -1,228 +1,244 @@
 /* Finds the callee and passes the arguments, into the scratch area. */
-#include "hosts/php/attach/resume.h"
-#include "hosts/php/translate/translate.h"
+#include "hosts/php/translate/calls.h"
+#include "hosts/php/translate/classes.h"
+#include "hosts/php/translate/control.h"
+#include "hosts/php/translate/frames.h"
+#include "hosts/php/translate/helpers.h"
+#include "hosts/php/translate/interrupts.h"
+#include "hosts/php/translate/oplines.h"
+#include "hosts/php/translate/ownership.h"
+#include "hosts/php/translate/places.h"
+#include "hosts/php/translate/values.h"
+#include "hosts/php/vm/layouts.h"
 
 #include <Zend/zend_closures.h>
 
 #define CLOSURE_THIS offsetof(closure_layout, bound_object)
 #define CLOSURE_CALLED_SCOPE offsetof(closure_layout, called_scope)
 
-static const call_shape *begun_call(void)
+static const call_shape *begun_call(translation *t)
 {
-    return here.unit->shape.oplines[here.pc + 1].call;
+    return t->unit->shape.call_at[t->pc + 1];
 }
 
 /* An object in the context is one that the call owns, or has marked; `flags` say so in either case. */
-void begin_call(value function, value object_or_scope, graft_value flags)
+void begin_call(translation *t, value function, value object_or_scope, graft_value flags)
 {
-    uint32_t context = context_of_call(begun_call());
-    function = take(function);
-    object_or_scope = take(object_or_scope);
-    write_slot(context + CONTEXT_FUNCTION, function);
-    write_slot(context + CONTEXT_THIS, object_or_scope);
-    write_slot(context + CONTEXT_FLAGS, scalar(TYPE_INTEGER, widen(flags)));
-    go_on();
+    uint32_t context = context_of_call(t, begun_call(t));
+    function = take(t, function);
+    object_or_scope = take(t, object_or_scope);
+    write_slot(t, context + CONTEXT_FUNCTION, function);
+    write_slot(t, context + CONTEXT_THIS, object_or_scope);
+    write_slot(t, context + CONTEXT_FLAGS, scalar(t, TYPE_INTEGER, widen(t, flags)));
+    go_on(t);
 }
 
-static value plain_pointer(graft_value address)
+static value plain_pointer(translation *t, graft_value address)
 {
-    return scalar(TYPE_POINTER, address);
+    return scalar(t, TYPE_POINTER, address);
 }
 
-bool translate_function_start(void)
+bool translate_function_start(translation *t)
 {
-    graft_value function = begun_call()->is_real ? 0 : named_function();
+    graft_value function = begun_call(t)->is_materialised ? 0 : named_function(t);
     if (!function)
         return false;
-    begin_call(plain_pointer(function), plain_pointer(word(0)), i32(ZEND_CALL_NESTED_FUNCTION));
+    begin_call(t, plain_pointer(t, function), plain_pointer(t, word(t, 0)),
+               i32(t, ZEND_CALL_NESTED_FUNCTION));
     return true;
 }
 
 /* No subclass can replace a private or final method. */
-static const zend_function *sealed_method_of_this(zend_string *lower_name)
+static const zend_function *sealed_method_of_this(translation *t, zend_string *lower_name)
 {
     const zend_function *found =
-        is_method() ? find_method(here.unit->scope, lower_name, here.unit->scope) : NULL;
+        is_method(t) ? find_method(t->unit->scope, lower_name, t->unit->scope) : NULL;
     uint32_t flags = found ? found->common.fn_flags : 0;
     bool is_sealed = (flags & (ZEND_ACC_PRIVATE | ZEND_ACC_FINAL)) && !(flags & ZEND_ACC_STATIC);
-    return is_sealed && unit_may_keep_function(here.root, found) ? found : NULL;
+    return is_sealed && unit_may_keep_function(t->root, found) ? found : NULL;
 }
 
-bool translate_method_start(void)
+bool translate_method_start(translation *t)
 {
-    bool is_on_this = operand_kind(FIRST) == IS_UNUSED;
-    if (operand_kind(SECOND) != IS_CONST || begun_call()->is_real)
+    bool is_on_this = operand_kind(t, FIRST) == IS_UNUSED;
+    if (operand_kind(t, SECOND) != IS_CONST || begun_call(t)->is_materialised)
         return false;
-    value object = is_on_this ? this_object() : read_operand(FIRST, MOVING | EXACTLY);
+    value object = is_on_this ? this_object(t) : read_operand(t, FIRST, MOVING | EXACTLY);
     if (object.type != TYPE_OBJECT)
         return false;
     const zend_function *sealed =
-        is_on_this ? sealed_method_of_this(Z_STR(RT_CONSTANT(here.opline, here.opline->op2)[1])) : NULL;
-    graft_value method = sealed ? pointer(sealed) : ask_about(object, CLASSES, ASK_METHOD, NULL);
-    begin_call(plain_pointer(method), is_on_this ? plain_pointer(object.payload) : object,
-               i32(ZEND_CALL_HAS_THIS | (is_on_this ? 0 : ZEND_CALL_RELEASE_THIS)));
+        is_on_this ? sealed_method_of_this(t, Z_STR(RT_CONSTANT(t->opline, t->opline->op2)[1])) : NULL;
+    graft_value method = sealed ? pointer(t, sealed) : ask_about(t, object, CLASSES, ASK_METHOD, NULL);
+    begin_call(t, plain_pointer(t, method), is_on_this ? plain_pointer(t, object.payload) : object,
+               i32(t, ZEND_CALL_HAS_THIS | (is_on_this ? 0 : ZEND_CALL_RELEASE_THIS)));
     return true;
 }
 
-static const zend_function *static_callee(const zend_class_entry *type)
+static const zend_function *static_callee(translation *t, const zend_class_entry *type)
 {
     if (type->get_static_method || (type->ce_flags & ZEND_ACC_TRAIT))
         return NULL;
-    if (operand_kind(SECOND) == IS_UNUSED)
+    if (operand_kind(t, SECOND) == IS_UNUSED)
         return type->constructor &&
                        !(type->constructor->common.fn_flags & (ZEND_ACC_PRIVATE | ZEND_ACC_ABSTRACT))
                    ? type->constructor
                    : NULL;
-    if (operand_kind(SECOND) != IS_CONST)
+    if (operand_kind(t, SECOND) != IS_CONST)
         return NULL;
-    return find_method(type, Z_STR(RT_CONSTANT(here.opline, here.opline->op2)[1]), here.unit->scope);
+    return find_method(type, Z_STR(RT_CONSTANT(t->opline, t->opline->op2)[1]), t->unit->scope);
 }
 
-bool translate_static_method_start(void)
+bool translate_static_method_start(translation *t)
 {
     zend_class_entry *type =
-        begun_call()->is_real ? NULL : class_operand(here.opline->op1_type, here.opline->op1);
-    const zend_function *callee = type ? static_callee(type) : NULL;
-    if (!callee || !unit_may_keep_function(here.root, callee))
+        begun_call(t)->is_materialised ? NULL : class_operand(t, t->opline->op1_type, t->opline->op1);
+    const zend_function *callee = type ? static_callee(t, type) : NULL;
+    if (!callee || !unit_may_keep_function(t->root, callee))
         return false;
     if (callee->common.fn_flags & ZEND_ACC_STATIC) {
         /* self:: and parent:: pass the called class on. */
-        bool forwards = operand_kind(FIRST) == IS_UNUSED &&
-                        (here.opline->op1.num & ZEND_FETCH_CLASS_MASK) != ZEND_FETCH_CLASS_STATIC;
-        graft_value scope = forwards ? called_scope() : pointer(type);
+        bool forwards = operand_kind(t, FIRST) == IS_UNUSED &&
+                        (t->opline->op1.num & ZEND_FETCH_CLASS_MASK) != ZEND_FETCH_CLASS_STATIC;
+        graft_value scope = forwards ? called_scope(t) : pointer(t, type);
         if (scope)
-            begin_call(plain_pointer(pointer(callee)), plain_pointer(scope), i32(ZEND_CALL_NESTED_FUNCTION));
+            begin_call(t, plain_pointer(t, pointer(t, callee)), plain_pointer(t, scope),
+                       i32(t, ZEND_CALL_NESTED_FUNCTION));
         return scope;
     }
-    if (!is_method() || (here.unit->body.fn_flags & ZEND_ACC_STATIC) ||
-        !instanceof_function(here.unit->scope, type))
+    if (!is_method(t) || (t->unit->body.fn_flags & ZEND_ACC_STATIC) ||
+        !instanceof_function(t->unit->scope, type))
         return false;
-    begin_call(plain_pointer(pointer(callee)), plain_pointer(this_object().payload), i32(ZEND_CALL_HAS_THIS));
+    begin_call(t, plain_pointer(t, pointer(t, callee)), plain_pointer(t, this_object(t).payload),
+               i32(t, ZEND_CALL_HAS_THIS));
     return true;
 }
 
-bool translate_closure_start(void)
+bool translate_closure_start(translation *t)
 {
-    value closure = read_operand(SECOND, MOVING | EXACTLY);
-    if (closure.type != TYPE_OBJECT || begun_call()->is_real)
+    value closure = read_operand(t, SECOND, MOVING | EXACTLY);
+    if (closure.type != TYPE_OBJECT || begun_call(t)->is_materialised)
         return false;
-    require(op2(GRAFT_EQ, class_of(closure), pointer(zend_ce_closure)), "what is called is no Closure");
-    graft_value has_this =
-        op2k(GRAFT_NE, load_fixed(GRAFT_I32, closure.payload, CLOSURE_THIS + offsetof(zval, u1)), IS_UNDEF);
-    graft_value object_or_scope = pick(has_this, load_fixed(GRAFT_PTR, closure.payload, CLOSURE_THIS),
-                                       load_fixed(GRAFT_PTR, closure.payload, CLOSURE_CALLED_SCOPE));
-    graft_value function_flags = load_fixed(GRAFT_I32, closure.payload,
+    require(t, op2(t, GRAFT_EQ, class_of(t, closure), pointer(t, zend_ce_closure)),
+            "what is called is no Closure");
+    graft_value has_this = op2k(
+        t, GRAFT_NE, load_fixed(t, GRAFT_I32, closure.payload, CLOSURE_THIS + offsetof(zval, u1)), IS_UNDEF);
+    graft_value object_or_scope = pick(t, has_this, load_fixed(t, GRAFT_PTR, closure.payload, CLOSURE_THIS),
+                                       load_fixed(t, GRAFT_PTR, closure.payload, CLOSURE_CALLED_SCOPE));
+    graft_value function_flags = load_fixed(t, GRAFT_I32, closure.payload,
                                             sizeof(zend_object) + offsetof(zend_function, common.fn_flags));
     const uint32_t always = ZEND_CALL_DYNAMIC | ZEND_CALL_CLOSURE;
-    begin_call(closure, plain_pointer(object_or_scope),
-               op2(GRAFT_OR, pick(has_this, i32(always | ZEND_CALL_HAS_THIS), i32(always)),
-                   op2k(GRAFT_AND, function_flags, ZEND_ACC_FAKE_CLOSURE)));
+    begin_call(t, closure, plain_pointer(t, object_or_scope),
+               op2(t, GRAFT_OR, pick(t, has_this, i32(t, always | ZEND_CALL_HAS_THIS), i32(t, always)),
+                   op2k(t, GRAFT_AND, function_flags, ZEND_ACC_FAKE_CLOSURE)));
     return true;
 }
 
-static uint32_t open_context(void)
+static uint32_t open_context(translation *t)
 {
-    return context_of_call(here.unit->shape.oplines[here.pc].call);
+    return context_of_call(t, t->unit->shape.call_at[t->pc]);
 }
 
-static bool decide_passing(graft_value is_by_reference)
+static bool decide_passing(translation *t, graft_value is_by_reference)
 {
-    return decide(is_by_reference, saw(SAW_YES), saw(SAW_NO), "an argument is passed in another way now");
+    return decide(t, is_by_reference, saw(t, SAW_YES), saw(t, SAW_NO),
+                  "an argument is passed in another way now");
 }
 
-bool passes_by_reference(void)
+bool passes_by_reference(translation *t)
 {
     return decide_passing(
-        has_bits(read_slot(open_context() + CONTEXT_FLAGS).payload, ZEND_CALL_SEND_ARG_BY_REF));
+        t, has_bits(t, read_slot(t, open_context(t) + CONTEXT_FLAGS).payload, ZEND_CALL_SEND_ARG_BY_REF));
 }
 
-static bool callee_wants_reference(void)
+static bool callee_wants_reference(translation *t)
 {
     graft_value modes =
-        load_fixed(GRAFT_I32, function_in(open_context()), offsetof(zend_function, quick_arg_flags));
-    uint32_t bits = (uint32_t)(ZEND_SEND_BY_REF | ZEND_SEND_PREFER_REF) << (here.opline->op2.num + 3) * 2;
-    return decide_passing(has_bits(modes, (int32_t)bits));
+        load_fixed(t, GRAFT_I32, function_in(t, open_context(t)), offsetof(zend_function, quick_arg_flags));
+    uint32_t bits = (uint32_t)(ZEND_SEND_BY_REF | ZEND_SEND_PREFER_REF) << (t->opline->op2.num + 3) * 2;
+    return decide_passing(t, has_bits(t, modes, (int32_t)bits));
 }
 
-static bool pass(value argument)
+static bool pass(translation *t, value argument)
 {
-    write_slot(open_context() + ARGUMENTS_OFFSET + here.opline->op2.num - 1, take(argument));
-    return go_on();
+    write_slot(t, open_context(t) + ARGUMENTS_OFFSET + t->opline->op2.num - 1, take(t, argument));
+    return go_on(t);
 }
 
 /* Mathematical functions are compiled for an int or a float, but not for what may be either. */
-static bool pass_value(void)
+static bool pass_value(translation *t)
 {
-    const zend_function *callee = constant_pointer(function_in(open_context()));
-    bool is_built_in = callee && callee->type == ZEND_INTERNAL_FUNCTION && !here.is_thrifty;
-    value argument = read_operand(FIRST, MOVING | (is_built_in && saw_type(FIRST, TYPE_FLOAT) ? EXACTLY : 0));
+    const zend_function *callee = constant_pointer(t, function_in(t, open_context(t)));
+    bool is_built_in = callee && callee->type == ZEND_INTERNAL_FUNCTION && !t->is_baseline;
+    value argument =
+        read_operand(t, FIRST, MOVING | (is_built_in && saw_type(t, FIRST, TYPE_FLOAT) ? EXACTLY : 0));
     if (argument.type != TYPE_REFERENCE)
-        return is_usable(argument) && pass(argument);
-    value inside = read_place(inside_reference(argument.payload, INNER + FIRST));
-    settle_borrowed();
-    CALL(UNWRAP_REFERENCE, own(argument).payload);
+        return is_usable(argument) && pass(t, argument);
+    value inside = read_place(t, inside_reference(argument.payload, INNER + FIRST));
+    settle_borrowed(t);
+    CALL(t, UNWRAP_REFERENCE, own(t, argument).payload);
     inside.mark = OWNED;
-    return pass(inside);
+    return pass(t, inside);
 }
 
-static bool pass_reference(void)
+static bool pass_reference(translation *t)
 {
-    uint32_t slot = operand_slot(FIRST);
-    value_type type = narrow_slot(slot, FIRST, operand_kind(FIRST) == IS_CV ? 0 : EXACTLY);
-    value held = read_slot(slot);
-    if (operand_kind(FIRST) != IS_CV) {
+    uint32_t slot = operand_slot(t, FIRST);
+    value_type type = narrow_slot(t, slot, FIRST, operand_kind(t, FIRST) == IS_CV ? 0 : EXACTLY);
+    value held = read_slot(t, slot);
+    if (operand_kind(t, FIRST) != IS_CV) {
         held.temporary = slot + 1;
         if (type == TYPE_REFERENCE)
-            return pass(held);
-        require(has_type(held.tag, TYPE_INDIRECT), "what is passed by reference is no variable");
-        settle_borrowed();
-        prepare_allocation();
+            return pass(t, held);
+        require(t, has_type(t, held.tag, TYPE_INDIRECT), "what is passed by reference is no variable");
+        settle_borrowed(t);
+        prepare_allocation(t);
         /* The place may be a variable of a script, by way of $GLOBALS. */
-        if (here.root->shape.is_exposed) {
-            graft->write_slots(here.builder, 0, here.root->body.last_var);
-            graft->forget_slots(here.builder, 0, here.root->body.last_var);
+        if (t->root->shape.is_exposed) {
+            graft->write_slots(t->builder, 0, t->root->body.last_var);
+            graft->forget_slots(t->builder, 0, t->root->body.last_var);
         }
-        graft_value target = held.payload ? pointer_of(take(held)) : word(0);
-        return pass(counted(TYPE_REFERENCE, CALL(SHARE_REFERENCE, target), OWNED));
+        graft_value target = held.payload ? pointer_of(t, take(t, held)) : word(t, 0);
+        return pass(t, counted(t, TYPE_REFERENCE, CALL(t, SHARE_REFERENCE, target), OWNED));
     }
     if (type == TYPE_REFERENCE)
-        return pass(counted(TYPE_REFERENCE, held.payload, here.unit->shape.is_exposed ? BORROWED : LENT));
-    settle_lent();
-    prepare_allocation();
-    graft->write_slots(here.builder, slot, 1);
-    forget_slot(slot);
-    value reference = counted(TYPE_REFERENCE, CALL(SHARE_REFERENCE, slot_address(slot)), OWNED);
-    graft->refine_slot(here.builder, slot, TYPE_REFERENCE);
-    return pass(reference);
+        return pass(t, counted(t, TYPE_REFERENCE, held.payload, t->unit->shape.is_exposed ? BORROWED : LENT));
+    settle_lent(t);
+    prepare_allocation(t);
+    graft->write_slots(t->builder, slot, 1);
+    forget_slot(t, slot);
+    value reference = counted(t, TYPE_REFERENCE, CALL(t, SHARE_REFERENCE, slot_address(t, slot)), OWNED);
+    graft->refine_slot(t->builder, slot, TYPE_REFERENCE);
+    return pass(t, reference);
 }
 
-static bool note_passing(void)
+static bool note_passing(translation *t)
 {
-    uint32_t slot = open_context() + CONTEXT_FLAGS;
-    uint32_t mode = callee_wants_reference() ? ZEND_CALL_SEND_ARG_BY_REF : 0;
+    uint32_t slot = open_context(t) + CONTEXT_FLAGS;
+    uint32_t mode = callee_wants_reference(t) ? ZEND_CALL_SEND_ARG_BY_REF : 0;
     graft_value others =
-        op2k(GRAFT_AND, read_slot(slot).payload, (zend_long) ~(zend_ulong)ZEND_CALL_SEND_ARG_BY_REF);
-    write_slot(slot, scalar(TYPE_INTEGER, op2k(GRAFT_OR, others, (zend_long)(zend_ulong)mode)));
-    return go_on();
+        op2k(t, GRAFT_AND, read_slot(t, slot).payload, (zend_long) ~(zend_ulong)ZEND_CALL_SEND_ARG_BY_REF);
+    write_slot(t, slot, scalar(t, TYPE_INTEGER, op2k(t, GRAFT_OR, others, (zend_long)(zend_ulong)mode)));
+    return go_on(t);
 }
 
-static bool pass_result_by_reference(void)
+static bool pass_result_by_reference(translation *t)
 {
-    return narrow_slot(operand_slot(FIRST), FIRST, EXACTLY) == TYPE_REFERENCE && pass_reference();
+    return narrow_slot(t, operand_slot(t, FIRST), FIRST, EXACTLY) == TYPE_REFERENCE && pass_reference(t);
 }
 
-bool translate_argument(void)
+bool translate_argument(translation *t)
 {
-    if (here.unit->shape.oplines[here.pc].call->is_real)
+    if (t->unit->shape.call_at[t->pc]->is_materialised)
         return false;
-    switch (here.opcode) {
-    case ZEND_CHECK_FUNC_ARG: return note_passing();
-    case ZEND_SEND_REF: return pass_reference();
-    case ZEND_SEND_VAR_NO_REF: return pass_result_by_reference();
-    case ZEND_SEND_VAL_EX: return !callee_wants_reference() && pass_value();
-    case ZEND_SEND_VAR_EX: return callee_wants_reference() ? pass_reference() : pass_value();
-    case ZEND_SEND_VAR_NO_REF_EX: return callee_wants_reference() ? pass_result_by_reference() : pass_value();
-    case ZEND_SEND_FUNC_ARG: return passes_by_reference() ? pass_reference() : pass_value();
-    default: return pass_value();
+    switch (t->opcode) {
+    case ZEND_CHECK_FUNC_ARG: return note_passing(t);
+    case ZEND_SEND_REF: return pass_reference(t);
+    case ZEND_SEND_VAR_NO_REF: return pass_result_by_reference(t);
+    case ZEND_SEND_VAL_EX: return !callee_wants_reference(t) && pass_value(t);
+    case ZEND_SEND_VAR_EX: return callee_wants_reference(t) ? pass_reference(t) : pass_value(t);
+    case ZEND_SEND_VAR_NO_REF_EX:
+        return callee_wants_reference(t) ? pass_result_by_reference(t) : pass_value(t);
+    case ZEND_SEND_FUNC_ARG: return passes_by_reference(t) ? pass_reference(t) : pass_value(t);
+    default: return pass_value(t);
     }
 }

@@ -1,226 +1,239 @@
 /* Comparisons, truth and type tests. */
-#include "hosts/php/translate/translate.h"
+#include "hosts/php/translate/compare.h"
 
-static graft_value string_is_true(value string)
+#include "hosts/php/translate/arithmetic.h"
+#include "hosts/php/translate/arrays.h"
+#include "hosts/php/translate/classes.h"
+#include "hosts/php/translate/helpers.h"
+#include "hosts/php/translate/oplines.h"
+#include "hosts/php/translate/ownership.h"
+#include "hosts/php/translate/strings.h"
+
+static graft_value string_is_true(translation *t, value string)
 {
-    graft_value length = string_length(string);
-    graft_value is_not_zero = op2k(GRAFT_NE, string_byte(string, word(0)), '0');
-    return op2(GRAFT_OR, op2k(GRAFT_UGT, length, 1), op2(GRAFT_AND, op2k(GRAFT_EQ, length, 1), is_not_zero));
+    graft_value length = string_length(t, string);
+    graft_value is_not_zero = op2k(t, GRAFT_NE, string_byte(t, string, word(t, 0)), '0');
+    return op2(t, GRAFT_OR, op2k(t, GRAFT_UGT, length, 1),
+               op2(t, GRAFT_AND, op2k(t, GRAFT_EQ, length, 1), is_not_zero));
 }
 
-static graft_value object_is_true(value object)
+static graft_value object_is_true(translation *t, value object)
 {
-    graft_value handlers = load_fixed(GRAFT_PTR, object.payload, offsetof(zend_object, handlers));
-    require(op2(GRAFT_EQ, load_fixed(GRAFT_PTR, handlers, offsetof(zend_object_handlers, cast_object)),
-                pointer((void *)zend_std_cast_object_tostring)),
+    graft_value handlers = load_fixed(t, GRAFT_PTR, object.payload, offsetof(zend_object, handlers));
+    require(t,
+            op2(t, GRAFT_EQ, load_fixed(t, GRAFT_PTR, handlers, offsetof(zend_object_handlers, cast_object)),
+                pointer(t, (void *)zend_std_cast_object_tostring)),
             "an object has its own idea of truth");
-    return i32(1);
+    return i32(t, 1);
 }
 
-graft_value truth_of(value tested)
+graft_value truth_of(translation *t, value tested)
 {
     switch (tested.type) {
-    case TYPE_NULL: return i32(0);
-    case TYPE_BOOLEAN: return op2k(GRAFT_NE, op2k(GRAFT_SUB, tested.tag, IS_FALSE), 0);
-    case TYPE_INTEGER: return op2k(GRAFT_NE, tested.payload, 0);
+    case TYPE_NULL: return i32(t, 0);
+    case TYPE_BOOLEAN: return op2k(t, GRAFT_NE, op2k(t, GRAFT_SUB, tested.tag, IS_FALSE), 0);
+    case TYPE_INTEGER: return op2k(t, GRAFT_NE, tested.payload, 0);
     case TYPE_FLOAT:
         if (PHP_VERSION_ID >= 80500)
-            require(op2(GRAFT_FORDERED, tested.payload, tested.payload), "NAN is taken for a bool");
-        return op2(GRAFT_FNE, tested.payload, f64(0));
-    case TYPE_STRING: return string_is_true(tested);
-    case TYPE_ARRAY: return op2k(GRAFT_NE, array_length(tested), 0);
-    case TYPE_OBJECT: return object_is_true(tested);
+            require(t, op2(t, GRAFT_FORDERED, tested.payload, tested.payload), "NAN is taken for a bool");
+        return op2(t, GRAFT_FNE, tested.payload, f64(t, 0));
+    case TYPE_STRING: return string_is_true(t, tested);
+    case TYPE_ARRAY: return op2k(t, GRAFT_NE, array_length(t, tested), 0);
+    case TYPE_OBJECT: return object_is_true(t, tested);
     default: return 0;
     }
 }
 
-graft_value type_is_in(value tested, uint32_t mask)
+graft_value type_is_in(translation *t, value tested, uint32_t mask)
 {
     uint32_t possible = tested.type == TYPE_ANY       ? MAY_BE_ANY
                         : tested.type == TYPE_BOOLEAN ? MAY_BE_BOOL
                                                       : 1u << (value_types[tested.type].tag & Z_TYPE_MASK);
     mask &= possible;
     if (mask == 0 || mask == possible)
-        return i32(mask != 0);
-    graft_value code = tested.type == TYPE_ANY ? op2k(GRAFT_AND, tested.tag, Z_TYPE_MASK) : tested.tag;
+        return i32(t, mask != 0);
+    graft_value code = tested.type == TYPE_ANY ? op2k(t, GRAFT_AND, tested.tag, Z_TYPE_MASK) : tested.tag;
     if (__builtin_popcount(mask) == 1)
-        return op2k(GRAFT_EQ, code, __builtin_ctz(mask));
+        return op2k(t, GRAFT_EQ, code, __builtin_ctz(mask));
     if (__builtin_popcount(possible & ~mask) == 1)
-        return op2k(GRAFT_NE, code, __builtin_ctz(possible & ~mask));
-    return has_bits(op2(GRAFT_SHR, i32(mask), code), 1);
+        return op2k(t, GRAFT_NE, code, __builtin_ctz(possible & ~mask));
+    return has_bits(t, op2(t, GRAFT_SHR, i32(t, mask), code), 1);
 }
 
-static graft_value is_character(value string, graft_value code)
+static graft_value is_character(translation *t, value string, graft_value code)
 {
-    graft_value own_code = origin_of(string.payload).character;
+    graft_value own_code = origin_of(t, string.payload).character;
     if (own_code)
-        return op2(GRAFT_EQ, own_code, code);
-    return op2(GRAFT_AND, op2k(GRAFT_EQ, string_length(string), 1),
-               op2(GRAFT_EQ, string_byte(string, word(0)), code));
+        return op2(t, GRAFT_EQ, own_code, code);
+    return op2(t, GRAFT_AND, op2k(t, GRAFT_EQ, string_length(t, string), 1),
+               op2(t, GRAFT_EQ, string_byte(t, string, word(t, 0)), code));
 }
 
-static graft_value strings_are_identical(value left, value right)
+static graft_value strings_are_identical(translation *t, value left, value right)
 {
-    const zend_string *known = constant_pointer(right.payload);
-    if (origin_of(right.payload).character)
-        return is_character(left, origin_of(right.payload).character);
-    if (origin_of(left.payload).character)
-        return is_character(right, origin_of(left.payload).character);
-    graft_value same_length = op2(GRAFT_EQ, string_length(left), string_length(right));
+    const zend_string *known = constant_pointer(t, right.payload);
+    if (origin_of(t, right.payload).character)
+        return is_character(t, left, origin_of(t, right.payload).character);
+    if (origin_of(t, left.payload).character)
+        return is_character(t, right, origin_of(t, left.payload).character);
+    graft_value same_length = op2(t, GRAFT_EQ, string_length(t, left), string_length(t, right));
     if (known && ZSTR_LEN(known) == 0)
         return same_length;
     /* Even an empty string has a first byte. */
-    graft_variable same = variable_of(op2(GRAFT_EQ, left.payload, right.payload));
-    graft_block after = when(op2(GRAFT_NE, left.payload, right.payload), 700);
-    unless_jump(same_length, after, 300);
-    unless_jump(op2(GRAFT_EQ, string_byte(left, word(0)), string_byte(right, word(0))), after, GRAFT_EVEN);
-    set(same, CALL(STRINGS_IDENTICAL, left.payload, right.payload));
-    end_when(after);
-    return get(same);
+    graft_variable same = variable_of(t, op2(t, GRAFT_EQ, left.payload, right.payload));
+    graft_block after = when(t, op2(t, GRAFT_NE, left.payload, right.payload), 700);
+    unless_jump(t, same_length, after, 300);
+    unless_jump(t, op2(t, GRAFT_EQ, string_byte(t, left, word(t, 0)), string_byte(t, right, word(t, 0))),
+                after, GRAFT_EVEN);
+    set(t, same, CALL(t, STRINGS_IDENTICAL, left.payload, right.payload));
+    end_when(t, after);
+    return get(t, same);
 }
 
-static graft_value arrays_match(value left, value right)
+static graft_value arrays_match(translation *t, value left, value right)
 {
-    const zend_array *known = constant_pointer(right.payload);
-    return known && zend_hash_num_elements(known) == 0 ? op2k(GRAFT_EQ, array_length(left), 0) : 0;
+    const zend_array *known = constant_pointer(t, right.payload);
+    return known && zend_hash_num_elements(known) == 0 ? op2k(t, GRAFT_EQ, array_length(t, left), 0) : 0;
 }
 
-static graft_value identical(value left, value right)
+static graft_value identical(translation *t, value left, value right)
 {
     bool is_all_tag = right.type == TYPE_NULL || right.type == TYPE_BOOLEAN;
     if (left.type == TYPE_ANY || right.type == TYPE_ANY)
-        return is_all_tag ? op2(GRAFT_EQ, left.tag, right.tag) : 0;
+        return is_all_tag ? op2(t, GRAFT_EQ, left.tag, right.tag) : 0;
     if (left.type != right.type)
-        return i32(0);
+        return i32(t, 0);
     switch (left.type) {
     case TYPE_NULL:
-    case TYPE_BOOLEAN: return op2(GRAFT_EQ, left.tag, right.tag);
-    case TYPE_FLOAT: return op2(GRAFT_FEQ, left.payload, right.payload);
-    case TYPE_STRING: return strings_are_identical(left, right);
-    case TYPE_ARRAY: return arrays_match(left, right);
-    default: return op2(GRAFT_EQ, left.payload, right.payload);
+    case TYPE_BOOLEAN: return op2(t, GRAFT_EQ, left.tag, right.tag);
+    case TYPE_FLOAT: return op2(t, GRAFT_FEQ, left.payload, right.payload);
+    case TYPE_STRING: return strings_are_identical(t, left, right);
+    case TYPE_ARRAY: return arrays_match(t, left, right);
+    default: return op2(t, GRAFT_EQ, left.payload, right.payload);
     }
 }
 
-static graft_value compare_numbers(value left, value right, graft_op on_integers, graft_op on_floats)
+static graft_value compare_numbers(translation *t, value left, value right, graft_op on_integers,
+                                   graft_op on_floats)
 {
     if ((left.type != TYPE_INTEGER && left.type != TYPE_FLOAT) ||
         (right.type != TYPE_INTEGER && right.type != TYPE_FLOAT))
         return 0;
     if (left.type == TYPE_INTEGER && right.type == TYPE_INTEGER)
-        return op2(on_integers, left.payload, right.payload);
-    return op2(on_floats, as_float(left), as_float(right));
+        return op2(t, on_integers, left.payload, right.payload);
+    return op2(t, on_floats, as_float(t, left), as_float(t, right));
 }
 
-static bool is_known_not_numeric(value string)
+static bool is_known_not_numeric(translation *t, value string)
 {
-    const zend_string *known = constant_pointer(string.payload);
+    const zend_string *known = constant_pointer(t, string.payload);
     return known && !is_numeric_string(ZSTR_VAL(known), ZSTR_LEN(known), NULL, NULL, false);
 }
 
-static graft_value is_enum(value object)
+static graft_value is_enum(translation *t, value object)
 {
-    graft_value type = class_of(object);
-    return has_bits(load_fixed(GRAFT_I32, type, offsetof(zend_class_entry, ce_flags)), ZEND_ACC_ENUM);
+    graft_value type = class_of(t, object);
+    return has_bits(t, load_fixed(t, GRAFT_I32, type, offsetof(zend_class_entry, ce_flags)), ZEND_ACC_ENUM);
 }
 
-static graft_value equal(value left, value right)
+static graft_value equal(translation *t, value left, value right)
 {
     if (left.type == TYPE_STRING && right.type == TYPE_STRING)
-        return is_known_not_numeric(right) ? strings_are_identical(left, right)
-                                           : CALL(STRINGS_EQUAL, left.payload, right.payload);
+        return is_known_not_numeric(t, right) ? strings_are_identical(t, left, right)
+                                              : CALL(t, STRINGS_EQUAL, left.payload, right.payload);
     if (left.type == TYPE_STRING && right.type == TYPE_NULL)
-        return op2k(GRAFT_EQ, string_length(left), 0);
+        return op2k(t, GRAFT_EQ, string_length(t, left), 0);
     if (left.type == TYPE_ARRAY && right.type == TYPE_ARRAY)
-        return arrays_match(left, right);
+        return arrays_match(t, left, right);
     if (left.type == TYPE_OBJECT && right.type == TYPE_OBJECT) {
-        graft_value same = op2(GRAFT_EQ, left.payload, right.payload);
-        if (is_false(negation(is_enum(right))))
-            require(op2(GRAFT_EQ, class_of(left), class_of(right)),
+        graft_value same = op2(t, GRAFT_EQ, left.payload, right.payload);
+        if (is_false(t, negation(t, is_enum(t, right))))
+            require(t, op2(t, GRAFT_EQ, class_of(t, left), class_of(t, right)),
                     "objects of different classes are compared");
         else
-            require(op2(GRAFT_OR, same, op2(GRAFT_AND, is_enum(left), is_enum(right))),
+            require(t, op2(t, GRAFT_OR, same, op2(t, GRAFT_AND, is_enum(t, left), is_enum(t, right))),
                     "objects are compared by their properties");
         return same;
     }
     if ((right.type == TYPE_BOOLEAN || right.type == TYPE_NULL) && left.type != TYPE_OBJECT)
-        return truth_of(left) ? op2(GRAFT_EQ, truth_of(left), truth_of(right)) : 0;
-    return compare_numbers(left, right, GRAFT_EQ, GRAFT_FEQ);
+        return truth_of(t, left) ? op2(t, GRAFT_EQ, truth_of(t, left), truth_of(t, right)) : 0;
+    return compare_numbers(t, left, right, GRAFT_EQ, GRAFT_FEQ);
 }
 
-static graft_value ordered(value left, value right, graft_op on_integers, graft_op on_floats)
+static graft_value ordered(translation *t, value left, value right, graft_op on_integers, graft_op on_floats)
 {
     if (left.type != TYPE_STRING || right.type != TYPE_STRING)
-        return compare_numbers(left, right, on_integers, on_floats);
+        return compare_numbers(t, left, right, on_integers, on_floats);
     /* Single digits are in the same order as numbers and as text. */
-    graft_value left_code = origin_of(left.payload).character,
-                right_code = origin_of(right.payload).character;
+    graft_value left_code = origin_of(t, left.payload).character,
+                right_code = origin_of(t, right.payload).character;
     if (left_code && right_code)
-        return op2(on_integers, left_code, right_code);
-    return op2k(on_integers, CALL(COMPARE_STRINGS, left.payload, right.payload), 0);
+        return op2(t, on_integers, left_code, right_code);
+    return op2k(t, on_integers, CALL(t, COMPARE_STRINGS, left.payload, right.payload), 0);
 }
 
-static bool translate_spaceship(value left, value right)
+static bool translate_spaceship(translation *t, value left, value right)
 {
-    graft_value less = ordered(left, right, GRAFT_SLT, GRAFT_FLT);
+    graft_value less = ordered(t, left, right, GRAFT_SLT, GRAFT_FLT);
     if (!less)
         return false;
     if (left.type == TYPE_FLOAT || right.type == TYPE_FLOAT)
-        require(op2(GRAFT_FORDERED, as_float(left), as_float(right)), "NAN is compared");
-    graft_value order = op2(GRAFT_SUB, widen(ordered(left, right, GRAFT_SGT, GRAFT_FGT)), widen(less));
-    drop(left);
-    drop(right);
-    return produce(scalar(TYPE_INTEGER, order));
+        require(t, op2(t, GRAFT_FORDERED, as_float(t, left), as_float(t, right)), "NAN is compared");
+    graft_value order =
+        op2(t, GRAFT_SUB, widen(t, ordered(t, left, right, GRAFT_SGT, GRAFT_FGT)), widen(t, less));
+    drop(t, left);
+    drop(t, right);
+    return produce(t, scalar(t, TYPE_INTEGER, order));
 }
 
-static bool is_tested_for_tag(void)
+static bool is_tested_for_tag(translation *t)
 {
-    bool is_strict = here.opcode == ZEND_IS_IDENTICAL || here.opcode == ZEND_IS_NOT_IDENTICAL;
-    return is_strict && operand_kind(SECOND) == IS_CONST &&
-           Z_TYPE_P(RT_CONSTANT(here.opline, here.opline->op2)) <= IS_TRUE;
+    bool is_strict = t->opcode == ZEND_IS_IDENTICAL || t->opcode == ZEND_IS_NOT_IDENTICAL;
+    return is_strict && operand_kind(t, SECOND) == IS_CONST &&
+           Z_TYPE_P(RT_CONSTANT(t->opline, t->opline->op2)) <= IS_TRUE;
 }
 
-bool translate_comparison(void)
+bool translate_comparison(translation *t)
 {
-    bool keeps_left = here.opcode == ZEND_CASE || here.opcode == ZEND_CASE_STRICT;
-    value left = read_operand(FIRST, (is_tested_for_tag() ? 0 : EXACTLY) | (keeps_left ? MOVING : 0));
-    value right = read_operand(SECOND, EXACTLY);
+    bool keeps_left = t->opcode == ZEND_CASE || t->opcode == ZEND_CASE_STRICT;
+    value left = read_operand(t, FIRST, (is_tested_for_tag(t) ? 0 : EXACTLY) | (keeps_left ? MOVING : 0));
+    value right = read_operand(t, SECOND, EXACTLY);
     if (!is_usable(left) || !is_usable(right))
         return false;
     graft_value holds;
-    switch (here.opcode) {
-    case ZEND_SPACESHIP: return translate_spaceship(left, right);
+    switch (t->opcode) {
+    case ZEND_SPACESHIP: return translate_spaceship(t, left, right);
     case ZEND_IS_IDENTICAL:
     case ZEND_IS_NOT_IDENTICAL:
-    case ZEND_CASE_STRICT: holds = identical(left, right); break;
-    case ZEND_IS_SMALLER: holds = ordered(left, right, GRAFT_SLT, GRAFT_FLT); break;
-    case ZEND_IS_SMALLER_OR_EQUAL: holds = ordered(left, right, GRAFT_SLE, GRAFT_FLE); break;
-    default: holds = equal(left, right);
+    case ZEND_CASE_STRICT: holds = identical(t, left, right); break;
+    case ZEND_IS_SMALLER: holds = ordered(t, left, right, GRAFT_SLT, GRAFT_FLT); break;
+    case ZEND_IS_SMALLER_OR_EQUAL: holds = ordered(t, left, right, GRAFT_SLE, GRAFT_FLE); break;
+    default: holds = equal(t, left, right);
     }
     if (!holds)
         return false;
     if (!keeps_left)
-        drop(left);
-    drop(right);
-    return conclude(here.opcode == ZEND_IS_NOT_IDENTICAL || here.opcode == ZEND_IS_NOT_EQUAL ? negation(holds)
-                                                                                             : holds);
+        drop(t, left);
+    drop(t, right);
+    return conclude(
+        t, t->opcode == ZEND_IS_NOT_IDENTICAL || t->opcode == ZEND_IS_NOT_EQUAL ? negation(t, holds) : holds);
 }
 
-bool translate_type_check(void)
+bool translate_type_check(translation *t)
 {
-    value tested = read_operand(FIRST, 0);
-    if (!is_usable(tested) || here.opline->extended_value == MAY_BE_RESOURCE)
+    value tested = read_operand(t, FIRST, 0);
+    if (!is_usable(tested) || t->opline->extended_value == MAY_BE_RESOURCE)
         return false;
-    drop(tested);
-    return conclude(type_is_in(tested, here.opline->extended_value));
+    drop(t, tested);
+    return conclude(t, type_is_in(t, tested, t->opline->extended_value));
 }
 
-bool translate_truth(void)
+bool translate_truth(translation *t)
 {
-    value tested = read_operand(FIRST, EXACTLY);
-    graft_value truth = truth_of(tested);
+    value tested = read_operand(t, FIRST, EXACTLY);
+    graft_value truth = truth_of(t, tested);
     if (!truth)
         return false;
-    drop(tested);
-    return produce(boolean(here.opcode == ZEND_BOOL_NOT ? negation(truth) : truth));
+    drop(t, tested);
+    return produce(t, boolean(t, t->opcode == ZEND_BOOL_NOT ? negation(t, truth) : truth));
 }

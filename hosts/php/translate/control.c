@@ -1,201 +1,209 @@
 /* Jumps, and the oplines that are nothing but. */
-#include "hosts/php/translate/translate.h"
+#include "hosts/php/translate/control.h"
+
+#include "hosts/php/translate/compare.h"
+#include "hosts/php/translate/frames.h"
+#include "hosts/php/translate/helpers.h"
+#include "hosts/php/translate/interrupts.h"
+#include "hosts/php/translate/oplines.h"
+#include "hosts/php/translate/ownership.h"
+#include "hosts/php/translate/values.h"
 
 /* A dense switch on integers up to this wide indexes its targets directly. */
 #define MAX_DENSE_SPAN 512
 
 /* A number that will never be read becomes undefined. That frees its register, and lets paths join that
  * differ only there, such as a loop's first round and its later ones. */
-static void clear_dead_variables(uint64_t live)
+static void clear_dead_variables(translation *t, uint64_t live)
 {
-    if (here.keeps_dead_variables)
+    if (t->keeps_dead_variables)
         return;
-    for (uint32_t i = 0; i < MIN((uint32_t)here.unit->body.last_var, 64); i++) {
-        value_type type = live >> i & 1 ? TYPE_ANY : slot_type(here.first_slot + i);
+    for (uint32_t i = 0; i < MIN((uint32_t)t->unit->body.last_var, 64); i++) {
+        value_type type = live >> i & 1 ? TYPE_ANY : slot_type(t, t->first_slot + i);
         if (type >= TYPE_NULL && type <= TYPE_FLOAT)
-            write_slot(here.first_slot + i, scalar(TYPE_UNDEFINED, 0));
+            write_slot(t, t->first_slot + i, scalar(t, TYPE_UNDEFINED, 0));
     }
 }
 
-void go_to(uint32_t pc)
+void go_to(translation *t, uint32_t pc)
 {
-    const opline_shape *target = &here.unit->shape.oplines[pc];
-    if (here.has_allocated)
-        finish_allocation(pc);
-    if (target->is_jump_target)
-        clear_dead_variables(target->live);
-    graft->go(here.builder, pc);
+    if (t->has_allocated)
+        finish_allocation(t, pc);
+    if (t->unit->shape.flow->kinds[pc] & GRAFT_PC_IS_TARGET)
+        clear_dead_variables(t, live_variables(&t->unit->shape, pc));
+    graft->go(t->builder, pc);
 }
 
-void choose(graft_value condition, uint32_t if_true, uint32_t if_false)
+void choose(translation *t, graft_value condition, uint32_t if_true, uint32_t if_false)
 {
-    const opline_shape *oplines = here.unit->shape.oplines;
-    clear_dead_variables(oplines[if_true].live | oplines[if_false].live);
-    graft->choose(here.builder, condition, if_true, if_false);
+    const analysis *shape = &t->unit->shape;
+    clear_dead_variables(t, live_variables(shape, if_true) | live_variables(shape, if_false));
+    graft->choose(t->builder, condition, if_true, if_false);
 }
 
-bool go_on(void)
+bool go_on(translation *t)
 {
-    go_to(opline_next(&here.unit->body, here.pc));
+    go_to(t, opline_next(&t->unit->body, t->pc));
     return true;
 }
 
-static decision decide_afresh(graft_value condition, bool saw_yes, bool saw_no, const char *why)
+static decision decide_afresh(translation *t, graft_value condition, bool saw_yes, bool saw_no,
+                              const char *why)
 {
     int64_t known;
-    if (is_constant(condition, &known))
+    if (is_constant(t, condition, &known))
         return (decision){.answer = known};
-    if (saw_yes == saw_no || here.has_failed)
-        return (decision){.answer = true, .if_no = graft->split(here.builder, condition, GRAFT_EVEN)};
-    require(saw_yes ? condition : negation(condition), why);
+    if (saw_yes == saw_no || t->has_failed)
+        return (decision){.answer = true, .if_no = graft->split(t->builder, condition, GRAFT_EVEN)};
+    require(t, saw_yes ? condition : negation(t, condition), why);
     return (decision){.answer = saw_yes};
 }
 
-bool decide(graft_value condition, bool saw_yes, bool saw_no, const char *why)
+bool decide(translation *t, graft_value condition, bool saw_yes, bool saw_no, const char *why)
 {
-    decisions *made = &here.decisions;
+    decisions *made = &t->decisions;
     if (made->asked == MAX_DECISIONS) {
-        graft->give_up(here.builder, "an opline has too many cases");
+        graft->give_up(t->builder, "an opline has too many cases");
         return true;
     }
     if (made->asked == made->count)
-        made->list[made->count++] = decide_afresh(condition, saw_yes, saw_no, why);
+        made->list[made->count++] = decide_afresh(t, condition, saw_yes, saw_no, why);
     return made->list[made->asked++].answer;
 }
 
-bool resume_undecided(void)
+bool resume_undecided(translation *t)
 {
-    decisions *made = &here.decisions;
+    decisions *made = &t->decisions;
     while (made->count > 0 && !made->list[made->count - 1].if_no)
         made->count--;
     if (made->count == 0)
         return false;
-    graft->resume(here.builder, made->list[made->count - 1].if_no);
+    graft->resume(t->builder, made->list[made->count - 1].if_no);
     made->list[made->count - 1] = (decision){.answer = false};
     made->asked = 0;
     return true;
 }
 
-static uint32_t jump_target(znode_op operand)
+static uint32_t jump_target(translation *t, znode_op operand)
 {
-    return OP_JMP_ADDR(here.opline, operand) - here.unit->opcodes;
+    return OP_JMP_ADDR(t->opline, operand) - t->unit->opcodes;
 }
 
 /* A finally block is called by a jump that leaves its own pc in a temporary, and no exception there. */
-bool translate_finally_call(void)
+bool translate_finally_call(translation *t)
 {
-    uint32_t slot = slot_of(here.opline->result);
-    forget_slot(slot);
-    store(slot_address(slot), 0, word(0), FRAMES);
-    store(slot_address(slot), offsetof(zval, u2.opline_num), i32(here.pc), EXTRAS);
-    go_to(jump_target(here.opline->op1));
+    uint32_t slot = slot_of(t, t->opline->result);
+    forget_slot(t, slot);
+    store(t, slot_address(t, slot), 0, word(t, 0), FRAMES);
+    store(t, slot_address(t, slot), offsetof(zval, u2.opline_num), i32(t, t->pc), EXTRAS);
+    go_to(t, jump_target(t, t->opline->op1));
     return true;
 }
 
 /* Only loops may go back, so this follows a call of the block only to a jump past it, or to a return. */
-static void return_from_finally(void)
+static void return_from_finally(translation *t)
 {
-    bool has_failed = here.has_failed;
+    bool has_failed = t->has_failed;
     graft_value caller =
-        load(GRAFT_I32, slot_address(operand_slot(FIRST)), offsetof(zval, u2.opline_num), EXTRAS);
-    for (uint32_t pc = 0; pc < here.unit->body.last; pc++) {
-        const zend_op *call = &here.unit->opcodes[pc];
-        if (call->opcode != ZEND_FAST_CALL || call->result.var != here.opline->op1.var ||
-            !graft->times_recorded(here.unit->function, pc))
+        load(t, GRAFT_I32, slot_address(t, operand_slot(t, FIRST)), offsetof(zval, u2.opline_num), EXTRAS);
+    for (uint32_t pc = 0; pc < t->unit->body.last; pc++) {
+        const zend_op *call = &t->unit->opcodes[pc];
+        if (call->opcode != ZEND_FAST_CALL || call->result.var != t->opline->op1.var ||
+            !graft->times_recorded(t->unit->function, pc))
             continue;
         const zend_op *target = call[1].opcode == ZEND_JMP ? OP_JMP_ADDR(&call[1], call[1].op1) : &call[1];
-        if (target <= here.opline && (target->opcode != ZEND_RETURN || has_failed))
+        if (target <= t->opline && (target->opcode != ZEND_RETURN || has_failed))
             continue;
-        graft_path *other = graft->split(here.builder, op2k(GRAFT_EQ, caller, pc), 900);
-        if (target > here.opline)
-            go_to(target - here.unit->opcodes);
+        graft_path *other = graft->split(t->builder, op2k(t, GRAFT_EQ, caller, pc), 900);
+        if (target > t->opline)
+            go_to(t, target - t->unit->opcodes);
         else
-            translate_in_place(target - here.unit->opcodes);
-        graft->resume(here.builder, other);
+            translate_in_place(t, target - t->unit->opcodes);
+        graft->resume(t->builder, other);
     }
-    leave_to_interpreter();
+    leave_to_interpreter(t);
 }
 
-bool translate_jump(void)
+bool translate_jump(translation *t)
 {
-    if (here.opcode == ZEND_FAST_RET)
-        return_from_finally();
+    if (t->opcode == ZEND_FAST_RET)
+        return_from_finally(t);
     else
-        go_to(jump_target(here.opline->op1));
+        go_to(t, jump_target(t, t->opline->op1));
     return true;
 }
 
-bool translate_conditional_jump(void)
+bool translate_conditional_jump(translation *t)
 {
-    value tested = read_operand(FIRST, EXACTLY);
-    graft_value truth = truth_of(tested);
+    value tested = read_operand(t, FIRST, EXACTLY);
+    graft_value truth = truth_of(t, tested);
     if (!truth)
         return false;
-    drop(tested);
-    if (here.opcode == ZEND_JMPZ_EX || here.opcode == ZEND_JMPNZ_EX)
-        set_result(boolean(truth));
-    if (here.opcode == ZEND_JMPZ || here.opcode == ZEND_JMPZ_EX)
-        choose(truth, here.pc + 1, jump_target(here.opline->op2));
+    drop(t, tested);
+    if (t->opcode == ZEND_JMPZ_EX || t->opcode == ZEND_JMPNZ_EX)
+        set_result(t, boolean(t, truth));
+    if (t->opcode == ZEND_JMPZ || t->opcode == ZEND_JMPZ_EX)
+        choose(t, truth, t->pc + 1, jump_target(t, t->opline->op2));
     else
-        choose(truth, jump_target(here.opline->op2), here.pc + 1);
+        choose(t, truth, jump_target(t, t->opline->op2), t->pc + 1);
     return true;
 }
 
-static graft_value is_set(value tested)
+static graft_value is_set(translation *t, value tested)
 {
-    return negation(type_is_in(tested, MAY_BE_NULL));
+    return negation(t, type_is_in(t, tested, MAY_BE_NULL));
 }
 
 /* Returns the path on which the condition fails, or NULL if it cannot. Needs one that can hold. */
-static graft_path *fork_unless_sure(graft_value condition)
+static graft_path *fork_unless_sure(translation *t, graft_value condition)
 {
     int64_t known;
-    return is_constant(condition, &known) ? NULL : graft->split(here.builder, condition, 700);
+    return is_constant(t, condition, &known) ? NULL : graft->split(t->builder, condition, 700);
 }
 
 /* ?? and ?: */
-bool translate_short_circuit(void)
+bool translate_short_circuit(translation *t)
 {
-    bool is_coalesce = here.opcode == ZEND_COALESCE;
-    value tested = read_operand(FIRST, MOVING | (is_coalesce ? QUIETLY : EXACTLY));
-    graft_value holds = !is_usable(tested) ? 0 : is_coalesce ? is_set(tested) : truth_of(tested);
-    bool is_owned_array = tested.type == TYPE_ARRAY && tested.mark == OWNED && may_be_counted(tested);
+    bool is_coalesce = t->opcode == ZEND_COALESCE;
+    value tested = read_operand(t, FIRST, MOVING | (is_coalesce ? QUIETLY : EXACTLY));
+    graft_value holds = !is_usable(tested) ? 0 : is_coalesce ? is_set(t, tested) : truth_of(t, tested);
+    bool is_owned_array = tested.type == TYPE_ARRAY && tested.mark == OWNED && may_be_counted(t, tested);
     if (!holds || (!is_coalesce && is_owned_array))
         return false;
-    if (!is_false(holds)) {
-        graft_path *other = fork_unless_sure(holds);
-        set_result(tested);
-        go_to(jump_target(here.opline->op2));
+    if (!is_false(t, holds)) {
+        graft_path *other = fork_unless_sure(t, holds);
+        set_result(t, tested);
+        go_to(t, jump_target(t, t->opline->op2));
         if (!other)
             return true;
-        graft->resume(here.builder, other);
+        graft->resume(t->builder, other);
     }
     if (is_coalesce)
-        take(tested);
+        take(t, tested);
     else
-        drop(tested);
-    return go_on();
+        drop(t, tested);
+    return go_on(t);
 }
 
-bool translate_nullsafe(void)
+bool translate_nullsafe(translation *t)
 {
-    bool is_quiet = here.opline->extended_value & ZEND_JMP_NULL_BP_VAR_IS;
-    value tested = read_operand(FIRST, MOVING | EXACTLY | (is_quiet ? QUIETLY : 0));
+    bool is_quiet = t->opline->extended_value & ZEND_JMP_NULL_BP_VAR_IS;
+    value tested = read_operand(t, FIRST, MOVING | EXACTLY | (is_quiet ? QUIETLY : 0));
     if (!is_usable(tested))
         return false;
-    if (!is_false(is_set(tested))) {
-        graft_path *other = fork_unless_sure(is_set(tested));
-        go_on();
+    if (!is_false(t, is_set(t, tested))) {
+        graft_path *other = fork_unless_sure(t, is_set(t, tested));
+        go_on(t);
         if (!other)
             return true;
-        graft->resume(here.builder, other);
+        graft->resume(t->builder, other);
     }
-    take(tested);
-    uint32_t chain = here.opline->extended_value & ZEND_SHORT_CIRCUITING_CHAIN_MASK;
-    set_result(chain == ZEND_SHORT_CIRCUITING_CHAIN_EXPR
-                   ? scalar(TYPE_NULL, 0)
-                   : boolean(i32(chain == ZEND_SHORT_CIRCUITING_CHAIN_EMPTY)));
-    go_to(jump_target(here.opline->op2));
+    take(t, tested);
+    uint32_t chain = t->opline->extended_value & ZEND_SHORT_CIRCUITING_CHAIN_MASK;
+    set_result(t, chain == ZEND_SHORT_CIRCUITING_CHAIN_EXPR
+                      ? scalar(t, TYPE_NULL, 0)
+                      : boolean(t, i32(t, chain == ZEND_SHORT_CIRCUITING_CHAIN_EMPTY)));
+    go_to(t, jump_target(t, t->opline->op2));
     return true;
 }
 
@@ -204,9 +212,9 @@ typedef struct cases {
     uint32_t *pcs, pc_count;
 } cases;
 
-static uint32_t case_at(cases *found, zend_long offset)
+static uint32_t case_at(translation *t, cases *found, zend_long offset)
 {
-    uint32_t pc = ZEND_OFFSET_TO_OPLINE(here.opline, offset) - here.unit->opcodes;
+    uint32_t pc = ZEND_OFFSET_TO_OPLINE(t->opline, offset) - t->unit->opcodes;
     for (uint32_t i = found->pc_count; i-- > 0;)
         if (found->pcs[i] == pc)
             return i;
@@ -233,7 +241,7 @@ static uint32_t dense_span(const zend_array *table, zend_long *least)
     return width < MAX_DENSE_SPAN ? width + 1 : 0;
 }
 
-static void jump_through(const zend_array *table, value subject)
+static void jump_through(translation *t, const zend_array *table, value subject)
 {
     zend_long least = 0;
     uint32_t span = subject.type == TYPE_INTEGER ? dense_span(table, &least) : 0;
@@ -241,43 +249,43 @@ static void jump_through(const zend_array *table, value subject)
     cases found = {calloc(length + 1, sizeof(uint32_t)), calloc(length + 1, sizeof(uint32_t)), 0};
     graft_path **paths = calloc(length + 1, sizeof *paths);
     if (found.by_index && found.pcs && paths) {
-        uint32_t other = case_at(&found, (int32_t)here.opline->extended_value);
+        uint32_t other = case_at(t, &found, (int32_t)t->opline->extended_value);
         for (uint32_t i = 0; i < length; i++) {
             const zval *offset = span ? zend_hash_index_find(table, least + i) : ZEND_HASH_ELEMENT(table, i);
-            found.by_index[i] = offset && !Z_ISUNDEF_P(offset) ? case_at(&found, Z_LVAL_P(offset)) : other;
+            found.by_index[i] = offset && !Z_ISUNDEF_P(offset) ? case_at(t, &found, Z_LVAL_P(offset)) : other;
         }
         graft_value index;
         if (span)
-            index = convert(GRAFT_TRUNC, GRAFT_I32,
-                            op2k(GRAFT_UMIN, op2k(GRAFT_SUB, subject.payload, least), span));
+            index = convert(t, GRAFT_TRUNC, GRAFT_I32,
+                            op2k(t, GRAFT_UMIN, op2k(t, GRAFT_SUB, subject.payload, least), span));
         else if (subject.type == TYPE_INTEGER)
-            index = CALL(CASE_OF_INDEX, pointer(table), subject.payload);
+            index = CALL(t, CASE_OF_INDEX, pointer(t, table), subject.payload);
         else
-            index = CALL(CASE_OF_STRING, pointer(table), subject.payload);
-        graft->split_table(here.builder, index, found.by_index, length, other, paths, found.pc_count);
+            index = CALL(t, CASE_OF_STRING, pointer(t, table), subject.payload);
+        graft->split_table(t->builder, index, found.by_index, length, other, paths, found.pc_count);
         for (uint32_t i = 0; i < found.pc_count; i++) {
-            graft->resume(here.builder, paths[i]);
-            go_to(found.pcs[i]);
+            graft->resume(t->builder, paths[i]);
+            go_to(t, found.pcs[i]);
         }
     } else {
-        graft->give_up(here.builder, "out of memory");
+        graft->give_up(t->builder, "out of memory");
     }
     free(found.by_index);
     free(found.pcs);
     free(paths);
 }
 
-bool translate_switch(void)
+bool translate_switch(translation *t)
 {
-    value subject = read_operand(FIRST, MOVING | EXACTLY);
+    value subject = read_operand(t, FIRST, MOVING | EXACTLY);
     if (!is_usable(subject) || subject.type == TYPE_ANY)
         return false;
-    if ((subject.type == TYPE_INTEGER && here.opcode != ZEND_SWITCH_STRING) ||
-        (subject.type == TYPE_STRING && here.opcode != ZEND_SWITCH_LONG))
-        jump_through(Z_ARR_P(RT_CONSTANT(here.opline, here.opline->op2)), subject);
-    else if (here.opcode == ZEND_MATCH)
-        go_to(ZEND_OFFSET_TO_OPLINE(here.opline, here.opline->extended_value) - here.unit->opcodes);
+    if ((subject.type == TYPE_INTEGER && t->opcode != ZEND_SWITCH_STRING) ||
+        (subject.type == TYPE_STRING && t->opcode != ZEND_SWITCH_LONG))
+        jump_through(t, Z_ARR_P(RT_CONSTANT(t->opline, t->opline->op2)), subject);
+    else if (t->opcode == ZEND_MATCH)
+        go_to(t, ZEND_OFFSET_TO_OPLINE(t->opline, t->opline->extended_value) - t->unit->opcodes);
     else
-        go_on();
+        go_on(t);
     return true;
 }

@@ -1,340 +1,293 @@
-/* The frames of a region. Its own is real, but for `opline` and cached slots. An inlined frame is a run of
- * slots in the scratch area, and gets a header only while something could look at it. */
-#include "hosts/php/attach/dispatch.h"
-#include "hosts/php/attach/resume.h"
+/* The frames of a region. Its own is complete, but for `opline` and cached slots. An inlined frame is a run
+ * of slots in the scratch area, and gets a header only while something could look at it. */
+#include "hosts/php/translate/frames.h"
+
 #include "hosts/php/translate/assumptions.h"
-#include "hosts/php/translate/translate.h"
+#include "hosts/php/translate/classes.h"
+#include "hosts/php/translate/helpers.h"
+#include "hosts/php/translate/ownership.h"
 
 #define FIELD(name) offsetof(zend_execute_data, name)
 
-static const graft_frame *frame_at(uint32_t depth)
+static const graft_frame *frame_at(translation *t, uint32_t depth)
 {
-    return graft->frame(here.builder, depth);
+    return graft->frame(t->builder, depth);
 }
 
-static uint32_t pc_at(uint32_t depth)
+static uint32_t pc_at(translation *t, uint32_t depth)
 {
-    return depth == here.depth ? here.pc : frame_at(depth)->pc;
+    return depth == t->depth ? t->pc : frame_at(t, depth)->pc;
 }
 
-static const unit *unit_at(uint32_t depth)
+static const unit *unit_at(translation *t, uint32_t depth)
 {
-    return frame_at(depth)->user;
+    return frame_at(t, depth)->user;
 }
 
-static uint32_t scratch_at(uint32_t depth)
+static uint32_t scratch_at(translation *t, uint32_t depth)
 {
-    return frame_at(depth)->first_slot + unit_slot_count(unit_at(depth));
+    return frame_at(t, depth)->first_slot + unit_slot_count(unit_at(t, depth));
 }
 
-uint32_t context_of_call(const call_shape *shape)
+uint32_t context_of_call(translation *t, const call_shape *shape)
 {
-    return scratch_at(here.depth) + shape->offset;
+    return scratch_at(t, t->depth) + shape->offset;
 }
 
-uint32_t context_of_frame(uint32_t depth)
+uint32_t context_of_frame(translation *t, uint32_t depth)
 {
-    return frame_at(depth)->first_slot - ARGUMENTS_OFFSET;
+    return frame_at(t, depth)->first_slot - ARGUMENTS_OFFSET;
 }
 
-graft_value frame_address(uint32_t depth)
+graft_value frame_address(translation *t, uint32_t depth)
 {
-    return depth ? slot_address(context_of_frame(depth) + CONTEXT_SLOTS) : here.root_frame;
+    return depth ? slot_address(t, context_of_frame(t, depth) + CONTEXT_SLOTS) : t->root_frame;
 }
 
-graft_value function_in(uint32_t context)
+graft_value function_in(translation *t, uint32_t context)
 {
-    value function = read_slot(context + CONTEXT_FUNCTION);
-    graft_value is_closure = has_type(function.tag, TYPE_OBJECT);
-    return op2(GRAFT_ADD, pointer_of(function), pick(is_closure, word(sizeof(zend_object)), word(0)));
+    value function = read_slot(t, context + CONTEXT_FUNCTION);
+    graft_value is_closure = has_type(t, function.tag, TYPE_OBJECT);
+    return op2(t, GRAFT_ADD, pointer_of(t, function),
+               pick(t, is_closure, word(t, sizeof(zend_object)), word(t, 0)));
 }
 
-graft_value current_function(void)
+graft_value current_function(translation *t)
 {
-    return here.depth ? function_in(context_of_frame(here.depth))
-                      : load_fixed(GRAFT_PTR, here.root_frame, FIELD(func));
+    return t->depth ? function_in(t, context_of_frame(t, t->depth))
+                    : load_fixed(t, GRAFT_PTR, t->root_frame, FIELD(func));
 }
 
-static graft_value object_or_scope(void)
+static graft_value object_or_scope(translation *t)
 {
-    return here.depth ? pointer_of(read_slot(context_of_frame(here.depth) + CONTEXT_THIS))
-                      : load_fixed(GRAFT_PTR, here.root_frame, FIELD(This.value));
+    return t->depth ? pointer_of(t, read_slot(t, context_of_frame(t, t->depth) + CONTEXT_THIS))
+                    : load_fixed(t, GRAFT_PTR, t->root_frame, FIELD(This.value));
 }
 
 /* A closure or a script may or may not have an object, and that may be of any class. */
-bool is_method(void)
+bool is_method(translation *t)
 {
-    return !here.unit->is_closure && here.unit->scope && here.unit->body.function_name;
+    return !t->unit->is_closure && t->unit->scope && t->unit->body.function_name;
 }
 
-static graft_value has_this(void)
+static graft_value has_this(translation *t)
 {
-    if (is_method())
-        return i32(!(here.unit->body.fn_flags & ZEND_ACC_STATIC));
-    return has_bits(here.depth ? read_slot(context_of_frame(here.depth) + CONTEXT_FLAGS).payload
-                               : load(GRAFT_I32, here.root_frame, FIELD(This.u1.type_info), FRAMES),
+    if (is_method(t))
+        return i32(t, !(t->unit->body.fn_flags & ZEND_ACC_STATIC));
+    return has_bits(t,
+                    t->depth ? read_slot(t, context_of_frame(t, t->depth) + CONTEXT_FLAGS).payload
+                             : load(t, GRAFT_I32, t->root_frame, FIELD(This.u1.type_info), FRAMES),
                     IS_OBJECT);
 }
 
-void require_this(void)
+void require_this(translation *t)
 {
-    require(has_this(), "there is no $this");
+    require(t, has_this(t), "there is no $this");
 }
 
-value this_object(void)
+value this_object(translation *t)
 {
-    value object = counted(TYPE_OBJECT, object_or_scope(), LENT);
-    if (is_method() && (here.unit->scope->ce_flags & ZEND_ACC_FINAL))
-        object.exact_class = here.unit->scope;
+    value object = counted(t, TYPE_OBJECT, object_or_scope(t), LENT);
+    if (is_method(t) && (t->unit->scope->ce_flags & ZEND_ACC_FINAL))
+        object.exact_class = t->unit->scope;
     return object;
 }
 
 /* 0 outside a class. */
-graft_value called_scope(void)
+graft_value called_scope(translation *t)
 {
-    if (!here.unit->scope || !here.unit->body.function_name)
+    if (!t->unit->scope || !t->unit->body.function_name)
         return 0;
-    if (is_method() && (here.unit->scope->ce_flags & ZEND_ACC_FINAL))
-        return pointer(here.unit->scope);
-    if (is_method())
-        return is_false(has_this()) ? object_or_scope() : class_of(this_object());
-    value object = this_object();
-    graft_variable scope = variable_of(object.payload);
-    graft_block after = when(has_this(), GRAFT_EVEN);
-    set(scope, load(GRAFT_PTR, object.payload, offsetof(zend_object, ce), GLOBALS));
-    end_when(after);
-    return get(scope);
+    if (is_method(t) && (t->unit->scope->ce_flags & ZEND_ACC_FINAL))
+        return pointer(t, t->unit->scope);
+    if (is_method(t))
+        return is_false(t, has_this(t)) ? object_or_scope(t) : class_of(t, this_object(t));
+    value object = this_object(t);
+    graft_variable scope = variable_of(t, object.payload);
+    graft_block after = when(t, has_this(t), GRAFT_EVEN);
+    set(t, scope, load(t, GRAFT_PTR, object.payload, offsetof(zend_object, ce), GLOBALS));
+    end_when(t, after);
+    return get(t, scope);
 }
 
-static graft_value load_mapped(graft_value offset)
+static graft_value load_mapped(translation *t, graft_value offset)
 {
-    return load(GRAFT_PTR, op2(GRAFT_ADD, load(GRAFT_PTR, pointer(&CG(map_ptr_base)), 0, GLOBALS), offset), 0,
+    return load(t, GRAFT_PTR,
+                op2(t, GRAFT_ADD, load(t, GRAFT_PTR, pointer(t, &CG(map_ptr_base)), 0, GLOBALS), offset), 0,
                 GLOBALS);
 }
 
-graft_value follow_map_pointer(graft_value map_pointer)
+graft_value follow_map_pointer(translation *t, graft_value map_pointer)
 {
-    graft_variable target = variable_of(map_pointer);
-    graft_block after = when(has_bits(map_pointer, 1), GRAFT_EVEN);
-    set(target, load_mapped(map_pointer));
-    end_when(after);
-    return get(target);
+    graft_variable target = variable_of(t, map_pointer);
+    graft_block after = when(t, has_bits(t, map_pointer, 1), GRAFT_EVEN);
+    set(t, target, load_mapped(t, map_pointer));
+    end_when(t, after);
+    return get(t, target);
 }
 
-static graft_value runtime_cache(graft_value function, const zend_function *known)
+static graft_value runtime_cache(translation *t, graft_value function, const zend_function *known)
 {
     if (!known)
-        return load_fixed(GRAFT_PTR, function, offsetof(zend_op_array, ZEND_MAP_PTR(run_time_cache)));
+        return load_fixed(t, GRAFT_PTR, function, offsetof(zend_op_array, ZEND_MAP_PTR(run_time_cache)));
     zend_op_array *body = (zend_op_array *)&known->op_array;
-    if (!here.root->is_lasting) {
+    if (!t->root->is_persistent) {
         zend_init_func_run_time_cache(body);
-        return pointer(RUN_TIME_CACHE(body));
+        return pointer(t, RUN_TIME_CACHE(body));
     }
-    graft_value offset = pointer(ZEND_MAP_PTR(body->run_time_cache));
-    graft_variable cache = variable_of(load_mapped(offset));
-    graft_block after = when(op2k(GRAFT_EQ, get(cache), 0), GRAFT_UNLIKELY);
-    CALL(MAKE_CACHE, pointer(known));
-    set(cache, load_mapped(offset));
-    end_when(after);
-    return get(cache);
+    graft_value offset = pointer(t, ZEND_MAP_PTR(body->run_time_cache));
+    graft_variable cache = variable_of(t, load_mapped(t, offset));
+    graft_block after = when(t, op2k(t, GRAFT_EQ, get(t, cache), 0), GRAFT_UNLIKELY);
+    CALL(t, MAKE_CACHE, pointer(t, known));
+    set(t, cache, load_mapped(t, offset));
+    end_when(t, after);
+    return get(t, cache);
 }
 
-graft_value flags_of_call(uint32_t context)
+graft_value flags_of_call(translation *t, uint32_t context)
 {
-    graft_value flags = read_slot(context + CONTEXT_FLAGS).payload;
-    bool is_lent = graft->slot_mark(here.builder, context + CONTEXT_THIS) != OWNED ||
-                   graft->slot_mark(here.builder, context + CONTEXT_FUNCTION) != OWNED;
-    return is_lent ? op2k(GRAFT_AND, flags, ~OWNERSHIP_FLAGS) : flags;
+    graft_value flags = read_slot(t, context + CONTEXT_FLAGS).payload;
+    bool is_lent = graft->slot_mark(t->builder, context + CONTEXT_THIS) != OWNED ||
+                   graft->slot_mark(t->builder, context + CONTEXT_FUNCTION) != OWNED;
+    return is_lent ? op2k(t, GRAFT_AND, flags, ~OWNERSHIP_FLAGS) : flags;
 }
 
-static graft_value write_call(uint32_t context, const call_shape *shape, graft_value function,
+static graft_value write_call(translation *t, uint32_t context, const call_shape *shape, graft_value function,
                               graft_value previous)
 {
-    graft_value frame = slot_address(context + CONTEXT_SLOTS);
-    store(frame, FIELD(func), function, FRAMES);
-    store(frame, FIELD(This.value), pointer_of(read_slot(context + CONTEXT_THIS)), FRAMES);
-    store(frame, FIELD(This.u1.type_info), convert(GRAFT_TRUNC, GRAFT_I32, flags_of_call(context)), FRAMES);
-    store(frame, FIELD(This.u2.num_args), i32(shape->argument_count), FRAMES);
-    store(frame, FIELD(prev_execute_data), previous, FRAMES);
+    graft_value frame = slot_address(t, context + CONTEXT_SLOTS);
+    store(t, frame, FIELD(func), function, FRAMES);
+    store(t, frame, FIELD(This.value), pointer_of(t, read_slot(t, context + CONTEXT_THIS)), FRAMES);
+    store(t, frame, FIELD(This.u1.type_info), convert(t, GRAFT_TRUNC, GRAFT_I32, flags_of_call(t, context)),
+          FRAMES);
+    store(t, frame, FIELD(This.u2.num_args), i32(t, shape->argument_count), FRAMES);
+    store(t, frame, FIELD(prev_execute_data), previous, FRAMES);
     return frame;
 }
 
-static const call_shape *call_at(uint32_t depth)
+static const call_shape *call_at(translation *t, uint32_t depth)
 {
-    return unit_at(depth)->shape.oplines[pc_at(depth)].call;
+    return unit_at(t, depth)->shape.call_at[pc_at(t, depth)];
 }
 
 /* `depth` is the caller's. */
-void write_header(uint32_t context, uint32_t depth, const zend_function *known, bool with_cache)
+void write_header(translation *t, uint32_t context, uint32_t depth, const zend_function *known,
+                  bool with_cache)
 {
-    graft_value function = known ? pointer(known) : function_in(context);
-    graft_value frame = write_call(context, call_at(depth), function, frame_address(depth));
-    store(frame, FIELD(call), word(0), FRAMES);
+    graft_value function = known ? pointer(t, known) : function_in(t, context);
+    graft_value frame = write_call(t, context, call_at(t, depth), function, frame_address(t, depth));
+    store(t, frame, FIELD(call), word(t, 0), FRAMES);
     if (with_cache)
-        store(frame, FIELD(run_time_cache), runtime_cache(function, known), FRAMES);
+        store(t, frame, FIELD(run_time_cache), runtime_cache(t, function, known), FRAMES);
 }
 
-static void store_opline(uint32_t depth)
+void store_opline(translation *t, uint32_t depth)
 {
-    store(frame_address(depth), FIELD(opline), pointer(&unit_at(depth)->opcodes[pc_at(depth)]), FRAMES);
+    store(t, frame_address(t, depth), FIELD(opline), pointer(t, &unit_at(t, depth)->opcodes[pc_at(t, depth)]),
+          FRAMES);
 }
 
-void store_in_frame(graft_value destination, value stored)
+void store_in_frame(translation *t, graft_value destination, value stored)
 {
     if (stored.payload)
-        store(destination, 0, stored.payload, FRAMES);
-    store(destination, offsetof(zval, u1.type_info), stored.tag, FRAMES);
+        store(t, destination, 0, stored.payload, FRAMES);
+    store(t, destination, offsetof(zval, u1.type_info), stored.tag, FRAMES);
 }
 
-void set_current_frame(graft_value frame)
+void set_current_frame(translation *t, graft_value frame)
 {
-    store(pointer(&EG(current_execute_data)), 0, frame, FRAMES);
+    store(t, pointer(t, &EG(current_execute_data)), 0, frame, FRAMES);
 }
 
 /* The innermost call in the scratch area that a frame has begun and is not making yet, or NULL. */
-static const call_shape *pending_call(uint32_t depth)
+static const call_shape *pending_call(translation *t, uint32_t depth)
 {
-    const call_shape *shape = call_at(depth);
-    if (shape && shape->end == pc_at(depth))
+    const call_shape *shape = call_at(t, depth);
+    if (shape && shape->end == pc_at(t, depth))
         shape = shape->outer;
-    return shape && !shape->is_real ? shape : NULL;
+    return shape && !shape->is_materialised ? shape : NULL;
 }
 
-static graft_value link_pending_calls(uint32_t depth, const call_shape *shape)
+static graft_value link_pending_calls(translation *t, uint32_t depth, const call_shape *shape)
 {
-    if (!shape || shape->is_real)
-        return load(GRAFT_PTR, frame_address(depth), FIELD(call), FRAMES);
-    uint32_t context = scratch_at(depth) + shape->offset;
-    graft_value outer = link_pending_calls(depth, shape->outer);
-    settle_slot(context + CONTEXT_FUNCTION);
-    graft->write_slots(here.builder, context + ARGUMENTS_OFFSET, shape->argument_count);
-    return write_call(context, shape, function_in(context), outer);
+    if (!shape || shape->is_materialised)
+        return load(t, GRAFT_PTR, frame_address(t, depth), FIELD(call), FRAMES);
+    uint32_t context = scratch_at(t, depth) + shape->offset;
+    graft_value outer = link_pending_calls(t, depth, shape->outer);
+    settle_slot(t, context + CONTEXT_FUNCTION);
+    graft->write_slots(t->builder, context + ARGUMENTS_OFFSET, shape->argument_count);
+    return write_call(t, context, shape, function_in(t, context), outer);
 }
 
 /* The cycle collector looks into a suspended fiber's pending calls. A process with no fibers is spared that.
  */
-static void show_pending_calls(uint32_t depth)
+static void show_pending_calls(translation *t, uint32_t depth)
 {
-    if (pending_call(depth) && !assume(here.builder, NO_FIBERS))
-        store(frame_address(depth), FIELD(call), link_pending_calls(depth, pending_call(depth)), FRAMES);
+    if (pending_call(t, depth) && !assume(t->builder, NO_FIBERS))
+        store(t, frame_address(t, depth), FIELD(call), link_pending_calls(t, depth, pending_call(t, depth)),
+              FRAMES);
 }
 
 /* An inlined frame's header is written anew each time. */
-void hide_pending_calls(void)
+void hide_pending_calls(translation *t)
 {
-    const call_shape *outermost = pending_call(0);
-    if (!outermost || assume(here.builder, NO_FIBERS))
+    const call_shape *outermost = pending_call(t, 0);
+    if (!outermost || assume(t->builder, NO_FIBERS))
         return;
-    while (outermost->outer && !outermost->outer->is_real)
+    while (outermost->outer && !outermost->outer->is_materialised)
         outermost = outermost->outer;
-    graft_value header = slot_address(scratch_at(0) + outermost->offset + CONTEXT_SLOTS);
-    store(here.root_frame, FIELD(call), load(GRAFT_PTR, header, FIELD(prev_execute_data), FRAMES), FRAMES);
+    graft_value header = slot_address(t, scratch_at(t, 0) + outermost->offset + CONTEXT_SLOTS);
+    store(t, t->root_frame, FIELD(call), load(t, GRAFT_PTR, header, FIELD(prev_execute_data), FRAMES),
+          FRAMES);
 }
 
-void show_frames(bool runs_opline)
+void show_frames(translation *t, bool runs_opline)
 {
-    here.has_allocated = false;
-    settle_borrowed();
-    for (uint32_t depth = 0; depth <= here.depth; depth++) {
-        graft->unload_slots(here.builder, frame_at(depth)->first_slot, unit_slot_count(unit_at(depth)));
-        store_opline(depth);
+    t->has_allocated = false;
+    settle_borrowed(t);
+    for (uint32_t depth = 0; depth <= t->depth; depth++) {
+        graft->unload_slots(t->builder, frame_at(t, depth)->first_slot, unit_slot_count(unit_at(t, depth)));
+        store_opline(t, depth);
         if (depth > 0)
-            write_header(context_of_frame(depth), depth - 1,
-                         (const zend_function *)(uintptr_t)frame_at(depth)->note,
-                         runs_opline && depth == here.depth);
-        show_pending_calls(depth);
+            write_header(t, context_of_frame(t, depth), depth - 1,
+                         (const zend_function *)(uintptr_t)frame_at(t, depth)->note,
+                         runs_opline && depth == t->depth);
+        show_pending_calls(t, depth);
     }
-    if (here.root->shape.is_exposed)
-        graft->forget_slots(here.builder, 0, here.root->body.last_var);
+    if (t->root->shape.is_exposed)
+        graft->forget_slots(t->builder, 0, t->root->body.last_var);
 }
 
-void enter_innermost_frame(void)
+void enter_innermost_frame(translation *t)
 {
-    if (here.depth)
-        set_current_frame(frame_address(here.depth));
+    if (t->depth)
+        set_current_frame(t, frame_address(t, t->depth));
 }
 
-void leave_innermost_frame(void)
+void leave_innermost_frame(translation *t)
 {
-    if (here.depth)
-        set_current_frame(here.root_frame);
+    if (t->depth)
+        set_current_frame(t, t->root_frame);
 }
 
-graft_value allocating_frame(void)
+void emit_resumption(translation *t)
 {
-    return here.depth ? pointer(&here.unit->allocating) : here.root_frame;
-}
-
-/* At the memory limit PHP names the file and line, then runs shutdown functions, which see globals and
- * generators. Newer versions print a backtrace too. */
-void prepare_allocation(void)
-{
-    const zend_op_array *body = &here.root->body;
-    bool outlives_error = here.root->shape.is_exposed || (body->fn_flags & ZEND_ACC_GENERATOR);
-    here.has_allocated = true;
-    store(allocating_frame(), FIELD(opline), pointer(here.opline), FRAMES);
-    if (here.depth)
-        set_current_frame(allocating_frame());
-    if (here.depth && PHP_VERSION_ID >= 80500) {
-        store_opline(0);
-        store(allocating_frame(), FIELD(prev_execute_data), here.root_frame, FRAMES);
-    }
-    if (outlives_error || PHP_VERSION_ID >= 80500)
-        graft->write_slots(here.builder, 0, outlives_error ? (uint32_t)body->last_var : body->num_args);
-}
-
-graft_value pending_interrupt(void)
-{
-    return graft->load(here.builder, GRAFT_I8, pointer(&EG(vm_interrupt)), 0, GLOBALS, GRAFT_VOLATILE);
-}
-
-/* Newer releases deliver the memory limit as an interrupt, at the next jump or call. The interpreter takes
- * over straight after the allocation, and so stops where it always would. */
-void finish_allocation(uint32_t pc)
-{
-    graft_value pending = pending_interrupt();
-    leave_innermost_frame();
-    if (call_at(here.depth) && call_at(here.depth)->end == here.pc)
-        store(pointer(&interrupt_is_due), 0, pending, GLOBALS);
-    graft->require(here.builder, op2k(GRAFT_EQ, pending, 0), pc, GRAFT_EXPECTED | GRAFT_FATAL,
-                   "an interrupt is pending");
-}
-
-void require_no_exception(graft_value holds, uint32_t pc)
-{
-    graft->set_register(here.builder, HEADERS_REGISTER, here.depth > 0, 0);
-    graft->require(here.builder, holds, pc, GRAFT_EXPECTED | GRAFT_FATAL,
-                   "an exception was thrown, or an interrupt is pending");
-    graft->set_register(here.builder, HEADERS_REGISTER, 0, 0);
-}
-
-static graft_value has_news(graft_value news)
-{
-    return here.unit->shape.is_exposed ? op2k(GRAFT_AND, news, NEWS_OF_EXCEPTION_OR_INTERRUPT) : news;
-}
-
-void require_no_news(graft_value news, uint32_t pc)
-{
-    require_no_exception(negation(has_news(news)), pc);
-}
-
-void emit_resumption(void)
-{
-    const call_shape *pending = here.unit->shape.oplines[here.pc].call;
-    graft_value frame = here.root_frame;
-    if (here.depth == 0 && (!pending || pending->is_real)) {
-        store_opline(0);
+    const call_shape *pending = t->unit->shape.call_at[t->pc];
+    graft_value frame = t->root_frame;
+    if (t->depth == 0 && (!pending || pending->is_materialised)) {
+        store_opline(t, 0);
     } else {
-        for (uint32_t depth = 0; depth < here.depth; depth++)
-            frame = CALL(RESUME_CALLER, frame, pointer(unit_at(depth)), i32(pc_at(depth)),
-                         slot_address(scratch_at(depth)));
-        CALL(RESUME_INNERMOST, frame, pointer(here.unit), i32(here.pc), slot_address(scratch_at(here.depth)));
+        for (uint32_t depth = 0; depth < t->depth; depth++)
+            frame = CALL(t, RESUME_CALLER, frame, pointer(t, unit_at(t, depth)), i32(t, pc_at(t, depth)),
+                         slot_address(t, scratch_at(t, depth)));
+        CALL(t, RESUME_INNERMOST, frame, pointer(t, t->unit), i32(t, t->pc),
+             slot_address(t, scratch_at(t, t->depth)));
     }
-    graft->ret(here.builder, (graft_value[]){i32(REGION_EXITED)});
+    graft->ret(t->builder, (graft_value[]){i32(t, REGION_EXITED)});
 }
 
-void leave_to_interpreter(void)
+void leave_to_interpreter(translation *t)
 {
-    graft->write_slots(here.builder, 0, UINT32_MAX);
-    emit_resumption();
+    graft->write_slots(t->builder, 0, UINT32_MAX);
+    emit_resumption(t);
 }

@@ -1,8 +1,8 @@
 /* The vocabulary of profiles: what the recorder notes about an opline, and the translator reads. */
-#ifndef GRAFT_PHP_PROFILE_H
-#define GRAFT_PHP_PROFILE_H
+#ifndef GRAFT_PHP_TRANSLATE_PROFILE_H
+#define GRAFT_PHP_TRANSLATE_PROFILE_H
 
-#include "hosts/php/attach/unit.h"
+#include "hosts/php/runtime/unit.h"
 
 /* The slot types of regions. Strings and arrays carry their tag, which says whether they are counted. */
 typedef enum value_type {

@@ -1,7 +1,13 @@
 /* Internal functions that, given the right arguments, neither warn, throw nor call back, and change none of
  * them. Nothing can look at the caller's frames meanwhile, so these are called with its slots still in
  * registers, and with arguments that it has only borrowed. */
-#include "hosts/php/translate/translate.h"
+#include "hosts/php/translate/builtins.h"
+#include "hosts/php/translate/frames.h"
+#include "hosts/php/translate/helpers.h"
+#include "hosts/php/translate/interrupts.h"
+#include "hosts/php/translate/ownership.h"
+#include "hosts/php/translate/strings.h"
+#include "hosts/php/translate/values.h"
 
 /* What else the arguments must meet. */
 typedef enum proviso {
@@ -105,69 +111,71 @@ static const quiet_function *find_quiet_function(const char *name, const value *
     return NULL;
 }
 
-static graft_value has_no_range(value characters)
+static graft_value has_no_range(translation *t, value characters)
 {
-    const zend_string *known = constant_pointer(characters.payload);
-    return i32(known && !zend_memnstr(ZSTR_VAL(known), "..", 2, ZSTR_VAL(known) + ZSTR_LEN(known)));
+    const zend_string *known = constant_pointer(t, characters.payload);
+    return i32(t, known && !zend_memnstr(ZSTR_VAL(known), "..", 2, ZSTR_VAL(known) + ZSTR_LEN(known)));
 }
 
-static graft_value meets(proviso needed, const value *arguments, uint32_t count)
+static graft_value meets(translation *t, proviso needed, const value *arguments, uint32_t count)
 {
     if (needed == NONE || count == 0)
-        return i32(1);
+        return i32(t, 1);
     value first = arguments[0], last = arguments[count - 1];
     switch (needed) {
-    case FIRST_NOT_EMPTY: return op2k(GRAFT_NE, string_length(first), 0);
-    case LAST_NOT_EMPTY: return op2k(GRAFT_NE, string_length(last), 0);
-    case LAST_NOT_NEGATIVE: return op2k(GRAFT_SGE, last.payload, 0);
-    case LAST_WITHIN_FIRST: return op2(GRAFT_ULE, last.payload, string_length(first));
-    case LAST_HAS_NO_RANGE: return has_no_range(last);
-    case LAST_IS_TRUE: return op2k(GRAFT_EQ, last.tag, IS_TRUE);
-    default: return op2(GRAFT_SLE, first.payload, last.payload);
+    case FIRST_NOT_EMPTY: return op2k(t, GRAFT_NE, string_length(t, first), 0);
+    case LAST_NOT_EMPTY: return op2k(t, GRAFT_NE, string_length(t, last), 0);
+    case LAST_NOT_NEGATIVE: return op2k(t, GRAFT_SGE, last.payload, 0);
+    case LAST_WITHIN_FIRST: return op2(t, GRAFT_ULE, last.payload, string_length(t, first));
+    case LAST_HAS_NO_RANGE: return has_no_range(t, last);
+    case LAST_IS_TRUE: return op2k(t, GRAFT_EQ, last.tag, IS_TRUE);
+    default: return op2(t, GRAFT_SLE, first.payload, last.payload);
     }
 }
 
 /* The stores go past the cache of slots, so that they settle nothing. The context is about to
  * be forgotten. */
-static value run(const zend_function *function, uint32_t context, const value *arguments, uint32_t count,
-                 value_type type)
+static value run(translation *t, const zend_function *function, uint32_t context, const value *arguments,
+                 uint32_t count, value_type type)
 {
-    graft_value frame = slot_address(context + CONTEXT_SLOTS), result = slot_address(context);
-    prepare_allocation();
+    graft_value frame = slot_address(t, context + CONTEXT_SLOTS), result = slot_address(t, context);
+    prepare_allocation(t);
     for (uint32_t i = 0; i < count; i++)
-        store_in_frame(slot_address(context + ARGUMENTS_OFFSET + i), arguments[i]);
-    store(frame, offsetof(zend_execute_data, func), pointer(function), FRAMES);
-    store(frame, offsetof(zend_execute_data, This.value), word(0), FRAMES);
-    store(frame, offsetof(zend_execute_data, This.u1.type_info), i32(ZEND_CALL_NESTED_FUNCTION), FRAMES);
-    store(frame, offsetof(zend_execute_data, This.u2.num_args), i32(count), FRAMES);
-    store(frame, offsetof(zend_execute_data, prev_execute_data), allocating_frame(), FRAMES);
-    store_in_frame(result, scalar(TYPE_NULL, 0));
-    set_current_frame(frame);
-    CALL_AT(QUIET_FUNCTION, pointer((void *)function->internal_function.handler), frame, result);
-    set_current_frame(here.root_frame);
+        store_in_frame(t, slot_address(t, context + ARGUMENTS_OFFSET + i), arguments[i]);
+    store(t, frame, offsetof(zend_execute_data, func), pointer(t, function), FRAMES);
+    store(t, frame, offsetof(zend_execute_data, This.value), word(t, 0), FRAMES);
+    store(t, frame, offsetof(zend_execute_data, This.u1.type_info), i32(t, ZEND_CALL_NESTED_FUNCTION),
+          FRAMES);
+    store(t, frame, offsetof(zend_execute_data, This.u2.num_args), i32(t, count), FRAMES);
+    store(t, frame, offsetof(zend_execute_data, prev_execute_data), allocating_frame(t), FRAMES);
+    store_in_frame(t, result, scalar(t, TYPE_NULL, 0));
+    set_current_frame(t, frame);
+    CALL_AT(t, QUIET_FUNCTION, pointer(t, (void *)function->internal_function.handler), frame, result);
+    set_current_frame(t, t->root_frame);
 
     const graft_slot_type *layout = &value_types[type];
-    value returned =
-        scalar(type, layout->payload_type == GRAFT_VOID ? 0 : load(layout->payload_type, result, 0, FRAMES));
+    value returned = scalar(
+        t, type, layout->payload_type == GRAFT_VOID ? 0 : load(t, layout->payload_type, result, 0, FRAMES));
     if (layout->mask != UINT32_MAX)
-        returned.tag = load(GRAFT_I32, result, offsetof(zval, u1.type_info), FRAMES);
+        returned.tag = load(t, GRAFT_I32, result, offsetof(zval, u1.type_info), FRAMES);
     return returned;
 }
 
-value call_quietly(const zend_function *function, uint32_t context, const value *arguments, uint32_t count)
+value call_quietly(translation *t, const zend_function *function, uint32_t context, const value *arguments,
+                   uint32_t count)
 {
     const quiet_function *found =
         find_quiet_function(ZSTR_VAL(function->common.function_name), arguments, count);
-    graft_value is_quiet = found ? meets(found->proviso, arguments, count) : i32(0);
+    graft_value is_quiet = found ? meets(t, found->proviso, arguments, count) : i32(t, 0);
     /* Only the VM can release an array that nobody takes. */
-    if (is_false(is_quiet) || (found->result == TYPE_ARRAY && here.opline->result_type == IS_UNUSED))
-        return scalar(TYPE_UNDEFINED, 0);
+    if (is_false(t, is_quiet) || (found->result == TYPE_ARRAY && t->opline->result_type == IS_UNUSED))
+        return scalar(t, TYPE_UNDEFINED, 0);
     for (uint32_t i = 0; i < count; i++)
-        if (!outlives_temporary(arguments[i]))
-            return scalar(TYPE_UNDEFINED, 0);
-    require(is_quiet, "a built-in function gets an unusual argument");
-    value result = run(function, context, arguments, count, found->result);
+        if (!outlives_temporary(t, arguments[i]))
+            return scalar(t, TYPE_UNDEFINED, 0);
+    require(t, is_quiet, "a built-in function gets an unusual argument");
+    value result = run(t, function, context, arguments, count, found->result);
     for (uint32_t i = 0; i < count; i++)
-        drop(arguments[i]);
+        drop(t, arguments[i]);
     return result;
 }

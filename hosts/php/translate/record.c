@@ -2,14 +2,14 @@
  * opline itself reads are looked at, since other temporaries hold rubbish. */
 #include "hosts/php/translate/record.h"
 
-#include "hosts/php/runtime/runtime.h"
+#include "hosts/php/runtime/arrays.h"
+#include "hosts/php/runtime/interpreter.h"
 #include "hosts/php/translate/profile.h"
+#include "hosts/php/vm/handlers.h"
 #include "hosts/php/vm/names.h"
-#include "hosts/php/vm/vm.h"
 
 #include <Zend/zend_generators.h>
 
-bool record_is_wanted;
 const zend_object_handlers *iterator_handlers;
 const zend_object_iterator_funcs *generator_iterator_functions;
 
@@ -231,7 +231,7 @@ static void observe_callee(const step *at)
         fact = (uintptr_t)callee;
     } else if (callee->type == ZEND_USER_FUNCTION && (callee->common.fn_flags & ZEND_ACC_CLOSURE)) {
         const unit *target = unit_of(callee);
-        if (target && (target->is_lasting || !at->owner->is_lasting))
+        if (target && (target->is_persistent || !at->owner->is_persistent))
             fact = graft->function_id(target->function) * 2 + 1;
     }
     observe(at, CALLEES, fact);

@@ -1,11 +1,18 @@
 /* The slow path that every opline has: write the frames back and call its stock handler. */
-#include "hosts/php/translate/translate.h"
-#include "hosts/php/vm/vm.h"
+#include "hosts/php/translate/control.h"
+#include "hosts/php/translate/frames.h"
+#include "hosts/php/translate/helpers.h"
+#include "hosts/php/translate/interrupts.h"
+#include "hosts/php/translate/oplines.h"
+#include "hosts/php/translate/ownership.h"
+#include "hosts/php/translate/strings.h"
+#include "hosts/php/translate/values.h"
+#include "hosts/php/vm/handlers.h"
 
 /* These leave the frame, or go where only the VM's own state says. */
-static bool needs_interpreter(void)
+static bool needs_interpreter(translation *t)
 {
-    switch (here.opcode) {
+    switch (t->opcode) {
     case ZEND_RETURN:
     case ZEND_RETURN_BY_REF:
     case ZEND_GENERATOR_CREATE:
@@ -19,14 +26,14 @@ static bool needs_interpreter(void)
     case ZEND_FETCH_FUNC_ARG:
     case ZEND_FETCH_DIM_FUNC_ARG:
     case ZEND_FETCH_OBJ_FUNC_ARG:
-    case ZEND_FETCH_STATIC_PROP_FUNC_ARG: return !here.unit->shape.oplines[here.pc].call->is_real;
-    default: return opline_has_jump_table(here.opline);
+    case ZEND_FETCH_STATIC_PROP_FUNC_ARG: return !t->unit->shape.call_at[t->pc]->is_materialised;
+    default: return opline_has_jump_table(t->opline);
     }
 }
 
-static bool only_reads_first(void)
+static bool only_reads_first(translation *t)
 {
-    switch (here.opcode) {
+    switch (t->opcode) {
     case ZEND_FETCH_DIM_R:
     case ZEND_FETCH_DIM_IS:
     case ZEND_FETCH_OBJ_R:
@@ -41,13 +48,13 @@ static bool only_reads_first(void)
     case ZEND_COUNT:
     case ZEND_IN_ARRAY:
     case ZEND_FE_RESET_R: return true;
-    default: return here.opcode >= ZEND_ADD && here.opcode <= ZEND_IS_SMALLER_OR_EQUAL;
+    default: return t->opcode >= ZEND_ADD && t->opcode <= ZEND_IS_SMALLER_OR_EQUAL;
     }
 }
 
-static bool only_reads_others(void)
+static bool only_reads_others(translation *t)
 {
-    switch (here.opcode) {
+    switch (t->opcode) {
     case ZEND_ASSIGN_REF:
     case ZEND_ASSIGN_OBJ_REF:
     case ZEND_ASSIGN_STATIC_PROP_REF:
@@ -58,60 +65,59 @@ static bool only_reads_others(void)
     }
 }
 
-static void forget_operand(uint8_t kind, znode_op operand, bool is_only_read)
+static void forget_operand(translation *t, uint8_t kind, znode_op operand, bool is_only_read)
 {
     if ((kind & (IS_TMP_VAR | IS_VAR)) || ((kind & IS_CV) && !is_only_read))
-        forget_slot(slot_of(operand));
+        forget_slot(t, slot_of(t, operand));
 }
 
 /* Returns the pc of the last opline that the handler runs, since it takes a row of some kinds at once. */
-static uint32_t forget_operands(void)
+static uint32_t forget_operands(translation *t)
 {
-    bool repeats = here.opcode == ZEND_RECV_INIT || here.opcode == ZEND_BIND_GLOBAL;
-    for (const zend_op *opline = here.opline;; opline++) {
-        forget_operand(opline->op1_type, opline->op1, only_reads_first());
-        forget_operand(opline->op2_type, opline->op2, only_reads_others());
-        forget_operand(opline->result_type, opline->result, false);
-        if (opline_next(&here.unit->body, here.pc) == here.pc + 2)
-            forget_operand(opline[1].op1_type, opline[1].op1, only_reads_others());
-        if (here.opcode == ZEND_ROPE_INIT)
-            forget_rope();
-        if (!repeats || opline[1].opcode != here.opcode)
-            return opline - here.unit->opcodes;
+    bool repeats = t->opcode == ZEND_RECV_INIT || t->opcode == ZEND_BIND_GLOBAL;
+    for (const zend_op *opline = t->opline;; opline++) {
+        forget_operand(t, opline->op1_type, opline->op1, only_reads_first(t));
+        forget_operand(t, opline->op2_type, opline->op2, only_reads_others(t));
+        forget_operand(t, opline->result_type, opline->result, false);
+        if (opline_next(&t->unit->body, t->pc) == t->pc + 2)
+            forget_operand(t, opline[1].op1_type, opline[1].op1, only_reads_others(t));
+        if (t->opcode == ZEND_ROPE_INIT)
+            forget_rope(t);
+        if (!repeats || opline[1].opcode != t->opcode)
+            return opline - t->unit->opcodes;
     }
 }
 
-static graft_value run_handler(void)
+static graft_value run_handler(translation *t)
 {
-    graft_value arguments[] = {frame_address(here.depth), pointer(here.opline),
-                               pointer(vm_handler_function(here.opline, here.opcode))};
-    helper runner = HELPER_RUN_HANDLER;
+    const graft_helper_row *runner = &helper_RUN_HANDLER;
 #if PHP_VERSION_ID >= 80400
-    if (here.opcode == ZEND_FETCH_OBJ_R || here.opcode == ZEND_FETCH_OBJ_FUNC_ARG)
-        runner = HELPER_RUN_PROPERTY_READ;
+    if (t->opcode == ZEND_FETCH_OBJ_R || t->opcode == ZEND_FETCH_OBJ_FUNC_ARG)
+        runner = &helper_RUN_PROPERTY_READ;
 #endif
-    return graft->call(here.builder, helpers[runner], 0, arguments, NULL);
+    return GRAFT_CALL(t, runner, frame_address(t, t->depth), pointer(t, t->opline),
+                      pointer(t, vm_handler_function(t->opline, t->opcode)));
 }
 
-static graft_value leads_to(graft_value distance, uint32_t pc)
+static graft_value leads_to(translation *t, graft_value distance, uint32_t pc)
 {
-    return op2k(GRAFT_EQ, distance, ((int64_t)pc - here.pc) * (int64_t)sizeof(zend_op));
+    return op2k(t, GRAFT_EQ, distance, ((int64_t)pc - t->pc) * (int64_t)sizeof(zend_op));
 }
 
-static void adopt_call(const call_shape *shape)
+static void adopt_call(translation *t, const call_shape *shape)
 {
-    uint32_t context = context_of_call(shape);
-    graft->forget_slots(here.builder, context, CONTEXT_SLOTS);
-    CALL(ADOPT_CALL, frame_address(here.depth), slot_address(context));
-    graft->refine_slot(here.builder, context + CONTEXT_FUNCTION, TYPE_POINTER);
-    graft->refine_slot(here.builder, context + CONTEXT_THIS, TYPE_POINTER);
-    graft->refine_slot(here.builder, context + CONTEXT_FLAGS, TYPE_INTEGER);
+    uint32_t context = context_of_call(t, shape);
+    graft->forget_slots(t->builder, context, CONTEXT_SLOTS);
+    CALL(t, ADOPT_CALL, frame_address(t, t->depth), slot_address(t, context));
+    graft->refine_slot(t->builder, context + CONTEXT_FUNCTION, TYPE_POINTER);
+    graft->refine_slot(t->builder, context + CONTEXT_THIS, TYPE_POINTER);
+    graft->refine_slot(t->builder, context + CONTEXT_FLAGS, TYPE_INTEGER);
 }
 
 /* Whether the handler may look for a class, and so run spl_autoload(). */
-static bool may_autoload(void)
+static bool may_autoload(translation *t)
 {
-    switch (here.opcode) {
+    switch (t->opcode) {
     case ZEND_NEW:
     case ZEND_FETCH_CLASS:
     case ZEND_FETCH_CLASS_CONSTANT:
@@ -141,61 +147,61 @@ static bool may_autoload(void)
 }
 
 /* The handler has led to `pc`. */
-static void go_past_handler(uint32_t pc)
+static void go_past_handler(translation *t, uint32_t pc)
 {
-    hide_pending_calls();
-    if (may_autoload())
-        require_no_news(CALL(NEWS, frame_address(here.depth)), pc);
+    hide_pending_calls(t);
+    if (may_autoload(t))
+        require_no_news(t, CALL(t, NEWS, frame_address(t, t->depth)), pc);
     else
-        require_no_exception(op2k(GRAFT_EQ, pending_interrupt(), 0), pc);
-    go_to(pc);
+        require_no_exception(t, op2k(t, GRAFT_EQ, pending_interrupt(t), 0), pc);
+    go_to(t, pc);
 }
 
-static void continue_call(graft_value distance)
+static void continue_call(translation *t, graft_value distance)
 {
-    const call_shape *shape = here.unit->shape.oplines[here.pc + 1].call;
-    bool may_skip_call = here.opcode == ZEND_NEW && shape->end == here.pc + 1;
-    graft_value begins = leads_to(distance, here.pc + 1);
-    require_no_exception(may_skip_call ? op2(GRAFT_OR, begins, leads_to(distance, here.pc + 2)) : begins,
-                         here.pc);
-    graft_path *skipped = may_skip_call ? graft->split(here.builder, begins, GRAFT_EVEN) : NULL;
-    if (!shape->is_real)
-        adopt_call(shape);
-    go_past_handler(here.pc + 1);
+    const call_shape *shape = t->unit->shape.call_at[t->pc + 1];
+    bool may_skip_call = t->opcode == ZEND_NEW && shape->end == t->pc + 1;
+    graft_value begins = leads_to(t, distance, t->pc + 1);
+    require_no_exception(
+        t, may_skip_call ? op2(t, GRAFT_OR, begins, leads_to(t, distance, t->pc + 2)) : begins, t->pc);
+    graft_path *skipped = may_skip_call ? graft->split(t->builder, begins, GRAFT_EVEN) : NULL;
+    if (!shape->is_materialised)
+        adopt_call(t, shape);
+    go_past_handler(t, t->pc + 1);
     if (may_skip_call) {
-        graft->resume(here.builder, skipped);
-        go_past_handler(here.pc + 2);
+        graft->resume(t->builder, skipped);
+        go_past_handler(t, t->pc + 2);
     }
 }
 
-void translate_slowly(void)
+void translate_slowly(translation *t)
 {
     uint32_t targets[MAX_SUCCESSORS];
-    if (needs_interpreter() || opline_successors(&here.unit->body, here.pc, targets) == 0) {
-        leave_to_interpreter();
+    if (needs_interpreter(t) || opline_successors(&t->unit->body, t->pc, targets) == 0) {
+        leave_to_interpreter(t);
         return;
     }
-    settle_lent();
-    show_frames(true);
-    uint32_t count = opline_successors(&here.unit->body, forget_operands(), targets);
-    enter_innermost_frame();
-    graft_value distance = run_handler();
-    leave_innermost_frame();
+    settle_lent(t);
+    show_frames(t, true);
+    uint32_t count = opline_successors(&t->unit->body, forget_operands(t), targets);
+    enter_innermost_frame(t);
+    graft_value distance = run_handler(t);
+    leave_innermost_frame(t);
 
-    graft_value is_first = leads_to(distance, targets[0]);
-    if (opline_starts_call(here.opline)) {
-        continue_call(distance);
+    graft_value is_first = leads_to(t, distance, targets[0]);
+    if (opline_starts_call(t->opline)) {
+        continue_call(t, distance);
     } else if (count == 1) {
-        require_no_exception(is_first, here.pc);
-        go_past_handler(targets[0]);
+        require_no_exception(t, is_first, t->pc);
+        go_past_handler(t, targets[0]);
     } else {
-        require_no_exception(op2(GRAFT_OR, is_first, leads_to(distance, targets[1])), here.pc);
-        hide_pending_calls();
-        if (may_autoload()) {
-            graft_value news = CALL(NEWS, frame_address(here.depth));
-            require_no_news(pick(is_first, news, i32(0)), targets[0]);
-            require_no_news(news, targets[1]);
+        require_no_exception(t, op2(t, GRAFT_OR, is_first, leads_to(t, distance, targets[1])), t->pc);
+        hide_pending_calls(t);
+        if (may_autoload(t)) {
+            graft_value news = CALL(t, NEWS, frame_address(t, t->depth));
+            require_no_news(t, pick(t, is_first, news, i32(t, 0)), targets[0]);
+            require_no_news(t, news, targets[1]);
         }
-        choose(is_first, targets[0], targets[1]);
+        choose(t, is_first, targets[0], targets[1]);
     }
 }

@@ -1,35 +1,44 @@
 /* String offsets and concatenation. */
-#include "hosts/php/translate/translate.h"
+#include "hosts/php/translate/strings.h"
 
-graft_value string_length(value string)
+#include "hosts/php/translate/control.h"
+#include "hosts/php/translate/helpers.h"
+#include "hosts/php/translate/interrupts.h"
+#include "hosts/php/translate/oplines.h"
+#include "hosts/php/translate/ownership.h"
+
+graft_value string_length(translation *t, value string)
 {
-    const zend_string *known = constant_pointer(string.payload);
-    if (known || origin_of(string.payload).character)
-        return word(known ? (int64_t)ZSTR_LEN(known) : 1);
-    return load(GRAFT_PTR, string.payload, offsetof(zend_string, len), BYTES);
+    const zend_string *known = constant_pointer(t, string.payload);
+    if (known || origin_of(t, string.payload).character)
+        return word(t, known ? (int64_t)ZSTR_LEN(known) : 1);
+    return load(t, GRAFT_PTR, string.payload, offsetof(zend_string, len), BYTES);
 }
 
-graft_value string_byte(value string, graft_value index)
+graft_value string_byte(translation *t, value string, graft_value index)
 {
-    const zend_string *known = constant_pointer(string.payload);
-    if (is_false(index) && (known || origin_of(string.payload).character))
-        return known ? i32((uint8_t)ZSTR_VAL(known)[0]) : origin_of(string.payload).character;
-    return convert(GRAFT_ZEXT, GRAFT_I32,
-                   load(GRAFT_I8, op2(GRAFT_ADD, string.payload, index), offsetof(zend_string, val), BYTES));
+    const zend_string *known = constant_pointer(t, string.payload);
+    if (is_false(t, index) && (known || origin_of(t, string.payload).character))
+        return known ? i32(t, (uint8_t)ZSTR_VAL(known)[0]) : origin_of(t, string.payload).character;
+    return convert(
+        t, GRAFT_ZEXT, GRAFT_I32,
+        load(t, GRAFT_I8, op2(t, GRAFT_ADD, string.payload, index), offsetof(zend_string, val), BYTES));
 }
 
-value character(graft_value code)
+value character(translation *t, graft_value code)
 {
-    graft_value entry = element_at(pointer(zend_one_char_string), widen(code), sizeof(zend_string *));
-    value string = scalar(TYPE_STRING, load_fixed(GRAFT_PTR, entry, 0));
-    remember((origin){.pointer = string.payload, .character = code});
+    graft_value entry =
+        element_at(t, pointer(t, zend_one_char_string), widen(t, code), sizeof(zend_string *));
+    value string = scalar(t, TYPE_STRING, load_fixed(t, GRAFT_PTR, entry, 0));
+    remember(t, (origin){.pointer = string.payload, .character = code});
     return string;
 }
 
-value new_string(graft_value address)
+value new_string(translation *t, graft_value address)
 {
-    graft_value flags = load(GRAFT_I32, address, offsetof(zend_refcounted_h, u.type_info), COUNTS);
-    graft_value tag = pick(has_bits(flags, IS_STR_INTERNED), i32(IS_INTERNED_STRING_EX), i32(IS_STRING_EX));
+    graft_value flags = load(t, GRAFT_I32, address, offsetof(zend_refcounted_h, u.type_info), COUNTS);
+    graft_value tag =
+        pick(t, has_bits(t, flags, IS_STR_INTERNED), i32(t, IS_INTERNED_STRING_EX), i32(t, IS_STRING_EX));
     return (value){.type = TYPE_STRING, .payload = address, .tag = tag};
 }
 
@@ -41,107 +50,107 @@ bool is_printable(value piece)
 }
 
 /* Needs prepare_allocation(). */
-value as_string(value piece)
+value as_string(translation *t, value piece)
 {
     if (piece.type == TYPE_STRING)
         return piece;
-    take(piece);
+    take(t, piece);
     if (piece.type == TYPE_FLOAT)
-        return new_string(CALL(FLOAT_TO_STRING, piece.payload));
-    return piece.type == TYPE_NULL ? scalar(TYPE_STRING, pointer(ZSTR_EMPTY_ALLOC()))
-                                   : new_string(CALL(INTEGER_TO_STRING, piece.payload));
+        return new_string(t, CALL(t, FLOAT_TO_STRING, piece.payload));
+    return piece.type == TYPE_NULL ? scalar(t, TYPE_STRING, pointer(t, ZSTR_EMPTY_ALLOC()))
+                                   : new_string(t, CALL(t, INTEGER_TO_STRING, piece.payload));
 }
 
 /* Uses up a reference to `left`, and drops `right`. */
-value append_string(value left, value right)
+value append_string(translation *t, value left, value right)
 {
-    value joined = new_string(CALL(APPEND, left.payload, right.payload));
-    drop(right);
+    value joined = new_string(t, CALL(t, APPEND, left.payload, right.payload));
+    drop(t, right);
     return joined;
 }
 
-bool read_character(value string, value index)
+bool read_character(translation *t, value string, value index)
 {
     if (index.type != TYPE_INTEGER)
         return false;
-    graft_value is_inside = op2(GRAFT_ULT, index.payload, string_length(string));
-    value result = scalar(TYPE_NULL, 0);
-    if (decide(is_inside, true, saw(SAW_MISSING), "an offset is outside its string"))
-        result = character(string_byte(string, index.payload));
-    else if (here.opcode == ZEND_FETCH_DIM_IS)
-        require(op2k(GRAFT_SGE, index.payload, 0), "a string offset is negative");
+    graft_value is_inside = op2(t, GRAFT_ULT, index.payload, string_length(t, string));
+    value result = scalar(t, TYPE_NULL, 0);
+    if (decide(t, is_inside, true, saw(t, SAW_MISSING), "an offset is outside its string"))
+        result = character(t, string_byte(t, string, index.payload));
+    else if (t->opcode == ZEND_FETCH_DIM_IS)
+        require(t, op2k(t, GRAFT_SGE, index.payload, 0), "a string offset is negative");
     else
         return false;
-    drop_operands();
-    return produce(result);
+    drop_operands(t);
+    return produce(t, result);
 }
 
-bool write_character(place holder, value string, value index, value written)
+bool write_character(translation *t, place holder, value string, value index, value written)
 {
-    if (index.type != TYPE_INTEGER || written.type != TYPE_STRING || saw(SAW_MISSING))
+    if (index.type != TYPE_INTEGER || written.type != TYPE_STRING || saw(t, SAW_MISSING))
         return false;
-    require(op2(GRAFT_ULT, index.payload, string_length(string)), "an offset is outside its string");
-    require(op2k(GRAFT_EQ, string_length(written), 1), "more than one byte is assigned to an offset");
-    graft_value code = string_byte(written, word(0));
-    prepare_change(holder);
-    prepare_allocation();
-    value changed = counted(TYPE_STRING, CALL(SEPARATE_STRING, string.payload), OWNED);
-    store(op2(GRAFT_ADD, changed.payload, index.payload), offsetof(zend_string, val),
-          convert(GRAFT_TRUNC, GRAFT_I8, code), BYTES);
-    update_place(holder, string, changed);
-    drop(written);
-    drop_operands();
-    return produce(character(code));
+    require(t, op2(t, GRAFT_ULT, index.payload, string_length(t, string)), "an offset is outside its string");
+    require(t, op2k(t, GRAFT_EQ, string_length(t, written), 1),
+            "more than one byte is assigned to an offset");
+    graft_value code = string_byte(t, written, word(t, 0));
+    prepare_change(t, holder);
+    prepare_allocation(t);
+    value changed = counted(t, TYPE_STRING, CALL(t, SEPARATE_STRING, string.payload), OWNED);
+    store(t, op2(t, GRAFT_ADD, changed.payload, index.payload), offsetof(zend_string, val),
+          convert(t, GRAFT_TRUNC, GRAFT_I8, code), BYTES);
+    update_place(t, holder, string, changed);
+    drop(t, written);
+    drop_operands(t);
+    return produce(t, character(t, code));
 }
 
-bool translate_concatenation(void)
+bool translate_concatenation(translation *t)
 {
-    value left = read_operand(FIRST, EXACTLY), right = read_operand(SECOND, EXACTLY);
+    value left = read_operand(t, FIRST, EXACTLY), right = read_operand(t, SECOND, EXACTLY);
     if (!is_printable(left) || !is_printable(right))
         return false;
-    prepare_allocation();
-    left = take(as_string(left));
-    right = as_string(right);
-    if (left.mark == OWNED && may_be_counted(left))
-        return produce(append_string(left, right));
-    value joined = new_string(CALL(JOIN, left.payload, right.payload));
-    drop(right);
-    return produce(joined);
+    prepare_allocation(t);
+    left = take(t, as_string(t, left));
+    right = as_string(t, right);
+    if (left.mark == OWNED && may_be_counted(t, left))
+        return produce(t, append_string(t, left, right));
+    value joined = new_string(t, CALL(t, JOIN, left.payload, right.payload));
+    drop(t, right);
+    return produce(t, joined);
 }
 
 /* A rope is an array of pointers, laid over a run of temporaries. */
-void forget_rope(void)
+void forget_rope(translation *t)
 {
-    size_t bytes = here.opline->extended_value * sizeof(zend_string *);
-    graft->forget_slots(here.builder, slot_of(here.opline->result),
-                        (bytes + sizeof(zval) - 1) / sizeof(zval));
+    size_t bytes = t->opline->extended_value * sizeof(zend_string *);
+    graft->forget_slots(t->builder, slot_of(t, t->opline->result), (bytes + sizeof(zval) - 1) / sizeof(zval));
 }
 
-bool translate_rope(void)
+bool translate_rope(translation *t)
 {
-    bool starts = here.opcode == ZEND_ROPE_INIT;
-    value piece = read_operand(SECOND, EXACTLY | MOVING);
+    bool starts = t->opcode == ZEND_ROPE_INIT;
+    value piece = read_operand(t, SECOND, EXACTLY | MOVING);
     if (!is_printable(piece))
         return false;
-    if (piece.type != TYPE_STRING || here.opcode == ZEND_ROPE_END)
-        prepare_allocation();
-    piece = own(as_string(piece));
+    if (piece.type != TYPE_STRING || t->opcode == ZEND_ROPE_END)
+        prepare_allocation(t);
+    piece = own(t, as_string(t, piece));
     if (starts)
-        forget_rope();
-    uint32_t index = starts ? 0 : here.opline->extended_value;
-    graft_value rope = slot_address(slot_of(starts ? here.opline->result : here.opline->op1));
-    store(rope, index * sizeof(zend_string *), piece.payload, FRAMES);
-    if (here.opcode != ZEND_ROPE_END)
-        return go_on();
-    return produce(counted(TYPE_STRING, CALL(JOIN_ROPE, rope, i32(index + 1)), OWNED));
+        forget_rope(t);
+    uint32_t index = starts ? 0 : t->opline->extended_value;
+    graft_value rope = slot_address(t, slot_of(t, starts ? t->opline->result : t->opline->op1));
+    store(t, rope, index * sizeof(zend_string *), piece.payload, FRAMES);
+    if (t->opcode != ZEND_ROPE_END)
+        return go_on(t);
+    return produce(t, counted(t, TYPE_STRING, CALL(t, JOIN_ROPE, rope, i32(t, index + 1)), OWNED));
 }
 
-bool translate_string_length(void)
+bool translate_string_length(translation *t)
 {
-    value string = read_operand(FIRST, EXACTLY);
+    value string = read_operand(t, FIRST, EXACTLY);
     if (string.type != TYPE_STRING)
         return false;
-    value length = scalar(TYPE_INTEGER, string_length(string));
-    drop(string);
-    return produce(length);
+    value length = scalar(t, TYPE_INTEGER, string_length(t, string));
+    drop(t, string);
+    return produce(t, length);
 }

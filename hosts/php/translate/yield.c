@@ -1,61 +1,69 @@
 /* yield: the region stores the value and key in its generator, makes its frame true, and returns. */
-#include "hosts/php/translate/translate.h"
+#include "hosts/php/translate/oplines.h"
+#include "hosts/php/translate/ownership.h"
+#include "hosts/php/translate/places.h"
+#include "hosts/php/translate/values.h"
+#include "hosts/php/vm/layouts.h"
 
 #include <Zend/zend_generators.h>
 
 #define FIELD(name) offsetof(zend_generator, name)
 
 /* The place is left null, so that the interpreter can start the opline again. */
-static void let_go(place held)
+static void let_go(translation *t, place held)
 {
-    release(
-        (value){.payload = load(GRAFT_I64, held.address, held.offset, held.aliases), .tag = load_tag(held)});
-    store_value(held, scalar(TYPE_NULL, 0));
+    release(t, (value){.payload = load(t, GRAFT_I64, held.address, held.offset, held.aliases),
+                       .tag = load_tag(t, held)});
+    store_value(t, held, scalar(t, TYPE_NULL, 0));
 }
 
-static value count_key(graft_value generator, value key)
+static value count_key(translation *t, graft_value generator, value key)
 {
-    graft_value largest = load(GRAFT_PTR, generator, FIELD(largest_used_integer_key), ELEMENTS);
-    if (operand_kind(SECOND) == IS_UNUSED) {
-        largest = op2k(GRAFT_ADD, largest, 1);
-        key = scalar(TYPE_INTEGER, largest);
+    graft_value largest = load(t, GRAFT_PTR, generator, FIELD(largest_used_integer_key), ELEMENTS);
+    if (operand_kind(t, SECOND) == IS_UNUSED) {
+        largest = op2k(t, GRAFT_ADD, largest, 1);
+        key = scalar(t, TYPE_INTEGER, largest);
     } else if (key.type == TYPE_INTEGER || key.type == TYPE_ANY) {
-        largest = pick(has_type(key.tag, TYPE_INTEGER), op2(GRAFT_SMAX, largest, pointer_of(key)), largest);
+        largest = pick(t, has_type(t, key.tag, TYPE_INTEGER), op2(t, GRAFT_SMAX, largest, pointer_of(t, key)),
+                       largest);
     }
-    store(generator, FIELD(largest_used_integer_key), largest, ELEMENTS);
+    store(t, generator, FIELD(largest_used_integer_key), largest, ELEMENTS);
     return key;
 }
 
-static value read_optional(channel which)
+static value read_optional(translation *t, channel which)
 {
-    return operand_kind(which) == IS_UNUSED ? scalar(TYPE_NULL, 0) : read_operand(which, MOVING);
+    return operand_kind(t, which) == IS_UNUSED ? scalar(t, TYPE_NULL, 0) : read_operand(t, which, MOVING);
 }
 
-bool translate_yield(void)
+bool translate_yield(translation *t)
 {
-    if (!KNOWS_GENERATORS || (here.unit->body.fn_flags & ZEND_ACC_RETURN_REFERENCE) ||
-        here.unit->shape.oplines[here.pc].call)
+    if (!KNOWS_GENERATORS || (t->unit->body.fn_flags & ZEND_ACC_RETURN_REFERENCE) ||
+        t->unit->shape.call_at[t->pc])
         return false;
-    value yielded = read_optional(FIRST), key = read_optional(SECOND);
+    value yielded = read_optional(t, FIRST), key = read_optional(t, SECOND);
     if (!is_usable(yielded) || !is_usable(key))
         return false;
-    graft_value generator = load_fixed(GRAFT_PTR, here.root_frame, offsetof(zend_execute_data, return_value));
-    require(negation(has_bits(load(GRAFT_I8, generator, FIELD(flags), GLOBALS), ZEND_GENERATOR_FORCED_CLOSE)),
+    graft_value generator =
+        load_fixed(t, GRAFT_PTR, t->root_frame, offsetof(zend_execute_data, return_value));
+    require(t,
+            negation(t, has_bits(t, load(t, GRAFT_I8, generator, FIELD(flags), GLOBALS),
+                                 ZEND_GENERATOR_FORCED_CLOSE)),
             "a generator that is being closed yields");
     place value_place = heap_place(generator, FIELD(value), ELEMENTS);
     place key_place = heap_place(generator, FIELD(key), ELEMENTS);
-    settle_borrowed();
-    let_go(value_place);
-    let_go(key_place);
-    store_value(value_place, own(yielded));
-    store_value(key_place, own(count_key(generator, key)));
+    settle_borrowed(t);
+    let_go(t, value_place);
+    let_go(t, key_place);
+    store_value(t, value_place, own(t, yielded));
+    store_value(t, key_place, own(t, count_key(t, generator, key)));
 
-    bool receives = here.opline->result_type != IS_UNUSED;
-    set_result(scalar(TYPE_NULL, 0));
-    store(generator, FIELD(send_target), receives ? slot_address(slot_of(here.opline->result)) : word(0),
-          GLOBALS);
-    graft->write_slots(here.builder, 0, UINT32_MAX);
-    store(here.root_frame, offsetof(zend_execute_data, opline), pointer(here.opline + 1), FRAMES);
-    graft->ret(here.builder, (graft_value[]){i32(REGION_YIELDED)});
+    bool receives = t->opline->result_type != IS_UNUSED;
+    set_result(t, scalar(t, TYPE_NULL, 0));
+    store(t, generator, FIELD(send_target),
+          receives ? slot_address(t, slot_of(t, t->opline->result)) : word(t, 0), GLOBALS);
+    graft->write_slots(t->builder, 0, UINT32_MAX);
+    store(t, t->root_frame, offsetof(zend_execute_data, opline), pointer(t, t->opline + 1), FRAMES);
+    graft->ret(t->builder, (graft_value[]){i32(t, REGION_YIELDED)});
     return true;
 }

@@ -1,151 +1,11 @@
-/* Static analysis of oplines. Every pass is linear, but for liveness, which iterates once per loop level. */
+/* Finds a function's calls, and describes its oplines to the plugin's flow analysis. */
 #include "hosts/php/vm/analysis.h"
 
 /* A call that needs more scratch slots than this goes on the VM's stack. */
 #define MAX_PENDING_SLOTS 96
 
-static uint32_t pc_of(const zend_op_array *body, const zend_op *opline)
-{
-    return (uint32_t)(opline - body->opcodes);
-}
-
-uint32_t opline_next(const zend_op_array *body, uint32_t pc)
-{
-    return pc + 1 < body->last && body->opcodes[pc + 1].opcode == ZEND_OP_DATA ? pc + 2 : pc + 1;
-}
-
-static bool falls_through(const zend_op *opline)
-{
-    switch (opline->opcode) {
-    case ZEND_JMP:
-    case ZEND_RETURN:
-    case ZEND_RETURN_BY_REF:
-    case ZEND_GENERATOR_RETURN:
-    case ZEND_THROW:
-    case ZEND_MATCH:
-    case ZEND_MATCH_ERROR:
-    case ZEND_FAST_CALL:
-    case ZEND_FAST_RET:
-    case ZEND_VERIFY_NEVER_TYPE:
-#ifdef ZEND_EXIT
-    case ZEND_EXIT:
-#endif
-        return false;
-    default: return true;
-    }
-}
-
-uint32_t opline_successors(const zend_op_array *body, uint32_t pc, uint32_t successors[MAX_SUCCESSORS])
-{
-    const zend_op *opline = &body->opcodes[pc];
-    uint32_t next = opline_next(body, pc), count = 0;
-    if (opline->result_type & (IS_SMART_BRANCH_JMPZ | IS_SMART_BRANCH_JMPNZ))
-        return opline_successors(body, next, successors);
-    if (falls_through(opline) && next < body->last)
-        successors[count++] = next;
-    if (opline->opcode == ZEND_CATCH && (opline->extended_value & ZEND_LAST_CATCH))
-        return count;
-
-    uint32_t flags = zend_get_opcode_flags(opline->opcode);
-    if ((ZEND_VM_OP1_FLAGS(flags) & ZEND_VM_OP_MASK) == ZEND_VM_OP_JMP_ADDR)
-        successors[count++] = pc_of(body, OP_JMP_ADDR(opline, opline->op1));
-    else if ((ZEND_VM_OP2_FLAGS(flags) & ZEND_VM_OP_MASK) == ZEND_VM_OP_JMP_ADDR)
-        successors[count++] = pc_of(body, OP_JMP_ADDR(opline, opline->op2));
-    if ((flags & ZEND_VM_EXT_MASK) == ZEND_VM_EXT_JMP_ADDR)
-        successors[count++] = pc_of(body, ZEND_OFFSET_TO_OPLINE(opline, opline->extended_value));
-    return count;
-}
-
-bool opline_has_jump_table(const zend_op *opline)
-{
-    return opline->opcode == ZEND_SWITCH_LONG || opline->opcode == ZEND_SWITCH_STRING ||
-           opline->opcode == ZEND_MATCH;
-}
-
-static void visit_successors(const zend_op_array *body, uint32_t pc,
-                             void (*visit)(void *user, uint32_t from, uint32_t to), void *user,
-                             bool only_jumps)
-{
-    const zend_op *opline = &body->opcodes[pc];
-    uint32_t successors[MAX_SUCCESSORS];
-    uint32_t count = opline_successors(body, pc, successors);
-    for (uint32_t i = 0; i < count; i++)
-        if (!only_jumps || successors[i] != opline_next(body, pc))
-            visit(user, pc, successors[i]);
-    if (opline_has_jump_table(opline)) {
-        const zval *offset;
-        ZEND_HASH_FOREACH_VAL(Z_ARR_P(RT_CONSTANT(opline, opline->op2)), offset)
-        {
-            visit(user, pc, pc_of(body, ZEND_OFFSET_TO_OPLINE(opline, Z_LVAL_P(offset))));
-        }
-        ZEND_HASH_FOREACH_END();
-    }
-}
-
-void visit_jumps(const zend_op_array *body, void (*visit)(void *user, uint32_t from, uint32_t to), void *user)
-{
-    for (uint32_t pc = 0; pc < body->last; pc++)
-        visit_successors(body, pc, visit, user, true);
-}
-
-static void note_jump(void *user, uint32_t from, uint32_t to)
-{
-    opline_shape *target = &((analysis *)user)->oplines[to];
-    target->is_jump_target = true;
-    if (to <= from)
-        target->loop_end = from + 1;
-}
-
-/* Opcache threads jumps, so an inner loop's `break` may be the last jump back to the loop around it. */
-static void nest_loops(opline_shape *oplines, uint32_t count)
-{
-    for (uint32_t header = count; header-- > 0;) {
-        uint32_t *end = &oplines[header].loop_end;
-        for (uint32_t pc = header + 1; pc < *end; pc = MAX(pc + 1, oplines[pc].loop_end))
-            *end = MAX(*end, oplines[pc].loop_end);
-    }
-}
-
-uint32_t entry_pc(const zend_op_array *body)
-{
-    uint32_t pc = 0;
-    if (!body->function_name || (body->fn_flags & ZEND_ACC_GENERATOR))
-        return NO_ENTRY;
-    /* The VM skips as many of these as there are arguments, unless it has types to check. */
-    if (!(body->fn_flags & ZEND_ACC_HAS_TYPE_HINTS))
-        while (body->opcodes[pc].opcode == ZEND_RECV || body->opcodes[pc].opcode == ZEND_RECV_INIT)
-            pc++;
-    return pc;
-}
-
-bool opline_starts_call(const zend_op *opline)
-{
-    switch (opline->opcode) {
-    case ZEND_INIT_FCALL:
-    case ZEND_INIT_FCALL_BY_NAME:
-    case ZEND_INIT_NS_FCALL_BY_NAME:
-    case ZEND_INIT_DYNAMIC_CALL:
-    case ZEND_INIT_USER_CALL:
-    case ZEND_INIT_METHOD_CALL:
-    case ZEND_INIT_STATIC_METHOD_CALL:
-    case ZEND_NEW:
-#ifdef ZEND_INIT_PARENT_PROPERTY_HOOK_CALL
-    case ZEND_INIT_PARENT_PROPERTY_HOOK_CALL:
-#endif
-        return true;
-    default: return false;
-    }
-}
-
-static bool ends_call(const zend_op *opline)
-{
-    return opline->opcode == ZEND_DO_FCALL || opline->opcode == ZEND_DO_ICALL ||
-           opline->opcode == ZEND_DO_UCALL || opline->opcode == ZEND_DO_FCALL_BY_NAME ||
-           opline->opcode == ZEND_CALLABLE_CONVERT;
-}
-
 /* Whether the opline's handler must find its call on the VM's stack. */
-static bool needs_real_call(const zend_op *opline)
+static bool needs_vm_stack(const zend_op *opline)
 {
     switch (opline->opcode) {
     case ZEND_SEND_UNPACK:
@@ -158,11 +18,11 @@ static bool needs_real_call(const zend_op *opline)
     }
 }
 
-static void make_real(analysis *result, const call_shape *call)
+static void materialise(analysis *result, const call_shape *call)
 {
-    result->has_real_calls = true;
+    result->has_materialised_calls = true;
     for (; call; call = call->outer)
-        result->calls[call - result->calls].is_real = true;
+        result->calls[call - result->calls].is_materialised = true;
 }
 
 static bool find_calls(analysis *result, const zend_op_array *body)
@@ -171,7 +31,7 @@ static bool find_calls(analysis *result, const zend_op_array *body)
     call_shape *unused = result->calls;
     for (uint32_t pc = 0; pc < body->last; pc++) {
         const zend_op *opline = &body->opcodes[pc];
-        result->oplines[pc].call = open;
+        result->call_at[pc] = open;
         if (opline_starts_call(opline)) {
             uint32_t offset = open ? open->offset + ARGUMENTS_OFFSET + open->argument_count : 0;
             uint32_t slots = offset + ARGUMENTS_OFFSET + opline->extended_value;
@@ -182,13 +42,13 @@ static bool find_calls(analysis *result, const zend_op_array *body)
                                    .is_constructor = opline->opcode == ZEND_NEW};
             open = unused++;
             if (slots > MAX_PENDING_SLOTS)
-                make_real(result, open);
+                materialise(result, open);
             else
                 result->scratch_slots = MAX(result->scratch_slots, slots);
         }
-        if (needs_real_call(opline))
-            make_real(result, open);
-        if (ends_call(opline)) {
+        if (needs_vm_stack(opline))
+            materialise(result, open);
+        if (opline_ends_call(opline)) {
             if (!open)
                 return false;
             result->calls[open - result->calls].end = pc;
@@ -237,59 +97,72 @@ static bool is_exposed(const zend_op_array *body)
     return !body->function_name;
 }
 
-static uint64_t variable_bit(uint8_t type, znode_op operand)
+static graft_slot_range variable_in(uint8_t kind, znode_op operand)
 {
-    return type == IS_CV && EX_VAR_TO_NUM(operand.var) < 64 ? (uint64_t)1 << EX_VAR_TO_NUM(operand.var) : 0;
+    return kind == IS_CV ? (graft_slot_range){EX_VAR_TO_NUM(operand.var), 1} : (graft_slot_range){0};
 }
 
-typedef struct liveness {
-    const opline_shape *oplines;
-    uint64_t live, set_by_falling_through;
-} liveness;
-
-static void add_successor(void *user, uint32_t from, uint32_t to)
+/* Parameters stay live for backtraces. */
+static void describe_variables(const zend_op_array *body, const zend_op *opline, graft_effect *effect)
 {
-    liveness *state = user;
-    state->live |= state->oplines[to].live & ~(to == from + 1 ? state->set_by_falling_through : 0);
+    graft_slot_range first = variable_in(opline->op1_type, opline->op1);
+    graft_slot_range second = variable_in(opline->op2_type, opline->op2);
+    bool sets_first = opline->opcode == ZEND_ASSIGN || opline->opcode == ZEND_UNSET_CV;
+    *(sets_first ? &effect->writes[1] : &effect->reads[0]) = first;
+    *(opline->opcode == ZEND_FE_FETCH_R ? &effect->writes[1] : &effect->reads[1]) = second;
+    effect->writes[0] = variable_in(opline->result_type, opline->result);
+    if (effect->length == 2)
+        effect->reads[2] = variable_in(opline[1].op1_type, opline[1].op1);
+    effect->reads[3].count = body->num_args + ((body->fn_flags & ZEND_ACC_VARIADIC) != 0);
 }
 
-static uint64_t live_before(const analysis *result, const zend_op_array *body, uint32_t pc)
+static zend_array *jump_table_of(const zend_op *opline)
 {
+    return opline_has_jump_table(opline) ? Z_ARR_P(RT_CONSTANT(opline, opline->op2))
+                                         : (zend_array *)&zend_empty_array;
+}
+
+/* `user` has room for the targets of any opline. */
+static void describe(void *user, void *function_user, uint32_t pc, graft_effect *effect)
+{
+    const zend_op_array *body = function_user;
     const zend_op *opline = &body->opcodes[pc];
-    uint64_t first = variable_bit(opline->op1_type, opline->op1);
-    uint64_t second = variable_bit(opline->op2_type, opline->op2);
-    uint64_t set = variable_bit(opline->result_type, opline->result), read = first | second;
-    if (opline->opcode == ZEND_ASSIGN || opline->opcode == ZEND_UNSET_CV) {
-        set |= first;
-        read = second;
-    } else if (opline->opcode == ZEND_FE_FETCH_R) {
-        set |= second;
-        read = 0;
+    uint32_t *targets = user, next = opline_next(body, pc), count = 1;
+    if (opline->result_type & (IS_SMART_BRANCH_JMPZ | IS_SMART_BRANCH_JMPNZ))
+        targets[0] = next;
+    else
+        count = opline_successors(body, pc, targets);
+    bool falls_through = count > 0 && targets[0] == next;
+    const zval *offset;
+    ZEND_HASH_FOREACH_VAL(jump_table_of(opline), offset)
+    {
+        targets[count++] = pc_of(body, ZEND_OFFSET_TO_OPLINE(opline, Z_LVAL_P(offset)));
     }
-    if (opline_next(body, pc) == pc + 2)
-        read |= variable_bit(opline[1].op1_type, opline[1].op1);
-    liveness state = {result->oplines, read, set};
-    visit_successors(body, pc, add_successor, &state, false);
-    return state.live;
+    ZEND_HASH_FOREACH_END();
+    effect->length = next - pc;
+    effect->flags = GRAFT_WRITES_IF_FALLING | (falls_through ? 0 : GRAFT_NO_NEXT);
+    effect->targets = targets + falls_through;
+    effect->target_count = count - falls_through;
+    describe_variables(body, opline, effect);
 }
 
-/* Parameters stay live for backtraces, and everything does where a catch block or a name could reach it. */
-static void find_live_variables(analysis *result, const zend_op_array *body)
+/* All variables stay live where a catch block or a name could reach them. */
+static graft_flow *find_flow(const zend_op_array *body, bool is_exposed)
 {
-    uint32_t parameters = body->num_args + 1;
-    uint64_t always = ((uint64_t)1 << parameters % 64) - 1;
-    if (!(body->fn_flags & ZEND_ACC_VARIADIC))
-        always >>= 1;
-    if (result->is_exposed || body->last_try_catch || parameters >= 64)
-        always = UINT64_MAX;
-    for (bool changed = true; changed;) {
-        changed = false;
-        for (uint32_t pc = body->last; pc-- > 0;) {
-            uint64_t live = always | live_before(result, body, pc);
-            changed |= live != result->oplines[pc].live;
-            result->oplines[pc].live = live;
-        }
-    }
+    uint32_t most_cases = 0;
+    for (uint32_t pc = 0; pc < body->last; pc++)
+        most_cases = MAX(most_cases, zend_hash_num_elements(jump_table_of(&body->opcodes[pc])));
+    uint32_t *targets = malloc((MAX_SUCCESSORS + most_cases) * sizeof *targets);
+    graft_flow_info info = {.size = sizeof info,
+                            .flags = GRAFT_LIVE_EVERYWHERE,
+                            .length = body->last,
+                            .slot_count = is_exposed || body->last_try_catch ? 0 : MIN(body->last_var, 64),
+                            .describe = describe,
+                            .user = targets,
+                            .function_user = (void *)body};
+    graft_flow *flow = targets ? graft->flow_new(&info, NULL) : NULL;
+    free(targets);
+    return flow;
 }
 
 static void set_live(uint64_t *live, uint8_t kind, uint32_t variable, bool is_live)
@@ -300,7 +173,8 @@ static void set_live(uint64_t *live, uint8_t kind, uint32_t variable, bool is_li
         live[slot / 64] = is_live ? live[slot / 64] | bit : live[slot / 64] & ~bit;
 }
 
-/* A temporary's uses follow its definition in the order of the oplines, but for that of a foreach. */
+/* A temporary's uses follow its definition in the order of the oplines, but for that of a foreach. That
+ * holds across catch and finally blocks too, which the flow analysis has no edges for. */
 uint64_t *live_slots_at_loop(const zend_op_array *body, uint32_t header)
 {
     uint64_t *live = calloc((body->last_var + body->T) / 64 + 1, sizeof *live);
@@ -331,21 +205,19 @@ bool analysis_run(analysis *result, const zend_op_array *body)
     *result = (analysis){.is_exposed = is_exposed(body)};
     for (uint32_t pc = 0; pc < body->last; pc++)
         result->call_count += opline_starts_call(&body->opcodes[pc]);
-    result->oplines = calloc(body->last + 1, sizeof *result->oplines);
+    result->flow = find_flow(body, result->is_exposed);
+    result->call_at = calloc(body->last + 1, sizeof(call_shape *));
     result->calls = calloc(result->call_count + 1, sizeof *result->calls);
-    if (!result->oplines || !result->calls || !find_calls(result, body)) {
-        analysis_free(result);
-        return false;
-    }
-    visit_jumps(body, note_jump, result);
-    nest_loops(result->oplines, body->last);
-    find_live_variables(result, body);
-    return true;
+    if (result->flow && result->call_at && result->calls && find_calls(result, body))
+        return true;
+    analysis_free(result);
+    return false;
 }
 
 void analysis_free(analysis *result)
 {
-    free(result->oplines);
+    graft->flow_free(result->flow);
+    free(result->call_at);
     free(result->calls);
     *result = (analysis){0};
 }

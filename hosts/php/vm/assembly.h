@@ -1,9 +1,9 @@
 /* For the few routines that must follow the Zend VM's own conventions. The hybrid VM keeps frame and opline
  * in two registers and jumps to handlers; the call VM calls them with the frame. */
-#ifndef GRAFT_PHP_ASSEMBLY_H
-#define GRAFT_PHP_ASSEMBLY_H
+#ifndef GRAFT_PHP_VM_ASSEMBLY_H
+#define GRAFT_PHP_VM_ASSEMBLY_H
 
-#include "hosts/php/host.h"
+#include "hosts/php/vm/host.h"
 
 #include <Zend/zend_vm.h>
 

@@ -1,10 +1,10 @@
 /* What follows from classes and oplines alone. Nothing here looks at a request, so an answer holds wherever
  * its classes exist, and persistent code may embed it. Like the rest of name resolution, this never
  * autoloads, warns or throws: where the VM would, there is no answer. */
-#ifndef GRAFT_PHP_MEMBERS_H
-#define GRAFT_PHP_MEMBERS_H
+#ifndef GRAFT_PHP_VM_MEMBERS_H
+#define GRAFT_PHP_VM_MEMBERS_H
 
-#include "hosts/php/host.h"
+#include "hosts/php/vm/host.h"
 
 typedef enum question {
     /* Only a request can answer these; see names.h. */

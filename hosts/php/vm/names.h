@@ -1,6 +1,6 @@
 /* What names stand for in the running request. Persistent code must not embed these answers. */
-#ifndef GRAFT_PHP_NAMES_H
-#define GRAFT_PHP_NAMES_H
+#ifndef GRAFT_PHP_VM_NAMES_H
+#define GRAFT_PHP_VM_NAMES_H
 
 #include "hosts/php/vm/members.h"
 

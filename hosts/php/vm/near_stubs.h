@@ -1,10 +1,10 @@
 /* Counting stubs for the hybrid VM on x86-64 that lie near it, and so reach its handlers by direct jumps.
  * Where indirect jumps are not predicted, as in many virtual machines, one more would cost a short loop a
  * quarter of its speed. */
-#ifndef GRAFT_PHP_NEAR_STUBS_H
-#define GRAFT_PHP_NEAR_STUBS_H
+#ifndef GRAFT_PHP_VM_NEAR_STUBS_H
+#define GRAFT_PHP_VM_NEAR_STUBS_H
 
-#include "hosts/php/host.h"
+#include "hosts/php/vm/host.h"
 
 #define NEAR_STUB_SIZE 24
 

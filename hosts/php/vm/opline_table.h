@@ -1,9 +1,9 @@
 /* A growing hash table whose key is an opline and a class scope. Its entries are members of what they stand
  * for, so that adding one cannot fail. Several may have the same key. */
-#ifndef GRAFT_PHP_OPLINE_TABLE_H
-#define GRAFT_PHP_OPLINE_TABLE_H
+#ifndef GRAFT_PHP_VM_OPLINE_TABLE_H
+#define GRAFT_PHP_VM_OPLINE_TABLE_H
 
-#include "hosts/php/host.h"
+#include "hosts/php/vm/host.h"
 
 #define FIRST_TABLE_BITS 6
 

@@ -3,10 +3,10 @@
  *
  * An opline may be in opcache's shared memory. A change then reaches every worker, and means the same in
  * each, since all were forked from the process that loaded the stubs. */
-#ifndef GRAFT_PHP_STUBS_H
-#define GRAFT_PHP_STUBS_H
+#ifndef GRAFT_PHP_VM_STUBS_H
+#define GRAFT_PHP_VM_STUBS_H
 
-#include "hosts/php/host.h"
+#include "hosts/php/vm/host.h"
 
 typedef struct vm_listener {
     /* A few hundred oplines that count or are armed have run. The frame stands at the last. */

@@ -1,5 +1,5 @@
 /* Asks the running PHP about its configuration. */
-#include "hosts/php/attach/environment.h"
+#include "hosts/php/vm/environment.h"
 
 #include "hosts/php/vm/stubs.h"
 

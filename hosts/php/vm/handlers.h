@@ -1,8 +1,8 @@
 /* Running single oplines with the interpreter's own handlers. */
-#ifndef GRAFT_PHP_VM_H
-#define GRAFT_PHP_VM_H
+#ifndef GRAFT_PHP_VM_HANDLERS_H
+#define GRAFT_PHP_VM_HANDLERS_H
 
-#include "hosts/php/host.h"
+#include "hosts/php/vm/host.h"
 
 /* Interprets one opline of EG(current_execute_data). Returns false if that ended this run of the VM. */
 bool vm_step(void);

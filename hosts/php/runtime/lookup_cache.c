@@ -1,11 +1,11 @@
 /* Filling, growing and emptying inline caches. */
-#include "hosts/php/runtime/inline_cache.h"
+#include "hosts/php/runtime/lookup_cache.h"
 
 #include "hosts/php/vm/names.h"
 
 #define MAX_CACHE_BITS 12
 
-static inline_cache *filled_caches; /* of the persistent ones */
+static lookup_cache *filled_caches; /* of the persistent ones */
 
 static bool is_same_query(const query *one, const query *other)
 {
@@ -13,13 +13,13 @@ static bool is_same_query(const query *one, const query *other)
            one->scope == other->scope;
 }
 
-inline_cache *inline_cache_for(inline_cache **list, const query *asked, bool is_persistent)
+lookup_cache *lookup_cache_for(lookup_cache **list, const query *asked, bool is_persistent)
 {
-    inline_cache *cache = *list;
+    lookup_cache *cache = *list;
     while (cache && !is_same_query(&cache->asked, asked))
         cache = cache->next;
     if (!cache && (cache = malloc(sizeof *cache))) {
-        *cache = (inline_cache){.entries = cache->first_entries,
+        *cache = (lookup_cache){.entries = cache->first_entries,
                                 .shift = 32 - FIRST_CACHE_BITS,
                                 .next = *list,
                                 .is_persistent = is_persistent,
@@ -29,24 +29,24 @@ inline_cache *inline_cache_for(inline_cache **list, const query *asked, bool is_
     return cache;
 }
 
-static uint32_t way_count(const inline_cache *cache)
+static uint32_t way_count(const lookup_cache *cache)
 {
     return 1u << (32 - cache->shift);
 }
 
-static uint32_t way_of(const inline_cache *cache, const zend_class_entry *type)
+static uint32_t way_of(const lookup_cache *cache, const zend_class_entry *type)
 {
     return (uint32_t)(uintptr_t)type * CACHE_MULTIPLIER >> cache->shift;
 }
 
-static void free_entries(inline_cache *cache)
+static void free_entries(lookup_cache *cache)
 {
     if (cache->entries != cache->first_entries)
         free(cache->entries);
 }
 
 /* The answers so far are dropped, and asked for again. */
-static void grow(inline_cache *cache)
+static void grow(lookup_cache *cache)
 {
     cache_entry *larger = calloc((size_t)way_count(cache) * 4, sizeof *larger);
     cache->evictions = 0;
@@ -58,7 +58,7 @@ static void grow(inline_cache *cache)
 }
 
 /* An evicted class moves next door, where compiled code does not look. */
-uintptr_t inline_cache_fill(inline_cache *cache, zend_class_entry *type)
+uintptr_t lookup_cache_fill(lookup_cache *cache, zend_class_entry *type)
 {
     const cache_entry *neighbour = &cache->entries[way_of(cache, type) ^ 1];
     bool is_next_door = type && neighbour->type == type;
@@ -84,15 +84,15 @@ uintptr_t inline_cache_fill(inline_cache *cache, zend_class_entry *type)
     return answer;
 }
 
-uintptr_t inline_cache_fill_unqualified(inline_cache *cache, zend_op_array *running)
+uintptr_t lookup_cache_fill_unqualified(lookup_cache *cache, zend_op_array *running)
 {
-    uintptr_t answer = inline_cache_fill(cache, NULL);
+    uintptr_t answer = lookup_cache_fill(cache, NULL);
     if (answer)
         name_keep_in_vm(&cache->asked, running, answer);
     return answer;
 }
 
-void inline_caches_end_request(void)
+void lookup_caches_end_request(void)
 {
     for (; filled_caches; filled_caches = filled_caches->next_filled) {
         filled_caches->is_filled = false;
@@ -100,11 +100,11 @@ void inline_caches_end_request(void)
     }
 }
 
-void inline_caches_free(inline_cache *list)
+void lookup_caches_free(lookup_cache *list)
 {
     if (list && list->is_persistent)
-        inline_caches_end_request();
-    for (inline_cache *next; list; list = next) {
+        lookup_caches_end_request();
+    for (lookup_cache *next; list; list = next) {
         next = list->next;
         free_entries(list);
         free(list);

@@ -1,5 +1,5 @@
 /* Calls the interpreter's handlers from C and from compiled code. */
-#include "hosts/php/vm/vm.h"
+#include "hosts/php/vm/handlers.h"
 
 #include "hosts/php/vm/assembly.h"
 #include "hosts/php/vm/stubs.h"

@@ -1,9 +1,10 @@
 /* The table of units, their sites and their lifetimes. */
-#include "hosts/php/attach/unit.h"
+#include "hosts/php/runtime/unit.h"
 
-#include "hosts/php/attach/dispatch.h"
-#include "hosts/php/attach/environment.h"
-#include "hosts/php/runtime/inline_cache.h"
+#include "hosts/php/runtime/calls.h"
+#include "hosts/php/runtime/lookup_cache.h"
+#include "hosts/php/vm/environment.h"
+#include "hosts/php/vm/layouts.h"
 #include "hosts/php/vm/stubs.h"
 
 static opline_table units = EMPTY_OPLINE_TABLE(units);
@@ -20,7 +21,7 @@ static void unit_free(unit *old)
     opline_table_remove(&sites, &old->entry.key);
     if (old->function)
         graft->function_release(old->function);
-    inline_caches_free(old->caches);
+    lookup_caches_free(old->caches);
     analysis_free(&old->shape);
     for (uint32_t i = 0; i < old->site_count; i++) {
         opline_table_remove(&sites, &old->sites[i].key);
@@ -56,7 +57,7 @@ void units_forget_all(void)
 
 void units_end_request(void)
 {
-    inline_caches_end_request();
+    lookup_caches_end_request();
     opline_table_drain(&request_units, free_request_unit);
     generation_is_checked = false;
 }
@@ -71,7 +72,7 @@ static void check_generation(void)
     generation = now;
 }
 
-static bool is_lasting_class(const zend_class_entry *type)
+static bool is_persistent_class(const zend_class_entry *type)
 {
     if (type->type == ZEND_INTERNAL_CLASS)
         return !type->info.internal.module || type->info.internal.module->type == MODULE_PERSISTENT;
@@ -80,7 +81,7 @@ static bool is_lasting_class(const zend_class_entry *type)
 
 bool unit_may_keep_class(const unit *owner, const zend_class_entry *type)
 {
-    return !owner->is_lasting || is_lasting_class(type);
+    return !owner->is_persistent || is_persistent_class(type);
 }
 
 bool unit_may_keep_function(const unit *owner, const zend_function *function)
@@ -88,7 +89,7 @@ bool unit_may_keep_function(const unit *owner, const zend_function *function)
     uint32_t flags = function->common.fn_flags;
     if (flags & (ZEND_ACC_CLOSURE | ZEND_ACC_CALL_VIA_TRAMPOLINE))
         return false;
-    if (!owner->is_lasting)
+    if (!owner->is_persistent)
         return true;
     if (function->type != ZEND_INTERNAL_FUNCTION)
         return flags & ZEND_ACC_IMMUTABLE;
@@ -109,7 +110,7 @@ static bool open_site(unit *owner, site *opened, uint32_t pc, bool is_loop)
                                                         .function = owner->function,
                                                         .user = opened,
                                                         .slot = &opened->code,
-                                                        .idle = (graft_address)dispatch_idle});
+                                                        .idle = (graft_address)call_idle_entry});
     return opened->handle;
 }
 
@@ -122,8 +123,7 @@ static bool is_resumption(const zend_op_array *body, uint32_t pc)
 /* A call that is being built at a yield is on the VM's stack when the generator resumes. */
 static bool is_site(const unit *owner, uint32_t pc)
 {
-    const opline_shape *shape = &owner->shape.oplines[pc];
-    return shape->loop_end || (is_resumption(&owner->body, pc) && !shape->call);
+    return owner->shape.flow->loop_ends[pc] || (is_resumption(&owner->body, pc) && !owner->shape.call_at[pc]);
 }
 
 static bool open_sites(unit *owner)
@@ -136,7 +136,7 @@ static bool open_sites(unit *owner)
         return false;
     for (uint32_t pc = 0; pc < owner->body.last; pc++)
         if (is_site(owner, pc) &&
-            !open_site(owner, &owner->sites[owner->site_count++], pc, owner->shape.oplines[pc].loop_end))
+            !open_site(owner, &owner->sites[owner->site_count++], pc, owner->shape.flow->loop_ends[pc]))
             return false;
     owner->entry.pc = entry_pc(&owner->body);
     return owner->entry.pc == NO_ENTRY || open_site(owner, &owner->entry, owner->entry.pc, false);
@@ -179,14 +179,14 @@ static zend_never_inline unit *unit_new(const zend_op_array *body)
     made->allocating.func = (zend_function *)&made->body;
     /* Opcache stops counting what it stores. There is a generation only if it stores in shared memory alone.
      */
-    made->is_lasting = generation && !body->refcount && (!body->scope || is_lasting_class(body->scope));
+    made->is_persistent = generation && !body->refcount && (!body->scope || is_persistent_class(body->scope));
     made->events = calloc(body->last, sizeof *made->events);
     if (!made->events || !analysis_run(&made->shape, body) || !describe(made) || !open_sites(made)) {
         unit_free(made);
         return NULL;
     }
     opline_table_add(&units, &made->key, made->opcodes, made->scope);
-    if (!made->is_lasting)
+    if (!made->is_persistent)
         opline_table_add(&request_units, &made->in_request, made->opcodes, NULL);
     unit_wake(made);
     return made;

@@ -1,13 +1,13 @@
 /* Rebuilds the interpreter's frames when compiled code is left. */
-#include "hosts/php/attach/resume.h"
+#include "hosts/php/runtime/resume.h"
 
-#include "hosts/php/translate/record.h"
+#include "hosts/php/runtime/interpreter.h"
 
 #include <Zend/zend_exceptions.h>
 
 static void resume_pending_calls(zend_execute_data *frame, const call_shape *shape, zval *scratch)
 {
-    if (!shape || shape->is_real)
+    if (!shape || shape->is_materialised)
         return;
     /* It may have been shown to the cycle collector. */
     if (frame->call == context_frame(scratch + shape->offset))
@@ -24,7 +24,7 @@ static void resume_pending_calls(zend_execute_data *frame, const call_shape *sha
 zend_execute_data *resume_caller(zend_execute_data *frame, const unit *owner, uint32_t pc, zval *scratch)
 {
     const zend_op *opline = &owner->opcodes[pc];
-    const call_shape *shape = owner->shape.oplines[pc].call;
+    const call_shape *shape = owner->shape.call_at[pc];
     zval *context = scratch + shape->offset;
     zend_op_array *body = &context_function(context)->op_array;
     frame->opline = opline;
@@ -48,7 +48,7 @@ void resume_with_exception(zend_execute_data *frame)
 
 void resume_innermost(zend_execute_data *frame, const unit *owner, uint32_t pc, zval *scratch)
 {
-    resume_pending_calls(frame, owner->shape.oplines[pc].call, scratch);
+    resume_pending_calls(frame, owner->shape.call_at[pc], scratch);
     EG(current_execute_data) = frame;
     if (EG(exception))
         resume_with_exception(frame);

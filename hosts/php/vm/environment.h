@@ -1,8 +1,8 @@
 /* What the adapter must know of the PHP around it: other extensions, and opcache's shared memory. */
-#ifndef GRAFT_PHP_ENVIRONMENT_H
-#define GRAFT_PHP_ENVIRONMENT_H
+#ifndef GRAFT_PHP_VM_ENVIRONMENT_H
+#define GRAFT_PHP_VM_ENVIRONMENT_H
 
-#include "hosts/php/host.h"
+#include "hosts/php/vm/host.h"
 
 bool setting_is_on(const char *name);
 

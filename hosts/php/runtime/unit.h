@@ -1,13 +1,25 @@
 /* Units: what this process knows about one body of oplines running in one class scope.
  *
  * Closures and trait methods share oplines between scopes, so the pair is the identity. A unit ends when PHP
- * frees its oplines or with the request. Under a server, units in opcache's shared memory are "lasting": they
- * end only when opcache restarts, and their regions embed no pointer that belongs to a request. */
-#ifndef GRAFT_PHP_UNIT_H
-#define GRAFT_PHP_UNIT_H
+ * frees its oplines or with the request. Under a server, units in opcache's shared memory are persistent:
+ * they end only when opcache restarts, and their regions embed no pointer that belongs to a request. */
+#ifndef GRAFT_PHP_RUNTIME_UNIT_H
+#define GRAFT_PHP_RUNTIME_UNIT_H
 
 #include "hosts/php/vm/analysis.h"
 #include "hosts/php/vm/opline_table.h"
+
+/* A region takes a frame that is EG(current_execute_data), and returns one of these. */
+typedef enum region_status {
+    /* The result is stored and the variables are released. The rest of leaving is the caller's. */
+    REGION_RETURNED,
+    /* The interpreter is to go on from EG(current_execute_data), perhaps with an exception. */
+    REGION_EXITED,
+    /* A generator has its next value, and its frame is ready to be resumed. */
+    REGION_YIELDED
+} region_status;
+
+typedef uint32_t region_function(zend_execute_data *frame);
 
 typedef struct site {
     opline_entry key;
@@ -26,12 +38,12 @@ typedef struct unit {
     site entry;  /* its pc is NO_ENTRY if the unit cannot be called natively */
     site *sites; /* the others, in the order of their pcs: loops, and where a generator resumes */
     uint32_t site_count;
-    bool is_lasting;
+    bool is_persistent;
     bool is_closure;
     graft_function *function;
     uint32_t *events; /* by pc, see profile.h */
-    struct inline_cache *caches;
-    opline_entry in_request; /* unless it is lasting: by its oplines alone */
+    struct lookup_cache *caches;
+    opline_entry in_request; /* unless it is persistent: by its oplines alone */
     analysis shape;
     zend_op_array body;           /* a copy, good for all that is the same in each closure made from it */
     zend_execute_data allocating; /* stands for an inlined frame where PHP may name its line */
@@ -49,12 +61,17 @@ site *unit_site(const unit *owner, uint32_t pc);
 /* The site at which the frame stands, if its function has a unit; or NULL. */
 site *site_of(const zend_execute_data *frame);
 
-/* Arms again the sites that have been disarmed. */
+/* Arms all its sites. */
 void unit_wake(const unit *owner);
 
 void unit_forget(const zend_op *opcodes);
 void units_end_request(void);
 void units_forget_all(void);
+
+static inline uint32_t run_region(const site *entered, zend_execute_data *frame)
+{
+    return ((region_function *)entered->code)(frame);
+}
 
 static inline uint32_t unit_slot_count(const unit *owner)
 {

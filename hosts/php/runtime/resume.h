@@ -1,22 +1,10 @@
 /* Hands compiled code's state back to the interpreter: moves inlined frames, and calls that are still being
  * built, from the scratch area in the native frame to the VM's stack. */
-#ifndef GRAFT_PHP_RESUME_H
-#define GRAFT_PHP_RESUME_H
+#ifndef GRAFT_PHP_RUNTIME_RESUME_H
+#define GRAFT_PHP_RUNTIME_RESUME_H
 
-#include "hosts/php/attach/unit.h"
-
-/* The rest of a Closure, which PHP's headers keep to themselves. */
-typedef struct closure_layout {
-    zend_object object;
-    zend_function function;
-    zval bound_object; /* after padding, on 32-bit ARM */
-    zend_class_entry *called_scope;
-} closure_layout;
-
-static inline zend_function *closure_function(zend_object *closure)
-{
-    return (zend_function *)(closure + 1);
-}
+#include "hosts/php/runtime/unit.h"
+#include "hosts/php/vm/layouts.h"
 
 static inline zend_function *context_function(const zval *context)
 {

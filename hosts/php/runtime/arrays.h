@@ -1,0 +1,29 @@
+/* Array access. Compiled code calls these while its frames are not written back, so none runs PHP code, warns
+ * or throws. Those that allocate may end the request at the memory limit. */
+#ifndef GRAFT_PHP_RUNTIME_ARRAYS_H
+#define GRAFT_PHP_RUNTIME_ARRAYS_H
+
+#include "hosts/php/vm/host.h"
+
+/* An undefined value, which stands for any element that is not there. */
+extern zval missing_element;
+
+zval *array_find_index(const zend_array *array, zend_long index);
+zval *array_find_key(const zend_array *array, zend_string *key);
+/* These add a null element if there is none. */
+zval *array_place_index(zend_array *array, zend_long index);
+zval *array_place_key(zend_array *array, zend_string *key);
+/* Needs an array whose next index is not the largest integer. */
+zval *array_place_next(zend_array *array);
+/* Removes the element without releasing its value. */
+void array_remove(zend_array *array, zval *element);
+/* An array whose first element is about to be appended. */
+zend_array *array_new_packed(uint32_t size);
+/* Trades a reference to a shared array for a copy. */
+zend_array *array_separate(zend_array *array);
+uint32_t array_skip_holes(const zend_array *array, uint32_t position);
+/* Where the key is in a jump table, or UINT32_MAX. */
+uint32_t array_case_of_index(const zend_array *table, zend_long index);
+uint32_t array_case_of_string(const zend_array *table, zend_string *key);
+
+#endif

@@ -1,0 +1,188 @@
+/* Makes calls on behalf of compiled code and of the overrides. */
+#include "hosts/php/runtime/calls.h"
+
+#include "hosts/php/runtime/interpreter.h"
+#include "hosts/php/runtime/resume.h"
+#include "hosts/php/vm/frames.h"
+#include "hosts/php/vm/handlers.h"
+
+static uint32_t call_idle(const site *called, zend_execute_data *frame, const zend_op *start,
+                          const void *from)
+{
+    graft_action action = graft->site_called(called->handle, from);
+    if (action == GRAFT_ENTER)
+        return run_region(called, frame);
+    record_is_wanted = action == GRAFT_RECORD;
+    frame->opline = start;
+    return REGION_EXITED;
+}
+
+uint32_t call_idle_entry(zend_execute_data *frame)
+{
+    const unit *owner = unit_of(frame->func);
+    return call_idle(&owner->entry, frame, &owner->opcodes[owner->entry.pc], __builtin_return_address(0));
+}
+
+static uint32_t pass_to_interpreter(void)
+{
+    interrupt_is_due = vm_is_interrupted();
+    return REGION_EXITED;
+}
+
+/* The frame stands at the site. This is always inlined, so the return address is that of the helper that
+ * compiled code called. */
+static zend_always_inline uint32_t call_site(const site *called, zend_execute_data *frame)
+{
+    /* The VM looks for an interrupt whenever it enters a frame. */
+    if (UNEXPECTED(vm_is_interrupted() || !stack_has_room()))
+        return pass_to_interpreter();
+    return called->code == (graft_address)call_idle_entry
+               ? call_idle(called, frame, frame->opline, __builtin_return_address(0))
+               : run_region(called, frame);
+}
+
+bool call_resumption(site *resumption, zend_execute_data *frame)
+{
+    uint32_t status = call_site(resumption, frame);
+    if (status == REGION_EXITED)
+        interpret();
+    return status == REGION_YIELDED;
+}
+
+uint32_t news_for(const zend_execute_data *frame)
+{
+    return (EG(exception) || vm_is_interrupted()) | (ZEND_CALL_INFO(frame) & ZEND_CALL_HAS_SYMBOL_TABLE);
+}
+
+uint32_t call_finish(zend_execute_data *callee)
+{
+    zend_execute_data *caller = callee->prev_execute_data;
+    interpret_call(callee);
+    release_object_or_closure(callee);
+    return news_for(caller);
+}
+
+static zend_always_inline void call_script_function(const unit *owner, zend_execute_data *callee,
+                                                    zval *result)
+{
+    start_frame(callee, result);
+    if (owner && owner->entry.pc != NO_ENTRY) {
+        while (UNEXPECTED(callee->opline < &owner->opcodes[owner->entry.pc]) && !EG(exception))
+            vm_step();
+        if (!EG(exception) && call_site(&owner->entry, callee) == REGION_RETURNED) {
+            EG(current_execute_data) = callee->prev_execute_data;
+            free_extra_arguments(callee);
+            return;
+        }
+    } else {
+        pass_to_interpreter();
+    }
+    interpret_call(callee);
+}
+
+void call_pushed(unit *owner, zend_execute_data *callee, zval *result)
+{
+    call_script_function(owner, callee, result);
+}
+
+static zend_always_inline void end_internal_call(zend_execute_data *callee, zval *unused_result)
+{
+    zend_execute_data *caller = callee->prev_execute_data;
+#if PHP_VERSION_ID >= 80400
+    if (UNEXPECTED(vm_is_interrupted()))
+        zend_fcall_interrupt(callee);
+#endif
+    EG(current_execute_data) = caller;
+    zend_vm_stack_free_args(callee);
+    if (UNEXPECTED(ZEND_CALL_INFO(callee) & ZEND_CALL_HAS_EXTRA_NAMED_PARAMS))
+        zend_free_extra_named_params(callee->extra_named_params);
+    if (unused_result)
+        i_zval_ptr_dtor(unused_result);
+    release_object_or_closure(callee);
+    if (UNEXPECTED(vm_is_interrupted()))
+        interrupt_is_due = true;
+}
+
+uint32_t call_end_internal(zend_execute_data *callee, zval *unused_result)
+{
+    end_internal_call(callee, unused_result);
+    return news_for(callee->prev_execute_data);
+}
+
+static zend_always_inline void call_internal_function(zend_execute_data *caller, zend_execute_data *callee,
+                                                      zval *result)
+{
+    zval unused;
+    zval *destination = result ? result : &unused;
+    ZVAL_NULL(destination);
+    callee->prev_execute_data = caller;
+    EG(current_execute_data) = callee;
+    callee->func->internal_function.handler(callee, destination);
+    end_internal_call(callee, result ? NULL : &unused);
+}
+
+static zend_always_inline uint32_t call_on_stack(zend_execute_data *caller, zend_execute_data *callee,
+                                                 zval *result)
+{
+    if (callee->func->type == ZEND_INTERNAL_FUNCTION) {
+        call_internal_function(caller, callee, result);
+    } else {
+        const unit *owner = unit_find(callee->func);
+        if (UNEXPECTED(!owner) && graft->stranger_called(engine, __builtin_return_address(0)))
+            owner = unit_of(callee->func);
+        call_script_function(owner, callee, result);
+        release_object_or_closure(callee);
+    }
+    zend_vm_stack_free_call_frame(callee);
+    return news_for(caller);
+}
+
+uint32_t call_built(zend_execute_data *caller, zval *context, uint32_t argument_count, zval *result)
+{
+    zend_function *function = context_function(context);
+    if (function->type != ZEND_INTERNAL_FUNCTION)
+        return call_on_stack(caller, resume_call(context, argument_count, argument_count), result);
+    zend_execute_data *callee = context_frame(context);
+    zend_vm_init_call_frame(callee, Z_LVAL(context[CONTEXT_FLAGS]), function, argument_count,
+                            Z_PTR(context[CONTEXT_THIS]));
+    call_internal_function(caller, callee, result);
+    return news_for(caller);
+}
+
+uint32_t call_materialised(zend_execute_data *caller, zval *result)
+{
+    zend_execute_data *callee = caller->call;
+    caller->call = callee->prev_execute_data;
+    return call_on_stack(caller, callee, result);
+}
+
+uint32_t call_release_context(zend_execute_data *caller, zend_object *object)
+{
+    EG(current_execute_data) = caller;
+    OBJ_RELEASE(object);
+    return news_for(caller);
+}
+
+void call_adopt(zend_execute_data *caller, zval *context)
+{
+    zend_execute_data *callee = caller->call;
+    caller->call = callee->prev_execute_data;
+    ZVAL_PTR(&context[CONTEXT_FUNCTION], callee->func);
+    ZVAL_PTR(&context[CONTEXT_THIS], Z_PTR(callee->This));
+    ZVAL_LONG(&context[CONTEXT_FLAGS], ZEND_CALL_INFO(callee) & ~ZEND_CALL_ALLOCATED);
+    zend_vm_stack_free_call_frame(callee);
+}
+
+#if PHP_VERSION_ID >= 80400
+intptr_t call_property_read(zend_execute_data *frame, const zend_op *opline, const void *function)
+{
+    intptr_t distance = vm_run_handler(frame, opline, function);
+    zend_execute_data *hook = EG(current_execute_data);
+    if (hook == frame)
+        return distance;
+    hook->opline = hook->func->op_array.opcodes; /* a VM with global registers has it only there */
+    call_finish(hook);
+    zend_vm_stack_free_call_frame(hook);
+    return EG(exception) ? 0 : (intptr_t)sizeof *opline;
+}
+#endif

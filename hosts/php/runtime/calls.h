@@ -1,0 +1,42 @@
+/* Calls that go to a region if the callee has one, and to the interpreter if not. */
+#ifndef GRAFT_PHP_RUNTIME_CALLS_H
+#define GRAFT_PHP_RUNTIME_CALLS_H
+
+#include "hosts/php/runtime/unit.h"
+
+/* What a function's entry site holds while it has no region. */
+uint32_t call_idle_entry(zend_execute_data *frame);
+
+/* These two must be called between graft->enter() and leave(). The first runs a generator's frame from that
+ * site to its next stop, and returns true if a region yielded. The second makes a call that an internal
+ * function has pushed. */
+bool call_resumption(site *resumption, zend_execute_data *frame);
+
+void call_pushed(unit *owner, zend_execute_data *callee, zval *result);
+
+/* The rest is for compiled code, whose frames are complete during these calls. Those that return a number
+ * return the caller's news. `result` is NULL when unused. */
+
+/* What only the interpreter can deal with. A function gets a symbol table when spl_autoload() runs a file in
+ * its scope, which may have changed its variables. */
+enum news { NEWS_OF_EXCEPTION_OR_INTERRUPT = 1, NEWS_OF_SYMBOL_TABLE = ZEND_CALL_HAS_SYMBOL_TABLE };
+uint32_t news_for(const zend_execute_data *frame);
+
+/* Interprets what is left of a call whose region exited, and releases its object or closure. */
+uint32_t call_finish(zend_execute_data *callee);
+/* Makes the call that was built at `context` in the scratch area, or else the one on the VM's stack. */
+uint32_t call_built(zend_execute_data *caller, zval *context, uint32_t argument_count, zval *result);
+uint32_t call_materialised(zend_execute_data *caller, zval *result);
+/* Releases what the call of an internal function held, once its handler has returned. */
+uint32_t call_end_internal(zend_execute_data *callee, zval *unused_result);
+/* Drops a reference that a finished call held. */
+uint32_t call_release_context(zend_execute_data *caller, zend_object *object);
+/* Moves the call that a stock handler has just begun from the VM's stack to the scratch area. */
+void call_adopt(zend_execute_data *caller, zval *context);
+
+#if PHP_VERSION_ID >= 80400
+/* vm_run_handler() for property reads, which may enter a hook. */
+intptr_t call_property_read(zend_execute_data *frame, const zend_op *opline, const void *function);
+#endif
+
+#endif

@@ -1,0 +1,48 @@
+/* Nested runs of the VM. */
+#include "hosts/php/runtime/interpreter.h"
+
+#include "hosts/php/vm/handlers.h"
+
+bool record_is_wanted, interrupt_is_due;
+bool (*trace_recorder)(void);
+
+void serve_due_interrupt(void)
+{
+    if (EXPECTED(!interrupt_is_due))
+        return;
+    interrupt_is_due = false;
+    if (!EG(exception))
+        vm_serve_interrupt(EG(current_execute_data));
+}
+
+/* A new run of the VM would serve an interrupt at once, which is neither safe at every opline nor where the
+ * interpreter alone would have. */
+void interpret(void)
+{
+    serve_due_interrupt();
+    while (UNEXPECTED(vm_is_interrupted()))
+        if (!vm_step())
+            return;
+    if (!record_is_wanted || trace_recorder())
+        execute_ex(EG(current_execute_data));
+}
+
+static bool makes_generator(const zend_function *function)
+{
+    const zend_class_entry *scope = function->common.scope;
+    if (function->common.fn_flags & ZEND_ACC_CALL_VIA_TRAMPOLINE)
+        function = function->common.fn_flags & ZEND_ACC_STATIC ? scope->__callstatic : scope->__call;
+    return function->common.fn_flags & ZEND_ACC_GENERATOR;
+}
+
+/* The VM leaves an outermost frame's object to the caller but takes its closure, and a new generator takes
+ * both. */
+void interpret_call(zend_execute_data *callee)
+{
+    uint32_t flags = ZEND_CALL_INFO(callee);
+    ZEND_ADD_CALL_FLAG(callee, ZEND_CALL_TOP);
+    if (makes_generator(callee->func))
+        ZEND_DEL_CALL_FLAG(callee, ZEND_CALL_RELEASE_THIS);
+    interpret();
+    ZEND_CALL_INFO(callee) = flags & ~ZEND_CALL_CLOSURE;
+}

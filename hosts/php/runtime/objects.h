@@ -1,0 +1,18 @@
+/* Objects and references. Compiled code calls these while its frames are not written back, so none runs PHP
+ * code, warns or throws. Those that allocate may end the request at the memory limit. */
+#ifndef GRAFT_PHP_RUNTIME_OBJECTS_H
+#define GRAFT_PHP_RUNTIME_OBJECTS_H
+
+#include "hosts/php/vm/host.h"
+
+/* PHP's allocator has an entry for each small size, which saves working out the size's bin. */
+typedef void *ZEND_FASTCALL object_allocator(void);
+object_allocator *object_allocator_for(size_t size);
+/* A plain object whose properties the caller is to set. */
+zend_object *object_allocate(zend_class_entry *type, object_allocator *allocate);
+/* Makes the value a reference if it is none, and returns that with one more count. */
+zend_reference *reference_share(zval *value);
+/* Trades a count on the reference for one on its value. */
+void reference_unwrap(zend_reference *reference);
+
+#endif

@@ -1,0 +1,19 @@
+/* Dropping references. Compiled code calls these while its frames are not written back, so none runs PHP
+ * code, warns or throws. */
+#ifndef GRAFT_PHP_RUNTIME_RELEASE_H
+#define GRAFT_PHP_RUNTIME_RELEASE_H
+
+#include "hosts/php/vm/host.h"
+
+/* A release that is refused has gone exactly as far as it could unnoticed. The reference is still owed, and
+ * dropping it in the interpreter goes on from there. It is deferred when the cycle collector is due, or when
+ * nested containers have taken the stack that compiled code may use. */
+typedef enum release_status { RELEASED, RELEASE_DEFERRED, RELEASE_NEEDS_DESTRUCTOR } release_status;
+
+uint32_t release_value(zend_refcounted *counted);
+/* Releases a frame's variables in order, but for the one at `kept`, and leaves null in their place. */
+uint32_t release_variables(zval *first, uint32_t count, const zval *kept);
+/* Tells the cycle collector that an array or object may be garbage. */
+uint32_t release_note_root(zend_refcounted *counted);
+
+#endif

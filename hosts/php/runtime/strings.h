@@ -1,0 +1,21 @@
+/* Strings. Compiled code calls these while its frames are not written back, so none runs PHP code, warns or
+ * throws. Those that allocate may end the request at the memory limit. */
+#ifndef GRAFT_PHP_RUNTIME_STRINGS_H
+#define GRAFT_PHP_RUNTIME_STRINGS_H
+
+#include "hosts/php/vm/host.h"
+
+/* Strings are returned with a reference of their own. */
+zend_string *string_join(zend_string *left, zend_string *right);
+/* Takes over the reference to `left`, which may be `right` too. */
+zend_string *string_append(zend_string *left, zend_string *right);
+zend_string *string_from_rope(zend_string **parts, uint32_t count);
+/* A string that may be changed in place, for the reference to this one. */
+zend_string *string_separate(zend_string *string);
+zend_string *string_slice(zend_string *string, zend_long start, zend_long length);
+void string_free(zend_string *string);
+zend_long string_to_integer(zend_string *string);
+uint32_t string_is_identical(const zend_string *left, const zend_string *right);
+uint32_t string_is_equal(zend_string *left, zend_string *right);
+
+#endif

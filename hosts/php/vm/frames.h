@@ -1,0 +1,43 @@
+/* The steps of the VM's own calling sequence, which it does not export. */
+#ifndef GRAFT_PHP_VM_FRAMES_H
+#define GRAFT_PHP_VM_FRAMES_H
+
+#include "hosts/php/vm/host.h"
+
+#include <Zend/zend_closures.h>
+
+static zend_always_inline void start_frame(zend_execute_data *callee, zval *result)
+{
+    zend_op_array *body = &callee->func->op_array;
+    uint32_t count = ZEND_CALL_NUM_ARGS(callee);
+    void **cache = RUN_TIME_CACHE(body);
+    if (UNEXPECTED(count > body->num_args || !cache)) {
+        zend_init_func_execute_data(callee, body, result);
+        return;
+    }
+    callee->opline = body->opcodes + (body->fn_flags & ZEND_ACC_HAS_TYPE_HINTS ? 0 : count);
+    callee->call = NULL;
+    callee->return_value = result;
+    callee->prev_execute_data = EG(current_execute_data);
+    callee->run_time_cache = cache;
+    for (uint32_t i = count; i < (uint32_t)body->last_var; i++)
+        ZVAL_UNDEF(ZEND_CALL_VAR_NUM(callee, i));
+    EG(current_execute_data) = callee;
+}
+
+static zend_always_inline void free_extra_arguments(zend_execute_data *frame)
+{
+    zend_vm_stack_free_extra_args(frame);
+    if (UNEXPECTED(ZEND_CALL_INFO(frame) & ZEND_CALL_HAS_EXTRA_NAMED_PARAMS))
+        zend_free_extra_named_params(frame->extra_named_params);
+}
+
+static zend_always_inline void release_object_or_closure(zend_execute_data *frame)
+{
+    if (ZEND_CALL_INFO(frame) & ZEND_CALL_RELEASE_THIS)
+        OBJ_RELEASE(Z_OBJ(frame->This));
+    else if (ZEND_CALL_INFO(frame) & ZEND_CALL_CLOSURE)
+        OBJ_RELEASE(ZEND_CLOSURE_OBJECT(frame->func));
+}
+
+#endif

@@ -1,0 +1,29 @@
+/* What PHP's headers keep to themselves. */
+#ifndef GRAFT_PHP_VM_LAYOUTS_H
+#define GRAFT_PHP_VM_LAYOUTS_H
+
+#include "hosts/php/vm/host.h"
+
+/* The rest of a Closure. */
+typedef struct closure_layout {
+    zend_object object;
+    zend_function function;
+    zval bound_object; /* after padding, on 32-bit ARM */
+    zend_class_entry *called_scope;
+} closure_layout;
+
+static inline zend_function *closure_function(zend_object *closure)
+{
+    return (zend_function *)(closure + 1);
+}
+
+/* How a zend_fiber_stack begins. */
+typedef struct fiber_stack_layout {
+    void *lowest;
+    size_t size;
+} fiber_stack_layout;
+
+/* Later versions keep a suspended generator's place in another way, so there the interpreter yields. */
+#define KNOWS_GENERATORS (PHP_VERSION_ID < 80400)
+
+#endif
