@@ -104,7 +104,7 @@ enum {
     ANCHOR_REQUESTS,
     ANCHOR_MARKER,
     ANCHOR_NAMES,
-    ANCHOR_CHARACTERS,
+
     ANCHOR_COUNT
 };
 
@@ -153,8 +153,9 @@ typedef struct adapter {
     bool has_sunk;
     uint8_t virtual_versions[1024];
 
-    vm_string *names[NAME_COUNT]; /* Made before the first region is. */
-    vm_string **characters;       /* Made before the first call of a string function is translated. */
+    /* Both are made before the first region is. A string of one byte is kept from its first use on. */
+    vm_string *names[NAME_COUNT];
+    vm_string **characters;
     struct pattern_cache *patterns;
 } adapter;
 

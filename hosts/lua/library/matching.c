@@ -11,7 +11,7 @@ static void set_subject(match *found, const vm_string *subject)
 
 static bool take_text(adapter *self, const char *start, const char *end, vm_value *to)
 {
-    vm_string *text = end - start == 1 ? self->characters[(uint8_t)*start]
+    vm_string *text = end - start == 1 ? character_string(self, (uint8_t)*start)
                                        : new_string(self->global, start, (size_t)(end - start));
     return give_string(to, text) == 1;
 }

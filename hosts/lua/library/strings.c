@@ -44,7 +44,8 @@ vm_string *close_text(text_buffer *text, vm_global *global)
 vm_string *substring(adapter *self, const vm_string *string, int64_t first, int64_t last)
 {
     if (first >= last)
-        return first == last ? self->characters[(uint8_t)string->bytes[first - 1]] : self->names[NAME_EMPTY];
+        return first == last ? character_string(self, (uint8_t)string->bytes[first - 1])
+                             : self->names[NAME_EMPTY];
     return new_string(self->global, string->bytes + first - 1, (size_t)(last - first + 1));
 }
 
@@ -120,7 +121,7 @@ int32_t shortcut_char(lua_State *L, vm_value *called, int32_t count)
         if (called[index].tag != TAG_INTEGER || (uint64_t)called[index].as.integer > UINT8_MAX)
             return DECLINED;
     if (count == 1)
-        return give_string(called, adapter_of(L)->characters[called[1].as.integer]);
+        return give_string(called, character_string(adapter_of(L), (uint8_t)called[1].as.integer));
     draft text;
     int32_t refusal = open_draft(L, &text, (size_t)count);
     for (int32_t index = 0; !refusal && index < count; index++)

@@ -178,7 +178,13 @@ uint32_t hash_bytes(const char *bytes, size_t length, uint32_t seed);
 vm_string *new_string(vm_global *global, const char *bytes, size_t length);
 /* Both fail only when memory is short. */
 bool prepare_names(adapter *self);
-bool prepare_characters(adapter *self);
+vm_string *keep_character(adapter *self, int32_t byte);
+
+static inline vm_string *character_string(adapter *self, uint8_t byte)
+{
+    return self->characters[byte] ? self->characters[byte] : keep_character(self, byte);
+}
+
 uint32_t hash_long_string(vm_string *string);
 /* A long string, for the caller to fill. */
 vm_string *new_long_string(vm_global *global, size_t length);

@@ -98,28 +98,6 @@ vm_string *new_string(vm_global *global, const char *bytes, size_t length)
     return string;
 }
 
-static bool keep_strings(adapter *self, int anchor, vm_string **strings, const char *const *names,
-                         uint32_t count)
-{
-    vm_global *global = self->global;
-    ptrdiff_t before = heap_bytes(global);
-    vm_table *kept = new_table(global, &(table_template){.array_count = count});
-    for (uint32_t index = 0; kept && index < count; index++) {
-        vm_string *string = names ? intern(global, names[index], strlen(names[index]))
-                                  : intern(global, &(char){(char)index}, 1);
-        if (!string)
-            return false;
-        set_object(&kept->array[index], string);
-    }
-    if (!kept)
-        return false;
-    for (uint32_t index = 0; index < count; index++)
-        strings[index] = kept->array[index].as.string;
-    set_anchor(self, anchor, kept);
-    excuse_growth(global, before);
-    return true;
-}
-
 bool prepare_names(adapter *self)
 {
     static const char *const names[NAME_COUNT] = {
@@ -127,19 +105,33 @@ bool prepare_names(adapter *self)
         "thread",      "",        "true",       "false",  "integer", "float", "#",        "n",
         "__metatable", "__pairs", "__tostring",
     };
-    return self->names[0] || keep_strings(self, ANCHOR_NAMES, self->names, names, NAME_COUNT);
-}
-
-bool prepare_characters(adapter *self)
-{
+    vm_global *global = self->global;
     if (self->characters)
         return true;
-    vm_string **characters = malloc((UINT8_MAX + 1) * sizeof *characters);
-    if (characters && keep_strings(self, ANCHOR_CHARACTERS, characters, NULL, UINT8_MAX + 1))
-        self->characters = characters;
-    else
-        free(characters);
-    return self->characters != NULL;
+    ptrdiff_t before = heap_bytes(global);
+    vm_table *kept = new_table(global, &(table_template){.array_count = NAME_COUNT});
+    for (int index = 0; kept && index < NAME_COUNT; index++) {
+        if (!(self->names[index] = intern(global, names[index], strlen(names[index]))))
+            return false;
+        set_object(&kept->array[index], self->names[index]);
+    }
+    if (!kept || !(self->characters = calloc(UINT8_MAX + 1, sizeof *self->characters)))
+        return false;
+    set_anchor(self, ANCHOR_NAMES, kept);
+    excuse_growth(global, before);
+    return true;
+}
+
+vm_string *keep_character(adapter *self, int32_t byte)
+{
+    vm_global *global = self->global;
+    ptrdiff_t before = heap_bytes(global);
+    vm_string *string =
+        self->characters[byte] ? self->characters[byte] : intern(global, &(char){(char)byte}, 1);
+    if (!string || !add_to_set(global, self->anchors, string, byte))
+        return NULL;
+    excuse_growth(global, before);
+    return self->characters[byte] = string;
 }
 
 bool long_strings_equal(const vm_string *a, const vm_string *b)

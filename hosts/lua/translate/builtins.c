@@ -20,11 +20,18 @@ static graft_value byte_at(const translator *t, graft_slot string, graft_value p
     return load_member(t, place, offsetof(vm_string, bytes) - 1, 1, IMMUTABLE);
 }
 
+/* An entry never changes once it is there, and the helper is right for one that was read too early. */
 static graft_slot character(const translator *t, graft_value byte)
 {
     graft_value entry =
         element_address(t, address(t, t->owner->characters), byte, sizeof(vm_string *), false);
-    return typed(TYPE_SHORT_STRING, load_member(t, entry, 0, sizeof(vm_string *), IMMUTABLE));
+    graft_value kept = load_member(t, entry, 0, sizeof(vm_string *), IMMUTABLE);
+    junction arms = {0};
+    join_if(t, &arms, op2k(t, GRAFT_NE, kept, 0), kept, GRAFT_LIKELY);
+    graft_value made =
+        CALL(t, keep_character, address(t, t->owner), convert(t, GRAFT_TRUNC, GRAFT_I32, byte));
+    expect(t, op2k(t, GRAFT_NE, made, 0), "memory is short");
+    return typed(TYPE_SHORT_STRING, join_last(t, &arms, made));
 }
 
 /* One byte from inside a string. Returns false with the path open for any other position. */
@@ -112,12 +119,6 @@ static bool translate_pairs_call(const translator *t, const arguments *given)
 static bool is_math(library_function which)
 {
     return which >= LIBRARY_ABS && which <= LIBRARY_TOINTEGER;
-}
-
-static bool works_on_strings(library_function which)
-{
-    return (which >= LIBRARY_BYTE && which <= LIBRARY_UPPER) || which == LIBRARY_GMATCH_STEP ||
-           which == LIBRARY_OWN_GSUB;
 }
 
 static bool translate_guessing(const translator *t, library_function which, const arguments *given)
@@ -244,8 +245,6 @@ static bool translate_shortcut(const translator *t, const library_entry *entry, 
 bool translate_library_call(const translator *t, library_function which, value_list values)
 {
     const library_entry *entry = &library_entries[which];
-    if (works_on_strings(which) && !prepare_characters(t->owner))
-        return false;
     if (which == LIBRARY_YIELD)
         return translate_yield(t, values);
     return (values.count != COUNT_UNKNOWN && translate_as_ir(t, which, values)) ||

@@ -37,6 +37,7 @@ enum { CLASSES_PER_FAMILY = 7, FIELD_GROUPS = 5, FIRST_FAMILY_CLASS = 9 };
 #define LUA_HELPERS(X)                                                                                        \
     X(table_barrier,      "vpp",     GRAFT_COLD,      ALIAS_COLLECTOR, ALIAS_COLLECTOR)                       \
     X(forward_barrier,    "vppp",    GRAFT_COLD,      ALIAS_COLLECTOR, ALIAS_COLLECTOR)                       \
+    X(keep_character,     "ppi",     GRAFT_COLD,      ALIAS_COLLECTOR, ALIAS_COLLECTOR)                       \
     X(table_get_integer,  "ppl",     0,               ALIAS_SHAPE, ALIAS_LIMIT)                               \
     X(hash_get_integer,   "ppl",     GRAFT_REMOVABLE, ALIAS_NODES, 0)                                         \
     X(table_length,       "lp",      0,               ALIAS_SHAPE | FAMILY_ELEMENTS, ALIAS_LOOKUP)            \

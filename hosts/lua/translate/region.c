@@ -140,7 +140,7 @@ static void translate(void *user, graft_builder *builder, const graft_frame *fra
 {
     (void)user;
     translator here = frame_translator(builder, frame, graft->depth(builder));
-    if (here.function->facts && here.owner->names[0])
+    if (here.function->facts && here.owner->characters)
         translate_instruction(&here);
 }
 
