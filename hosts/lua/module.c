@@ -1,12 +1,11 @@
 /* The `graft` module: attaches to the state that loads it, and lets the program ask about and switch Graft.
  */
 #include "graft_loader.h"
+#include "hosts/lua/attach/adoption.h"
+#include "hosts/lua/attach/hooks.h"
+#include "hosts/lua/attach/lifetime.h"
 #include "hosts/lua/library/library.h"
-#include <lauxlib.h>
 #include <pthread.h>
-
-const graft_api *graft;
-vm_build this_build;
 
 /* Whether Graft can run in this process. Only the first state to ask hears why not. */
 static bool prepare_process(void)
@@ -15,13 +14,13 @@ static bool prepare_process(void)
     static bool has_tried;
     pthread_mutex_lock(&lock);
     if (!has_tried) {
-        const char *fault = check_build(&this_build);
+        const char *fault = check_build();
         if (!fault && !converts_like_stock())
             fault = "this build of Lua converts numbers in other ways";
         if (fault)
             graft_say_why_interpreted(fault);
         else if ((graft = graft_load()))
-            find_stock_addresses();
+            prepare_to_attach();
     }
     has_tried = true;
     pthread_mutex_unlock(&lock);
@@ -30,7 +29,7 @@ static bool prepare_process(void)
 
 static int status(lua_State *L)
 {
-    const adapter *self = adapter_of(L);
+    const attachment *self = attachment_of(L);
     lua_pushboolean(L, self && self->is_on);
     lua_pushstring(L, !self ? "unavailable" : self->is_on ? "on" : "off");
     return 2;
@@ -39,18 +38,18 @@ static int status(lua_State *L)
 /* Switching off also breaks the assumption that all regions make, so that the caller's own stops running. */
 static int switch_to(lua_State *L, bool on)
 {
-    adapter *self = adapter_of(L);
+    attachment *self = attachment_of(L);
     lua_pushboolean(L, self && self->is_on);
     if (!self || self->is_on == on)
         return 1;
     self->is_on = on;
-    graft->engine_enable(self->engine, on);
+    graft->engine_enable(self->base.engine, on);
     if (on) {
         watch_running_code(self, L);
     } else {
         stop_recording(self);
         hide_functions(self);
-        graft->assumption_break(self->locals_untouched);
+        graft->assumption_break(self->base.locals_untouched);
     }
     return 1;
 }
@@ -115,7 +114,7 @@ __attribute__((visibility("default"))) int luaopen_graft(lua_State *L)
     const char *why_not = attach(L);
     if (why_not)
         graft_say_why_interpreted(why_not);
-    if (!adapter_of(L))
+    if (!attachment_of(L))
         return push_inert_module(L);
     lua_newtable(L);
     luaL_setfuncs(L, functions, 0);

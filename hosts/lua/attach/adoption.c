@@ -5,7 +5,11 @@
  *
  * Lua must never free a Proto that has our arrays, and nothing says when it is about to. So adopted Protos
  * are anchored, and are given up once no closure leads to them. */
-#include "hosts/lua/runtime/runtime.h"
+#include "hosts/lua/attach/adoption.h"
+#include "hosts/lua/attach/census.h"
+#include "hosts/lua/attach/hooks.h"
+#include "hosts/lua/runtime/heap.h"
+#include "hosts/lua/runtime/table.h"
 
 enum { IS_HELD = 4 }; /* Beside a request's `interest`. */
 
@@ -13,24 +17,24 @@ enum { IS_HELD = 4 }; /* Beside a request's `interest`. */
 enum { CREDIT_PER_SEARCH = 128, CREDIT_PER_CYCLE = 8, CREDIT_PER_MINOR_CYCLE = 1, LEAST_GROWTH = 64 * 1024 };
 enum { MOST_REQUESTS = 4096, WOKEN_PER_TICK = 2, TRIED_PER_TICK = 64, TOKENS_TO_ARM = 16 };
 
-function *next_function(const adapter *self, size_t *position)
+function *next_function(const attachment *self, size_t *position)
 {
     const vm_node *member = next_in_set(self->adopted, position);
     return member ? function_of(member->key.pointer) : NULL;
 }
 
-static vm_value *request_for(const adapter *self, const vm_proto *proto)
+static vm_value *request_for(const attachment *self, const vm_proto *proto)
 {
     vm_value *request = table_get(self->requests, &(vm_value){.as.pointer = (void *)proto, .tag = TAG_PROTO});
     return is_nil(request) ? NULL : request;
 }
 
-bool is_requested(const adapter *self, const vm_proto *proto)
+bool is_requested(const attachment *self, const vm_proto *proto)
 {
     return self->request_count > 0 && request_for(self, proto);
 }
 
-void request_adoption(adapter *self, vm_proto *proto, interest reason)
+void request_adoption(attachment *self, vm_proto *proto, interest reason)
 {
     function *adopted = function_of(proto);
     vm_value *request = adopted ? NULL : request_for(self, proto);
@@ -40,12 +44,12 @@ void request_adoption(adapter *self, vm_proto *proto, interest reason)
         request->as.integer |= reason;
     else if (!adopted && proto != self->bridge->proto && fits_trampolines(proto) &&
              (self->request_count < MOST_REQUESTS || self->is_eager))
-        self->request_count += add_to_set(self->global, self->requests, proto, reason);
+        self->request_count += add_to_set(self->base.global, self->requests, proto, reason);
 }
 
 /* An interpreter loop keeps its top frame's pc in a local, and reloads it only when a Lua callee returns. So
  * such a frame's function cannot move. Returns whether a requested function has other frames. */
-static bool refuse_held_functions(adapter *self, const vm_call *except)
+static bool refuse_held_functions(attachment *self, const vm_call *except)
 {
     bool has_frames = false;
     size_t position = 0, visits = 0;
@@ -72,16 +76,16 @@ static void for_frames_of(const lua_State *thread, void (*move)(function *owner,
     }
 }
 
-static void adopt(adapter *self, vm_proto *proto, interest reason)
+static void adopt(attachment *self, vm_proto *proto, interest reason)
 {
     function *adopted = new_function(self, proto, reason);
-    if (adopted && !add_to_set(self->global, self->adopted, proto, 1))
+    if (adopted && !add_to_set(self->base.global, self->adopted, proto, 1))
         release_function(adopted);
     else if (adopted)
         self->has_adopted = true;
 }
 
-void adopt_requested(adapter *self, const vm_call *except)
+void adopt_requested(attachment *self, const vm_call *except)
 {
     if (self->request_count == 0 || !may_scan(self) || !take_census(self))
         return;
@@ -90,14 +94,14 @@ void adopt_requested(adapter *self, const vm_call *except)
     for (vm_node *request; (request = next_in_set(self->requests, &position)); request->tag = TAG_EMPTY)
         if (!(request->payload.integer & IS_HELD))
             adopt(self, request->key.pointer, request->payload.integer & TO_COMPILE ? TO_COMPILE : TO_WATCH);
-    table_resize(self->global, self->requests, 0, 0);
+    table_resize(self->base.global, self->requests, 0, 0);
     self->request_count = 0;
     position = 0;
     for (const lua_State *thread; has_frames && (thread = next_thread(self, &position));)
         for_frames_of(thread, move_frame_in);
 }
 
-function *take_interest(adapter *self, vm_proto *proto, const vm_call *except)
+function *take_interest(attachment *self, vm_proto *proto, const vm_call *except)
 {
     request_adoption(self, proto, TO_COMPILE);
     if (!function_of(proto))
@@ -105,7 +109,7 @@ function *take_interest(adapter *self, vm_proto *proto, const vm_call *except)
     return function_of(proto);
 }
 
-static void set_hidden(adapter *self, bool is_hidden)
+static void set_hidden(attachment *self, bool is_hidden)
 {
     size_t position = 0;
     self->is_hidden = is_hidden;
@@ -114,21 +118,21 @@ static void set_hidden(adapter *self, bool is_hidden)
     charge_scan(self, position * TOKENS_TO_ARM);
 }
 
-void hide_functions(adapter *self)
+void hide_functions(attachment *self)
 {
     if (!self->is_hidden)
         set_hidden(self, true);
 }
 
-static bool may_hear(const adapter *self, const lua_State *thread)
+static bool may_hear(const attachment *self, const lua_State *thread)
 {
     bool has_ended = thread->call == &thread->base_call && thread->top == thread->stack + 1 &&
-                     thread != self->global->main_thread;
+                     thread != self->base.global->main_thread;
     return has_foreign_hook(thread) && thread->status <= LUA_YIELD && !has_ended;
 }
 
 /* A hooked thread must not meet a trampoline, and any thread may run any function. */
-bool show_functions(adapter *self)
+bool show_functions(attachment *self)
 {
     if (!self->is_hidden)
         return true;
@@ -146,7 +150,7 @@ bool show_functions(adapter *self)
     return !self->is_hidden;
 }
 
-void wake_some_functions(adapter *self)
+void wake_some_functions(attachment *self)
 {
     for (int tried = 0, woken = 0; tried < TRIED_PER_TICK && woken < WOKEN_PER_TICK; tried++) {
         function *adopted = next_function(self, &self->next_to_wake);
@@ -169,7 +173,7 @@ static size_t bytes_kept_by(const vm_proto *proto)
     return bytes + (proto->source && proto->first_line == 0 ? string_length(proto->source) : 0);
 }
 
-static size_t release_dead_functions(adapter *self)
+static size_t release_dead_functions(attachment *self)
 {
     size_t position = 0, bytes = 0;
     find_reachable_functions(self);
@@ -188,9 +192,9 @@ static size_t release_dead_functions(adapter *self)
 /* In mid-cycle the heap holds garbage, and is looked at only in case the news of cycles has stopped, as it
  * does once Lua has lacked the stack or the memory to call a finalizer. The collector paces itself by what
  * survived, which must not include what only our anchors kept. */
-void review_functions(adapter *self, bool has_cycle_ended)
+void review_functions(attachment *self, bool has_cycle_ended)
 {
-    vm_global *global = self->global;
+    vm_global *global = self->base.global;
     size_t heap = (size_t)heap_bytes(global);
     self->least_heap = heap < self->least_heap ? heap : self->least_heap;
     if (has_cycle_ended)
@@ -208,12 +212,12 @@ void review_functions(adapter *self, bool has_cycle_ended)
 }
 
 /* Finalizers that run after this may still resume a coroutine. */
-void release_all_functions(adapter *self)
+void release_all_functions(attachment *self)
 {
     size_t position = 0;
     if (!next_function(self, &position))
         return;
-    vm_object *uncounted = self->global->objects;
+    vm_object *uncounted = self->base.global->objects;
     position = 0;
     for (const lua_State *thread;
          (thread = next_thread(self, &position)) || (thread = next_uncounted_thread(self, &uncounted));)

@@ -2,6 +2,8 @@
  * to sample by and tell of new chunks. A program may replace a wrapper, chain to it, share it between states
  * and threads, or keep it after the state has closed. So a wrapper holds nothing of any state, and the
  * allocator's user data stays the embedder's. */
+#include "hosts/lua/attach/allocator.h"
+#include "hosts/lua/attach/hooks.h"
 #include "hosts/lua/library/library.h"
 #include <pthread.h>
 
@@ -9,7 +11,7 @@ enum { OBJECTS_PER_TICK = 256, OBJECTS_PER_RETRY = 16, SEARCHED_STATES = 256, FO
 
 /* Both are guarded by the lock. The state that allocated last comes first. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static adapter *attached;
+static attachment *attached;
 static lua_Alloc foreign_allocators[FOREIGN_ALLOCATORS];
 
 static FAST_THREAD_LOCAL struct {
@@ -17,7 +19,7 @@ static FAST_THREAD_LOCAL struct {
     int countdown;
 } objects_made;
 
-static void list_state(adapter *self)
+static void list_state(attachment *self)
 {
     self->next_attached = attached;
     self->attached_link = &attached;
@@ -26,7 +28,7 @@ static void list_state(adapter *self)
     attached = self;
 }
 
-static void unlist_state(adapter *self)
+static void unlist_state(attachment *self)
 {
     *self->attached_link = self->next_attached;
     if (self->next_attached)
@@ -36,11 +38,11 @@ static void unlist_state(adapter *self)
 /* A state shows that it is the one allocating by having this OS thread's previous object at the head of its
  * list. It may have moved to another thread since, unless that object is part of the same chunk, or the state
  * is in a protected call on this stack. */
-__attribute__((no_sanitize("thread"))) static bool is_allocating(const adapter *self, const void *data,
+__attribute__((no_sanitize("thread"))) static bool is_allocating(const attachment *self, const void *data,
                                                                  size_t kind)
 {
-    return self->allocator_data == data && self->global->objects == objects_made.newest &&
-           (kind == KIND_PROTO || runs_on_this_stack(self->global->main_thread));
+    return self->allocator_data == data && self->base.global->objects == objects_made.newest &&
+           (kind == KIND_PROTO || runs_on_this_stack(self->base.global->main_thread));
 }
 
 static __attribute__((noinline)) void tell_state(const void *data, size_t kind)
@@ -48,7 +50,7 @@ static __attribute__((noinline)) void tell_state(const void *data, size_t kind)
     objects_made.countdown = OBJECTS_PER_RETRY;
     if (pthread_mutex_trylock(&lock) != 0)
         return;
-    adapter *self = attached;
+    attachment *self = attached;
     int searched = 0;
     while (self && !is_allocating(self, data, kind))
         self = ++searched < SEARCHED_STATES ? self->next_attached : NULL;
@@ -137,23 +139,23 @@ static void hold_lock_over_forks(void)
     pthread_atfork(take_lock, release_lock, release_lock);
 }
 
-void wrap_allocator(adapter *self)
+void wrap_allocator(attachment *self)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, hold_lock_over_forks);
     take_lock();
-    self->allocator_data = self->global->allocator_data;
-    self->global->allocate = wrapper_for(self->global->allocate);
+    self->allocator_data = self->base.global->allocator_data;
+    self->base.global->allocate = wrapper_for(self->base.global->allocate);
     list_state(self);
     release_lock();
 }
 
-void unwrap_allocator(adapter *self)
+void unwrap_allocator(attachment *self)
 {
     take_lock();
     unlist_state(self);
     release_lock();
-    if (self->global->allocate == allocate_cached)
-        self->global->allocate = stock.allocator;
+    if (self->base.global->allocate == allocate_cached)
+        self->base.global->allocate = stock.allocator;
     empty_block_cache();
 }

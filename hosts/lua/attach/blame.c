@@ -1,7 +1,9 @@
 /* Before 5.4.5, an integer division by zero is reported at the line of whichever instruction last saved the
  * pc. Hooks and resuming both save it, so where such a division may come next, this puts back the pc of the
  * instruction that would most likely have saved it without us. */
-#include "hosts/lua/adapter.h"
+#include "hosts/lua/attach/blame.h"
+#include "hosts/lua/runtime/function.h"
+#include "hosts/lua/vm/build.h"
 #include <stdlib.h>
 
 enum { UNKNOWN, IRRELEVANT, FIRST_PC, SEARCH_LIMIT = 200 };

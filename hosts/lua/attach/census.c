@@ -1,18 +1,23 @@
 /* Finds a state's threads, chunks and dead functions in the collector's list of objects, since Lua tells
  * nobody of them. New objects join the list at its head, so a census reads only as far as the marker that the
  * last one left. The threads that it finds are the keys of a weak table. */
-#include "hosts/lua/runtime/runtime.h"
+#include "hosts/lua/attach/census.h"
+#include "hosts/lua/attach/adoption.h"
+#include "hosts/lua/attach/watch.h"
+#include "hosts/lua/runtime/constructor.h"
+#include "hosts/lua/runtime/heap.h"
+#include "hosts/lua/runtime/table.h"
 
 /* Looking at a frame takes about a fortieth of a token's time. */
 enum { SCAN_BURST = 100000, NANOSECONDS_PER_SCAN_TOKEN = 400, OBJECTS_PER_SCAN_TOKEN = 4 };
 enum { REMEMBERED_PROTOS = 61 };
 
-bool may_scan(const adapter *self)
+bool may_scan(const attachment *self)
 {
     return self->is_eager || has_tokens(&self->scans, SCAN_BURST, NANOSECONDS_PER_SCAN_TOKEN);
 }
 
-void charge_scan(adapter *self, size_t visits)
+void charge_scan(attachment *self, size_t visits)
 {
     spend_tokens(&self->scans, (int64_t)visits, NANOSECONDS_PER_SCAN_TOKEN);
 }
@@ -38,9 +43,9 @@ static const vm_closure *as_closure(const vm_global *global, const vm_object *ob
 
 /* Only a chunk's closure is older than its Proto. It gets its upvalues once the chunk is completely loaded.
  */
-bool take_census(adapter *self)
+bool take_census(attachment *self)
 {
-    vm_global *global = self->global;
+    vm_global *global = self->base.global;
     const vm_object *oldest_proto = NULL;
     const vm_proto *last_watched = NULL;
     bool is_loading = false;
@@ -65,16 +70,17 @@ bool take_census(adapter *self)
     vm_table *marker = count > 0 && !is_loading ? new_table(global, &(table_template){0}) : NULL;
     if (marker) {
         self->marker = (vm_object *)marker;
-        set_anchor(self, ANCHOR_MARKER, marker);
+        set_object(&self->base.anchors->array[ANCHOR_MARKER], marker);
+        note_store(global, self->base.anchors, &self->base.anchors->array[ANCHOR_MARKER]);
     }
     return true;
 }
 
-lua_State *next_thread(const adapter *self, size_t *position)
+lua_State *next_thread(const attachment *self, size_t *position)
 {
     if (*position == 0) {
         ++*position;
-        return self->global->main_thread;
+        return self->base.global->main_thread;
     }
     size_t node = *position - 1;
     const vm_node *member = next_in_set(self->threads, &node);
@@ -82,20 +88,20 @@ lua_State *next_thread(const adapter *self, size_t *position)
     return member ? member->key.pointer : NULL;
 }
 
-lua_State *next_uncounted_thread(const adapter *self, vm_object **position)
+lua_State *next_uncounted_thread(const attachment *self, vm_object **position)
 {
     for (vm_object *object; (object = *position) != self->marker;) {
         *position = object->next;
-        if (is_coroutine(self->global, object))
+        if (is_coroutine(self->base.global, object))
             return (lua_State *)object;
     }
     return NULL;
 }
 
-bool is_counted_thread(const adapter *self, const lua_State *thread)
+bool is_counted_thread(const attachment *self, const lua_State *thread)
 {
     vm_value key = {.as.pointer = (void *)thread, .tag = TAG_THREAD};
-    return thread == self->global->main_thread || !is_nil(table_get(self->threads, &key));
+    return thread == self->base.global->main_thread || !is_nil(table_get(self->threads, &key));
 }
 
 /* A chunk that is being loaded may lack some of its functions. */
@@ -111,14 +117,14 @@ static void note_reachable(const vm_proto *proto)
             note_reachable(proto->children[child]);
 }
 
-void find_reachable_functions(adapter *self)
+void find_reachable_functions(attachment *self)
 {
     const vm_proto *seen[REMEMBERED_PROTOS] = {0};
     size_t position = 0;
     for (function *adopted; (adopted = next_function(self, &position));)
         adopted->is_reachable = false;
-    for (const vm_object *object = self->global->objects; object; object = object->next) {
-        const vm_closure *closure = as_closure(self->global, object);
+    for (const vm_object *object = self->base.global->objects; object; object = object->next) {
+        const vm_closure *closure = as_closure(self->base.global, object);
         const vm_proto **memo = closure ? &seen[(uintptr_t)closure->proto % REMEMBERED_PROTOS] : NULL;
         if (closure && closure->proto && *memo != closure->proto)
             note_reachable(*memo = closure->proto);

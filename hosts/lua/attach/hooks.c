@@ -1,7 +1,13 @@
 /* Graft's debug hooks, none of which stays on: one takes a sample and adopts what was asked for, one
  * single-steps a recording, one waits for a return to a function that was running when Graft was loaded, one
  * serves blame.c, and one holds a hook of the program's back until the stub is out of sight. */
-#include "hosts/lua/translate/profile.h"
+#include "hosts/lua/attach/hooks.h"
+#include "hosts/lua/attach/adoption.h"
+#include "hosts/lua/attach/blame.h"
+#include "hosts/lua/attach/census.h"
+#include "hosts/lua/attach/stub.h"
+#include "hosts/lua/attach/watch.h"
+#include "hosts/lua/translate/record.h"
 
 enum { THREADS_PER_TICK = 256, SAMPLED_CALLERS = 12, EVENTS_TO_WAIT = 20000 };
 
@@ -61,9 +67,9 @@ static lua_State *resumed_by(const lua_State *thread)
 }
 
 /* Nothing says which thread runs. One that was resumed from C is looked for among a few of the known ones. */
-static void interrupt_running_threads(adapter *self)
+static void interrupt_running_threads(attachment *self)
 {
-    lua_State *thread = self->global->main_thread;
+    lua_State *thread = self->base.global->main_thread;
     for (lua_State *resumed; (resumed = resumed_by(thread));)
         thread = resumed;
     arm_if_unhooked(thread, sample_hook, LUA_MASKCOUNT);
@@ -78,9 +84,9 @@ static void interrupt_running_threads(adapter *self)
     }
 }
 
-bool tick(adapter *self, lua_State *running)
+bool tick(attachment *self, lua_State *running)
 {
-    if (!self->is_on || (self->is_eager ? !self->is_hidden : !graft->tick(self->engine)))
+    if (!self->is_on || (self->is_eager ? !self->is_hidden : !graft->tick(self->base.engine)))
         return false;
     self->is_sample_due = true;
     if (running)
@@ -91,7 +97,7 @@ bool tick(adapter *self, lua_State *running)
 }
 
 /* A trace would keep the hook from being set. */
-void expect_new_chunk(adapter *self)
+void expect_new_chunk(attachment *self)
 {
     if (!self->is_on || self->has_new_chunk || !may_watch(self))
         return;
@@ -100,7 +106,7 @@ void expect_new_chunk(adapter *self)
     interrupt_running_threads(self);
 }
 
-void watch_running_code(adapter *self, lua_State *L)
+void watch_running_code(attachment *self, lua_State *L)
 {
     self->has_new_chunk = true;
     self->events_to_wait = EVENTS_TO_WAIT;
@@ -122,7 +128,7 @@ static void blame_hook(lua_State *L, lua_Debug *event)
 }
 
 /* A function that called Graft's loader through a C function cannot be adopted until that has returned. */
-static void await_held_frame(adapter *self, lua_State *L)
+static void await_held_frame(attachment *self, lua_State *L)
 {
     for (const vm_call *callee = L->call, *call; (call = callee->previous); callee = call) {
         if (is_lua_call(call) && holds_callers_pc(callee) && !function_of(called_proto(call)) &&
@@ -135,7 +141,7 @@ static void await_held_frame(adapter *self, lua_State *L)
     self->events_to_wait = 0;
 }
 
-void count_hooked_hit(adapter *self, lua_State *L)
+void count_hooked_hit(attachment *self, lua_State *L)
 {
     if (L->hook == return_hook && --self->events_to_wait <= 0)
         clear_hook(L);
@@ -144,7 +150,7 @@ void count_hooked_hit(adapter *self, lua_State *L)
 static void return_hook(lua_State *L, lua_Debug *event)
 {
     (void)event;
-    adapter *self = adapter_of(L);
+    attachment *self = attachment_of(L);
     const vm_call *caller = L->call->previous;
     if (!self) {
         clear_hook(L);
@@ -164,7 +170,7 @@ void arrange_blame(lua_State *L)
         arm_if_unhooked(L, blame_hook, LUA_MASKCOUNT);
 }
 
-static void take_sample(adapter *self, lua_State *L)
+static void take_sample(attachment *self, lua_State *L)
 {
     vm_proto *proto = called_proto(L->call);
     const vm_call *callee = L->call;
@@ -185,7 +191,7 @@ static void take_sample(adapter *self, lua_State *L)
 static void sample_hook(lua_State *L, lua_Debug *event)
 {
     (void)event;
-    adapter *self = adapter_of(L);
+    attachment *self = attachment_of(L);
     const vm_proto *proto = called_proto(L->call);
     note_running(L);
     if (self && !function_of(proto) && takes_open_list(L->call->saved_pc[-1]))
@@ -209,18 +215,19 @@ static void sample_hook(lua_State *L, lua_Debug *event)
 }
 
 /* The thread's hook goes when it is next called. */
-void stop_recording(adapter *self)
+void stop_recording(attachment *self)
 {
     if (self->recorded_thread)
-        graft->record_end(self->engine);
+        graft->record_end(self->base.engine);
     self->recorded_thread = NULL;
 }
 
 /* The plugin has already ended any earlier trace. */
-void start_recording(adapter *self, lua_State *L)
+void start_recording(lua_State *L)
 {
+    attachment *self = attachment_of(L);
     self->recorded_thread = L;
-    self->last_result_count = -1;
+    self->base.last_result_count = -1;
     if (has_foreign_hook(L) || !L->hooks_allowed)
         stop_recording(self);
     else
@@ -228,7 +235,7 @@ void start_recording(adapter *self, lua_State *L)
 }
 
 /* The sample hook does what could not be asked for meanwhile. */
-static void end_trace(adapter *self, lua_State *L, lua_Debug *event)
+static void end_trace(attachment *self, lua_State *L, lua_Debug *event)
 {
     if (self && L == self->recorded_thread)
         stop_recording(self);
@@ -239,13 +246,13 @@ static void end_trace(adapter *self, lua_State *L, lua_Debug *event)
 
 static void record_hook(lua_State *L, lua_Debug *event)
 {
-    adapter *self = adapter_of(L);
+    attachment *self = attachment_of(L);
     if (!self || L != self->recorded_thread) {
         end_trace(self, L, event);
         return;
     }
     if (event->event == LUA_HOOKRET) { /* A count hook is not shown where an open list ends. */
-        self->last_result_count = L->call->status & CALL_TRANSFERS ? L->call->transferred_count : 0;
+        self->base.last_result_count = L->call->status & CALL_TRANSFERS ? L->call->transferred_count : 0;
         return;
     }
     vm_proto *proto = called_proto(L->call);
@@ -266,7 +273,7 @@ static void record_hook(lua_State *L, lua_Debug *event)
 
 static void reinstating_hook(lua_State *L, lua_Debug *event)
 {
-    const saved_hook *saved = &adapter_of(L)->deferred;
+    const saved_hook *saved = &attachment_of(L)->deferred;
     L->hook = saved->hook;
     L->hook_period = saved->period;
     L->hook_countdown = saved->countdown;
@@ -278,7 +285,7 @@ static void reinstating_hook(lua_State *L, lua_Debug *event)
 }
 
 /* Otherwise it would hear the stub return twice. */
-void defer_foreign_hook(adapter *self, lua_State *L)
+void defer_foreign_hook(attachment *self, lua_State *L)
 {
     self->deferred = (saved_hook){L->hook, L->hook_mask, L->hook_period, L->hook_countdown};
     set_hook(L, reinstating_hook, LUA_MASKCOUNT | (L->hook_mask & LUA_MASKLINE));

@@ -12,10 +12,10 @@ typedef struct loaded_object {
     bool is_program;
 } loaded_object;
 
-typedef struct search {
+typedef struct object_walk {
     const redirection *list;
     size_t index;
-} search;
+} object_walk;
 
 /* Guarded by the lock that dl_iterate_phdr holds. Objects are listed in the order of loading. */
 static size_t objects_seen;
@@ -71,7 +71,7 @@ static void redirect_table(const struct dl_phdr_info *info, const loaded_object 
 static int redirect_object(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
-    search *progress = data;
+    object_walk *progress = data;
     if (progress->index == 0 && objects_seen > 0 && info->dlpi_adds == loads_seen)
         return 1;
     loads_seen = info->dlpi_adds;
@@ -105,5 +105,5 @@ static int redirect_object(struct dl_phdr_info *info, size_t size, void *data)
 
 void redirect_imports(const redirection *list)
 {
-    dl_iterate_phdr(redirect_object, &(search){list, 0});
+    dl_iterate_phdr(redirect_object, &(object_walk){list, 0});
 }

@@ -1,8 +1,17 @@
 /* Attaching to a state, hearing of the collector's cycles, and letting go. Both kinds of news come as
  * finalizers, which work under any allocator. */
+#include "hosts/lua/attach/lifetime.h"
+#include "hosts/lua/attach/adoption.h"
+#include "hosts/lua/attach/allocator.h"
+#include "hosts/lua/attach/hooks.h"
+#include "hosts/lua/attach/lending.h"
+#include "hosts/lua/attach/overrides.h"
+#include "hosts/lua/attach/stub.h"
+#include "hosts/lua/library/library.h"
 #include "hosts/lua/library/pattern.h"
-#include "hosts/lua/translate/translate.h"
-#include <lauxlib.h>
+#include "hosts/lua/runtime/constructor.h"
+#include "hosts/lua/runtime/frames.h"
+#include "hosts/lua/translate/region.h"
 
 enum { NATIVE_STACK_BUDGET = 128 * 1024 };
 
@@ -19,7 +28,7 @@ static uint32_t line_of(void *user, void *function_user, uint32_t pc)
 /* The finalizer of a table that nothing refers to. Each cycle gets a new one, which is young. */
 static int end_cycle(lua_State *L)
 {
-    adapter *self = adapter_of(L);
+    attachment *self = attachment_of(L);
     if (!self)
         return 0;
     vm_table *next = new_table(L->global, &(table_template){0});
@@ -32,29 +41,28 @@ static int end_cycle(lua_State *L)
     return 0;
 }
 
-static void free_adapter(adapter *self)
+static void free_attachment(attachment *self)
 {
-    if (self->engine)
-        graft->engine_free(self->engine);
-    free_patterns(self);
-    free(self->characters);
-    free(self->helpers);
-    free(self->lent);
+    if (self->base.engine)
+        graft->engine_free(self->base.engine);
+    free_patterns(&self->base);
+    free(self->base.characters);
     free(self);
 }
 
 /* Finalizers of objects older than Graft run after this one, on a plain Lua. */
 static int close_state(lua_State *L)
 {
-    adapter *self = adapter_of(L);
+    attachment *self = attachment_of(L);
     if (!self)
         return 0;
     stop_recording(self);
     release_all_functions(self);
-    release_spare_calls(self);
+    release_lent_calls(self);
+    release_spare_calls(&self->base);
     unwrap_allocator(self);
     set_adapter(L->global, NULL);
-    free_adapter(self);
+    free_attachment(self);
     return 0;
 }
 
@@ -102,14 +110,13 @@ static vm_table *push_anchors(lua_State *L)
     return anchors;
 }
 
-static adapter *new_adapter(lua_State *L, vm_table *anchors, vm_closure *bridge, const char **why_not)
+static attachment *new_attachment(lua_State *L, vm_table *anchors, vm_closure *bridge, const char **why_not)
 {
-    adapter *self = malloc(sizeof *self);
+    attachment *self = malloc(sizeof *self);
     if (!self)
         return NULL;
-    *self = (adapter){
-        .global = L->global,
-        .anchors = anchors,
+    *self = (attachment){
+        .base = {.global = L->global, .anchors = anchors},
         .threads = anchors->array[ANCHOR_THREADS].as.table,
         .adopted = anchors->array[ANCHOR_ADOPTED].as.table,
         .requests = anchors->array[ANCHOR_REQUESTS].as.table,
@@ -123,23 +130,40 @@ static adapter *new_adapter(lua_State *L, vm_table *anchors, vm_closure *bridge,
         .size = sizeof host,
         .stack_budget = NATIVE_STACK_BUDGET,
         .name = "lua",
-        .user = self,
+        .user = &self->base,
         .exit_hook = &exit_hook,
         .bytecode = &bytecode_callbacks,
         .line = line_of,
         .unwinds_through = !this_build.throws_by_longjmp,
     };
-    if ((self->engine = graft->engine_new(&host, why_not)) &&
-        (self->locals_untouched =
-             graft->assumption_new(self->engine, "a local was set through the debug API"))) {
-        self->stack_window = graft->stack_limit(self->engine);
+    if ((self->base.engine = graft->engine_new(&host, why_not)) &&
+        (self->base.locals_untouched =
+             graft->assumption_new(self->base.engine, "a local was set through the debug API"))) {
+        self->base.stack_window = graft->stack_limit(self->base.engine);
         return self;
     }
-    free_adapter(self);
+    free_attachment(self);
     return NULL;
 }
 
-/* What may raise an error comes before the adapter exists, or after it is complete. */
+static function *take_interest_for(lua_State *L, vm_proto *proto)
+{
+    return take_interest(attachment_of(L), proto, NULL);
+}
+
+void prepare_to_attach(void)
+{
+    find_stock_addresses();
+    upcalls = (upcall_table){
+        .idle_code = (graft_address)call_idle_function,
+        .cached_allocator = allocate_cached,
+        .start_recording = start_recording,
+        .finish_frame = finish_frame,
+        .take_interest = take_interest_for,
+    };
+}
+
+/* What may raise an error comes before the attachment exists, or after it is complete. */
 const char *attach(lua_State *L)
 {
     if (lua_rawgetp(L, LUA_REGISTRYINDEX, &registry_key) != LUA_TNIL)
@@ -153,10 +177,10 @@ const char *attach(lua_State *L)
     lua_rawsetp(L, LUA_REGISTRYINDEX, &registry_key);
 
     const char *why_not = is_closing ? NULL : "out of memory";
-    adapter *self = is_closing ? NULL : new_adapter(L, anchors, bridge, &why_not);
+    attachment *self = is_closing ? NULL : new_attachment(L, anchors, bridge, &why_not);
     if (!self)
         return why_not;
-    set_adapter(L->global, self);
+    set_adapter(L->global, &self->base);
     wrap_allocator(self);
     override_library(L);
     override_api();

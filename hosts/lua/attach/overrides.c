@@ -1,16 +1,20 @@
 /* Puts functions of ours in the place of Lua's: for those of the libraries and the C API that could see Graft
  * or upset it, and for the library functions that call Lua functions. */
+#include "hosts/lua/attach/overrides.h"
+#include "hosts/lua/attach/adoption.h"
+#include "hosts/lua/attach/census.h"
+#include "hosts/lua/attach/dump.h"
+#include "hosts/lua/attach/hooks.h"
 #include "hosts/lua/attach/imports.h"
 #include "hosts/lua/library/library.h"
-#include <lauxlib.h>
-#include <string.h>
+#include "hosts/lua/library/overrides.h"
 
 static lua_State *thread_argument(lua_State *L)
 {
     return lua_isthread(L, 1) ? lua_tothread(L, 1) : L;
 }
 
-static void follow_hook(adapter *self, lua_State *thread)
+static void follow_hook(attachment *self, lua_State *thread)
 {
     if (has_foreign_hook(thread))
         hide_functions(self);
@@ -30,8 +34,8 @@ static int debug_sethook(lua_State *L)
 {
     lua_State *thread = thread_argument(L);
     int results = stock.functions[LIBRARY_SETHOOK](L);
-    if (adapter_of(L))
-        follow_hook(adapter_of(L), thread);
+    if (attachment_of(L))
+        follow_hook(attachment_of(L), thread);
     return results;
 }
 
@@ -66,7 +70,7 @@ static bool may_be_asynchronous(const lua_State *L)
 
 static void api_sethook(lua_State *L, lua_Hook hook, int mask, int count)
 {
-    adapter *self = adapter_of(L);
+    attachment *self = attachment_of(L);
     lua_sethook(L, hook, mask, count);
     if (self && (has_foreign_hook(L) ? !self->is_hidden : self->is_hidden && may_scan(self)) &&
         !may_be_asynchronous(L))
@@ -76,9 +80,9 @@ static void api_sethook(lua_State *L, lua_Hook hook, int mask, int count)
 /* Compiled code keeps the types of its locals across a call of a Lua function. */
 static void expect_changed_local(lua_State *L)
 {
-    adapter *self = adapter_of(L);
-    if (self && (self->lent_count > 0 || self->is_called_from_c))
-        graft->assumption_break(self->locals_untouched);
+    attachment *self = attachment_of(L);
+    if (self && (self->lent_count > 0 || self->base.is_called_from_c))
+        graft->assumption_break(self->base.locals_untouched);
 }
 
 static int debug_setlocal(lua_State *L)
@@ -91,75 +95,6 @@ static const char *api_setlocal(lua_State *L, const lua_Debug *frame, int index)
 {
     expect_changed_local(L);
     return lua_setlocal(L, frame, index);
-}
-
-/* Returns whether the Proto, or one inside it, is adopted. */
-static bool show_tree(vm_proto *proto, bool as_loaded)
-{
-    function *adopted = function_of(proto);
-    bool has_adopted = adopted != NULL;
-    for (int child = 0; child < proto->child_count; child++)
-        has_adopted |= show_tree(proto->children[child], as_loaded);
-    if (adopted)
-        show_as_loaded(adopted, as_loaded);
-    return has_adopted;
-}
-
-typedef struct dump_buffer {
-    char *bytes; /* NULL to measure only. */
-    size_t length;
-} dump_buffer;
-
-static int write_piece(lua_State *L, const void *piece, size_t length, void *data)
-{
-    (void)L;
-    dump_buffer *buffer = data;
-    if (buffer->bytes && length > 0)
-        memcpy(buffer->bytes + buffer->length, piece, length);
-    buffer->length += length;
-    return 0;
-}
-
-/* Dumps the value on top as it was loaded, and returns the length. 0 if Lua's own dump would be the same. */
-static size_t dump_as_loaded(lua_State *L, dump_buffer buffer, int strip)
-{
-    vm_proto *proto = L->top[-1].tag == TAG_CLOSURE ? L->top[-1].as.closure->proto : NULL;
-    if (proto && show_tree(proto, true)) {
-        lua_dump(L, write_piece, &buffer, strip);
-        show_tree(proto, false);
-    }
-    return buffer.length;
-}
-
-static int string_dump(lua_State *L)
-{
-    int strip = lua_toboolean(L, 2);
-    luaL_checktype(L, 1, LUA_TFUNCTION);
-    lua_pushvalue(L, 1);
-    size_t length = dump_as_loaded(L, (dump_buffer){0}, strip);
-    lua_pop(L, 1);
-    if (length == 0)
-        return stock.functions[LIBRARY_DUMP](L);
-    char *bytes = lua_newuserdatauv(L, length, 0);
-    lua_pushvalue(L, 1);
-    lua_pushlstring(L, bytes, dump_as_loaded(L, (dump_buffer){bytes, 0}, strip));
-    return 1;
-}
-
-/* The writer may collect, dump again or raise an error, so the bytes are anchored by this frame's address. */
-static int api_dump(lua_State *L, lua_Writer writer, void *data, int strip)
-{
-    adapter *self = adapter_of(L);
-    size_t length = self ? dump_as_loaded(L, (dump_buffer){0}, strip) : 0;
-    vm_string *dump = length ? new_long_string(L->global, length) : NULL;
-    vm_value key = {.as.pointer = __builtin_frame_address(0), .tag = TAG_LIGHT_USERDATA};
-    if (!dump ||
-        !table_set(L->global, self->anchors, &key, &(vm_value){.as.string = dump, .tag = TAG_LONG_STRING}))
-        return lua_dump(L, writer, data, strip);
-    dump_as_loaded(L, (dump_buffer){dump->bytes, 0}, strip);
-    int status = writer(L, dump->bytes, length, data);
-    table_set(L->global, self->anchors, &key, &(vm_value){.tag = TAG_NIL});
-    return status;
 }
 
 void override_api(void)

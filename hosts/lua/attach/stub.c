@@ -9,136 +9,19 @@
  *
  * The same return starts a new interpreter on frames that exist already: lua_call runs the "bridge", a Lua
  * function that is nothing but a trampoline, whose stub makes it return to the frame below. */
-#include "hosts/lua/runtime/runtime.h"
-#include <lauxlib.h>
+#include "hosts/lua/attach/stub.h"
+#include "hosts/lua/attach/adoption.h"
+#include "hosts/lua/attach/hooks.h"
+#include "hosts/lua/attach/lending.h"
+#include "hosts/lua/attach/watch.h"
+#include "hosts/lua/runtime/call.h"
+#include "hosts/lua/runtime/callback.h"
+#include "hosts/lua/runtime/constructor.h"
+#include "hosts/lua/runtime/slow_path.h"
 #include <stdlib.h>
 
 /* Trampolines need more stack than the bytecode does, which must not change where it overflows. */
 enum { STACK_MARGIN = 100000 };
-
-static void keep_spare(adapter *self, vm_call *call)
-{
-    call->next = self->spare_calls;
-    self->spare_calls = call;
-    self->spare_count++;
-}
-
-static vm_call *take_spare(adapter *self)
-{
-    vm_call *call = self->spare_calls;
-    self->spare_calls = call->next;
-    self->spare_count--;
-    return call;
-}
-
-void release_spare_calls(adapter *self)
-{
-    for (size_t index = 0; index < self->lent_count; index++)
-        if (self->lent[index].call)
-            keep_spare(self, self->lent[index].call);
-    while (self->spare_count > 0)
-        release_block(self->global, take_spare(self), sizeof(vm_call));
-}
-
-static void insert_call(lua_State *L, vm_call *below, vm_call *call)
-{
-    call->previous = below;
-    call->next = below->next;
-    if (below->next)
-        below->next->previous = call;
-    below->next = call;
-    L->call_count++;
-}
-
-static void remove_call(lua_State *L, vm_call *call)
-{
-    call->previous->next = call->next;
-    if (call->next)
-        call->next->previous = call->previous;
-    L->call_count--;
-}
-
-vm_call *next_call(lua_State *L, vm_call *call)
-{
-    if (call->next)
-        return call->next;
-    adapter *self = adapter_of(L);
-    vm_call *made = allocate_block(L->global, sizeof *made);
-    if (!made && self->spare_count == 0)
-        raise_memory_error(L, call);
-    made = made ? made : take_spare(self);
-    made->trap = 0;
-    insert_call(L, call, made);
-    return made;
-}
-
-/* With C fibers, entries end in any order. `index` is where the stub was listed, unless it has moved down. */
-static void take_back(adapter *self, const vm_call *stub, size_t index)
-{
-    index = index < self->lent_count ? index : self->lent_count - 1;
-    while (self->lent[index].call != stub)
-        index--;
-    self->lent[index].call = NULL;
-    while (self->lent_count > 0 && !self->lent[self->lent_count - 1].call)
-        self->lent_count--;
-}
-
-/* Needs a fresh census. Of two entries of one thread, the later has more C calls below it. */
-static bool was_skipped(const adapter *self, const lent_call *lent, const lua_State *running)
-{
-    const lua_State *thread = lent->thread;
-    if (thread == running)
-        return lent->c_calls >= c_depth(running);
-    return !is_counted_thread(self, thread) || thread->status != LUA_OK ||
-           thread->call == &thread->base_call || lent->c_calls > c_depth(thread);
-}
-
-/* Leaves the list at most half full, if memory allows. */
-static void reclaim_lent_calls(adapter *self, const lua_State *L)
-{
-    enum { LEAST_CAPACITY = 16 };
-    bool knows_threads = self->lent_count > 0 && take_census(self);
-    size_t kept = 0;
-    for (const lent_call *lent = self->lent; kept < self->lent_count && lent < self->lent + self->lent_count;
-         lent++) {
-        if (lent->call && knows_threads && was_skipped(self, lent, L))
-            release_block(self->global, lent->call, sizeof *lent->call);
-        else if (lent->call)
-            self->lent[kept++] = *lent;
-    }
-    self->lent_count = kept;
-    lent_call *resized = realloc(self->lent, (2 * kept + LEAST_CAPACITY) * sizeof *resized);
-    if (resized) {
-        self->lent = resized;
-        self->lent_capacity = 2 * kept + LEAST_CAPACITY;
-    }
-}
-
-bool reserve_calls(adapter *self)
-{
-    if (self->spare_count >= SPARE_CALLS)
-        return true;
-    ptrdiff_t before = heap_bytes(self->global);
-    for (vm_call *spare; self->spare_count < SPARE_CALLS; keep_spare(self, spare))
-        if (!(spare = allocate_block(self->global, sizeof *spare)))
-            return false;
-    excuse_growth(self->global, before);
-    return true;
-}
-
-static bool prepare_to_enter(adapter *self, const lua_State *L)
-{
-    for (lent_call *last; self->lent_count > 0; self->lent_count--) {
-        last = &self->lent[self->lent_count - 1];
-        if (last->call && (last->thread != L || last->c_calls < c_depth(L)))
-            break;
-        if (last->call)
-            release_block(self->global, last->call, sizeof *last->call);
-    }
-    if (self->lent_count == self->lent_capacity)
-        reclaim_lent_calls(self, L);
-    return self->lent_count < self->lent_capacity && may_nest(self, L) && reserve_calls(self);
-}
 
 static void become_empty_frame(vm_call *call, vm_value *top, uint16_t status)
 {
@@ -148,7 +31,7 @@ static void become_empty_frame(vm_call *call, vm_value *top, uint16_t status)
 }
 
 /* Returns from the stub to L->call. `frame` is the first CallInfo above that, and `stub` is off the list. */
-static int leave_stub(adapter *self, lua_State *L, vm_call *frame, vm_call *stub, uint16_t fresh)
+static int leave_stub(attachment *self, lua_State *L, vm_call *frame, vm_call *stub, uint16_t fresh)
 {
     if (L->hook_mask && is_lua_call(L->call))
         L->call->trap = 1;
@@ -170,7 +53,7 @@ static int cross_bridge(lua_State *L)
     L->top = frame->function;
     L->call = frame->previous;
     remove_call(L, stub);
-    return leave_stub(adapter_of(L), L, frame, stub, 0);
+    return leave_stub(attachment_of(L), L, frame, stub, 0);
 }
 
 void push_bridge(lua_State *L)
@@ -182,8 +65,9 @@ void push_bridge(lua_State *L)
     lua_call(L, 0, 1);
 }
 
-/* No hook sees or counts the bridge, and what could yield before still can. */
-void interpret(adapter *self, lua_State *L)
+/* Runs an interpreter from L->call until a fresh frame returns. No hook sees or counts the bridge, and what
+ * could yield before still can. */
+static void interpret(attachment *self, lua_State *L)
 {
     arrange_blame(L);
     set_object(L->top++, self->bridge);
@@ -196,14 +80,15 @@ void interpret(adapter *self, lua_State *L)
     L->c_calls += FORBIDS_YIELD;
 }
 
-/* A metamethod's frame is fresh: it needs an interpreter of its own, and counts as a C call. */
-void hand_over(adapter *self, lua_State *L, const vm_call *frame)
+/* After RESUME_INTERPRETER from the region of `frame`: readies the frames from there up for one interpreter.
+ * A metamethod's frame is fresh: it needs an interpreter of its own, and counts as a C call. */
+static void deoptimise_frames(attachment *self, lua_State *L, const vm_call *frame)
 {
     uint32_t handlers = 0;
     for (const vm_call *call = L->call; call != frame->previous; call = call->previous) {
-        const function *handed_over = function_of(called_proto(call));
-        if (handed_over && handed_over->templates)
-            settle_constructors(handed_over, call);
+        const function *running = function_of(called_proto(call));
+        if (running && running->templates)
+            settle_constructors(running, call);
         handlers += call != frame && call->status & CALL_IS_FRESH;
     }
     while (handlers-- > 0) {
@@ -214,8 +99,17 @@ void hand_over(adapter *self, lua_State *L, const vm_call *frame)
     }
 }
 
+void finish_frame(lua_State *L, const vm_call *frame)
+{
+    attachment *self = attachment_of(L);
+    deoptimise_frames(self, L, frame);
+    L->c_calls--; /* The interpreter takes the level of C calls that was counted for the region. */
+    interpret(self, L);
+    L->c_calls++;
+}
+
 /* Resumes L->call, which is `frame` or a callee of it. */
-static int resume_interpreter(adapter *self, lua_State *L, vm_call *frame, vm_call *stub)
+static int resume_interpreter(attachment *self, lua_State *L, vm_call *frame, vm_call *stub)
 {
     vm_call *heir = L->call->next;
     arrange_blame(L);
@@ -230,7 +124,7 @@ static int resume_interpreter(adapter *self, lua_State *L, vm_call *frame, vm_ca
     return leave_stub(self, L, frame, stub, 0);
 }
 
-static int return_results(adapter *self, lua_State *L, vm_call *frame, vm_call *stub, int count)
+static int return_results(attachment *self, lua_State *L, vm_call *frame, vm_call *stub, int count)
 {
     pop_call(L, frame, frame->function, count);
     return leave_stub(self, L, frame, stub, frame->status & CALL_IS_FRESH);
@@ -253,7 +147,7 @@ static void reserve_next_call(lua_State *L)
     }
 }
 
-static int resume_at(adapter *self, lua_State *L, const vm_instruction *pc)
+static int resume_at(attachment *self, lua_State *L, const vm_instruction *pc)
 {
     vm_call *stub = L->call;
     vm_call *frame = stub->previous;
@@ -274,22 +168,21 @@ static void continue_at_outer_site(function *running, const site *entered, vm_ca
         frame->saved_pc = trampoline_of(running, outer);
 }
 
-static int run_site(adapter *self, lua_State *L, const site *place)
+static int run_site(attachment *self, lua_State *L, const site *place)
 {
     vm_call *stub = L->call;
     vm_call *frame = stub->previous;
     function *running = function_of(called_proto(frame));
     remove_call(L, stub);
-    size_t index = self->lent_count++;
-    self->lent[index] = (lent_call){L, stub, c_depth(L)};
+    size_t index = lend(self, L, stub);
     L->call = frame;
 
-    graft->enter(self->engine, __builtin_frame_address(0));
+    graft->enter(self->base.engine, __builtin_frame_address(0));
     int32_t outcome = ((region_code *)place->code)(L, frame, frame->function + 1);
-    graft->leave(self->engine, __builtin_frame_address(0));
+    graft->leave(self->base.engine, __builtin_frame_address(0));
 
     if (outcome == RESUME_INTERPRETER) {
-        hand_over(self, L, frame);
+        deoptimise_frames(self, L, frame);
         next_call(L, L->call);
     }
     take_back(self, stub, index);
@@ -308,7 +201,7 @@ int enter_site(lua_State *L)
 {
     vm_call *frame = L->call->previous;
     function *running = function_of(called_proto(frame));
-    adapter *self = running->adapter;
+    attachment *self = owner_of(running);
     site *place = site_of_trampoline(running, frame->saved_pc - 1);
     frame->saved_pc = running->body + place->pc;
     note_running(L);
@@ -323,10 +216,10 @@ int enter_site(lua_State *L)
     } else {
         switch (hit_site(L, running, place, frame)) {
         case GRAFT_ENTER:
-            if (prepare_to_enter(self, L))
+            if (may_nest(&self->base, L) && make_room_to_lend(self, L) && reserve_calls(&self->base))
                 return run_site(self, L, place);
             break;
-        case GRAFT_RECORD: start_recording(self, L); break;
+        case GRAFT_RECORD: start_recording(L); break;
         case GRAFT_DISARM: switch_site_off(running, place); break;
         case GRAFT_PAUSE: pause_site(running, place); break;
         case GRAFT_INTERPRET: break;
@@ -340,16 +233,16 @@ int32_t call_idle_function(lua_State *L, vm_call *call, vm_value *base)
 {
     vm_proto *proto = called_proto(call);
     function *callee = function_of(proto);
-    adapter *self = adapter_of(L);
+    attachment *self = attachment_of(L);
     const void *from = __builtin_return_address(0);
     L->call = call;
     call->saved_pc = (callee ? callee->body : proto->code) + (proto->is_vararg ? 1 : 0);
     if (!callee || !callee->is_wanted)
-        callee = graft->stranger_called(self->engine, from) ? take_interest(self, proto, call) : NULL;
+        callee = graft->stranger_called(self->base.engine, from) ? take_interest(self, proto, call) : NULL;
     L->top = call->top;
     graft_action action = callee ? graft->site_called(callee->sites[0].handle, from) : GRAFT_INTERPRET;
     if (action == GRAFT_RECORD)
-        start_recording(self, L);
+        start_recording(L);
     else if (callee && callee->sites[0].code != (graft_address)call_idle_function)
         return ((region_code *)callee->sites[0].code)(L, call, base);
     return RESUME_INTERPRETER;
@@ -357,7 +250,7 @@ int32_t call_idle_function(lua_State *L, vm_call *call, vm_value *base)
 
 static int adopt_caller(lua_State *L)
 {
-    adapter *self = adapter_of(L);
+    attachment *self = attachment_of(L);
     vm_call *frame = L->call->previous;
     frame->saved_pc--;
     *(vm_instruction *)frame->saved_pc = self->displaced;
@@ -374,27 +267,13 @@ static int adopt_caller(lua_State *L)
     return resume_at(self, L, is_at_entry ? trampoline_of(adopted, adopted->sites) : frame->saved_pc);
 }
 
-static bool add_calls(lua_State *L, vm_call *call, int count)
-{
-    for (; count > 0; count--, call = call->next) {
-        vm_call *made = call->next ? NULL : allocate_block(L->global, sizeof *made);
-        if (made) {
-            made->trap = 0;
-            insert_call(L, call, made);
-        } else if (!call->next) {
-            return false;
-        }
-    }
-    return true;
-}
-
 /* A hook cannot move the pc, so the next instruction gives way to a tail call, which puts it back. Stack and
  * CallInfos are reserved first, so that nothing can run or fail in between. */
-bool adopt_after_hook(adapter *self, lua_State *L, bool is_sample)
+bool adopt_after_hook(attachment *self, lua_State *L, bool is_sample)
 {
     vm_call *frame = L->call;
     int spare = called_proto(frame)->register_count;
-    if (!lua_checkstack(L, 2 * LUA_MINSTACK) || !add_calls(L, frame, 2))
+    if (!lua_checkstack(L, 2 * LUA_MINSTACK) || !add_call_after(L, frame) || !add_call_after(L, frame->next))
         return false;
     self->is_displaced_by_sample = is_sample;
     vm_instruction *next = (vm_instruction *)frame->saved_pc - 1;

@@ -3,7 +3,9 @@
  * watched site that gets enough hits is promoted, as if a sample had found it. Watching and promoting both
  * have budgets; a site that cannot be promoted is paused, until a sample finds it or its turn comes to be
  * woken. */
-#include "hosts/lua/runtime/runtime.h"
+#include "hosts/lua/attach/watch.h"
+#include "hosts/lua/attach/adoption.h"
+#include "hosts/lua/attach/hooks.h"
 
 enum {
     WATCH_BURST = 512,
@@ -21,7 +23,7 @@ enum {
     HITS_PER_TICK = 64,
 };
 
-bool may_watch(const adapter *self)
+bool may_watch(const attachment *self)
 {
     return self->is_eager || has_tokens(&self->watches, WATCH_BURST, NANOSECONDS_PER_WATCH);
 }
@@ -55,7 +57,7 @@ bool has_loop(const vm_proto *proto)
     return false;
 }
 
-static void watch_function(adapter *self, vm_proto *proto, bool is_recursive)
+static void watch_function(attachment *self, vm_proto *proto, bool is_recursive)
 {
     bool is_sizeable =
         proto->code_count >= LEAST_WATCHED_BYTECODES && proto->code_count < BYTECODES_PER_WATCH;
@@ -70,18 +72,18 @@ static void watch_function(adapter *self, vm_proto *proto, bool is_recursive)
 }
 
 /* A __concat metamethod is left alone; see CONCAT_ROOM. */
-static void watch_tree(adapter *self, vm_proto *proto, bool is_recursive)
+static void watch_tree(attachment *self, vm_proto *proto, bool is_recursive)
 {
     if (function_of(proto) || is_requested(self, proto) || !may_watch(self))
         return;
     watch_function(self, proto, is_recursive);
     for (int pc = 0; proto->child_count > 0 && pc < proto->code_count; pc++)
         if (opcode_of(proto->code[pc]) == OP_CLOSURE &&
-            stored_name(proto, pc) != self->global->event_names[EVENT_CONCAT])
+            stored_name(proto, pc) != self->base.global->event_names[EVENT_CONCAT])
             watch_tree(self, proto->children[field_bx(proto->code[pc])], names_itself(proto, pc));
 }
 
-void watch_functions(adapter *self, vm_proto *proto)
+void watch_functions(attachment *self, vm_proto *proto)
 {
     watch_tree(self, proto, false);
 }
@@ -97,10 +99,10 @@ static bool has_far_to_go(const function *running, const site *place, const vm_c
 
 static bool promote(function *running, const site *place, const vm_call *frame)
 {
-    budget *promotions = &running->adapter->promotions;
+    budget *promotions = &owner_of(running)->promotions;
     if (running->promotions == MOST_PROMOTIONS)
         return false;
-    bool is_dense = running->adapter->events - place->events_before < DENSE_EVENTS;
+    bool is_dense = owner_of(running)->events - place->events_before < DENSE_EVENTS;
     if (has_tokens(promotions, is_dense ? PROMOTION_BURST : PROMOTION_BURST_FOR_ANY,
                    NANOSECONDS_PER_PROMOTION))
         spend_tokens(promotions, 1, NANOSECONDS_PER_PROMOTION);
@@ -114,7 +116,7 @@ static bool promote(function *running, const site *place, const vm_call *frame)
 
 graft_action hit_site(lua_State *L, function *running, site *place, const vm_call *frame)
 {
-    adapter *self = running->adapter;
+    attachment *self = owner_of(running);
     if (++self->events % HITS_PER_TICK == 0 && tick(self, L))
         return GRAFT_INTERPRET;
     if (place->hits_to_promote > 1) {

@@ -1,5 +1,9 @@
 /* Shortcuts for the basic functions. */
 #include "hosts/lua/library/library.h"
+#include "hosts/lua/runtime/access.h"
+#include "hosts/lua/runtime/call.h"
+#include "hosts/lua/runtime/strings.h"
+#include "hosts/lua/runtime/table.h"
 
 enum { SAFE_DIGITS = 18 };
 
@@ -20,9 +24,9 @@ int32_t shortcut_getmetatable(lua_State *L, vm_value *called, int32_t count)
     if (count < 1)
         return DECLINED;
     vm_table *metatable = metatable_of(L->global, &called[1]);
-    const vm_value *stand_in = metafield(metatable, adapter_of(L)->names[NAME_METATABLE]);
-    if (!metatable || !is_nil(stand_in))
-        return give_value(called, stand_in);
+    const vm_value *substitute = metafield(metatable, adapter_of(L)->names[NAME_METATABLE]);
+    if (!metatable || !is_nil(substitute))
+        return give_value(called, substitute);
     set_object(called, metatable);
     return 1;
 }

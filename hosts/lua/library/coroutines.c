@@ -1,8 +1,11 @@
-/* Stand-ins for coroutine.resume and coroutine.wrap. A compiled yield is a return, with the frames left on
+/* Overrides for coroutine.resume and coroutine.wrap. A compiled yield is a return, with the frames left on
  * the coroutine's stack; these go on from there, one frame at a time, through sites after the frames' calls.
  * Whatever else comes up is left to the stock function, which finds the coroutine suspended in an empty
  * frame. */
 #include "hosts/lua/library/library.h"
+#include "hosts/lua/library/overrides.h"
+#include "hosts/lua/runtime/call.h"
+#include "hosts/lua/runtime/callback.h"
 
 /* The code that takes up a frame after its call, if there is any yet. */
 static inline graft_address code_to_go_on(adapter *self, lua_State *thread, const vm_call *call)

@@ -1,5 +1,10 @@
 /* A shortcut for string.format, with the conversions that every release takes in the same way. */
-#include "hosts/lua/library/library.h"
+#include "hosts/lua/library/shortcuts.h"
+#include "hosts/lua/library/text.h"
+#include "hosts/lua/runtime/access.h"
+#include "hosts/lua/runtime/decimal.h"
+#include "hosts/lua/runtime/number.h"
+#include "hosts/lua/runtime/table.h"
 #include <stdio.h>
 #include <string.h>
 

@@ -1,6 +1,8 @@
 /* Finds the standard library's functions. */
 #include "hosts/lua/library/library.h"
-#include <lauxlib.h>
+#include "hosts/lua/library/overrides.h"
+#include "hosts/lua/runtime/decimal.h"
+#include "hosts/lua/runtime/number.h"
 #include <lualib.h>
 #include <string.h>
 

@@ -1,15 +1,8 @@
-/* The functions of Lua's standard library that Graft knows by address, and shortcuts for some of them. */
+/* The functions of Lua's standard library that Graft knows by address. */
 #ifndef GRAFT_LUA_LIBRARY_H
 #define GRAFT_LUA_LIBRARY_H
 
-#include "hosts/lua/runtime/runtime.h"
-
-/* A quick version of a library function, for its usual arguments: those are the `count` values after
- * `called`, and it leaves its results from `called` on, in at most LUA_MINSTACK more slots unless it checks
- * for room. Returns their number, DECLINED, or WANTS_COLLECTION where the real function would run the
- * collector. */
-typedef int32_t shortcut(lua_State *L, vm_value *called, int32_t count);
-enum { WANTS_COLLECTION = -2 };
+#include "hosts/lua/library/shortcuts.h"
 
 enum library_traits {
     CHANGES_TABLES = 1,
@@ -80,7 +73,7 @@ enum library_traits {
     X(REMOVE, "table", "remove", shortcut_remove, CHANGES_TABLES)           \
     X(SORT, "table", "sort", NULL, 0)                                       \
     X(UNPACK, "table", "unpack", shortcut_unpack, 0)                        \
-    /* What ipairs, gmatch and wrap return, and a stand-in. */              \
+    /* What ipairs, gmatch and wrap return, and an override. */              \
     X(IPAIRS_STEP, NULL, NULL, NULL, 0)                                     \
     X(GMATCH_STEP, NULL, NULL, shortcut_gmatch_step, IS_CLOSURE)            \
     X(WRAP_STEP, NULL, NULL, NULL, IS_CLOSURE)                              \
@@ -113,21 +106,6 @@ bool converts_like_stock(void);
 /* LIBRARY_COUNT if it is none of them. */
 library_function identify_function(const vm_value *value);
 
-shortcut shortcut_getmetatable, shortcut_next, shortcut_pairs, shortcut_rawequal, shortcut_rawget,
-    shortcut_rawset, shortcut_select, shortcut_setmetatable, shortcut_tonumber, shortcut_tostring;
-shortcut shortcut_byte, shortcut_char, shortcut_format, shortcut_lower, shortcut_rep, shortcut_reverse,
-    shortcut_sub, shortcut_upper;
-shortcut shortcut_find, shortcut_gmatch_step, shortcut_gsub, shortcut_match;
-shortcut shortcut_concat, shortcut_insert, shortcut_move, shortcut_pack, shortcut_remove, shortcut_unpack;
-
-/* These take the place of library functions that call Lua functions, and call their regions instead. */
-int override_gsub(lua_State *L);
-int override_pcall(lua_State *L);
-int override_resume(lua_State *L);
-int override_sort(lua_State *L);
-int override_wrap(lua_State *L);
-int override_xpcall(lua_State *L);
-
 /* The start of the userdata in the third upvalue of gmatch's iterator. */
 typedef struct gmatch_state {
     const char *from, *pattern, *last_end;
@@ -141,45 +119,5 @@ static inline void *upvalue_memory(const vm_value *closure, int index)
                ? &upvalue->as.userdata->gray_link
                : NULL;
 }
-
-/* string.sub from byte `first` to `last`, counted from 1 and inside the string. NULL when memory is short. */
-vm_string *substring(adapter *self, const vm_string *string, int64_t first, int64_t last);
-
-/* Reads an optional integer argument, leaving *integer alone if there is none. False for any other type. */
-static inline bool optional_integer(const vm_value *called, int32_t count, int index, int64_t *integer)
-{
-    if (index > count || is_nil(&called[index]))
-        return true;
-    *integer = called[index].as.integer;
-    return called[index].tag == TAG_INTEGER;
-}
-
-/* Where the string functions start, from 1, when given `position`. */
-static inline int64_t start_position(int64_t position, size_t length)
-{
-    int64_t start = position < 0 ? position + (int64_t)length + 1 : position;
-    return start < 1 ? 1 : start;
-}
-
-static inline int32_t give_string(vm_value *called, vm_string *string)
-{
-    if (!string)
-        return DECLINED;
-    set_object(called, string);
-    return 1;
-}
-
-/* Text that grows on the C heap, outside the collector's sight. */
-typedef struct text_buffer {
-    char *bytes;
-    size_t length, capacity;
-    bool has_failed;
-    char first_bytes[512];
-} text_buffer;
-
-void open_text(text_buffer *text);
-void add_text(text_buffer *text, const char *bytes, size_t length);
-/* Releases the buffer, and unless it has failed returns its contents. */
-vm_string *close_text(text_buffer *text, vm_global *global);
 
 #endif

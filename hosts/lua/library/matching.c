@@ -1,6 +1,12 @@
-/* Shortcuts for string.find, match, gmatch and gsub, and the stand-in for gsub with a function. */
+/* Shortcuts for string.find, match, gmatch and gsub, and the override for gsub with a function. */
+#include "hosts/lua/library/library.h"
+#include "hosts/lua/library/overrides.h"
 #include "hosts/lua/library/pattern.h"
-#include <lauxlib.h>
+#include "hosts/lua/library/text.h"
+#include "hosts/lua/runtime/callback.h"
+#include "hosts/lua/runtime/decimal.h"
+#include "hosts/lua/runtime/strings.h"
+#include "hosts/lua/runtime/table.h"
 #include <string.h>
 
 static void set_subject(match *found, const vm_string *subject)

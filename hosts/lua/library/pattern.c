@@ -1,5 +1,6 @@
 /* Parses, caches and matches patterns. */
 #include "hosts/lua/library/pattern.h"
+#include "hosts/lua/runtime/strings.h"
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>

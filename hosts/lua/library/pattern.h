@@ -2,7 +2,7 @@
 #ifndef GRAFT_LUA_PATTERN_H
 #define GRAFT_LUA_PATTERN_H
 
-#include "hosts/lua/library/library.h"
+#include "hosts/lua/runtime/state.h"
 
 enum { CAPTURE_LIMIT = 16 };
 

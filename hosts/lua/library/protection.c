@@ -1,6 +1,9 @@
-/* Stand-ins for pcall and xpcall. Their frames are as Lua's own: what they were given (for xpcall), `true`,
+/* Overrides for pcall and xpcall. Their frames are as Lua's own: what they were given (for xpcall), `true`,
  * and the function with its arguments. */
 #include "hosts/lua/library/library.h"
+#include "hosts/lua/library/overrides.h"
+#include "hosts/lua/runtime/call.h"
+#include "hosts/lua/runtime/callback.h"
 
 static int finish_protected(lua_State *L, int status, lua_KContext kept)
 {

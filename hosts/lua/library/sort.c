@@ -1,8 +1,11 @@
-/* A stand-in for table.sort. Where equal elements end up is the algorithm's doing, and an order function sees
- * every comparison, so this is the same quicksort as Lua's: the median of three, kept beside the last
+/* An override for table.sort. Where equal elements end up is the algorithm's doing, and an order function
+ * sees every comparison, so this is the same quicksort as Lua's: the median of three, kept beside the last
  * element. */
 #include "hosts/lua/library/library.h"
-#include <lauxlib.h>
+#include "hosts/lua/library/overrides.h"
+#include "hosts/lua/runtime/access.h"
+#include "hosts/lua/runtime/callback.h"
+#include "hosts/lua/runtime/table.h"
 #include <limits.h>
 
 /* The frame's slots. An order function may change the table, so elements are held here while they are

@@ -1,5 +1,10 @@
 /* Shortcuts for the table functions, on tables whose metatable, if any, has no say in them. */
-#include "hosts/lua/library/library.h"
+#include "hosts/lua/library/shortcuts.h"
+#include "hosts/lua/runtime/access.h"
+#include "hosts/lua/runtime/call.h"
+#include "hosts/lua/runtime/constructor.h"
+#include "hosts/lua/runtime/strings.h"
+#include "hosts/lua/runtime/table.h"
 #include <string.h>
 
 static vm_table *plain_table(const lua_State *L, const vm_value *called, int32_t count)

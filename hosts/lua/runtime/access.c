@@ -1,5 +1,9 @@
 /* Indexing and equality for any operands, as far as they go without calling a metamethod. */
-#include "hosts/lua/runtime/runtime.h"
+#include "hosts/lua/runtime/access.h"
+#include "hosts/lua/runtime/heap.h"
+#include "hosts/lua/runtime/number.h"
+#include "hosts/lua/runtime/strings.h"
+#include "hosts/lua/runtime/table.h"
 
 vm_table *metatable_of(const vm_global *global, const vm_value *value)
 {

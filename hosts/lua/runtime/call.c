@@ -1,5 +1,8 @@
 /* The parts of a call whose counts are known only when it runs. */
-#include "hosts/lua/runtime/runtime.h"
+#include "hosts/lua/runtime/call.h"
+#include "hosts/lua/runtime/access.h"
+#include "hosts/lua/runtime/callback.h"
+#include "hosts/lua/runtime/heap.h"
 
 void move_values(vm_value *to, const vm_value *from, int32_t count, int32_t wanted)
 {
@@ -33,7 +36,7 @@ graft_address open_frame(vm_call *call, int32_t argument_count)
     }
     call->top = call->function + 1 + proto->register_count;
     const function *callee = function_of(proto);
-    return callee ? callee->sites[0].code : (graft_address)call_idle_function;
+    return callee ? callee->sites[0].code : upcalls.idle_code;
 }
 
 /* A hook that the C function has set is owed its return. */

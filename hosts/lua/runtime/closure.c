@@ -1,5 +1,6 @@
 /* Closures, and the open upvalues of a thread, which are listed from the top of its stack down. */
-#include "hosts/lua/runtime/runtime.h"
+#include "hosts/lua/runtime/closure.h"
+#include "hosts/lua/runtime/heap.h"
 
 static vm_upvalue *open_upvalue(lua_State *L, vm_value *slot)
 {

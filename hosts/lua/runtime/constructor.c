@@ -1,6 +1,9 @@
 /* Table constructors. A new table starts with its named fields' keys in place and their values empty, so that
  * storing a field is storing into a known node. */
-#include "hosts/lua/runtime/runtime.h"
+#include "hosts/lua/runtime/constructor.h"
+#include "hosts/lua/runtime/access.h"
+#include "hosts/lua/runtime/heap.h"
+#include "hosts/lua/runtime/table.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,8 +47,8 @@ static void place_fields(function *owner, table_template *template)
     int fields_left = (int)(proto->line_deltas ? template->node_count : template->node_count / 2 + 1);
     for (int pc = template->pc + 2, reach = 0; pc < proto->code_count; pc++) {
         vm_instruction instruction = proto->code[pc];
-        const pc_facts *facts = &owner->facts[pc];
-        if (facts->named > table || facts->loop_end || (facts->is_target && pc > reach))
+        if (owner->scopes->named[pc] > table || is_loop_header(owner, pc) ||
+            (is_jump_target(owner, pc) && pc > reach))
             break;
         int target = opcode_of(instruction) == OP_LFALSESKIP ? pc + 2 : jump_target(instruction, pc);
         reach = target > reach ? target : reach;

@@ -1,6 +1,6 @@
 /* Numbers as text. A float of ordinary size is scaled exactly, in 128 bits, which gives the digits that
  * printf gives in a fraction of its time. */
-#include "hosts/lua/runtime/runtime.h"
+#include "hosts/lua/runtime/decimal.h"
 #include <langinfo.h>
 #include <math.h>
 #include <stdio.h>

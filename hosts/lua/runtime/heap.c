@@ -1,5 +1,5 @@
 /* Memory on the collector's account, and its write barriers. */
-#include "hosts/lua/runtime/runtime.h"
+#include "hosts/lua/runtime/heap.h"
 
 void *resize_block(vm_global *global, void *block, size_t old_bytes, size_t new_bytes)
 {

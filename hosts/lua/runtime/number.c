@@ -1,5 +1,6 @@
 /* The parts of Lua's arithmetic that take more than a few instructions. */
-#include "hosts/lua/runtime/runtime.h"
+#include "hosts/lua/runtime/number.h"
+#include "hosts/lua/runtime/heap.h"
 #include <math.h>
 
 bool float_to_integer(double number, int64_t *integer)

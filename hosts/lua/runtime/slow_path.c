@@ -1,7 +1,14 @@
 /* Instructions that call metamethods, run through Lua's API on the real frame. A metamethod that yields
  * leaves its result where the interpreter, finishing the instruction, looks for it. Operands that would raise
  * an error are declined, because only the interpreter names the variable at fault. */
-#include "hosts/lua/runtime/runtime.h"
+#include "hosts/lua/runtime/slow_path.h"
+#include "hosts/lua/runtime/access.h"
+#include "hosts/lua/runtime/call.h"
+#include "hosts/lua/runtime/callback.h"
+#include "hosts/lua/runtime/closure.h"
+#include "hosts/lua/runtime/heap.h"
+#include "hosts/lua/runtime/number.h"
+#include "hosts/lua/runtime/table.h"
 #include "hosts/lua/vm/operands.h"
 
 enum { SLOTS_NEEDED = 10 };

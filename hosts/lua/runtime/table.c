@@ -1,6 +1,10 @@
 /* Raw tables. Every key gets the place, and every table the sizes, that Lua would give it, so that `next` and
  * `#` cannot tell who filled a table. */
-#include "hosts/lua/runtime/runtime.h"
+#include "hosts/lua/runtime/table.h"
+#include "hosts/lua/runtime/access.h"
+#include "hosts/lua/runtime/heap.h"
+#include "hosts/lua/runtime/number.h"
+#include "hosts/lua/runtime/strings.h"
 #include <limits.h>
 #include <math.h>
 

@@ -45,7 +45,7 @@ stock_varies() {
 
 # Prints the first expected line that is missing although stock always gives it. Fails if stock varies in all
 # the missing lines; with none missing, the difference is in the status or in extra output, and stands.
-steady_difference() {
+repeatable_difference() {
     local lines line
     mapfile -t lines < <(diff "$work/expected" "$work/actual" | sed -n 's/^< //p')
     for line in "${lines[@]}"; do
@@ -67,7 +67,7 @@ for (( ; SECONDS < $2; seed += batch, programs += batch, turn++)); do
     batch=100 repeats=1
     if [[ ${settings[0]} == REPEATS=* ]]; then batch=5 repeats=${settings[0]#*=}; fi
     if differs "$seed" "$batch"; then
-        line=$(steady_difference) || continue
+        line=$(repeatable_difference) || continue
         culprit=${line%%$'\t'*}
         failed=$((failed + 1)) kept=$keep/lua-${culprit:=$seed}.lua
         echo "program $culprit differs: ${settings[*]} lua -l graft run_random.lua $seed $batch"

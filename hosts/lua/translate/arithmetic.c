@@ -1,5 +1,12 @@
 /* Arithmetic, bitwise operations and comparisons. */
-#include "hosts/lua/translate/translate.h"
+#include "hosts/lua/translate/arithmetic.h"
+#include "hosts/lua/translate/aliases.h"
+#include "hosts/lua/translate/calls.h"
+#include "hosts/lua/translate/control.h"
+#include "hosts/lua/translate/emit.h"
+#include "hosts/lua/translate/helpers.h"
+#include "hosts/lua/translate/lookup.h"
+#include "hosts/lua/translate/values.h"
 
 enum { INTEGER_BITS = 64, MOST_OPERAND_TYPES = 3, LEAST_SIGHTINGS = 3 };
 
@@ -44,7 +51,7 @@ static graft_value shift(const translator *t, graft_op op, graft_value bits, gra
 {
     int64_t constant;
     graft_value is_usual = op2k(t, GRAFT_ULT, count, INTEGER_BITS);
-    if (t->failures == 0 && !graft->is_constant(t->builder, count, &constant)) {
+    if (t->failures == 0 && !is_constant(t, count, &constant)) {
         require(t, is_usual, "a shift is negative, or by 64 or more");
         return op2(t, op, bits, count);
     }
@@ -59,9 +66,9 @@ static graft_value guess_divisor(const translator *t, graft_value divisor)
 {
     graft_fact facts[GRAFT_FACTS];
     int64_t constant;
-    if (t->failures > 0 || graft->is_thrifty(t->builder) ||
-        graft->is_constant(t->builder, divisor, &constant) || read_facts(t, CHANNEL_DIVISOR, facts) != 1 ||
-        facts->count < LEAST_SIGHTINGS || (int64_t)facts->value < 1)
+    if (t->failures > 0 || graft->is_thrifty(t->builder) || is_constant(t, divisor, &constant) ||
+        read_facts(t, CHANNEL_DIVISOR, facts) != 1 || facts->count < LEAST_SIGHTINGS ||
+        (int64_t)facts->value < 1)
         return divisor;
     require(t, op2k(t, GRAFT_EQ, divisor, (int64_t)facts->value), "a divisor has changed");
     return i64(t, (int64_t)facts->value);
@@ -87,14 +94,14 @@ static graft_value integer_result(const translator *t, int operation, graft_valu
 
 static bool is_constant_two(const translator *t, graft_value number)
 {
-    return number == graft->f64(t->builder, 2);
+    return number == f64(t, 2);
 }
 
 static graft_value float_result(const translator *t, int operation, graft_value a, graft_value b)
 {
     /* Lua makes `x - 0` into `x + 0`, which differs for -0.0. */
     if (operation == LUA_OPSUB && opcode_of(t->instruction) == OP_ADDI)
-        return op2(t, GRAFT_FADD, a, graft->f64(t->builder, field_signed_c(t->instruction)));
+        return op2(t, GRAFT_FADD, a, f64(t, field_signed_c(t->instruction)));
     switch (operation) {
     case LUA_OPADD: return op2(t, GRAFT_FADD, a, b);
     case LUA_OPSUB: return op2(t, GRAFT_FSUB, a, b);
@@ -149,7 +156,8 @@ void translate_operator_handler(const translator *t, vm_event event, graft_slot 
     bool skips_left = is_number_type(left.type) && !t->owner->global->type_metatables[LUA_TNUMBER];
     if (skips_left && has_plain_handlers(t))
         require(t,
-                negate(t, LOAD(t, global_state(t), vm_global, type_metatables[LUA_TNUMBER], ALIAS_METATABLE)),
+                negation(t, GRAFT_LOAD(t, global_state(t), vm_global, type_metatables[LUA_TNUMBER],
+                                       ALIAS_METATABLE)),
                 "numbers have a metatable");
     if (!translate_handler_call(t, skips_left ? right : left, event, (graft_slot[]){left, right}, 2))
         translate_slowly(t);
@@ -178,10 +186,10 @@ static graft_value compare_with_float(const translator *t, int operation, graft_
     if (left.type != right.type) {
         int64_t constant, exact_limit = (int64_t)1 << 53;
         graft_value whole = is_left_whole ? left.payload : right.payload;
-        bool is_constant = graft->is_constant(t->builder, whole, &constant);
-        if (is_constant ? constant > exact_limit || constant < -exact_limit : t->failures > 0) {
+        bool is_known = is_constant(t, whole, &constant);
+        if (is_known ? constant > exact_limit || constant < -exact_limit : t->failures > 0) {
             graft_value order = CALL(t, compare_mixed, whole, is_left_whole ? right.payload : left.payload);
-            graft_value is_equal = negate(t, order),
+            graft_value is_equal = negation(t, order),
                         is_less = op2k(t, GRAFT_EQ, order, is_left_whole ? -1 : 1);
             return operation == LUA_OPEQ   ? is_equal
                    : operation == LUA_OPLT ? is_less
@@ -242,7 +250,7 @@ static graft_value are_equal(const translator *t, graft_slot left, graft_slot ri
     if (right.type == TYPE_INTEGER) {
         graft_value is_same = op2(t, GRAFT_AND, is_of_type(t, left, TYPE_INTEGER),
                                   op2(t, GRAFT_EQ, bits_of(t, left), right.payload));
-        join_if(t, &arms, negate(t, is_of_type(t, left, TYPE_FLOAT)), is_same, GRAFT_LIKELY);
+        join_if(t, &arms, negation(t, is_of_type(t, left, TYPE_FLOAT)), is_same, GRAFT_LIKELY);
     } else if (left.type != TYPE_FLOAT && right.type != TYPE_FLOAT) {
         graft_value is_same = are_identical(
             t, typed(TYPE_SHORT_STRING, assume_type(t, left, TYPE_SHORT_STRING).payload), right);

@@ -1,6 +1,18 @@
 /* Calls of C functions: library functions as IR where their arguments are the usual ones, then through their
  * shortcuts, and otherwise for real. */
-#include "hosts/lua/translate/translate.h"
+#include "hosts/lua/translate/builtins.h"
+#include "hosts/lua/translate/aliases.h"
+#include "hosts/lua/translate/calls.h"
+#include "hosts/lua/translate/control.h"
+#include "hosts/lua/translate/emit.h"
+#include "hosts/lua/translate/helpers.h"
+#include "hosts/lua/translate/lookup.h"
+#include "hosts/lua/translate/math.h"
+#include "hosts/lua/translate/region.h"
+#include "hosts/lua/translate/returns.h"
+#include "hosts/lua/translate/sinking.h"
+#include "hosts/lua/translate/tables.h"
+#include "hosts/lua/translate/values.h"
 
 bool give(const translator *t, graft_slot result)
 {
@@ -17,19 +29,19 @@ bool has_argument(const arguments *given, int index, value_type type)
 static graft_value byte_at(const translator *t, graft_slot string, graft_value position)
 {
     graft_value place = element_address(t, string.payload, position, 1, true);
-    return load_member(t, place, offsetof(vm_string, bytes) - 1, 1, IMMUTABLE);
+    return load_integer(t, place, offsetof(vm_string, bytes) - 1, 1, IMMUTABLE);
 }
 
 /* An entry never changes once it is there, and the helper is right for one that was read too early. */
 static graft_slot character(const translator *t, graft_value byte)
 {
     graft_value entry =
-        element_address(t, address(t, t->owner->characters), byte, sizeof(vm_string *), false);
-    graft_value kept = load_member(t, entry, 0, sizeof(vm_string *), IMMUTABLE);
+        element_address(t, pointer(t, t->owner->characters), byte, sizeof(vm_string *), false);
+    graft_value kept = load_integer(t, entry, 0, sizeof(vm_string *), IMMUTABLE);
     junction arms = {0};
     join_if(t, &arms, op2k(t, GRAFT_NE, kept, 0), kept, GRAFT_LIKELY);
     graft_value made =
-        CALL(t, keep_character, address(t, t->owner), convert(t, GRAFT_TRUNC, GRAFT_I32, byte));
+        CALL(t, keep_character, pointer(t, t->owner), convert(t, GRAFT_TRUNC, GRAFT_I32, byte));
     expect(t, op2k(t, GRAFT_NE, made, 0), "memory is short");
     return typed(TYPE_SHORT_STRING, join_last(t, &arms, made));
 }
@@ -60,10 +72,10 @@ static bool translate_select(const translator *t, const arguments *given)
 {
     int64_t first;
     if (has_argument(given, 0, TYPE_SHORT_STRING) &&
-        given->at[0].payload == address(t, t->owner->names[NAME_HASH]))
+        given->at[0].payload == pointer(t, t->owner->names[NAME_HASH]))
         return give(t, typed(TYPE_INTEGER, i64(t, given->count - 1)));
-    if (!has_argument(given, 0, TYPE_INTEGER) ||
-        !graft->is_constant(t->builder, given->at[0].payload, &first) || first < 1 || first > given->count)
+    if (!has_argument(given, 0, TYPE_INTEGER) || !is_constant(t, given->at[0].payload, &first) || first < 1 ||
+        first > given->count)
         return false;
     value_list chosen = {given->values.first + 1 + (int)first, given->count - (int)first, 0};
     finish_call(t, move_list(t, chosen, given->values.first), NOTHING_RAN);
@@ -74,11 +86,11 @@ static bool translate_type(const translator *t, graft_slot value)
 {
     if (value.type != TYPE_ANY)
         return give(t, typed(TYPE_SHORT_STRING,
-                             address(t, t->owner->names[value_types[value.type].tag & TAG_TYPE_BITS])));
+                             pointer(t, t->owner->names[value_types[value.type].tag & TAG_TYPE_BITS])));
     graft_value entry =
-        element_address(t, address(t, t->owner->names), op2k(t, GRAFT_AND, value.tag, TAG_TYPE_BITS),
+        element_address(t, pointer(t, t->owner->names), op2k(t, GRAFT_AND, value.tag, TAG_TYPE_BITS),
                         sizeof(vm_string *), false);
-    return give(t, typed(TYPE_SHORT_STRING, load_member(t, entry, 0, sizeof(vm_string *), IMMUTABLE)));
+    return give(t, typed(TYPE_SHORT_STRING, load_integer(t, entry, 0, sizeof(vm_string *), IMMUTABLE)));
 }
 
 static bool translate_set_metatable(const translator *t, const arguments *given)
@@ -88,12 +100,12 @@ static bool translate_set_metatable(const translator *t, const arguments *given)
     if (!is_table_type(table.type) || !has_argument(given, 1, TYPE_TABLE))
         return false;
     graft_value metatable = given->at[1].payload;
-    require(t, negate(t, metatable_of_table(t, table)), why);
+    require(t, negation(t, metatable_of_table(t, table)), why);
     require(t, is_known_to_lack(t, metatable, EVENT_GC), why);
     if (is_virtual(table.type)) {
         set_virtual_metatable(t, table, metatable);
     } else {
-        STORE(t, table.payload, vm_table, metatable, metatable, ALIAS_METATABLE);
+        GRAFT_STORE(t, table.payload, vm_table, metatable, metatable, ALIAS_METATABLE);
         emit_forward_barrier(t, table.payload, given->at[1]);
     }
     return give(t, table);
@@ -101,7 +113,7 @@ static bool translate_set_metatable(const translator *t, const arguments *given)
 
 static bool give_iterator(const translator *t, library_function step, graft_slot iterated, graft_slot control)
 {
-    graft_slot results[] = {typed(TYPE_C_FUNCTION, address(t, (void *)(uintptr_t)stock.functions[step])),
+    graft_slot results[] = {typed(TYPE_C_FUNCTION, pointer(t, (void *)(uintptr_t)stock.functions[step])),
                             iterated, control};
     finish_call_with(t, results, 3);
     return true;
@@ -158,7 +170,7 @@ static bool translate_as_ir(const translator *t, library_function which, value_l
         given.at[index] = is_typed ? peek_operand(t, &source, index, is_math(which) ? 2 : 1)
                                    : peek_register(t, source.index);
         if (index > 0 || (which != LIBRARY_SETMETATABLE && which != LIBRARY_TYPE))
-            given.at[index] = make_real(t, given.at[index]);
+            given.at[index] = materialise(t, given.at[index]);
     }
     switch (which) {
     case LIBRARY_IPAIRS:
@@ -187,7 +199,8 @@ static void require_c_room(const translator *t, value_list values)
 }
 
 /* Calls a helper that makes the C function's frame. */
-static graft_value call_with_frame(const translator *t, helper_id helper, value_list values, int wanted)
+static graft_value call_with_frame(const translator *t, const graft_helper_row *helper, value_list values,
+                                   int wanted)
 {
     require_c_room(t, values);
     if (opcode_of(t->instruction) == OP_TAILCALL && field_k(t->instruction))
@@ -196,10 +209,10 @@ static graft_value call_with_frame(const translator *t, helper_id helper, value_
     write_call(t, values);
     before_real_call(t, values.first);
     graft_value inputs[] = {
-        region_register(t, REGISTER_THREAD), make_frames_real(t, decode_call(t->proto, t->pc).next_pc),
+        region_register(t, REGISTER_THREAD), materialise_frames(t, decode_call(t->proto, t->pc).next_pc),
         slot_address(t, values.first), op2k(t, GRAFT_SUB, count_of(t, values), 1), i32(t, wanted)};
     count_metamethods(t, inlined_metamethods(t));
-    graft_value count = call_helper(t, helper, 0, inputs);
+    graft_value count = GRAFT_EMIT(t, call, GRAFT_EMIT(t, helper_of, helper), 0, inputs, NULL);
     count_metamethods(t, -inlined_metamethods(t));
     return count;
 }
@@ -207,7 +220,7 @@ static graft_value call_with_frame(const translator *t, helper_id helper, value_
 void translate_c_call(const translator *t, value_list values, bool is_known)
 {
     int wanted = wanted_results(t);
-    graft_value count = call_with_frame(t, HELPER_call_c_function, values, wanted);
+    graft_value count = call_with_frame(t, HELPER(call_c_function), values, wanted);
     after_real_call(t);
     if (!is_known) /* It may have called lua_setlocal, from where no override reaches. */
         graft->forget_slots(t->builder, 0, UINT32_MAX);
@@ -217,7 +230,7 @@ void translate_c_call(const translator *t, value_list values, bool is_known)
 static bool translate_yield(const translator *t, value_list values)
 {
     require(t, op2k(t, GRAFT_ULT, load_c_calls(t), FORBIDS_YIELD), "a yield is not allowed");
-    call_with_frame(t, HELPER_suspend_thread, values, wanted_results(t));
+    call_with_frame(t, HELPER(suspend_thread), values, wanted_results(t));
     graft->ret(t->builder, (graft_value[]){i32(t, YIELDED)});
     return true;
 }
@@ -226,11 +239,11 @@ static bool translate_shortcut(const translator *t, const library_entry *entry, 
 {
     require_c_room(t, values);
     write_call(t, values);
-    graft_value inputs[] = {region_register(t, REGISTER_THREAD), slot_address(t, values.first),
-                            op2k(t, GRAFT_SUB, count_of(t, values), 1)};
-    graft_value count =
-        call_helper(t, entry->traits & CHANGES_TABLES ? HELPER_changing_shortcut : HELPER_reading_shortcut,
-                    address(t, (void *)(uintptr_t)entry->quick), inputs);
+    const graft_helper_row *helper =
+        entry->traits & CHANGES_TABLES ? HELPER(changing_shortcut) : HELPER(reading_shortcut);
+    graft_value count = GRAFT_CALL_AT(t, helper, pointer(t, (void *)(uintptr_t)entry->quick),
+                                      region_register(t, REGISTER_THREAD), slot_address(t, values.first),
+                                      op2k(t, GRAFT_SUB, count_of(t, values), 1));
     graft_path *declined = graft->split(t->builder, op2k(t, GRAFT_SGE, count, 0), GRAFT_LIKELY);
     graft->forget_slots(t->builder, (uint32_t)values.first, UINT32_MAX);
     finish_call(t, (value_list){values.first, COUNT_UNKNOWN, count}, NOTHING_RAN);

@@ -1,7 +1,17 @@
 /* Calls: choosing among the callees that were seen, inlining Lua functions, and calling them region to
  * region. A guard resumes at the calling instruction, so all of a call's guards come before it changes any
  * slot. */
-#include "hosts/lua/translate/translate.h"
+#include "hosts/lua/translate/calls.h"
+#include "hosts/lua/translate/aliases.h"
+#include "hosts/lua/translate/builtins.h"
+#include "hosts/lua/translate/control.h"
+#include "hosts/lua/translate/emit.h"
+#include "hosts/lua/translate/helpers.h"
+#include "hosts/lua/translate/lookup.h"
+#include "hosts/lua/translate/region.h"
+#include "hosts/lua/translate/returns.h"
+#include "hosts/lua/translate/sinking.h"
+#include "hosts/lua/translate/values.h"
 
 enum { INLINED_ARGUMENT_LIMIT = 32, INLINED_DEPTH_LIMIT = 16, DIRECT_CALLEE_LIMIT = 5 };
 
@@ -10,20 +20,20 @@ static const char other_callee[] = "another function is called";
 void require_room(const translator *t, graft_value end)
 {
     graft_value stack_end =
-        LOAD(t, region_register(t, REGISTER_THREAD), lua_State, stack_end, ALIAS_STACK_END);
+        GRAFT_LOAD(t, region_register(t, REGISTER_THREAD), lua_State, stack_end, ALIAS_STACK_END);
     expect(t, op2(t, GRAFT_ULT, end, stack_end), "the stack has to grow");
 }
 
 graft_value is_c_function(const translator *t, graft_slot value, library_function which)
 {
-    graft_value wanted = address(t, (void *)(uintptr_t)stock.functions[which]);
+    graft_value wanted = pointer(t, (void *)(uintptr_t)stock.functions[which]);
     if (!(library_entries[which].traits & IS_CLOSURE))
         return op2(t, GRAFT_AND, is_of_type(t, value, TYPE_C_FUNCTION),
                    op2(t, GRAFT_EQ, assume_type(t, value, TYPE_C_FUNCTION).payload, wanted));
     static const vm_c_closure other = {0};
     graft_value closure = pick(t, is_of_type(t, value, TYPE_C_CLOSURE),
-                               assume_type(t, value, TYPE_C_CLOSURE).payload, address(t, &other));
-    return op2(t, GRAFT_EQ, LOAD(t, closure, vm_c_closure, function, ALIAS_UPVALUES), wanted);
+                               assume_type(t, value, TYPE_C_CLOSURE).payload, pointer(t, &other));
+    return op2(t, GRAFT_EQ, GRAFT_LOAD(t, closure, vm_c_closure, function, ALIAS_UPVALUES), wanted);
 }
 
 static bool is_tail_call(const translator *t)
@@ -43,14 +53,14 @@ int inlined_metamethods(const translator *t)
 
 graft_value load_c_calls(const translator *t)
 {
-    return LOAD(t, region_register(t, REGISTER_THREAD), lua_State, c_calls, ALIAS_FRAMES);
+    return GRAFT_LOAD(t, region_register(t, REGISTER_THREAD), lua_State, c_calls, ALIAS_FRAMES);
 }
 
 void count_metamethods(const translator *t, int change)
 {
     if (change != 0)
-        STORE(t, region_register(t, REGISTER_THREAD), lua_State, c_calls,
-              op2k(t, GRAFT_ADD, load_c_calls(t), change), ALIAS_FRAMES);
+        GRAFT_STORE(t, region_register(t, REGISTER_THREAD), lua_State, c_calls,
+                    op2k(t, GRAFT_ADD, load_c_calls(t), change), ALIAS_FRAMES);
 }
 
 /* A tail call from an inlined frame stands where that frame's function was called. */
@@ -80,8 +90,8 @@ static translator leave_for_tail_call(const translator *t, value_list *values)
 static bool may_inline(const translator *t, function *callee, value_list values)
 {
     return callee && values.count != COUNT_UNKNOWN && values.count <= INLINED_ARGUMENT_LIMIT &&
-           t->depth < INLINED_DEPTH_LIMIT && !(is_tail_call(t) && t->depth == 0) && facts_of(callee) &&
-           graft->may_inline(t->builder, callee->handle);
+           t->depth < INLINED_DEPTH_LIMIT && !(is_tail_call(t) && t->depth == 0) &&
+           analyse_function(callee) && graft->may_inline(t->builder, callee->handle);
 }
 
 static int first_slot_of(const vm_proto *callee, int called, int count)
@@ -130,12 +140,13 @@ static void require_native_call(const translator *t, const function *callee, gra
     if (has_plain_frame(callee, values)) {
         require_frame_room(t, callee, values);
     } else {
-        graft_value proto = LOAD(t, closure, vm_closure, proto, IMMUTABLE);
-        graft_value copied = op2k(t, GRAFT_ADD, LOAD(t, proto, vm_proto, parameter_count, IMMUTABLE), 1);
-        graft_value slots =
-            op2(t, GRAFT_ADD, LOAD(t, proto, vm_proto, register_count, ALIAS_FRAMES), count_of(t, values));
+        graft_value proto = GRAFT_LOAD(t, closure, vm_closure, proto, IMMUTABLE);
+        graft_value copied =
+            op2k(t, GRAFT_ADD, GRAFT_LOAD(t, proto, vm_proto, parameter_count, IMMUTABLE), 1);
+        graft_value slots = op2(t, GRAFT_ADD, GRAFT_LOAD(t, proto, vm_proto, register_count, ALIAS_FRAMES),
+                                count_of(t, values));
         slots = op2(t, GRAFT_ADD, slots,
-                    op2(t, GRAFT_MUL, copied, LOAD(t, proto, vm_proto, is_vararg, IMMUTABLE)));
+                    op2(t, GRAFT_MUL, copied, GRAFT_LOAD(t, proto, vm_proto, is_vararg, IMMUTABLE)));
         require_room(
             t, element_address(t, slot_address(t, called_slot(t, values)), slots, sizeof(vm_value), false));
     }
@@ -146,9 +157,9 @@ static void require_native_call(const translator *t, const function *callee, gra
         expect(t, op2k(t, GRAFT_ULT, depth, NATIVE_C_DEPTH_LIMIT - nested), "metamethods are nested deeply");
     }
     if (!is_tail_call(t) || t->depth > 0) { /* A C function may have moved to another stack and back. */
-        graft_value window = address(t, t->owner->stack_window);
-        graft_value limit = load_member(t, window, 0, sizeof(uintptr_t), ALIAS_FRAMES);
-        graft_value span = load_member(t, window, sizeof(uintptr_t), sizeof(uintptr_t), ALIAS_FRAMES);
+        graft_value window = pointer(t, t->owner->stack_window);
+        graft_value limit = load_integer(t, window, 0, sizeof(uintptr_t), ALIAS_FRAMES);
+        graft_value span = load_integer(t, window, sizeof(uintptr_t), sizeof(uintptr_t), ALIAS_FRAMES);
         expect(t, op2(t, GRAFT_ULE, op2(t, GRAFT_SUB, graft->stack_pointer(t->builder), limit), span),
                "the recursion is deep");
     }
@@ -159,18 +170,18 @@ static graft_value open_callee(const translator *t, const function *callee, graf
                                graft_value called, value_list values, graft_value arguments[3])
 {
     graft_value code;
-    STORE(t, call, vm_call, function, called, ALIAS_FRAMES);
+    GRAFT_STORE(t, call, vm_call, function, called, ALIAS_FRAMES);
     if (has_plain_frame(callee, values)) {
         for (int index = values.count; index <= callee->original.parameter_count; index++)
             store_value(t, op2k(t, GRAFT_ADD, called, index * (int64_t)sizeof(vm_value)), ALIAS_SLOTS,
                         typed(TYPE_NIL, 0));
         graft_value top =
             op2k(t, GRAFT_ADD, called, (1 + callee->armed.register_count) * (int64_t)sizeof(vm_value));
-        STORE(t, call, vm_call, top, top, ALIAS_FRAMES);
-        code = LOAD(t, address(t, callee->sites), site, code, ALIAS_FRAMES);
+        GRAFT_STORE(t, call, vm_call, top, top, ALIAS_FRAMES);
+        code = GRAFT_LOAD(t, pointer(t, callee->sites), site, code, ALIAS_FRAMES);
     } else {
         code = CALL(t, open_frame, call, op2k(t, GRAFT_SUB, count_of(t, values), 1));
-        called = LOAD(t, call, vm_call, function, ALIAS_FRAMES);
+        called = GRAFT_LOAD(t, call, vm_call, function, ALIAS_FRAMES);
     }
     arguments[REGISTER_THREAD] = region_register(t, REGISTER_THREAD);
     arguments[REGISTER_CALL] = call;
@@ -184,11 +195,12 @@ static void replace_own_frame(const translator *t, const function *callee, value
     graft_value call = region_register(t, REGISTER_CALL);
     graft_value called = restore_called_address(t);
     move_list_to_memory(t, values, called);
-    STORE(t, call, vm_call, kind,
-          op2k(t, GRAFT_OR, LOAD(t, call, vm_call, kind, ALIAS_FRAMES), call_kind(0, CALL_IS_TAIL)),
-          ALIAS_FRAMES);
+    GRAFT_STORE(
+        t, call, vm_call, kind,
+        op2k(t, GRAFT_OR, GRAFT_LOAD(t, call, vm_call, kind, ALIAS_FRAMES), call_kind(0, CALL_IS_TAIL)),
+        ALIAS_FRAMES);
     graft_value code = open_callee(t, callee, call, called, values, arguments);
-    graft->tail_call(t->builder, find_helper(t->owner, HELPER_region), code, arguments);
+    graft->tail_call(t->builder, GRAFT_EMIT(t, helper_of, HELPER(region)), code, arguments);
 }
 
 static void call_natively(const translator *from, function *callee, value_list values)
@@ -204,17 +216,17 @@ static void call_natively(const translator *from, function *callee, value_list v
     graft->write_slots(t->builder, (uint32_t)values.first,
                        values.count == COUNT_UNKNOWN ? 0 : (uint32_t)values.count);
     before_real_call(t, values.first);
-    graft_value call = call_after(t, make_frames_real(t, shape.next_pc));
-    STORE(t, call, vm_call, kind, i32(t, kind_of_call(shape, is_tail_call(from))), ALIAS_FRAMES);
+    graft_value call = call_after(t, materialise_frames(t, shape.next_pc));
+    GRAFT_STORE(t, call, vm_call, kind, i32(t, kind_of_call(shape, is_tail_call(from))), ALIAS_FRAMES);
     graft_value code = open_callee(t, callee, call, slot_address(t, values.first), values, arguments);
     int nested = inlined_metamethods(t) + shape.is_metamethod;
     count_metamethods(t, nested);
-    graft_value count = call_helper(t, HELPER_region, code, arguments);
+    graft_value count = GRAFT_EMIT(t, call, GRAFT_EMIT(t, helper_of, HELPER(region)), code, arguments, NULL);
     count_metamethods(t, -nested);
 
-    graft_block returned = graft->block(t->builder, false), handed_over = graft->block(t->builder, false);
-    graft->branch(t->builder, op2k(t, GRAFT_SLT, count, 0), handed_over, returned, GRAFT_UNLIKELY);
-    graft->begin(t->builder, handed_over);
+    graft_block returned = graft->block(t->builder, false), unwound = graft->block(t->builder, false);
+    graft->branch(t->builder, op2k(t, GRAFT_SLT, count, 0), unwound, returned, GRAFT_UNLIKELY);
+    graft->begin(t->builder, unwound);
     graft->ret(t->builder, &count);
     graft->begin(t->builder, returned);
     after_real_call(t);
@@ -242,7 +254,7 @@ static function *function_in(const translator *t, uint64_t fact)
 static graft_value has_proto(const translator *t, graft_value closure, const function *callee)
 {
     graft->function_assume(t->builder, callee->handle);
-    return op2(t, GRAFT_EQ, LOAD(t, closure, vm_closure, proto, IMMUTABLE), address(t, callee->proto));
+    return op2(t, GRAFT_EQ, GRAFT_LOAD(t, closure, vm_closure, proto, IMMUTABLE), pointer(t, callee->proto));
 }
 
 static graft_value load_handler(const translator *t, graft_slot table, vm_event event)
@@ -250,7 +262,7 @@ static graft_value load_handler(const translator *t, graft_slot table, vm_event 
     const vm_string *name = t->owner->global->event_names[event];
     graft_value metatable = metatable_of_table(t, table);
     require(t, op2k(t, GRAFT_NE, metatable, 0), "a table has lost its metatable");
-    graft_value place = find_field(t, metatable, address(t, name), name, CHANNEL_HANDLER);
+    graft_value place = find_field(t, metatable, pointer(t, name), name, CHANNEL_HANDLER);
     return load_as(t, place, family_of_field(name), TYPE_CLOSURE).payload;
 }
 
@@ -324,7 +336,7 @@ typedef struct callee_profile {
         uint32_t count;
     } known[GRAFT_FACTS];
     int known_count, lua_count;
-    uint32_t total;
+    uint64_t lua_calls; /* Of the known Lua functions. */
     bool saw_other_lua, saw_other_c, saw_table;
 } callee_profile;
 
@@ -339,12 +351,12 @@ static callee_profile recorded_callees(const translator *t)
         unsigned kind = fact->value % (1 << CALLEE_KIND_BITS);
         function *lua =
             kind == CALLEE_LUA && count <= DIRECT_CALLEE_LIMIT ? function_in(t, fact->value) : NULL;
-        seen.total += fact->count;
         if (lua || kind == CALLEE_LIBRARY) {
             seen.known[seen.known_count].lua = lua;
             seen.known[seen.known_count].library = (library_function)(fact->value >> CALLEE_KIND_BITS);
             seen.known[seen.known_count++].count = fact->count;
             seen.lua_count += lua != NULL;
+            seen.lua_calls += lua ? fact->count : 0;
         } else {
             *(kind == CALLEE_LUA ? &seen.saw_other_lua
               : kind == CALLEE_C ? &seen.saw_other_c
@@ -359,17 +371,14 @@ static void dispatch_lua(const translator *t, const callee_profile *seen, value_
     if (graft->slot_type(t->builder, (uint32_t)values.first) == TYPE_ANY)
         graft->refine_slot(t->builder, (uint32_t)values.first, TYPE_CLOSURE);
     graft_value closure = assume_type(t, read_slot(t, values.first), TYPE_CLOSURE).payload;
-    uint32_t rest = seen->total;
-    for (int index = 0, left = seen->lua_count; index < seen->known_count; index++) {
+    inline_cache cache = {.left = seen->lua_calls, .is_open = seen->saw_other_lua};
+    for (int index = 0; index < seen->known_count; index++) {
         function *callee = seen->known[index].lua;
         if (!callee)
             continue;
-        uint32_t odds = (uint32_t)((uint64_t)seen->known[index].count * GRAFT_LIKELY / (rest + 1));
-        rest -= seen->known[index].count;
-        graft_path *others =
-            take_arm(t, has_proto(t, closure, callee), --left > 0 || seen->saw_other_lua, odds, other_callee);
+        begin_arm(t, &cache, has_proto(t, closure, callee), seen->known[index].count, other_callee);
         call_lua_function(t, callee, closure, values);
-        if (!resume_others(t, others))
+        if (!end_arm(t, &cache))
             return;
     }
     call_lua_function(t, NULL, closure, values);

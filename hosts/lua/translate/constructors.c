@@ -1,5 +1,15 @@
 /* Instructions that make objects: tables, closures and strings. */
-#include "hosts/lua/translate/translate.h"
+#include "hosts/lua/translate/constructors.h"
+#include "hosts/lua/translate/aliases.h"
+#include "hosts/lua/translate/calls.h"
+#include "hosts/lua/translate/control.h"
+#include "hosts/lua/translate/emit.h"
+#include "hosts/lua/translate/helpers.h"
+#include "hosts/lua/translate/lookup.h"
+#include "hosts/lua/translate/returns.h"
+#include "hosts/lua/translate/sinking.h"
+#include "hosts/lua/translate/tables.h"
+#include "hosts/lua/translate/values.h"
 
 static const char out_of_memory[] = "memory is short";
 
@@ -31,7 +41,7 @@ void translate_new_table(const translator *t)
     require_no_collection(t);
     if (sink_new_table(t, template))
         return;
-    graft_value table = CALL(t, new_table, global_state(t), address(t, template));
+    graft_value table = CALL(t, new_table, global_state(t), pointer(t, template));
     expect(t, op2k(t, GRAFT_NE, table, 0), out_of_memory);
     set_fresh(t, slot_of(t, field_a(t->instruction)), template->field_count > 0);
     finish_with(t, typed(TYPE_TABLE, table));
@@ -42,11 +52,12 @@ static graft_value key_is_in_place(const translator *t, const table_template *te
                                    graft_value node, const vm_string *name)
 {
     junction arms = {0};
-    graft_value log_nodes = LOAD(t, table, vm_table, log_nodes, ALIAS_NODES);
+    graft_value log_nodes = GRAFT_LOAD(t, table, vm_table, log_nodes, ALIAS_NODES);
     join_if(t, &arms, op2k(t, GRAFT_NE, log_nodes, template->log_nodes), i32(t, false), GRAFT_UNLIKELY);
     graft_value has_name =
-        op2(t, GRAFT_EQ, LOAD(t, node, vm_node, key.string, ALIAS_NODES), address(t, name));
-    graft_value is_alive = op2k(t, GRAFT_EQ, LOAD(t, node, vm_node, key_tag, ALIAS_NODES), TAG_SHORT_STRING);
+        op2(t, GRAFT_EQ, GRAFT_LOAD(t, node, vm_node, key.string, ALIAS_NODES), pointer(t, name));
+    graft_value is_alive =
+        op2k(t, GRAFT_EQ, GRAFT_LOAD(t, node, vm_node, key_tag, ALIAS_NODES), TAG_SHORT_STRING);
     return join_last(t, &arms, op2(t, GRAFT_AND, has_name, is_alive));
 }
 
@@ -66,15 +77,14 @@ bool translate_constructor_field(const translator *t)
     bool was_fresh = is_fresh(t, slot) || template_of(t, graft->slot_type(t->builder, slot)) == template;
     graft_value table = assume_type(t, read_slot(t, (int)slot), TYPE_TABLE).payload;
     graft_value node =
-        op2k(t, GRAFT_ADD, LOAD(t, table, vm_table, nodes, ALIAS_NODES), node_offset(template, name));
+        op2k(t, GRAFT_ADD, GRAFT_LOAD(t, table, vm_table, nodes, ALIAS_NODES), node_offset(template, name));
 
-    graft_value fits = negate(t, is_of_type(t, value, TYPE_NIL));
+    graft_value fits = negation(t, is_of_type(t, value, TYPE_NIL));
     if (!was_fresh)
         fits = op2(t, GRAFT_AND, fits, key_is_in_place(t, template, table, node, name));
     int64_t always = false;
-    graft_path *misfit = graft->is_constant(t->builder, fits, &always) && always
-                             ? NULL
-                             : graft->split(t->builder, fits, GRAFT_LIKELY - 50);
+    graft_path *misfit =
+        is_constant(t, fits, &always) && always ? NULL : graft->split(t->builder, fits, GRAFT_LIKELY - 50);
     store_value(t, node, family_of_field(name), value);
     if (!was_fresh)
         emit_table_barrier(t, table, value);
@@ -83,9 +93,9 @@ bool translate_constructor_field(const translator *t)
     if (misfit) {
         graft->resume(t->builder, misfit);
         set_fresh(t, slot, false);
-        graft_value outcome = CALL(t, store_field_anew, global_state(t), table, address(t, template),
-                                   address(t, name), tag_of(t, value), bits_of(t, value));
-        expect(t, negate(t, outcome), out_of_memory);
+        graft_value outcome = CALL(t, store_field_anew, global_state(t), table, pointer(t, template),
+                                   pointer(t, name), tag_of(t, value), bits_of(t, value));
+        expect(t, negation(t, outcome), out_of_memory);
         proceed(t, t->pc + 1);
     }
     return true;
@@ -102,7 +112,7 @@ void translate_set_list(const translator *t)
         graft->write_slots(t->builder, slot_of(t, a), UINT32_MAX);
         graft_value outcome = CALL(t, store_list, global_state(t), slot_address(t, values.first - 1),
                                    i32(t, before), count_of(t, values));
-        expect(t, negate(t, outcome), out_of_memory);
+        expect(t, negation(t, outcome), out_of_memory);
         drop_list(t);
     } else {
         require(t, is_in_array(t, table, i64(t, before + values.count)), "a constructor's array has shrunk");
@@ -113,10 +123,11 @@ void translate_set_list(const translator *t)
             holds_objects |= may_be_collectable(value.type);
         }
         if (holds_objects) {
-            graft_value is_black = any_bit(t, LOAD(t, table, vm_table, marks, ALIAS_COLLECTOR), MARK_BLACK);
-            graft_block done = begin_if(t, is_black, GRAFT_UNLIKELY);
+            graft_value is_black =
+                has_bits(t, GRAFT_LOAD(t, table, vm_table, marks, ALIAS_COLLECTOR), MARK_BLACK);
+            graft_block done = when(t, is_black, GRAFT_UNLIKELY);
             CALL(t, table_barrier, global_state(t), table);
-            end_if(t, done);
+            end_when(t, done);
         }
     }
     proceed(t, t->pc + 1 + has_extension);
@@ -127,7 +138,7 @@ void translate_closure(const translator *t)
 {
     require_no_collection(t);
     graft_value closure = CALL(t, new_closure, region_register(t, REGISTER_THREAD),
-                               address(t, t->proto->children[field_bx(t->instruction)]), running_closure(t),
+                               pointer(t, t->proto->children[field_bx(t->instruction)]), running_closure(t),
                                slot_address(t, t->first_slot));
     expect(t, op2k(t, GRAFT_NE, closure, 0), out_of_memory);
     finish_with(t, typed(TYPE_CLOSURE, closure));
@@ -144,8 +155,8 @@ void translate_concatenation(const translator *t)
     }
     require_no_collection(t);
     graft->write_slots(t->builder, (uint32_t)first, (uint32_t)count);
-    graft_value joined = CALL(t, join_values, global_state(t), slot_address(t, first),
-                              graft->integer(t->builder, GRAFT_PTR, count), address(t, NULL));
+    graft_value joined =
+        CALL(t, join_values, global_state(t), slot_address(t, first), word(t, count), pointer(t, NULL));
     require_or_run_slowly(t, op2k(t, GRAFT_NE, joined, 0), recorded_routes(t) & ROUTE_HANDLER,
                           "a value is neither a string nor a number");
     finish_with(t, string_value(t, joined));

@@ -1,9 +1,21 @@
 /* Hands each instruction to its translation, does the simplest ones, and has the ways in which one ends. */
-#include "hosts/lua/translate/translate.h"
+#include "hosts/lua/translate/control.h"
+#include "hosts/lua/translate/aliases.h"
+#include "hosts/lua/translate/arithmetic.h"
+#include "hosts/lua/translate/calls.h"
+#include "hosts/lua/translate/constructors.h"
+#include "hosts/lua/translate/emit.h"
+#include "hosts/lua/translate/helpers.h"
+#include "hosts/lua/translate/loops.h"
+#include "hosts/lua/translate/region.h"
+#include "hosts/lua/translate/returns.h"
+#include "hosts/lua/translate/sinking.h"
+#include "hosts/lua/translate/tables.h"
+#include "hosts/lua/translate/values.h"
 
 void surrender_captured(const translator *t, const register_set *already, int pc)
 {
-    const register_set *captured = &t->function->facts[pc].captured;
+    const register_set *captured = captured_at(t->function, pc);
     for (int index = register_bound(captured); index-- > 0;) {
         if (has_register(captured, index) && !has_register(already, index)) {
             int slot = t->first_slot + index;
@@ -15,16 +27,16 @@ void surrender_captured(const translator *t, const register_set *already, int pc
 
 void proceed(const translator *t, int pc)
 {
-    surrender_captured(t, &t->function->facts[t->pc].captured, pc);
+    surrender_captured(t, captured_at(t->function, t->pc), pc);
     review_virtual_tables(t, pc, pc);
     graft->go(t->builder, (uint32_t)pc);
 }
 
 static bool captures_more(const translator *t, int pc)
 {
-    const pc_facts *facts = t->function->facts;
+    const register_set *there = captured_at(t->function, pc), *here = captured_at(t->function, t->pc);
     for (int word = 0; word < REGISTER_WORDS; word++)
-        if (facts[pc].captured.words[word] & ~facts[t->pc].captured.words[word])
+        if (there->words[word] & ~here->words[word])
             return true;
     return false;
 }
@@ -69,7 +81,7 @@ void poll_hook(const translator *t, int pc)
 {
     graft_value mask = graft->load(t->builder, GRAFT_I32, region_register(t, REGISTER_THREAD),
                                    offsetof(lua_State, hook_mask), ALIAS_FRAMES, GRAFT_VOLATILE);
-    graft->require(t->builder, negate(t, mask), (uint32_t)pc, GRAFT_EXPECTED,
+    graft->require(t->builder, negation(t, mask), (uint32_t)pc, GRAFT_EXPECTED,
                    "a sample or a debug hook was due");
 }
 
@@ -85,7 +97,7 @@ void before_real_call(const translator *t, int dead_slot)
 /* The stack may have moved. */
 void after_real_call(const translator *t)
 {
-    graft_value called = LOAD(t, region_register(t, REGISTER_CALL), vm_call, function, ALIAS_FRAMES);
+    graft_value called = GRAFT_LOAD(t, region_register(t, REGISTER_CALL), vm_call, function, ALIAS_FRAMES);
     graft_value base = op2k(t, GRAFT_ADD, called, sizeof(vm_value));
     graft->set_register(t->builder, REGISTER_BASE, 0, base);
     graft->map_slots(t->builder, 0, base);
@@ -102,18 +114,18 @@ void check_after_real_call(const translator *t, int pc, bool may_have_hooked)
 /* Steps are few and long, so the interpreter may as well take them: that keeps them out of every loop. */
 void require_no_collection(const translator *t)
 {
-    graft_value debt = LOAD(t, global_state(t), vm_global, debt, ALIAS_COLLECTOR);
-    graft_block after = begin_if(t, op2k(t, GRAFT_SGT, debt, 0), GRAFT_UNLIKELY);
-    graft_value state = LOAD(t, global_state(t), vm_global, collector_switch, ALIAS_COLLECTOR);
+    graft_value debt = GRAFT_LOAD(t, global_state(t), vm_global, debt, ALIAS_COLLECTOR);
+    graft_block after = when(t, op2k(t, GRAFT_SGT, debt, 0), GRAFT_UNLIKELY);
+    graft_value state = GRAFT_LOAD(t, global_state(t), vm_global, collector_switch, ALIAS_COLLECTOR);
     expect(t, op2k(t, GRAFT_NE, state, this_build.collector_running), "the collector is due");
-    end_if(t, after);
+    end_when(t, after);
 }
 
 graft_value emit_slowly(const translator *t)
 {
     graft_value thread = region_register(t, REGISTER_THREAD);
-    before_real_call(t, t->first_slot + register_bound(&t->function->facts[t->pc].live));
-    STORE(t, thread, lua_State, call, make_frames_real(t, t->pc + 1), ALIAS_FRAMES);
+    before_real_call(t, t->first_slot + live_bound(t->function, t->pc));
+    GRAFT_STORE(t, thread, lua_State, call, materialise_frames(t, t->pc + 1), ALIAS_FRAMES);
     count_metamethods(t, inlined_metamethods(t));
     graft_value outcome = CALL(t, run_slowly, thread, i32(t, t->pc));
     count_metamethods(t, -inlined_metamethods(t));
@@ -125,7 +137,7 @@ graft_value emit_slowly(const translator *t)
 /* The guard resumes at `pc`, so captured registers must be as they are there. */
 static void proceed_after_slow_path(const translator *t, int pc)
 {
-    surrender_captured(t, &t->function->facts[t->pc].captured, pc);
+    surrender_captured(t, captured_at(t->function, t->pc), pc);
     check_after_real_call(t, pc, true);
     graft->go(t->builder, (uint32_t)pc);
 }
@@ -170,11 +182,11 @@ void translate_slowly(const translator *t)
 void require_or_run_slowly(const translator *t, graft_value condition, bool is_foreseen, const char *why)
 {
     int64_t holds;
-    if (!is_foreseen || (graft->is_constant(t->builder, condition, &holds) && holds)) {
+    if (!is_foreseen || (is_constant(t, condition, &holds) && holds)) {
         require(t, condition, why);
         return;
     }
-    graft_path *quick = graft->split(t->builder, negate(t, condition), GRAFT_UNLIKELY + 100);
+    graft_path *quick = graft->split(t->builder, negation(t, condition), GRAFT_UNLIKELY + 100);
     translate_slowly(t);
     graft->resume(t->builder, quick);
 }
@@ -189,7 +201,7 @@ static graft_slot read_b(const translator *t)
 static void translate_test_and_set(const translator *t)
 {
     graft_slot value = read_b(t);
-    graft_value is_set = field_k(t->instruction) ? is_truthy(t, value) : negate(t, is_truthy(t, value));
+    graft_value is_set = field_k(t->instruction) ? is_truthy(t, value) : negation(t, is_truthy(t, value));
     graft_path *unset = graft->split(t->builder, is_set, GRAFT_ODDS_UNKNOWN);
     write_register(t, field_a(t->instruction), value);
     proceed(t, pc_after_test(t, field_k(t->instruction)));
@@ -202,7 +214,7 @@ static void translate_set_upvalue(const translator *t)
     operand source = register_operand(field_a(t->instruction));
     graft_slot value = read_operand(t, &source, 0, 1);
     graft_value upvalue = upvalue_at(t, field_b(t->instruction));
-    graft_value cell = LOAD(t, upvalue, vm_upvalue, cell, ALIAS_UPVALUES);
+    graft_value cell = GRAFT_LOAD(t, upvalue, vm_upvalue, cell, ALIAS_UPVALUES);
     if (recorded_routes(t) == ROUTE_SAME_TYPE && value.type != TYPE_ANY) {
         require(t, op2(t, GRAFT_EQ, load_tag(t, cell, FAMILY_CELLS), tag_of(t, value)),
                 "an upvalue changes its type");
@@ -229,7 +241,7 @@ static graft_slot loaded_value(const translator *t)
     switch (opcode_of(instruction)) {
     case OP_MOVE: return read_b(t);
     case OP_LOADI: return typed(TYPE_INTEGER, i64(t, field_signed_bx(instruction)));
-    case OP_LOADF: return typed(TYPE_FLOAT, graft->f64(t->builder, field_signed_bx(instruction)));
+    case OP_LOADF: return typed(TYPE_FLOAT, f64(t, field_signed_bx(instruction)));
     case OP_LOADK: return constant_value(t, &t->proto->constants[field_bx(instruction)]);
     case OP_LOADKX: return constant_value(t, &t->proto->constants[field_ax(t->proto->code[t->pc + 1])]);
     case OP_LOADTRUE: return typed(TYPE_TRUE, 0);
@@ -249,7 +261,7 @@ static void translate_other(const translator *t)
     switch (opcode_of(t->instruction)) {
     case OP_SETUPVAL: translate_set_upvalue(t); break;
     case OP_NEWTABLE: translate_new_table(t); break;
-    case OP_NOT: finish_with(t, boolean_value(t, negate(t, is_truthy(t, read_register(t, b))))); break;
+    case OP_NOT: finish_with(t, boolean_value(t, negation(t, is_truthy(t, read_register(t, b))))); break;
     case OP_LEN: translate_length(t); break;
     case OP_CONCAT: translate_concatenation(t); break;
     case OP_CLOSE:
@@ -281,7 +293,7 @@ static void translate_other(const translator *t)
 void translate_instruction(const translator *t)
 {
     vm_opcode opcode = opcode_of(t->instruction);
-    if (t->function->facts[t->pc].loop_end)
+    if (is_loop_header(t->function, t->pc))
         poll_hook(t, t->pc);
     if (translate_virtually(t))
         return;

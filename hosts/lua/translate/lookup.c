@@ -1,6 +1,13 @@
 /* Finding where a table keeps a key. Each search gives an address, that of the empty node if the key is
  * absent, and leaves the reading to its caller. */
-#include "hosts/lua/translate/translate.h"
+#include "hosts/lua/translate/lookup.h"
+#include "hosts/lua/runtime/strings.h"
+#include "hosts/lua/runtime/table.h"
+#include "hosts/lua/translate/aliases.h"
+#include "hosts/lua/translate/emit.h"
+#include "hosts/lua/translate/helpers.h"
+#include "hosts/lua/translate/sinking.h"
+#include "hosts/lua/translate/values.h"
 
 enum { UNROLLED_SEARCH_LIMIT = 4 };
 
@@ -46,35 +53,36 @@ graft_aliases family_of_field(const vm_string *name)
 
 static graft_value nothing(const translator *t)
 {
-    return address(t, absent_value());
+    return pointer(t, absent_value());
 }
 
 graft_value holds_value(const translator *t, graft_value place, graft_aliases families)
 {
-    return any_bit(t, load_tag(t, place, families), TAG_TYPE_BITS);
+    return has_bits(t, load_tag(t, place, families), TAG_TYPE_BITS);
 }
 
 graft_value is_known_to_lack(const translator *t, graft_value metatable, vm_event event)
 {
-    return any_bit(t, LOAD(t, metatable, vm_table, flags, ALIAS_FLAGS), 1 << event);
+    return has_bits(t, GRAFT_LOAD(t, metatable, vm_table, flags, ALIAS_FLAGS), 1 << event);
 }
 
 static graft_value has_key_bits(const translator *t, graft_value node, graft_value key)
 {
-    return op2(t, GRAFT_EQ, LOAD(t, node, vm_node, key.string, ALIAS_NODES), key);
+    return op2(t, GRAFT_EQ, GRAFT_LOAD(t, node, vm_node, key.string, ALIAS_NODES), key);
 }
 
 static graft_value has_string_key(const translator *t, graft_value node)
 {
-    return op2k(t, GRAFT_EQ, LOAD(t, node, vm_node, key_tag, ALIAS_NODES), TAG_SHORT_STRING);
+    return op2k(t, GRAFT_EQ, GRAFT_LOAD(t, node, vm_node, key_tag, ALIAS_NODES), TAG_SHORT_STRING);
 }
 
 static graft_value first_node(const translator *t, graft_value table, graft_value key, const vm_string *name)
 {
-    graft_value hash = name ? i32(t, (int32_t)name->hash) : LOAD(t, key, vm_string, hash, IMMUTABLE);
-    graft_value size = op2(t, GRAFT_SHL, i32(t, 1), LOAD(t, table, vm_table, log_nodes, ALIAS_NODES));
+    graft_value hash = name ? i32(t, (int32_t)name->hash) : GRAFT_LOAD(t, key, vm_string, hash, IMMUTABLE);
+    graft_value size = op2(t, GRAFT_SHL, i32(t, 1), GRAFT_LOAD(t, table, vm_table, log_nodes, ALIAS_NODES));
     graft_value index = op2(t, GRAFT_AND, op2k(t, GRAFT_SUB, size, 1), hash);
-    return element_address(t, LOAD(t, table, vm_table, nodes, ALIAS_NODES), index, sizeof(vm_node), false);
+    return element_address(t, GRAFT_LOAD(t, table, vm_table, nodes, ALIAS_NODES), index, sizeof(vm_node),
+                           false);
 }
 
 static graft_value search_chain(const translator *t, graft_value table, graft_value key,
@@ -84,12 +92,12 @@ static graft_value search_chain(const translator *t, graft_value table, graft_va
     graft_variable cursor = graft->variable(t->builder, GRAFT_PTR);
     graft_block again = graft->block(t->builder, true);
     graft->set(t->builder, cursor, first_node(t, table, key, name));
-    end_if(t, again);
+    end_when(t, again);
     graft_value node = graft->get(t->builder, cursor);
-    graft_block onwards = begin_if(t, has_key_bits(t, node, key), GRAFT_EVEN);
+    graft_block onwards = when(t, has_key_bits(t, node, key), GRAFT_EVEN);
     join_if(t, &arms, has_string_key(t, node), node, GRAFT_LIKELY);
-    end_if(t, onwards);
-    graft_value link = LOAD(t, node, vm_node, link, ALIAS_NODES);
+    end_when(t, onwards);
+    graft_value link = GRAFT_LOAD(t, node, vm_node, link, ALIAS_NODES);
     graft_block ended = graft->block(t->builder, false);
     graft->set(t->builder, cursor, element_address(t, node, link, sizeof(vm_node), true));
     graft->branch(t->builder, link, again, ended, GRAFT_EVEN);
@@ -102,9 +110,10 @@ static graft_value known_node(const translator *t, graft_value table, graft_valu
 {
     static const char why[] = "a table has its fields in other places";
     if (seen->index > 0)
-        require(t, op2k(t, GRAFT_UGE, LOAD(t, table, vm_table, log_nodes, ALIAS_NODES), seen->least_log),
+        require(t,
+                op2k(t, GRAFT_UGE, GRAFT_LOAD(t, table, vm_table, log_nodes, ALIAS_NODES), seen->least_log),
                 why);
-    graft_value node = op2k(t, GRAFT_ADD, LOAD(t, table, vm_table, nodes, ALIAS_NODES),
+    graft_value node = op2k(t, GRAFT_ADD, GRAFT_LOAD(t, table, vm_table, nodes, ALIAS_NODES),
                             seen->index * (int64_t)sizeof(vm_node));
     require(t, has_key_bits(t, node, key), why);
     require(t, has_string_key(t, node), why);
@@ -118,10 +127,10 @@ static void require_absent(const translator *t, graft_value table, graft_value k
     static const char why[] = "a table may have a field that it lacked";
     graft_value node = first_node(t, table, key, name);
     for (;;) {
-        require(t, negate(t, has_key_bits(t, node, key)), why);
-        graft_value link = LOAD(t, node, vm_node, link, ALIAS_NODES);
+        require(t, negation(t, has_key_bits(t, node, key)), why);
+        graft_value link = GRAFT_LOAD(t, node, vm_node, link, ALIAS_NODES);
         if (--length == 0) {
-            require(t, negate(t, link), why);
+            require(t, negation(t, link), why);
             return;
         }
         node = element_address(t, node, link, sizeof(vm_node), true);
@@ -157,7 +166,7 @@ static bool give_up_if(const translator *t, junction *arms, graft_value conditio
     if (was_seen && goes_on)
         join_if(t, arms, condition, nothing(t), GRAFT_EVEN);
     else
-        require(t, was_seen ? condition : negate(t, condition), "a metatable has come, gone or changed");
+        require(t, was_seen ? condition : negation(t, condition), "a metatable has come, gone or changed");
     return !was_seen || goes_on;
 }
 
@@ -166,8 +175,8 @@ static graft_value metatable_at(const translator *t, graft_slot object)
     if (is_table_type(object.type))
         return metatable_of_table(t, object);
     if (object.type == TYPE_USERDATA)
-        return LOAD(t, object.payload, vm_userdata, metatable, ALIAS_METATABLE);
-    return LOAD(t, global_state(t), vm_global, type_metatables[LUA_TSTRING], ALIAS_METATABLE);
+        return GRAFT_LOAD(t, object.payload, vm_userdata, metatable, ALIAS_METATABLE);
+    return GRAFT_LOAD(t, global_state(t), vm_global, type_metatables[LUA_TSTRING], ALIAS_METATABLE);
 }
 
 /* The object's __index table, or 0 if the search is over. */
@@ -179,7 +188,7 @@ static graft_value follow_index(const translator *t, junction *arms, graft_slot 
     if (level + 1 == CHAIN_LEVELS || (!goes_on && !seen.missed))
         seen = (place_profile){.saw_no_metatable = true, .saw_no_handler = true}, goes_on = false;
     graft_value metatable = metatable_at(t, object);
-    if (!give_up_if(t, arms, negate(t, metatable), is_table && seen.saw_no_metatable,
+    if (!give_up_if(t, arms, negation(t, metatable), is_table && seen.saw_no_metatable,
                     goes_on || seen.saw_no_handler))
         return 0;
     if (is_table && seen.saw_no_handler) {
@@ -188,7 +197,7 @@ static graft_value follow_index(const translator *t, junction *arms, graft_slot 
     }
     const vm_string *name = t->owner->global->event_names[EVENT_INDEX];
     seen.missed = 0;
-    graft_value handler = locate(t, metatable, address(t, name), name, &seen);
+    graft_value handler = locate(t, metatable, pointer(t, name), name, &seen);
     return load_as(t, handler, family_of_field(name), TYPE_TABLE).payload;
 }
 
@@ -211,7 +220,7 @@ graft_value find_through_chain(const translator *t, graft_slot object, graft_val
             if (seen.found)
                 join_if(t, &arms, is_there, place, odds_of(seen.found, seen.missed));
             else
-                require(t, negate(t, is_there), "a table has a field that it lacked");
+                require(t, negation(t, is_there), "a table has a field that it lacked");
         }
         object = typed(TYPE_TABLE, follow_index(t, &arms, object, level));
     }
@@ -220,14 +229,14 @@ graft_value find_through_chain(const translator *t, graft_slot object, graft_val
 
 graft_value is_in_array(const translator *t, graft_value table, graft_value key)
 {
-    graft_value limit = convert(t, GRAFT_ZEXT, GRAFT_I64, LOAD(t, table, vm_table, limit, ALIAS_LIMIT));
+    graft_value limit = convert(t, GRAFT_ZEXT, GRAFT_I64, GRAFT_LOAD(t, table, vm_table, limit, ALIAS_LIMIT));
     return op2(t, GRAFT_ULT, op2k(t, GRAFT_SUB, key, 1), limit);
 }
 
 graft_value array_place(const translator *t, graft_value table, graft_value key)
 {
     graft_value after =
-        element_address(t, LOAD(t, table, vm_table, array, ALIAS_ARRAY), key, sizeof(vm_value), true);
+        element_address(t, GRAFT_LOAD(t, table, vm_table, array, ALIAS_ARRAY), key, sizeof(vm_value), true);
     return op2k(t, GRAFT_SUB, after, sizeof(vm_value));
 }
 
@@ -242,18 +251,20 @@ graft_value find_element(const translator *t, graft_value table, graft_value key
             routes & ROUTE_IN_ARRAY ? 800 : GRAFT_UNLIKELY);
     if (routes & ROUTE_HINTED)
         return join_last(t, &arms, CALL(t, table_get_integer, table, key));
-    require(t, negate(t, any_bit(t, LOAD(t, table, vm_table, flags, ALIAS_FLAGS), TABLE_LIMIT_IS_HINT)),
+    require(t,
+            negation(t, has_bits(t, GRAFT_LOAD(t, table, vm_table, flags, ALIAS_FLAGS), TABLE_LIMIT_IS_HINT)),
             "an index is past the end of a growing list");
-    join_if(t, &arms, negate(t, LOAD(t, table, vm_table, last_free, ALIAS_NODES)), nothing(t), GRAFT_EVEN);
+    join_if(t, &arms, negation(t, GRAFT_LOAD(t, table, vm_table, last_free, ALIAS_NODES)), nothing(t),
+            GRAFT_EVEN);
     return join_last(t, &arms, CALL(t, hash_get_integer, table, key));
 }
 
 graft_value lacks_handler(const translator *t, graft_value table, vm_event event, unsigned routes)
 {
     static const vm_table without_handlers = {.flags = TABLE_ABSENCE_BITS};
-    graft_value metatable = LOAD(t, table, vm_table, metatable, ALIAS_METATABLE);
+    graft_value metatable = GRAFT_LOAD(t, table, vm_table, metatable, ALIAS_METATABLE);
     if (!(routes & ROUTE_HAS_METATABLE))
-        return negate(t, metatable);
-    metatable = pick(t, negate(t, metatable), address(t, &without_handlers), metatable);
+        return negation(t, metatable);
+    metatable = pick(t, negation(t, metatable), pointer(t, &without_handlers), metatable);
     return is_known_to_lack(t, metatable, event);
 }

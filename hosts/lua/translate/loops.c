@@ -1,6 +1,13 @@
 /* Numeric and generic `for`. A generic loop's first call is made by its TFORPREP, so that the loop is entered
  * only at its top. */
-#include "hosts/lua/translate/translate.h"
+#include "hosts/lua/translate/loops.h"
+#include "hosts/lua/translate/aliases.h"
+#include "hosts/lua/translate/calls.h"
+#include "hosts/lua/translate/control.h"
+#include "hosts/lua/translate/emit.h"
+#include "hosts/lua/translate/helpers.h"
+#include "hosts/lua/translate/lookup.h"
+#include "hosts/lua/translate/values.h"
 
 /* A numeric loop's hidden registers, then its variable. Preparing an integer loop turns its limit into the
  * number of turns left. */
@@ -12,7 +19,7 @@ static int constant_step(const translator *t, int pc)
 {
     vm_instruction before = t->proto->code[pc - 1];
     bool is_step = opcode_of(before) == OP_LOADI && field_a(before) == field_a(t->proto->code[pc]) + FOR_STEP;
-    return is_step && !t->function->facts[pc].is_target ? field_signed_bx(before) : 0;
+    return is_step && !is_jump_target(t->function, pc) ? field_signed_bx(before) : 0;
 }
 
 static graft_slot read_state(const translator *t, int which)
@@ -65,7 +72,7 @@ static void finish_turn(const translator *t, value_type type, int known_step)
         goes_on = op2k(t, GRAFT_NE, limit, 0);
         write_register(t, a + FOR_LIMIT, typed(type, op2k(t, GRAFT_SUB, limit, 1)));
     } else {
-        graft_value rises = op2(t, GRAFT_FGT, step, graft->f64(t->builder, 0));
+        graft_value rises = op2(t, GRAFT_FGT, step, f64(t, 0));
         goes_on = pick(t, rises, op2(t, GRAFT_FLE, index, limit), op2(t, GRAFT_FLE, limit, index));
     }
     write_register(t, a + FOR_INDEX, typed(type, index));
@@ -92,7 +99,8 @@ void finish_iteration(const translator *t, int pc)
     int a = field_a(t->instruction);
     graft_slot first = read_slot(t, t->first_slot + a + FIRST_VARIABLE);
     write_slot(t, t->first_slot + a + CONTROL, first);
-    proceed_either(t, negate(t, is_of_type(t, first, TYPE_NIL)), jump_target(t->proto->code[pc], pc), pc + 1);
+    proceed_either(t, negation(t, is_of_type(t, first, TYPE_NIL)), jump_target(t->proto->code[pc], pc),
+                   pc + 1);
 }
 
 static graft_slot require_state(const translator *t, int which, value_type type)
@@ -133,12 +141,13 @@ static void translate_ipairs(const translator *t, call_shape shape, unsigned rou
                  load_as(t, place, FAMILY_ELEMENTS, recorded_type(t, CHANNEL_RESULT, &saw_nil, &saw_other)));
     if (ends[1]) {
         graft->resume(t->builder, ends[1]);
-        graft_value is_hint = any_bit(t, LOAD(t, table, vm_table, flags, ALIAS_FLAGS), TABLE_LIMIT_IS_HINT);
-        graft_value has_nodes = op2k(t, GRAFT_NE, LOAD(t, table, vm_table, last_free, ALIAS_NODES), 0);
-        graft_block done = begin_if(t, op2(t, GRAFT_OR, is_hint, has_nodes), 300);
-        require(t, negate(t, holds_value(t, CALL(t, table_get_integer, table, key), FAMILY_ELEMENTS)),
+        graft_value is_hint =
+            has_bits(t, GRAFT_LOAD(t, table, vm_table, flags, ALIAS_FLAGS), TABLE_LIMIT_IS_HINT);
+        graft_value has_nodes = op2k(t, GRAFT_NE, GRAFT_LOAD(t, table, vm_table, last_free, ALIAS_NODES), 0);
+        graft_block done = when(t, op2(t, GRAFT_OR, is_hint, has_nodes), 300);
+        require(t, negation(t, holds_value(t, CALL(t, table_get_integer, table, key), FAMILY_ELEMENTS)),
                 "a list goes on past its array");
-        end_if(t, done);
+        end_when(t, done);
     }
     graft->meet(t->builder, ends, 1);
     require(t, lacks_handler(t, table, EVENT_INDEX, routes), "a list may have __index");
@@ -166,7 +175,7 @@ static graft_value skip_empty_nodes(const translator *t, graft_value nodes, graf
     graft_variable cursor = graft->variable(t->builder, GRAFT_I32);
     graft_block again = graft->block(t->builder, true);
     graft->set(t->builder, cursor, index);
-    end_if(t, again);
+    end_when(t, again);
     junction arms = {0};
     index = graft->get(t->builder, cursor);
     join_if(t, &arms, op2(t, GRAFT_UGE, index, count), index, 100);
@@ -183,25 +192,26 @@ static void take_next_node(const translator *t, call_shape shape, graft_value ta
 {
     int closing = t->first_slot + shape.called - FIRST_VARIABLE + CLOSING;
     graft->write_slots(t->builder, (uint32_t)closing, 1);
-    graft_value nodes = LOAD(t, table, vm_table, nodes, ALIAS_NODES);
-    graft_value count = op2(t, GRAFT_SHL, i32(t, 1), LOAD(t, table, vm_table, log_nodes, ALIAS_NODES));
-    graft_value guess = load_member(t, slot_address(t, closing), 0, sizeof(uint32_t), ALIAS_SLOTS);
+    graft_value nodes = GRAFT_LOAD(t, table, vm_table, nodes, ALIAS_NODES);
+    graft_value count = op2(t, GRAFT_SHL, i32(t, 1), GRAFT_LOAD(t, table, vm_table, log_nodes, ALIAS_NODES));
+    graft_value guess = load_integer(t, slot_address(t, closing), 0, sizeof(uint32_t), ALIAS_SLOTS);
     graft_value index = op2(t, GRAFT_AND, guess, op2k(t, GRAFT_SUB, count, 1));
     graft_value node = element_address(t, nodes, index, sizeof(vm_node), false);
-    graft_value is_fit = op2(
-        t, GRAFT_AND, op2(t, GRAFT_EQ, LOAD(t, node, vm_node, key.integer, ALIAS_NODES), bits_of(t, control)),
-        op2(t, GRAFT_EQ, LOAD(t, node, vm_node, key_tag, ALIAS_NODES), tag_of(t, control)));
+    graft_value is_fit =
+        op2(t, GRAFT_AND,
+            op2(t, GRAFT_EQ, GRAFT_LOAD(t, node, vm_node, key.integer, ALIAS_NODES), bits_of(t, control)),
+            op2(t, GRAFT_EQ, GRAFT_LOAD(t, node, vm_node, key_tag, ALIAS_NODES), tag_of(t, control)));
     graft_path *others[2] = {graft->split(t->builder, is_fit, 800)};
     is_fit = op2(t, GRAFT_AND, is_truthy(t, control), is_of_type(t, read_slot(t, closing), TYPE_NIL));
     others[1] = graft->split(t->builder, is_fit, GRAFT_LIKELY);
 
     index = skip_empty_nodes(t, nodes, op2k(t, GRAFT_ADD, index, 1), count);
     graft_path *ended = graft->split(t->builder, op2(t, GRAFT_ULT, index, count), 850);
-    store_member(t, slot_address(t, closing), 0, sizeof(uint32_t), index, ALIAS_SLOTS);
+    store(t, slot_address(t, closing), 0, index, ALIAS_SLOTS);
     node = element_address(t, nodes, index, sizeof(vm_node), false);
     graft_slot key = {.type = TYPE_ANY,
-                      .payload = LOAD(t, node, vm_node, key.integer, ALIAS_NODES),
-                      .tag = LOAD(t, node, vm_node, key_tag, ALIAS_NODES)};
+                      .payload = GRAFT_LOAD(t, node, vm_node, key.integer, ALIAS_NODES),
+                      .tag = GRAFT_LOAD(t, node, vm_node, key_tag, ALIAS_NODES)};
     finish_entry(t, shape, key, load_as(t, node, FAMILY_ELEMENTS | FAMILY_FIELDS, TYPE_ANY));
     graft->resume(t->builder, ended);
     proceed(t, shape.next_pc + 1);
@@ -238,7 +248,7 @@ static void mark_closing_value(const translator *t)
                           "a loop has a value to close");
         graft->resume(t->builder, plain);
     } else {
-        require(t, negate(t, needs_closing), "a loop has a value to close");
+        require(t, negation(t, needs_closing), "a loop has a value to close");
     }
 }
 
@@ -252,7 +262,7 @@ static bool splits_for(const translator *t, library_function which, uint32_t cal
                     facts[index].value == (CALLEE_LIBRARY | (uint64_t)which << CALLEE_KIND_BITS);
     if (!was_seen || t->failures > 0)
         return false;
-    graft_value function = address(t, (void *)(uintptr_t)stock.functions[which]);
+    graft_value function = pointer(t, (void *)(uintptr_t)stock.functions[which]);
     if (callee_count == 1) {
         require(t, op2(t, GRAFT_EQ, require_state(t, ITERATOR, TYPE_C_FUNCTION).payload, function),
                 "a loop has another iterator");

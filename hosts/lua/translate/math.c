@@ -1,5 +1,9 @@
 /* The math library as IR, for arguments that are numbers. */
-#include "hosts/lua/translate/translate.h"
+#include "hosts/lua/translate/math.h"
+#include "hosts/lua/translate/aliases.h"
+#include "hosts/lua/translate/arithmetic.h"
+#include "hosts/lua/translate/helpers.h"
+#include "hosts/lua/translate/values.h"
 
 static bool is_numeric(const arguments *given, int index)
 {
@@ -58,12 +62,12 @@ bool translate_random(const translator *t, const arguments *given)
         if (index == 2 || !has_argument(given, index, TYPE_INTEGER))
             return false;
     graft_value closure = assume_type(t, read_slot(t, given->values.first), TYPE_C_CLOSURE).payload;
-    graft_value holder = LOAD(t, closure, vm_c_closure, upvalues[0].as.userdata, ALIAS_UPVALUES);
+    graft_value holder = GRAFT_LOAD(t, closure, vm_c_closure, upvalues[0].as.userdata, ALIAS_UPVALUES);
     graft_value state = op2k(t, GRAFT_ADD, holder, offsetof(vm_userdata, gray_link));
     if (given->count == 0) {
         graft_value bits = op2k(t, GRAFT_SHR, CALL(t, random_up_to, state, i64(t, -1)), 11);
-        return give(t, typed(TYPE_FLOAT, op2(t, GRAFT_FMUL, to_float(t, typed(TYPE_INTEGER, bits)),
-                                             graft->f64(t->builder, 0x1p-53))));
+        return give(t, typed(TYPE_FLOAT,
+                             op2(t, GRAFT_FMUL, to_float(t, typed(TYPE_INTEGER, bits)), f64(t, 0x1p-53))));
     }
     graft_value low = given->count == 2 ? given->at[0].payload : i64(t, 1),
                 high = given->at[given->count - 1].payload;
@@ -72,9 +76,9 @@ bool translate_random(const translator *t, const arguments *given)
                          op2(t, GRAFT_ADD, low, CALL(t, random_up_to, state, op2(t, GRAFT_SUB, high, low)))));
 }
 
-static bool call_c_library(const translator *t, helper_id which, graft_slot number)
+static bool call_c_library(const translator *t, const graft_helper_row *which, graft_slot number)
 {
-    return give(t, typed(TYPE_FLOAT, call_helper(t, which, 0, (graft_value[]){to_float(t, number)})));
+    return give(t, typed(TYPE_FLOAT, GRAFT_CALL(t, which, to_float(t, number))));
 }
 
 bool translate_math(const translator *t, library_function which, const arguments *given)
@@ -89,22 +93,21 @@ bool translate_math(const translator *t, library_function which, const arguments
     case LIBRARY_ATAN:
         return (given->count == 1 || is_numeric(given, 1)) &&
                give(t, typed(TYPE_FLOAT, CALL(t, atan2, to_float(t, number),
-                                              given->count == 1 ? graft->f64(t->builder, 1)
-                                                                : to_float(t, given->at[1]))));
+                                              given->count == 1 ? f64(t, 1) : to_float(t, given->at[1]))));
     case LIBRARY_CEIL: return translate_rounding(t, GRAFT_FCEIL, number);
-    case LIBRARY_COS: return call_c_library(t, HELPER_cos, number);
-    case LIBRARY_EXP: return call_c_library(t, HELPER_exp, number);
+    case LIBRARY_COS: return call_c_library(t, HELPER(cos), number);
+    case LIBRARY_EXP: return call_c_library(t, HELPER(exp), number);
     case LIBRARY_FLOOR: return translate_rounding(t, GRAFT_FFLOOR, number);
     case LIBRARY_FMOD: return is_numeric(given, 1) && translate_remainder(t, number, given->at[1]);
-    case LIBRARY_LOG: return given->count == 1 && call_c_library(t, HELPER_log, number);
+    case LIBRARY_LOG: return given->count == 1 && call_c_library(t, HELPER(log), number);
     case LIBRARY_MATH_TYPE:
         return give(
-            t, typed(TYPE_SHORT_STRING, address(t, t->owner->names[is_whole ? NAME_INTEGER : NAME_FLOAT])));
+            t, typed(TYPE_SHORT_STRING, pointer(t, t->owner->names[is_whole ? NAME_INTEGER : NAME_FLOAT])));
     case LIBRARY_MAX:
     case LIBRARY_MIN: return translate_extreme(t, which == LIBRARY_MAX, given);
-    case LIBRARY_SIN: return call_c_library(t, HELPER_sin, number);
+    case LIBRARY_SIN: return call_c_library(t, HELPER(sin), number);
     case LIBRARY_SQRT: return give(t, typed(TYPE_FLOAT, op1(t, GRAFT_FSQRT, to_float(t, number))));
-    case LIBRARY_TAN: return call_c_library(t, HELPER_tan, number);
+    case LIBRARY_TAN: return call_c_library(t, HELPER(tan), number);
     default: return give(t, typed(TYPE_INTEGER, to_integer(t, number)));
     }
 }

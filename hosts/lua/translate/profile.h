@@ -2,8 +2,7 @@
 #ifndef GRAFT_LUA_PROFILE_H
 #define GRAFT_LUA_PROFILE_H
 
-#include "hosts/lua/library/library.h"
-#include "hosts/lua/vm/operands.h"
+#include "graft.h"
 
 enum { VIRTUAL_TABLES = 5 }; /* At a time; see sinking.c. */
 
@@ -76,8 +75,5 @@ enum {
 /* A callee_fact has its kind in the low bits, and above them a function's id (0 if it has none) or a
  * library_function. */
 enum { CALLEE_LUA, CALLEE_LIBRARY, CALLEE_C, CALLEE_TABLE, CALLEE_KIND_BITS = 2 };
-
-/* Notes the instruction that L is about to run. Returns false when the trace is long enough. */
-bool record_instruction(lua_State *L, function *running, int pc);
 
 #endif

@@ -1,6 +1,11 @@
 /* Looks at an instruction's operands just before the interpreter runs it, and notes what it will do. Looking
  * changes nothing: not even a table's limit. */
+#include "hosts/lua/translate/record.h"
+#include "hosts/lua/library/library.h"
+#include "hosts/lua/runtime/access.h"
+#include "hosts/lua/runtime/table.h"
 #include "hosts/lua/translate/profile.h"
+#include "hosts/lua/vm/operands.h"
 
 typedef struct recorder {
     lua_State *L;
@@ -87,7 +92,7 @@ static uint64_t place_fact(const vm_table *table, const vm_string *key)
 
 static uint64_t callee_id(const recorder *r, const vm_value *callee)
 {
-    const function *adopted = take_interest(r->function->adapter, callee->as.closure->proto, NULL);
+    const function *adopted = upcalls.take_interest(r->L, callee->as.closure->proto);
     return adopted ? graft->function_id(adopted->handle) << CALLEE_KIND_BITS : 0;
 }
 

@@ -1,6 +1,14 @@
 /* A region's way in and its ways out: the plugin's callbacks, and the CallInfos of inlined frames, which the
- * exit hook makes in C and make_frames_real in IR. */
-#include "hosts/lua/translate/translate.h"
+ * exit hook makes in C and materialise_frames in IR. */
+#include "hosts/lua/translate/region.h"
+#include "hosts/lua/runtime/frames.h"
+#include "hosts/lua/runtime/strings.h"
+#include "hosts/lua/translate/aliases.h"
+#include "hosts/lua/translate/control.h"
+#include "hosts/lua/translate/emit.h"
+#include "hosts/lua/translate/helpers.h"
+#include "hosts/lua/translate/sinking.h"
+#include "hosts/lua/translate/values.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -49,12 +57,12 @@ int32_t kind_of_call(call_shape shape, bool is_tail_call)
 graft_value call_after(const translator *t, graft_value call)
 {
     junction arms = {0};
-    graft_value next = LOAD(t, call, vm_call, next, ALIAS_FRAMES);
+    graft_value next = GRAFT_LOAD(t, call, vm_call, next, ALIAS_FRAMES);
     join_if(t, &arms, op2k(t, GRAFT_NE, next, 0), next, GRAFT_LIKELY);
     return join_last(t, &arms, CALL(t, next_call, region_register(t, REGISTER_THREAD), call));
 }
 
-graft_value make_frames_real(const translator *t, int next_pc)
+graft_value materialise_frames(const translator *t, int next_pc)
 {
     graft_value call = region_register(t, REGISTER_CALL);
     for (uint32_t depth = 1; depth <= t->depth; depth++) {
@@ -63,16 +71,17 @@ graft_value make_frames_real(const translator *t, int next_pc)
         const function *calling = caller->user, *running = frame->user;
         call_shape shape = call_made_by(caller);
         int first = (int)frame->first_slot;
-        STORE(t, call, vm_call, saved_pc, address(t, calling->body + shape.next_pc), ALIAS_FRAMES);
+        GRAFT_STORE(t, call, vm_call, saved_pc, pointer(t, calling->body + shape.next_pc), ALIAS_FRAMES);
         call = call_after(t, call);
-        STORE(t, call, vm_call, function, slot_address(t, first - 1), ALIAS_FRAMES);
-        STORE(t, call, vm_call, top, slot_address(t, first + running->armed.register_count), ALIAS_FRAMES);
-        STORE(t, call, vm_call, kind, i32(t, kind_of_call(shape, frame->note & NOTE_IS_TAIL_CALL)),
-              ALIAS_FRAMES);
+        GRAFT_STORE(t, call, vm_call, function, slot_address(t, first - 1), ALIAS_FRAMES);
+        GRAFT_STORE(t, call, vm_call, top, slot_address(t, first + running->armed.register_count),
+                    ALIAS_FRAMES);
+        GRAFT_STORE(t, call, vm_call, kind, i32(t, kind_of_call(shape, frame->note & NOTE_IS_TAIL_CALL)),
+                    ALIAS_FRAMES);
         if (running->original.is_vararg)
-            STORE(t, call, vm_call, vararg_count, i32(t, (int64_t)(frame->note >> 1)), ALIAS_FRAMES);
+            GRAFT_STORE(t, call, vm_call, vararg_count, i32(t, (int64_t)(frame->note >> 1)), ALIAS_FRAMES);
     }
-    STORE(t, call, vm_call, saved_pc, address(t, t->function->body + next_pc), ALIAS_FRAMES);
+    GRAFT_STORE(t, call, vm_call, saved_pc, pointer(t, t->function->body + next_pc), ALIAS_FRAMES);
     return call;
 }
 
@@ -97,7 +106,7 @@ static int32_t rebuild_frames(graft_exit *exit, lua_State *L, vm_call *call)
                                                                 : call->top;
     build_virtual_tables(exit, L);
     if (exit->record)
-        start_recording(running->adapter, L);
+        upcalls.start_recording(L);
     return RESUME_INTERPRETER;
 }
 
@@ -110,8 +119,8 @@ static void emit_leave(void *user, graft_builder *builder, const graft_frame *fr
                           ? element_address(t, slot_address(t, 0), region_register(t, REGISTER_LIST),
                                             sizeof(vm_value), false)
                           : slot_address(t, t->first_slot + t->function->armed.register_count);
-    STORE(t, thread, lua_State, call, make_frames_real(t, t->pc), ALIAS_FRAMES);
-    STORE(t, thread, lua_State, top, top, ALIAS_FRAMES);
+    GRAFT_STORE(t, thread, lua_State, call, materialise_frames(t, t->pc), ALIAS_FRAMES);
+    GRAFT_STORE(t, thread, lua_State, top, top, ALIAS_FRAMES);
     graft->ret(builder, (graft_value[]){i32(t, RESUME_INTERPRETER)});
 }
 
@@ -125,11 +134,11 @@ static void begin_region(void *user, graft_builder *builder, const graft_frame *
         graft->set_register(builder, index, 0, graft->parameter(builder, index));
     graft->map_slots(builder, 0, graft->parameter(builder, REGISTER_BASE));
     graft->assume(builder, self->locals_untouched);
-    if (!facts_of(frame->user) || !prepare_names(self))
+    if (!analyse_function(frame->user) || !prepare_names(self))
         graft->give_up(builder, "out of memory");
     translator here = frame_translator(builder, frame, 0), *t = &here;
     if (takes_open_list(t->instruction)) {
-        graft_value top = LOAD(t, region_register(t, REGISTER_THREAD), lua_State, top, ALIAS_FRAMES);
+        graft_value top = GRAFT_LOAD(t, region_register(t, REGISTER_THREAD), lua_State, top, ALIAS_FRAMES);
         graft_value bytes = convert(t, GRAFT_TRUNC, GRAFT_I32, op2(t, GRAFT_SUB, top, slot_address(t, 0)));
         graft->set_register(builder, REGISTER_LIST, LIST_IN_MEMORY,
                             op2k(t, GRAFT_UDIV, bytes, sizeof(vm_value)));
@@ -140,7 +149,7 @@ static void translate(void *user, graft_builder *builder, const graft_frame *fra
 {
     (void)user;
     translator here = frame_translator(builder, frame, graft->depth(builder));
-    if (here.function->facts && here.owner->characters)
+    if (here.function->flow && here.owner->characters)
         translate_instruction(&here);
 }
 
@@ -149,20 +158,6 @@ static void settle(void *user, graft_builder *builder, uint32_t slot)
     (void)user;
     translator here = innermost_frame(&(translator){.builder = builder});
     read_slot(&here, (int)slot);
-}
-
-static const uint64_t *live_registers(void *user, void *function_user, uint32_t pc)
-{
-    (void)user;
-    const pc_facts *facts = facts_of(function_user);
-    return facts ? facts[pc].live.words : NULL;
-}
-
-static uint32_t loop_end(void *user, void *function_user, uint32_t pc)
-{
-    (void)user;
-    const pc_facts *facts = facts_of(function_user);
-    return facts ? (uint32_t)facts[pc].loop_end : 0;
 }
 
 static void name_register(void *user, void *function_user, uint32_t pc, uint32_t slot, char *name,
@@ -192,10 +187,9 @@ const graft_bytecode bytecode_callbacks = {
     .begin = begin_region,
     .translate = translate,
     .leave = emit_leave,
-    .live = live_registers,
-    .loop_end = loop_end,
     .settle = settle,
     .name_slot = name_register,
+    .describe = describe_function,
 };
 
 const graft_helper_info exit_hook = {

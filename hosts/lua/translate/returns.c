@@ -1,5 +1,13 @@
 /* Lists of values: open lists, varargs, and results on their way from a callee to its caller. */
-#include "hosts/lua/translate/translate.h"
+#include "hosts/lua/translate/returns.h"
+#include "hosts/lua/translate/aliases.h"
+#include "hosts/lua/translate/calls.h"
+#include "hosts/lua/translate/control.h"
+#include "hosts/lua/translate/emit.h"
+#include "hosts/lua/translate/helpers.h"
+#include "hosts/lua/translate/loops.h"
+#include "hosts/lua/translate/region.h"
+#include "hosts/lua/translate/values.h"
 
 graft_value count_of(const translator *t, value_list values)
 {
@@ -91,10 +99,10 @@ graft_value restore_called_address(const translator *t)
     if (!t->proto->is_vararg)
         return slot_address(t, -1);
     graft_value call = region_register(t, REGISTER_CALL);
-    graft_value extra = op1(t, GRAFT_NEG, LOAD(t, call, vm_call, vararg_count, ALIAS_FRAMES));
+    graft_value extra = op1(t, GRAFT_NEG, GRAFT_LOAD(t, call, vm_call, vararg_count, ALIAS_FRAMES));
     graft_value called =
         element_address(t, slot_address(t, -2 - t->proto->parameter_count), extra, sizeof(vm_value), true);
-    STORE(t, call, vm_call, function, called, ALIAS_FRAMES);
+    GRAFT_STORE(t, call, vm_call, function, called, ALIAS_FRAMES);
     return called;
 }
 
@@ -108,10 +116,10 @@ void close_frame_variables(const translator *t, int first)
             check_after_real_call(t, t->pc, true); /* Closing again does nothing. */
             return;
         }
-        require(t, op2(t, GRAFT_ULT, LOAD(t, thread, lua_State, last_to_close, ALIAS_FRAMES), level),
+        require(t, op2(t, GRAFT_ULT, GRAFT_LOAD(t, thread, lua_State, last_to_close, ALIAS_FRAMES), level),
                 "a variable has to be closed");
     }
-    if (register_bound(&t->function->facts[t->pc].captured) > first)
+    if (register_bound(captured_at(t->function, t->pc)) > first)
         CALL(t, close_upvalues, thread, level);
 }
 
@@ -149,9 +157,9 @@ static value_list adjust(const translator *t, value_list results, int wanted)
         return results;
     if (results.count == COUNT_UNKNOWN && wanted > 0) {
         graft_value first = slot_address(t, results.first);
-        graft_block done = begin_if(t, op2k(t, GRAFT_SLT, results.counted, wanted), GRAFT_UNLIKELY);
+        graft_block done = when(t, op2k(t, GRAFT_SLT, results.counted, wanted), GRAFT_UNLIKELY);
         CALL(t, move_values, first, first, results.counted, i32(t, wanted));
-        end_if(t, done);
+        end_when(t, done);
     }
     for (int index = results.count; index != COUNT_UNKNOWN && index < wanted; index++)
         write_slot(t, results.first + index, typed(TYPE_NIL, 0));

@@ -8,7 +8,17 @@
  *
  * The registers' keys spell out a table's template, its fields' types and the slots that hold it, so paths
  * join only where they agree on all that. */
-#include "hosts/lua/translate/translate.h"
+#include "hosts/lua/translate/sinking.h"
+#include "hosts/lua/runtime/table.h"
+#include "hosts/lua/translate/aliases.h"
+#include "hosts/lua/translate/arithmetic.h"
+#include "hosts/lua/translate/calls.h"
+#include "hosts/lua/translate/control.h"
+#include "hosts/lua/translate/emit.h"
+#include "hosts/lua/translate/helpers.h"
+#include "hosts/lua/translate/lookup.h"
+#include "hosts/lua/translate/tables.h"
+#include "hosts/lua/translate/values.h"
 
 /* A table's registers. A field's key is its type plus 1, or 0 while it has no value. */
 enum { PART_TEMPLATE, PART_METATABLE, PART_HOLDERS, PART_FIELDS = PART_HOLDERS + VIRTUAL_SLOT_LIMIT / 32 };
@@ -38,16 +48,15 @@ static void set_part(const translator *t, value_type table, int part, uint32_t k
 
 static void set_template(const translator *t, value_type table, const table_template *template)
 {
-    set_part(t, table, PART_TEMPLATE, template->serial, address(t, template));
+    set_part(t, table, PART_TEMPLATE, template->serial, pointer(t, template));
 }
 
 const table_template *template_of(const translator *t, value_type table)
 {
     if (!is_virtual(table))
         return NULL;
-    int64_t bits;
     graft_value template = graft->get_register(t->builder, register_of(table, PART_TEMPLATE), NULL);
-    return template && graft->is_constant(t->builder, template, &bits) ? (void *)(intptr_t)bits : NULL;
+    return template ? constant_pointer(t, template) : NULL;
 }
 
 static int field_total(const table_template *template)
@@ -84,9 +93,9 @@ static bool has_field(const translator *t, value_type table, int field)
 graft_value metatable_of_table(const translator *t, graft_slot table)
 {
     if (!is_virtual(table.type))
-        return LOAD(t, table.payload, vm_table, metatable, ALIAS_METATABLE);
+        return GRAFT_LOAD(t, table.payload, vm_table, metatable, ALIAS_METATABLE);
     graft_value metatable = graft->get_register(t->builder, register_of(table.type, PART_METATABLE), NULL);
-    return metatable ? metatable : address(t, NULL);
+    return metatable ? metatable : pointer(t, NULL);
 }
 
 void set_virtual_metatable(const translator *t, graft_slot table, graft_value metatable)
@@ -120,7 +129,7 @@ static void replace_everywhere(const translator *t, value_type table, graft_slot
                 set_field(t, other, field, made);
 }
 
-graft_slot make_real(const translator *t, graft_slot value)
+graft_slot materialise(const translator *t, graft_slot value)
 {
     if (!is_virtual(value.type))
         return value;
@@ -130,11 +139,11 @@ graft_slot make_real(const translator *t, graft_slot value)
         return typed(TYPE_NIL, 0);
     }
     for (int field = 0; field < field_total(template); field++)
-        make_real(t, field_of(t, value.type, field));
+        materialise(t, field_of(t, value.type, field));
     graft_value table = CALL(t, new_sunk_table, region_register(t, REGISTER_THREAD),
-                             region_register(t, REGISTER_CALL), address(t, template));
-    graft_value nodes = LOAD(t, table, vm_table, nodes, ALIAS_NODES),
-                array = LOAD(t, table, vm_table, array, ALIAS_ARRAY);
+                             region_register(t, REGISTER_CALL), pointer(t, template));
+    graft_value nodes = GRAFT_LOAD(t, table, vm_table, nodes, ALIAS_NODES),
+                array = GRAFT_LOAD(t, table, vm_table, array, ALIAS_ARRAY);
     for (int field = 0; field < field_total(template); field++) {
         const vm_string *name =
             field < (int)template->array_count ? NULL : template->keys[field - (int)template->array_count];
@@ -144,17 +153,17 @@ graft_slot make_real(const translator *t, graft_slot value)
             store_value(t, place, name ? family_of_field(name) : FAMILY_ELEMENTS,
                         field_of(t, value.type, field));
     }
-    STORE(t, table, vm_table, metatable, metatable_of_table(t, value), ALIAS_METATABLE);
+    GRAFT_STORE(t, table, vm_table, metatable, metatable_of_table(t, value), ALIAS_METATABLE);
     discard(t, value.type);
     replace_everywhere(t, value.type, typed(TYPE_TABLE, table));
     return typed(TYPE_TABLE, table);
 }
 
-static void make_all_real(const translator *t)
+static void materialise_all(const translator *t)
 {
     for (value_type table = TYPE_VIRTUAL; table < TYPE_COUNT; table++)
         if (template_of(t, table))
-            make_real(t, typed(table, 0));
+            materialise(t, typed(table, 0));
 }
 
 static void note_reached(const translator *t, value_type table, unsigned *reached)
@@ -172,15 +181,13 @@ void review_virtual_tables(const translator *t, int pc, int other_pc)
     unsigned existing = virtual_tables(t), reached = 0;
     if (!existing)
         return;
-    const pc_facts *facts = t->function->facts;
     uint32_t holders[VIRTUAL_TABLES][VIRTUAL_SLOT_LIMIT / 32] = {{0}};
     for (int slot = 0; slot < VIRTUAL_SLOT_LIMIT; slot++) {
         value_type type = graft->slot_type(t->builder, (uint32_t)slot);
         int index = slot - t->first_slot;
         if (!is_virtual(type))
             continue;
-        if (index >= 0 && !has_register(&facts[pc].live, index) &&
-            !has_register(&facts[other_pc].live, index)) {
+        if (index >= 0 && !is_live_at(t->function, pc, index) && !is_live_at(t->function, other_pc, index)) {
             graft->forget_slots(t->builder, (uint32_t)slot, 1);
         } else {
             holders[type - TYPE_VIRTUAL][slot / 32] |= 1u << slot % 32;
@@ -194,8 +201,8 @@ void review_virtual_tables(const translator *t, int pc, int other_pc)
         else if (existing >> number & 1)
             discard(t, TYPE_VIRTUAL + number);
     }
-    if (facts[pc].loop_end || facts[other_pc].loop_end)
-        make_all_real(t);
+    if (is_loop_header(t->function, pc) || is_loop_header(t->function, other_pc))
+        materialise_all(t);
 }
 
 /* Finalizers and weak tables wait for the collector, which runs as the program allocates. So a table brings
@@ -203,10 +210,10 @@ void review_virtual_tables(const translator *t, int pc, int other_pc)
 static void pay_collector(const translator *t, int64_t bytes)
 {
     graft_value global = global_state(t);
-    graft_value debt = LOAD(t, global, vm_global, debt, ALIAS_COLLECTOR);
-    graft_value paid = LOAD(t, global, vm_global, paid_bytes, ALIAS_COLLECTOR);
-    STORE(t, global, vm_global, debt, op2k(t, GRAFT_ADD, debt, bytes), ALIAS_COLLECTOR);
-    STORE(t, global, vm_global, paid_bytes, op2k(t, GRAFT_SUB, paid, bytes), ALIAS_COLLECTOR);
+    graft_value debt = GRAFT_LOAD(t, global, vm_global, debt, ALIAS_COLLECTOR);
+    graft_value paid = GRAFT_LOAD(t, global, vm_global, paid_bytes, ALIAS_COLLECTOR);
+    GRAFT_STORE(t, global, vm_global, debt, op2k(t, GRAFT_ADD, debt, bytes), ALIAS_COLLECTOR);
+    GRAFT_STORE(t, global, vm_global, paid_bytes, op2k(t, GRAFT_SUB, paid, bytes), ALIAS_COLLECTOR);
 }
 
 /* With an embedder's allocator a table is made where the program says, so that memory runs out there. */
@@ -238,7 +245,7 @@ static bool fits_in(const translator *t, value_type table, graft_slot value)
 static int find_virtual_field(const translator *t, const table_template *template, graft_slot key)
 {
     int64_t bits;
-    if (!key.payload || !graft->is_constant(t->builder, key.payload, &bits))
+    if (!key.payload || !is_constant(t, key.payload, &bits))
         return -1;
     if (key.type == TYPE_INTEGER)
         return bits >= 1 && bits <= template->array_count ? (int)bits - 1 : -1;
@@ -375,7 +382,7 @@ bool translate_virtually(const translator *t)
         (uintptr_t)t->function / sizeof(void *) + (uintptr_t)t->first_slot * 67 + (uintptr_t)t->pc;
     uint8_t *versions = &t->owner->virtual_versions[place % sizeof t->owner->virtual_versions];
     if (*versions == MOST_VERSIONS) {
-        make_all_real(t);
+        materialise_all(t);
         return false;
     }
     ++*versions;

@@ -1,6 +1,16 @@
 /* Reading, writing and measuring tables, in three tiers: guarded inline code for what was recorded, a quick
  * helper for the rest, and the slow path where a metamethod was seen. */
-#include "hosts/lua/translate/translate.h"
+#include "hosts/lua/translate/tables.h"
+#include "hosts/lua/runtime/table.h"
+#include "hosts/lua/translate/aliases.h"
+#include "hosts/lua/translate/calls.h"
+#include "hosts/lua/translate/constructors.h"
+#include "hosts/lua/translate/control.h"
+#include "hosts/lua/translate/emit.h"
+#include "hosts/lua/translate/helpers.h"
+#include "hosts/lua/translate/lookup.h"
+#include "hosts/lua/translate/returns.h"
+#include "hosts/lua/translate/values.h"
 
 enum { MOST_OBJECT_TYPES = 2, MOST_KEY_TYPES = 2 };
 
@@ -12,32 +22,33 @@ bool may_be_collectable(value_type type)
 }
 
 /* Runs the helper when a black object comes to hold a white one. */
-static void emit_barrier(const translator *t, helper_id barrier, graft_value holder, graft_slot value)
+static void emit_barrier(const translator *t, const graft_helper_row *barrier, graft_value holder,
+                         graft_slot value)
 {
     if (!may_be_collectable(value.type))
         return;
     graft_value held = convert(t, GRAFT_TRUNC, GRAFT_PTR, value.payload);
-    graft_block done = begin_if(t, any_bit(t, LOAD(t, holder, vm_object, marks, ALIAS_COLLECTOR), MARK_BLACK),
-                                GRAFT_UNLIKELY);
+    graft_block done = when(
+        t, has_bits(t, GRAFT_LOAD(t, holder, vm_object, marks, ALIAS_COLLECTOR), MARK_BLACK), GRAFT_UNLIKELY);
     graft_block is_object =
-        value.type == TYPE_ANY ? begin_if(t, any_bit(t, value.tag, TAG_COLLECTABLE), GRAFT_EVEN) : 0;
+        value.type == TYPE_ANY ? when(t, has_bits(t, value.tag, TAG_COLLECTABLE), GRAFT_EVEN) : 0;
     graft_block is_white =
-        begin_if(t, any_bit(t, LOAD(t, held, vm_object, marks, ALIAS_COLLECTOR), MARK_WHITE), GRAFT_EVEN);
-    call_helper(t, barrier, 0, (graft_value[]){global_state(t), holder, held});
-    end_if(t, is_white);
+        when(t, has_bits(t, GRAFT_LOAD(t, held, vm_object, marks, ALIAS_COLLECTOR), MARK_WHITE), GRAFT_EVEN);
+    GRAFT_CALL(t, barrier, global_state(t), holder, held);
+    end_when(t, is_white);
     if (is_object)
-        end_if(t, is_object);
-    end_if(t, done);
+        end_when(t, is_object);
+    end_when(t, done);
 }
 
 void emit_table_barrier(const translator *t, graft_value table, graft_slot value)
 {
-    emit_barrier(t, HELPER_table_barrier, table, value);
+    emit_barrier(t, HELPER(table_barrier), table, value);
 }
 
 void emit_forward_barrier(const translator *t, graft_value holder, graft_slot value)
 {
-    emit_barrier(t, HELPER_forward_barrier, holder, value);
+    emit_barrier(t, HELPER(forward_barrier), holder, value);
 }
 
 static const vm_string *constant_name(const operand *key)
@@ -74,7 +85,7 @@ static void read_found(const translator *t, graft_slot object, graft_value place
     bool saw_nil, saw_other;
     value_type type = recorded_type(t, CHANNEL_RESULT, &saw_nil, &saw_other);
     graft_value is_there =
-        place == address(t, absent_value()) ? i32(t, false) : holds_value(t, place, families);
+        place == pointer(t, absent_value()) ? i32(t, false) : holds_value(t, place, families);
     if (!saw_nil) {
         if (type == TYPE_ANY)
             require(t, is_there, "a value was there, now nil");
@@ -83,7 +94,7 @@ static void read_found(const translator *t, graft_slot object, graft_value place
     }
     graft_path *absent = NULL;
     if (!saw_other) {
-        require(t, negate(t, is_there), "a value was nil, now something else");
+        require(t, negation(t, is_there), "a value was nil, now something else");
     } else if (result_is_tested(t)) {
         absent = graft->split(t->builder, is_there, GRAFT_EVEN);
         finish_get(t, object, load_as(t, place, families, type));
@@ -114,7 +125,7 @@ static graft_value call_handler_if_absent(const translator *t, const graft_slot 
     graft_value place = key.type == TYPE_INTEGER ? find_element(t, object.payload, key.payload, ~0u)
                                                  : find_field(t, object.payload, key.payload, name,
                                                               CHANNEL_KEY_PLACE + CHAIN_LEVELS - 1);
-    graft_value is_absent = negate(t, holds_value(t, place, family_of_key(key, name)));
+    graft_value is_absent = negation(t, holds_value(t, place, family_of_key(key, name)));
     graft_path *present = graft->split(t->builder, is_absent, GRAFT_EVEN);
     translate_handler_call(t, object, is_store ? EVENT_NEWINDEX : EVENT_INDEX, operands, 2 + is_store);
     graft->resume(t->builder, present);
@@ -125,7 +136,7 @@ bool translate_inherited_get(const translator *t, graft_slot table, const vm_str
 {
     if (recorded_routes(t) != ROUTE_PLAIN)
         return false;
-    read_found(t, table, find_through_chain(t, table, address(t, name), name), family_of_field(name), 0);
+    read_found(t, table, find_through_chain(t, table, pointer(t, name), name), family_of_field(name), 0);
     return true;
 }
 
@@ -162,44 +173,44 @@ typedef struct table_store {
     unsigned routes;
 } table_store;
 
-static void finish_store(const translator *t, const table_store *store, graft_value place,
+static void finish_store(const translator *t, const table_store *write, graft_value place,
                          graft_aliases families, bool keeps_tag)
 {
     if (keeps_tag)
-        store_payload(t, place, families, store->value);
+        store_payload(t, place, families, write->value);
     else
-        store_value(t, place, families, store->value);
-    emit_table_barrier(t, store->table, store->value);
+        store_value(t, place, families, write->value);
+    emit_table_barrier(t, write->table, write->value);
     proceed(t, t->pc + 1);
 }
 
 /* Each of these returns whether a path is left open for other routes. */
-static bool replace_value(const translator *t, const table_store *store, graft_value place,
+static bool replace_value(const translator *t, const table_store *write, graft_value place,
                           graft_aliases families, bool may_fill, bool saw_others)
 {
-    value_type type = store->value.type;
-    bool keeps_tag = !(store->routes & ROUTE_OTHER_TYPE) && !may_fill && type != TYPE_ANY &&
+    value_type type = write->value.type;
+    bool keeps_tag = !(write->routes & ROUTE_OTHER_TYPE) && !may_fill && type != TYPE_ANY &&
                      type != TYPE_NIL && !saw_others;
-    graft_value is_fit = keeps_tag ? op2(t, GRAFT_EQ, load_tag(t, place, families), tag_of(t, store->value))
-                         : may_fill && !(store->routes & (ROUTE_SAME_TYPE | ROUTE_OTHER_TYPE))
+    graft_value is_fit = keeps_tag ? op2(t, GRAFT_EQ, load_tag(t, place, families), tag_of(t, write->value))
+                         : may_fill && !(write->routes & (ROUTE_SAME_TYPE | ROUTE_OTHER_TYPE))
                              ? i32(t, false)
                              : holds_value(t, place, families);
     if (may_fill)
-        is_fit = op2(t, GRAFT_OR, is_fit, lacks_handler(t, store->table, EVENT_NEWINDEX, store->routes));
+        is_fit = op2(t, GRAFT_OR, is_fit, lacks_handler(t, write->table, EVENT_NEWINDEX, write->routes));
     graft_path *others =
         take_arm(t, is_fit, saw_others, USUAL_ODDS, "a store adds a key, or changes a value's type");
-    finish_store(t, store, place, families, keeps_tag);
+    finish_store(t, write, place, families, keeps_tag);
     return resume_others(t, others);
 }
 
-static bool store_element(const translator *t, const table_store *store)
+static bool store_element(const translator *t, const table_store *write)
 {
-    graft_value key = store->key.payload;
-    graft_path *others = take_arm(t, is_in_array(t, store->table, key),
-                                  store->routes & (ROUTE_APPENDS | ROUTE_PLACES | ROUTE_GENERAL), USUAL_ODDS,
+    graft_value key = write->key.payload;
+    graft_path *others = take_arm(t, is_in_array(t, write->table, key),
+                                  write->routes & (ROUTE_APPENDS | ROUTE_PLACES | ROUTE_GENERAL), USUAL_ODDS,
                                   "an index is outside the table's array");
-    if (replace_value(t, store, array_place(t, store->table, key), FAMILY_ELEMENTS,
-                      store->routes & ROUTE_FILLS, store->routes & ROUTE_HANDLER))
+    if (replace_value(t, write, array_place(t, write->table, key), FAMILY_ELEMENTS,
+                      write->routes & ROUTE_FILLS, write->routes & ROUTE_HANDLER))
         translate_slowly(t);
     return resume_others(t, others);
 }
@@ -207,48 +218,49 @@ static bool store_element(const translator *t, const table_store *store)
 /* A limit that is a hint has room after it, unless it is a power of two. */
 static graft_value has_room_after_limit(const translator *t, graft_value table, graft_value limit)
 {
-    graft_value is_hint = any_bit(t, LOAD(t, table, vm_table, flags, ALIAS_FLAGS), TABLE_LIMIT_IS_HINT);
+    graft_value is_hint =
+        has_bits(t, GRAFT_LOAD(t, table, vm_table, flags, ALIAS_FLAGS), TABLE_LIMIT_IS_HINT);
     return op2(t, GRAFT_AND, is_hint,
                op2k(t, GRAFT_NE, op2(t, GRAFT_AND, limit, op2k(t, GRAFT_SUB, limit, 1)), 0));
 }
 
-static bool append_element(const translator *t, const table_store *store)
+static bool append_element(const translator *t, const table_store *write)
 {
-    graft_value key = store->key.payload;
-    graft_value limit = LOAD(t, store->table, vm_table, limit, ALIAS_LIMIT);
+    graft_value key = write->key.payload;
+    graft_value limit = GRAFT_LOAD(t, write->table, vm_table, limit, ALIAS_LIMIT);
     graft_value is_next =
         op2(t, GRAFT_EQ, op2k(t, GRAFT_SUB, key, 1), convert(t, GRAFT_ZEXT, GRAFT_I64, limit));
-    graft_value fits = op2(t, GRAFT_AND, is_next, has_room_after_limit(t, store->table, limit));
-    fits = op2(t, GRAFT_AND, fits, lacks_handler(t, store->table, EVENT_NEWINDEX, store->routes));
+    graft_value fits = op2(t, GRAFT_AND, is_next, has_room_after_limit(t, write->table, limit));
+    fits = op2(t, GRAFT_AND, fits, lacks_handler(t, write->table, EVENT_NEWINDEX, write->routes));
     graft_path *others = take_arm(t, fits, true, USUAL_ODDS, NULL);
-    STORE(t, store->table, vm_table, limit, key, ALIAS_LIMIT);
-    finish_store(t, store, array_place(t, store->table, key), FAMILY_ELEMENTS, false);
+    GRAFT_STORE(t, write->table, vm_table, limit, key, ALIAS_LIMIT);
+    finish_store(t, write, array_place(t, write->table, key), FAMILY_ELEMENTS, false);
     return resume_others(t, others);
 }
 
-static void place_value(const translator *t, const table_store *store, graft_aliases families)
+static void place_value(const translator *t, const table_store *write, graft_aliases families)
 {
-    require(t, lacks_handler(t, store->table, EVENT_NEWINDEX, store->routes), has_handler);
-    require(t, negate(t, is_of_type(t, store->value, TYPE_NIL)), "a store removes a key");
+    require(t, lacks_handler(t, write->table, EVENT_NEWINDEX, write->routes), has_handler);
+    require(t, negation(t, is_of_type(t, write->value, TYPE_NIL)), "a store removes a key");
     graft_value place =
-        call_helper(t, store->key.type == TYPE_INTEGER ? HELPER_place_element : HELPER_place_field, 0,
-                    (graft_value[]){global_state(t), store->table, store->key.payload});
+        GRAFT_CALL(t, write->key.type == TYPE_INTEGER ? HELPER(place_element) : HELPER(place_field),
+                   global_state(t), write->table, write->key.payload);
     graft->require(t->builder, op2k(t, GRAFT_NE, place, 0), (uint32_t)t->pc, GRAFT_FATAL, "memory is short");
-    finish_store(t, store, place, families, false);
+    finish_store(t, write, place, families, false);
 }
 
 void translate_push(const translator *t, graft_value table, graft_slot value)
 {
-    graft_value limit = LOAD(t, table, vm_table, limit, ALIAS_LIMIT);
+    graft_value limit = GRAFT_LOAD(t, table, vm_table, limit, ALIAS_LIMIT);
     graft_value last = array_place(t, table, convert(t, GRAFT_ZEXT, GRAFT_I64, limit));
     graft_value next = op2k(t, GRAFT_ADD, last, sizeof(vm_value));
     graft_value is_plain =
         op2(t, GRAFT_AND, has_room_after_limit(t, table, limit), lacks_handler(t, table, EVENT_LEN, 0));
     graft_path *others[2] = {graft->split(t->builder, is_plain, 800)};
     graft_value is_border = op2(t, GRAFT_AND, holds_value(t, last, FAMILY_ELEMENTS),
-                                negate(t, holds_value(t, next, FAMILY_ELEMENTS)));
+                                negation(t, holds_value(t, next, FAMILY_ELEMENTS)));
     others[1] = graft->split(t->builder, is_border, 900);
-    STORE(t, table, vm_table, limit, op2k(t, GRAFT_ADD, limit, 1), ALIAS_LIMIT);
+    GRAFT_STORE(t, table, vm_table, limit, op2k(t, GRAFT_ADD, limit, 1), ALIAS_LIMIT);
     store_value(t, next, FAMILY_ELEMENTS, value);
     emit_table_barrier(t, table, value);
     finish_call_with(t, NULL, 0);
@@ -261,39 +273,39 @@ void translate_set(const translator *t)
         return;
     table_access access = decode_access(t->proto, t->instruction);
     graft_slot object = read_operand(t, &access.object, 0, MOST_OBJECT_TYPES);
-    table_store store = {.key = read_operand(t, &access.key, 1, MOST_KEY_TYPES),
+    table_store write = {.key = read_operand(t, &access.key, 1, MOST_KEY_TYPES),
                          .routes = recorded_routes(t)};
-    store.value = read_stored(t, &access.value);
-    require_or_run_slowly(t, is_of_type(t, object, TYPE_TABLE), store.routes & ROUTE_HANDLER,
+    write.value = read_stored(t, &access.value);
+    require_or_run_slowly(t, is_of_type(t, object, TYPE_TABLE), write.routes & ROUTE_HANDLER,
                           "a value was a table, now something else");
-    store.table = assume_type(t, object, TYPE_TABLE).payload;
+    write.table = assume_type(t, object, TYPE_TABLE).payload;
 
     const vm_string *name = constant_name(&access.key);
-    graft_value own = call_handler_if_absent(t, (graft_slot[]){object, store.key, store.value}, true, name);
+    graft_value own = call_handler_if_absent(t, (graft_slot[]){object, write.key, write.value}, true, name);
     if (own) {
-        finish_store(t, &store, own, family_of_key(store.key, name), false);
+        finish_store(t, &write, own, family_of_key(write.key, name), false);
         return;
     }
-    if (store.key.type == TYPE_SHORT_STRING && store.routes & (ROUTE_SAME_TYPE | ROUTE_OTHER_TYPE)) {
-        graft_value place = find_field(t, store.table, store.key.payload, name, CHANNEL_KEY_PLACE);
-        if (!replace_value(t, &store, place, family_of_field(name), false,
-                           store.routes & (ROUTE_PLACES | ROUTE_GENERAL)))
+    if (write.key.type == TYPE_SHORT_STRING && write.routes & (ROUTE_SAME_TYPE | ROUTE_OTHER_TYPE)) {
+        graft_value place = find_field(t, write.table, write.key.payload, name, CHANNEL_KEY_PLACE);
+        if (!replace_value(t, &write, place, family_of_field(name), false,
+                           write.routes & (ROUTE_PLACES | ROUTE_GENERAL)))
             return;
-    } else if (store.key.type == TYPE_INTEGER) {
-        if ((store.routes & ROUTE_IN_ARRAY && !store_element(t, &store)) ||
-            (store.routes & ROUTE_APPENDS && !append_element(t, &store)))
+    } else if (write.key.type == TYPE_INTEGER) {
+        if ((write.routes & ROUTE_IN_ARRAY && !store_element(t, &write)) ||
+            (write.routes & ROUTE_APPENDS && !append_element(t, &write)))
             return;
     }
-    bool has_usual_key = store.key.type == TYPE_SHORT_STRING || store.key.type == TYPE_INTEGER;
-    if (has_usual_key && !(store.routes & ROUTE_GENERAL) && store.routes & ROUTE_PLACES) {
-        place_value(t, &store, family_of_key(store.key, name));
+    bool has_usual_key = write.key.type == TYPE_SHORT_STRING || write.key.type == TYPE_INTEGER;
+    if (has_usual_key && !(write.routes & ROUTE_GENERAL) && write.routes & ROUTE_PLACES) {
+        place_value(t, &write, family_of_key(write.key, name));
         return;
     }
-    graft_value outcome = CALL(t, quick_set, global_state(t), store.table, tag_of(t, store.key),
-                               bits_of(t, store.key), tag_of(t, store.value), bits_of(t, store.value));
+    graft_value outcome = CALL(t, quick_set, global_state(t), write.table, tag_of(t, write.key),
+                               bits_of(t, write.key), tag_of(t, write.value), bits_of(t, write.value));
     /* Where this holds the store is done, so the instruction must not be run again. */
-    if (store.routes & ROUTE_HANDLER)
-        require_or_run_slowly(t, negate(t, outcome), true, has_handler);
+    if (write.routes & ROUTE_HANDLER)
+        require_or_run_slowly(t, negation(t, outcome), true, has_handler);
     else
         require_done(t, outcome, has_handler);
     proceed(t, t->pc + 1);
@@ -302,11 +314,11 @@ void translate_set(const translator *t)
 graft_value length_of_string(const translator *t, graft_slot string)
 {
     graft_value short_length =
-        convert(t, GRAFT_ZEXT, GRAFT_I64, LOAD(t, string.payload, vm_string, short_length, IMMUTABLE));
+        convert(t, GRAFT_ZEXT, GRAFT_I64, GRAFT_LOAD(t, string.payload, vm_string, short_length, IMMUTABLE));
     if (string.type == TYPE_SHORT_STRING)
         return short_length;
     graft_value long_length =
-        convert(t, GRAFT_ZEXT, GRAFT_I64, LOAD(t, string.payload, vm_string, long_length, IMMUTABLE));
+        convert(t, GRAFT_ZEXT, GRAFT_I64, GRAFT_LOAD(t, string.payload, vm_string, long_length, IMMUTABLE));
     return pick(t, is_of_type(t, string, TYPE_SHORT_STRING), short_length, long_length);
 }
 
@@ -316,12 +328,13 @@ static graft_value length_of_table(const translator *t, graft_value table, unsig
 {
     static const char why[] = "a table's length has to be searched for";
     junction arms = {0};
-    graft_value limit = LOAD(t, table, vm_table, limit, ALIAS_LIMIT);
+    graft_value limit = GRAFT_LOAD(t, table, vm_table, limit, ALIAS_LIMIT);
     graft_value length = convert(t, GRAFT_ZEXT, GRAFT_I64, limit);
     graft_value last = array_place(t, table, length);
-    graft_value is_hint = any_bit(t, LOAD(t, table, vm_table, flags, ALIAS_FLAGS), TABLE_LIMIT_IS_HINT);
-    graft_value is_whole =
-        op2(t, GRAFT_AND, negate(t, is_hint), negate(t, LOAD(t, table, vm_table, last_free, ALIAS_NODES)));
+    graft_value is_hint =
+        has_bits(t, GRAFT_LOAD(t, table, vm_table, flags, ALIAS_FLAGS), TABLE_LIMIT_IS_HINT);
+    graft_value is_whole = op2(t, GRAFT_AND, negation(t, is_hint),
+                               negation(t, GRAFT_LOAD(t, table, vm_table, last_free, ALIAS_NODES)));
     if ((routes & ~ROUTE_HAS_METATABLE) == ROUTE_IN_ARRAY) {
         require(t, limit, why);
         require(t, is_whole, why);
@@ -329,15 +342,15 @@ static graft_value length_of_table(const translator *t, graft_value table, unsig
         return length;
     }
     if (routes & (ROUTE_IN_ARRAY | ROUTE_HINTED)) {
-        graft_block is_empty = begin_if(t, limit, GRAFT_LIKELY - 100);
-        graft_block is_short = begin_if(t, holds_value(t, last, FAMILY_ELEMENTS), GRAFT_LIKELY - 100);
+        graft_block is_empty = when(t, limit, GRAFT_LIKELY - 100);
+        graft_block is_short = when(t, holds_value(t, last, FAMILY_ELEMENTS), GRAFT_LIKELY - 100);
         join_if(t, &arms, is_whole, length, routes & ROUTE_HINTED ? 300 : GRAFT_LIKELY - 100);
-        graft_block is_full = begin_if(t, has_room_after_limit(t, table, limit), GRAFT_LIKELY - 100);
+        graft_block is_full = when(t, has_room_after_limit(t, table, limit), GRAFT_LIKELY - 100);
         graft_value next = op2k(t, GRAFT_ADD, last, sizeof(vm_value));
-        join_if(t, &arms, negate(t, holds_value(t, next, FAMILY_ELEMENTS)), length, GRAFT_LIKELY - 100);
-        end_if(t, is_full);
-        end_if(t, is_short);
-        end_if(t, is_empty);
+        join_if(t, &arms, negation(t, holds_value(t, next, FAMILY_ELEMENTS)), length, GRAFT_LIKELY - 100);
+        end_when(t, is_full);
+        end_when(t, is_short);
+        end_when(t, is_empty);
     }
     return join_last(t, &arms, CALL(t, table_length, table));
 }

@@ -1,5 +1,8 @@
 /* Lua values in IR: their types, and their way in and out of registers, upvalues and tables. */
-#include "hosts/lua/translate/translate.h"
+#include "hosts/lua/translate/values.h"
+#include "hosts/lua/translate/aliases.h"
+#include "hosts/lua/translate/emit.h"
+#include "hosts/lua/translate/sinking.h"
 
 #define EXACT UINT32_MAX
 
@@ -51,11 +54,11 @@ graft_slot constant_value(const translator *t, const vm_value *constant)
     case TAG_FALSE: return typed(TYPE_FALSE, 0);
     case TAG_TRUE: return typed(TYPE_TRUE, 0);
     case TAG_INTEGER: return typed(TYPE_INTEGER, i64(t, constant->as.integer));
-    case TAG_FLOAT: return typed(TYPE_FLOAT, graft->f64(t->builder, constant->as.number));
-    case TAG_SHORT_STRING: return typed(TYPE_SHORT_STRING, address(t, constant->as.string));
+    case TAG_FLOAT: return typed(TYPE_FLOAT, f64(t, constant->as.number));
+    case TAG_SHORT_STRING: return typed(TYPE_SHORT_STRING, pointer(t, constant->as.string));
     case TAG_LONG_STRING:
         return (graft_slot){
-            .type = TYPE_STRING, .payload = address(t, constant->as.string), .tag = i32(t, constant->tag)};
+            .type = TYPE_STRING, .payload = pointer(t, constant->as.string), .tag = i32(t, constant->tag)};
     default: return typed(TYPE_NIL, 0);
     }
 }
@@ -67,7 +70,7 @@ graft_slot boolean_value(const translator *t, graft_value condition)
 
 graft_slot string_value(const translator *t, graft_value string)
 {
-    graft_value tag = op2k(t, GRAFT_OR, LOAD(t, string, vm_string, kind, IMMUTABLE), TAG_COLLECTABLE);
+    graft_value tag = op2k(t, GRAFT_OR, GRAFT_LOAD(t, string, vm_string, kind, IMMUTABLE), TAG_COLLECTABLE);
     return (graft_slot){.type = TYPE_STRING, .payload = string, .tag = tag};
 }
 
@@ -159,7 +162,7 @@ static graft_aliases payload_aliases(graft_aliases families, value_type type)
 
 graft_value load_tag(const translator *t, graft_value place, graft_aliases families)
 {
-    return LOAD(t, place, vm_value, tag, families);
+    return GRAFT_LOAD(t, place, vm_value, tag, families);
 }
 
 graft_slot load_as(const translator *t, graft_value place, graft_aliases families, value_type type)
@@ -182,7 +185,7 @@ void store_payload(const translator *t, graft_value place, graft_aliases familie
 void store_value(const translator *t, graft_value place, graft_aliases families, graft_slot value)
 {
     store_payload(t, place, families, value);
-    STORE(t, place, vm_value, tag, tag_of(t, value), families);
+    GRAFT_STORE(t, place, vm_value, tag, tag_of(t, value), families);
 }
 
 graft_slot peek_slot(const translator *t, int slot)
@@ -194,20 +197,20 @@ graft_slot peek_slot(const translator *t, int slot)
 
 graft_slot read_slot(const translator *t, int slot)
 {
-    return make_real(t, peek_slot(t, slot));
+    return materialise(t, peek_slot(t, slot));
 }
 
 void write_slot(const translator *t, int slot, graft_slot value)
 {
     if (slot >= VIRTUAL_SLOT_LIMIT)
-        value = make_real(t, value);
+        value = materialise(t, value);
     value.marked = is_virtual(value.type);
     graft->set_slot(t->builder, (uint32_t)slot, &value);
 }
 
 static bool is_captured(const translator *t, int index)
 {
-    return has_register(&t->function->facts[t->pc].captured, index);
+    return has_register(captured_at(t->function, t->pc), index);
 }
 
 graft_slot peek_register(const translator *t, int index)
@@ -219,14 +222,14 @@ graft_slot peek_register(const translator *t, int index)
 
 graft_slot read_register(const translator *t, int index)
 {
-    return make_real(t, peek_register(t, index));
+    return materialise(t, peek_register(t, index));
 }
 
 void write_register(const translator *t, int index, graft_slot value)
 {
     if (is_captured(t, index))
         store_value(t, slot_address(t, t->first_slot + index), FAMILY_CELLS | ALIAS_SLOTS,
-                    make_real(t, value));
+                    materialise(t, value));
     else
         write_slot(t, t->first_slot + index, value);
 }
@@ -241,7 +244,7 @@ graft_value running_closure(const translator *t)
 graft_value upvalue_at(const translator *t, int index)
 {
     size_t offset = offsetof(vm_closure, upvalues) + (size_t)index * sizeof(vm_upvalue *);
-    return load_member(t, running_closure(t), offset, sizeof(vm_upvalue *), ALIAS_UPVALUES);
+    return load_integer(t, running_closure(t), offset, sizeof(vm_upvalue *), ALIAS_UPVALUES);
 }
 
 static value_type only_type(const translator *t, int on)
@@ -257,7 +260,7 @@ graft_slot peek_operand(const translator *t, const operand *source, int position
     if (source->place == IS_CONSTANT)
         return constant_value(t, &source->constant);
     if (source->place == IN_UPVALUE) {
-        graft_value cell = LOAD(t, upvalue_at(t, source->index), vm_upvalue, cell, ALIAS_UPVALUES);
+        graft_value cell = GRAFT_LOAD(t, upvalue_at(t, source->index), vm_upvalue, cell, ALIAS_UPVALUES);
         return load_as(t, cell, FAMILY_CELLS, only_type(t, on));
     }
     int slot = t->first_slot + source->index;
@@ -279,7 +282,7 @@ graft_slot peek_operand(const translator *t, const operand *source, int position
 
 graft_slot read_operand(const translator *t, const operand *source, int position, uint32_t most_types)
 {
-    return make_real(t, peek_operand(t, source, position, most_types));
+    return materialise(t, peek_operand(t, source, position, most_types));
 }
 
 graft_slot read_stored(const translator *t, const operand *source)

@@ -1,5 +1,5 @@
 /* How Lua 5.4.3 to 5.4.8 lay out their objects. The stock binary exports only the public API, so this is
- * the one place that describes its insides; layout_check.c holds the description against the running
+ * the one place that describes its insides; build.c holds the description against the running
  * build before anything relies on it. */
 #ifndef GRAFT_LUA_LAYOUT_H
 #define GRAFT_LUA_LAYOUT_H
@@ -346,19 +346,6 @@ struct lua_State {
     int hook_countdown;
     volatile sig_atomic_t hook_mask;
 };
-
-/* What differs between builds, found by trying. */
-typedef struct vm_build {
-    bool integers_hash_by_mask; /* 5.4.3; later releases take a remainder. */
-    uint8_t long_string_mark;   /* The `short_length` of a long string. */
-    uint8_t collector_running;  /* The `collector_switch` of a collector that is not stopped. */
-    bool misplaces_division_errors;
-    bool throws_by_longjmp; /* Not so when compiled as C++. */
-    vm_node *empty_node;
-} vm_build;
-
-/* Returns NULL if the running Lua is laid out as described here, and otherwise why it is not. */
-const char *check_build(vm_build *build);
 
 static inline void copy_value(vm_value *to, const vm_value *from)
 {

@@ -9,7 +9,11 @@
  *     LOADK R, enter_site;  TEST R;  JMP site;  TAILCALL R
  *
  * The test is for a lua_dump that we could not override: there the constant becomes nil. */
-#include "hosts/lua/runtime/runtime.h"
+#include "hosts/lua/attach/trampolines.h"
+#include "hosts/lua/attach/blame.h"
+#include "hosts/lua/attach/stub.h"
+#include "hosts/lua/runtime/constructor.h"
+#include "hosts/lua/vm/build.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,13 +46,6 @@ static int compare_with_site(const void *pc, const void *place)
 site *loop_site_at(function *self, int pc)
 {
     return bsearch(&pc, self->sites + 1, (size_t)self->site_count - 1, sizeof(site), compare_with_site);
-}
-
-const pc_facts *facts_of(function *self)
-{
-    if (!self->facts)
-        self->facts = analyse_bytecode(&self->original);
-    return self->facts;
 }
 
 static void aim_backward_jumps(function *self, int first_pc, int last_pc)
@@ -98,7 +95,7 @@ static bool has_live_site(const function *self)
 /* With no live site, hiding the function saves it a jump at each call. */
 void update_trampolines(function *self)
 {
-    self->is_armed = !self->adapter->is_hidden && has_live_site(self);
+    self->is_armed = !owner_of(self)->is_hidden && has_live_site(self);
     show_arrays(self->proto, self->is_armed ? &self->armed : &self->original);
     if (!self->is_armed)
         self->proto->code = self->body;
@@ -120,10 +117,10 @@ static void bypass_site(function *self, const site *place)
 /* The body keeps the mark of adopted code. */
 void show_as_loaded(function *self, bool as_loaded)
 {
-    bool was_hidden = self->adapter->is_hidden;
-    self->adapter->is_hidden |= as_loaded;
+    bool was_hidden = owner_of(self)->is_hidden;
+    owner_of(self)->is_hidden |= as_loaded;
     update_trampolines(self);
-    self->adapter->is_hidden = was_hidden;
+    owner_of(self)->is_hidden = was_hidden;
     self->proto->register_count = (as_loaded ? &self->original : &self->armed)->register_count;
 }
 
@@ -181,7 +178,7 @@ static void free_function(function *self)
     free(self->armed.line_deltas);
     free(self->armed.anchors);
     free(self->armed.locals);
-    free(self->facts);
+    free(self->scopes);
     free(self->blame_at);
     free(self);
 }
@@ -195,7 +192,7 @@ void release_function(function *self)
 }
 
 /* NULL if the function is too large for a jump back to its trampolines, or memory is short. */
-static function *find_sites(adapter *owner, vm_proto *proto)
+static function *find_sites(attachment *owner, vm_proto *proto)
 {
     int *loop_ends = calloc((size_t)proto->code_count, sizeof *loop_ends);
     if (!loop_ends)
@@ -212,7 +209,7 @@ static function *find_sites(adapter *owner, vm_proto *proto)
     if (proto->code_count + (count + 1) * TRAMPOLINE_LENGTH < FIELD_BX_LIMIT)
         self = calloc(1, sizeof *self + (size_t)count * sizeof(site));
     if (self) {
-        *self = (function){.adapter = owner, .proto = proto, .original = *proto, .site_count = 1};
+        *self = (function){.adapter = &owner->base, .proto = proto, .original = *proto, .site_count = 1};
         self->sites[0].pc = proto->is_vararg ? 1 : 0;
         for (int pc = 0; pc < proto->code_count; pc++) {
             if (loop_ends[pc])
@@ -313,37 +310,6 @@ static bool build_lines(function *self)
     return true;
 }
 
-static bool register_site(const function *self, site *place)
-{
-    place->handle = graft->site_new(&(graft_site_info){
-        .size = sizeof(graft_site_info),
-        .pc = (uint32_t)place->pc,
-        .is_loop = place->is_loop,
-        .function = self->handle,
-        .user = place,
-        .slot = &place->code,
-        .idle = (graft_address)call_idle_function,
-    });
-    return place->handle != NULL;
-}
-
-site *add_site_after_call(function *self, int pc)
-{
-    vm_opcode before = opcode_of(self->original.code[pc - 1]);
-    if (before != OP_CALL && before != OP_TAILCALL && before != OP_TFORCALL)
-        return NULL;
-    if (!self->site_after)
-        self->site_after = calloc((size_t)self->original.code_count, sizeof *self->site_after);
-    site *place = self->site_after ? malloc(sizeof *place) : NULL;
-    if (!place)
-        return NULL;
-    *place = (site){.pc = pc};
-    if (register_site(self, place))
-        return self->site_after[pc] = place;
-    free(place);
-    return NULL;
-}
-
 static bool register_sites(function *self)
 {
     const vm_string *source = self->original.source;
@@ -390,7 +356,7 @@ void move_frame_out(function *self, vm_call *call)
             self->original.code + (call->saved_pc > self->body ? call->saved_pc - self->body : 0);
 }
 
-function *new_function(adapter *owner, vm_proto *proto, interest reason)
+function *new_function(attachment *owner, vm_proto *proto, interest reason)
 {
     function *self = find_sites(owner, proto);
     if (!self)

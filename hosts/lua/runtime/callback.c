@@ -1,13 +1,13 @@
 /* Calling regions from C, for library functions that would otherwise start an interpreter for each call of a
  * Lua function, only to have it stop at the function's trampoline. */
-#include "hosts/lua/runtime/runtime.h"
+#include "hosts/lua/runtime/callback.h"
+#include "hosts/lua/runtime/call.h"
 
 bool make_ready(adapter *self, lua_State *L, const site *place)
 {
-    if (place->code == (graft_address)call_idle_function &&
-        graft->site_called(place->handle, NULL) == GRAFT_RECORD)
-        start_recording(self, L);
-    return place->code != (graft_address)call_idle_function && reserve_calls(self);
+    if (place->code == upcalls.idle_code && graft->site_called(place->handle, NULL) == GRAFT_RECORD)
+        upcalls.start_recording(L);
+    return place->code != upcalls.idle_code && reserve_calls(self);
 }
 
 inline bool can_call_directly(adapter *self, lua_State *L, const vm_value *called, int count)
@@ -27,10 +27,7 @@ inline int32_t run_frame(adapter *self, lua_State *L, vm_call *call, graft_addre
     if (outcome >= 0) {
         pop_call(L, call, call->function, outcome);
     } else if (outcome == RESUME_INTERPRETER) {
-        hand_over(self, L, call);
-        L->c_calls--; /* The interpreter takes the level of C calls that the caller counted for us. */
-        interpret(self, L);
-        L->c_calls++;
+        upcalls.finish_frame(L, call);
     }
     return outcome;
 }

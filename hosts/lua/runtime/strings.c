@@ -1,5 +1,8 @@
 /* Making, joining and comparing strings. */
-#include "hosts/lua/runtime/runtime.h"
+#include "hosts/lua/runtime/strings.h"
+#include "hosts/lua/runtime/decimal.h"
+#include "hosts/lua/runtime/heap.h"
+#include "hosts/lua/runtime/table.h"
 #include <string.h>
 
 enum { JOINED_LIMIT = 1 << 30, SCRATCH_BYTES = 256 };
@@ -109,15 +112,13 @@ bool prepare_names(adapter *self)
     if (self->characters)
         return true;
     ptrdiff_t before = heap_bytes(global);
-    vm_table *kept = new_table(global, &(table_template){.array_count = NAME_COUNT});
-    for (int index = 0; kept && index < NAME_COUNT; index++) {
-        if (!(self->names[index] = intern(global, names[index], strlen(names[index]))))
+    for (int index = 0; index < NAME_COUNT; index++) {
+        self->names[index] = intern(global, names[index], strlen(names[index]));
+        if (!self->names[index] || !add_to_set(global, self->anchors, self->names[index], index))
             return false;
-        set_object(&kept->array[index], self->names[index]);
     }
-    if (!kept || !(self->characters = calloc(UINT8_MAX + 1, sizeof *self->characters)))
+    if (!(self->characters = calloc(UINT8_MAX + 1, sizeof *self->characters)))
         return false;
-    set_anchor(self, ANCHOR_NAMES, kept);
     excuse_growth(global, before);
     return true;
 }

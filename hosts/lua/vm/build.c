@@ -1,12 +1,14 @@
 /* Holds layout.h against the running Lua: sets things through the API and reads them through the layouts.
  * Scalars are compared before the pointers beside them are followed, so another build is refused without a
  * crash. */
+#include "hosts/lua/vm/build.h"
 #include "hosts/lua/vm/bytecode.h"
-#include <lauxlib.h>
 #include <link.h>
 #include <string.h>
 
 enum { FIRST_RELEASE = 3, LAST_RELEASE = 8 };
+
+vm_build this_build;
 
 static const vm_value *top_value(const lua_State *L)
 {
@@ -219,7 +221,7 @@ static int probe_layouts(lua_State *L)
     return 1;
 }
 
-const char *check_build(vm_build *build)
+const char *check_build(void)
 {
     if (release() < FIRST_RELEASE || release() > LAST_RELEASE)
         return "this release of Lua is not one of 5.4.3 to 5.4.8";
@@ -228,9 +230,9 @@ const char *check_build(vm_build *build)
     lua_State *L = luaL_newstate();
     if (!L)
         return "out of memory";
-    build->collector_running = release() == FIRST_RELEASE;
+    this_build.collector_running = release() == FIRST_RELEASE;
     lua_pushcfunction(L, probe_layouts);
-    lua_pushlightuserdata(L, build);
+    lua_pushlightuserdata(L, &this_build);
     bool matches = lua_pcall(L, 1, 1, 0) == LUA_OK && lua_toboolean(L, -1);
     lua_close(L);
     return matches ? NULL : "this build of Lua has other limits, or lays out its objects in an unknown way";

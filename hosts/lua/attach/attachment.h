@@ -1,0 +1,85 @@
+/* What Graft keeps for one Lua global state in order to get control of it, and to hand that back. */
+#ifndef GRAFT_LUA_ATTACH_ATTACHMENT_H
+#define GRAFT_LUA_ATTACH_ATTACHMENT_H
+
+#include "hosts/lua/attach/budget.h"
+#include "hosts/lua/runtime/function.h"
+#include "hosts/lua/runtime/state.h"
+
+/* The CallInfo of a stub under which compiled code was entered; see stub.c. */
+typedef struct lent_call {
+    const lua_State *thread; /* It may have been freed. */
+    vm_call *call;           /* NULL once it is back. */
+    uint32_t c_calls;
+} lent_call;
+
+typedef struct saved_hook {
+    lua_Hook hook;
+    int mask, period, countdown;
+} saved_hook;
+
+/* What the table of anchors holds in its array. */
+enum { ANCHOR_THREADS, ANCHOR_ADOPTED, ANCHOR_REQUESTS, ANCHOR_MARKER, ANCHOR_COUNT };
+
+typedef struct attachment {
+    adapter base;
+    bool is_on, is_eager; /* The latter under GRAFT_HOT. */
+
+    /* allocator.c */
+    struct attachment *next_attached, **attached_link;
+    const void *allocator_data;
+
+    /* census.c */
+    vm_table *threads;
+    const vm_object *marker;
+    bool has_new_chunk;
+    budget scans;
+
+    /* adoption.c */
+    vm_table *adopted, *requests;
+    size_t request_count, next_to_wake;
+    bool is_hidden;                 /* No function shows its trampolines. */
+    const lua_State *hooked_thread; /* The last that was found to be. It may have been freed. */
+    bool has_adopted;               /* Since the last search for dead functions, as are the next two. */
+    size_t least_heap;
+    int search_credit;
+
+    /* watch.c */
+    budget watches, promotions;
+    uint32_t events; /* Hits and allocations. */
+
+    /* hooks.c */
+    bool is_sample_due;
+    size_t next_to_sample;
+    const vm_call *awaited_frame;
+    int events_to_wait;
+    const lua_State *recorded_thread; /* It may have been freed. */
+    saved_hook deferred;
+
+    /* stub.c and lending.c */
+    vm_closure *bridge;
+    vm_instruction displaced; /* By adopt_after_hook. */
+    bool is_displaced_by_sample;
+    lent_call *lent;
+    size_t lent_count, lent_capacity;
+} attachment;
+
+/* NULL unless Graft is attached. */
+static inline attachment *attachment_of(const lua_State *L)
+{
+    return (attachment *)adapter_of(L);
+}
+
+static inline attachment *owner_of(const function *adopted)
+{
+    return (attachment *)adopted->adapter;
+}
+
+/* Whether the thread is in a protected call that lies a little further up the C stack. */
+static inline bool runs_on_this_stack(const lua_State *thread)
+{
+    enum { REACH = 256 * 1024 };
+    return (uintptr_t)thread->catcher - (uintptr_t)__builtin_frame_address(0) < REACH && thread->catcher;
+}
+
+#endif

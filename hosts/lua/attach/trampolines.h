@@ -1,0 +1,40 @@
+/* Moving a Proto's bytecode behind trampolines, and switching them. */
+#ifndef GRAFT_LUA_ATTACH_TRAMPOLINES_H
+#define GRAFT_LUA_ATTACH_TRAMPOLINES_H
+
+#include "hosts/lua/attach/attachment.h"
+
+typedef enum interest { TO_WATCH = 1, TO_COMPILE = 2 } interest;
+
+enum { TRAMPOLINE_LENGTH = 4 };
+bool fits_trampolines(const vm_proto *proto);
+/* Moves the Proto and makes its sites; its frames have to follow. NULL when memory is short. */
+function *new_function(attachment *owner, vm_proto *proto, interest reason);
+void release_function(function *self);
+/* Each leaves a frame alone that is there already. */
+void move_frame_in(function *self, vm_call *call);
+void move_frame_out(function *self, vm_call *call);
+/* After a change to its sites, or to whether functions are hidden. */
+void update_trampolines(function *self);
+/* For a dump. Nothing else may look at the Proto meanwhile. */
+void show_as_loaded(function *self, bool as_loaded);
+void want_function(function *self);
+/* Watches its paused sites again, and returns whether there were any. */
+bool wake_function(function *self);
+void switch_site_off(function *self, site *place);
+void pause_site(function *self, site *place);
+const vm_instruction *trampoline_of(const function *self, const site *place);
+site *site_of_trampoline(function *self, const vm_instruction *inside);
+site *loop_site_at(function *self, int pc);
+
+static inline bool is_live(const site *place)
+{
+    return !place->is_off && !place->is_paused;
+}
+
+static inline void watch_site(site *place)
+{
+    place->hits_to_promote = UINT8_MAX;
+}
+
+#endif

@@ -1,0 +1,15 @@
+/* Overrides for the library functions that call Lua functions, which call those functions' regions instead.
+ */
+#ifndef GRAFT_LUA_LIBRARY_OVERRIDES_H
+#define GRAFT_LUA_LIBRARY_OVERRIDES_H
+
+#include "hosts/lua/vm/api.h"
+
+int override_gsub(lua_State *L);
+int override_pcall(lua_State *L);
+int override_resume(lua_State *L);
+int override_sort(lua_State *L);
+int override_wrap(lua_State *L);
+int override_xpcall(lua_State *L);
+
+#endif

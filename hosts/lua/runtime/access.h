@@ -1,0 +1,27 @@
+/* Indexing and equality without metamethods. Values come as tag and payload, the way compiled code holds
+ * them. */
+#ifndef GRAFT_LUA_RUNTIME_ACCESS_H
+#define GRAFT_LUA_RUNTIME_ACCESS_H
+
+#include "hosts/lua/vm/layout.h"
+
+enum { CHAIN_LIMIT = 64 }; /* Longer chains of __index or __newindex are left to Lua. */
+vm_table *metatable_of(const vm_global *global, const vm_value *value);
+/* The metamethod, or NULL. */
+const vm_value *find_handler(const vm_global *global, vm_table *metatable, vm_event event);
+/* These follow __index and __newindex tables, and decline at a function. */
+const vm_value *quick_get(vm_global *global, int32_t tag, int64_t payload, int32_t key_tag,
+                          int64_t key_payload);
+int32_t quick_set(vm_global *global, vm_table *table, int32_t key_tag, int64_t key_payload, int32_t tag,
+                  int64_t payload);
+int32_t quick_equal(vm_global *global, int32_t a_tag, int64_t a_payload, int32_t b_tag, int64_t b_payload);
+bool raw_equal(const vm_value *a, const vm_value *b);
+/* One turn of a generic `for` over `next`, whose hidden registers start at `state`. */
+int32_t step_pairs(vm_value *state, int32_t variable_count);
+
+static inline vm_value make_value(int32_t tag, int64_t payload)
+{
+    return (vm_value){.as.integer = payload, .tag = (uint8_t)tag};
+}
+
+#endif

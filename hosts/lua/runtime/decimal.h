@@ -1,0 +1,13 @@
+/* Numbers as text. Both functions return the length. */
+#ifndef GRAFT_LUA_RUNTIME_DECIMAL_H
+#define GRAFT_LUA_RUNTIME_DECIMAL_H
+
+#include "hosts/lua/vm/layout.h"
+
+enum { NUMBER_TEXT_LIMIT = 48 };
+/* As Lua turns a number into text. */
+size_t format_number(const vm_value *number, char text[NUMBER_TEXT_LIMIT]);
+/* As %.*f does, or 0 if the number is out of the ordinary. */
+size_t format_fixed(double number, size_t decimals, char text[NUMBER_TEXT_LIMIT]);
+
+#endif

@@ -1,0 +1,84 @@
+/* What Graft keeps for one Lua global state, as far as compiled code and its translation need it. */
+#ifndef GRAFT_LUA_RUNTIME_STATE_H
+#define GRAFT_LUA_RUNTIME_STATE_H
+
+#include "graft.h"
+#include "hosts/lua/vm/layout.h"
+
+extern const graft_api *graft; /* Set once, before the first state is attached to. */
+
+/* Runs the frame `call`, whose registers start at `base`. Either the function returns, leaving its results
+ * from its own slot on, and this gives their number; or this gives RESUME_INTERPRETER, with L->call ready; or
+ * YIELDED, with the thread suspended. */
+typedef int32_t region_code(lua_State *L, vm_call *call, vm_value *base);
+enum { RESUME_INTERPRETER = -1, YIELDED = -2 };
+
+/* Nearer to Lua's limit of nested C calls, they are left to Lua, which raises the error. Each inlined frame
+ * may be a metamethod's, and count as one. */
+enum { NATIVE_C_DEPTH_LIMIT = C_DEPTH_LIMIT - GRAFT_FRAMES - 4 };
+
+/* After the names of the basic types. */
+enum {
+    NAME_EMPTY = LUA_NUMTYPES,
+    NAME_TRUE,
+    NAME_FALSE,
+    NAME_INTEGER,
+    NAME_FLOAT,
+    NAME_HASH,
+    NAME_N,
+    NAME_METATABLE,
+    NAME_PAIRS,
+    NAME_TOSTRING,
+    NAME_COUNT
+};
+
+typedef struct adapter {
+    vm_global *global;
+    graft_engine *engine;
+    graft_assumption *locals_untouched; /* By lua_setlocal. */
+    const uintptr_t *stack_window;      /* Its limit, then its span. */
+    bool is_called_from_c;              /* Has callback.c ever run a region? */
+    vm_table *anchors;                  /* Its keys are safe from the collector. */
+
+    vm_call *spare_calls;
+    int spare_count;
+    int last_result_count; /* Of the call that was recorded last. */
+    uint32_t last_template;
+
+    /* Both are made before the first region is. A string of one byte is kept from its first use on. */
+    vm_string *names[NAME_COUNT];
+    vm_string **characters;
+    struct pattern_cache *patterns;
+
+    /* For sinking.c, about the region being translated. The counts are hashed by instruction. */
+    bool has_sunk;
+    uint8_t virtual_versions[1024];
+} adapter;
+
+/* What attach/ does for the folders below it. Set once, before the first state is attached to. */
+typedef struct upcall_table {
+    graft_address idle_code;    /* The region_code of a function that has none. */
+    lua_Alloc cached_allocator; /* What Lua's own allocator is replaced by. */
+    void (*start_recording)(lua_State *L);
+    /* After RESUME_INTERPRETER from the region of `frame`, which is fresh: interprets until that has
+     * returned. */
+    void (*finish_frame)(lua_State *L, const vm_call *frame);
+    /* Has a function adopted, to be compiled. NULL if that cannot be done now. */
+    struct function *(*take_interest)(lua_State *L, vm_proto *proto);
+} upcall_table;
+
+extern upcall_table upcalls;
+
+/* NULL unless Graft is attached. Lua never reads the payload of the state's constant nil, and starts it at 0.
+ */
+static inline adapter *adapter_of(const lua_State *L)
+{
+    return L->global->nil.as.pointer;
+}
+
+static inline void set_adapter(vm_global *global, adapter *self)
+{
+    global->nil.as.pointer = self;
+}
+
+#endif

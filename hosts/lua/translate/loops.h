@@ -1,0 +1,13 @@
+/* Numeric and generic `for`. */
+#ifndef GRAFT_LUA_TRANSLATE_LOOPS_H
+#define GRAFT_LUA_TRANSLATE_LOOPS_H
+
+#include "hosts/lua/translate/translator.h"
+
+void translate_for_prepare(const translator *t);
+void translate_for_loop(const translator *t);
+void translate_iteration(const translator *t);
+/* The TFORLOOP at `pc`. */
+void finish_iteration(const translator *t, int pc);
+
+#endif

@@ -1,0 +1,19 @@
+/* A region's callbacks, and the frames inside it. */
+#ifndef GRAFT_LUA_TRANSLATE_REGION_H
+#define GRAFT_LUA_TRANSLATE_REGION_H
+
+#include "hosts/lua/translate/translator.h"
+#include "hosts/lua/vm/operands.h"
+
+extern const graft_bytecode bytecode_callbacks;
+extern const graft_helper_info exit_hook;
+/* The translator of the innermost frame, at its pc. */
+translator innermost_frame(const translator *t);
+/* The frame of the caller of an inlined one, at its call. */
+translator calling_frame(const translator *t);
+/* Gives every frame a CallInfo, the innermost with `next_pc` as its saved pc, and returns that one's. */
+graft_value materialise_frames(const translator *t, int next_pc);
+graft_value call_after(const translator *t, graft_value call);
+int32_t kind_of_call(call_shape shape, bool is_tail_call);
+
+#endif

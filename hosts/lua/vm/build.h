@@ -1,0 +1,23 @@
+/* Which build of Lua is running. */
+#ifndef GRAFT_LUA_VM_BUILD_H
+#define GRAFT_LUA_VM_BUILD_H
+
+#include "hosts/lua/vm/layout.h"
+
+/* What differs between builds, found by trying. */
+typedef struct vm_build {
+    bool integers_hash_by_mask; /* 5.4.3; later releases take a remainder. */
+    uint8_t long_string_mark;   /* The `short_length` of a long string. */
+    uint8_t collector_running;  /* The `collector_switch` of a collector that is not stopped. */
+    bool misplaces_division_errors;
+    bool throws_by_longjmp; /* Not so when compiled as C++. */
+    vm_node *empty_node;
+} vm_build;
+
+/* Set once, before the first state is attached to. */
+extern vm_build this_build;
+
+/* Returns NULL if the running Lua is laid out as layout.h describes, and otherwise why it is not. */
+const char *check_build(void);
+
+#endif
