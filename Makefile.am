@@ -18,7 +18,7 @@ CLEANFILES =
 EXTRA_DIST = CHANGELOG.md LICENSE docs README.md m4/README
 
 # The core and every target: linked into the plugin, the tools and the C tests.
-libcore_la_SOURCES = core/compile.c core/compile.h support/float_sum.h
+libcore_la_SOURCES = core/compile.c core/compile.h
 libcore_la_LIBADD = $(FFI_LIBS) -lm
 
 include abi/local.am

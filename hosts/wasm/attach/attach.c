@@ -5,7 +5,6 @@
 #include "hosts/wasm/attach/exits.h"
 #include "hosts/wasm/attach/faults.h"
 #include "hosts/wasm/attach/tier.h"
-#include "hosts/wasm/runtime/helpers.h"
 #include "hosts/wasm/runtime/linkage.h"
 #include "hosts/wasm/translate/site.h"
 
@@ -46,7 +45,9 @@ void wasm_adapter_attach(wasm_store *store, const char *source)
                    .hot = settings->hot,
                    .is_stressed = settings->stress,
                    .native_limit = (uintptr_t)__builtin_frame_address(0) - budget};
-    const graft_helper_info exit_hook = {C_FUNCTION(exits_handle, GRAFT_VOID, GRAFT_PTR)};
+    const graft_helper_info exit_hook = {.size = sizeof exit_hook,
+                                         .address = (graft_address)exits_handle,
+                                         .signature = {GRAFT_C, 0, 1, 0, (uint8_t[]){GRAFT_PTR}, NULL}};
     const graft_host host = {.size = sizeof host,
                              .stack_budget = (uint32_t)budget,
                              .name = "wasm",
@@ -56,7 +57,7 @@ void wasm_adapter_attach(wasm_store *store, const char *source)
                              .owns_stack = 1};
     const char *why_not = "out of memory";
     a->engine = api->engine_new(&host, &why_not);
-    if (a->engine && linkage_start(a) && helpers_start(a) && faults_catch(a)) {
+    if (a->engine && linkage_start(a) && faults_catch(a)) {
         store->tier = &a->tier;
         return;
     }

@@ -1,5 +1,6 @@
 #include "hosts/wasm/attach/exits.h"
 
+#include "hosts/wasm/runtime/helpers.h"
 #include "hosts/wasm/translate/site.h"
 #include "hosts/wasm/vm/interpret.h"
 #include "hosts/wasm/vm/trap.h"
@@ -57,7 +58,10 @@ static void finish_activation(adapter *a, graft_exit *exit, site *s, const uint3
     if (*record == START_OF_FUNCTION)
         memset(slots, 0, function->code.local_count * sizeof *slots);
     restore_slots(exit, record + 1, slots);
-    wasm_resume(function, function->code.instructions + (*record == START_OF_FUNCTION ? 0 : *record), slots);
+    wasm_call(wasm_resume(function,
+                          function->code.instructions + (*record == START_OF_FUNCTION ? 0 : *record), slots),
+              slots);
+    helpers_pass_exception(a, function->instance);
     for (uint32_t i = 0; i < function->signature->result_count; i++)
         memcpy(&exit->results[i], &slots[i], sizeof *slots);
 }

@@ -34,12 +34,14 @@ static wasm_outcome classify(adapter *a, graft_native_frame frame, uintptr_t add
     if (!a->run || !a->api->unwind(a->engine, &frame, &s, &position) || !s)
         return WASM_RETURNED;
     const wasm_instance *instance = ((site *)s)->function->instance;
-    const wasm_memory *memory = instance->memory;
     if (address == (uintptr_t)instance->mapping)
         return WASM_TRAP_INTERRUPT;
-    bool is_in_guard =
-        memory->reserved && address - (uintptr_t)memory->base < memory->reserved + WASM_GUARD_SIZE;
-    return is_in_guard ? WASM_TRAP_MEMORY_BOUNDS : WASM_RETURNED;
+    for (uint32_t i = 0; i < instance->module->counts[WASM_KIND_MEMORY]; i++) {
+        const wasm_memory *memory = instance->memories[i];
+        if (memory->reserved && address - (uintptr_t)memory->base < memory->reserved + WASM_GUARD_SIZE)
+            return WASM_TRAP_MEMORY_BOUNDS;
+    }
+    return WASM_RETURNED;
 }
 
 static void handle_fault(int number, siginfo_t *information, void *context)

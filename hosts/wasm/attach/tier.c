@@ -63,6 +63,17 @@ static bool has_native_stack(const adapter *a)
     return (uintptr_t)__builtin_frame_address(0) > a->native_limit + 4096;
 }
 
+/* For code that does not look for exceptions, in a store where they may come to it from another instance. */
+static void enter_escapably(native_run *run, native_entry *entry, graft_address code, void *anchor,
+                            wasm_value *values, void *last_argument)
+{
+    jmp_buf escape;
+    run->escape = &escape;
+    if (!setjmp(escape))
+        entry(code, anchor, values, last_argument);
+    run->escape = NULL;
+}
+
 static void run_native(adapter *a, native_entry *entry, graft_address code, wasm_function *function,
                        wasm_value *slots, wasm_value *values, void *last_argument)
 {
@@ -73,7 +84,11 @@ static void run_native(adapter *a, native_entry *entry, graft_address code, wasm
     *++a->store->frame = (wasm_frame){.slots = free_slots};
     a->run = &run;
     a->api->enter(a->engine, __builtin_frame_address(0));
-    entry(code, anchor_of(function->instance), values, last_argument);
+    function->instance->native_limit = a->native_limit;
+    if (a->store->has_exceptions && !function->instance->module->uses_exceptions)
+        enter_escapably(&run, entry, code, anchor_of(function->instance), values, last_argument);
+    else
+        entry(code, anchor_of(function->instance), values, last_argument);
     a->api->leave(a->engine, __builtin_frame_address(0));
     a->run = run.outer;
     a->store->frame--;
@@ -207,7 +222,11 @@ wasm_instruction *tier_run_loop(wasm_tier *tier, wasm_function *function, wasm_i
     *countdown = BATCH;
     if (is_over_budget(s) || !has_native_stack(a) || !has_code(a, s, countdown))
         return loop + 1;
-    wasm_value resume;
+    /* The collector would keep all that a dead operand leads to, for as long as the loop runs. */
+    uint32_t height = function->code.local_count + loop->b;
+    if (a->store->heap.used)
+        memset(slots + height, 0, (function->code.slot_count - height) * sizeof *slots);
+    wasm_value resume = {0};
     function->code.marks_run += ENTRY_COST; /* so that the loop around short ones gets hot */
     run_native(a, entry, s->loop_code, function, slots, &resume, slots);
     return resume.i32 ? function->code.instructions + resume.i32 - 1 : NULL;
@@ -240,9 +259,10 @@ graft_code *tier_build(void *user, void *site_user)
         choose_region(s);
     /* Under stress every other build is the baseline tier's, so that both kinds are tested. */
     bool is_baseline = a->is_stressed ? a->builds++ % 2 : !deserves_optimising(s);
-    /* The plugin asks again once the exits of the last build have cost as much as a new one. */
-    graft_code *built =
-        translate_site(a, s, code->marks_reached && s->builds++ < PARTIAL_BUILDS, is_baseline);
+    /* The plugin asks again once the exits of the last build have cost as much as a new one. An exit returns
+     * to the compiled frame, so it would turn a tail call into one that takes stack. */
+    graft_code *built = translate_site(
+        a, s, code->marks_reached && !code->has_tail_calls && s->builds++ < PARTIAL_BUILDS, is_baseline);
     a->last_built->first_build = a->last_built->first_build ? a->last_built->first_build : start;
     a->last_built->building_time += now() - start;
     return built;

@@ -3,6 +3,7 @@
 #include "hosts/wasm/command/file.h"
 #include "hosts/wasm/command/options.h"
 #include "hosts/wasm/command/values.h"
+#include "hosts/wasm/vm/instance.h"
 #include "hosts/wasm/vm/trap.h"
 #include "hosts/wasm/wasi/wasi.h"
 
@@ -98,9 +99,10 @@ static int call(const command *c, const char *name, char *const *words)
         return fail(STATUS_USAGE, "'%s' takes %u argument%s, not %u", name, signature->parameter_count,
                     signature->parameter_count == 1 ? "" : "s", count);
     for (uint32_t i = 0; i < count; i++)
-        if (!wasm_parse_value(words[i], signature->parameters[i], &values[i]))
+        if (!wasm_has_default(signature->types[i]) ||
+            !wasm_parse_value(words[i], signature->parameters[i], &values[i]))
             return fail(STATUS_USAGE, "argument %u of '%s' must be of type %s, not '%s'", i + 1, name,
-                        wasm_type_name(signature->parameters[i]), words[i]);
+                        wasm_type_name(signature->types[i]).text, words[i]);
     int status = conclude(c, wasm_invoke(function, values));
     for (uint32_t i = 0; i < signature->result_count && status == GO_ON; i++) {
         wasm_print_value(stdout, signature->results[i], &values[i]);

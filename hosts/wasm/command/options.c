@@ -15,7 +15,7 @@
 
 static const char help[] =
     "Usage: graft-wasm [run] [OPTION]... MODULE.wasm [ARGUMENT]...\n"
-    "Runs a WebAssembly 2.0 module with WASI preview 1.\n"
+    "Runs a WebAssembly 3.0 module with WASI preview 1.\n"
     "\n"
     "  --dir HOST[::GUEST][:ro]  let the module reach the folder HOST, under the name GUEST;\n"
     "                            with :ro, only to read\n"
@@ -147,7 +147,10 @@ static int set_grouped(options *o, int group, char *setting, bool *inherits_vari
 {
     static const char *const yes[] = {"y", "yes", "true"}, *const no[] = {"n", "no", "false"};
     /* These ask for what is always there. */
-    static const char *const features[] = {"bulk-memory", "multi-value", "reference-types", "simd"};
+    static const char *const features[] = {
+        "bulk-memory",       "exceptions", "extended-const", "function-references", "gc",
+        "legacy-exceptions", "memory64",   "multi-memory",   "multi-value",         "reference-types",
+        "relaxed-simd",      "simd",       "tail-call"};
     const char *key = strsep(&setting, "=");
     if (group == 'W' && !strcmp(key, "timeout"))
         return set_timeout(o, setting ? setting : "");

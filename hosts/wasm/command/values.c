@@ -78,6 +78,6 @@ void wasm_print_value(FILE *stream, wasm_type type, const wasm_value *value)
         for (int i = 15; i >= 0; i--)
             fprintf(stream, "%02x", value->bytes[i]);
         break;
-    default: fputs(value->reference ? wasm_type_name(type) : "null", stream);
+    default: fputs(value->reference ? "reference" : "null", stream);
     }
 }

@@ -1,24 +1,19 @@
-/* The C functions that compiled code calls for what is too long to do in line. */
 #include "hosts/wasm/runtime/helpers.h"
 
 #include "hosts/wasm/vm/bulk.h"
 #include "hosts/wasm/vm/linear_memory.h"
 #include "hosts/wasm/vm/trap.h"
 
-/* Every operand and result of a bulk instruction is an i32 or a reference, and so fits a word. */
-static void *run_bulk(wasm_instance *instance, const wasm_instruction *instruction, void *first, void *second,
-                      void *third)
+static void run_bulk(wasm_instance *instance, const wasm_instruction *instruction, wasm_value *operands)
 {
-    wasm_value operands[] = {{.reference = first}, {.reference = second}, {.reference = third}};
-    NOTE_CALLER(instance);
+    NOTE_CALLER(instance->store);
     wasm_run_bulk(instance, instruction, operands);
-    return operands->reference;
 }
 
 static void copy_memory(wasm_instance *instance, uint32_t to, uint32_t from, uint32_t count)
 {
     const wasm_memory *memory = instance->memory;
-    NOTE_CALLER(instance);
+    NOTE_CALLER(instance->store);
     if (!wasm_in_bounds(memory, to > from ? to : from, count))
         wasm_stop(instance->store, WASM_TRAP_MEMORY_BOUNDS);
     memmove(memory->base + to, memory->base + from, count);
@@ -26,32 +21,49 @@ static void copy_memory(wasm_instance *instance, uint32_t to, uint32_t from, uin
 
 static void fill_memory(wasm_instance *instance, uint32_t to, uint32_t value, uint32_t count)
 {
-    NOTE_CALLER(instance);
+    NOTE_CALLER(instance->store);
     if (!wasm_in_bounds(instance->memory, to, count))
         wasm_stop(instance->store, WASM_TRAP_MEMORY_BOUNDS);
     memset(instance->memory->base + to, (uint8_t)value, count);
 }
 
-graft_helper *helpers_declare(adapter *a, graft_helper_info info, graft_aliases writes)
+static void *allocate(wasm_store *store, size_t size)
 {
-    info.reads = GRAFT_ALIAS_ALL;
-    info.writes = writes;
-    return a->api->helper_new(a->engine, &info);
+    NOTE_CALLER(store);
+    return wasm_allocate(store, size);
 }
 
-bool helpers_start(adapter *a)
+static uint32_t has_type(const void *reference, wasm_value_type type)
 {
-    a->bulk = helpers_declare(a,
-                              (graft_helper_info){C_FUNCTION(run_bulk, GRAFT_PTR, GRAFT_PTR, GRAFT_PTR,
-                                                             GRAFT_PTR, GRAFT_PTR, GRAFT_PTR)},
-                              ALIAS_MEMORY | ALIAS_LAYOUT | ALIAS_ELEMENTS);
-    a->copy = helpers_declare(
-        a,
-        (graft_helper_info){C_FUNCTION(copy_memory, GRAFT_VOID, GRAFT_PTR, GRAFT_I32, GRAFT_I32, GRAFT_I32)},
-        ALIAS_MEMORY);
-    a->fill = helpers_declare(
-        a,
-        (graft_helper_info){C_FUNCTION(fill_memory, GRAFT_VOID, GRAFT_PTR, GRAFT_I32, GRAFT_I32, GRAFT_I32)},
-        ALIAS_MEMORY);
-    return a->bulk && a->copy && a->fill;
+    return wasm_has_type(reference, type);
+}
+
+static void check_callee(const wasm_function *callee, const wasm_heap_type *type)
+{
+    NOTE_CALLER(callee->instance->store);
+    if (!wasm_is_heap_subtype(callee->type, type))
+        wasm_stop(callee->instance->store, WASM_TRAP_SIGNATURE);
+}
+
+#define ROW(function, signature, ...)                                                 \
+    {                                                                                 \
+#function, (graft_address)(function), signature, GRAFT_ALIAS_ALL, __VA_ARGS__ \
+    }
+
+const graft_helper_row helper_bulk = ROW(run_bulk, "v:ppp", GRAFT_ALIAS_ALL & ~ALIAS_GLOBALS, 0);
+const graft_helper_row helper_copy = ROW(copy_memory, "v:piii", ALIAS_MEMORY, 0);
+const graft_helper_row helper_fill = ROW(fill_memory, "v:piii", ALIAS_MEMORY, 0);
+/* A collection changes no object that is in use. */
+const graft_helper_row helper_allocate = ROW(allocate, "p:pp", ALIAS_STORE, GRAFT_COLD);
+const graft_helper_row helper_has_type = ROW(has_type, "i:pp", 0, GRAFT_REMOVABLE);
+const graft_helper_row helper_check_callee = ROW(check_callee, "v:pp", 0, GRAFT_COLD);
+
+void helpers_pass_exception(adapter *a, const wasm_instance *instance)
+{
+    if (!a->store->exception || instance->module->uses_exceptions)
+        return;
+    if (a->run->escape)
+        longjmp(*a->run->escape, 1);
+    /* No module could catch when the run began, so none of the frames outside it can. */
+    wasm_stop(a->store, WASM_TRAP_EXCEPTION);
 }

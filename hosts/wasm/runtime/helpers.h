@@ -1,27 +1,24 @@
-/* Declares C functions to the plugin, for compiled code to call. */
+/* The C functions that compiled code calls for what is too long to do in line. */
 #ifndef WASM_RUNTIME_HELPERS_H
 #define WASM_RUNTIME_HELPERS_H
 
 #include "hosts/wasm/runtime/state.h"
 
-/* Fills a graft_helper_info with a C function's address and signature; `result` may be GRAFT_VOID. */
-#define C_FUNCTION(function, result, ...)                                                       \
-    .size = sizeof(graft_helper_info), .name = #function, .address = (graft_address)(function), \
-    .signature = {GRAFT_C,                                                                      \
-                  0,                                                                            \
-                  sizeof((uint8_t[]){__VA_ARGS__}),                                             \
-                  (result) != GRAFT_VOID,                                                       \
-                  (uint8_t[]){__VA_ARGS__},                                                     \
-                  (uint8_t[]){result}}
-
 /* In a helper, notes its compiled caller for the backtrace of a trap. It must not be conditional: the C
  * compiler may split a cold path off into a function of its own. */
-#define NOTE_CALLER(instance)                               \
-    (((adapter *)(instance)->store->tier)->run->innermost = \
+#define NOTE_CALLER(store)                        \
+    (((adapter *)(store)->tier)->run->innermost = \
          (graft_native_frame){__builtin_return_address(0), __builtin_dwarf_cfa()})
 
-/* NULL or false if there is no memory. */
-graft_helper *helpers_declare(adapter *a, graft_helper_info info, graft_aliases writes);
-bool helpers_start(adapter *a);
+extern const graft_helper_row helper_bulk;     /* (instance, instruction, operands), as wasm_run_bulk */
+extern const graft_helper_row helper_copy;     /* (instance, to, from, count), in a first memory of 32 bits */
+extern const graft_helper_row helper_fill;     /* (instance, to, value, count), likewise */
+extern const graft_helper_row helper_allocate; /* (store, size) */
+extern const graft_helper_row helper_has_type; /* (reference, type) */
+extern const graft_helper_row helper_check_callee; /* (function, type): traps unless it has that */
+
+/* Call before returning from the interpreter to an instance's compiled code. If an exception is pending and
+ * that code does not look for one, this leaves the whole run instead. */
+void helpers_pass_exception(adapter *a, const wasm_instance *instance);
 
 #endif

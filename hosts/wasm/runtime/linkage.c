@@ -6,65 +6,104 @@
 #include "hosts/wasm/vm/interpret.h"
 #include "hosts/wasm/vm/trap.h"
 
-/* A stub's callee comes from a table unchecked, so that call_indirect needs no slow path of its own. */
-static void call_out(const linkage *l, wasm_function *callee, wasm_value *slots)
+enum { MOST_TAIL_CALL_ARGUMENTS = 4 };
+
+static graft_address bounce_for(adapter *a, const wasm_function *function);
+
+/* Whether the stub should leave by a tail call to the function, so that a chain of them takes no C stack even
+ * where it passes through the interpreter. */
+static bool can_bounce(const linkage *l, const wasm_function *function)
 {
-    wasm_store *store = l->instance->store;
-    NOTE_CALLER(l->instance);
-    if (callee->signature != l->signature && !wasm_same_signature(callee->signature, l->signature))
-        wasm_stop(store, WASM_TRAP_SIGNATURE);
-    if (!callee->native_key && callee->signature == l->signature)
-        linkage_open((adapter *)store->tier, callee);
-    wasm_call(callee, slots);
+    return l->instance->module->uses_tail_calls && function->instance == l->instance && function->native &&
+           function->native !=
+               ((linkage *)l->instance->tier_data)[function->key - l->instance->first_key].stub;
 }
 
-static graft_helper *declare_callee(adapter *a, const linkage *l)
+/* A stub's callee comes from a table unchecked, so that call_indirect needs no slow path of its own. Returns
+ * NULL, or what the stub is to tail-call. */
+static graft_address call_out(const linkage *l, wasm_function *callee, wasm_value *slots)
 {
-    return helpers_declare(
-        a, (graft_helper_info){.size = sizeof(graft_helper_info), .name = "function", .signature = l->native},
-        GRAFT_ALIAS_ALL);
+    wasm_store *store = l->instance->store;
+    adapter *a = (adapter *)store->tier;
+    NOTE_CALLER(store);
+    if (callee->type != l->type && !wasm_is_heap_subtype(callee->type, l->type))
+        wasm_stop(store, WASM_TRAP_SIGNATURE);
+    if (!callee->native_key && callee->instance == l->instance)
+        linkage_open(a, callee);
+    for (; callee; callee = wasm_begin_call(callee, slots)) {
+        /* Making the bounce may push the callee's code out of a full cache, but then its stub stands in. */
+        graft_address bounce = can_bounce(l, callee) ? bounce_for(a, callee) : NULL;
+        if (bounce) {
+            a->tail_callee = callee;
+            return bounce;
+        }
+    }
+    if (store->exception)
+        helpers_pass_exception(a, l->instance);
+    return NULL;
+}
+
+static const graft_helper_row helper_call_out = {"call_out",      (graft_address)call_out, "p:ppp",
+                                                 GRAFT_ALIAS_ALL, GRAFT_ALIAS_ALL,         0};
+
+static graft_helper *declare_callee(adapter *a, graft_signature signature)
+{
+    return a->api->helper_new(a->engine, &(graft_helper_info){sizeof(graft_helper_info), 0, "function", NULL,
+                                                              signature, GRAFT_ALIAS_ALL, GRAFT_ALIAS_ALL});
 }
 
 bool linkage_start(adapter *a)
 {
     /* A loop's code takes the frame, and returns 0 or the index of the instruction to go on at, plus 1. */
-    static const uint8_t loop_parameters[] = {GRAFT_PTR, GRAFT_PTR}, loop_results[] = {GRAFT_I32};
-    a->loops.native = (graft_signature){GRAFT_NATIVE, 1, 2, 1, loop_parameters, loop_results};
-    a->loops.callee = declare_callee(a, &a->loops);
-    a->call_out = helpers_declare(
-        a, (graft_helper_info){C_FUNCTION(call_out, GRAFT_VOID, GRAFT_PTR, GRAFT_PTR, GRAFT_PTR)},
-        GRAFT_ALIAS_ALL);
-    return a->loops.callee && a->call_out;
+    static const uint8_t types[] = {GRAFT_PTR, GRAFT_PTR, GRAFT_I32};
+    static uint16_t places[] = {1};
+    static const wasm_signature no_parameters = {.result_count = 1};
+    a->loops = (linkage){.signature = &no_parameters,
+                         .types = types + 1,
+                         .places = places,
+                         .native = {GRAFT_NATIVE, 1, 2, 1, types, types + 2}};
+    a->loops.callee = declare_callee(a, a->loops.native);
+    return a->loops.callee;
 }
 
-static bool describe(linkage *l, const wasm_signature *signature)
+static bool describe(linkage *l, const wasm_heap_type *type)
 {
-    uint32_t parameters = signature->parameter_count + 2;
-    uint8_t *types = malloc(parameters + signature->result_count);
-    if (!types)
+    const wasm_signature *signature = &type->signature;
+    uint32_t count = signature->parameter_count + 1, used = 1;
+    l->places = calloc(1, count * (sizeof *l->places + 2) + 1 + signature->result_count);
+    if (!l->places)
         return false;
-    types[0] = types[parameters - 1] = GRAFT_PTR;
-    for (uint32_t i = 0; i < signature->parameter_count; i++)
-        types[i + 1] = graft_type_of(signature->parameters[i]);
+    uint8_t *types = (uint8_t *)(l->places + count), *results = types + count,
+            *native = results + signature->result_count;
+    *native = GRAFT_PTR;
+    for (uint32_t i = 0; i < count; i++) {
+        types[i] = i + 1 < count ? graft_type_of(signature->parameters[i]) : GRAFT_PTR;
+        bool is_word =
+            types[i] == GRAFT_I32 || types[i] == GRAFT_PTR || (sizeof(void *) == 8 && types[i] <= GRAFT_F64);
+        if (!l->instance->module->uses_tail_calls || (is_word && used <= MOST_TAIL_CALL_ARGUMENTS)) {
+            l->places[i] = (uint16_t)used;
+            native[used++] = types[i];
+        }
+    }
     for (uint32_t i = 0; i < signature->result_count; i++)
-        types[parameters + i] = graft_type_of(signature->results[i]);
+        results[i] = graft_type_of(signature->results[i]);
+    l->type = type;
     l->signature = signature;
-    l->native =
-        (graft_signature){GRAFT_NATIVE, 1, parameters, signature->result_count, types, types + parameters};
+    l->types = types;
+    l->native = (graft_signature){GRAFT_NATIVE, 1, used, signature->result_count, native, results};
     return true;
 }
 
-linkage *linkage_for(adapter *a, wasm_instance *instance, uint32_t signature)
+linkage *linkage_for(adapter *a, wasm_instance *instance, uint32_t type)
 {
     if (!instance->tier_data)
-        instance->tier_data = calloc(instance->module->signature_count, sizeof(linkage));
+        instance->tier_data = calloc(instance->module->types.count, sizeof(linkage));
     if (!instance->tier_data)
         return NULL;
-    instance->native_limit = a->native_limit;
-    linkage *l = (linkage *)instance->tier_data + signature;
+    linkage *l = (linkage *)instance->tier_data + type;
     l->instance = instance;
-    if (!l->callee && (l->signature || describe(l, &instance->module->signatures[signature])))
-        l->callee = declare_callee(a, l);
+    if (!l->callee && (l->type || describe(l, instance->module->types.items[type])))
+        l->callee = declare_callee(a, l->native);
     return l->callee ? l : NULL;
 }
 
@@ -73,9 +112,39 @@ linkage *linkage_of(adapter *a, const wasm_function *function)
     return linkage_for(a, function->instance, function->key - function->instance->first_key);
 }
 
-static graft_address finish(const graft_api *api, graft_builder *b, const graft_value *results)
+/* The base and offset of an argument that is passed in memory. */
+static graft_value locate_argument(const graft_api *api, graft_builder *b, const linkage *l,
+                                   graft_value anchor, uint32_t index, int32_t *offset)
 {
-    api->ret(b, results);
+    const wasm_value *place = &l->instance->arguments[index];
+    *offset = anchor_offset(l->instance, place);
+    return *offset ? anchor : api->pointer(b, place);
+}
+
+void linkage_pass(const graft_api *api, graft_builder *b, const linkage *l, graft_value *values)
+{
+    for (uint32_t i = 0; i <= l->signature->parameter_count; i++) {
+        int32_t offset;
+        if (l->places[i]) {
+            values[l->places[i]] = values[i + 1];
+        } else {
+            graft_value base = locate_argument(api, b, l, *values, i, &offset);
+            api->store(b, base, offset, values[i + 1], ALIAS_SLOTS, 0);
+        }
+    }
+}
+
+graft_value linkage_receive(const graft_api *api, graft_builder *b, const linkage *l, uint32_t index)
+{
+    int32_t offset;
+    if (l->places[index])
+        return api->parameter(b, l->places[index]);
+    graft_value base = locate_argument(api, b, l, api->parameter(b, 0), index, &offset);
+    return api->load(b, l->types[index], base, offset, ALIAS_SLOTS, 0);
+}
+
+static graft_address finish(const graft_api *api, graft_builder *b)
+{
     graft_code *code = api->compile(b, NULL);
     return code ? api->code_address(code) : NULL;
 }
@@ -103,13 +172,15 @@ static graft_address compile_entry(adapter *a, const linkage *l)
     if (!b)
         return NULL;
     graft_value arguments[WASM_MAX_ARITY + 2], results[WASM_MAX_ARITY], slots = api->parameter(b, 2);
-    uint32_t count = l->native.parameter_count - 2;
+    uint32_t count = l->signature->parameter_count;
     arguments[0] = api->parameter(b, 1);
-    load_slots(api, b, slots, l->native.parameters + 1, count, arguments + 1);
+    load_slots(api, b, slots, l->types, count, arguments + 1);
     arguments[count + 1] = api->parameter(b, 3);
+    linkage_pass(api, b, l, arguments);
     api->call(b, l->callee, api->parameter(b, 0), arguments, results);
     store_slots(api, b, slots, l->native.result_count, results);
-    return finish(api, b, NULL);
+    api->ret(b, NULL);
+    return finish(api, b);
 }
 
 native_entry *linkage_entry(adapter *a, linkage *l)
@@ -119,23 +190,71 @@ native_entry *linkage_entry(adapter *a, linkage *l)
     return (native_entry *)l->entry;
 }
 
+static graft_value free_slots(const adapter *a, graft_builder *b)
+{
+    graft_value frame = a->api->load(b, GRAFT_PTR, a->api->pointer(b, &a->store->frame), 0, ALIAS_SLOTS, 0);
+    return a->api->load(b, GRAFT_PTR, frame, offsetof(wasm_frame, slots), ALIAS_SLOTS, 0);
+}
+
+/* A bounce takes the anchor alone. */
+static graft_signature bounce_signature(const linkage *l)
+{
+    graft_signature signature = l->native;
+    signature.parameter_count = 1;
+    return signature;
+}
+
+static graft_address compile_bounce(adapter *a, const linkage *l)
+{
+    const graft_api *api = a->api;
+    graft_signature signature = bounce_signature(l);
+    graft_builder *b = api->builder_new(a->engine, "wasm bounce", &signature);
+    if (!b)
+        return NULL;
+    graft_value arguments[WASM_MAX_ARITY + 2] = {api->parameter(b, 0)};
+    graft_value callee = api->load(b, GRAFT_PTR, api->pointer(b, &a->tail_callee), 0, ALIAS_CODE, 0);
+    load_slots(api, b, free_slots(a, b), l->types, l->signature->parameter_count, arguments + 1);
+    arguments[l->signature->parameter_count + 1] = callee;
+    linkage_pass(api, b, l, arguments);
+    api->tail_call(b, l->callee,
+                   api->load(b, GRAFT_PTR, callee, offsetof(wasm_function, native), ALIAS_CODE, 0),
+                   arguments);
+    return finish(api, b);
+}
+
+static graft_address bounce_for(adapter *a, const wasm_function *function)
+{
+    linkage *l = linkage_of(a, function);
+    if (l && !l->bounce)
+        l->bounce = compile_bounce(a, l);
+    return l ? l->bounce : NULL;
+}
+
 static graft_address compile_stub(adapter *a, const linkage *l)
 {
     const graft_api *api = a->api;
     graft_builder *b = api->builder_new(a->engine, "wasm stub", &l->native);
     if (!b)
         return NULL;
-    graft_value values[WASM_MAX_ARITY];
+    graft_value values[WASM_MAX_ARITY + 1];
     uint32_t count = l->signature->parameter_count;
-    for (uint32_t i = 0; i < count; i++)
-        values[i] = api->parameter(b, i + 1);
-    graft_value frame = api->load(b, GRAFT_PTR, api->pointer(b, &a->store->frame), 0, ALIAS_SLOTS, 0);
-    graft_value slots = api->load(b, GRAFT_PTR, frame, offsetof(wasm_frame, slots), ALIAS_SLOTS, 0);
+    for (uint32_t i = 0; i <= count; i++)
+        values[i] = linkage_receive(api, b, l, i);
+    graft_value slots = free_slots(a, b);
     store_slots(api, b, slots, count, values);
-    api->call(b, a->call_out, 0, (graft_value[]){api->pointer(b, l), api->parameter(b, count + 1), slots},
-              NULL);
+    graft_value bounce = api->call(b, api->helper_of(b, &helper_call_out), 0,
+                                   (graft_value[]){api->pointer(b, l), values[count], slots}, NULL);
+    if (l->instance->module->uses_tail_calls) {
+        graft_block bounces = api->block(b, false), returns = api->block(b, false);
+        api->branch(b, bounce, bounces, returns, GRAFT_ODDS_UNKNOWN);
+        api->begin(b, bounces);
+        api->tail_call(b, declare_callee(a, bounce_signature(l)), bounce,
+                       (graft_value[]){api->parameter(b, 0)});
+        api->begin(b, returns);
+    }
     load_slots(api, b, slots, l->native.results, l->native.result_count, values);
-    return finish(api, b, values);
+    api->ret(b, values);
+    return finish(api, b);
 }
 
 graft_address linkage_stub(adapter *a, linkage *l)
@@ -159,8 +278,8 @@ void linkage_release(adapter *a)
 {
     for (wasm_instance *instance = a->store->instances; instance; instance = instance->next) {
         linkage *linkages = instance->tier_data;
-        for (uint32_t i = 0; linkages && i < instance->module->signature_count; i++)
-            free((void *)linkages[i].native.parameters);
+        for (uint32_t i = 0; linkages && i < instance->module->types.count; i++)
+            free(linkages[i].places);
         free(linkages);
     }
 }

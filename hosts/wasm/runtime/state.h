@@ -2,7 +2,12 @@
  *
  * Code is compiled for one instance, so the addresses of its globals, tables and functions are constants.
  * A compiled function takes the instance's anchor in a pinned register, then its own parameters, then its
- * wasm_function, which only the stub that stands in for code that is not compiled yet looks at. */
+ * wasm_function, which only the stub that stands in for code that is not compiled yet looks at. The back
+ * end's tail calls take four arguments, so in a module that has any, the rest go through
+ * wasm_instance.arguments.
+ *
+ * In a module that uses exceptions, a function that throws returns at once, and each caller looks at
+ * wasm_store.exception. */
 #ifndef WASM_RUNTIME_STATE_H
 #define WASM_RUNTIME_STATE_H
 
@@ -10,15 +15,19 @@
 #include "hosts/wasm/vm/array.h"
 #include "hosts/wasm/vm/store.h"
 
-/* Alias classes. The globals that an instance defines take the rest in turn. */
+/* Alias classes. */
 #define ALIAS_MEMORY GRAFT_ALIAS(0)
 #define ALIAS_LAYOUT GRAFT_ALIAS(1) /* where memories and tables are, and their sizes */
 #define ALIAS_ELEMENTS GRAFT_ALIAS(2)
 #define ALIAS_CODE GRAFT_ALIAS(3)
 #define ALIAS_SLOTS GRAFT_ALIAS(4)
 #define ALIAS_IMPORTED_GLOBALS GRAFT_ALIAS(5)
-#define ALIAS_POLL GRAFT_ALIAS(6)
-#define ALIAS_GLOBAL(index) GRAFT_ALIAS(8 + (index) % 48)
+#define ALIAS_STORE GRAFT_ALIAS(6)   /* the poll page, the pending exception and the heap's runs */
+#define ALIAS_HEADERS GRAFT_ALIAS(7) /* of objects */
+#define ALIAS_GLOBAL(index) GRAFT_ALIAS(8 + (index) % 32)
+#define ALIAS_GLOBALS (ALIAS_IMPORTED_GLOBALS | (GRAFT_ALIAS(40) - GRAFT_ALIAS(8)))
+#define ALIAS_FIELD(offset) GRAFT_ALIAS(40 + (offset) / 4 % 16)
+#define ALIAS_ARRAY(type) GRAFT_ALIAS(56 + (type) % 7) /* by graft_type */
 
 /* One run of compiled frames on the C stack. */
 typedef struct native_run {
@@ -26,16 +35,21 @@ typedef struct native_run {
     uint32_t trap_position;       /* of the guard that failed there, or 0 */
     struct native_run *outer;
     wasm_value *slots; /* the frame, if it began in a loop */
+    jmp_buf *escape;   /* for exceptions, if its code does not look for them; may be NULL */
 } native_run;
 
 /* How compiled code calls, and is called, with one signature. Each part is made when first needed. */
 typedef struct {
     wasm_instance *instance;
-    const wasm_signature *signature; /* NULL for that of loops */
+    const wasm_heap_type *type; /* NULL for that of loops */
+    const wasm_signature *signature;
+    const uint8_t *types; /* of the parameters, and then of the callee */
+    uint16_t *places; /* for each of those: which native parameter it is, or 0 if it is passed in memory */
     graft_signature native;
     graft_helper *callee;
     graft_address entry; /* a native_entry */
     graft_address stub;
+    graft_address bounce; /* tail-calls adapter.tail_callee, with the arguments in the free slots */
 } linkage;
 
 /* Calls `code` from C with the arguments in `slots`, and leaves the results there. */
@@ -55,7 +69,7 @@ typedef struct {
     uintptr_t native_limit;
     native_run *run; /* the innermost */
     linkage loops;
-    graft_helper *call_out, *bulk, *copy, *fill;
+    wasm_function *tail_callee;
 } adapter;
 
 /* The base of the memory if that never moves, since the instance lies just below it; else the instance. */
@@ -64,10 +78,19 @@ static inline void *anchor_of(wasm_instance *instance)
     return instance->memory->reserved ? (void *)instance->memory->base : instance;
 }
 
+/* The distance from the anchor to `place`, if an instruction can hold it; otherwise 0. */
+static inline int32_t anchor_offset(wasm_instance *instance, const void *place)
+{
+    intptr_t distance = (intptr_t)((uintptr_t)place - (uintptr_t)anchor_of(instance));
+    return distance > -(1 << 30) && distance < 1 << 30 ? (int32_t)distance : 0;
+}
+
 /* Vectors are held as i32x4, which costs least where they have to be taken apart. */
 static inline graft_type graft_type_of(wasm_type type)
 {
     switch (type) {
+    case TYPE_I8: return GRAFT_I8;
+    case TYPE_I16: return GRAFT_I16;
     case TYPE_I32: return GRAFT_I32;
     case TYPE_I64: return GRAFT_I64;
     case TYPE_F32: return GRAFT_F32;

@@ -4,10 +4,9 @@
 # shellcheck source=hosts/wasm/tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-require_command wast2json
-for mode in $modes; do check_scripts "$mode" 0 "$here/cases"; done
+require_assembler
+for mode in default $modes; do check_scripts "$mode" 0 "$here/cases"; done
 if ! emulated && ! sanitized; then
-    ulimit -v 1000000
-    check_scripts hot 0 "$here/cases"
+    GRAFT_TEST_EMULATOR="prlimit --as=1000000000" check_scripts hot 0 "$here/cases"
 fi
 finish

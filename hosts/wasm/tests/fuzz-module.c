@@ -9,8 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 static void check_code(const wasm_code *code)
 {
-    uint16_t last = code->instructions[code->count - 1].opcode;
-    if (last != WASM_RETURN && last != WASM_BR && last != WASM_UNREACHABLE)
+    if (!wasm_ends_flow(code->instructions[code->count - 1].opcode))
         abort();
     for (uint32_t i = 0; i < code->count; i++) {
         const wasm_instruction *instruction = &code->instructions[i];

@@ -23,6 +23,12 @@ assemble() {
     wat2wasm --debug-names "${@:2}" -o "$work/$1.wasm" - || fail "wat2wasm refuses $1"
 }
 
+# For the text format of WebAssembly 3.0.
+require_assembler() {
+    require_command node wat2wasm
+    npm_package "$(<"$here/jco-version")" >/dev/null || exit
+}
+
 # in_mode off|hot|stress COMMAND...
 in_mode() {
     case $1 in

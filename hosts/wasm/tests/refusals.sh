@@ -12,7 +12,7 @@ refuse() {
 # feature NAME WAT2WASM_OPTION FIELDS
 feature() {
     assemble feature "$2" <<<"(module $3)"
-    expect 1 "*at byte offset*$1*past WebAssembly 2.0*" "$work/feature.wasm"
+    expect 1 "*at byte offset*$1*past WebAssembly 3.0*" "$work/feature.wasm"
 }
 
 : >"$work/empty.wasm"
@@ -32,14 +32,12 @@ refuse "10 (0xa): too many types*" '\1\5\377\377\377\377\17'
 refuse "23 (0x17): illegal opcode 0xff" "$one_function"'\12\5\1\3\0\377\13'
 refuse "25 (0x19): type mismatch: expected i32, found i64" "$one_function"'\12\10\1\6\0\102\0\105\32\13'
 refuse "23 (0x17): too many locals: the limit is 50000" "$one_function"'\12\10\1\6\1\321\206\3\177\13'
-refuse "11 (0xb): *garbage collection*" '\1\3\1\137\0'
-refuse "23 (0x17): *relaxed SIMD*" "$one_function"'\12\7\1\5\0\375\200\2\13'
-feature "tail calls" --enable-tail-call '(func (return_call 0))'
-feature "exception handling" --enable-exceptions '(tag) (func (throw 0))'
+refuse "11 (0xb): *stack switching*" '\1\3\1\135\0'
+refuse "23 (0x17): *wide arithmetic*" "$one_function"'\12\6\1\4\0\374\23\13'
+refuse "11 (0xb): *custom page sizes*" '\5\4\1\10\1\0'
 feature "threads" --enable-threads '(memory 1 1 shared)'
-feature "memory64" --enable-memory64 '(memory i64 1)'
-feature "multiple memories" --enable-multi-memory '(memory 1) (memory 1)'
-feature "extended constant" --enable-extended-const '(global i32 (i32.add (i32.const 1) (i32.const 2)))'
+assemble table <<<'(module (table 10000001 funcref))'
+expect 1 "*table of over 10,000,000 elements" "$work/table.wasm"
 
 assemble import <<<'(module (import "env" "line\nbreak" (func)))'
 expect 1 '*unknown import: function env.line\\x0abreak' "$work/import.wasm"

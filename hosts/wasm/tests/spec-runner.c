@@ -6,12 +6,14 @@
  *   invoke INSTANCE NAME VALUE...
  *   get INSTANCE NAME
  *
- * A NAME is "x" and its bytes in hexadecimal, and a VALUE is written as a v128 is for --invoke.
- * The answer is "ok VALUE...", "trap CAUSE", "invalid CAUSE", "unlinkable CAUSE" or "missing". */
+ * A NAME is "x" and its bytes in hexadecimal, and a VALUE is written as a v128 is for --invoke. A reference
+ * is "null", "host:NUMBER", or in an answer its kind. The answer is "ok VALUE...", "trap CAUSE", "invalid
+ * CAUSE", "unlinkable CAUSE" or "missing". */
 #include "hosts/wasm/attach/attach.h"
 #include "hosts/wasm/command/file.h"
 #include "hosts/wasm/command/values.h"
 #include "hosts/wasm/vm/array.h"
+#include "hosts/wasm/vm/instance.h"
 #include "hosts/wasm/vm/trap.h"
 
 typedef struct {
@@ -25,9 +27,13 @@ typedef struct {
     wasm_instance *instance;
 } registration;
 
+enum { HOST_OBJECTS = 1024 };
+
 static wasm_store *store;
 static WASM_ARRAY(loaded) modules;
 static WASM_ARRAY(registration) registry;
+
+static wasm_host_object *host_objects[HOST_OBJECTS];
 
 static void require(bool holds, const char *what)
 {
@@ -72,7 +78,47 @@ static bool resolve(void *context, const wasm_import *import, wasm_external *ext
     return false;
 }
 
-static void answer(wasm_outcome outcome, const wasm_value *values, uint32_t count)
+static void mark_host_objects(wasm_store *owner)
+{
+    for (size_t i = 0; i < HOST_OBJECTS; i++)
+        wasm_mark(&owner->heap, host_objects[i]);
+}
+
+static void make_host_object(void *number, wasm_value *slots)
+{
+    (void)slots;
+    host_objects[(size_t)number] = wasm_new_host_object(store, number, NULL);
+}
+
+static wasm_value next_value(void)
+{
+    const char *word = next_word();
+    wasm_value value = {0};
+    if (!strncmp(word, "host:", 5)) {
+        size_t number = strtoul(word + 5, NULL, 0);
+        require(number < HOST_OBJECTS, "a host reference is too large");
+        if (!host_objects[number])
+            wasm_run_protected(store, make_host_object, (void *)number);
+        value.reference = host_objects[number];
+    } else {
+        require(!strcmp(word, "null") || wasm_parse_value(word, TYPE_V128, &value), "a value is malformed");
+    }
+    return value;
+}
+
+static void print_reference(const wasm_object *object)
+{
+    static const char *const kinds[] = {
+        [HEAP_FUNCTION] = "func", [HEAP_STRUCT] = "struct", [HEAP_ARRAY] = "array", [HEAP_TAG] = "exn"};
+    if (!object || (uintptr_t)object & 1)
+        fputs(object ? "i31" : "null", stdout);
+    else if (object->type->form == HEAP_ABSTRACT)
+        printf("host:%zu", (size_t)((const wasm_host_object *)object)->data);
+    else
+        fputs(kinds[object->type->form], stdout);
+}
+
+static void answer(wasm_outcome outcome, const wasm_value *values, const wasm_type *types, uint32_t count)
 {
     if (outcome != WASM_RETURNED) {
         printf("trap %s\n", wasm_trap_text(outcome));
@@ -81,7 +127,10 @@ static void answer(wasm_outcome outcome, const wasm_value *values, uint32_t coun
     fputs("ok", stdout);
     for (uint32_t i = 0; i < count; i++) {
         putchar(' ');
-        wasm_print_value(stdout, TYPE_V128, &values[i]);
+        if (types[i] == TYPE_REF)
+            print_reference(values[i].reference);
+        else
+            wasm_print_value(stdout, TYPE_V128, &values[i]);
     }
     putchar('\n');
 }
@@ -103,7 +152,7 @@ static void load(bool instantiate)
     if (!entry->module || outcome == WASM_REFUSED)
         printf("%s %s\n", entry->module ? "unlinkable" : "invalid", error.message);
     else
-        answer(outcome, NULL, 0);
+        answer(outcome, NULL, NULL, 0);
     if (!instantiate) {
         wasm_module_free(entry->module);
         wasm_file_close(&entry->file);
@@ -131,13 +180,15 @@ static void use_export(wasm_kind kind)
     if (!instance || !wasm_instance_export(instance, next_name(), &external) || external.kind != kind) {
         puts("missing");
     } else if (kind == WASM_KIND_GLOBAL) {
-        answer(WASM_RETURNED, &((wasm_global *)external.item)->value, 1);
+        const wasm_global *global = external.item;
+        answer(WASM_RETURNED, &global->value, &(wasm_type){wasm_machine_type(global->type)}, 1);
     } else {
         wasm_function *function = external.item;
         wasm_value values[WASM_MAX_ARITY];
         for (uint32_t i = 0; i < function->signature->parameter_count; i++)
-            require(wasm_parse_value(next_word(), TYPE_V128, &values[i]), "a value is malformed");
-        answer(wasm_invoke(function, values), values, function->signature->result_count);
+            values[i] = next_value();
+        answer(wasm_invoke(function, values), values, function->signature->results,
+               function->signature->result_count);
     }
 }
 
@@ -145,6 +196,8 @@ int main(void)
 {
     store = wasm_store_create(WASM_NO_LIMITS);
     require(store, "out of memory");
+    store->heap.mark_embedder_roots = mark_host_objects;
+    store->heap.is_stressed = getenv("GRAFT_STRESS");
     wasm_adapter_attach(store, "spec");
     char *line = NULL;
     for (size_t room = 0; getline(&line, &room, stdin) > 1; fflush(stdout)) {

@@ -1,12 +1,12 @@
 #!/bin/bash
-# The specification's core and SIMD tests, from the folder WASM_SPEC names.
+# The specification's tests for 3.0 and for legacy exceptions, from the folder WASM_SPEC names.
 # ci/cross: arm64 armhf armel
 # shellcheck source=hosts/wasm/tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-scripts=${WASM_SPEC:-$root/../shared/wasm-spec}
+scripts=${WASM_SPEC:-$root/../shared/wasm-spec-3.0}
 require_file "$scripts"
-require_command wast2json
+require_assembler
 if emulated; then modes=hot; fi
-for mode in $modes; do check_scripts "$mode" 1077 "$scripts"; done
+for mode in $modes; do check_scripts "$mode" 1236 "$scripts"; done
 finish

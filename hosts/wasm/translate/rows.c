@@ -102,29 +102,29 @@ static graft_type lane_type(graft_type vector)
 /* Narrows an i32 that stands for a smaller integer. */
 static graft_value fit(translator *t, graft_type type, graft_value value)
 {
-    return type <= GRAFT_I64 ? CONVERT(GRAFT_TRUNC, type, value) : value;
+    return type <= GRAFT_I64 ? convert(t, GRAFT_TRUNC, type, value) : value;
 }
 
 static graft_value divide(translator *t, graft_op op, graft_type type, graft_value a, graft_value b)
 {
     int64_t divisor;
-    trap_unless(t, OP2K(GRAFT_NE, b, 0), WASM_TRAP_DIVIDE_BY_ZERO);
-    if (t->api->is_constant(t->b, b, &divisor) && divisor != -1)
-        return divisor ? OP2(op, a, b) : b;
+    trap_unless(t, op2k(t, GRAFT_NE, b, 0), WASM_TRAP_DIVIDE_BY_ZERO);
+    if (is_constant(t, b, &divisor) && divisor != -1)
+        return divisor ? op2(t, op, a, b) : b;
     if (op == GRAFT_SDIV) {
-        graft_value is_not_minimum = OP2K(GRAFT_XOR, a, type == GRAFT_I32 ? INT32_MIN : INT64_MIN);
-        trap_unless(t, OP2K(GRAFT_NE, OP2(GRAFT_OR, is_not_minimum, OP1(GRAFT_NOT, b)), 0),
+        graft_value is_not_minimum = op2k(t, GRAFT_XOR, a, type == GRAFT_I32 ? INT32_MIN : INT64_MIN);
+        trap_unless(t, op2k(t, GRAFT_NE, op2(t, GRAFT_OR, is_not_minimum, op1(t, GRAFT_NOT, b)), 0),
                     WASM_TRAP_OVERFLOW);
     } else if (op == GRAFT_SREM) {
-        b = OP3(GRAFT_SELECT, OP2K(GRAFT_EQ, b, -1), INTEGER(type, 1), b);
+        b = pick(t, op2k(t, GRAFT_EQ, b, -1), GRAFT_EMIT(t, integer, type, 1), b);
     }
-    return OP2(op, a, b);
+    return op2(t, op, a, b);
 }
 
 static graft_value float_constant(translator *t, graft_type type, double value)
 {
-    return type == GRAFT_F64 ? t->api->f64(t->b, value)
-                             : t->api->constant(t->b, type, &(graft_bits){.f32 = (float)value});
+    return type == GRAFT_F64 ? GRAFT_EMIT(t, f64, value)
+                             : GRAFT_EMIT(t, constant, type, &(graft_bits){.f32 = (float)value});
 }
 
 static graft_value truncate_or_trap(translator *t, bool is_signed, graft_type type, graft_type source,
@@ -132,55 +132,67 @@ static graft_value truncate_or_trap(translator *t, bool is_signed, graft_type ty
 {
     double limit = ldexp(1, (type == GRAFT_I32 ? 32 : 64) - is_signed), minimum = is_signed ? -limit : 0;
     bool holds_one_less = !is_signed || (type == GRAFT_I32 && source == GRAFT_F64);
-    trap_unless(t, OP2(GRAFT_FORDERED, a, a), WASM_TRAP_NOT_A_NUMBER);
-    trap_unless(
-        t,
-        OP2(holds_one_less ? GRAFT_FGT : GRAFT_FGE, a, float_constant(t, source, minimum - holds_one_less)),
-        WASM_TRAP_OVERFLOW);
-    trap_unless(t, OP2(GRAFT_FLT, a, float_constant(t, source, limit)), WASM_TRAP_OVERFLOW);
-    return CONVERT(is_signed ? GRAFT_FLOAT_TO_SINT : GRAFT_FLOAT_TO_UINT_SAT, type, a);
+    trap_unless(t, op2(t, GRAFT_FORDERED, a, a), WASM_TRAP_NOT_A_NUMBER);
+    trap_unless(t,
+                op2(t, holds_one_less ? GRAFT_FGT : GRAFT_FGE, a,
+                    float_constant(t, source, minimum - holds_one_less)),
+                WASM_TRAP_OVERFLOW);
+    trap_unless(t, op2(t, GRAFT_FLT, a, float_constant(t, source, limit)), WASM_TRAP_OVERFLOW);
+    return convert(t, is_signed ? GRAFT_FLOAT_TO_SINT : GRAFT_FLOAT_TO_UINT_SAT, type, a);
 }
 
 static graft_value vector_immediate(translator *t, const wasm_instruction *instruction, graft_type type)
 {
     graft_bits bits;
     memcpy(&bits, t->instance->module->file.bytes + instruction->c, sizeof bits);
-    return t->api->constant(t->b, type, &bits);
+    return GRAFT_EMIT(t, constant, type, &bits);
 }
 
-static graft_value load_into_zeros(translator *t, graft_type type, graft_value index, uint32_t offset)
+static graft_value load_into_zeros(translator *t, graft_type type, memory_place place)
 {
-    graft_value lane = load_memory(t, lane_type(type), index, offset);
-    return OP3(GRAFT_INSERT_LANE, t->api->constant(t->b, type, &(graft_bits){0}), lane,
-               INTEGER(GRAFT_I32, 0));
+    graft_value lane = load_memory(t, lane_type(type), place);
+    return GRAFT_EMIT(t, op3, GRAFT_INSERT_LANE, GRAFT_EMIT(t, constant, type, &(graft_bits){0}), lane,
+                      i32(t, 0));
 }
 
 /* Returns what is loaded. `value` is what is stored, or the vector that takes a lane. */
 static graft_value translate_access(translator *t, const wasm_instruction *instruction,
-                                    const wasm_opcode *row, graft_value index, graft_value value)
+                                    const wasm_opcode *row, memory_place place, graft_value value)
 {
     graft_type type = shape_type(row->shape), source = shape_type(row->source);
     graft_op op = ir_operations[row->operation];
-    uint32_t offset = instruction->c;
     switch (row->form) {
     case FORM_LOAD:
-    case FORM_V_LOAD: return CONVERT(op, type, load_memory(t, source, index, offset));
+    case FORM_V_LOAD: return convert(t, op, type, load_memory(t, source, place));
     case FORM_V_LOAD_EXTEND:
-        return CONVERT(op, type,
-                       CONVERT(GRAFT_BITCAST, source, load_into_zeros(t, GRAFT_I64X2, index, offset)));
-    case FORM_V_LOAD_SPLAT: return CONVERT(GRAFT_SPLAT, type, load_memory(t, lane_type(type), index, offset));
-    case FORM_V_LOAD_ZERO: return load_into_zeros(t, type, index, offset);
+        return convert(t, op, type,
+                       convert(t, GRAFT_BITCAST, source, load_into_zeros(t, GRAFT_I64X2, place)));
+    case FORM_V_LOAD_SPLAT: return convert(t, GRAFT_SPLAT, type, load_memory(t, lane_type(type), place));
+    case FORM_V_LOAD_ZERO: return load_into_zeros(t, type, place);
     case FORM_V_LOAD_LANE:
-        return OP3(GRAFT_INSERT_LANE, value, load_memory(t, lane_type(type), index, offset),
-                   INTEGER(GRAFT_I32, instruction->lane));
+        return GRAFT_EMIT(t, op3, GRAFT_INSERT_LANE, value, load_memory(t, lane_type(type), place),
+                          i32(t, instruction->lane));
     case FORM_V_STORE_LANE:
-        value = OP2(GRAFT_EXTRACT_LANE, value, INTEGER(GRAFT_I32, instruction->lane));
+        value = op2(t, GRAFT_EXTRACT_LANE, value, i32(t, instruction->lane));
         type = lane_type(type);
         break;
     default: value = fit(t, type, value);
     }
-    store_memory(t, type, index, offset, value);
+    store_memory(t, type, place, value);
     return 0;
+}
+
+/* Sums of neighbouring signed products, as 16-bit lanes that wrap. */
+static graft_value dot_bytes(translator *t, graft_value a, graft_value b)
+{
+    graft_value even[2], odd[2];
+    for (int i = 0; i < 2; i++) {
+        graft_value pairs = convert(t, GRAFT_BITCAST, GRAFT_I16X8, i ? b : a);
+        even[i] = op2(t, GRAFT_SAR, op2(t, GRAFT_SHL, pairs, i32(t, 8)), i32(t, 8));
+        odd[i] = op2(t, GRAFT_SAR, pairs, i32(t, 8));
+    }
+    graft_value first = op2(t, GRAFT_MUL, even[0], even[1]);
+    return op2(t, GRAFT_ADD, first, op2(t, GRAFT_MUL, odd[0], odd[1]));
 }
 
 static graft_value translate_operation(translator *t, const wasm_instruction *instruction,
@@ -190,34 +202,43 @@ static graft_value translate_operation(translator *t, const wasm_instruction *in
     graft_op op = ir_operations[row->operation], high = op == GRAFT_SEXT ? GRAFT_SEXT_HIGH : GRAFT_ZEXT_HIGH;
     switch (row->form) {
     case FORM_UNARY:
-    case FORM_V_UNARY: return OP1(op, a);
+    case FORM_V_UNARY: return op1(t, op, a);
     case FORM_DIVIDE: return divide(t, op, type, a, b);
     case FORM_CONVERT:
     case FORM_REINTERPRET:
-    case FORM_V_CONVERT: return row->operation == OPERATION_EQZ ? OP2K(GRAFT_EQ, a, 0) : CONVERT(op, type, a);
+    case FORM_V_CONVERT:
+        return row->operation == OPERATION_EQZ ? op2k(t, GRAFT_EQ, a, 0) : convert(t, op, type, a);
     case FORM_TRUNCATE: return truncate_or_trap(t, row->operation == OPERATION_TRUNC_SAT_S, type, source, a);
-    case FORM_SIGN_EXTEND: return CONVERT(op, type, fit(t, source, a));
+    case FORM_SIGN_EXTEND: return convert(t, op, type, fit(t, source, a));
     case FORM_V_CONST: return vector_immediate(t, instruction, graft_type_of(TYPE_V128));
-    case FORM_V_SHUFFLE: return OP3(GRAFT_SHUFFLE, a, b, vector_immediate(t, instruction, GRAFT_I8X16));
-    case FORM_V_SWIZZLE: return OP2(GRAFT_SWIZZLE, a, b);
-    case FORM_V_SPLAT: return CONVERT(GRAFT_SPLAT, type, fit(t, lane_type(type), a));
+    case FORM_V_SHUFFLE:
+        return GRAFT_EMIT(t, op3, GRAFT_SHUFFLE, a, b, vector_immediate(t, instruction, GRAFT_I8X16));
+    case FORM_V_SWIZZLE: return op2(t, GRAFT_SWIZZLE, a, b);
+    case FORM_V_SPLAT: return convert(t, GRAFT_SPLAT, type, fit(t, lane_type(type), a));
     case FORM_V_EXTRACT:
-        return CONVERT(op, type, OP2(GRAFT_EXTRACT_LANE, a, INTEGER(GRAFT_I32, instruction->lane)));
+        return convert(t, op, type, op2(t, GRAFT_EXTRACT_LANE, a, i32(t, instruction->lane)));
     case FORM_V_REPLACE:
-        return OP3(GRAFT_INSERT_LANE, a, fit(t, lane_type(type), b), INTEGER(GRAFT_I32, instruction->lane));
-    case FORM_V_SELECT: return OP3(GRAFT_BIT_SELECT, read_slot(t, instruction->c, type), a, b);
-    case FORM_V_ANY_TRUE: return OP1(GRAFT_ANY_TRUE, a);
-    case FORM_V_ALL_TRUE: return OP1(GRAFT_ALL_TRUE, a);
-    case FORM_V_BITMASK: return OP1(GRAFT_BITMASK, a);
-    case FORM_V_CONVERT_HIGH: return CONVERT(high, type, a);
-    case FORM_V_ADD_PAIRS: return CONVERT(op == GRAFT_SEXT ? GRAFT_SADD_PAIRS : GRAFT_UADD_PAIRS, type, a);
+        return GRAFT_EMIT(t, op3, GRAFT_INSERT_LANE, a, fit(t, lane_type(type), b),
+                          i32(t, instruction->lane));
+    case FORM_V_SELECT: return GRAFT_EMIT(t, op3, GRAFT_BIT_SELECT, read_slot(t, instruction->c, type), a, b);
+    case FORM_V_ANY_TRUE: return op1(t, GRAFT_ANY_TRUE, a);
+    case FORM_V_ALL_TRUE: return op1(t, GRAFT_ALL_TRUE, a);
+    case FORM_V_BITMASK: return op1(t, GRAFT_BITMASK, a);
+    case FORM_V_CONVERT_HIGH: return convert(t, high, type, a);
+    case FORM_V_ADD_PAIRS: return convert(t, op == GRAFT_SEXT ? GRAFT_SADD_PAIRS : GRAFT_UADD_PAIRS, type, a);
     case FORM_V_MULTIPLY_LOW:
     case FORM_V_MULTIPLY_HIGH:
         op = row->form == FORM_V_MULTIPLY_HIGH ? high : op;
-        a = CONVERT(op, type, a);
-        return OP2(GRAFT_MUL, a, CONVERT(op, type, b));
-    case FORM_V_DOT: return OP2(GRAFT_DOT, a, b);
-    default: return OP2(op, a, row->operation == OPERATION_ANDNOT ? OP1(GRAFT_NOT, b) : b);
+        a = convert(t, op, type, a);
+        return op2(t, GRAFT_MUL, a, convert(t, op, type, b));
+    case FORM_V_DOT: return source == GRAFT_I8X16 ? dot_bytes(t, a, b) : op2(t, GRAFT_DOT, a, b);
+    case FORM_V_DOT_ADD:
+        a = convert(t, GRAFT_SADD_PAIRS, type, dot_bytes(t, a, b));
+        return op2(t, GRAFT_ADD, read_slot(t, instruction->c, type), a);
+    case FORM_V_MULTIPLY_ADD:
+        a = op2(t, GRAFT_FMUL, a, b);
+        return op2(t, op, read_slot(t, instruction->c, type), a);
+    default: return op2(t, op, a, row->operation == OPERATION_ANDNOT ? op1(t, GRAFT_NOT, b) : b);
     }
 }
 
@@ -230,15 +251,31 @@ static graft_value read_operand(translator *t, const wasm_opcode *row, int numbe
     return read_slot(t, slot, shape_type(row->source >= SHAPE_I8X16 ? row->source : row->shape));
 }
 
+static memory_place find_place(translator *t, const wasm_instruction *instruction)
+{
+    wasm_access access = instruction->opcode >= WASM_WIDE ? t->frame->function->code.accesses[instruction->c]
+                                                          : (wasm_access){.offset = instruction->c};
+    const wasm_memory *memory = t->instance->memories[access.memory];
+    return (memory_place){memory, read_slot(t, instruction->a, graft_type_of(memory->limits.address_type)),
+                          access.offset};
+}
+
 void translate_row(translator *t, const wasm_instruction *instruction)
 {
-    bool has_immediate = instruction->opcode >= WASM_IMMEDIATE;
-    const wasm_opcode *row = &wasm_opcodes[instruction->opcode - (has_immediate ? WASM_IMMEDIATE : 0)];
-    graft_value a = read_operand(t, row, 0, instruction->a);
-    graft_value b = has_immediate ? INTEGER(shape_type(row->shape), (int32_t)instruction->b)
-                                  : read_operand(t, row, 1, instruction->b);
-    graft_value result =
-        (row->access_size ? translate_access : translate_operation)(t, instruction, row, a, b);
+    uint32_t variant = instruction->opcode >= WASM_WIDE        ? WASM_WIDE
+                       : instruction->opcode >= WASM_IMMEDIATE ? WASM_IMMEDIATE
+                                                               : 0;
+    const wasm_opcode *row = &wasm_opcodes[instruction->opcode - variant];
+    graft_value result;
+    if (row->access_size) {
+        memory_place place = find_place(t, instruction);
+        result = translate_access(t, instruction, row, place, read_operand(t, row, 1, instruction->b));
+    } else {
+        graft_value a = read_operand(t, row, 0, instruction->a);
+        graft_value b = variant ? GRAFT_EMIT(t, integer, shape_type(row->shape), (int32_t)instruction->b)
+                                : read_operand(t, row, 1, instruction->b);
+        result = translate_operation(t, instruction, row, a, b);
+    }
     if (row->result)
         write_slot(t, instruction->to, graft_type_of(row->result), result);
 }

@@ -1,35 +1,33 @@
 #include "hosts/wasm/translate/slots.h"
 
-static graft_variable variable_of(translator *t, uint32_t slot, graft_type type)
+static graft_variable slot_variable(translator *t, uint32_t slot, graft_type type)
 {
     bool is_vector = type >= GRAFT_I8X16;
     graft_variable *variable =
         &t->frame->variables[slot / sizeof(wasm_value)][is_vector ? SLOT_TYPES - 1 : type - GRAFT_I32];
     if (!*variable)
-        *variable = t->api->variable(t->b, is_vector ? graft_type_of(TYPE_V128) : type);
+        *variable = GRAFT_EMIT(t, variable, is_vector ? graft_type_of(TYPE_V128) : type);
     return *variable;
 }
 
 graft_value read_slot(translator *t, uint32_t slot, graft_type type)
 {
-    graft_value value = t->api->get(t->b, variable_of(t, slot, type));
-    return type >= GRAFT_I8X16 ? CONVERT(GRAFT_BITCAST, type, value) : value;
+    graft_value value = GRAFT_EMIT(t, get, slot_variable(t, slot, type));
+    return type >= GRAFT_I8X16 ? convert(t, GRAFT_BITCAST, type, value) : value;
 }
 
 void write_slot(translator *t, uint32_t slot, graft_type type, graft_value value)
 {
     if (type >= GRAFT_I8X16)
-        value = CONVERT(GRAFT_BITCAST, graft_type_of(TYPE_V128), value);
-    t->api->set(t->b, variable_of(t, slot, type), value);
+        value = convert(t, GRAFT_BITCAST, graft_type_of(TYPE_V128), value);
+    GRAFT_EMIT(t, set, slot_variable(t, slot, type), value);
 }
 
 /* A base for `place`: the anchor if that is near. */
 static graft_value locate(translator *t, const void *place, int32_t *offset)
 {
-    intptr_t distance = (intptr_t)((uintptr_t)place - (uintptr_t)anchor_of(t->instance));
-    bool is_near = distance > -(1 << 30) && distance < 1 << 30;
-    *offset = is_near ? (int32_t)distance : 0;
-    return is_near ? t->anchor : POINTER(place);
+    *offset = anchor_offset(t->instance, place);
+    return *offset || place == anchor_of(t->instance) ? t->anchor : pointer(t, place);
 }
 
 graft_value load_data(translator *t, graft_type type, const void *place, graft_aliases aliases,
@@ -37,31 +35,31 @@ graft_value load_data(translator *t, graft_type type, const void *place, graft_a
 {
     int32_t offset;
     graft_value base = locate(t, place, &offset);
-    return t->api->load(t->b, type, base, offset, aliases, flags);
+    return GRAFT_EMIT(t, load, type, base, offset, aliases, flags);
 }
 
 void store_data(translator *t, const void *place, graft_value value, graft_aliases aliases)
 {
     int32_t offset;
     graft_value base = locate(t, place, &offset);
-    t->api->store(t->b, base, offset, value, aliases, 0);
+    GRAFT_EMIT(t, store, base, offset, value, aliases, 0);
 }
 
 static graft_value trap_snapshot(translator *t, wasm_outcome trap)
 {
-    return t->api->snapshot(t->b, RESUME_IS_TRAP | resume_point(t->position, trap), NULL, 0);
+    return GRAFT_EMIT(t, snapshot, RESUME_IS_TRAP | resume_point(t->position, trap), NULL, 0);
 }
 
 void trap_unless(translator *t, graft_value condition, wasm_outcome trap)
 {
     int64_t holds;
-    if (!t->api->is_constant(t->b, condition, &holds) || !holds)
-        t->api->guard(t->b, condition, trap_snapshot(t, trap), GRAFT_FATAL);
+    if (!is_constant(t, condition, &holds) || !holds)
+        GRAFT_EMIT(t, guard, condition, trap_snapshot(t, trap), GRAFT_FATAL);
 }
 
 void trap_now(translator *t, wasm_outcome trap)
 {
-    t->api->exit(t->b, trap_snapshot(t, trap), GRAFT_FATAL);
+    GRAFT_EMIT(t, exit, trap_snapshot(t, trap), GRAFT_FATAL);
     t->is_open = false;
 }
 
@@ -69,7 +67,7 @@ graft_value *scratch_values(translator *t, uint32_t count)
 {
     if (WASM_RESERVE(t->values, count + 1))
         return t->values.items;
-    t->api->give_up(t->b, "out of memory");
+    GRAFT_EMIT(t, give_up, "out of memory");
     return NULL;
 }
 
@@ -98,7 +96,7 @@ graft_value snapshot_at(translator *t, uint32_t index)
     t->exit_budget -= slots;
     graft_value *values = scratch_values(t, slots);
     if (!values || !WASM_RESERVE(s->exits, slots + 1)) {
-        t->api->give_up(t->b, "out of memory");
+        GRAFT_EMIT(t, give_up, "out of memory");
         return 0;
     }
     uint32_t start = s->exits.count, count = 0;
@@ -112,7 +110,7 @@ graft_value snapshot_at(translator *t, uint32_t index)
             s->exits.items[s->exits.count++] = slot * sizeof(wasm_value);
         }
     }
-    return t->api->snapshot(t->b, resume_point(t->position, start), values, count);
+    return GRAFT_EMIT(t, snapshot, resume_point(t->position, start), values, count);
 }
 
 void leave_loop(translator *t, uint32_t index)
@@ -123,7 +121,7 @@ void leave_loop(translator *t, uint32_t index)
     for (uint32_t slot = 0; slot < slots && live <= MOST_STORES; slot++)
         live += live_type(t, index, slot) != TYPE_NONE;
     if (live > MOST_STORES) {
-        t->api->exit(t->b, snapshot_at(t, index), GRAFT_EXPECTED);
+        GRAFT_EMIT(t, exit, snapshot_at(t, index), GRAFT_EXPECTED);
         return;
     }
     t->exit_budget -= slots;
@@ -131,10 +129,10 @@ void leave_loop(translator *t, uint32_t index)
         wasm_type type = live_type(t, index, slot);
         uint32_t offset = slot * sizeof(wasm_value);
         if (type != TYPE_NONE)
-            t->api->store(t->b, t->api->parameter(t->b, 1), (int32_t)offset,
-                          read_slot(t, offset, graft_type_of(type)), ALIAS_SLOTS, 0);
+            GRAFT_EMIT(t, store, GRAFT_EMIT(t, parameter, 1), (int32_t)offset,
+                       read_slot(t, offset, graft_type_of(type)), ALIAS_SLOTS, 0);
     }
-    t->api->ret(t->b, (graft_value[]){INTEGER(GRAFT_I32, index + 1)});
+    GRAFT_EMIT(t, ret, (graft_value[]){i32(t, index + 1)});
 }
 
 void load_frame(translator *t, uint32_t index, graft_value frame)
@@ -145,6 +143,10 @@ void load_frame(translator *t, uint32_t index, graft_value frame)
         uint32_t offset = slot * sizeof(wasm_value);
         if (type != TYPE_NONE)
             write_slot(t, offset, graft_type_of(type),
-                       t->api->load(t->b, graft_type_of(type), frame, (int32_t)offset, ALIAS_SLOTS, 0));
+                       load(t, graft_type_of(type), frame, offset, ALIAS_SLOTS));
+        /* The collector would keep all that a stale copy leads to, for as long as the loop runs. */
+        if (type == TYPE_REF ||
+            (type == TYPE_NONE && code->types[slot] == TYPE_REF && t->is_used && t->is_used[slot]))
+            store(t, frame, offset, word(t, 0), ALIAS_SLOTS);
     }
 }

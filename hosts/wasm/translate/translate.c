@@ -4,6 +4,7 @@
 
 #include "hosts/wasm/runtime/linkage.h"
 #include "hosts/wasm/translate/calls.h"
+#include "hosts/wasm/translate/objects.h"
 #include "hosts/wasm/translate/rows.h"
 #include "hosts/wasm/translate/slots.h"
 #include "hosts/wasm/translate/storage.h"
@@ -30,7 +31,7 @@ bool enter_frame(translator *t, activation *frame, wasm_function *function)
     bool has_room = frame->loop_ends && WASM_RESERVE(s->frames, 1) && s->position_count < INT32_MAX;
     frame->blocks = has_room ? calloc(code->count + code->slot_count * SLOT_TYPES, sizeof(uint32_t)) : NULL;
     if (!frame->blocks) {
-        t->api->give_up(t->b, "out of memory");
+        GRAFT_EMIT(t, give_up, "out of memory");
         return false;
     }
     frame->variables = (graft_variable(*)[SLOT_TYPES])(frame->blocks + code->count);
@@ -50,17 +51,22 @@ void leave_frame(translator *t)
     t->frame = t->frame->caller;
 }
 
+graft_block block_in(translator *t, activation *frame, uint32_t index)
+{
+    graft_block *block = &frame->blocks[index];
+    if (!*block)
+        *block = GRAFT_EMIT(t, block, frame->loop_ends[index] != 0);
+    return *block;
+}
+
 static graft_block block_at(translator *t, uint32_t index)
 {
-    graft_block *block = &t->frame->blocks[index];
-    if (!*block)
-        *block = t->api->block(t->b, t->frame->loop_ends[index] != 0);
-    return *block;
+    return block_in(t, t->frame, index);
 }
 
 static void jump_to(translator *t, uint32_t index)
 {
-    t->api->jump(t->b, block_at(t, index));
+    GRAFT_EMIT(t, jump, block_at(t, index));
     t->is_open = false;
 }
 
@@ -97,7 +103,7 @@ static void translate_branch(translator *t, const wasm_instruction *branch, uint
     uint32_t target = index + branch->c, if_true = on_true ? target : index + 1,
              if_false = on_true ? index + 1 : target;
     int64_t known;
-    if (t->api->is_constant(t->b, condition, &known) || if_true == if_false) {
+    if (is_constant(t, condition, &known) || if_true == if_false) {
         jump_to(t, if_true == if_false || known ? if_true : if_false);
         return;
     }
@@ -105,7 +111,7 @@ static void translate_branch(translator *t, const wasm_instruction *branch, uint
     if (!on_true && odds != GRAFT_ODDS_UNKNOWN)
         odds = GRAFT_LIKELY - odds;
     graft_block true_block = block_at(t, if_true);
-    t->api->branch(t->b, condition, true_block, block_at(t, if_false), odds);
+    GRAFT_EMIT(t, branch, condition, true_block, block_at(t, if_false), odds);
     t->is_open = false;
 }
 
@@ -117,7 +123,7 @@ static void translate_branch_table(translator *t, const wasm_instruction *table,
         return;
     for (uint32_t i = 1; i <= table->b + 1; i++)
         blocks[i - 1] = block_at(t, index + i + table[i].c);
-    t->api->jump_table(t->b, selector, blocks, table->b, blocks[table->b]);
+    GRAFT_EMIT(t, jump_table, selector, blocks, table->b, blocks[table->b]);
     t->is_open = false;
 }
 
@@ -125,22 +131,22 @@ static void translate_branch_table(translator *t, const wasm_instruction *table,
 static void poll_for_interrupt(translator *t)
 {
     if (t->adapter->store->limits.is_interruptible)
-        load_data(t, GRAFT_I32, t->instance->mapping, ALIAS_POLL, GRAFT_VOLATILE | GRAFT_MAY_TRAP);
+        load_data(t, GRAFT_I32, t->instance->mapping, ALIAS_STORE, GRAFT_VOLATILE | GRAFT_MAY_TRAP);
 }
 
 static void translate_checkpoint(translator *t, uint32_t index)
 {
     if (t->exit_budget < -MIN_EXIT_BUDGET) {
-        t->api->give_up(t->b, "the loop has too many exits for its locals");
+        GRAFT_EMIT(t, give_up, "the loop has too many exits for its locals");
     } else if (is_beyond_region(t, index)) {
         leave_loop(t, index);
         t->is_open = false;
     } else if (is_left_out(t, index)) {
-        t->api->exit(t->b, snapshot_at(t, index), 0);
+        GRAFT_EMIT(t, exit, snapshot_at(t, index), 0);
         t->is_open = false;
     } else if (t->adapter->is_stressed && t->exit_budget > 0 && !t->frame->caller) {
         graft_value snapshot = snapshot_at(t, index);
-        t->api->guard(t->b, INTEGER(GRAFT_I32, 1), snapshot, GRAFT_PLANTED | GRAFT_EXPECTED);
+        GRAFT_EMIT(t, guard, i32(t, 1), snapshot, GRAFT_PLANTED | GRAFT_EXPECTED);
     }
 }
 
@@ -153,13 +159,13 @@ static graft_value translate_move(translator *t, const wasm_instruction *instruc
     case WASM_CONSTANT:
         if (type == GRAFT_I64 || type == GRAFT_F64)
             bits.halves[0] |= (uint64_t)instruction->c << 32;
-        return t->api->constant(t->b, type, &bits);
+        return GRAFT_EMIT(t, constant, type, &bits);
     case WASM_SELECT:
         condition = read_slot(t, instruction->c, GRAFT_I32);
         chosen = read_slot(t, instruction->a, type);
-        return OP3(GRAFT_SELECT, condition, chosen, read_slot(t, instruction->b, type));
-    case WASM_REF_IS_NULL: return OP2K(GRAFT_EQ, read_slot(t, instruction->a, GRAFT_PTR), 0);
-    case WASM_REF_FUNC: return POINTER(t->instance->functions[instruction->c]);
+        return pick(t, condition, chosen, read_slot(t, instruction->b, type));
+    case WASM_REF_IS_NULL: return op2k(t, GRAFT_EQ, read_slot(t, instruction->a, GRAFT_PTR), 0);
+    case WASM_REF_FUNC: return pointer(t, t->instance->functions[instruction->c]);
     default: return read_slot(t, instruction->a, type);
     }
 }
@@ -176,8 +182,19 @@ static void translate_instruction(translator *t, const wasm_instruction *instruc
     case WASM_BR_UNLESS: translate_branch(t, instruction, index); break;
     case WASM_BR_TABLE: translate_branch_table(t, instruction, index); break;
     case WASM_RETURN: translate_return(t, instruction); break;
-    case WASM_CALL:
-    case WASM_CALL_INDIRECT: translate_call(t, instruction); break;
+    case WASM_CALL ... WASM_RETURN_CALL_REF: translate_call(t, instruction); break;
+    case WASM_BR_THROWN: break; /* Its call has looked. */
+    case WASM_UNWIND:
+        GRAFT_EMIT(t, jump, handler_of(t, NULL));
+        t->is_open = false;
+        break;
+    case WASM_CATCH ... WASM_THROW_REF:
+    case WASM_HAS_TAG:
+    case WASM_REF_AS_NON_NULL:
+    case WASM_STRUCT_NEW ... WASM_STRUCT_SET:
+    case WASM_ARRAY_NEW_FIXED:
+    case WASM_ARRAY_GET ... WASM_ARRAY_LEN:
+    case WASM_REF_TEST ... WASM_I31_GET_U: translate_object(t, instruction); break;
     case WASM_GLOBAL_GET:
     case WASM_GLOBAL_SET: translate_global(t, instruction); break;
     case WASM_COPY_32:
@@ -187,6 +204,9 @@ static void translate_instruction(translator *t, const wasm_instruction *instruc
     case WASM_SELECT:
     case WASM_REF_IS_NULL:
     case WASM_REF_FUNC: write_slot(t, instruction->to, type, translate_move(t, instruction, type)); break;
+    case WASM_ARRAY_NEW ... WASM_ARRAY_NEW_DEFAULT:
+    case WASM_ARRAY_NEW_DATA ... WASM_ARRAY_NEW_ELEM:
+    case WASM_ARRAY_FILL ... WASM_ARRAY_INIT_ELEM:
     case WASM_TABLE_GET:
     case WASM_TABLE_SET:
     case WASM_MEMORY_SIZE:
@@ -201,21 +221,21 @@ void translate_range(translator *t, uint32_t first, uint32_t end)
     activation *frame = t->frame;
     for (uint32_t index = first; index < end; index++) {
         if (index % ERROR_CHECK_INTERVAL == ERROR_CHECK_INTERVAL - 1 &&
-            t->api->error(t->b, &(const char *){NULL}))
+            GRAFT_EMIT(t, error, &(const char *){NULL}))
             return;
         if (!t->is_open && !frame->blocks[index] && !frame->loop_ends[index])
             continue;
         if (t->is_open && (frame->blocks[index] || frame->loop_ends[index]))
             jump_to(t, index);
         if (frame->blocks[index]) {
-            t->api->begin(t->b, frame->blocks[index]);
+            GRAFT_EMIT(t, begin, frame->blocks[index]);
             t->is_open = true;
         }
         if (index >= frame->loop_end)
             frame->loop_end = frame->loop_ends[index];
         if (t->is_open) {
             t->position = frame->first_position + index;
-            t->api->set_position(t->b, t->position);
+            GRAFT_EMIT(t, set_position, t->position);
             if (frame->loop_ends[index])
                 poll_for_interrupt(t);
             translate_instruction(t, &frame->function->code.instructions[index], index);
@@ -231,14 +251,14 @@ static void translate_from_loop(translator *t, uint32_t loop)
     activation *frame = t->frame;
     uint32_t count = frame->function->code.count, first = loop, copied = 0;
     t->is_used = flow_find_used_locals(&frame->function->code, t->site->first, t->site->end);
-    load_frame(t, loop, t->api->parameter(t->b, 1));
+    load_frame(t, loop, GRAFT_EMIT(t, parameter, 1));
     for (uint32_t outer = loop; outer-- > t->site->first;) {
         uint32_t end = frame->loop_ends[outer];
         if (end <= loop)
             continue;
         copied += end - first;
         if (copied > 4 * count + MIN_INLINE_BUDGET) {
-            t->api->give_up(t->b, "the loop is nested too deeply");
+            GRAFT_EMIT(t, give_up, "the loop is nested too deeply");
             return;
         }
         translate_range(t, first, end);
@@ -255,23 +275,23 @@ static void translate_from_loop(translator *t, uint32_t loop)
 static bool makes_calls(const wasm_code *code)
 {
     for (uint32_t i = 0; i < code->count; i++)
-        if (code->instructions[i].opcode == WASM_CALL || code->instructions[i].opcode == WASM_CALL_INDIRECT)
+        if (code->instructions[i].opcode >= WASM_CALL && code->instructions[i].opcode <= WASM_RETURN_CALL_REF)
             return true;
     return false;
 }
 
 /* When the C stack runs low the interpreter takes the call, and with it all deeper ones. */
-static void translate_from_entry(translator *t)
+static void translate_from_entry(translator *t, const linkage *l)
 {
     const wasm_function *function = t->frame->function;
     for (uint32_t i = 0; i < function->signature->parameter_count; i++)
         write_slot(t, i * sizeof(wasm_value), graft_type_of(function->code.types[i]),
-                   t->api->parameter(t->b, i + 1));
+                   linkage_receive(t->api, t->b, l, i));
     if (makes_calls(&function->code)) {
         graft_value limit = load_data(t, GRAFT_PTR, &t->instance->native_limit, ALIAS_CODE, 0);
-        graft_value has_room = OP2(GRAFT_UGT, t->api->stack_pointer(t->b), limit);
-        t->api->guard(t->b, has_room, snapshot_at(t, START_OF_FUNCTION), GRAFT_EXPECTED);
-        t->api->set_position(t->b, t->frame->first_position);
+        graft_value has_room = op2(t, GRAFT_UGT, t->api->stack_pointer(t->b), limit);
+        GRAFT_EMIT(t, guard, has_room, snapshot_at(t, START_OF_FUNCTION), GRAFT_EXPECTED);
+        GRAFT_EMIT(t, set_position, t->frame->first_position);
         poll_for_interrupt(t);
     }
     translate_range(t, 0, function->code.count);
@@ -307,7 +327,8 @@ graft_code *translate_site(adapter *a, site *s, bool is_partial, bool is_baselin
         if (s->loop)
             translate_from_loop(&t, (uint32_t)(s->loop - function->code.instructions));
         else
-            translate_from_entry(&t);
+            translate_from_entry(&t, l);
+        translate_unwinding(&t);
         leave_frame(&t);
     }
     free(t.is_used);

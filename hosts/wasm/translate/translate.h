@@ -9,6 +9,8 @@ graft_code *translate_site(adapter *a, site *s, bool is_partial, bool is_baselin
 
 /* For inlining. enter_frame makes `frame` the innermost, unless it gives up; leave_frame undoes that. */
 bool enter_frame(translator *t, activation *frame, wasm_function *function);
+/* Where branches to an instruction go. */
+graft_block block_in(translator *t, activation *frame, uint32_t index);
 void translate_range(translator *t, uint32_t first, uint32_t end);
 void leave_frame(translator *t);
 

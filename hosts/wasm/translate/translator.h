@@ -11,9 +11,9 @@ typedef struct activation {
     wasm_function *function;
     struct activation *caller;
     uint32_t first_position;
-    uint32_t result_slot;     /* in the caller */
-    graft_block continuation; /* in the caller; 0 until a return needs it */
-    uint32_t loop_end;        /* of the outermost loop around the current instruction, if there is one */
+    const wasm_instruction *call; /* in the caller */
+    graft_block continuation;     /* in the caller; 0 until a return needs it */
+    uint32_t loop_end;            /* of the outermost loop around the current instruction, if there is one */
     graft_variable (*variables)[SLOT_TYPES];
     graft_block *blocks; /* by instruction: where branches to it go */
     const uint32_t *loop_ends;
@@ -27,6 +27,8 @@ typedef struct {
     wasm_instance *instance;
     graft_value anchor;
     activation *frame;
+    graft_block unwinding; /* leaves with an exception pending; 0 until it is needed */
+    graft_value operands;  /* room for those of a bulk instruction; likewise */
     uint32_t position;
     uint32_t inline_budget; /* in instructions */
     int64_t exit_budget;    /* slots that snapshots may still look at */
@@ -36,13 +38,9 @@ typedef struct {
     WASM_ARRAY(graft_value) values; /* scratch */
 } translator;
 
-/* Shorthand for the builder, where `t` is the translator. */
-#define OP1(op, a) t->api->op1(t->b, op, a)
-#define OP2(op, a, b_) t->api->op2(t->b, op, a, b_)
-#define OP2K(op, a, k) t->api->op2k(t->b, op, a, k)
-#define OP3(op, a, b_, c) t->api->op3(t->b, op, a, b_, c)
-#define CONVERT(op, type, a) t->api->convert(t->b, op, type, a)
-#define INTEGER(type, k) t->api->integer(t->b, type, k)
-#define POINTER(address) t->api->pointer(t->b, (const void *)(address))
+#define GRAFT_EMIT_CONTEXT const translator *
+#define GRAFT_EMIT_BUILDER(t) ((t)->b)
+#define GRAFT_EMIT_API(t) ((t)->api)
+#include "graft_emit.h"
 
 #endif

@@ -14,13 +14,14 @@ typedef union {
     uint64_t i64;
     float f32;
     double f64;
-    void *reference; /* a wasm_function, or what the embedder likes; NULL is the null reference */
+    void *reference; /* see wasm_object */
 } wasm_value;
 
 /* Besides the rows of opcodes.def (to = a OP b), prepared code holds:
  *
  *   a row plus WASM_IMMEDIATE   b is the second operand itself, sign-extended
  *   a load or a store           a is the address, c the offset; b is the value, or the vector for a lane
+ *   one of those plus WASM_WIDE c is its place in `accesses`, since it is not to a first memory of 32 bits
  *   v128.const, i8x16.shuffle   c is where the sixteen bytes lie in the file
  *   COPY_32, COPY_64, COPY_128  to = a
  *   CONSTANT                    to = the bits c:b
@@ -30,12 +31,26 @@ typedef union {
  *   BR_TABLE                    b + 1 BR instructions follow, and a picks one
  *   RETURN                      the b results begin at a
  *   CALL                        function c, with the arguments at a; b counts the calls
- *   CALL_INDIRECT               element b of table `to`, whose type must be c; the arguments are at a
+ *   CALL_INDIRECT               element b (a `type`) of table `to`, whose type must be c; arguments at a
+ *   CALL_REF                    reference b, of type c; the arguments are at a
+ *   RETURN_CALL...              as those three
+ *   THROW                       makes an exception of tag b from the c operands at a, and leaves it there
+ *   THROW_REF                   makes exception a the pending one; a BR or an UNWIND follows
+ *   BR_THROWN                   goes as BR does if the call before it threw. Without one, a call unwinds
+ *   UNWIND                      leaves the function with the exception pending
+ *   CATCH, HAS_TAG              to = the exception, which stops pending; to = whether a has tag c
  *   LOOP, MARK                  checkpoints, where tiers can change: the operand stack is b high, and its
  *                               types begin at a in `types`. A LOOP is loop number c, and counts down `to`
  *   GLOBAL_GET, GLOBAL_SET      global c
  *   REF_IS_NULL, REF_FUNC       to = whether a is null; to = function c
- *   the bulk instructions       the operands, and then the result, begin at a; b and c are the immediates
+ *   REF_TEST, REF_CAST          to = whether a has the type whose bits are c:b; traps unless it has
+ *   REF_AS_NON_NULL             traps if a is null
+ *   REF_I31, I31_GET_S or _U, ARRAY_LEN    to = that of a
+ *   STRUCT_GET, STRUCT_SET      to = the field of a at offset c; that field = b
+ *   ARRAY_GET, ARRAY_SET        to = element b of a; that element = c
+ *   STRUCT_NEW, ARRAY_NEW_FIXED as THROW, for type b. Fields past the operands have their defaults
+ *   the bulk instructions       the operands, and then the result, begin at a; b and c are the immediates,
+ *                               and `to` has the operands' types
  */
 enum {
     WASM_COPY_32 = WASM_OPCODE_COUNT,
@@ -44,9 +59,15 @@ enum {
     WASM_CONSTANT,
     WASM_BR_UNLESS,
     WASM_MARK,
+    WASM_BR_THROWN,
+    WASM_UNWIND,
+    WASM_HAS_TAG,
     WASM_IMMEDIATE,
-    WASM_PREPARED_COUNT = WASM_IMMEDIATE + 0x100,
+    WASM_WIDE = WASM_IMMEDIATE + 0x100,
+    WASM_PREPARED_COUNT = WASM_WIDE + WASM_FIRST_MISC,
 };
+
+enum { WASM_SIGNED = 0x80, WASM_MOST_BULK_OPERANDS = 5 };
 
 typedef struct {
     uint16_t opcode;
@@ -55,6 +76,7 @@ typedef struct {
         uint8_t lane;
         bool was_reached;      /* of a MARK */
         uint8_t operand_count; /* of a bulk instruction */
+        uint8_t storage;       /* of a field or an element: its wasm_type, perhaps plus WASM_SIGNED */
     };
     uint32_t to, a, b, c; /* slots are given as byte offsets into the frame */
 } wasm_instruction;
@@ -63,6 +85,8 @@ typedef struct {
     wasm_instruction *instructions;
     uint32_t *offsets; /* where each instruction comes from in the file */
     wasm_type *types;  /* of the locals; then of the operand stacks at checkpoints */
+    wasm_access *accesses;
+    bool has_tail_calls;
     uint32_t count, loop_count;
     uint32_t local_count, slot_count;
     uint32_t marks_reached, marks_run; /* counted by the interpreter */
@@ -75,12 +99,38 @@ enum { WASM_MAX_CHECKPOINT_HEIGHT = 64 };
 /* Prepares function `index`. With `marks`, each run of straight-line code begins with a MARK.
  * False if there is no memory. */
 bool wasm_prepare(const wasm_module *module, uint32_t index, bool marks, wasm_code *code);
+/* Prepares a constant expression as a function without parameters, and moves `at` past it. */
+bool wasm_prepare_constant(const wasm_module *module, wasm_constant *at, wasm_type type, wasm_code *code);
 void wasm_code_free(wasm_code *code);
 
 static inline bool wasm_is_branch(const wasm_instruction *instruction)
 {
     return instruction->opcode == WASM_BR || instruction->opcode == WASM_BR_IF ||
-           instruction->opcode == WASM_BR_UNLESS;
+           instruction->opcode == WASM_BR_UNLESS || instruction->opcode == WASM_BR_THROWN;
+}
+
+static inline bool wasm_is_tail_call(uint32_t opcode)
+{
+    return opcode == WASM_RETURN_CALL || opcode == WASM_RETURN_CALL_INDIRECT ||
+           opcode == WASM_RETURN_CALL_REF;
+}
+
+/* Whether control never goes on to the next instruction. */
+static inline bool wasm_ends_flow(uint32_t opcode)
+{
+    return opcode == WASM_BR || opcode == WASM_RETURN || opcode == WASM_UNREACHABLE ||
+           opcode == WASM_UNWIND || wasm_is_tail_call(opcode);
+}
+
+/* The low four bits tell the types of values apart. */
+static inline wasm_type wasm_bulk_operand_type(const wasm_instruction *bulk, uint32_t index)
+{
+    return TYPE_REF | (bulk->to >> 4 * index & 15);
+}
+
+static inline uint64_t wasm_wide_bits(const wasm_instruction *instruction)
+{
+    return (uint64_t)instruction->c << 32 | instruction->b;
 }
 
 static inline wasm_value *wasm_slot(wasm_value *frame, uint32_t offset)

@@ -1,6 +1,7 @@
 /* Decodes a module's sections in order, validating each as it goes. */
 #include "hosts/wasm/vm/module.h"
 
+#include "hosts/wasm/vm/decode_types.h"
 #include "hosts/wasm/vm/validate.h"
 
 #include <ctype.h>
@@ -8,17 +9,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SECTION_CUSTOM = 0, SECTION_TAG = 13, KIND_TAG = 4 };
+enum { SECTION_CUSTOM = 0, LAST_SECTION = 13 };
 
 typedef struct {
     wasm_module *module;
     wasm_validator *validator;
     wasm_reader *reader; /* over the current section */
-    uint32_t body_count;
+    wasm_words words;
+    uint32_t body_count, global_count; /* that are defined so far */
     bool has_data;
 } decoder;
 
-const char *const wasm_kind_names[] = {"function", "table", "memory", "global"};
+const char *const wasm_kind_names[] = {"function", "table", "memory", "global", "tag"};
 
 /* Resizes an array from `old` items to `old + extra`, and clears the new ones. */
 static void *extend(decoder *d, void *items, size_t old, size_t extra, size_t size)
@@ -32,93 +34,76 @@ static void *extend(decoder *d, void *items, size_t old, size_t extra, size_t si
 }
 #define EXTEND(d, array, old, extra) ((array) = extend(d, array, old, extra, sizeof *(array)))
 
-static const wasm_type *read_types(wasm_reader *reader, uint32_t *count, const char *what)
+static void read_types(decoder *d)
 {
-    *count = wasm_read_count(reader, WASM_MAX_ARITY, what);
-    const wasm_type *types = reader->next;
-    for (uint32_t i = 0; i < *count; i++)
-        wasm_read_type(reader);
-    return types;
+    wasm_decode_types(d->reader, d->module, &d->words);
 }
 
-static void read_signatures(decoder *d)
+/* `largest` and `largest_64` bound them, by the type of addresses. */
+static wasm_limits read_limits(wasm_reader *reader, uint64_t largest, uint64_t largest_64, const char *what)
 {
-    wasm_module *module = d->module;
-    module->signature_count = wasm_read_count(d->reader, WASM_MAX_ITEMS, "types");
-    EXTEND(d, module->signatures, 0, module->signature_count);
-    for (uint32_t i = 0; i < module->signature_count; i++) {
-        const uint8_t *at = d->reader->next;
-        uint8_t form = wasm_read_byte(d->reader);
-        if ((form >= 0x4e && form <= 0x50) || form == 0x5e || form == 0x5f)
-            wasm_refuse_feature(d->reader, at, "garbage collection");
-        if (form != 0x60)
-            wasm_refuse(d->reader, at, "malformed function type");
-        wasm_signature *signature = &module->signatures[i];
-        signature->parameters = read_types(d->reader, &signature->parameter_count, "parameters");
-        signature->results = read_types(d->reader, &signature->result_count, "results");
-    }
-}
-
-static wasm_limits read_limits(wasm_reader *reader)
-{
+    enum { HAS_MAXIMUM = 1, SHARED = 2, WIDE = 4, HAS_PAGE_SIZE = 8 };
     const uint8_t *at = reader->next;
     uint8_t flags = wasm_read_byte(reader);
     if (flags > 15)
         wasm_refuse(reader, at, "malformed limits flags");
-    if (flags > 1)
-        wasm_refuse_feature(reader, at,
-                            flags & 8   ? "custom page sizes"
-                            : flags & 4 ? "memory64"
-                                        : "threads and shared memory");
-    wasm_limits limits = {.minimum = wasm_read_u32(reader), .has_maximum = flags};
-    limits.maximum = flags ? wasm_read_u32(reader) : UINT32_MAX;
+    if (flags & (SHARED | HAS_PAGE_SIZE))
+        wasm_refuse_feature(reader, at, flags & SHARED ? "threads and shared memory" : "custom page sizes");
+    wasm_limits limits = {wasm_read_long_unsigned(reader, 64), UINT64_MAX, flags & HAS_MAXIMUM,
+                          flags & WIDE ? TYPE_I64 : TYPE_I32};
+    if (limits.has_maximum)
+        limits.maximum = wasm_read_long_unsigned(reader, 64);
     if (limits.minimum > limits.maximum)
         wasm_refuse(reader, at, "size minimum must not be greater than maximum");
+    largest = flags & WIDE ? largest_64 : largest;
+    if ((limits.has_maximum ? limits.maximum : limits.minimum) > largest)
+        wasm_refuse(reader, at, "size must be at most %llu %s", (unsigned long long)largest, what);
     return limits;
 }
 
-static void read_table_type(wasm_reader *reader, wasm_table_declaration *table)
+static const wasm_heap_type *read_tag_type(decoder *d)
 {
-    const uint8_t *at = reader->next;
-    if (at != reader->end && *at == 0x40)
-        wasm_refuse_feature(reader, at, "typed function references");
-    table->type = wasm_read_reference_type(reader);
-    table->limits = read_limits(reader);
-    if (table->limits.minimum > WASM_MAX_TABLE_SIZE)
-        wasm_refuse(reader, at, "table is too large: the limit is %d elements", WASM_MAX_TABLE_SIZE);
+    const uint8_t *at = d->reader->next;
+    if (wasm_read_byte(d->reader))
+        wasm_refuse(d->reader, at, "malformed tag attribute");
+    const wasm_heap_type *type =
+        wasm_type_at(d->module, wasm_read_type_index(d->reader, d->module, HEAP_FUNCTION));
+    if (type->signature.result_count)
+        wasm_refuse(d->reader, at, "a tag must have no results");
+    return type;
 }
 
 /* Reads the type of an imported or defined item into the next place of its kind, and returns its index. */
 static uint32_t declare(decoder *d, wasm_kind kind)
 {
     wasm_module *module = d->module;
-    const uint8_t *at = d->reader->next;
-    uint32_t index = module->counts[kind]++;
-    if (kind == WASM_KIND_FUNCTION) {
-        module->functions[index].signature = wasm_read_index(d->reader, module->signature_count, "type");
-    } else if (kind == WASM_KIND_TABLE) {
-        read_table_type(d->reader, &module->tables[index]);
-    } else if (kind == WASM_KIND_MEMORY) {
-        if (index)
-            wasm_refuse_feature(d->reader, at, "multiple memories");
-        wasm_limits limits = module->memory = read_limits(d->reader);
-        if ((limits.has_maximum ? limits.maximum : limits.minimum) > WASM_MAX_PAGES)
-            wasm_refuse(d->reader, at, "memory size must be at most 65536 pages (4GiB)");
-    } else {
-        module->globals[index].type = wasm_read_type(d->reader);
-        uint8_t mutability = wasm_read_byte(d->reader);
-        if (mutability > 1)
-            wasm_refuse(d->reader, d->reader->next - 1, "malformed mutability");
-        module->globals[index].is_mutable = mutability;
+    wasm_reader *reader = d->reader;
+    uint32_t index = module->counts[kind];
+    switch (kind) {
+    case WASM_KIND_FUNCTION:
+        module->functions[index].type = wasm_read_type_index(reader, module, HEAP_FUNCTION);
+        break;
+    case WASM_KIND_TABLE:
+        module->tables[index].type = wasm_read_reference_type(reader, module);
+        module->tables[index].limits = read_limits(reader, UINT32_MAX, UINT64_MAX, "elements");
+        break;
+    case WASM_KIND_MEMORY:
+        if (index == WASM_MAX_MEMORIES)
+            wasm_refuse(reader, reader->next, "too many memories: the limit is %d", WASM_MAX_MEMORIES);
+        module->memories[index] = read_limits(reader, WASM_MAX_PAGES, UINT64_C(1) << 48, "pages");
+        break;
+    case WASM_KIND_GLOBAL:
+        module->globals[index].type = wasm_read_type(reader, module);
+        module->globals[index].is_mutable = wasm_read_mutability(reader);
+        break;
+    default: module->tags[index] = read_tag_type(d);
     }
-    return index;
+    return module->counts[kind]++;
 }
 
 static wasm_kind read_kind(wasm_reader *reader, const char *what)
 {
     uint8_t kind = wasm_read_byte(reader);
-    if (kind == KIND_TAG)
-        wasm_refuse_feature(reader, reader->next - 1, "exception handling");
     if (kind >= WASM_KIND_COUNT)
         wasm_refuse(reader, reader->next - 1, "malformed %s kind", what);
     return (wasm_kind)kind;
@@ -132,6 +117,8 @@ static void read_imports(decoder *d)
     EXTEND(d, module->functions, 0, count);
     EXTEND(d, module->tables, 0, count);
     EXTEND(d, module->globals, 0, count);
+    EXTEND(d, module->memories, 0, count);
+    EXTEND(d, module->tags, 0, count);
     for (uint32_t i = 0; i < count; i++) {
         wasm_import *import = &module->imports[i];
         import->module = wasm_read_name(d->reader);
@@ -150,70 +137,46 @@ static void read_functions(decoder *d)
         declare(d, WASM_KIND_FUNCTION);
 }
 
+static wasm_constant read_constant(decoder *d, wasm_value_type type)
+{
+    wasm_constant start = d->reader->next;
+    wasm_validate_constant(d->validator, d->reader, type,
+                           d->module->imported[WASM_KIND_GLOBAL] + d->global_count);
+    return start;
+}
+
 static void read_tables(decoder *d)
 {
     uint32_t count = wasm_read_count(d->reader, WASM_MAX_ITEMS, "tables");
     EXTEND(d, d->module->tables, d->module->counts[WASM_KIND_TABLE], count);
-    while (count--)
-        declare(d, WASM_KIND_TABLE);
+    while (count--) {
+        const uint8_t *at = d->reader->next;
+        bool has_value = wasm_next_is(d->reader, 0x40);
+        if (has_value && wasm_read_fixed(d->reader, 2) != 0x40)
+            wasm_refuse(d->reader, at, "malformed table");
+        wasm_table_declaration *table = &d->module->tables[declare(d, WASM_KIND_TABLE)];
+        if (has_value)
+            table->value = read_constant(d, table->type);
+        else if (!wasm_has_default(table->type))
+            wasm_refuse(d->reader, at, "type mismatch: a table of %s needs a value",
+                        wasm_type_name(table->type).text);
+    }
 }
 
 static void read_memories(decoder *d)
 {
-    for (uint32_t count = wasm_read_count(d->reader, WASM_MAX_ITEMS, "memories"); count; count--)
+    uint32_t count = wasm_read_count(d->reader, WASM_MAX_MEMORIES, "memories");
+    EXTEND(d, d->module->memories, d->module->counts[WASM_KIND_MEMORY], count);
+    while (count--)
         declare(d, WASM_KIND_MEMORY);
 }
 
-static wasm_constant read_function_reference(decoder *d)
+static void read_tags(decoder *d)
 {
-    uint32_t index = wasm_read_index(d->reader, d->module->counts[WASM_KIND_FUNCTION], "function");
-    d->module->functions[index].is_referenced = true;
-    return (wasm_constant){.opcode = WASM_REF_FUNC, .bits = index};
-}
-
-/* Reads the immediates of a constant instruction and returns its type, or TYPE_NONE if it is not one. */
-static wasm_type read_constant_instruction(decoder *d, wasm_constant *constant)
-{
-    wasm_reader *reader = d->reader;
-    const uint8_t *at = reader->next;
-    switch (constant->opcode) {
-    case WASM_I32_CONST: constant->bits = (uint32_t)wasm_read_signed(reader, 32); return TYPE_I32;
-    case WASM_I64_CONST: constant->bits = (uint64_t)wasm_read_signed(reader, 64); return TYPE_I64;
-    case WASM_F32_CONST: constant->bits = wasm_read_fixed(reader, 4); return TYPE_F32;
-    case WASM_F64_CONST: constant->bits = wasm_read_fixed(reader, 8); return TYPE_F64;
-    case WASM_V128_CONST: constant->vector = wasm_read_bytes(reader, 16).bytes; return TYPE_V128;
-    case WASM_REF_NULL: return wasm_read_heap_type(reader);
-    case WASM_REF_FUNC: *constant = read_function_reference(d); return TYPE_FUNCREF;
-    case WASM_GLOBAL_GET:
-        constant->bits = wasm_read_index(reader, d->module->imported[WASM_KIND_GLOBAL], "imported global");
-        if (d->module->globals[constant->bits].is_mutable)
-            wasm_refuse(reader, at, "constant expression required: the global is mutable");
-        return d->module->globals[constant->bits].type;
-    default: return TYPE_NONE;
-    }
-}
-
-static wasm_constant read_constant(decoder *d, wasm_type expected)
-{
-    const uint8_t *start = d->reader->next;
-    wasm_constant constant = {0};
-    wasm_type type = TYPE_NONE;
-    for (uint32_t count = 0;; count++) {
-        const uint8_t *at = d->reader->next;
-        uint32_t opcode = wasm_read_opcode(d->reader);
-        if (opcode == WASM_END) {
-            if (count != 1 || type != expected)
-                wasm_refuse(d->reader, start, "type mismatch: the constant expression must give one %s",
-                            wasm_type_name(expected));
-            return constant;
-        }
-        if (wasm_opcodes[opcode].form == FORM_INT_BINARY)
-            wasm_refuse_feature(d->reader, at, "extended constant expressions");
-        constant.opcode = opcode;
-        type = read_constant_instruction(d, &constant);
-        if (type == TYPE_NONE)
-            wasm_refuse(d->reader, at, "constant expression required");
-    }
+    uint32_t count = wasm_read_count(d->reader, WASM_MAX_ITEMS, "tags");
+    EXTEND(d, d->module->tags, d->module->counts[WASM_KIND_TAG], count);
+    while (count--)
+        declare(d, WASM_KIND_TAG);
 }
 
 static void read_globals(decoder *d)
@@ -223,6 +186,7 @@ static void read_globals(decoder *d)
     while (count--) {
         wasm_global_declaration *global = &d->module->globals[declare(d, WASM_KIND_GLOBAL)];
         global->value = read_constant(d, global->type);
+        d->global_count++;
     }
 }
 
@@ -276,22 +240,28 @@ static void read_element_segment(decoder *d, wasm_element_segment *segment)
         segment->table = flags & TABLE_OR_DECLARATIVE ? wasm_read_u32(reader) : 0;
         if (segment->table >= d->module->counts[WASM_KIND_TABLE])
             wasm_refuse(reader, at, "unknown table %u", segment->table);
-        segment->offset = read_constant(d, TYPE_I32);
+        segment->offset = read_constant(d, d->module->tables[segment->table].limits.address_type);
     }
-    segment->type = TYPE_FUNCREF;
+    segment->has_expressions = flags & EXPRESSIONS;
+    segment->type = wasm_reference_to(WASM_ABSTRACT(FUNC), segment->has_expressions);
     if (flags & (NOT_ACTIVE | TABLE_OR_DECLARATIVE)) {
         if (flags & EXPRESSIONS)
-            segment->type = wasm_read_reference_type(reader);
+            segment->type = wasm_read_reference_type(reader, d->module);
         else if (wasm_read_byte(reader))
             wasm_refuse(reader, reader->next - 1, "malformed element kind");
     }
-    if (segment->mode == WASM_ACTIVE && d->module->tables[segment->table].type != segment->type)
+    if (segment->mode == WASM_ACTIVE &&
+        !wasm_is_subtype(segment->type, d->module->tables[segment->table].type))
         wasm_refuse(reader, at, "type mismatch: the segment and its table hold different references");
     segment->count = wasm_read_count(reader, WASM_MAX_TABLE_SIZE, "elements");
-    EXTEND(d, segment->items, 0, segment->count);
-    for (uint32_t i = 0; i < segment->count; i++)
-        segment->items[i] =
-            flags & EXPRESSIONS ? read_constant(d, segment->type) : read_function_reference(d);
+    segment->items = reader->next;
+    for (uint32_t i = 0; i < segment->count; i++) {
+        if (segment->has_expressions)
+            read_constant(d, segment->type);
+        else
+            d->module->functions[wasm_read_index(reader, d->module->counts[WASM_KIND_FUNCTION], "function")]
+                .is_referenced = true;
+    }
 }
 
 static void read_elements(decoder *d)
@@ -351,10 +321,10 @@ static void read_data(decoder *d)
             wasm_refuse(d->reader, at, "malformed data segment kind");
         segment->mode = flags == PASSIVE ? WASM_PASSIVE : WASM_ACTIVE;
         if (flags != PASSIVE) {
-            uint32_t memory = flags == NAMES_MEMORY ? wasm_read_u32(d->reader) : 0;
-            if (memory >= module->counts[WASM_KIND_MEMORY])
-                wasm_refuse(d->reader, at, "unknown memory %u", memory);
-            segment->offset = read_constant(d, TYPE_I32);
+            segment->memory = flags == NAMES_MEMORY ? wasm_read_u32(d->reader) : 0;
+            if (segment->memory >= module->counts[WASM_KIND_MEMORY])
+                wasm_refuse(d->reader, at, "unknown memory %u", segment->memory);
+            segment->offset = read_constant(d, module->memories[segment->memory].address_type);
         }
         segment->contents = wasm_read_bytes(d->reader, wasm_read_u32(d->reader));
     }
@@ -401,19 +371,17 @@ static void read_sections(decoder *d, wasm_reader *file)
         const char *name;
         int rank;
     } sections[] = {
-        {read_custom, "custom", 0},          {read_signatures, "type", 1}, {read_imports, "import", 2},
-        {read_functions, "function", 3},     {read_tables, "table", 4},    {read_memories, "memory", 5},
-        {read_globals, "global", 6},         {read_exports, "export", 7},  {read_start, "start", 8},
-        {read_elements, "element", 9},       {read_code, "code", 11},      {read_data, "data", 12},
-        {read_data_count, "data count", 10},
+        {read_custom, "custom", 0},          {read_types, "type", 1},     {read_imports, "import", 2},
+        {read_functions, "function", 3},     {read_tables, "table", 4},   {read_memories, "memory", 5},
+        {read_globals, "global", 7},         {read_exports, "export", 8}, {read_start, "start", 9},
+        {read_elements, "element", 10},      {read_code, "code", 12},     {read_data, "data", 13},
+        {read_data_count, "data count", 11}, {read_tags, "tag", 6},
     };
     int rank = 0;
     while (file->next != file->end) {
         const uint8_t *at = file->next;
         uint8_t id = wasm_read_byte(file);
-        if (id == SECTION_TAG)
-            wasm_refuse_feature(file, at, "exception handling");
-        if (id > SECTION_TAG)
+        if (id > LAST_SECTION)
             wasm_refuse(file, at, "malformed section id %u", id);
         if (id != SECTION_CUSTOM) {
             if (sections[id].rank <= rank)
@@ -436,9 +404,9 @@ static void read_sections(decoder *d, wasm_reader *file)
         check_data_count(d, file->end, 0);
 }
 
-static bool decode(wasm_module *module, wasm_validator *validator, size_t size, wasm_error *error)
+static bool decode(decoder *d, size_t size, wasm_error *error)
 {
-    wasm_refusal refusal = {.file = module->file.bytes, .error = error};
+    wasm_refusal refusal = {.file = d->module->file.bytes, .error = error};
     if (setjmp(refusal.escape))
         return false;
     wasm_reader file = {refusal.file, refusal.file + size, &refusal}, section = file;
@@ -446,7 +414,9 @@ static bool decode(wasm_module *module, wasm_validator *validator, size_t size, 
     if (size > WASM_MAX_MODULE_BYTES)
         wasm_refuse(&file, refusal.file + WASM_MAX_MODULE_BYTES,
                     "the module is too large: the limit is 1 GiB");
-    read_sections(&(decoder){.module = module, .validator = validator, .reader = &section}, &file);
+    d->reader = &section;
+    read_sections(d, &file);
+    d->reader = NULL;
     return true;
 }
 
@@ -458,10 +428,12 @@ wasm_module *wasm_module_load(const uint8_t *bytes, size_t size, wasm_error *err
         module->file = (wasm_bytes){bytes, (uint32_t)size};
     else
         snprintf(error->message, sizeof error->message, "out of memory");
-    if (!validator || !decode(module, validator, size, error)) {
+    decoder d = {.module = module, .validator = validator};
+    if (!validator || !decode(&d, size, error)) {
         wasm_module_free(module);
         module = NULL;
     }
+    free(d.words.items);
     wasm_validator_free(validator);
     return module;
 }
@@ -470,9 +442,12 @@ void wasm_module_free(wasm_module *module)
 {
     if (!module)
         return;
-    for (uint32_t i = 0; i < module->element_count; i++)
-        free(module->elements[i].items);
-    free(module->signatures);
+    while (module->groups.count)
+        wasm_release_group(module->groups.items[--module->groups.count]);
+    free(module->groups.items);
+    free(module->types.items);
+    free(module->memories);
+    free(module->tags);
     free(module->imports);
     free(module->functions);
     free(module->tables);
@@ -489,11 +464,4 @@ const wasm_export *wasm_module_export(const wasm_module *module, wasm_bytes name
     return module->export_count
                ? bsearch(&key, module->exports, module->export_count, sizeof key, compare_exports)
                : NULL;
-}
-
-bool wasm_same_signature(const wasm_signature *a, const wasm_signature *b)
-{
-    return a->parameter_count == b->parameter_count && a->result_count == b->result_count &&
-           !memcmp(a->parameters, b->parameters, a->parameter_count) &&
-           !memcmp(a->results, b->results, a->result_count);
 }

@@ -46,27 +46,47 @@ enum { READS_A = 1, READS_B = 2, READS_C = 4, WRITES = 8 };
 /* Adjacent operands lie above the locals, and so do not matter here. */
 static unsigned slot_fields(const wasm_instruction *instruction)
 {
-    if (instruction->opcode >= WASM_IMMEDIATE)
+    uint32_t opcode = instruction->opcode - (instruction->opcode >= WASM_WIDE ? WASM_WIDE : 0);
+    if (opcode >= WASM_IMMEDIATE)
         return READS_A | WRITES;
-    switch (instruction->opcode) {
+    switch (opcode) {
     case WASM_COPY_32:
     case WASM_COPY_64:
     case WASM_COPY_128:
+    case WASM_HAS_TAG:
+    case WASM_REF_TEST:
+    case WASM_REF_I31:
+    case WASM_I31_GET_S:
+    case WASM_I31_GET_U:
+    case WASM_ARRAY_LEN:
+    case WASM_STRUCT_GET:
     case WASM_REF_IS_NULL: return READS_A | WRITES;
     case WASM_CONSTANT:
     case WASM_GLOBAL_GET:
+    case WASM_CATCH:
     case WASM_REF_FUNC: return WRITES;
+    case WASM_STRUCT_SET: return READS_A | READS_B;
+    case WASM_ARRAY_GET: return READS_A | READS_B | WRITES;
+    case WASM_ARRAY_SET: return READS_A | READS_B | READS_C;
     case WASM_SELECT: return READS_A | READS_B | READS_C | WRITES;
     case WASM_BR_IF:
     case WASM_BR_UNLESS:
     case WASM_BR_TABLE:
     case WASM_GLOBAL_SET:
+    case WASM_THROW_REF:
+    case WASM_REF_CAST:
+    case WASM_REF_AS_NON_NULL:
     case WASM_RETURN: return READS_A;
+    case WASM_CALL_REF:
+    case WASM_RETURN_CALL_REF:
+    case WASM_RETURN_CALL_INDIRECT:
     case WASM_CALL_INDIRECT: return READS_B;
+    case WASM_BR_THROWN:
+    case WASM_UNWIND:
     case WASM_MARK: return 0;
     default: break;
     }
-    const wasm_opcode *row = &wasm_opcodes[instruction->opcode];
+    const wasm_opcode *row = &wasm_opcodes[opcode];
     return ((1u << row->operand_count) - 1) | (row->result ? WRITES : 0);
 }
 
@@ -93,7 +113,7 @@ static bool sweep(const wasm_code *code, const uint32_t *loop_ends, flow_livenes
     for (uint32_t i = code->count; i--;) {
         const wasm_instruction *instruction = &code->instructions[i];
         uint16_t opcode = instruction->opcode;
-        if (opcode == WASM_BR || opcode == WASM_RETURN || opcode == WASM_UNREACHABLE)
+        if (wasm_ends_flow(opcode))
             memset(live, 0, words * sizeof *live);
         uint32_t branch_count = opcode == WASM_BR_TABLE ? instruction->b + 1 : wasm_is_branch(instruction);
         for (uint32_t branch = i + (opcode == WASM_BR_TABLE); branch_count--; branch++) {

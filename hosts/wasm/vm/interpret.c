@@ -4,6 +4,7 @@
 
 #include "hosts/wasm/vm/bulk.h"
 #include "hosts/wasm/vm/linear_memory.h"
+#include "hosts/wasm/vm/objects.h"
 #include "hosts/wasm/vm/operations.h"
 #include "hosts/wasm/vm/trap.h"
 #include "hosts/wasm/vm/vector.h"
@@ -51,16 +52,18 @@ static inline void enter(wasm_store *store, wasm_function *function, wasm_value 
         memset(slots + parameters, 0, (function->code.local_count - parameters) * sizeof *slots);
 }
 
-void wasm_call(wasm_function *function, wasm_value *slots)
+wasm_function *wasm_begin_call(wasm_function *function, wasm_value *slots)
 {
     if (--function->countdown < 0 && call_elsewhere(function, slots))
-        return;
+        return NULL;
     enter(function->instance->store, function, slots);
-    wasm_resume(function, function->code.instructions, slots);
+    return wasm_resume(function, function->code.instructions, slots);
 }
 
-wasm_function *wasm_indirect_callee(wasm_instance *instance, const wasm_instruction *call, uint32_t element)
+static wasm_function *indirect_callee(wasm_instance *instance, const wasm_instruction *call,
+                                      const wasm_value *index)
 {
+    uint64_t element = call->type == TYPE_I32 ? index->i32 : index->i64;
     const wasm_table *table = instance->tables[call->to];
     if (element >= table->size)
         wasm_stop(instance->store, WASM_TRAP_UNDEFINED_ELEMENT);
@@ -68,9 +71,45 @@ wasm_function *wasm_indirect_callee(wasm_instance *instance, const wasm_instruct
     if (!callee)
         wasm_stop(instance->store, WASM_TRAP_NULL_ELEMENT);
     if (callee->key != instance->first_key + call->c &&
-        !wasm_same_signature(callee->signature, &instance->module->signatures[call->c]))
+        !wasm_is_heap_subtype(callee->type, instance->module->types.items[call->c]))
         wasm_stop(instance->store, WASM_TRAP_SIGNATURE);
     return callee;
+}
+
+/* Runs a load or a store that is WASM_WIDE. False if it is out of bounds. */
+static bool run_wide_access(const wasm_function *function, const wasm_instruction *at, wasm_value *slots)
+{
+    const wasm_opcode *row = &wasm_opcodes[at->opcode - WASM_WIDE];
+    const wasm_access *access = &function->code.accesses[at->c];
+    const wasm_memory *memory = function->instance->memories[access->memory];
+    const wasm_value *index = wasm_slot(slots, at->a);
+    uint64_t address = access->offset + (memory->limits.address_type == TYPE_I32 ? index->i32 : index->i64),
+             bits = 0;
+    if (address < access->offset || !wasm_fits(address, row->access_size, memory->size))
+        return false;
+    if (row->form == FORM_LOAD) {
+        uint64_t sign = (uint64_t)(row->operation == OPERATION_EXTEND_S) << (8 * row->access_size - 1);
+        memcpy(&bits, memory->base + address, row->access_size);
+        wasm_slot(slots, at->to)->i64 = (bits ^ sign) - sign;
+    } else if (row->form == FORM_STORE) {
+        memcpy(memory->base + address, wasm_slot(slots, at->b), row->access_size);
+    } else {
+        wasm_run_vector(at->opcode - WASM_WIDE, at, slots, memory->base + address);
+    }
+    return true;
+}
+
+static bool run_vector(const wasm_instance *instance, const wasm_instruction *at, wasm_value *slots)
+{
+    const wasm_opcode *row = &wasm_opcodes[at->opcode];
+    uint64_t address = (uint64_t)wasm_slot(slots, at->a)->i32 + at->c;
+    if (row->access_size && !wasm_in_bounds(instance->memory, address, row->access_size))
+        return false;
+    wasm_run_vector(at->opcode, at, slots,
+                    row->access_size
+                        ? instance->memory->base + address
+                        : (uint8_t *)instance->module->file.bytes + (row->has_bytes ? at->c : 0));
+    return true;
 }
 
 #define SLOT(field) wasm_slot(slots, at->field)
@@ -86,6 +125,9 @@ wasm_function *wasm_indirect_callee(wasm_instance *instance, const wasm_instruct
     }                     \
     at->b++;              \
     GO(1)
+#define RESTORE_FRAME()                                                                              \
+    at = store->frame->at, slots = store->frame->slots, instance = store->frame->function->instance, \
+    memory = instance->memory
 #define TRAP(name)                          \
     do {                                    \
         store->frame->at = at;              \
@@ -153,7 +195,7 @@ wasm_function *wasm_indirect_callee(wasm_instance *instance, const wasm_instruct
         GO(1);                                              \
     }
 
-void wasm_resume(wasm_function *function, wasm_instruction *at, wasm_value *slots)
+wasm_function *wasm_resume(wasm_function *function, wasm_instruction *at, wasm_value *slots)
 {
     static const void *const handlers[WASM_PREPARED_COUNT] = {
         [WASM_UNREACHABLE] = &&unreachable,
@@ -166,6 +208,25 @@ void wasm_resume(wasm_function *function, wasm_instruction *at, wasm_value *slot
         [WASM_RETURN] = &&return_results,
         [WASM_CALL] = &&call_direct,
         [WASM_CALL_INDIRECT] = &&call_indirect,
+        [WASM_CALL_REF] = &&call_reference,
+        [WASM_RETURN_CALL] = &&tail_call_direct,
+        [WASM_RETURN_CALL_INDIRECT] = &&tail_call_indirect,
+        [WASM_RETURN_CALL_REF] = &&tail_call_reference,
+        [WASM_BR_THROWN] = &&next,
+        [WASM_UNWIND] = &&unwind,
+        [WASM_STRUCT_GET] = &&struct_get,
+        [WASM_STRUCT_SET] = &&struct_set,
+        [WASM_CATCH... WASM_THROW_REF] = &&object,
+        [WASM_HAS_TAG] = &&object,
+        [WASM_REF_AS_NON_NULL] = &&object,
+        [WASM_STRUCT_NEW] = &&object,
+        [WASM_ARRAY_NEW_FIXED] = &&object,
+        [WASM_ARRAY_GET... WASM_ARRAY_LEN] = &&object,
+        [WASM_REF_TEST... WASM_I31_GET_U] = &&object,
+        [WASM_ARRAY_NEW... WASM_ARRAY_NEW_DEFAULT] = &&bulk,
+        [WASM_ARRAY_NEW_DATA... WASM_ARRAY_NEW_ELEM] = &&bulk,
+        [WASM_ARRAY_FILL... WASM_ARRAY_INIT_ELEM] = &&bulk,
+        [WASM_WIDE... WASM_PREPARED_COUNT - 1] = &&wide_access,
         [WASM_SELECT] = &&select,
         [WASM_COPY_32] = &&copy_32,
         [WASM_COPY_64] = &&copy_64,
@@ -206,7 +267,22 @@ begin:
 #include "hosts/wasm/vm/opcodes.def"
 
 vector:
-    TRAP_IF(!wasm_run_vector(instance, at, slots), MEMORY_BOUNDS);
+    TRAP_IF(!run_vector(instance, at, slots), MEMORY_BOUNDS);
+    GO(1);
+wide_access:
+    TRAP_IF(!run_wide_access(store->frame->function, at, slots), MEMORY_BOUNDS);
+    GO(1);
+object:
+    store->frame->at = at;
+    wasm_run_on_object(instance, at, slots);
+    GO(1);
+struct_get:
+    TRAP_IF(!SLOT(a)->reference, NULL_STRUCT);
+    wasm_load_field(SLOT(to), (uint8_t *)SLOT(a)->reference + at->c, at->storage);
+    GO(1);
+struct_set:
+    TRAP_IF(!SLOT(a)->reference, NULL_STRUCT);
+    wasm_store_field((uint8_t *)SLOT(a)->reference + at->c, SLOT(b), at->storage);
     GO(1);
 bulk:
     store->frame->at = at;
@@ -223,7 +299,7 @@ copy_128:
     *SLOT(to) = *SLOT(a);
     GO(1);
 constant:
-    SLOT(to)->i64 = (uint64_t)at->c << 32 | at->b;
+    SLOT(to)->i64 = wasm_wide_bits(at);
     GO(1);
 select:
     wasm_copy_value(SLOT(to), SLOT(c)->i32 ? SLOT(a) : SLOT(b), at->type);
@@ -247,6 +323,7 @@ mark:
     function->code.marks_reached += !at->was_reached;
     function->code.marks_run++;
     at->was_reached = true;
+next:
     GO(1);
 branch:
     GO(at->c);
@@ -269,18 +346,45 @@ loop:
     at = store->tier ? store->tier->run_loop(store->tier, function, at, slots) : at + 1;
     if (at)
         goto begin;
+    if (store->exception)
+        goto unwound;
     goto returned;
+tail_call_reference:
+    function = SLOT(b)->reference;
+    TRAP_IF(!function, NULL_FUNCTION);
+    goto tail_call;
+tail_call_indirect:
+    store->frame->at = at;
+    function = indirect_callee(instance, at, SLOT(b));
+    goto tail_call;
+tail_call_direct:
+    function = instance->functions[at->c];
+tail_call:
+    for (uint32_t i = 0; i < function->signature->parameter_count; i++)
+        wasm_copy_value(&slots[i], &SLOT(a)[i], function->signature->parameters[i]);
+    if (--store->frame == caller)
+        return function;
+    RESTORE_FRAME();
+    goto call;
+call_reference:
+    store->frame->at = at;
+    function = SLOT(b)->reference;
+    TRAP_IF(!function, NULL_FUNCTION);
+    goto call;
 call_indirect:
     store->frame->at = at;
-    function = wasm_indirect_callee(instance, at, SLOT(b)->i32);
+    function = indirect_callee(instance, at, SLOT(b));
     goto call;
 call_direct:
     store->frame->at = at;
     at->b++;
     function = instance->functions[at->c];
 call:
-    if (--function->countdown < 0 && call_elsewhere(function, SLOT(a)))
+    if (--function->countdown < 0 && call_elsewhere(function, SLOT(a))) {
+        if (store->exception)
+            goto thrown;
         GO(1);
+    }
     slots = SLOT(a);
     enter(store, function, slots);
     at = function->code.instructions;
@@ -291,10 +395,17 @@ return_results:
     store->frame--;
 returned:
     if (store->frame == caller)
-        return;
-    at = store->frame->at;
-    slots = store->frame->slots;
-    instance = store->frame->function->instance;
-    memory = instance->memory;
+        return NULL;
+    RESTORE_FRAME();
     GO(1);
+unwind:
+    store->frame--;
+unwound:
+    if (store->frame == caller)
+        return NULL;
+    RESTORE_FRAME();
+thrown:
+    if ((++at)->opcode == WASM_BR_THROWN)
+        GO(at->c);
+    goto unwind;
 }

@@ -13,17 +13,23 @@ static size_t mapped_size(uint64_t reserved, uint64_t size)
     return (size_t)(reserved ? reserved + WASM_GUARD_SIZE : size + WASM_PAGE_SIZE);
 }
 
-/* With 64 bits, enough for any address plus any offset. With 32, what the memory can grow to, within a budget
- * that leaves address space for everything else; 0 when that is spent. */
+static uint64_t most_pages(wasm_limits limits)
+{
+    uint64_t limit = limits.address_type == TYPE_I32 ? WASM_MAX_PAGES : WASM_MAX_PAGES_64;
+    return limits.maximum < limit ? limits.maximum : limit;
+}
+
+/* On a 64-bit processor, enough for any 32-bit address plus any offset. Otherwise what the memory can grow
+ * to; on a 32-bit one within a budget that leaves address space for everything else; 0 when that is spent. */
 static uint64_t reservation(const wasm_store *store, wasm_limits limits)
 {
+    uint64_t wanted = WASM_GUARD_SIZE, largest = most_pages(limits) * WASM_PAGE_SIZE;
     if (sizeof(void *) == 8)
-        return 8 * GIBIBYTE;
-    uint64_t wanted = WASM_GUARD_SIZE;
-    while (wanted < (uint64_t)limits.maximum * WASM_PAGE_SIZE && wanted < GIBIBYTE)
+        return limits.address_type == TYPE_I32 ? 8 * GIBIBYTE : largest > wanted ? largest : wanted;
+    while (wanted < largest && wanted < GIBIBYTE)
         wanted *= 2;
-    bool fits = store->reserved + wanted <= GIBIBYTE + GIBIBYTE / 4 &&
-                (uint64_t)limits.minimum * WASM_PAGE_SIZE <= wanted;
+    bool fits =
+        store->reserved + wanted <= GIBIBYTE + GIBIBYTE / 4 && limits.minimum <= wanted / WASM_PAGE_SIZE;
     return fits ? wanted : 0;
 }
 
@@ -39,7 +45,7 @@ bool wasm_memory_create(wasm_store *store, wasm_memory *memory, wasm_limits limi
         return false;
     store->reserved += reserved;
     *memory = (wasm_memory){base, 0, limits, reserved};
-    if (wasm_grow_memory(store, memory, limits.minimum) != UINT32_MAX)
+    if (wasm_grow_memory(store, memory, limits.minimum) != WASM_CANNOT_GROW)
         return true;
     wasm_memory_destroy(memory);
     return false;
@@ -65,32 +71,32 @@ static bool extend(wasm_memory *memory, uint64_t size)
     return base != MAP_FAILED;
 }
 
-uint32_t wasm_grow_memory(wasm_store *store, wasm_memory *memory, uint32_t pages)
+uint64_t wasm_grow_memory(wasm_store *store, wasm_memory *memory, uint64_t pages)
 {
     uint64_t old_pages = memory->size / WASM_PAGE_SIZE, new_pages = old_pages + pages;
-    if (new_pages > memory->limits.maximum || new_pages > WASM_MAX_PAGES ||
-        store->memory_bytes + (uint64_t)pages * WASM_PAGE_SIZE > store->limits.max_memory ||
+    if (pages > most_pages(memory->limits) - old_pages ||
+        store->memory_bytes + pages * WASM_PAGE_SIZE > store->limits.max_memory ||
         (pages && !extend(memory, new_pages * WASM_PAGE_SIZE)))
-        return UINT32_MAX;
-    store->memory_bytes += (uint64_t)pages * WASM_PAGE_SIZE;
+        return WASM_CANNOT_GROW;
+    store->memory_bytes += pages * WASM_PAGE_SIZE;
     memory->size = new_pages * WASM_PAGE_SIZE;
-    return (uint32_t)old_pages;
+    return old_pages;
 }
 
-uint32_t wasm_grow_table(wasm_store *store, wasm_table *table, uint32_t count, void *value)
+uint64_t wasm_grow_table(wasm_store *store, wasm_table *table, uint64_t count, void *value)
 {
     uint32_t old_size = table->size;
-    uint64_t size = (uint64_t)old_size + count;
-    if (size > table->declared.limits.maximum || size > WASM_MAX_TABLE_SIZE ||
-        store->table_bytes + (uint64_t)count * sizeof value > store->limits.max_memory)
-        return UINT32_MAX;
-    void **elements = table->elements ? realloc(table->elements, (size + 1) * sizeof *elements)
-                                      : calloc(size + 1, sizeof *elements);
+    uint64_t size = old_size + count;
+    if (count > WASM_MAX_TABLE_SIZE || size > table->declared.limits.maximum || size > WASM_MAX_TABLE_SIZE ||
+        store->table_bytes + count * sizeof value > store->limits.max_memory)
+        return WASM_CANNOT_GROW;
+    void **elements = table->elements ? realloc(table->elements, ((size_t)size + 1) * sizeof *elements)
+                                      : calloc((size_t)size + 1, sizeof *elements);
     if (!elements)
-        return UINT32_MAX;
+        return WASM_CANNOT_GROW;
     for (uint32_t i = old_size; i < size && (value || table->elements); i++)
         elements[i] = value;
-    store->table_bytes += (uint64_t)count * sizeof value;
+    store->table_bytes += count * sizeof value;
     table->elements = elements;
     table->size = (uint32_t)size;
     return old_size;

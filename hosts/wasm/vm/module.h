@@ -2,9 +2,8 @@
 #ifndef WASM_MODULE_H
 #define WASM_MODULE_H
 
-#include "hosts/wasm/vm/opcodes.h"
-
-#include <stddef.h>
+#include "hosts/wasm/vm/array.h"
+#include "hosts/wasm/vm/types.h"
 
 /* What a module may hold at most. docs/wasm.md lists the same figures. */
 enum {
@@ -16,7 +15,10 @@ enum {
     WASM_MAX_LOCALS = 50000,
     WASM_MAX_NESTING = 500000,
     WASM_MAX_OPERANDS = 500000,
+    WASM_MAX_FIELDS = 10000, /* also of array.new_fixed */
+    WASM_MAX_MEMORIES = 100,
     WASM_MAX_PAGES = 65536,
+    WASM_MAX_PAGES_64 = 1 << 20,
     WASM_PAGE_SIZE = 65536,
 };
 
@@ -29,47 +31,45 @@ typedef struct {
     uint32_t size;
 } wasm_bytes;
 
-typedef struct {
-    const wasm_type *parameters, *results;
-    uint32_t parameter_count, result_count;
-} wasm_signature;
-
 typedef enum {
     WASM_KIND_FUNCTION,
     WASM_KIND_TABLE,
     WASM_KIND_MEMORY,
     WASM_KIND_GLOBAL,
+    WASM_KIND_TAG,
     WASM_KIND_COUNT
 } wasm_kind;
 extern const char *const wasm_kind_names[WASM_KIND_COUNT];
 
 typedef struct {
-    uint32_t minimum, maximum;
+    uint64_t minimum, maximum;
     bool has_maximum;
+    wasm_type address_type;
 } wasm_limits;
 
-/* A constant expression: in WebAssembly 2.0, a single instruction. */
+/* The immediates of a load or a store. */
 typedef struct {
-    uint32_t opcode;
-    union {
-        uint64_t bits; /* a number, or the index of a global or function */
-        const uint8_t *vector;
-    };
-} wasm_constant;
+    uint32_t alignment, memory;
+    uint64_t offset;
+} wasm_access;
+
+/* A constant expression: where its instructions begin. */
+typedef const uint8_t *wasm_constant;
 
 typedef struct {
-    uint32_t signature;
+    uint32_t type;
     bool is_referenced; /* named outside function bodies, so that ref.func may name it */
     wasm_bytes body;
 } wasm_function_declaration;
 
 typedef struct {
-    wasm_type type;
+    wasm_value_type type;
     wasm_limits limits;
+    wasm_constant value; /* of its elements; may be NULL */
 } wasm_table_declaration;
 
 typedef struct {
-    wasm_type type;
+    wasm_value_type type;
     bool is_mutable;
     wasm_constant value;
 } wasm_global_declaration;
@@ -90,14 +90,16 @@ typedef enum { WASM_ACTIVE, WASM_PASSIVE, WASM_DECLARATIVE } wasm_segment_mode;
 
 typedef struct {
     wasm_segment_mode mode;
-    wasm_type type;
+    wasm_value_type type;
     uint32_t table, count;
     wasm_constant offset;
-    wasm_constant *items;
+    bool has_expressions; /* or else indexes of functions */
+    const uint8_t *items;
 } wasm_element_segment;
 
 typedef struct {
     wasm_segment_mode mode;
+    uint32_t memory;
     wasm_constant offset;
     wasm_bytes contents;
 } wasm_data_segment;
@@ -106,17 +108,21 @@ typedef struct {
 typedef struct {
     wasm_bytes file;
     uint32_t counts[WASM_KIND_COUNT], imported[WASM_KIND_COUNT];
-    uint32_t signature_count, import_count, export_count, element_count, data_count;
-    wasm_signature *signatures;
+    uint32_t import_count, export_count, element_count, data_count;
+    WASM_ARRAY(const wasm_heap_type *) types;
+    WASM_ARRAY(wasm_type_group *) groups;
+    uint32_t pending_types; /* of the group that is being decoded */
     wasm_import *imports;
     wasm_function_declaration *functions;
     wasm_table_declaration *tables;
-    wasm_limits memory;
+    wasm_limits *memories;
+    const wasm_heap_type **tags; /* their function types */
     wasm_global_declaration *globals;
     wasm_export *exports; /* sorted by name */
     wasm_element_segment *elements;
     wasm_data_segment *data;
     bool has_start, has_data_count;
+    bool uses_exceptions, uses_tail_calls;
     uint32_t start;
     wasm_bytes name_section;
 } wasm_module;
@@ -129,11 +135,20 @@ void wasm_module_free(wasm_module *module);
 /* NULL if there is no such export. */
 const wasm_export *wasm_module_export(const wasm_module *module, wasm_bytes name);
 
-bool wasm_same_signature(const wasm_signature *a, const wasm_signature *b);
+static inline const wasm_heap_type *wasm_type_at(const wasm_module *module, uint32_t index)
+{
+    return index < module->types.count ? module->types.items[index]
+                                       : WASM_MEMBER(index - module->types.count);
+}
+
+static inline const wasm_heap_type *wasm_function_type(const wasm_module *module, uint32_t index)
+{
+    return module->types.items[module->functions[index].type];
+}
 
 static inline const wasm_signature *wasm_function_signature(const wasm_module *module, uint32_t index)
 {
-    return &module->signatures[module->functions[index].signature];
+    return &wasm_function_type(module, index)->signature;
 }
 
 #endif

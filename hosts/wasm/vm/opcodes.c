@@ -58,6 +58,8 @@
 #define V_MULTIPLY_LOW BINARY
 #define V_MULTIPLY_HIGH BINARY
 #define V_DOT BINARY
+#define V_DOT_ADD V_SELECT
+#define V_MULTIPLY_ADD V_SELECT
 
 const wasm_opcode wasm_opcodes[WASM_OPCODE_COUNT] = {
 #define WASM_SCALAR(opcode, form, shape, operation, source) \
@@ -65,17 +67,3 @@ const wasm_opcode wasm_opcodes[WASM_OPCODE_COUNT] = {
 #define WASM_VECTOR WASM_SCALAR
 #include "hosts/wasm/vm/opcodes.def"
 };
-
-const char *wasm_type_name(wasm_type type)
-{
-    switch (type) {
-    case TYPE_I32: return "i32";
-    case TYPE_I64: return "i64";
-    case TYPE_F32: return "f32";
-    case TYPE_F64: return "f64";
-    case TYPE_V128: return "v128";
-    case TYPE_FUNCREF: return "funcref";
-    case TYPE_EXTERNREF: return "externref";
-    default: return "a value";
-    }
-}

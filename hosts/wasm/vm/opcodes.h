@@ -5,12 +5,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A value type, as the binary format writes it. */
+/* How a value is held, by its code in the binary format. All references are alike here; see types.h. */
 typedef uint8_t wasm_type;
 enum {
     TYPE_NONE = 0, /* what unreachable code pops; also "no result" */
-    TYPE_EXTERNREF = 0x6f,
-    TYPE_FUNCREF = 0x70,
+    TYPE_REF = 0x70,
+    TYPE_I16 = 0x77, /* these two only in fields */
+    TYPE_I8 = 0x78,
     TYPE_V128 = 0x7b,
     TYPE_F64 = 0x7c,
     TYPE_F32 = 0x7d,
@@ -26,6 +27,11 @@ enum {
     WASM_LOOP = 0x03,
     WASM_IF = 0x04,
     WASM_ELSE = 0x05,
+    WASM_TRY = 0x06,
+    WASM_CATCH = 0x07,
+    WASM_THROW = 0x08,
+    WASM_RETHROW = 0x09,
+    WASM_THROW_REF = 0x0a,
     WASM_END = 0x0b,
     WASM_BR = 0x0c,
     WASM_BR_IF = 0x0d,
@@ -33,9 +39,16 @@ enum {
     WASM_RETURN = 0x0f,
     WASM_CALL = 0x10,
     WASM_CALL_INDIRECT = 0x11,
+    WASM_RETURN_CALL = 0x12,
+    WASM_RETURN_CALL_INDIRECT = 0x13,
+    WASM_CALL_REF = 0x14,
+    WASM_RETURN_CALL_REF = 0x15,
+    WASM_DELEGATE = 0x18,
+    WASM_CATCH_ALL = 0x19,
     WASM_DROP = 0x1a,
     WASM_SELECT = 0x1b,
     WASM_SELECT_TYPED = 0x1c,
+    WASM_TRY_TABLE = 0x1f,
     WASM_LOCAL_GET = 0x20,
     WASM_LOCAL_SET = 0x21,
     WASM_LOCAL_TEE = 0x22,
@@ -52,6 +65,11 @@ enum {
     WASM_REF_NULL = 0xd0,
     WASM_REF_IS_NULL = 0xd1,
     WASM_REF_FUNC = 0xd2,
+    WASM_REF_EQ = 0xd3,
+    WASM_REF_AS_NON_NULL = 0xd4,
+    WASM_BR_ON_NULL = 0xd5,
+    WASM_BR_ON_NON_NULL = 0xd6,
+    WASM_GC_PREFIX = 0xfb,
     WASM_MISC_PREFIX = 0xfc,
     WASM_VECTOR_PREFIX = 0xfd,
     WASM_FIRST_VECTOR = 0x100,
@@ -66,13 +84,57 @@ enum {
     WASM_TABLE_GROW,
     WASM_TABLE_SIZE,
     WASM_TABLE_FILL,
+    WASM_FIRST_RELAXED = 0x220,
+    WASM_LAST_RELAXED = 0x233,
+    WASM_STRUCT_NEW = 0x240, /* the first after WASM_GC_PREFIX */
+    WASM_STRUCT_NEW_DEFAULT,
+    WASM_STRUCT_GET,
+    WASM_STRUCT_GET_S,
+    WASM_STRUCT_GET_U,
+    WASM_STRUCT_SET,
+    WASM_ARRAY_NEW,
+    WASM_ARRAY_NEW_DEFAULT,
+    WASM_ARRAY_NEW_FIXED,
+    WASM_ARRAY_NEW_DATA,
+    WASM_ARRAY_NEW_ELEM,
+    WASM_ARRAY_GET,
+    WASM_ARRAY_GET_S,
+    WASM_ARRAY_GET_U,
+    WASM_ARRAY_SET,
+    WASM_ARRAY_LEN,
+    WASM_ARRAY_FILL,
+    WASM_ARRAY_COPY,
+    WASM_ARRAY_INIT_DATA,
+    WASM_ARRAY_INIT_ELEM,
+    WASM_REF_TEST,
+    WASM_REF_TEST_NULL,
+    WASM_REF_CAST,
+    WASM_REF_CAST_NULL,
+    WASM_BR_ON_CAST,
+    WASM_BR_ON_CAST_FAIL,
+    WASM_ANY_CONVERT_EXTERN,
+    WASM_EXTERN_CONVERT_ANY,
+    WASM_REF_I31,
+    WASM_I31_GET_S,
+    WASM_I31_GET_U,
     WASM_OPCODE_COUNT,
 };
+
+/* The bits of a try_table's clause, of br_on_cast's flags, and of an access's alignment. */
+enum { WASM_CLAUSE_KEEPS = 1, WASM_CLAUSE_ALL = 2 };
+enum { WASM_FROM_NULLABLE = 1, WASM_TO_NULLABLE = 2 };
+enum { WASM_NAMES_MEMORY = 0x40 };
 
 /* Rows of opcodes.def that code refers to singly. */
 enum {
     WASM_I32_EQZ = 0x45,
+    WASM_I32_EQ = 0x46,
     WASM_I64_EQZ = 0x50,
+    WASM_I64_EQ = 0x51,
+    WASM_I32_ADD = 0x6a,
+    WASM_I32_MUL = 0x6c,
+    WASM_I64_ADD = 0x7c,
+    WASM_I64_MUL = 0x7e,
     WASM_V128_CONST = 0x10c,
 };
 
@@ -134,6 +196,8 @@ typedef enum {
     FORM_V_MULTIPLY_LOW,
     FORM_V_MULTIPLY_HIGH,
     FORM_V_DOT,
+    FORM_V_DOT_ADD,
+    FORM_V_MULTIPLY_ADD,
 } wasm_form;
 
 typedef enum {
@@ -230,11 +294,17 @@ typedef struct {
 /* Indexed by opcode. The form is FORM_NONE where opcodes.def has no row. */
 extern const wasm_opcode wasm_opcodes[WASM_OPCODE_COUNT];
 
-const char *wasm_type_name(wasm_type type);
-
-static inline bool wasm_is_reference(wasm_type type)
+static inline uint32_t wasm_size_of(wasm_type type)
 {
-    return type == TYPE_FUNCREF || type == TYPE_EXTERNREF;
+    switch (type) {
+    case TYPE_I8: return 1;
+    case TYPE_I16: return 2;
+    case TYPE_I32:
+    case TYPE_F32: return 4;
+    case TYPE_V128: return 16;
+    case TYPE_REF: return sizeof(void *);
+    default: return 8;
+    }
 }
 
 #endif

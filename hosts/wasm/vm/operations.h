@@ -6,7 +6,7 @@
 #ifndef WASM_OPERATIONS_H
 #define WASM_OPERATIONS_H
 
-#include "support/float_sum.h"
+#include "graft_float.h"
 
 #include <math.h>
 #include <stdint.h>

@@ -1,143 +1,7 @@
 /* Turns a function's body into prepared code (code.h), in one pass.
  * Needs: a valid body.  Leaves: no instruction that follows an unconditional branch without being a target.
- *
- * local.get and constants emit nothing: the operand remembers where its value is until an instruction uses
- * it. local.set redirects the instruction before it. Most wasm instructions thus vanish. */
-#include "hosts/wasm/vm/code.h"
-
-#include "hosts/wasm/vm/array.h"
-#include "hosts/wasm/vm/reader.h"
-
-#define NONE UINT32_MAX
-
-enum {
-    DEFERRED_DEPTH = 8, /* only this many operands, from the top, may lie outside their own slots */
-};
-
-typedef struct {
-    wasm_type type;
-    uint32_t slot; /* its own, a local's, or NONE for a constant */
-    uint64_t bits;
-} operand;
-
-typedef struct {
-    const wasm_signature *signature;
-    uint32_t height;
-    uint32_t header;   /* the first instruction, if it is a loop */
-    uint32_t branches; /* to its end, chained through c */
-    uint32_t skip;     /* the branch to its else */
-    uint32_t stub;     /* the latest code that moves a br_table's values for it */
-} control;
-
-typedef struct {
-    const wasm_module *module;
-    wasm_code *code;
-    wasm_reader reader;
-    WASM_ARRAY(wasm_instruction) instructions;
-    WASM_ARRAY(uint32_t) offsets;
-    WASM_ARRAY(wasm_type) types;
-    WASM_ARRAY(operand) stack;
-    WASM_ARRAY(control) controls;
-    WASM_ARRAY(uint32_t) constant_jumps; /* backward branches that only a CONSTANT leads to */
-    uint32_t last_label;
-    uint32_t offset;   /* of the instruction being read */
-    uint32_t producer; /* the last instruction, if it made the top operand and no label follows it */
-    bool marks, is_dead;
-    jmp_buf no_memory;
-} preparer;
-
-#define RESERVE(p, array, extra) (WASM_RESERVE(array, extra) ? (void)0 : longjmp((p)->no_memory, 1))
-#define APPEND(p, array) (RESERVE(p, array, 1), &(array).items[(array).count++])
-#define EMIT(p, ...) emit(p, (wasm_instruction){.opcode = __VA_ARGS__})
-#define PRODUCE(p, type, ...) produce(p, type, (wasm_instruction){.opcode = __VA_ARGS__})
-
-static uint32_t emit(preparer *p, wasm_instruction instruction)
-{
-    *APPEND(p, p->offsets) = p->offset;
-    *APPEND(p, p->instructions) = instruction;
-    p->producer = NONE;
-    return p->instructions.count - 1;
-}
-
-static uint32_t own_slot(const preparer *p, uint32_t height)
-{
-    return (p->code->local_count + height) * sizeof(wasm_value);
-}
-
-static void move(preparer *p, uint32_t to, const operand *from)
-{
-    bool is_narrow = from->type == TYPE_I32 || from->type == TYPE_F32;
-    uint16_t copy = from->type == TYPE_V128 ? WASM_COPY_128 : is_narrow ? WASM_COPY_32 : WASM_COPY_64;
-    if (from->slot == NONE)
-        EMIT(p, WASM_CONSTANT, .type = from->type, .to = to, .b = (uint32_t)from->bits,
-             .c = from->bits >> 32);
-    else if (from->slot != to)
-        EMIT(p, copy, .type = from->type, .to = to, .a = from->slot);
-}
-
-static void settle(preparer *p, uint32_t height)
-{
-    move(p, own_slot(p, height), &p->stack.items[height]);
-    p->stack.items[height].slot = own_slot(p, height);
-}
-
-static uint32_t lowest_deferred(const preparer *p, uint32_t count)
-{
-    count = count < DEFERRED_DEPTH ? count : DEFERRED_DEPTH;
-    return p->stack.count > count ? p->stack.count - count : 0;
-}
-
-/* Puts the top `count` operands in their own slots. */
-static void settle_top(preparer *p, uint32_t count)
-{
-    for (uint32_t height = lowest_deferred(p, count); height < p->stack.count; height++)
-        settle(p, height);
-}
-
-static void push(preparer *p, wasm_type type, uint32_t slot, uint64_t bits)
-{
-    if (p->stack.count >= DEFERRED_DEPTH)
-        settle(p, p->stack.count - DEFERRED_DEPTH);
-    *APPEND(p, p->stack) = (operand){type, slot, bits};
-    if (p->code->local_count + p->stack.count > p->code->slot_count)
-        p->code->slot_count = p->code->local_count + p->stack.count;
-    p->producer = NONE;
-}
-
-static void push_settled(preparer *p, const wasm_type *types, uint32_t count)
-{
-    for (uint32_t i = 0; i < count; i++)
-        push(p, types[i], own_slot(p, p->stack.count), 0);
-}
-
-static operand *top(preparer *p)
-{
-    return &p->stack.items[p->stack.count - 1];
-}
-
-static uint32_t pop(preparer *p)
-{
-    if (top(p)->slot == NONE)
-        settle(p, p->stack.count - 1);
-    p->producer = NONE;
-    return p->stack.items[--p->stack.count].slot;
-}
-
-/* Pops operands that must be adjacent, and returns the slot of the first. */
-static uint32_t pop_adjacent(preparer *p, uint32_t count)
-{
-    settle_top(p, count);
-    p->stack.count -= count;
-    return own_slot(p, p->stack.count);
-}
-
-static void produce(preparer *p, wasm_type type, wasm_instruction instruction)
-{
-    push_settled(p, &type, 1);
-    instruction.to = top(p)->slot;
-    instruction.type = type;
-    p->producer = emit(p, instruction);
-}
+ */
+#include "hosts/wasm/vm/prepare_control.h"
 
 static void set_local(preparer *p, uint32_t index)
 {
@@ -153,196 +17,36 @@ static void set_local(preparer *p, uint32_t index)
     p->producer = NONE;
 }
 
-/* Emits a LOOP or a MARK. The interpreter's frame is complete there, so no operand may be deferred. */
-static void checkpoint(preparer *p, uint16_t opcode)
-{
-    p->producer = NONE;
-    if (p->stack.count > WASM_MAX_CHECKPOINT_HEIGHT || (opcode == WASM_MARK && !p->marks))
-        return;
-    settle_top(p, DEFERRED_DEPTH);
-    EMIT(p, opcode, .a = p->types.count, .b = p->stack.count,
-         .c = opcode == WASM_LOOP ? p->code->loop_count++ : 0);
-    for (uint32_t height = 0; height < p->stack.count; height++)
-        *APPEND(p, p->types) = p->stack.items[height].type;
-}
-
-/* Makes a chain of branches lead to the next instruction. */
-static void bind(preparer *p, uint32_t branch)
-{
-    while (branch != NONE) {
-        uint32_t next = p->instructions.items[branch].c;
-        p->instructions.items[branch].c = p->instructions.count - branch;
-        branch = next;
-        p->is_dead = false;
-        p->last_label = p->instructions.count;
-    }
-    p->producer = NONE;
-}
-
-static void link_branch(preparer *p, uint32_t branch, control *target)
-{
-    p->instructions.items[branch].c = target->header != NONE ? target->header - branch : target->branches;
-    if (target->header == NONE)
-        target->branches = branch;
-}
-
-static control *label(preparer *p, uint32_t depth)
-{
-    return &p->controls.items[p->controls.count - 1 - depth];
-}
-
-static uint32_t label_arity(const control *target)
-{
-    return target->header != NONE ? target->signature->parameter_count : target->signature->result_count;
-}
-
-/* Whether the values for `target` lie higher than it wants them. */
-static bool needs_moves(const preparer *p, const control *target)
-{
-    return label_arity(target) && p->stack.count - label_arity(target) != target->height;
-}
-
-static void jump(preparer *p, control *target)
-{
-    uint32_t arity = label_arity(target);
-    for (uint32_t i = 0; i < arity; i++)
-        move(p, own_slot(p, target->height + i), &p->stack.items[p->stack.count - arity + i]);
-    link_branch(p, EMIT(p, WASM_BR), target);
-}
-
-/* Pops a condition into a branch that is yet to be emitted. An i32.eqz before it is absorbed. */
-static wasm_instruction pop_condition(preparer *p, bool when)
-{
-    wasm_instruction branch = {.c = NONE};
-    if (p->producer != NONE && p->instructions.items[p->producer].opcode == WASM_I32_EQZ) {
-        top(p)->slot = p->instructions.items[p->producer].a;
-        p->offsets.count = --p->instructions.count;
-        when = !when;
-    }
-    branch.opcode = when ? WASM_BR_IF : WASM_BR_UNLESS;
-    branch.a = pop(p);
-    return branch;
-}
-
-static void branch_if(preparer *p, control *target)
-{
-    wasm_instruction branch = pop_condition(p, true);
-    settle_top(p, label_arity(target));
-    if (needs_moves(p, target)) {
-        branch.opcode = branch.opcode == WASM_BR_IF ? WASM_BR_UNLESS : WASM_BR_IF;
-        uint32_t skip = emit(p, branch);
-        jump(p, target);
-        bind(p, skip);
-    } else {
-        link_branch(p, emit(p, branch), target);
-    }
-    checkpoint(p, WASM_MARK);
-}
-
-static void branch_table(preparer *p)
-{
-    uint32_t count = wasm_read_u32(&p->reader), index = pop(p);
-    settle_top(p, DEFERRED_DEPTH);
-    uint32_t first = EMIT(p, WASM_BR_TABLE, .a = index, .b = count) + 1;
-    for (uint32_t i = 0; i <= count; i++)
-        EMIT(p, WASM_BR);
-    for (uint32_t entry = first; entry <= first + count; entry++) {
-        control *target = label(p, wasm_read_u32(&p->reader));
-        if (!needs_moves(p, target)) {
-            link_branch(p, entry, target);
-            continue;
-        }
-        if (target->stub < first) {
-            target->stub = p->instructions.count;
-            jump(p, target);
-        }
-        p->instructions.items[entry].c = target->stub - entry;
-    }
-}
-
-static void emit_return(preparer *p)
-{
-    uint32_t count = p->controls.items[0].signature->result_count;
-    uint32_t first = count == 1 ? pop(p) : pop_adjacent(p, count);
-    EMIT(p, WASM_RETURN, .a = first, .b = count);
-}
-
-static void branch_always(preparer *p, control *target)
-{
-    if (target == p->controls.items) {
-        emit_return(p);
-        return;
-    }
-    jump(p, target);
-    uint32_t branch = p->instructions.count - 1;
-    if (target->header != NONE && branch > p->last_label &&
-        p->instructions.items[branch - 1].opcode == WASM_CONSTANT)
-        *APPEND(p, p->constant_jumps) = branch;
-}
-
-static void open_block(preparer *p, uint32_t opcode, const wasm_signature *signature)
-{
-    control block = {signature, .header = NONE, .branches = NONE, .skip = NONE};
-    wasm_instruction skip = opcode == WASM_IF ? pop_condition(p, false) : (wasm_instruction){0};
-    settle_top(p, DEFERRED_DEPTH);
-    block.height = p->stack.count - signature->parameter_count;
-    if (opcode == WASM_LOOP) {
-        block.header = p->last_label = p->instructions.count;
-        checkpoint(p, WASM_LOOP);
-    } else if (opcode == WASM_IF) {
-        block.skip = emit(p, skip);
-        checkpoint(p, WASM_MARK);
-    }
-    *APPEND(p, p->controls) = block;
-}
-
-static void start_else(preparer *p)
-{
-    control *block = label(p, 0);
-    if (!p->is_dead)
-        jump(p, block);
-    p->stack.count = block->height;
-    bind(p, block->skip);
-    block->skip = NONE;
-    push_settled(p, block->signature->parameters, block->signature->parameter_count);
-    checkpoint(p, WASM_MARK);
-}
-
-static void close_block(preparer *p)
-{
-    control block = *label(p, 0);
-    if (block.branches != NONE || block.skip != NONE) {
-        if (!p->is_dead)
-            settle_top(p, block.signature->result_count);
-        p->stack.count = block.height;
-        bind(p, block.branches);
-        bind(p, block.skip);
-        push_settled(p, block.signature->results, block.signature->result_count);
-        checkpoint(p, WASM_MARK);
-    }
-    if (p->controls.count == 1 && !p->is_dead)
-        emit_return(p);
-    p->controls.count--;
-}
-
 /* The immediates of an instruction, read before it is known whether the instruction can run. */
 typedef struct {
     uint64_t first;
     uint32_t second;
     uint8_t lane;
     const wasm_signature *block_type;
+    const uint8_t *clauses;
+    wasm_value_type type;
 } immediates;
 
 static void read_row_immediates(preparer *p, const wasm_opcode *row, immediates *read)
 {
     if (row->access_size) {
-        wasm_read_u32(&p->reader);
-        read->first = wasm_read_u32(&p->reader);
+        wasm_access access = wasm_read_access(&p->reader);
+        read->first = access.offset;
+        read->second = access.memory;
     }
     if (row->lane_count)
         read->lane = wasm_read_byte(&p->reader);
     if (row->has_bytes)
         read->first = (uint64_t)(wasm_read_bytes(&p->reader, 16).bytes - p->module->file.bytes);
+}
+
+static void skip_clauses(wasm_reader *reader)
+{
+    for (uint32_t count = wasm_read_u32(reader); count; count--) {
+        if (!(wasm_read_byte(reader) & WASM_CLAUSE_ALL))
+            wasm_read_u32(reader);
+        wasm_read_u32(reader);
+    }
 }
 
 /* Leaves the labels of br_table unread, unless it is dead. */
@@ -353,7 +57,13 @@ static immediates read_immediates(preparer *p, uint32_t opcode)
     switch (opcode) {
     case WASM_BLOCK:
     case WASM_LOOP:
-    case WASM_IF: read.block_type = wasm_read_block_type(reader, p->module); break;
+    case WASM_IF:
+    case WASM_TRY: read.block_type = wasm_read_block_type(reader, p->module, &read.type); break;
+    case WASM_TRY_TABLE:
+        read.block_type = wasm_read_block_type(reader, p->module, &read.type);
+        read.clauses = reader->next;
+        skip_clauses(reader);
+        break;
     case WASM_BR_TABLE:
         for (uint32_t left = p->is_dead ? wasm_read_u32(reader) + 1 : 0; left; left--)
             wasm_read_u32(reader);
@@ -362,27 +72,56 @@ static immediates read_immediates(preparer *p, uint32_t opcode)
     case WASM_I64_CONST: read.first = (uint64_t)wasm_read_signed(reader, 64); break;
     case WASM_F32_CONST: read.first = wasm_read_fixed(reader, 4); break;
     case WASM_F64_CONST: read.first = wasm_read_fixed(reader, 8); break;
-    case WASM_CALL_INDIRECT:
     case WASM_SELECT_TYPED:
+        wasm_read_u32(reader);
+        wasm_read_type(reader, p->module);
+        break;
+    case WASM_BR_ON_CAST:
+    case WASM_BR_ON_CAST_FAIL:
+        read.second = wasm_read_byte(reader);
+        read.first = wasm_read_u32(reader);
+        wasm_read_heap_type(reader, p->module);
+        read.type = wasm_reference_to(wasm_read_heap_type(reader, p->module), read.second & WASM_TO_NULLABLE);
+        break;
+    case WASM_REF_NULL:
+    case WASM_REF_TEST ... WASM_REF_CAST_NULL:
+        read.type = wasm_reference_to(wasm_read_heap_type(reader, p->module),
+                                      opcode != WASM_REF_TEST && opcode != WASM_REF_CAST);
+        break;
+    case WASM_CALL_INDIRECT:
+    case WASM_RETURN_CALL_INDIRECT:
     case WASM_MEMORY_INIT:
     case WASM_MEMORY_COPY:
     case WASM_TABLE_INIT:
     case WASM_TABLE_COPY:
+    case WASM_STRUCT_GET ... WASM_STRUCT_SET:
+    case WASM_ARRAY_NEW_FIXED ... WASM_ARRAY_NEW_ELEM:
+    case WASM_ARRAY_COPY ... WASM_ARRAY_INIT_ELEM:
         read.first = wasm_read_u32(reader);
         read.second = wasm_read_u32(reader);
         break;
+    case WASM_CATCH ... WASM_RETHROW:
+    case WASM_DELEGATE:
     case WASM_BR:
     case WASM_BR_IF:
+    case WASM_BR_ON_NULL:
+    case WASM_BR_ON_NON_NULL:
     case WASM_CALL:
+    case WASM_RETURN_CALL:
+    case WASM_CALL_REF:
+    case WASM_RETURN_CALL_REF:
     case WASM_LOCAL_GET ... WASM_TABLE_SET:
     case WASM_MEMORY_SIZE:
     case WASM_MEMORY_GROW:
-    case WASM_REF_NULL:
     case WASM_REF_FUNC:
     case WASM_DATA_DROP:
     case WASM_MEMORY_FILL:
     case WASM_ELEM_DROP:
-    case WASM_TABLE_GROW ... WASM_TABLE_FILL: read.first = wasm_read_u32(reader); break;
+    case WASM_TABLE_GROW ... WASM_TABLE_FILL:
+    case WASM_STRUCT_NEW ... WASM_STRUCT_NEW_DEFAULT:
+    case WASM_ARRAY_NEW ... WASM_ARRAY_NEW_DEFAULT:
+    case WASM_ARRAY_GET ... WASM_ARRAY_SET:
+    case WASM_ARRAY_FILL: read.first = wasm_read_u32(reader); break;
     default: read_row_immediates(p, &wasm_opcodes[opcode], &read);
     }
     return read;
@@ -393,6 +132,11 @@ static void prepare_row(preparer *p, uint16_t opcode, const immediates *read)
     const wasm_opcode *row = &wasm_opcodes[opcode];
     wasm_instruction instruction = {.opcode = opcode, .lane = read->lane, .c = (uint32_t)read->first};
     bool has_immediate_form = row->form == FORM_INT_BINARY || row->form == FORM_INT_COMPARE;
+    if (row->access_size && (read->second || p->module->memories->address_type == TYPE_I64)) {
+        instruction.opcode += WASM_WIDE;
+        instruction.c = p->accesses.count;
+        *APPEND(p, p->accesses) = (wasm_access){.memory = read->second, .offset = read->first};
+    }
     if (row->operand_count == 3)
         instruction.c = pop(p);
     if (has_immediate_form && top(p)->slot == NONE && (int64_t)top(p)->bits == (int32_t)top(p)->bits) {
@@ -411,29 +155,129 @@ static void prepare_row(preparer *p, uint16_t opcode, const immediates *read)
 
 static void prepare_bulk(preparer *p, uint16_t opcode, const immediates *read)
 {
-    uint32_t operands = 3;
+    uint32_t operands = 3, types = 0;
     wasm_type result = TYPE_NONE;
     switch (opcode) {
     case WASM_DATA_DROP:
     case WASM_ELEM_DROP: operands = 0; break;
     case WASM_MEMORY_SIZE:
-    case WASM_TABLE_SIZE: operands = 0, result = TYPE_I32; break;
-    case WASM_MEMORY_GROW: operands = 1, result = TYPE_I32; break;
-    case WASM_TABLE_GET: operands = 1, result = p->module->tables[read->first].type; break;
+    case WASM_MEMORY_GROW:
+        operands = opcode == WASM_MEMORY_GROW, result = p->module->memories[read->first].address_type;
+        break;
+    case WASM_TABLE_SIZE:
+    case WASM_TABLE_GROW:
+        operands = opcode == WASM_TABLE_GROW ? 2 : 0,
+        result = p->module->tables[read->first].limits.address_type;
+        break;
+    case WASM_TABLE_GET:
+    case WASM_ARRAY_NEW_DEFAULT: operands = 1, result = TYPE_REF; break;
     case WASM_TABLE_SET: operands = 2; break;
-    case WASM_TABLE_GROW: operands = 2, result = TYPE_I32; break;
+    case WASM_ARRAY_NEW:
+    case WASM_ARRAY_NEW_DATA:
+    case WASM_ARRAY_NEW_ELEM: operands = 2, result = TYPE_REF; break;
+    case WASM_ARRAY_FILL:
+    case WASM_ARRAY_INIT_DATA:
+    case WASM_ARRAY_INIT_ELEM: operands = 4; break;
+    case WASM_ARRAY_COPY: operands = 5; break;
     default: break;
     }
     uint32_t first = pop_adjacent(p, operands);
-    EMIT(p, opcode, .type = result, .operand_count = operands, .a = first, .b = (uint32_t)read->first,
-         .c = read->second);
+    for (uint32_t i = 0; i < operands; i++)
+        types |= (p->stack.items[p->stack.count + i].type & 15u) << 4 * i;
+    EMIT(p, opcode, .type = result, .operand_count = operands, .to = types, .a = first,
+         .b = (uint32_t)read->first, .c = read->second);
     push_settled(p, &result, result != TYPE_NONE);
 }
 
-static void prepare_call(preparer *p, wasm_instruction call, const wasm_signature *signature)
+static void prepare_new(preparer *p, uint16_t opcode, uint32_t index, uint32_t operands)
 {
+    EMIT(p, opcode, .a = pop_adjacent(p, operands), .b = index, .c = operands);
+    push_settled(p, &(wasm_type){TYPE_REF}, 1);
+}
+
+static void prepare_field(preparer *p, uint16_t opcode, const immediates *read)
+{
+    const wasm_field *field = &wasm_type_at(p->module, (uint32_t)read->first)->fields[read->second];
+    bool is_array = opcode > WASM_STRUCT_SET, sets = opcode == WASM_STRUCT_SET || opcode == WASM_ARRAY_SET;
+    bool is_signed = opcode == WASM_STRUCT_GET_S || opcode == WASM_ARRAY_GET_S;
+    wasm_instruction instruction = {sets       ? opcode
+                                    : is_array ? WASM_ARRAY_GET
+                                               : WASM_STRUCT_GET,
+                                    wasm_machine_type(field->type),
+                                    .storage = field->storage | (is_signed ? WASM_SIGNED : 0),
+                                    .c = field->offset};
+    if (is_array && sets)
+        instruction.c = pop(p);
+    if (is_array || sets)
+        instruction.b = pop(p);
+    instruction.a = pop(p);
+    if (sets)
+        emit(p, instruction);
+    else
+        produce(p, instruction.type, instruction);
+}
+
+static wasm_instruction with_type(uint16_t opcode, uint32_t slot, uint64_t type)
+{
+    return (wasm_instruction){opcode, .a = slot, .b = (uint32_t)type, .c = (uint32_t)(type >> 32)};
+}
+
+static void prepare_reference(preparer *p, uint16_t opcode, const immediates *read)
+{
+    uint32_t index = (uint32_t)read->first;
+    switch (opcode) {
+    case WASM_REF_NULL: push(p, TYPE_REF, NONE, 0); break;
+    case WASM_REF_FUNC: PRODUCE(p, TYPE_REF, opcode, .c = index); break;
+    case WASM_REF_I31: PRODUCE(p, TYPE_REF, opcode, .a = pop(p)); break;
+    case WASM_REF_IS_NULL:
+    case WASM_ARRAY_LEN:
+    case WASM_I31_GET_S:
+    case WASM_I31_GET_U: PRODUCE(p, TYPE_I32, opcode, .a = pop(p)); break;
+    case WASM_REF_EQ: prepare_row(p, sizeof(void *) == 8 ? WASM_I64_EQ : WASM_I32_EQ, read); break;
+    case WASM_REF_AS_NON_NULL: EMIT(p, opcode, .a = peek(p)); break;
+    case WASM_REF_TEST:
+    case WASM_REF_TEST_NULL: produce(p, TYPE_I32, with_type(WASM_REF_TEST, pop(p), read->type)); break;
+    case WASM_REF_CAST:
+    case WASM_REF_CAST_NULL: emit(p, with_type(WASM_REF_CAST, peek(p), read->type)); break;
+    case WASM_BR_ON_NULL:
+    case WASM_BR_ON_NON_NULL:
+        PRODUCE(p, TYPE_I32, WASM_REF_IS_NULL, .a = peek(p));
+        prepare_branch_if(p, index, opcode == WASM_BR_ON_NULL, opcode == WASM_BR_ON_NULL);
+        p->stack.count -= opcode == WASM_BR_ON_NON_NULL;
+        break;
+    case WASM_BR_ON_CAST:
+    case WASM_BR_ON_CAST_FAIL:
+        produce(p, TYPE_I32, with_type(WASM_REF_TEST, peek(p), read->type));
+        prepare_branch_if(p, index, opcode == WASM_BR_ON_CAST, false);
+        break;
+    case WASM_ANY_CONVERT_EXTERN:
+    case WASM_EXTERN_CONVERT_ANY: break;
+    case WASM_STRUCT_NEW: prepare_new(p, opcode, index, wasm_type_at(p->module, index)->field_count); break;
+    case WASM_STRUCT_NEW_DEFAULT: prepare_new(p, WASM_STRUCT_NEW, index, 0); break;
+    case WASM_ARRAY_NEW_FIXED: prepare_new(p, opcode, index, read->second); break;
+    case WASM_STRUCT_GET ... WASM_STRUCT_SET:
+    case WASM_ARRAY_GET ... WASM_ARRAY_SET: prepare_field(p, opcode, read); break;
+    default: prepare_bulk(p, opcode, read);
+    }
+}
+
+static void prepare_call(preparer *p, uint16_t opcode, const immediates *read)
+{
+    wasm_instruction call = {opcode, .to = read->second, .c = (uint32_t)read->first};
+    bool is_direct = opcode == WASM_CALL || opcode == WASM_RETURN_CALL;
+    const wasm_signature *signature =
+        is_direct ? wasm_function_signature(p->module, call.c) : &wasm_type_at(p->module, call.c)->signature;
+    if (!is_direct) {
+        call.type = top(p)->type;
+        call.b = pop(p);
+    }
     call.a = pop_adjacent(p, signature->parameter_count);
     emit(p, call);
+    if (wasm_is_tail_call(opcode)) {
+        p->code->has_tail_calls = true;
+        return;
+    }
+    prepare_after_call(p);
     push_settled(p, signature->results, signature->result_count);
 }
 
@@ -454,18 +298,17 @@ static void prepare_instruction(preparer *p, uint16_t opcode, const immediates *
     case WASM_UNREACHABLE: EMIT(p, opcode); break;
     case WASM_BLOCK:
     case WASM_LOOP:
-    case WASM_IF: open_block(p, opcode, read->block_type); break;
-    case WASM_BR: branch_always(p, label(p, index)); break;
-    case WASM_BR_IF: branch_if(p, label(p, index)); break;
-    case WASM_BR_TABLE: branch_table(p); break;
-    case WASM_RETURN: emit_return(p); break;
-    case WASM_CALL:
-        prepare_call(p, (wasm_instruction){opcode, .c = index}, wasm_function_signature(module, index));
-        break;
-    case WASM_CALL_INDIRECT:
-        prepare_call(p, (wasm_instruction){opcode, .to = read->second, .b = pop(p), .c = index},
-                     &module->signatures[index]);
-        break;
+    case WASM_IF:
+    case WASM_TRY:
+    case WASM_TRY_TABLE: prepare_block(p, opcode, read->block_type, read->clauses); break;
+    case WASM_BR: prepare_branch(p, index); break;
+    case WASM_BR_IF: prepare_branch_if(p, index, true, false); break;
+    case WASM_BR_TABLE: prepare_branch_table(p); break;
+    case WASM_RETURN: prepare_return(p); break;
+    case WASM_CALL ... WASM_RETURN_CALL_REF: prepare_call(p, opcode, read); break;
+    case WASM_THROW: prepare_new(p, opcode, index, module->tags[index]->field_count); /* fall through */
+    case WASM_THROW_REF: prepare_throw(p, pop(p)); break;
+    case WASM_RETHROW: prepare_rethrow(p, index); break;
     case WASM_DROP:
         p->stack.count--;
         p->producer = NONE;
@@ -475,74 +318,75 @@ static void prepare_instruction(preparer *p, uint16_t opcode, const immediates *
     case WASM_LOCAL_SET: set_local(p, index); break;
     case WASM_LOCAL_TEE: set_local(p, index); /* fall through */
     case WASM_LOCAL_GET: push(p, p->types.items[index], index * sizeof(wasm_value), 0); break;
-    case WASM_GLOBAL_GET: PRODUCE(p, module->globals[index].type, opcode, .c = index); break;
+    case WASM_GLOBAL_GET:
+        PRODUCE(p, wasm_machine_type(module->globals[index].type), opcode, .c = index);
+        break;
     case WASM_GLOBAL_SET:
-        EMIT(p, opcode, .type = module->globals[index].type, .a = pop(p), .c = index);
+        EMIT(p, opcode, .type = wasm_machine_type(module->globals[index].type), .a = pop(p), .c = index);
         break;
     case WASM_I32_CONST ... WASM_F64_CONST:
         push(p, TYPE_I32 - (opcode - WASM_I32_CONST), NONE, read->first);
         break;
-    case WASM_REF_NULL: push(p, (wasm_type)index, NONE, 0); break;
-    case WASM_REF_IS_NULL: PRODUCE(p, TYPE_I32, opcode, .a = pop(p)); break;
-    case WASM_REF_FUNC: PRODUCE(p, TYPE_FUNCREF, opcode, .c = index); break;
     default:
         if (wasm_opcodes[opcode].form != FORM_NONE)
             prepare_row(p, opcode, read);
         else
-            prepare_bulk(p, opcode, read);
+            prepare_reference(p, opcode, read);
     }
-    p->is_dead =
-        opcode == WASM_UNREACHABLE || opcode == WASM_BR || opcode == WASM_BR_TABLE || opcode == WASM_RETURN;
+    p->is_dead |= wasm_ends_flow(opcode) || opcode == WASM_BR_TABLE;
+}
+
+static void add_locals(preparer *p, wasm_type type, uint32_t count)
+{
+    RESERVE(p, p->types, count + 1);
+    memset(p->types.items + p->types.count, type, count);
+    p->code->slot_count = p->code->local_count = p->types.count += count;
+}
+
+static void read_locals(preparer *p, const wasm_signature *signature)
+{
+    for (uint32_t i = 0; i < signature->parameter_count; i++)
+        add_locals(p, signature->parameters[i], 1);
+    for (uint32_t groups = wasm_read_u32(&p->reader); groups; groups--) {
+        uint32_t count = wasm_read_u32(&p->reader);
+        add_locals(p, wasm_machine_type(wasm_read_type(&p->reader, p->module)), count);
+    }
 }
 
 static void prepare_body(preparer *p, const wasm_signature *signature)
 {
-    RESERVE(p, p->types, WASM_MAX_LOCALS);
-    p->types.count = wasm_read_locals(&p->reader, signature, p->types.items);
-    p->code->slot_count = p->code->local_count = p->types.count;
-    *APPEND(p, p->controls) = (control){signature, .header = NONE, .branches = NONE, .skip = NONE};
     p->offset = (uint32_t)(p->reader.next - p->module->file.bytes);
-    checkpoint(p, WASM_MARK);
+    prepare_body_block(p, signature);
     uint32_t dead_blocks = 0;
     while (p->controls.count) {
         p->offset = (uint32_t)(p->reader.next - p->module->file.bytes);
         uint16_t opcode = (uint16_t)wasm_read_opcode(&p->reader);
         immediates read = read_immediates(p, opcode);
-        if (opcode == WASM_END && dead_blocks)
-            dead_blocks--;
+        if (dead_blocks)
+            dead_blocks += (read.block_type != NULL) - (opcode == WASM_END || opcode == WASM_DELEGATE);
         else if (opcode == WASM_END)
-            close_block(p);
-        else if (opcode == WASM_ELSE && !dead_blocks)
-            start_else(p);
+            prepare_end(p);
+        else if (opcode == WASM_ELSE)
+            prepare_else(p);
+        else if (opcode == WASM_CATCH || opcode == WASM_CATCH_ALL)
+            prepare_catch(p, opcode == WASM_CATCH ? (uint32_t)read.first : NONE);
+        else if (opcode == WASM_DELEGATE)
+            prepare_delegate(p, (uint32_t)read.first);
         else if (p->is_dead)
-            dead_blocks += read.block_type != NULL;
+            dead_blocks = read.block_type != NULL;
         else
             prepare_instruction(p, opcode, &read);
     }
 }
 
-/* Compilers with no use for structured control, such as Go's, jump by setting a local and going round a loop
- * that begins with a br_table on it. Where that leads forward, the branch can go straight there. */
-static void thread_jumps(preparer *p)
-{
-    for (uint32_t i = 0; i < p->constant_jumps.count; i++) {
-        wasm_instruction *branch = &p->instructions.items[p->constant_jumps.items[i]];
-        const wasm_instruction *constant = branch - 1, *header = branch + (int32_t)branch->c,
-                               *table = header + 1;
-        if (header->opcode != WASM_LOOP || table->opcode != WASM_BR_TABLE || table->a != constant->to)
-            continue;
-        const wasm_instruction *entry = table + 1 + (constant->b < table->b ? constant->b : table->b);
-        if (entry + (int32_t)entry->c > branch)
-            branch->c = (uint32_t)(entry + (int32_t)entry->c - branch);
-    }
-}
-
-static bool try_to_prepare(preparer *p, const wasm_signature *signature)
+static bool try_to_prepare(preparer *p, const wasm_signature *signature, bool has_locals)
 {
     if (setjmp(p->no_memory))
         return false;
+    if (has_locals)
+        read_locals(p, signature);
     prepare_body(p, signature);
-    thread_jumps(p);
+    prepare_thread_jumps(p);
     return true;
 }
 
@@ -552,21 +396,36 @@ static void *shrink(void *items, size_t size)
     return smaller ? smaller : items;
 }
 
+static bool prepare_code(preparer *p, const wasm_signature *signature, bool has_locals)
+{
+    wasm_code *code = p->code;
+    *code = (wasm_code){0};
+    bool succeeded = try_to_prepare(p, signature, has_locals);
+    free(p->stack.items);
+    free(p->controls.items);
+    free(p->constant_jumps.items);
+    code->count = p->instructions.count;
+    code->instructions = shrink(p->instructions.items, code->count * sizeof *code->instructions);
+    code->offsets = shrink(p->offsets.items, code->count * sizeof *code->offsets);
+    code->types = shrink(p->types.items, p->types.count);
+    code->accesses = p->accesses.items;
+    if (!succeeded)
+        wasm_code_free(code);
+    return succeeded;
+}
+
 bool wasm_prepare(const wasm_module *module, uint32_t index, bool marks, wasm_code *code)
 {
     wasm_bytes body = module->functions[index].body;
     preparer p = {module, code, {body.bytes, body.bytes + body.size, NULL}, .producer = NONE, .marks = marks};
-    *code = (wasm_code){0};
-    bool succeeded = try_to_prepare(&p, wasm_function_signature(module, index));
-    free(p.stack.items);
-    free(p.controls.items);
-    free(p.constant_jumps.items);
-    code->count = p.instructions.count;
-    code->instructions = shrink(p.instructions.items, code->count * sizeof *code->instructions);
-    code->offsets = shrink(p.offsets.items, code->count * sizeof *code->offsets);
-    code->types = shrink(p.types.items, p.types.count + 1);
-    if (!succeeded)
-        wasm_code_free(code);
+    return prepare_code(&p, wasm_function_signature(module, index), true);
+}
+
+bool wasm_prepare_constant(const wasm_module *module, wasm_constant *at, wasm_type type, wasm_code *code)
+{
+    preparer p = {module, code, {*at, module->file.bytes + module->file.size, NULL}, .producer = NONE};
+    bool succeeded = prepare_code(&p, wasm_signature_yielding(type), false);
+    *at = p.reader.next;
     return succeeded;
 }
 
@@ -575,5 +434,6 @@ void wasm_code_free(wasm_code *code)
     free(code->instructions);
     free(code->offsets);
     free(code->types);
+    free(code->accesses);
     *code = (wasm_code){0};
 }

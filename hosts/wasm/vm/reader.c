@@ -20,38 +20,38 @@ void wasm_refuse(const wasm_reader *reader, const uint8_t *at, const char *forma
 
 void wasm_refuse_feature(const wasm_reader *reader, const uint8_t *at, const char *feature)
 {
-    wasm_refuse(reader, at, "unsupported feature: %s (past WebAssembly 2.0)", feature);
+    wasm_refuse(reader, at, "unsupported feature: %s (past WebAssembly 3.0)", feature);
 }
 
 void wasm_refuse_opcode(const wasm_reader *reader, const uint8_t *at)
 {
-    static const struct {
-        uint8_t prefix;
-        uint16_t first, last;
-        const char *feature;
-    } later[] = {
-        {0, 0x06, 0x0a, "exception handling"},
-        {0, 0x18, 0x19, "exception handling"},
-        {0, 0x1f, 0x1f, "exception handling"},
-        {0, 0x12, 0x13, "tail calls"},
-        {0, 0x14, 0x15, "typed function references"},
-        {0, 0xd4, 0xd6, "typed function references"},
-        {0, 0xd3, 0xd3, "garbage collection"},
-        {0, 0xfb, 0xfb, "garbage collection"},
-        {0, 0xe0, 0xe5, "stack switching"},
-        {0, 0xfe, 0xfe, "threads and atomics"},
-        {WASM_MISC_PREFIX, 0x13, 0x16, "wide arithmetic"},
-        {WASM_VECTOR_PREFIX, 0x100, 0x113, "relaxed SIMD"},
-    };
+    enum { ATOMIC_PREFIX = 0xfe };
     wasm_reader rest = {at + 1, reader->end, reader->refusal};
-    uint8_t prefix = *at == WASM_MISC_PREFIX || *at == WASM_VECTOR_PREFIX ? *at : 0;
-    uint32_t code = prefix ? wasm_read_u32(&rest) : *at;
-    for (size_t i = 0; i < sizeof later / sizeof *later; i++)
-        if (later[i].prefix == prefix && code >= later[i].first && code <= later[i].last)
-            wasm_refuse_feature(reader, at, later[i].feature);
-    if (prefix)
-        wasm_refuse(reader, at, "illegal opcode 0x%02x 0x%02x", prefix, code);
-    wasm_refuse(reader, at, "illegal opcode 0x%02x", code);
+    if (*at >= 0xe0 && *at <= 0xe6)
+        wasm_refuse_feature(reader, at, "stack switching");
+    if (*at == ATOMIC_PREFIX)
+        wasm_refuse_feature(reader, at, "threads and atomics");
+    if (*at < WASM_GC_PREFIX || *at > WASM_VECTOR_PREFIX)
+        wasm_refuse(reader, at, "illegal opcode 0x%02x", *at);
+    uint32_t code = wasm_read_u32(&rest);
+    if (*at == WASM_MISC_PREFIX && code >= 0x13 && code <= 0x16)
+        wasm_refuse_feature(reader, at, "wide arithmetic");
+    wasm_refuse(reader, at, "illegal opcode 0x%02x 0x%02x", *at, code);
+}
+
+uint32_t wasm_read_prefixed_opcode(wasm_reader *reader, uint8_t prefix)
+{
+    const uint8_t *at = reader->next - 1;
+    uint32_t code = prefix <= WASM_VECTOR_PREFIX ? wasm_read_u32(reader) : 0;
+    if (prefix == WASM_VECTOR_PREFIX && code < 0x100)
+        return WASM_FIRST_VECTOR + code;
+    if (prefix == WASM_VECTOR_PREFIX && code - 0x100 <= WASM_LAST_RELAXED - WASM_FIRST_RELAXED)
+        return WASM_FIRST_RELAXED + code - 0x100;
+    if (prefix == WASM_MISC_PREFIX && code <= WASM_TABLE_FILL - WASM_FIRST_MISC)
+        return WASM_FIRST_MISC + code;
+    if (prefix == WASM_GC_PREFIX && code < WASM_OPCODE_COUNT - WASM_STRUCT_NEW)
+        return WASM_STRUCT_NEW + code;
+    wasm_refuse_opcode(reader, at);
 }
 
 /* Gathers the groups of seven bits of a LEB128 number. `shift` receives the position of the last group. */
@@ -136,57 +136,99 @@ wasm_bytes wasm_read_name(wasm_reader *reader)
     return name;
 }
 
-wasm_type wasm_read_type(wasm_reader *reader)
+static bool is_abstract_code(uint8_t code)
 {
-    const uint8_t *at = reader->next;
-    wasm_type type = wasm_read_byte(reader);
-    if ((type >= TYPE_V128 && type <= TYPE_I32) || wasm_is_reference(type))
-        return type;
-    if (type == 0x63 || type == 0x64)
-        wasm_refuse_feature(reader, at, "typed function references");
-    if (type == 0x69 || type == 0x74)
-        wasm_refuse_feature(reader, at, "exception handling");
-    if (type >= 0x6a && type <= 0x73)
-        wasm_refuse_feature(reader, at, "garbage collection");
-    wasm_refuse(reader, at, "malformed value type 0x%02x", type);
+    return code >= WASM_FIRST_ABSTRACT_CODE && code < WASM_FIRST_ABSTRACT_CODE + ABSTRACT_COUNT;
 }
 
-wasm_type wasm_read_reference_type(wasm_reader *reader)
+const wasm_heap_type *wasm_read_heap_type(wasm_reader *reader, const wasm_module *module)
 {
-    wasm_type type = wasm_read_type(reader);
+    const uint8_t *at = reader->next;
+    if (at != reader->end && is_abstract_code(*at))
+        return &wasm_abstract_types[*reader->next++ - WASM_FIRST_ABSTRACT_CODE];
+    int64_t index = wasm_read_signed(reader, 33);
+    if (index < 0)
+        wasm_refuse(reader, at, "malformed heap type");
+    if (index >= module->types.count + module->pending_types)
+        wasm_refuse(reader, at, "unknown type %lld", (long long)index);
+    return wasm_type_at(module, (uint32_t)index);
+}
+
+wasm_value_type wasm_read_type(wasm_reader *reader, const wasm_module *module)
+{
+    enum { NULLABLE_REFERENCE = 0x63, REFERENCE = 0x64 };
+    uint8_t code = wasm_read_byte(reader);
+    if (code >= TYPE_V128 && code <= TYPE_I32)
+        return code;
+    if (code == NULLABLE_REFERENCE || code == REFERENCE)
+        return wasm_reference_to(wasm_read_heap_type(reader, module), code == NULLABLE_REFERENCE);
+    if (!is_abstract_code(code))
+        wasm_refuse(reader, reader->next - 1, "malformed value type 0x%02x", code);
+    return wasm_reference_to(&wasm_abstract_types[code - WASM_FIRST_ABSTRACT_CODE], true);
+}
+
+wasm_value_type wasm_read_reference_type(wasm_reader *reader, const wasm_module *module)
+{
+    wasm_value_type type = wasm_read_type(reader, module);
     if (!wasm_is_reference(type))
-        wasm_refuse(reader, reader->next - 1, "malformed reference type: %s", wasm_type_name(type));
+        wasm_refuse(reader, reader->next - 1, "malformed reference type: %s", wasm_type_name(type).text);
     return type;
 }
 
-wasm_type wasm_read_heap_type(wasm_reader *reader)
+static void check_form(const wasm_reader *reader, const uint8_t *at, const wasm_heap_type *type,
+                       wasm_heap_form form)
 {
-    if (reader->next != reader->end && *reader->next < 0x40)
-        wasm_refuse_feature(reader, reader->next, "typed function references");
-    return wasm_read_reference_type(reader);
+    if (type->form != form)
+        wasm_refuse(reader, at, "type mismatch: %s type is needed",
+                    form == HEAP_FUNCTION ? "a function"
+                    : form == HEAP_STRUCT ? "a struct"
+                                          : "an array");
 }
 
-const wasm_signature *wasm_read_block_type(wasm_reader *reader, const wasm_module *module)
+uint32_t wasm_read_type_index(wasm_reader *reader, const wasm_module *module, wasm_heap_form form)
 {
-#define YIELDS(type) [(type)-TYPE_EXTERNREF] = {.results = types + (type)-TYPE_EXTERNREF, .result_count = 1 }
-    static const wasm_type types[] = {TYPE_EXTERNREF, TYPE_FUNCREF, [TYPE_V128 - TYPE_EXTERNREF] = TYPE_V128,
-                                      TYPE_F64,       TYPE_F32,     TYPE_I64,
-                                      TYPE_I32};
-    static const wasm_signature empty = {types, types, 0, 0};
-    static const wasm_signature single[] = {YIELDS(TYPE_EXTERNREF), YIELDS(TYPE_FUNCREF), YIELDS(TYPE_V128),
-                                            YIELDS(TYPE_F64),       YIELDS(TYPE_F32),     YIELDS(TYPE_I64),
-                                            YIELDS(TYPE_I32)};
+    const uint8_t *at = reader->next;
+    uint32_t index = wasm_read_index(reader, module->types.count, "type");
+    check_form(reader, at, module->types.items[index], form);
+    return index;
+}
+
+bool wasm_read_mutability(wasm_reader *reader)
+{
+    uint8_t mutability = wasm_read_byte(reader);
+    if (mutability > 1)
+        wasm_refuse(reader, reader->next - 1, "malformed mutability");
+    return mutability;
+}
+
+const wasm_signature *wasm_signature_yielding(wasm_type type)
+{
+#define YIELDS(type) [(type)-TYPE_REF] = {.results = &types[(type)-TYPE_REF], .result_count = 1 }
+    static const wasm_type types[] = {
+        TYPE_REF, [TYPE_V128 - TYPE_REF] = TYPE_V128, TYPE_F64, TYPE_F32, TYPE_I64, TYPE_I32};
+    static const wasm_signature single[] = {YIELDS(TYPE_REF), YIELDS(TYPE_V128), YIELDS(TYPE_F64),
+                                            YIELDS(TYPE_F32), YIELDS(TYPE_I64),  YIELDS(TYPE_I32)};
+    return &single[type - TYPE_REF];
+}
+
+const wasm_signature *wasm_read_block_type(wasm_reader *reader, const wasm_module *module,
+                                           wasm_value_type *result)
+{
+    static const wasm_signature empty = {0};
     const uint8_t *at = reader->next;
     uint8_t first = wasm_read_byte(reader);
     if (first == 0x40)
         return &empty;
     reader->next = at;
-    if (first > 0x40 && first < 0x80)
-        return &single[wasm_read_type(reader) - TYPE_EXTERNREF];
+    if (first > 0x40 && first < 0x80) {
+        *result = wasm_read_type(reader, module);
+        return wasm_signature_yielding(wasm_machine_type(*result));
+    }
     int64_t index = wasm_read_signed(reader, 33);
-    if (index < 0 || index >= module->signature_count)
+    if (index < 0 || index >= module->types.count)
         wasm_refuse(reader, at, "unknown type %lld", (long long)index);
-    return &module->signatures[index];
+    check_form(reader, at, module->types.items[index], HEAP_FUNCTION);
+    return &module->types.items[index]->signature;
 }
 
 uint32_t wasm_read_count(wasm_reader *reader, uint32_t limit, const char *what)
@@ -198,19 +240,4 @@ uint32_t wasm_read_count(wasm_reader *reader, uint32_t limit, const char *what)
     if (count > (size_t)(reader->end - reader->next))
         wasm_refuse(reader, at, "unexpected end: there is no room for %u %s", count, what);
     return count;
-}
-
-uint32_t wasm_read_locals(wasm_reader *reader, const wasm_signature *signature, wasm_type *types)
-{
-    uint32_t total = signature->parameter_count;
-    memcpy(types, signature->parameters, total);
-    for (uint32_t groups = wasm_read_u32(reader); groups; groups--) {
-        const uint8_t *at = reader->next;
-        uint32_t count = wasm_read_u32(reader);
-        if (count > WASM_MAX_LOCALS - total)
-            wasm_refuse(reader, at, "too many locals: the limit is %d", WASM_MAX_LOCALS);
-        memset(types + total, wasm_read_type(reader), count);
-        total += count;
-    }
-    return total;
 }

@@ -21,7 +21,7 @@ typedef struct {
 
 _Noreturn void wasm_refuse(const wasm_reader *reader, const uint8_t *at, const char *format, ...)
     __attribute__((format(printf, 3, 4), cold));
-/* Refuses the use of a proposal that came after WebAssembly 2.0. */
+/* Refuses the use of a proposal that came after WebAssembly 3.0. */
 _Noreturn void wasm_refuse_feature(const wasm_reader *reader, const uint8_t *at, const char *feature)
     __attribute__((cold));
 _Noreturn void wasm_refuse_opcode(const wasm_reader *reader, const uint8_t *at) __attribute__((cold));
@@ -32,16 +32,24 @@ wasm_bytes wasm_read_bytes(wasm_reader *reader, uint32_t size);
 /* A little-endian number of `size` bytes. */
 uint64_t wasm_read_fixed(wasm_reader *reader, uint32_t size);
 wasm_bytes wasm_read_name(wasm_reader *reader);
-wasm_type wasm_read_type(wasm_reader *reader);
-wasm_type wasm_read_reference_type(wasm_reader *reader);
-/* The operand of ref.null. */
-wasm_type wasm_read_heap_type(wasm_reader *reader);
-const wasm_signature *wasm_read_block_type(wasm_reader *reader, const wasm_module *module);
+wasm_value_type wasm_read_type(wasm_reader *reader, const wasm_module *module);
+wasm_value_type wasm_read_reference_type(wasm_reader *reader, const wasm_module *module);
+const wasm_heap_type *wasm_read_heap_type(wasm_reader *reader, const wasm_module *module);
+/* The index of a defined type of that form. */
+uint32_t wasm_read_type_index(wasm_reader *reader, const wasm_module *module, wasm_heap_form form);
+bool wasm_read_mutability(wasm_reader *reader);
+/* If the block just yields a value, its signature has no `types`, and `result` receives the one. */
+const wasm_signature *wasm_read_block_type(wasm_reader *reader, const wasm_module *module,
+                                           wasm_value_type *result);
+const wasm_signature *wasm_signature_yielding(wasm_type type);
+uint32_t wasm_read_prefixed_opcode(wasm_reader *reader, uint8_t prefix);
 /* The length of a vector of `what`: within the limit, and no more than the bytes that remain. */
 uint32_t wasm_read_count(wasm_reader *reader, uint32_t limit, const char *what);
-/* Reads a body's declarations into `types`, which has room for WASM_MAX_LOCALS. Parameters come first and are
- * counted. */
-uint32_t wasm_read_locals(wasm_reader *reader, const wasm_signature *signature, wasm_type *types);
+
+static inline bool wasm_next_is(const wasm_reader *reader, uint8_t byte)
+{
+    return reader->next != reader->end && *reader->next == byte;
+}
 
 static inline uint8_t wasm_read_byte(wasm_reader *reader)
 {
@@ -77,15 +85,20 @@ static inline uint32_t wasm_read_index(wasm_reader *reader, uint32_t count, cons
 /* An index into wasm_opcodes, prefixes included. */
 static inline uint32_t wasm_read_opcode(wasm_reader *reader)
 {
-    const uint8_t *at = reader->next;
-    uint32_t first = wasm_read_byte(reader);
-    if (first != WASM_MISC_PREFIX && first != WASM_VECTOR_PREFIX)
-        return first;
-    uint32_t second = wasm_read_u32(reader);
-    uint32_t base = first == WASM_MISC_PREFIX ? WASM_FIRST_MISC : WASM_FIRST_VECTOR;
-    if (second > 0xff || base + second >= WASM_OPCODE_COUNT)
-        wasm_refuse_opcode(reader, at);
-    return base + second;
+    uint8_t first = wasm_read_byte(reader);
+    return first < WASM_GC_PREFIX ? first : wasm_read_prefixed_opcode(reader, first);
+}
+
+static inline wasm_access wasm_read_access(wasm_reader *reader)
+{
+    wasm_access access = {.alignment = wasm_read_u32(reader)};
+    if (access.alignment & WASM_NAMES_MEMORY) {
+        access.alignment -= WASM_NAMES_MEMORY;
+        access.memory = wasm_read_u32(reader);
+    }
+    bool is_short = reader->next != reader->end && *reader->next < 0x80;
+    access.offset = is_short ? *reader->next++ : wasm_read_long_unsigned(reader, 64);
+    return access;
 }
 
 #endif

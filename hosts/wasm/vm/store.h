@@ -4,12 +4,12 @@
 #define WASM_STORE_H
 
 #include "hosts/wasm/vm/code.h"
+#include "hosts/wasm/vm/heap.h"
 
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdatomic.h>
 
-typedef struct wasm_store wasm_store;
 typedef struct wasm_instance wasm_instance;
 typedef struct wasm_function wasm_function;
 
@@ -30,17 +30,30 @@ typedef struct {
 
 typedef struct {
     wasm_value value;
-    wasm_type type;
+    wasm_value_type type;
     bool is_mutable;
 } wasm_global;
+
+/* The type of its exceptions, which is its identity. */
+typedef struct {
+    wasm_heap_type type;
+    const wasm_heap_type *declared;
+} wasm_tag;
+
+/* An element segment, evaluated; empty once it is dropped. */
+typedef struct {
+    void **items;
+    uint32_t count;
+} wasm_elements;
 
 /* Takes its arguments from `slots` and leaves its results there. */
 typedef void wasm_host_call(wasm_function *function, wasm_value *slots);
 
 struct wasm_function {
+    const wasm_heap_type *type;
     void (*native)(void); /* the tier's: where compiled callers go, */
     uint32_t native_key;  /* and the key, once they may */
-    uint32_t key;         /* functions with equal keys share their instance and their signature */
+    uint32_t key;         /* functions with equal keys share their instance and their type */
     int32_t countdown;    /* calls until the tier is asked again */
     const wasm_signature *signature;
     wasm_instance *instance;
@@ -55,16 +68,21 @@ struct wasm_function {
 struct wasm_instance {
     wasm_store *store;
     const wasm_module *module;
-    wasm_memory *memory; /* an empty one if the module has none */
+    wasm_memory *memory; /* the first; an empty one if the module has none */
+    wasm_memory **memories;
+    wasm_tag **tags;
     wasm_function **functions;
     wasm_table **tables;
     wasm_global **globals;
-    bool *dropped_elements, *dropped_data;
-    uint32_t first_key;     /* the key of signature 0 */
+    wasm_elements *elements;
+    bool *dropped_data;
+    wasm_value *arguments;  /* the tier's, if the module has tail calls: room for a call's and one more */
+    uint32_t first_key;     /* the key of type 0 */
     uintptr_t native_limit; /* the tier's: how deep the C stack may grow */
     void *tier_data;
-    wasm_bytes *names; /* of the functions; NULL until one is wanted */
-    wasm_memory own_memory;
+    wasm_bytes *names;      /* of the functions; NULL until one is wanted */
+    wasm_memory own_memory; /* the first, unless that is imported */
+    wasm_function constant; /* the constant expression that is being evaluated */
     /* Its first page is the poll page, which faults while an interrupt is pending. */
     void *mapping;
     size_t mapping_size;
@@ -88,6 +106,15 @@ typedef struct {
     X(DIVIDE_BY_ZERO, "integer divide by zero")                           \
     X(OVERFLOW, "integer overflow")                                       \
     X(NOT_A_NUMBER, "invalid conversion to integer")                      \
+    X(NULL_REFERENCE, "null reference")                                   \
+    X(NULL_FUNCTION, "null function reference")                           \
+    X(NULL_STRUCT, "null structure reference")                            \
+    X(NULL_ARRAY, "null array reference")                                 \
+    X(NULL_I31, "null i31 reference")                                     \
+    X(NULL_EXCEPTION, "null exception reference")                         \
+    X(ARRAY_BOUNDS, "out of bounds array access")                         \
+    X(CAST, "cast failure")                                               \
+    X(EXCEPTION, "uncaught exception")                                    \
     X(STACK, "call stack exhausted")                                      \
     X(INTERRUPT, "interrupt")                                             \
     X(UNKNOWN_IMPORT, "unknown import")                                   \
@@ -130,13 +157,25 @@ typedef struct wasm_tier {
 enum { WASM_LONGEST_COUNTDOWN = 1 << 14 };
 
 typedef struct {
-    uint64_t max_memory;   /* in bytes: for all memories together, and again for all tables */
+    uint64_t
+        max_memory; /* in bytes: for all memories together, again for all tables, and again for the heap */
     bool is_interruptible; /* compiled code polls too */
 } wasm_store_limits;
 #define WASM_NO_LIMITS ((wasm_store_limits){UINT64_MAX, false})
 
+/* A call from outside. Host functions may make further ones. */
+typedef struct wasm_invocation {
+    jmp_buf escape;
+    wasm_frame *frame;      /* the innermost before it */
+    const void *stack_base; /* where the outermost invocation began on the C stack */
+    struct wasm_invocation *outer;
+} wasm_invocation;
+
 struct wasm_store {
-    wasm_tier *tier; /* may be NULL */
+    wasm_heap heap;
+    wasm_exception *exception; /* while one is pending: each caller looks after a call returns */
+    bool has_exceptions;       /* some instance uses them */
+    wasm_tier *tier;           /* may be NULL */
     wasm_instance *instances;
     uint32_t key_count;
     wasm_frame *frames, *frame, *last_frame; /* frames[0] is unused; `frame` is the innermost */
@@ -146,23 +185,13 @@ struct wasm_store {
     uint64_t memory_bytes, table_bytes;
     atomic_bool is_interrupted;
     pthread_mutex_t interrupt_lock; /* over the list of instances and their poll pages */
-    jmp_buf escape;
+    wasm_invocation *invocation;    /* the innermost, or NULL */
+    wasm_value *first_free;         /* where the next one begins */
     wasm_outcome outcome;
     wasm_backtrace backtrace; /* of the last trap */
     wasm_error trap_detail;   /* what follows its text, if anything */
     uint32_t exit_code;
 };
-
-/* What an import is given: a host function, or an item of another instance. */
-typedef struct {
-    wasm_kind kind;
-    void *item; /* a wasm_function, wasm_table, wasm_memory or wasm_global; for a host function, its data */
-    wasm_host_call *host;
-    const char *parameters, *results; /* of a host function: i for i32, l for i64; NULL for any */
-} wasm_external;
-
-/* False if there is no such item. */
-typedef bool wasm_resolver(void *context, const wasm_import *import, wasm_external *external);
 
 /* NULL if there is no memory. */
 wasm_store *wasm_store_create(wasm_store_limits limits);
@@ -171,16 +200,9 @@ void wasm_store_destroy(wasm_store *store);
 /* Makes what runs in the store trap soon, or else what runs next. Any thread may call it. */
 void wasm_store_interrupt(wasm_store *store);
 
-/* Resolves a function, and nothing else, to one that traps. */
-bool wasm_resolve_to_trap(const wasm_import *import, wasm_external *external);
-
-/* Links a module, fills its tables and memory, and runs its start function. The module must outlive the
- * store, whatever the outcome. */
-wasm_outcome wasm_instantiate(wasm_store *store, const wasm_module *module, wasm_resolver *resolve,
-                              void *context, wasm_instance **instance, wasm_error *error);
-bool wasm_instance_export(wasm_instance *instance, wasm_bytes name, wasm_external *external);
-
-/* Calls from outside; host functions may not. `values` holds the arguments and then receives the results. */
+/* Calls `run` with the free slots, so that a trap or an uncaught exception ends it. */
+wasm_outcome wasm_run_protected(wasm_store *store, void (*run)(void *item, wasm_value *slots), void *item);
+/* Calls from outside. `values` holds the arguments and then receives the results. */
 wasm_outcome wasm_invoke(wasm_function *function, wasm_value *values);
 
 #endif

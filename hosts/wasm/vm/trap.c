@@ -6,6 +6,8 @@
 
 void wasm_backtrace_add(wasm_backtrace *backtrace, const wasm_function *function, const wasm_instruction *at)
 {
+    if (function == &function->instance->constant)
+        return;
     if (backtrace->depth < WASM_BACKTRACE_SIZE) {
         backtrace->frames[backtrace->depth].function = function;
         backtrace->frames[backtrace->depth].offset = function->code.offsets[at - function->code.instructions];
@@ -16,14 +18,21 @@ void wasm_backtrace_add(wasm_backtrace *backtrace, const wasm_function *function
 void wasm_stop(wasm_store *store, wasm_outcome outcome)
 {
     store->backtrace.depth = 0;
-    for (; store->frame > store->frames; store->frame--) {
+    for (; store->frame > store->invocation->frame; store->frame--) {
         if (store->frame->function)
             wasm_backtrace_add(&store->backtrace, store->frame->function, store->frame->at);
         else
             store->tier->trace(store->tier, store->frame, &store->backtrace);
     }
+    /* The frames that an exception has left are gone, so only its origin is known. */
+    if (outcome == WASM_TRAP_EXCEPTION) {
+        store->backtrace.frames->function = store->exception->thrower;
+        store->backtrace.frames->offset = store->exception->offset;
+        store->backtrace.depth = 1;
+    }
+    store->exception = NULL;
     store->outcome = outcome;
-    longjmp(store->escape, 1);
+    longjmp(store->invocation->escape, 1);
 }
 
 void wasm_stop_because(wasm_store *store, wasm_outcome trap, const char *format, ...)

@@ -1,35 +1,16 @@
 /* The validation algorithm of the specification's appendix. Every byte of code passes through here before
- * the program starts, so operands are single bytes and the common opcodes come first. */
+ * the program starts, so the common opcodes come first; the rare ones are in validate_storage.c. */
 #include "hosts/wasm/vm/validate.h"
 
-#include "hosts/wasm/vm/array.h"
+#include "hosts/wasm/vm/operands.h"
 
-typedef struct {
-    const wasm_signature *signature;
-    uint32_t height;
-    uint8_t opcode;
-    bool is_unreachable;
-} control;
-
-struct wasm_validator {
-    const wasm_module *module;
-    wasm_reader reader;
-    const uint8_t *at;      /* the start of the instruction */
-    wasm_type *top, *floor; /* the innermost block's operands */
-    WASM_ARRAY(control) controls;
-    uint32_t local_count;
-    wasm_type locals[WASM_MAX_LOCALS];
-    /* The height is checked once per instruction, and none pushes more than WASM_MAX_ARITY. */
-    wasm_type operands[WASM_MAX_OPERANDS + WASM_MAX_ARITY + 1];
-};
-
-#define REFUSE(v, ...) wasm_refuse(&(v)->reader, (v)->at, __VA_ARGS__)
-
-wasm_validator *wasm_validator_new(const wasm_module *module)
+wasm_validator *wasm_validator_new(wasm_module *module)
 {
-    wasm_validator *v = calloc(1, sizeof *v);
-    if (v)
+    wasm_validator *v = malloc(sizeof *v);
+    if (v) {
+        memset(v, 0, offsetof(wasm_validator, locals));
         v->module = module;
+    }
     return v;
 }
 
@@ -40,94 +21,108 @@ void wasm_validator_free(wasm_validator *validator)
     free(validator);
 }
 
-static control *innermost(wasm_validator *v)
-{
-    return &v->controls.items[v->controls.count - 1];
-}
-
-static inline void push(wasm_validator *v, wasm_type type)
-{
-    *v->top++ = type;
-}
-
-static wasm_type pop_slowly(wasm_validator *v, wasm_type expected)
+wasm_value_type wasm_pop_operand(wasm_validator *v, wasm_value_type expected)
 {
     if (v->top == v->floor) {
         if (!innermost(v)->is_unreachable)
-            REFUSE(v, "type mismatch: expected %s, found nothing", wasm_type_name(expected));
+            REFUSE(v, "type mismatch: expected %s, found nothing", wasm_type_name(expected).text);
         return TYPE_NONE;
     }
-    wasm_type found = *--v->top;
-    if (found != expected && found != TYPE_NONE && expected != TYPE_NONE)
-        REFUSE(v, "type mismatch: expected %s, found %s", wasm_type_name(expected), wasm_type_name(found));
+    wasm_value_type found = *--v->top;
+    bool are_references = (found == TYPE_REF && wasm_is_reference(expected)) ||
+                          (expected == TYPE_REF && wasm_is_reference(found));
+    if (found != TYPE_NONE && expected != TYPE_NONE && !are_references && !wasm_is_subtype(found, expected))
+        REFUSE(v, "type mismatch: expected %s, found %s", wasm_type_name(expected).text,
+               wasm_type_name(found).text);
     return found;
 }
 
-static inline void pop(wasm_validator *v, wasm_type expected)
+static bool are_subtypes(type_list types, type_list others)
 {
-    if (v->top != v->floor && v->top[-1] == expected)
-        v->top--;
-    else
-        pop_slowly(v, expected);
+    bool match = types.count == others.count;
+    for (uint32_t i = 0; match && i < types.count; i++)
+        match = wasm_is_subtype(types.items[i], others.items[i]);
+    return match;
 }
 
-static inline void pop_all(wasm_validator *v, const wasm_type *types, uint32_t count)
-{
-    while (count)
-        pop(v, types[--count]);
-}
-
-static inline void push_all(wasm_validator *v, const wasm_type *types, uint32_t count)
-{
-    for (uint32_t i = 0; i < count; i++)
-        push(v, types[i]);
-}
-
-static void apply(wasm_validator *v, const wasm_signature *signature)
-{
-    pop_all(v, signature->parameters, signature->parameter_count);
-    push_all(v, signature->results, signature->result_count);
-}
-
-static void open_block(wasm_validator *v, uint8_t opcode, const wasm_signature *signature)
+static void open_block(wasm_validator *v, uint8_t opcode, const wasm_signature *signature,
+                       wasm_value_type result)
 {
     if (v->controls.count > WASM_MAX_NESTING)
         REFUSE(v, "blocks are nested too deeply: the limit is %d", WASM_MAX_NESTING);
     if (!WASM_RESERVE(v->controls, 1))
         REFUSE(v, "out of memory");
-    v->controls.items[v->controls.count++] =
-        (control){signature, (uint32_t)(v->top - v->operands), opcode, false};
+    v->controls.items[v->controls.count++] = (control){
+        signature, result, (uint32_t)(v->top - v->operands), v->assigned_count, NULL, opcode, false};
     v->floor = v->top;
 }
 
-static void check_results(wasm_validator *v)
+static void check_clause(wasm_validator *v)
 {
-    const wasm_signature *signature = innermost(v)->signature;
-    pop_all(v, signature->results, signature->result_count);
+    uint8_t kind = wasm_read_byte(&v->reader);
+    if (kind > (WASM_CLAUSE_KEEPS | WASM_CLAUSE_ALL))
+        REFUSE(v, "malformed catch clause");
+    type_list given = kind & WASM_CLAUSE_ALL
+                          ? (type_list){0}
+                          : parameters_of(&v->module->tags[read_item(v, WASM_KIND_TAG)]->signature);
+    type_list wanted = label_types(read_label(v));
+    bool takes_exception = !(kind & WASM_CLAUSE_KEEPS) ||
+                           (wanted.count && wasm_is_subtype(wasm_reference_to(WASM_ABSTRACT(EXN), false),
+                                                            wanted.items[--wanted.count]));
+    if (!takes_exception || !are_subtypes(given, wanted))
+        REFUSE(v, "type mismatch: the label does not take what the clause catches");
+}
+
+static void start_block(wasm_validator *v, uint8_t opcode)
+{
+    wasm_value_type result = TYPE_NONE;
+    const wasm_signature *signature = wasm_read_block_type(&v->reader, v->module, &result);
+    for (uint32_t count = opcode == WASM_TRY_TABLE ? wasm_read_u32(&v->reader) : 0; count; count--)
+        check_clause(v);
+    pop_all(v, parameters_of(signature));
+    open_block(v, opcode, signature, result);
+    push_all(v, parameters_of(signature));
+}
+
+/* Ends one arm of the innermost block. */
+static void end_arm(wasm_validator *v)
+{
+    control *block = innermost(v);
+    pop_all(v, block_results(block));
     if (v->top != v->floor)
-        REFUSE(v, "type mismatch: %s is left over at the end of a block", wasm_type_name(v->top[-1]));
+        REFUSE(v, "type mismatch: %s is left over at the end of a block", wasm_type_name(v->top[-1]).text);
+    while (v->assigned_count > block->assigned_count)
+        v->is_unset[v->assigned[--v->assigned_count]] = true;
+    block->is_unreachable = false;
 }
 
 static void start_else(wasm_validator *v)
 {
-    control *block = innermost(v);
-    if (block->opcode != WASM_IF)
+    if (innermost(v)->opcode != WASM_IF)
         REFUSE(v, "else without if");
-    check_results(v);
-    block->opcode = WASM_ELSE;
-    block->is_unreachable = false;
-    push_all(v, block->signature->parameters, block->signature->parameter_count);
+    end_arm(v);
+    innermost(v)->opcode = WASM_ELSE;
+    push_all(v, parameters_of(innermost(v)->signature));
+}
+
+static void start_catch(wasm_validator *v, uint8_t opcode)
+{
+    if (innermost(v)->opcode != WASM_TRY && innermost(v)->opcode != WASM_CATCH)
+        REFUSE(v, "catch without try");
+    end_arm(v);
+    innermost(v)->opcode = opcode;
+    if (opcode == WASM_CATCH)
+        push_all(v, parameters_of(&v->module->tags[read_item(v, WASM_KIND_TAG)]->signature));
 }
 
 static void close_block(wasm_validator *v)
 {
-    const wasm_signature *signature = innermost(v)->signature;
     if (innermost(v)->opcode == WASM_IF)
         start_else(v);
-    check_results(v);
+    end_arm(v);
+    push_all(v, block_results(innermost(v)));
     if (--v->controls.count)
         v->floor = v->operands + innermost(v)->height;
-    push_all(v, signature->results, signature->result_count);
 }
 
 static void become_unreachable(wasm_validator *v)
@@ -136,27 +131,48 @@ static void become_unreachable(wasm_validator *v)
     innermost(v)->is_unreachable = true;
 }
 
-/* Reads a label and gives the types that a branch to it carries. */
-static inline wasm_bytes read_label(wasm_validator *v)
+static void check_exception(wasm_validator *v, uint8_t opcode)
 {
-    const control *block = innermost(v) - wasm_read_index(&v->reader, v->controls.count, "label");
-    const wasm_signature *signature = block->signature;
-    if (block->opcode == WASM_LOOP)
-        return (wasm_bytes){signature->parameters, signature->parameter_count};
-    return (wasm_bytes){signature->results, signature->result_count};
+    uint8_t arm;
+    v->module->uses_exceptions = true;
+    switch (opcode) {
+    case WASM_TRY:
+    case WASM_TRY_TABLE: start_block(v, opcode); return;
+    case WASM_CATCH:
+    case WASM_CATCH_ALL: start_catch(v, opcode); return;
+    case WASM_DELEGATE:
+        if (innermost(v)->opcode != WASM_TRY)
+            REFUSE(v, "delegate without try");
+        close_block(v);
+        read_label(v);
+        return;
+    case WASM_RETHROW:
+        arm = read_label(v)->opcode;
+        if (arm != WASM_CATCH && arm != WASM_CATCH_ALL)
+            REFUSE(v, "invalid rethrow label");
+        break;
+    case WASM_THROW:
+        pop_all(v, parameters_of(&v->module->tags[read_item(v, WASM_KIND_TAG)]->signature));
+        break;
+    default: pop(v, WASM_NULLABLE_REF(EXN));
+    }
+    become_unreachable(v);
 }
 
 static void check_branch_table(wasm_validator *v)
 {
     uint32_t count = wasm_read_count(&v->reader, WASM_MAX_FUNCTION_BYTES, "branch targets"), arity = 0;
     pop(v, TYPE_I32);
-    wasm_type *top = v->top;
+    wasm_value_type *top = v->top;
     for (uint32_t i = 0; i <= count; i++) {
-        wasm_bytes label = read_label(v);
-        if (i && label.size != arity)
+        control *target = read_label(v);
+        type_list types = label_types(target);
+        if (i && types.count != arity)
             REFUSE(v, "type mismatch: the targets of br_table take different numbers of values");
-        arity = label.size;
-        pop_all(v, label.bytes, label.size);
+        arity = types.count;
+        if (target->last_table != v->at)
+            pop_all(v, types);
+        target->last_table = v->at;
         v->top = top;
     }
     become_unreachable(v);
@@ -166,56 +182,47 @@ static void check_select(wasm_validator *v, bool is_typed)
 {
     if (is_typed && wasm_read_u32(&v->reader) != 1)
         REFUSE(v, "invalid result arity of select");
-    wasm_type type = is_typed ? wasm_read_type(&v->reader) : TYPE_NONE;
+    wasm_value_type type = is_typed ? wasm_read_type(&v->reader, v->module) : TYPE_NONE;
     pop(v, TYPE_I32);
     for (int i = 0; i < 2; i++) {
-        wasm_type found = pop_slowly(v, type);
+        wasm_value_type found = wasm_pop_operand(v, type);
         type = type == TYPE_NONE ? found : type;
     }
-    if (!is_typed && wasm_is_reference(type))
+    if (!is_typed && wasm_machine_type(type) == TYPE_REF)
         REFUSE(v, "type mismatch: select needs a type to choose between references");
     push(v, type);
 }
 
-static inline void need_memory(wasm_validator *v)
+/* Reads a call's immediates, and pops its callee if that is an operand. */
+static const wasm_signature *check_callee(wasm_validator *v, uint32_t opcode)
 {
-    if (!v->module->counts[WASM_KIND_MEMORY])
-        REFUSE(v, "unknown memory 0");
+    if (opcode == WASM_CALL || opcode == WASM_RETURN_CALL)
+        return wasm_function_signature(v->module, read_item(v, WASM_KIND_FUNCTION));
+    const wasm_heap_type *type =
+        wasm_type_at(v->module, wasm_read_type_index(&v->reader, v->module, HEAP_FUNCTION));
+    if (opcode == WASM_CALL_REF || opcode == WASM_RETURN_CALL_REF) {
+        pop(v, wasm_reference_to(type, true));
+        return &type->signature;
+    }
+    const wasm_table_declaration *table = &v->module->tables[read_item(v, WASM_KIND_TABLE)];
+    if (!wasm_is_subtype(table->type, WASM_NULLABLE_REF(FUNC)))
+        REFUSE(v, "type mismatch: call_indirect needs a table of funcref");
+    pop(v, table->limits.address_type);
+    return &type->signature;
 }
 
-static void read_memory(wasm_validator *v)
+static void check_call(wasm_validator *v, uint32_t opcode, bool is_tail)
 {
-    uint8_t index = wasm_read_byte(&v->reader);
-    if (index)
-        REFUSE(v, "zero byte expected: multiple memories are past WebAssembly 2.0");
-    need_memory(v);
-}
-
-static wasm_type read_table(wasm_validator *v)
-{
-    return v->module->tables[wasm_read_index(&v->reader, v->module->counts[WASM_KIND_TABLE], "table")].type;
-}
-
-static wasm_type read_element_segment(wasm_validator *v)
-{
-    return v->module->elements[wasm_read_index(&v->reader, v->module->element_count, "elem segment")].type;
-}
-
-static void read_data_segment(wasm_validator *v)
-{
-    if (!v->module->has_data_count)
-        REFUSE(v, "data count section required");
-    wasm_read_index(&v->reader, v->module->data_count, "data segment");
-}
-
-static const wasm_global_declaration *read_global(wasm_validator *v)
-{
-    return &v->module->globals[wasm_read_index(&v->reader, v->module->counts[WASM_KIND_GLOBAL], "global")];
-}
-
-static uint32_t read_function(wasm_validator *v)
-{
-    return wasm_read_index(&v->reader, v->module->counts[WASM_KIND_FUNCTION], "function");
+    const wasm_signature *signature = check_callee(v, opcode);
+    pop_all(v, parameters_of(signature));
+    if (!is_tail) {
+        push_all(v, results_of(signature));
+        return;
+    }
+    if (!are_subtypes(results_of(signature), block_results(v->controls.items)))
+        REFUSE(v, "type mismatch: a tail call must give the function's results");
+    v->module->uses_tail_calls = true;
+    become_unreachable(v);
 }
 
 static void check_vector_immediates(wasm_validator *v, const wasm_opcode *row)
@@ -230,110 +237,69 @@ static void check_vector_immediates(wasm_validator *v, const wasm_opcode *row)
             REFUSE(v, "invalid lane index");
 }
 
+/* Returns the type of the address. */
+static inline wasm_type check_access(wasm_validator *v, uint32_t size)
+{
+    wasm_access access = wasm_read_access(&v->reader);
+    if (access.memory >= v->module->counts[WASM_KIND_MEMORY])
+        REFUSE(v, "unknown memory %u", access.memory);
+    if (access.alignment > 4 || 1u << access.alignment > size)
+        REFUSE(v, "alignment must not be larger than natural");
+    wasm_type type = v->module->memories[access.memory].address_type;
+    if (access.offset > UINT32_MAX && type == TYPE_I32)
+        REFUSE(v, "offset out of range");
+    return type;
+}
+
 static inline void check_row(wasm_validator *v, const wasm_opcode *row)
 {
-    if (row->access_size) {
-        uint32_t alignment = wasm_read_u32(&v->reader);
-        if (alignment >> 6 == 1)
-            wasm_refuse_feature(&v->reader, v->at, "multiple memories");
-        wasm_read_u32(&v->reader);
-        need_memory(v);
-        if (alignment > 4 || 1u << alignment > row->access_size)
-            REFUSE(v, "alignment must not be larger than natural");
-    }
+    wasm_type first = row->access_size ? check_access(v, row->access_size) : row->operands[0];
     if (row->lane_count || row->has_bytes)
         check_vector_immediates(v, row);
-    pop_all(v, row->operands, row->operand_count);
+    for (uint32_t i = row->operand_count; i--;)
+        pop(v, i ? row->operands[i] : first);
     if (row->result)
         push(v, row->result);
 }
 
-/* The instructions on references, and on tables and memories as a whole. */
-static void check_bulk(wasm_validator *v, uint32_t opcode)
+static inline wasm_value_type set_local(wasm_validator *v)
 {
-    static const wasm_type range[] = {TYPE_I32, TYPE_I32, TYPE_I32};
-    wasm_type type;
-    switch (opcode) {
-    case WASM_REF_NULL: push(v, wasm_read_heap_type(&v->reader)); break;
-    case WASM_REF_IS_NULL:
-        type = pop_slowly(v, TYPE_NONE);
-        if (type != TYPE_NONE && !wasm_is_reference(type))
-            REFUSE(v, "type mismatch: expected a reference, found %s", wasm_type_name(type));
-        push(v, TYPE_I32);
-        break;
-    case WASM_REF_FUNC:
-        if (!v->module->functions[read_function(v)].is_referenced)
-            REFUSE(v, "undeclared function reference");
-        push(v, TYPE_FUNCREF);
-        break;
-    case WASM_MEMORY_GROW: pop(v, TYPE_I32); /* fall through */
-    case WASM_MEMORY_SIZE:
-        read_memory(v);
-        push(v, TYPE_I32);
-        break;
-    case WASM_MEMORY_INIT:
-    case WASM_MEMORY_COPY:
-    case WASM_MEMORY_FILL:
-        if (opcode == WASM_MEMORY_INIT)
-            read_data_segment(v);
-        if (opcode == WASM_MEMORY_COPY)
-            read_memory(v);
-        read_memory(v);
-        pop_all(v, range, 3);
-        break;
-    case WASM_DATA_DROP: read_data_segment(v); break;
-    case WASM_ELEM_DROP: read_element_segment(v); break;
-    case WASM_TABLE_INIT:
-    case WASM_TABLE_COPY:
-        type = opcode == WASM_TABLE_INIT ? read_element_segment(v) : read_table(v);
-        if (read_table(v) != type)
-            REFUSE(v, "type mismatch: the source and the destination hold different references");
-        pop_all(v, range, 3);
-        break;
-    case WASM_TABLE_GET:
-        pop(v, TYPE_I32);
-        push(v, read_table(v));
-        break;
-    case WASM_TABLE_FILL: pop(v, TYPE_I32); /* fall through */
-    case WASM_TABLE_SET:
-        pop(v, read_table(v));
-        pop(v, TYPE_I32);
-        break;
-    case WASM_TABLE_GROW:
-        pop(v, TYPE_I32);
-        pop(v, read_table(v));
-        push(v, TYPE_I32);
-        break;
-    case WASM_TABLE_SIZE:
-        read_table(v);
-        push(v, TYPE_I32);
-        break;
-    default: wasm_refuse_opcode(&v->reader, v->at);
+    uint32_t index = wasm_read_index(&v->reader, v->local_count, "local");
+    if (v->is_unset[index]) {
+        v->is_unset[index] = false;
+        v->assigned[v->assigned_count++] = index;
     }
+    pop(v, v->locals[index]);
+    return v->locals[index];
+}
+
+static inline void check_global(wasm_validator *v, bool sets)
+{
+    const wasm_global_declaration *global =
+        &v->module->globals[wasm_read_index(&v->reader, v->global_count, "global")];
+    if (sets && !global->is_mutable)
+        REFUSE(v, "global is immutable");
+    if (v->is_constant && global->is_mutable)
+        REFUSE(v, "constant expression required: the global is mutable");
+    (sets ? pop : push)(v, global->type);
 }
 
 static inline void check_instruction(wasm_validator *v, uint32_t opcode)
 {
     wasm_reader *reader = &v->reader;
-    const wasm_signature *signature;
-    const wasm_global_declaration *global;
-    wasm_bytes label;
-    wasm_type type;
+    type_list types;
+    uint32_t index;
     switch (opcode) {
-    case WASM_LOCAL_GET: push(v, v->locals[wasm_read_index(reader, v->local_count, "local")]); break;
-    case WASM_LOCAL_SET: pop(v, v->locals[wasm_read_index(reader, v->local_count, "local")]); break;
-    case WASM_LOCAL_TEE:
-        type = v->locals[wasm_read_index(reader, v->local_count, "local")];
-        pop(v, type);
-        push(v, type);
+    case WASM_LOCAL_GET:
+        index = wasm_read_index(reader, v->local_count, "local");
+        if (v->is_unset[index])
+            REFUSE(v, "uninitialized local %u", index);
+        push(v, v->locals[index]);
         break;
-    case WASM_GLOBAL_GET: push(v, read_global(v)->type); break;
-    case WASM_GLOBAL_SET:
-        global = read_global(v);
-        if (!global->is_mutable)
-            REFUSE(v, "global is immutable");
-        pop(v, global->type);
-        break;
+    case WASM_LOCAL_SET: set_local(v); break;
+    case WASM_LOCAL_TEE: push(v, set_local(v)); break;
+    case WASM_GLOBAL_GET: check_global(v, false); break;
+    case WASM_GLOBAL_SET: check_global(v, true); break;
     case WASM_I32_CONST:
     case WASM_I64_CONST:
         wasm_read_signed(reader, opcode == WASM_I32_CONST ? 32 : 64);
@@ -348,47 +314,90 @@ static inline void check_instruction(wasm_validator *v, uint32_t opcode)
     case WASM_UNREACHABLE: become_unreachable(v); break;
     case WASM_IF: pop(v, TYPE_I32); /* fall through */
     case WASM_BLOCK:
-    case WASM_LOOP:
-        signature = wasm_read_block_type(reader, v->module);
-        pop_all(v, signature->parameters, signature->parameter_count);
-        open_block(v, (uint8_t)opcode, signature);
-        push_all(v, signature->parameters, signature->parameter_count);
-        break;
+    case WASM_LOOP: start_block(v, (uint8_t)opcode); break;
     case WASM_ELSE: start_else(v); break;
     case WASM_END: close_block(v); break;
     case WASM_BR:
-        label = read_label(v);
-        pop_all(v, label.bytes, label.size);
+    case WASM_RETURN:
+        pop_all(v, label_types(opcode == WASM_BR ? read_label(v) : v->controls.items));
         become_unreachable(v);
         break;
     case WASM_BR_IF:
-        label = read_label(v);
+        types = label_types(read_label(v));
         pop(v, TYPE_I32);
-        pop_all(v, label.bytes, label.size);
-        push_all(v, label.bytes, label.size);
+        pop_all(v, types);
+        push_all(v, types);
         break;
     case WASM_BR_TABLE: check_branch_table(v); break;
-    case WASM_RETURN:
-        signature = v->controls.items[0].signature;
-        pop_all(v, signature->results, signature->result_count);
-        become_unreachable(v);
-        break;
-    case WASM_CALL: apply(v, wasm_function_signature(v->module, read_function(v))); break;
+    case WASM_CALL:
     case WASM_CALL_INDIRECT:
-        signature = &v->module->signatures[wasm_read_index(reader, v->module->signature_count, "type")];
-        if (read_table(v) != TYPE_FUNCREF)
-            REFUSE(v, "type mismatch: call_indirect needs a table of funcref");
-        pop(v, TYPE_I32);
-        apply(v, signature);
-        break;
-    case WASM_DROP: pop_slowly(v, TYPE_NONE); break;
+    case WASM_CALL_REF: check_call(v, opcode, false); break;
+    case WASM_RETURN_CALL:
+    case WASM_RETURN_CALL_INDIRECT:
+    case WASM_RETURN_CALL_REF: check_call(v, opcode, true); break;
+    case WASM_TRY ... WASM_THROW_REF:
+    case WASM_DELEGATE:
+    case WASM_CATCH_ALL:
+    case WASM_TRY_TABLE: check_exception(v, (uint8_t)opcode); break;
+    case WASM_DROP: wasm_pop_operand(v, TYPE_NONE); break;
     case WASM_SELECT:
     case WASM_SELECT_TYPED: check_select(v, opcode == WASM_SELECT_TYPED); break;
     default:
         if (wasm_opcodes[opcode].form != FORM_NONE)
             check_row(v, &wasm_opcodes[opcode]);
         else
-            check_bulk(v, opcode);
+            wasm_validate_storage(v, opcode);
+    }
+}
+
+static bool is_constant(uint32_t opcode)
+{
+    switch (opcode) {
+    case WASM_END:
+    case WASM_GLOBAL_GET:
+    case WASM_I32_CONST ... WASM_F64_CONST:
+    case WASM_V128_CONST:
+    case WASM_I32_ADD ... WASM_I32_MUL:
+    case WASM_I64_ADD ... WASM_I64_MUL:
+    case WASM_REF_NULL:
+    case WASM_REF_FUNC:
+    case WASM_STRUCT_NEW ... WASM_STRUCT_NEW_DEFAULT:
+    case WASM_ARRAY_NEW ... WASM_ARRAY_NEW_FIXED:
+    case WASM_ANY_CONVERT_EXTERN ... WASM_REF_I31: return true;
+    default: return false;
+    }
+}
+
+static void check_code(wasm_validator *v, const wasm_signature *signature, wasm_value_type result)
+{
+    v->top = v->operands;
+    open_block(v, WASM_BLOCK, signature, result);
+    while (v->controls.count) {
+        v->at = v->reader.next;
+        uint32_t opcode = wasm_read_opcode(&v->reader);
+        if (v->is_constant && !is_constant(opcode))
+            REFUSE(v, "constant expression required");
+        check_instruction(v, opcode);
+        if (v->top > v->operands + WASM_MAX_OPERANDS)
+            REFUSE(v, "too many operands on the stack: the limit is %d", WASM_MAX_OPERANDS);
+    }
+}
+
+static void read_locals(wasm_validator *v, const wasm_signature *signature)
+{
+    for (v->local_count = 0; v->local_count < signature->parameter_count; v->local_count++) {
+        v->locals[v->local_count] = signature->types[v->local_count];
+        v->is_unset[v->local_count] = false;
+    }
+    for (uint32_t groups = wasm_read_u32(&v->reader); groups; groups--) {
+        v->at = v->reader.next;
+        uint32_t count = wasm_read_u32(&v->reader);
+        if (count > WASM_MAX_LOCALS - v->local_count)
+            REFUSE(v, "too many locals: the limit is %d", WASM_MAX_LOCALS);
+        wasm_value_type type = wasm_read_type(&v->reader, v->module);
+        memset(v->is_unset + v->local_count, !wasm_has_default(type), count);
+        while (count--)
+            v->locals[v->local_count++] = type;
     }
 }
 
@@ -399,15 +408,21 @@ void wasm_validate_function(wasm_validator *validator, uint32_t index, wasm_refu
     const wasm_signature *signature = wasm_function_signature(v->module, index);
     v->reader = (wasm_reader){body.bytes, body.bytes + body.size, refusal};
     v->at = body.bytes;
-    v->local_count = wasm_read_locals(&v->reader, signature, v->locals);
-    v->top = v->operands;
-    open_block(v, WASM_BLOCK, signature);
-    while (v->controls.count) {
-        v->at = v->reader.next;
-        check_instruction(v, wasm_read_opcode(&v->reader));
-        if (v->top > v->operands + WASM_MAX_OPERANDS)
-            REFUSE(v, "too many operands on the stack: the limit is %d", WASM_MAX_OPERANDS);
-    }
+    v->is_constant = false;
+    v->global_count = v->module->counts[WASM_KIND_GLOBAL];
+    read_locals(v, signature);
+    check_code(v, signature, TYPE_NONE);
     if (v->reader.next != v->reader.end)
         wasm_refuse(&v->reader, v->reader.next, "bytes follow the end of the function");
+}
+
+void wasm_validate_constant(wasm_validator *validator, wasm_reader *reader, wasm_value_type type,
+                            uint32_t global_count)
+{
+    validator->reader = *reader;
+    validator->at = reader->next;
+    validator->is_constant = true;
+    validator->global_count = global_count;
+    check_code(validator, wasm_signature_yielding(wasm_machine_type(type)), type);
+    *reader = validator->reader;
 }

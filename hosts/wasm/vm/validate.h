@@ -1,4 +1,4 @@
-/* Type-checks function bodies in one pass, with no recursion. */
+/* Type-checks function bodies in one pass, with no recursion. Notes in the module what they use. */
 #ifndef WASM_VALIDATE_H
 #define WASM_VALIDATE_H
 
@@ -7,10 +7,14 @@
 typedef struct wasm_validator wasm_validator;
 
 /* Scratch space that serves all of a module's functions. NULL if there is no memory. */
-wasm_validator *wasm_validator_new(const wasm_module *module);
+wasm_validator *wasm_validator_new(wasm_module *module);
 void wasm_validator_free(wasm_validator *validator);
 
 /* Returns only if the body of function `index` is valid. */
 void wasm_validate_function(wasm_validator *validator, uint32_t index, wasm_refusal *refusal);
+
+/* Reads a constant expression, which may use the first `global_count` globals. */
+void wasm_validate_constant(wasm_validator *validator, wasm_reader *reader, wasm_value_type type,
+                            uint32_t global_count);
 
 #endif

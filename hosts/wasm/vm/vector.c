@@ -1,7 +1,6 @@
 /* Interprets the vector rows of opcodes.def, lane by lane. */
 #include "hosts/wasm/vm/vector.h"
 
-#include "hosts/wasm/vm/linear_memory.h"
 #include "hosts/wasm/vm/operations.h"
 
 #include <string.h>
@@ -37,6 +36,16 @@
 #define RUN_V_MULTIPLY_LOW(operation) EACH(COUNT) OUT(i) = (lane)PRODUCT(operation, i)
 #define RUN_V_MULTIPLY_HIGH(operation) EACH(COUNT) OUT(i) = (lane)PRODUCT(operation, COUNT + i)
 #define RUN_V_DOT(operation) EACH(COUNT) OUT(i) = PRODUCT(operation, 2 * i) + PRODUCT(operation, 2 * i + 1)
+#define PAIR(operation, index) (int16_t)(PRODUCT(operation, index) + PRODUCT(operation, (index) + 1))
+#define THIRD(index) ((const lane *)wasm_slot(slots, instruction->c))[index]
+#define RUN_V_DOT_ADD(operation) \
+    EACH(COUNT) OUT(i) = THIRD(i) + (lane)(PAIR(operation, 4 * i) + PAIR(operation, 4 * i + 2))
+#define RUN_V_MULTIPLY_ADD(operation)                                \
+    EACH(COUNT)                                                      \
+    {                                                                \
+        lane a = THIRD(i), b = SOURCE(first, i) * SOURCE(second, i); \
+        OUT(i) = (lane)DO_##operation(a, b);                         \
+    }
 #define RUN_V_ADD_PAIRS(operation) \
     EACH(COUNT) OUT(i) = (lane)(WIDENED(operation, first, 2 * i) + WIDENED(operation, first, 2 * i + 1))
 #define RUN_V_SPLAT(operation) EACH(COUNT) OUT(i) = (lane)SOURCE(first, 0)
@@ -54,7 +63,7 @@
         OUT(i) = (SOURCE(first, i) & mask) | (SOURCE(second, i) & ~mask); \
     }
 #define RUN_V_SWIZZLE(operation) EACH(16) OUT(i) = second->bytes[i] < 16 ? first->bytes[second->bytes[i]] : 0
-#define IMMEDIATE_BYTES (instance->module->file.bytes + instruction->c)
+#define IMMEDIATE_BYTES place
 #define RUN_V_SHUFFLE(operation) \
     EACH(16) OUT(i) = (IMMEDIATE_BYTES[i] < 16 ? first : second)->bytes[IMMEDIATE_BYTES[i] % 16]
 #define RUN_V_CONST(operation) memcpy(&result, IMMEDIATE_BYTES, 16)
@@ -69,24 +78,16 @@
 #define RUN_V_LOAD_LANE(operation) result = *second, memcpy(&OUT(instruction->lane), place, sizeof(lane))
 #define RUN_V_STORE(operation) \
     memcpy(place, second, 16); \
-    return true
+    return
 #define RUN_V_STORE_LANE(operation)                                  \
     memcpy(place, &SOURCE(second, instruction->lane), sizeof(lane)); \
-    return true
+    return
 
-bool wasm_run_vector(const wasm_instance *instance, const wasm_instruction *instruction, wasm_value *slots)
+void wasm_run_vector(uint32_t opcode, const wasm_instruction *instruction, wasm_value *slots, uint8_t *place)
 {
     const wasm_value *first = wasm_slot(slots, instruction->a), *second = wasm_slot(slots, instruction->b);
     wasm_value result = {0};
-    uint8_t *place = instance->memory->base;
-    uint32_t access_size = wasm_opcodes[instruction->opcode].access_size;
-    if (access_size) {
-        uint64_t address = (uint64_t)first->i32 + instruction->c;
-        if (!wasm_in_bounds(instance->memory, address, access_size))
-            return false;
-        place += address;
-    }
-    switch (instruction->opcode) {
+    switch (opcode) {
 #define WASM_SCALAR(...)
 #define WASM_VECTOR(opcode, form, shape, operation, source) \
     case opcode: {                                          \
@@ -97,5 +98,4 @@ bool wasm_run_vector(const wasm_instance *instance, const wasm_instruction *inst
 #include "hosts/wasm/vm/opcodes.def"
     }
     *wasm_slot(slots, instruction->to) = result;
-    return true;
 }

@@ -2,9 +2,9 @@
 #ifndef WASM_VM_VECTOR_H
 #define WASM_VM_VECTOR_H
 
-#include "hosts/wasm/vm/store.h"
+#include "hosts/wasm/vm/code.h"
 
-/* False if it accessed memory out of bounds. */
-bool wasm_run_vector(const wasm_instance *instance, const wasm_instruction *instruction, wasm_value *slots);
+/* `place` is the memory that it accesses, or else its sixteen immediate bytes. */
+void wasm_run_vector(uint32_t opcode, const wasm_instruction *instruction, wasm_value *slots, uint8_t *place);
 
 #endif

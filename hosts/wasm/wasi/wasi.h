@@ -2,7 +2,7 @@
 #ifndef WASM_WASI_H
 #define WASM_WASI_H
 
-#include "hosts/wasm/vm/store.h"
+#include "hosts/wasm/vm/instance.h"
 
 typedef struct wasi_system wasi_system;
 

@@ -2,100 +2,9 @@
  * A function calls only later ones, and each loop spends from a global supply of fuel. */
 #include "hosts/wasm/tests/random/generate.h"
 
-#include <string.h>
+#include "hosts/wasm/tests/random/generator.h"
 
-enum {
-    TYPES = 5,
-    MAX_FUNCTIONS = 6,
-    MAX_PARAMETERS = 12,
-    MAX_RESULTS = 3,
-    MAX_DEPTH = 7,
-    FUEL = TYPES,
-    VOID = 0x40
-};
-enum {
-    I32_LT_S = 0x48,
-    F32_EQ = 0x5b,
-    F64_EQ = 0x61,
-    I32_ADD = 0x6a,
-    I32_REM_U = 0x70,
-    I32_AND = 0x71,
-    I32_OR = 0x72,
-    I64_OR = 0x84
-};
-enum { F32X4_EQ = 0x141, F64X2_EQ = 0x147, V128_AND = 0x14e, I32_STORE = 0x36, V128_STORE = 0x10b };
-
-typedef struct {
-    wasm_type parameters[MAX_PARAMETERS], results[MAX_RESULTS];
-    uint32_t parameter_count, result_count;
-} signature;
-
-typedef struct {
-    const uint32_t *choices, *choices_end;
-    uint8_t bytes[1 << 20], *next;
-    signature signatures[MAX_FUNCTIONS];
-    uint32_t function_count, current;
-    uint32_t
-        locals_per_type; /* they follow the parameters, grouped by type; the first of each is a temporary */
-    wasm_type labels[2 * MAX_DEPTH + 2];
-    uint32_t label_count;
-    int budget;
-} generator;
-
-static generator g;
-
-static void expression(wasm_type type, int depth);
-static void statements(int depth);
-
-static uint32_t choice(void)
-{
-    return g.choices < g.choices_end ? *g.choices++ : 0;
-}
-
-static uint32_t below(uint32_t limit)
-{
-    return choice() % limit;
-}
-
-static bool one_in(uint32_t count)
-{
-    return below(count) == count - 1;
-}
-
-static wasm_type any_type(void)
-{
-    return (wasm_type)(TYPE_I32 - below(TYPES + 2) % TYPES);
-}
-
-static void put(const void *bytes, size_t size)
-{
-    memcpy(g.next, bytes, size);
-    g.next += size;
-}
-#define BYTES(...) put((const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
-
-static void number(int64_t value)
-{
-    for (; value < -64 || value > 63; value >>= 7)
-        BYTES((uint8_t)(value | 0x80));
-    BYTES(value & 0x7f);
-}
-
-static void opcode(uint32_t code)
-{
-    if (code < WASM_FIRST_VECTOR) {
-        BYTES((uint8_t)code);
-        return;
-    }
-    BYTES(code < WASM_FIRST_MISC ? WASM_VECTOR_PREFIX : WASM_MISC_PREFIX);
-    number(code & 0xff);
-}
-
-static void with_number(uint32_t code, int64_t value)
-{
-    opcode(code);
-    number(value);
-}
+generator g;
 
 /* Leaves room for a size, which end_size fills in. */
 static uint8_t *begin_size(void)
@@ -165,7 +74,7 @@ static uint32_t temporary(wasm_type type)
     return g.signatures[g.current].parameter_count + (TYPE_I32 - type) * g.locals_per_type;
 }
 
-static uint32_t local(wasm_type type)
+uint32_t local(wasm_type type)
 {
     const signature *own = &g.signatures[g.current];
     uint32_t index = below(MAX_PARAMETERS);
@@ -174,16 +83,34 @@ static uint32_t local(wasm_type type)
                : temporary(type) + below(g.locals_per_type);
 }
 
-static void masked(uint32_t mask, int depth)
+uint32_t first_reference(void)
+{
+    return temporary(TYPE_I32) + TYPES * g.locals_per_type;
+}
+
+void masked(uint32_t mask, int depth)
 {
     expression(TYPE_I32, depth);
     with_number(WASM_I32_CONST, (int32_t)mask);
     opcode(I32_AND);
 }
 
-static void address(int depth)
+static uint32_t any_memory(void)
+{
+    return g.second_memory && below(2);
+}
+
+static void widen_for(uint32_t memory)
+{
+    enum { I64_EXTEND_I32_S = 0xac };
+    if (memory && g.second_memory == TYPE_I64)
+        opcode(I64_EXTEND_I32_S);
+}
+
+static void address(uint32_t memory, int depth)
 {
     masked(one_in(150) ? UINT32_MAX : one_in(50) ? 0xffff : 0x7f, depth);
+    widen_for(memory);
 }
 
 /* Replaces NaN, whose bits wasm leaves open, by 0: lane by lane, and in the temporary too. */
@@ -205,10 +132,12 @@ static void hide_nan(wasm_shape shape)
     with_number(WASM_LOCAL_TEE, temporary(type));
 }
 
-static void row_immediates(const wasm_opcode *row)
+static void row_immediates(const wasm_opcode *row, uint32_t memory)
 {
     if (row->access_size) {
-        number(0);
+        number(memory ? WASM_NAMES_MEMORY : 0);
+        if (memory)
+            number(memory);
         number(one_in(400) ? choice() : below(40));
     }
     if (row->lane_count)
@@ -229,11 +158,11 @@ static void table_row(wasm_type result, int depth)
         if (wasm_opcodes[code].form != FORM_NONE && wasm_opcodes[code].result == result &&
             (may_trap || wasm_opcodes[code].form != FORM_TRUNCATE))
             codes[count++] = code;
-    uint32_t code = codes[below(count)];
+    uint32_t code = codes[below(count)], memory = any_memory();
     const wasm_opcode *row = &wasm_opcodes[code];
     for (uint32_t i = 0; i < row->operand_count; i++) {
         if (row->access_size && !i)
-            address(depth);
+            address(memory, depth);
         else
             expression(row->operands[i], depth);
     }
@@ -242,7 +171,7 @@ static void table_row(wasm_type result, int depth)
         opcode(result == TYPE_I32 ? I32_OR : I64_OR);
     }
     opcode(code);
-    row_immediates(row);
+    row_immediates(row, memory);
     bool is_float = row->shape == SHAPE_F32 || row->shape == SHAPE_F64 || row->shape >= SHAPE_F32X4;
     bool only_moves =
         row->operation == OPERATION_MOVE || row->form == FORM_COMPARE || row->form == FORM_V_COMPARE;
@@ -303,6 +232,8 @@ static void branch(int depth)
 {
     uint32_t label = below(g.label_count), kind = below(8), count = below(6);
     wasm_type type = label_type(label);
+    if (type == EXNREF)
+        return;
     if (type != VOID)
         expression(type, depth);
     if (kind == 7) {
@@ -326,15 +257,21 @@ static void branch(int depth)
 static void call(int depth)
 {
     uint32_t callee = g.current + 1 + below(g.function_count - g.current - 1);
-    const signature *wanted = &g.signatures[callee];
+    const signature *wanted = &g.signatures[callee], *own = &g.signatures[g.current];
     for (uint32_t i = 0; i < wanted->parameter_count; i++)
         expression(wanted->parameters[i], depth);
-    if (below(3) < 2) {
-        with_number(WASM_CALL, callee);
-    } else {
+    bool is_tail = g.has_tail_calls && one_in(3) && wanted->result_count == own->result_count &&
+                   !memcmp(wanted->results, own->results, own->result_count);
+    uint32_t way = below(4);
+    if (way < 2) {
+        with_number(is_tail ? WASM_RETURN_CALL : WASM_CALL, callee);
+    } else if (way == 2) {
         masked(one_in(30) ? 3 : 0, depth);
         with_number(WASM_I32_CONST, callee);
-        BYTES(I32_ADD, WASM_CALL_INDIRECT, (uint8_t)callee, 0);
+        BYTES(I32_ADD, is_tail ? WASM_RETURN_CALL_INDIRECT : WASM_CALL_INDIRECT, (uint8_t)callee, 0);
+    } else {
+        with_number(one_in(60) ? WASM_REF_NULL : WASM_REF_FUNC, callee);
+        with_number(is_tail ? WASM_RETURN_CALL_REF : WASM_CALL_REF, callee);
     }
     for (uint32_t i = wanted->result_count; i--;)
         with_number(WASM_LOCAL_SET, local(wanted->results[i]));
@@ -342,25 +279,34 @@ static void call(int depth)
 
 static void bulk(int depth)
 {
-    address(depth);
-    address(depth);
+    bool is_copy = below(2);
+    uint32_t to = any_memory(), from = is_copy ? any_memory() : 0;
+    address(to, depth);
+    address(from, depth);
     if (below(2))
         masked(0x7f, depth);
     else
         with_number(WASM_I32_CONST, below(70));
-    if (below(2))
-        BYTES(WASM_MISC_PREFIX, WASM_MEMORY_COPY & 0xff, 0, 0);
-    else
-        BYTES(WASM_MISC_PREFIX, WASM_MEMORY_FILL & 0xff, 0);
-    if (one_in(8))
-        BYTES(WASM_I32_CONST, 1, WASM_MEMORY_GROW, 0, WASM_MEMORY_SIZE, 0, I32_ADD, WASM_GLOBAL_SET, 0);
+    widen_for(to && (from || !is_copy));
+    with_number(is_copy ? WASM_MEMORY_COPY : WASM_MEMORY_FILL, to);
+    if (is_copy)
+        number(from);
+    if (!one_in(8))
+        return;
+    bool is_wide = to && g.second_memory == TYPE_I64;
+    BYTES(WASM_I32_CONST + is_wide, 1, WASM_MEMORY_GROW, (uint8_t)to, WASM_MEMORY_SIZE, (uint8_t)to,
+          is_wide ? WASM_I64_ADD : I32_ADD, WASM_GLOBAL_SET, is_wide);
 }
 
 static void statement(int depth)
 {
     wasm_type type = any_type();
-    uint32_t kind = below(16);
-    if (kind >= 14 && g.current + 1 < g.function_count) {
+    uint32_t kind = below(16), newer = below(8);
+    if (newer == 7 && g.has_exceptions) {
+        exception_statement(depth);
+    } else if (newer >= 5 && g.has_objects) {
+        object_statement(depth);
+    } else if (kind >= 14 && g.current + 1 < g.function_count) {
         call(depth);
     } else if (kind == 13) {
         (one_in(6) ? leave_function : bulk)(depth);
@@ -377,13 +323,13 @@ static void statement(int depth)
     }
 }
 
-static void statements(int depth)
+void statements(int depth)
 {
     for (uint32_t count = below(5); count && depth > 0 && g.budget-- > 0; count--)
         statement(depth - 1);
 }
 
-static void expression(wasm_type type, int depth)
+void expression(wasm_type type, int depth)
 {
     uint32_t kind = below(depth > 0 && g.budget-- > 0 ? 20 : 7);
     if (kind < 2) {
@@ -392,6 +338,8 @@ static void expression(wasm_type type, int depth)
         with_number(WASM_LOCAL_GET, local(type));
     } else if (kind == 6) {
         with_number(WASM_GLOBAL_GET, TYPE_I32 - type);
+    } else if (kind < 9 && g.has_objects) {
+        object_expression(type, depth - 1);
     } else if (kind < 17) {
         table_row(type, depth - 1);
     } else if (kind == 17) {
@@ -421,9 +369,10 @@ static void function_body(void)
     uint8_t *start = begin_size();
     g.locals_per_type = 1 + below(g.current ? 3 : 12);
     g.budget = (int)below(one_in(3) ? 8 : 300);
-    number(TYPES);
+    number(TYPES + 2);
     for (int i = 0; i < TYPES; i++)
         BYTES((uint8_t)g.locals_per_type, (uint8_t)(TYPE_I32 - i));
+    BYTES(REFERENCE_LOCALS, ANYREF, 1, EXNREF);
     if (!g.current) {
         for (int i = 0; i < TYPES; i++)
             expose(WASM_GLOBAL_GET, (uint32_t)i, (wasm_type)(TYPE_I32 - i), 128 + 16 * (uint32_t)i);
@@ -451,7 +400,7 @@ static uint8_t *begin_section(uint8_t id, uint32_t count)
 
 static void type_section(void)
 {
-    uint8_t *start = begin_section(1, g.function_count);
+    uint8_t *start = begin_section(1, g.function_count + FURTHER_TYPES);
     for (uint32_t index = 0; index < g.function_count; index++) {
         signature *s = &g.signatures[index];
         s->parameter_count = index ? below(MAX_PARAMETERS + 1) : TYPES;
@@ -460,11 +409,17 @@ static void type_section(void)
             s->parameters[i] = index ? any_type() : (wasm_type)(TYPE_I32 - i);
         for (uint32_t i = 0; i < s->result_count; i++)
             s->results[i] = any_type();
+        if (index && g.has_tail_calls && below(4)) {
+            s->result_count = s[-1].result_count;
+            memcpy(s->results, s[-1].results, sizeof s->results);
+        }
         BYTES(0x60, (uint8_t)s->parameter_count);
         put(s->parameters, s->parameter_count);
         number(s->result_count);
         put(s->results, s->result_count);
     }
+    object_types();
+    BYTES(0x60, 1, TYPE_I32, 0, 0x60, 2, TYPE_I64, TYPE_V128, 0);
     end_size(start);
 }
 
@@ -480,19 +435,29 @@ wasm_bytes generate_module(const uint32_t *choices, size_t count)
     g.choices_end = choices + count;
     g.next = g.bytes;
     g.function_count = 1 + below(MAX_FUNCTIONS);
+    g.has_exceptions = one_in(3);
+    g.has_tail_calls = one_in(3);
+    g.has_objects = one_in(3);
+    g.second_memory = one_in(3) ? (wasm_type)(TYPE_I32 - below(2)) : TYPE_NONE;
     BYTES(0, 'a', 's', 'm', 1, 0, 0, 0);
     type_section();
     uint8_t *start = begin_section(3, g.function_count);
     function_indexes();
     end_size(start);
-    BYTES(4, 4, 1, TYPE_FUNCREF, 0, (uint8_t)(g.function_count + 1));
-    BYTES(5, 4, 1, 1, 1, 3);
-    start = begin_section(6, TYPES + 1);
+    BYTES(4, 4, 1, TYPE_REF, 0, (uint8_t)(g.function_count + 1));
+    if (g.second_memory)
+        BYTES(5, 7, 2, 1, 1, 3, g.second_memory == TYPE_I64 ? 5 : 1, 1, 2);
+    else
+        BYTES(5, 4, 1, 1, 1, 3);
+    BYTES(13, 5, 2, 0, (uint8_t)(g.function_count + NARROW_TAG), 0, (uint8_t)(g.function_count + WIDE_TAG));
+    start = begin_section(6, ROOT + 1);
     for (int i = 0; i <= TYPES; i++) {
         BYTES((uint8_t)(TYPE_I32 - i % TYPES), 1);
         constant((wasm_type)(TYPE_I32 - i % TYPES));
         opcode(WASM_END);
     }
+    BYTES(ANYREF, 1, WASM_GC_PREFIX, WASM_STRUCT_NEW_DEFAULT - WASM_STRUCT_NEW, (uint8_t)g.function_count,
+          WASM_END);
     end_size(start);
     BYTES(7, 16, 2, 3, 'r', 'u', 'n', 0, 0, 6, 'm', 'e', 'm', 'o', 'r', 'y', 2, 0);
     start = begin_section(9, 1);

@@ -6,6 +6,7 @@
 #include "graft_loader.h"
 #include "hosts/wasm/attach/attach.h"
 #include "hosts/wasm/tests/random/generate.h"
+#include "hosts/wasm/vm/instance.h"
 
 #include <sys/wait.h>
 
@@ -35,8 +36,10 @@ static wasm_instance *instantiate(const wasm_module *module, bool compiles)
     wasm_instance *instance;
     wasm_error error;
     require(store, "out of memory");
-    if (compiles)
+    if (compiles) {
         wasm_adapter_attach(store, "random");
+        store->heap.is_stressed = true;
+    }
     require(wasm_instantiate(store, module, NULL, NULL, &instance, &error) == WASM_RETURNED, error.message);
     uint64_t state = 1;
     for (int i = 0; i < 256; i++)
@@ -71,8 +74,10 @@ static void compare_call(wasm_instance *const instances[2], uint64_t seed)
             wasm_copy_value(&results[side], &values[side][i], signature->results[i]);
         require(!memcmp(results[0].bytes, results[1].bytes, sizeof(wasm_value)), "the results differ");
     }
-    const wasm_memory *a = instances[0]->memory, *b = instances[1]->memory;
-    require(a->size == b->size && !memcmp(a->base, b->base, (size_t)a->size), "the memories differ");
+    for (uint32_t i = 0; i < instances[0]->module->counts[WASM_KIND_MEMORY]; i++) {
+        const wasm_memory *a = instances[0]->memories[i], *b = instances[1]->memories[i];
+        require(a->size == b->size && !memcmp(a->base, b->base, (size_t)a->size), "the memories differ");
+    }
 }
 
 static int compare_tiers(wasm_bytes bytes)

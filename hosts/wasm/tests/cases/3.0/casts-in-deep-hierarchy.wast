@@ -1,0 +1,21 @@
+;; Types deeper than the display of supertypes.
+(module
+  (type $0 (sub (struct))) (type $1 (sub $0 (struct))) (type $2 (sub $1 (struct))) (type $3 (sub $2 (struct)))
+  (type $4 (sub $3 (struct))) (type $5 (sub $4 (struct))) (type $6 (sub $5 (struct)))
+  (type $7 (sub final $6 (struct)))
+  (table $values 6 anyref)
+  (elem (table $values) (i32.const 1) anyref
+    (ref.i31 (i32.const 0)) (struct.new $4) (struct.new $5) (struct.new $6) (struct.new $7))
+  (func (export "test") (param i32) (result i32 i32 i32)
+    (ref.test (ref $4) (table.get $values (local.get 0)))
+    (ref.test (ref null $6) (table.get $values (local.get 0)))
+    (ref.test (ref $7) (table.get $values (local.get 0))))
+  (func (export "cast") (param i32) (drop (ref.cast (ref $5) (table.get $values (local.get 0))))))
+(assert_return (invoke "test" (i32.const 0)) (i32.const 0) (i32.const 1) (i32.const 0))
+(assert_return (invoke "test" (i32.const 1)) (i32.const 0) (i32.const 0) (i32.const 0))
+(assert_return (invoke "test" (i32.const 3)) (i32.const 1) (i32.const 0) (i32.const 0))
+(assert_return (invoke "test" (i32.const 4)) (i32.const 1) (i32.const 1) (i32.const 0))
+(assert_return (invoke "test" (i32.const 5)) (i32.const 1) (i32.const 1) (i32.const 1))
+(assert_return (invoke "cast" (i32.const 5)))
+(assert_trap (invoke "cast" (i32.const 2)) "cast failure")
+(assert_trap (invoke "cast" (i32.const 1)) "cast failure")

@@ -1,0 +1,26 @@
+;; Code of a module without exceptions does not look for one, yet none of it may run after a throw below it.
+(module $plain
+  (table (export "table") 1 funcref)
+  (global $after (export "after") (mut i32) (i32.const 0))
+  (func $relay (export "relay") (param i32)
+    (call_indirect (param i32) (local.get 0) (i32.const 0))
+    (global.set $after (i32.add (global.get $after) (i32.const 1))))
+  (func (export "count") (param i32)
+    (loop $again (call $relay (local.tee 0 (i32.sub (local.get 0) (i32.const 1)))) (br $again))))
+(register "plain" $plain)
+(module $catching
+  (import "plain" "table" (table 1 funcref))
+  (import "plain" "count" (func $count (param i32)))
+  (tag $zero (param i32))
+  (elem (i32.const 0) $throw_at_zero)
+  (func $throw_at_zero (param i32) (if (i32.eqz (local.get 0)) (then (throw $zero (i32.const 3)))))
+  (func (export "rounds") (param i32 i32) (result i32) (local $sum i32)
+    (loop $again
+      (block $caught (result i32) (try_table (catch $zero $caught) (call $count (local.get 1))) (unreachable))
+      (local.set $sum (i32.add (local.get $sum)))
+      (br_if $again (local.tee 0 (i32.sub (local.get 0) (i32.const 1)))))
+    (local.get $sum)))
+(assert_return (invoke "rounds" (i32.const 1) (i32.const 20001)) (i32.const 3))
+(assert_return (invoke "rounds" (i32.const 5000) (i32.const 3)) (i32.const 15000))
+(assert_exception (invoke $plain "count" (i32.const 2)))
+(assert_return (get $plain "after") (i32.const 30001))
