@@ -6,8 +6,10 @@
 
 /* A sample arms this many frames, since the loop that makes a function hot is often in a caller. */
 #define SAMPLED_FRAMES 3
+#define ADMITTED_PER_SAMPLE 16
 
 static bool arms_at_once;
+static uint32_t admitted;
 static zend_op_array *(*next_compile_file)(zend_file_handle *file, int type);
 static zend_op_array *(*next_compile_string)(zend_string *source, const char *name,
                                              zend_compile_position position);
@@ -16,6 +18,7 @@ void sample_if_due(zend_execute_data *frame)
 {
     if (!host_is_active || arms_at_once || EG(exception) || !graft->tick(engine))
         return;
+    admitted = 0;
     for (int seen = 0; frame && seen < SAMPLED_FRAMES; frame = frame->prev_execute_data) {
         if (!frame->func || !ZEND_USER_CODE(frame->func->type))
             continue;
@@ -26,6 +29,14 @@ void sample_if_due(zend_execute_data *frame)
             graft->sampled(owner->function, frame->opline - owner->opcodes);
         seen++;
     }
+}
+
+bool sampling_admits(const zend_function *function)
+{
+    if ((admitted == ADMITTED_PER_SAMPLE && !arms_at_once) || unit_find(function))
+        return false;
+    admitted++;
+    return unit_of(function);
 }
 
 static void watch_opline(const zend_op *opline)

@@ -10,5 +10,8 @@ void sampling_start(void);
 void sampling_stop(void);
 
 void sample_if_due(zend_execute_data *frame);
+/* Makes a unit for a function that no sample has found, if few have been made since the last sample. One
+ * trait may run in thousands of scopes. */
+bool sampling_admits(const zend_function *function);
 
 #endif

@@ -1,6 +1,7 @@
 /* What the interpreter does at an armed opline: count a hit, record, or enter a region. */
 #include "hosts/php/attach/sites.h"
 
+#include "hosts/php/attach/sampling.h"
 #include "hosts/php/runtime/interpreter.h"
 #include "hosts/php/runtime/resume.h"
 #include "hosts/php/translate/record.h"
@@ -39,13 +40,14 @@ static bool enter(const site *entered, zend_execute_data *frame)
     return status == REGION_RETURNED ? return_to_interpreter(frame) : status == REGION_EXITED;
 }
 
-/* Under GRAFT_HOT, and in other workers, a function is armed before it has a unit. */
+/* An opline is armed for all workers and all class scopes at once, so its function may have no unit here yet.
+ */
 static site *site_at(const zend_execute_data *frame)
 {
     if (!host_is_active || EG(exception))
         return NULL;
     site *known = site_of(frame);
-    return known || !unit_of(frame->func) ? known : site_of(frame);
+    return known || !sampling_admits(frame->func) ? known : site_of(frame);
 }
 
 /* A site may wait long: for the region around it, for time to compile in, or for a shallower stack. Stopping

@@ -10,6 +10,7 @@
 #include "hosts/php/translate/oplines.h"
 #include "hosts/php/translate/ownership.h"
 #include "hosts/php/translate/places.h"
+#include "hosts/php/translate/roots.h"
 #include "hosts/php/translate/strings.h"
 
 #include <math.h>
@@ -206,11 +207,8 @@ BUILTIN(emit_pop)
                 "an unused result has to be released");
     }
     /* Older versions copy the element and release it. */
-    if (PHP_VERSION_ID < 80500 && may_be_collectable(t, last)) {
-        graft_block after = when(t, is_collectable(t, last), 700);
-        note_if_shared(t, pointer_of(t, last));
-        end_when(t, after);
-    }
+    if (PHP_VERSION_ID < 80500)
+        note_result(t, last, t->depth);
     set_length(t, array, left, left);
     store(t, array, offsetof(zend_array, nInternalPointer), i32(t, 0), TABLES);
     last.mark = OWNED;

@@ -209,17 +209,18 @@ bool translate_nullsafe(translation *t)
 
 typedef struct cases {
     uint32_t *by_index; /* which of the pcs */
+    uint32_t *by_pc;    /* 1 more than that, or 0 */
     uint32_t *pcs, pc_count;
 } cases;
 
 static uint32_t case_at(translation *t, cases *found, zend_long offset)
 {
     uint32_t pc = ZEND_OFFSET_TO_OPLINE(t->opline, offset) - t->unit->opcodes;
-    for (uint32_t i = found->pc_count; i-- > 0;)
-        if (found->pcs[i] == pc)
-            return i;
-    found->pcs[found->pc_count] = pc;
-    return found->pc_count++;
+    if (!found->by_pc[pc]) {
+        found->pcs[found->pc_count++] = pc;
+        found->by_pc[pc] = found->pc_count;
+    }
+    return found->by_pc[pc] - 1;
 }
 
 /* The number of integers from the table's least key to its greatest, or 0 if there are too many. */
@@ -246,9 +247,10 @@ static void jump_through(translation *t, const zend_array *table, value subject)
     zend_long least = 0;
     uint32_t span = subject.type == TYPE_INTEGER ? dense_span(table, &least) : 0;
     uint32_t length = span ? span : table->nNumUsed;
-    cases found = {calloc(length + 1, sizeof(uint32_t)), calloc(length + 1, sizeof(uint32_t)), 0};
+    cases found = {calloc(length + 1, sizeof(uint32_t)), calloc(t->unit->body.last, sizeof(uint32_t)),
+                   calloc(length + 1, sizeof(uint32_t)), 0};
     graft_path **paths = calloc(length + 1, sizeof *paths);
-    if (found.by_index && found.pcs && paths) {
+    if (found.by_index && found.by_pc && found.pcs && paths) {
         uint32_t other = case_at(t, &found, (int32_t)t->opline->extended_value);
         for (uint32_t i = 0; i < length; i++) {
             const zval *offset = span ? zend_hash_index_find(table, least + i) : ZEND_HASH_ELEMENT(table, i);
@@ -271,6 +273,7 @@ static void jump_through(translation *t, const zend_array *table, value subject)
         graft->give_up(t->builder, "out of memory");
     }
     free(found.by_index);
+    free(found.by_pc);
     free(found.pcs);
     free(paths);
 }

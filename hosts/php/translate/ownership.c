@@ -3,7 +3,6 @@
 
 #include "hosts/php/runtime/release.h"
 #include "hosts/php/translate/helpers.h"
-#include "hosts/php/translate/places.h"
 
 static graft_value is_counted(translation *t, value of)
 {
@@ -174,35 +173,6 @@ void require_released(translation *t, graft_value status)
                    "a destructor or the like is due");
     graft->require(t->builder, op2k(t, GRAFT_EQ, status, RELEASED), t->pc, GRAFT_FATAL | GRAFT_EXPECTED,
                    "the cycle collector is due");
-}
-
-void note_if_shared(translation *t, graft_value address)
-{
-    graft_block after = when(t, op2k(t, GRAFT_NE, count_of(t, address), 1), GRAFT_UNLIKELY);
-    unless_jump(t, may_leak(t, address), after, GRAFT_EVEN);
-    require_released(t, CALL(t, NOTE_ROOT, address));
-    end_when(t, after);
-}
-
-void note_as_root(translation *t, value released)
-{
-    if (released.type == TYPE_REFERENCE) {
-        place inside = inside_reference(released.payload, TARGET);
-        released = (value){.payload = load(t, GRAFT_I64, inside.address, inside.offset, inside.aliases),
-                           .tag = load_tag(t, inside)};
-    }
-    if (!may_be_collectable(t, released))
-        return;
-    graft_block after = when(t, is_collectable(t, released), GRAFT_EVEN);
-    unless_jump(t, may_leak(t, pointer_of(t, released)), after, 20);
-    require_released(t, CALL(t, NOTE_ROOT, pointer_of(t, released)));
-    end_when(t, after);
-}
-
-void let_go_of_unowned(translation *t, uint32_t slot)
-{
-    if (graft->slot_mark(t->builder, slot) == BORROWED)
-        note_as_root(t, read_slot(t, slot));
 }
 
 void release(translation *t, value released)

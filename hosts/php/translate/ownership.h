@@ -28,14 +28,5 @@ void require_released(translation *t, graft_value status);
 graft_value may_leak(translation *t, graft_value address);
 bool may_be_collectable(translation *t, value of);
 graft_value is_collectable(translation *t, value of);
-/* Tells the cycle collector of an array or object with other owners, or exits without having done so. For
- * where compiled code moves a value that the VM copies and releases. */
-void note_if_shared(translation *t, graft_value address);
-
-/* The same for any value, whatever its count. */
-void note_as_root(translation *t, value released);
-/* Where the VM releases a variable that compiled code has not counted, the collector must hear of it all the
- * same, since it runs when it has heard of enough. What is LENT it hears of when the lender lets go. */
-void let_go_of_unowned(translation *t, uint32_t slot);
 
 #endif

@@ -5,6 +5,7 @@
 #include "hosts/php/translate/classes.h"
 #include "hosts/php/translate/interrupts.h"
 #include "hosts/php/translate/ownership.h"
+#include "hosts/php/translate/roots.h"
 #include "hosts/php/translate/strings.h"
 
 place heap_place(graft_value address, uint32_t offset, graft_aliases aliases)

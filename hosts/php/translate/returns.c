@@ -6,11 +6,11 @@
 #include "hosts/php/translate/oplines.h"
 #include "hosts/php/translate/ownership.h"
 #include "hosts/php/translate/places.h"
+#include "hosts/php/translate/roots.h"
 #include "hosts/php/translate/values.h"
 
 /* More variables than this are released by one helper. */
 #define MAX_INLINE_RELEASES 4
-#define MAX_CONSUMER_DISTANCE 8
 #define NO_SLOT UINT32_MAX
 
 static bool check_in_place(translation *t, uint32_t slot, value checked, const zend_type *declared)
@@ -151,46 +151,14 @@ static bool is_inlined_constructor(translation *t)
     return ((const unit *)caller->user)->shape.call_at[caller->pc]->is_constructor;
 }
 
-/* The next opline that takes the temporary as an operand, if one comes soon. */
-static const zend_op *consumer_of(const unit *owner, const zend_op *from, uint32_t temporary)
-{
-    const zend_op *end = MIN(owner->opcodes + owner->body.last, from + MAX_CONSUMER_DISTANCE);
-    for (const zend_op *opline = from + 1; opline < end; opline++)
-        if (((opline->op1_type & (IS_TMP_VAR | IS_VAR)) && opline->op1.var == temporary) ||
-            ((opline->op2_type & (IS_TMP_VAR | IS_VAR)) && opline->op2.var == temporary))
-            if (opline->opcode != ZEND_VERIFY_RETURN_TYPE)
-                return opline;
-    return NULL;
-}
-
-/* Whether the object that the innermost frame constructs goes straight to a variable, or is let go of. The
- * collector then hears of it soon, unless it is freed first, as most such objects are. */
-static bool is_constructed_for_variable(translation *t)
-{
-    const zend_op *consumer = NULL;
-    for (uint32_t depth = t->depth; depth-- > 0 && (!consumer || consumer->opcode == ZEND_RETURN);) {
-        const graft_frame *frame = graft->frame(t->builder, depth);
-        const unit *owner = frame->user;
-        const zend_op *call = &owner->opcodes[frame->pc];
-        const zend_op *maker = consumer ? call : &owner->opcodes[owner->shape.call_at[frame->pc]->start];
-        consumer = maker->result_type == IS_UNUSED ? NULL : consumer_of(owner, call, maker->result.var);
-        if (!consumer)
-            return maker->result_type == IS_UNUSED;
-    }
-    return consumer && ((consumer->opcode == ZEND_ASSIGN && consumer->op1_type == IS_CV) ||
-                        consumer->opcode == ZEND_INIT_METHOD_CALL || consumer->opcode == ZEND_FREE);
-}
-
 static void release_context(translation *t)
 {
     uint32_t holder = context_holder(t);
     graft_value is_owned = owns_context(t);
     bool is_lent = graft->slot_mark(t->builder, holder) != OWNED;
     /* Where the VM releases a constructor's $this, the collector hears of any cycle that it made. */
-    if (is_lent && is_inlined_constructor(t) && is_constructed_for_variable(t))
-        note_if_shared(t, pointer_of(t, read_slot(t, holder)));
-    else if (is_lent && is_inlined_constructor(t))
-        note_as_root(t, read_slot(t, holder));
+    if (is_lent && is_inlined_constructor(t))
+        note_result(t, read_slot(t, holder), t->depth - 1);
     else
         let_go_of_unowned(t, holder);
     if (is_false(t, is_owned) || is_lent)

@@ -22,7 +22,7 @@ function record(): Record { return new Record(); }
 const COUNT = 15000;
 // A run that finds no garbage would put off the later ones.
 gc_disable();
-for ($i = 0; $i < COUNT; $i++) [$records[], $rows[]] = [new Record(), [$i]];
+for ($i = 0; $i < COUNT; $i++) [$records[], $stack[], $rows[]] = [new Record(), new Record(), [$i]];
 gc_enable();
 
 $uses = [
@@ -30,6 +30,7 @@ $uses = [
     'passed arrays' => function (int $from) use ($rows) { for ($i = $from; $i < $from + 20; $i++) first($rows[$i]); },
     'called' => function (int $from) use ($records) { for ($i = $from; $i < $from + 20; $i++) $records[$i]->price(); },
     'assigned' => function (int $from) use ($records) { for ($i = $from; $i < $from + 20; $i++) $one = $records[$i]; },
+    'popped' => function () use (&$stack) { static $kept = []; for ($i = 0; $i < 20; $i++) $kept[] = array_pop($stack); },
     'made' => function () { static $kept = []; for ($i = 0; $i < 20; $i++) $kept[] = new Record(); },
     'returned' => function () { static $kept = []; for ($i = 0; $i < 20; $i++) $kept[] = record(); },
 ];

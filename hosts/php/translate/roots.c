@@ -1,0 +1,84 @@
+/* Candidates for the cycle collector. */
+#include "hosts/php/translate/roots.h"
+
+#include "hosts/php/translate/helpers.h"
+#include "hosts/php/translate/ownership.h"
+#include "hosts/php/translate/places.h"
+
+#define MAX_CONSUMER_DISTANCE 8
+
+static void note_if(translation *t, value noted, bool only_if_shared)
+{
+    if (!may_be_collectable(t, noted))
+        return;
+    graft_value address = pointer_of(t, noted);
+    graft_block after = when(t, is_collectable(t, noted), GRAFT_EVEN);
+    if (only_if_shared)
+        unless_jump(t, op2k(t, GRAFT_NE, count_of(t, address), 1), after, 20);
+    unless_jump(t, may_leak(t, address), after, 20);
+    require_released(t, CALL(t, NOTE_ROOT, address));
+    end_when(t, after);
+}
+
+void note_as_root(translation *t, value released)
+{
+    if (released.type == TYPE_REFERENCE) {
+        place inside = inside_reference(released.payload, TARGET);
+        released = (value){.payload = load(t, GRAFT_I64, inside.address, inside.offset, inside.aliases),
+                           .tag = load_tag(t, inside)};
+    }
+    note_if(t, released, false);
+}
+
+void let_go_of_unowned(translation *t, uint32_t slot)
+{
+    if (graft->slot_mark(t->builder, slot) == BORROWED)
+        note_as_root(t, read_slot(t, slot));
+}
+
+/* The next opline that takes the temporary as an operand, if one comes soon. */
+static const zend_op *consumer_of(const unit *owner, const zend_op *from, uint32_t temporary)
+{
+    const zend_op *end = MIN(owner->opcodes + owner->body.last, from + MAX_CONSUMER_DISTANCE);
+    for (const zend_op *opline = from + 1; opline < end; opline++)
+        if (((opline->op1_type & (IS_TMP_VAR | IS_VAR)) && opline->op1.var == temporary) ||
+            ((opline->op2_type & (IS_TMP_VAR | IS_VAR)) && opline->op2.var == temporary))
+            if (opline->opcode != ZEND_VERIFY_RETURN_TYPE)
+                return opline;
+    return NULL;
+}
+
+static bool only_uses_briefly(const zend_op *consumer)
+{
+    switch (consumer->opcode) {
+    case ZEND_ASSIGN: return consumer->op1_type == IS_CV;
+    case ZEND_FREE:
+    case ZEND_FETCH_DIM_R:
+    case ZEND_FETCH_LIST_R:
+    case ZEND_FETCH_OBJ_R:
+    case ZEND_INIT_METHOD_CALL: return true;
+    default: return false;
+    }
+}
+
+/* Follows the result through the returns of inlined frames. */
+static bool is_released_soon(translation *t, uint32_t depth)
+{
+    const graft_frame *frame = graft->frame(t->builder, depth);
+    const unit *owner = frame->user;
+    uint32_t pc = depth == t->depth ? t->pc : frame->pc;
+    const call_shape *shape = owner->shape.call_at[pc];
+    const zend_op *maker = &owner->opcodes[shape->is_constructor ? shape->start : pc];
+    if (maker->result_type == IS_UNUSED)
+        return true;
+    const zend_op *consumer = consumer_of(owner, &owner->opcodes[pc], maker->result.var);
+    if (consumer && consumer->opcode == ZEND_RETURN)
+        return depth > 0 && is_released_soon(t, depth - 1);
+    return consumer && only_uses_briefly(consumer);
+}
+
+/* Most results have no other owner, and are freed or noted when their user lets go. */
+void note_result(translation *t, value result, uint32_t depth)
+{
+    note_if(t, result, is_released_soon(t, depth));
+}
