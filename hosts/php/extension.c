@@ -127,6 +127,7 @@ static PHP_RINIT_FUNCTION(graft)
         return SUCCESS;
     }
     why_off = NULL;
+    heap_rounds_sizes_up = is_zend_mm();
     vm_oplines_are_protected = setting_is_on("opcache.protect_memory");
     set_hooks(true);
     host_is_active = true;

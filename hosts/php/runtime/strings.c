@@ -41,7 +41,7 @@ zend_string *string_append(zend_string *left, zend_string *right)
     }
     size_t kept = ZSTR_LEN(left), length = joined_length(kept, ZSTR_LEN(right));
     size_t size = ZEND_MM_ALIGNED_SIZE(_ZSTR_STRUCT_SIZE(length));
-    if (size != ZEND_MM_ALIGNED_SIZE(_ZSTR_STRUCT_SIZE(kept)))
+    if (size != ZEND_MM_ALIGNED_SIZE(_ZSTR_STRUCT_SIZE(kept)) || UNEXPECTED(!heap_rounds_sizes_up))
         left = erealloc(left, size);
     zend_string_forget_hash_val(left);
     ZSTR_LEN(left) = length;
