@@ -244,6 +244,9 @@ typedef struct graft_host {
     /* Not 0 if helpers or hooks throw C++ exceptions. Code then gets unwind tables; where the process has no
      * unwinder that takes them, as on 32-bit ARM, engine_new fails. */
     uint32_t unwinds_through;
+    /* Optional: microseconds of work so far, by which tiering then goes instead of by the thread's CPU time.
+     * For tests, and for runs that must repeat exactly. */
+    uint64_t (*clock)(void *user);
 } graft_host;
 
 /* What a host needs of the GRAFT_* variables. */

@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { TICK_NANOSECONDS = TICK_US * 1000, SIGNALS_LEFT_ALONE = 6 };
+enum { TICK_NANOSECONDS = TIMER_PERIOD_US * 1000, SIGNALS_LEFT_ALONE = 6 };
 
 /* Tickers are reused and never freed, because a signal that names one may still be on its way. */
 struct ticker {

@@ -5,7 +5,7 @@
 #include "graft.h"
 #include "plugin/base/list.h"
 
-enum { TICK_US = 4000 };
+enum { TIMER_PERIOD_US = 4000 };
 
 typedef struct ticker ticker;
 /* Runs in the signal handler, with its context. */

@@ -76,8 +76,8 @@ graft_builder *builder_new(graft_engine *engine, const char *name, const graft_s
         engine_note_error(engine, GRAFT_ERROR_MEMORY, "out of memory");
         return NULL;
     }
-    *builder =
-        (graft_builder){.arena = builder->arena, .engine = engine, .code = code, .started = clock_cpu_time()};
+    *builder = (graft_builder){
+        .arena = builder->arena, .engine = engine, .code = code, .started = clock_cpu_time(engine)};
     engine->timing->is_compiling++;
     BUILDER_TRY(builder, builder);
     builder_restart(builder, signature);
@@ -91,7 +91,7 @@ void builder_free(graft_builder *builder)
     graft_engine *engine = builder->engine;
     engine_note_error(engine, builder->arena.error, builder->arena.message);
     statistics_add(&engine->counters, COUNT_FAILED, builder->arena.error != GRAFT_OK);
-    uint64_t spent = clock_cpu_time() - builder->started;
+    uint64_t spent = clock_cpu_time(engine) - builder->started;
     engine->compile_us += spent;
     statistics_add(&engine->counters, COUNT_COMPILE_US, (uintptr_t)spent);
     if (builder->arena.error && settings.dump)

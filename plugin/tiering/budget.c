@@ -69,7 +69,7 @@ bool budget_counts_call(budget *self)
  */
 uint64_t budget_running_time(const graft_engine *engine)
 {
-    uint64_t now = clock_cpu_time();
+    uint64_t now = clock_cpu_time(engine);
     return now > engine->compile_us ? now - engine->compile_us : engine->compile_us * COMPILING_SHARE;
 }
 

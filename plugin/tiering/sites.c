@@ -38,8 +38,6 @@ graft_site *site_new(const graft_site_info *given)
         engine_note_mistake(engine, "site_new", site_fault(&info));
         return NULL;
     }
-    if (info.is_loop && engine->bytecode.describe && !function_flow(info.function))
-        return NULL;
     graft_site *site = malloc(sizeof *site);
     if (!site) {
         engine_note_error(engine, GRAFT_ERROR_MEMORY, "out of memory");
@@ -59,6 +57,7 @@ static void retire_code(graft_site *site)
         site->code->site = NULL;
     code_retire(site->code);
     site->code = NULL;
+    site->state = SITE_WARMING;
 }
 
 void sites_free(graft_function *function)
@@ -85,41 +84,51 @@ bool sites_enable(graft_engine *engine, bool on)
     return before;
 }
 
+static void give_up(graft_site *site, const char *why)
+{
+    site->state = SITE_GIVEN_UP;
+    report_given_up(&site->info, why);
+}
+
+/* A wait in ticks lets the host disarm the site meanwhile, and hits slow the interpreter. */
 static void back_off(graft_site *site, const char *why)
 {
+    const budget *account = &site->info.function->engine->tiering->budget;
+    retire_code(site);
+    update_slot(site);
     site->hits = 0;
-    if (site->threshold < UINT32_MAX / 4)
+    site->penalties += site->penalties < MOST_PENALTIES;
+    if (budget_is_kept(account)) {
+        site->state = SITE_COOLING_DOWN;
+        site->cooldown_end = account->all_ticks + (1u << site->penalties);
+    } else if (site->penalties >= MOST_PENALTIES_IN_HITS) {
+        give_up(site, why);
+    } else if (site->threshold < UINT32_MAX / 4) {
         site->threshold *= 2;
-    if (++site->penalties == MAX_PENALTIES) {
-        site->is_given_up = true;
-        report_given_up(&site->info, why);
     }
 }
 
 void site_lose_code(graft_site *site, const char *what)
 {
-    retire_code(site);
-    update_slot(site);
     back_off(site, what);
+    if (site->state == SITE_COOLING_DOWN && site->penalties == TRANSITIONS_PENALTY)
+        report_given_up(&site->info, what);
 }
 
 void site_cool_down(graft_site *site, const char *why)
 {
-    retire_code(site);
-    update_slot(site);
-    site->hits = 0;
-    site->cooldown_end =
-        site->info.function->engine->tiering->budget.all_ticks + (FIRST_COOLDOWN_TICKS << site->cooldowns);
-    site->cooldowns += site->cooldowns < MOST_COOLDOWN_DOUBLINGS;
+    if (site->penalties < TRANSITIONS_PENALTY)
+        site->penalties = TRANSITIONS_PENALTY - 1;
+    back_off(site, why);
     report_given_up(&site->info, why);
 }
 
 static bool is_cooling_down(graft_site *site)
 {
-    if (site->cooldown_end &&
-        (int32_t)(site->info.function->engine->tiering->budget.all_ticks - site->cooldown_end) >= 0)
-        site->cooldown_end = 0;
-    return site->cooldown_end;
+    const budget *account = &site->info.function->engine->tiering->budget;
+    if (site->state == SITE_COOLING_DOWN && (int32_t)(account->all_ticks - site->cooldown_end) >= 0)
+        site->state = SITE_WARMING;
+    return site->state == SITE_COOLING_DOWN;
 }
 
 static bool any_is_cooling_down(const graft_function *function)
@@ -172,13 +181,13 @@ static graft_code *build(graft_site *site, bool is_for_interpreter)
     int saved_errno = errno;
     uint64_t compiled_before = engine->compile_us;
     engine->last_error = GRAFT_OK;
-    site->is_building = true;
+    site->state = SITE_BUILDING;
     engine->sites_building++;
     if (!stacks_call_with_room(engine->stacks, run_build, &job))
         engine_note_error(engine, GRAFT_ERROR_MEMORY, "out of memory");
     budget_charge(&engine->tiering->budget, (int64_t)(engine->compile_us - compiled_before) * COST_PER_US);
     engine->sites_building--;
-    site->is_building = false;
+    site->state = SITE_WARMING;
     errno = saved_errno;
     return job.code;
 }
@@ -198,16 +207,16 @@ static void compile_site(graft_site *site, bool is_for_interpreter)
         code->site = site;
         code->user = site->info.user;
         site->code = code;
+        site->state = SITE_COMPILED;
         site->entries = site->failures = site->excess_transitions = 0;
         site->compilations += site->compilations < UINT8_MAX;
         update_slot(site);
     } else if (engine->last_error == GRAFT_ERROR_MEMORY || engine->last_error == GRAFT_ERROR_LIMIT) {
         back_off(site, engine->last_message);
     } else if (engine->last_error || !site->is_too_short) {
-        site->is_given_up = true;
         if (engine->last_error == GRAFT_ERROR_MISUSE || engine->last_error == GRAFT_ERROR_TYPE)
             tell_mistake(site);
-        report_given_up(&site->info, engine->last_error ? engine->last_message : "the host built no code");
+        give_up(site, engine->last_error ? engine->last_message : "the host built no code");
     }
 }
 
@@ -220,9 +229,9 @@ static void begin_trace(graft_engine *engine, uint32_t cutoff)
 /* How long a trace goes on without news. Short code is soon seen from all sides. */
 static uint32_t cutoff_for(const graft_site *site)
 {
-    const graft_function *function = site->info.function;
+    graft_function *function = site->info.function;
     uint32_t most = site->info.is_loop ? LOOP_CUTOFF : FUNCTION_CUTOFF, length = function->length;
-    if (site->info.is_loop)
+    if (site->info.is_loop && (!function->engine->bytecode.describe || function_flow(function)))
         length = function_loop_end(function, site->info.pc) - site->info.pc;
     uint32_t steps = site->info.is_loop ? LOOP_CUTOFF_PER_BYTECODE : FUNCTION_CUTOFF_PER_BYTECODE;
     return length < most / steps ? (length + 1) * steps : most;
@@ -233,7 +242,7 @@ static uint32_t cutoff_for(const graft_site *site)
 static bool needs_trace(const graft_site *site)
 {
     uint32_t recorded = profile_at(site->info.function, site->info.pc)->count;
-    if (site->info.function->engine->host.build || site->traces >= MAX_PENALTIES)
+    if (site->info.function->engine->host.build || site->traces >= MOST_TRACES)
         return false;
     if (!recorded && site->hits >= site->threshold)
         return true;
@@ -257,7 +266,7 @@ static bool is_better_left_to_outer(const graft_site *site)
         site->info.function->engine->host.build || site->hits / LONGEST_WAIT_FOR_OUTER >= site->threshold)
         return false;
     for (const graft_site *outer = site->info.function->sites; outer; outer = outer->next)
-        if (!outer->is_given_up && !outer->is_too_short &&
+        if (outer->state != SITE_GIVEN_UP && !outer->is_too_short &&
             outer->hits >= site->hits / LONGEST_WAIT_FOR_OUTER && encloses(outer, site))
             return true;
     return false;
@@ -265,10 +274,8 @@ static bool is_better_left_to_outer(const graft_site *site)
 
 static graft_action warm(graft_site *site, uint32_t weight, bool is_for_interpreter)
 {
-    if (site->is_given_up)
-        return GRAFT_DISARM;
-    if (site->is_building)
-        return GRAFT_INTERPRET;
+    if (site->state != SITE_WARMING)
+        return site->state == SITE_GIVEN_UP ? GRAFT_DISARM : GRAFT_INTERPRET;
     graft_engine *engine = site->info.function->engine;
     uint32_t before = site->hits;
     ticks_note_event(engine);
@@ -290,7 +297,7 @@ static graft_action warm(graft_site *site, uint32_t weight, bool is_for_interpre
         return GRAFT_INTERPRET;
     }
     compile_site(site, is_for_interpreter);
-    return site->code ? GRAFT_ENTER : site->is_given_up ? GRAFT_DISARM : GRAFT_INTERPRET;
+    return site->code ? GRAFT_ENTER : site->state == SITE_GIVEN_UP ? GRAFT_DISARM : GRAFT_INTERPRET;
 }
 
 static bool has_any_code(const graft_function *function)
@@ -301,18 +308,13 @@ static bool has_any_code(const graft_function *function)
     return false;
 }
 
-/* Hits slow the interpreter, so a long wait is counted in the ticks that end each pause. */
-static bool pauses(graft_site *site)
+/* Over budget, only functions that samples have found go on warming up. */
+static bool awaits_sample(const graft_site *site)
 {
     const graft_function *function = site->info.function;
-    const budget *account = &function->engine->tiering->budget;
-    bool waits_long =
-        site->penalties && site->hits + HITS_PER_PAUSE < site->threshold && budget_is_kept(account);
-    bool is_unproven = !site->compilations && function->samples < budget_samples_needed(account);
-    if (site->is_given_up || (!waits_long && !is_unproven) || has_any_code(function))
-        return false;
-    site->hits += waits_long ? HITS_PER_PAUSE : 0;
-    return true;
+    return site->state == SITE_WARMING && !site->compilations &&
+           function->samples < budget_samples_needed(&function->engine->tiering->budget) &&
+           !has_any_code(function);
 }
 
 graft_action site_hit(graft_site *site)
@@ -320,7 +322,7 @@ graft_action site_hit(graft_site *site)
     graft_engine *engine = site->info.function->engine;
     if (!engine->is_enabled)
         return GRAFT_INTERPRET;
-    if (!site->code && (is_cooling_down(site) || pauses(site)))
+    if (!site->code && (is_cooling_down(site) || awaits_sample(site)))
         return GRAFT_PAUSE;
     graft_action action = site->code || site->is_too_short ? GRAFT_ENTER : warm(site, 1, true);
     if (site->is_too_short)
@@ -339,7 +341,7 @@ graft_action site_called(graft_site *site, const void *from)
         return GRAFT_INTERPRET;
     if (site->code)
         return GRAFT_ENTER;
-    if (site->hits < site->threshold / PROMISING_SHARE || site->is_given_up)
+    if (site->hits < site->threshold / PROMISING_SHARE || site->state == SITE_GIVEN_UP)
         transitions_note_call(engine, from);
     return !is_cooling_down(site) && budget_counts_call(&engine->tiering->budget)
                ? warm(site, NATIVE_CALL_WEIGHT, false)

@@ -4,21 +4,29 @@
 
 #include "plugin/base/engine.h"
 
+/* docs/architecture.md has the diagram. */
+typedef enum site_state {
+    SITE_WARMING,
+    SITE_BUILDING,
+    SITE_COMPILED,
+    SITE_COOLING_DOWN,
+    SITE_GIVEN_UP
+} site_state;
+
 struct graft_site {
     graft_site_info info;
-    graft_code *code;
+    site_state state;
+    graft_code *code; /* only while SITE_COMPILED */
     graft_site *next; /* of the function's */
     uint32_t hits, threshold;
     uint32_t entries, failures;   /* of its present code */
     uint64_t warm_since;          /* when the timed part of its warm-up began, or 0 */
-    uint32_t cooldown_end;        /* by the budget's ticks, or 0 */
+    uint32_t cooldown_end;        /* by the budget's ticks */
     uint32_t excess_transitions;  /* of its code to the interpreter, beyond those allowed */
     uint32_t transitions_allowed; /* to any code, when that was last brought up to date */
-    uint8_t compilations, penalties, traces, cooldowns;
-    bool is_building;
+    uint8_t compilations, penalties, traces;
     bool deserves_optimising; /* skips the baseline tier */
     bool is_too_short;        /* to be worth entering from the interpreter */
-    bool is_given_up;
 };
 
 graft_site *site_new(const graft_site_info *given);
@@ -34,9 +42,9 @@ bool sites_enable(graft_engine *engine, bool on);
 bool site_note_exit(graft_site *site, region_exit *exit, unsigned flags);
 /* Retires the site's code, for the next hit to compile it again. */
 void site_recompile(graft_site *site);
-/* Takes the site's code away, because of `what`. */
+/* Takes the site's code away, because of `what`, and gives it a penalty. */
 void site_lose_code(graft_site *site, const char *what);
-/* Likewise, and leaves the site to the interpreter for a time that doubles with each cooldown. */
+/* Likewise, with a long one, for code that does not pay. */
 void site_cool_down(graft_site *site, const char *why);
 void sites_note_sample(graft_function *function, uint32_t pc);
 

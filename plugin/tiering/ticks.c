@@ -9,7 +9,7 @@
 static void read_clock(graft_engine *engine)
 {
     ticks *self = &engine->tiering->ticks;
-    uint64_t now = clock_read(CLOCK_MONOTONIC);
+    uint64_t now = clock_read(engine, CLOCK_MONOTONIC);
     if (now - self->polled_at > QUIET_US &&
         (engine->stacks->window.span || engine->clock != self->clock_at_poll))
         self->quiet_time += now - self->polled_at;
@@ -17,7 +17,7 @@ static void read_clock(graft_engine *engine)
     self->clock_at_poll = engine->clock;
     if (now < self->next_reading)
         return;
-    uint64_t used = clock_cpu_time(), elapsed = used - self->ticked_at;
+    uint64_t used = clock_cpu_time(engine), elapsed = used - self->ticked_at;
     if (!self->next_reading || elapsed > LONGEST_GAP_US) { /* the first time, or on another thread */
         self->ticked_at = used;
         elapsed = self->next_reading ? TICK_US : 0;
@@ -61,8 +61,8 @@ static void handle_signal(graft_engine *engine, const void *context)
     if (!policy->ticks.on_signal)
         return;
     if (engine->stacks->window.span)
-        budget_note_compiled_time(&policy->budget, TICK_US / 2);
-    if (budget_pass_ticks(&policy->budget, 1))
+        budget_note_compiled_time(&policy->budget, TIMER_PERIOD_US / 2);
+    if (budget_pass_ticks(&policy->budget, TIMER_PERIOD_US / TICK_US))
         policy->ticks.on_signal(engine->host.user);
 }
 

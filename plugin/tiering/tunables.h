@@ -2,10 +2,10 @@
 #ifndef PLUGIN_TIERING_TUNABLES_H
 #define PLUGIN_TIERING_TUNABLES_H
 
-#include "plugin/base/timer.h"
-
 /* clang-format off */
 enum {
+    TICK_US = 4000,
+
     /* Costs, in units of 50 ns. */
     COST_PER_HIT = 1,
     COST_PER_RECORDED = 4,
@@ -16,7 +16,6 @@ enum {
     USUAL_HITS = 2000,              /* make a site hot */
     NATIVE_CALL_WEIGHT = 4,         /* hits, for a call that finds no code and unwinds its native callers */
     LONGEST_WAIT_FOR_OUTER = 16,    /* times the threshold: a short loop waits so long for the region around it */
-    HITS_PER_PAUSE = 10000,         /* a long wait is counted in samples, each worth this many */
 
     /* Recording. A cutoff is how many bytecodes a trace runs on without news. */
     FIRST_TRACE_HITS = 256,
@@ -26,6 +25,7 @@ enum {
     LOOP_CUTOFF_PER_BYTECODE = 40,
     FUNCTION_CUTOFF_PER_BYTECODE = 8,
     EXIT_CUTOFF = 200,
+    MOST_TRACES = 12,
     LONGEST_TRACE = 20000,
     LONGEST_TRACE_OVER_BUDGET = 1000,
     TESTING_TRACE = 60,             /* with GRAFT_HOT, so that short programs still reach compiled code */
@@ -33,10 +33,12 @@ enum {
     /* Recompiling, and giving up. */
     COMPILATIONS_BEFORE_ALL = 8,    /* from here on, bytecodes that were never recorded are compiled too */
     MAX_COMPILATIONS = 16,
-    MAX_PENALTIES = 12,             /* losses of a site's code, each of which doubles its threshold */
     HOT_EXPECTED_EXIT = 4000,       /* an exit taken this often is compiled through the host's leave */
-    FIRST_COOLDOWN_TICKS = 128,
-    MOST_COOLDOWN_DOUBLINGS = 10,
+
+    /* Backing off. A site's nth penalty is a cooldown of 2^n ticks, or with no clock, a wait of 2^n thresholds. */
+    MOST_PENALTIES = 17,
+    MOST_PENALTIES_IN_HITS = 12,    /* after which it is given up */
+    TRANSITIONS_PENALTY = 7,        /* the least for code that mostly passes control to the interpreter */
 
     /* The budget for compiling: an allowance, plus a share of the running time. */
     ALLOWANCE_US = 25000,
@@ -66,7 +68,7 @@ enum {
     /* Transitions from compiled code to the interpreter. */
     PROMISING_SHARE = 8,            /* a callee with this share of its hits is not held against its caller */
     CALLS_PER_BLAME = 61,           /* one in so many is traced to its caller; a prime */
-    TRANSITIONS_PER_TICK = 4000,    /* are allowed to a piece of code */
+    TRANSITIONS_PER_TICK = 1000,    /* are allowed to a piece of code */
     MOST_EXCESS_TRANSITIONS = 48000,
 
     /* The clock. */

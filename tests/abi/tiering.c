@@ -1,0 +1,157 @@
+/* When code tiers up and when it does not, by a clock that the test sets. The host has one loop, of one
+ * bytecode, which counts slot 0 down. */
+#include "tests/abi/fixture.h"
+
+TestSuite(tiering, .init = clear_settings, .fini = stop);
+
+static uint64_t now, compiling_takes;
+static int baseline_builds, optimised_builds;
+static graft_assumption *assumption;
+
+typedef struct loop {
+    graft_function *function;
+    graft_site *site;
+    graft_address code;
+} loop;
+
+static uint64_t read_clock(void *user)
+{
+    (void)user;
+    return now;
+}
+
+static void begin(void *user, graft_builder *b, const graft_frame *frame, void *site_user)
+{
+    (void)user, (void)frame, (void)site_user;
+    api->map_slots(b, 0, api->parameter(b, 0));
+    api->assume(b, assumption);
+    ++*(api->is_thrifty(b) ? &baseline_builds : &optimised_builds);
+    now += compiling_takes;
+}
+
+static void translate(void *user, graft_builder *b, const graft_frame *frame)
+{
+    (void)user, (void)frame;
+    graft_value left = api->slot_payload(b, 0);
+    api->require(b, left, 0, GRAFT_EXPECTED, "the loop ends");
+    api->set_slot(b, 0, &(graft_slot){.payload = api->op2k(b, GRAFT_SUB, left, 1)});
+    api->go(b, 0);
+}
+
+static void describe(void *user, void *function_user, uint32_t pc, graft_effect *effect)
+{
+    (void)user, (void)function_user, (void)pc;
+    *effect = (graft_effect){.flags = GRAFT_NO_NEXT, .target_count = 1, .reads = {{0, 1}}};
+}
+
+static void ignore_exit(graft_exit *exit)
+{
+    (void)exit;
+}
+
+static void pass_time(uint64_t microseconds)
+{
+    for (uint64_t end = now + microseconds; now < end; now += 100)
+        api->tick(engine);
+}
+
+static void start_host(void)
+{
+    static const graft_slot_type types[] = {{"anything", GRAFT_I64, 0, 0}};
+    static const graft_boxing boxings[1];
+    const graft_helper_info hook = c_function((graft_address)ignore_exit, TYPES(GRAFT_PTR), GRAFT_VOID);
+    graft_bytecode bytecode = {sizeof bytecode,    8,
+                               .type_count = 1,    .types = types,
+                               .slot_aliases = 1,  .signature = hook.signature,
+                               .begin = begin,     .translate = translate,
+                               .boxings = boxings, .describe = describe};
+    start_with((graft_host){.bytecode = &bytecode, .exit_hook = &hook, .clock = read_clock});
+    assumption = api->assumption_new(engine, "the weather");
+    pass_time(5000);
+}
+
+static void open_loop(loop *l)
+{
+    l->function = api->function_new(
+        engine, &(graft_function_info){sizeof(graft_function_info), 1, 1, "test", NULL, NULL});
+    l->site = api->site_new(
+        &(graft_site_info){sizeof(graft_site_info), 0, true, .function = l->function, .slot = &l->code});
+}
+
+/* Hits the site, each time `apart` microseconds later, until it answers more than to go on. */
+static graft_action warm(const loop *l, uint64_t apart, int most_hits)
+{
+    graft_action action = GRAFT_INTERPRET;
+    for (int hits = 0; hits < most_hits && (action == GRAFT_INTERPRET || action == GRAFT_RECORD);
+         hits++, now += apart)
+        if ((action = api->site_hit(l->site)) == GRAFT_RECORD)
+            while (api->record(l->function, 0))
+                continue;
+    return action;
+}
+
+static void run_loop(const loop *l, int64_t trips)
+{
+    api->enter(engine, __builtin_frame_address(0));
+    ((void (*)(int64_t *))l->code)(&trips);
+    api->leave(engine, __builtin_frame_address(0));
+}
+
+Test(tiering, a_site_that_is_seldom_hit_stays_interpreted)
+{
+    loop l;
+    start_host();
+    open_loop(&l);
+    cr_expect_eq(warm(&l, 10, 200), GRAFT_INTERPRET);
+    cr_expect(!l.code && !baseline_builds && !optimised_builds);
+}
+
+Test(tiering, a_dense_site_skips_the_baseline_tier)
+{
+    loop l;
+    start_host();
+    open_loop(&l);
+    cr_expect_eq(warm(&l, 0, 10000), GRAFT_ENTER);
+    cr_expect(!baseline_builds && optimised_builds);
+}
+
+Test(tiering, baseline_code_is_promoted_once_it_has_paid_for_that)
+{
+    loop l;
+    start_host();
+    open_loop(&l);
+    cr_assert_eq(warm(&l, 10, 10000), GRAFT_ENTER);
+    run_loop(&l, 50000);
+    cr_expect(l.code && baseline_builds && !optimised_builds);
+    run_loop(&l, 50000000);
+    cr_expect(!l.code && api->site_hit(l.site) == GRAFT_ENTER && optimised_builds);
+}
+
+Test(tiering, each_loss_of_code_doubles_the_cooldown)
+{
+    loop l;
+    start_host();
+    open_loop(&l);
+    for (uint64_t cooldown = 8000; cooldown <= 256000; cooldown *= 2) {
+        cr_assert_eq(warm(&l, 0, 10000), GRAFT_ENTER);
+        api->assumption_break(assumption);
+        pass_time(cooldown - 4200);
+        cr_expect_eq(api->site_hit(l.site), GRAFT_PAUSE);
+        pass_time(8400);
+    }
+}
+
+Test(tiering, nothing_is_compiled_beyond_the_budget_until_time_has_passed)
+{
+    loop costly, late;
+    start_host();
+    open_loop(&costly);
+    open_loop(&late);
+    compiling_takes = 20000;
+    cr_assert_eq(warm(&costly, 0, 10000), GRAFT_ENTER);
+    cr_expect_eq(warm(&late, 0, 10000), GRAFT_PAUSE, "no sample has found it");
+    api->sampled(late.function, 0);
+    cr_expect_eq(warm(&late, 0, 10000), GRAFT_INTERPRET);
+    pass_time(200000);
+    cr_expect_eq(warm(&late, 0, 10000), GRAFT_ENTER);
+}
