@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-BUILD = ROOT / "build"
+BUILD = ROOT / "build-release"
 # For files that steps make. It exists by then, and is the default working folder.
 WORK = BUILD / "bench"
 
