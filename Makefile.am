@@ -27,6 +27,7 @@ include core/text/local.am
 include core/eval/local.am
 include core/builder/local.am
 include core/opt/local.am
+include core/vectorise/local.am
 include core/target/local.am
 include core/lower/local.am
 include core/lower/split/local.am

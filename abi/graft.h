@@ -259,7 +259,7 @@ typedef struct graft_settings {
 typedef struct graft_statistics {
     uint32_t size;
     uint64_t regions, entries, exits, code_bytes, ir_instructions, compile_us;
-    uint64_t leaves; /* since 1.1 */
+    uint64_t leaves, vectorised; /* since 1.1 */
 } graft_statistics;
 
 typedef struct graft_function_info {
@@ -557,6 +557,11 @@ typedef struct graft_api {
     bool (*tick)(graft_engine *engine);
     /* Says where a stack of switch_stack() lies. Without this, compiled code gets only 8 KB of it. */
     void (*bound_stack)(graft_engine *engine, const void *stack, const void *lowest, size_t size);
+
+    /* Accesses that may trap do not within the *size bytes from the pointer at `start`, which no other thread
+     * uses. Code reads both words as it runs. Only with this promise are loops of such accesses vectorised.
+     */
+    void (*promise_mapped)(graft_builder *builder, const void *start, const size_t *size);
 
     /* The helper of a row, declared when it is first asked for. The row must last as long as the engine. */
     const graft_helper *(*helper_of)(graft_builder *builder, const graft_helper_row *row);

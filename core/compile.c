@@ -21,13 +21,22 @@ static void dump(const char *stage, const ir_function *function, const compile_o
         options->dump(options->user, stage, function);
 }
 
+ir_function *compile_optimise(ir_function *function, const compile_options *options)
+{
+    function = checked(opt_run(function, options->disabled_passes), options);
+    if (options->disabled_passes & (OPT_VECTORISE | OPT_REPLAY))
+        return function;
+    return checked(vectorise(function, &options->target->vectors, options->mapped, options->vectorised),
+                   options);
+}
+
 ir_function *compile_lower(ir_function *function, const compile_options *options)
 {
     const target *target = options->target;
     if (function->pointer_type != target->pointer_type)
         arena_fail(function->arena, GRAFT_ERROR_MISUSE, "the function's pointers are not those of %s",
                    target->name);
-    function = checked(opt_run(function, options->disabled_passes), options);
+    function = compile_optimise(function, options);
     if (options->countdown)
         function = checked(opt_force_exits(function, options->countdown), options);
     dump("opt", function, options);

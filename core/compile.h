@@ -1,17 +1,20 @@
 /* The pipeline from built IR to machine code:
- * optimise -> lower vectors -> legalise -> split -> select -> allocate -> encode. */
+ * optimise -> vectorise -> lower vectors -> legalise -> split -> select -> allocate -> encode. */
 #ifndef CORE_COMPILE_H
 #define CORE_COMPILE_H
 
 #include "core/code/compiled.h"
 #include "core/target/target.h"
+#include "core/vectorise/vectorise.h"
 
 typedef struct compile_options {
     const target *target;
     unsigned disabled_passes; /* opt_pass */
     uint64_t countdown;       /* if not 0, the address for opt_force_exits */
-    bool verify;              /* runs ir_verify after each stage, and the allocator's checker */
-    bool listing;             /* fills compiled_code.origins */
+    mapped_range mapped;
+    uint32_t *vectorised; /* optional: gets the number of such loops */
+    bool verify;          /* runs ir_verify after each stage, and the allocator's checker */
+    bool listing;         /* fills compiled_code.origins */
 
     code_exit_handler *exit_handler; /* called by every exit, with exit_user */
     void *exit_user;
@@ -29,5 +32,8 @@ compiled_code compile(ir_function *function, const compile_options *options);
 /* The two halves of compile(). The first leaves IR that the evaluator can run and the target can select. */
 ir_function *compile_lower(ir_function *function, const compile_options *options);
 compiled_code compile_lowered(const ir_function *lowered, const compile_options *options);
+
+/* What compile_lower begins with. */
+ir_function *compile_optimise(ir_function *function, const compile_options *options);
 
 #endif

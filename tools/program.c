@@ -204,7 +204,7 @@ static void advance(program_symbol *symbol, stage to)
     compile_options options = options_for(symbol);
     if (to == STAGE_OPT) {
         if (!program->is_hasty) /* lowering optimises for itself */
-            ir_verify(program->functions[to][index] = opt_run(input, program->disabled_passes));
+            program->functions[to][index] = compile_optimise(input, &options);
     } else if (to == STAGE_LOWER) {
         program->functions[to][index] = compile_lower(input, &options);
     } else {

@@ -312,9 +312,16 @@ static bool has_one_edge(const replay *r, ir_block_id old)
 static ir_block_id copy_jump(replay *r, ir_block_id to, ir_list old_values)
 {
     const ir_block *target = ir_block_at(r->rewriter.from, to);
-    if (r->pass->before_loop && target->loop == to && !r->loops[to] && to != r->peeling)
+    bool enters_loop = target->loop == to && !r->loops[to] && to != r->peeling;
+    if (enters_loop && r->pass->before_loop)
         r->pass->before_loop(&r->rewriter, to);
     value_list values = map_list(r, old_values, true);
+    if (enters_loop && r->pass->enter_loop) {
+        ir_ref *entering =
+            arena_copy(r->rewriter.builder->scratch, values.items, values.count * sizeof(ir_ref));
+        r->pass->enter_loop(&r->rewriter, to, entering);
+        values.items = entering;
+    }
     if (has_one_edge(r, to)) {
         define_parameters(r, to, values.items);
         return to;

@@ -30,6 +30,9 @@ typedef struct ir_pass {
     const bool *deferred;
     /* Optional. Called just before each jump into a loop from outside it. */
     void (*before_loop)(ir_rewriter *rewriter, ir_block_id header);
+    /* Optional. Called after that, with the new values for the header's parameters, which it may replace. It
+     * may add blocks, as long as it leaves one open. */
+    void (*enter_loop)(ir_rewriter *rewriter, ir_block_id header, ir_ref *entering);
     /* Optional. Called for an old block that ends in a branch. Either ends the new block and returns true, or
      * returns false to have the branch copied. */
     bool (*visit_branch)(ir_rewriter *rewriter, ir_block_id old);

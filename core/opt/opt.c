@@ -10,8 +10,8 @@
 
 static unsigned pass_named(const char *name, size_t length)
 {
-    static const char *const names[] = {"fold",  "cse",    "memory", "ranges", "peel",
-                                        "hoist", "select", "sink",   "replay"};
+    static const char *const names[] = {"fold",  "cse",    "memory", "ranges",    "peel",
+                                        "hoist", "select", "sink",   "vectorise", "replay"};
     for (unsigned i = 0; i < sizeof names / sizeof *names; i++)
         if (strlen(names[i]) == length && strncasecmp(name, names[i], length) == 0)
             return 1u << i;

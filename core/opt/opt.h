@@ -14,7 +14,8 @@ enum opt_pass {
     OPT_HOIST = 1 << 5,
     OPT_SELECT = 1 << 6,
     OPT_SINK = 1 << 7,
-    OPT_REPLAY = 1 << 8 /* without it, only what the function's own builder did is done */
+    OPT_VECTORISE = 1 << 8,
+    OPT_REPLAY = 1 << 9 /* without it, only what the function's own builder did is done */
 };
 
 /* Adds the passes of a list such as "-cse, -peel", which may be NULL. If a word is no pass, adds none and

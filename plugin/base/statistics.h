@@ -17,6 +17,7 @@ enum counter {
     COUNT_RECORDED,
     COUNT_FAILED,
     COUNT_LEAVES,
+    COUNT_VECTORISED,
     COUNTERS
 };
 

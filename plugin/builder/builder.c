@@ -115,7 +115,7 @@ static graft_code *try_to_compile(graft_builder *builder, void *code_user)
     ir_builder_finish(builder->ir);
     builder->function->is_graph_final = true;
     ir_verify(builder->function);
-    builder_run_pipeline(code, builder->function);
+    builder_run_pipeline(builder);
     builder->code = NULL;
     return code;
 }
@@ -241,6 +241,12 @@ static void promise_no_nan(graft_builder *builder)
         builder->function->no_vector_nan = true;
 }
 
+static void promise_mapped(graft_builder *builder, const void *start, const size_t *size)
+{
+    if (!error(builder, NULL) && start && size)
+        builder->mapped = (mapped_range){(uintptr_t)start, (uintptr_t)size};
+}
+
 /* A region's builder is the plugin's to end. */
 static bool refuses_to_end(graft_builder *builder)
 {
@@ -272,6 +278,7 @@ void builder_export_lifetime(graft_api *api)
     api->set_thrifty = set_thrifty;
     api->set_position = set_position;
     api->promise_no_nan = promise_no_nan;
+    api->promise_mapped = promise_mapped;
     api->compile = compile_for_host;
     api->last_error = last_error;
     api->helper_of = builder_helper_of;

@@ -3,6 +3,7 @@
 #define PLUGIN_BUILDER_BUILDER_H
 
 #include "core/builder/builder.h"
+#include "core/vectorise/vectorise.h"
 #include "plugin/run/code.h"
 
 /* After a failure these functions only return a constant, so no variable that setjmp may clobber is read. */
@@ -23,6 +24,7 @@ struct graft_builder {
     ARENA_ARRAY(uint8_t) variable_types;
     ARENA_ARRAY(bool) is_host_block;
     uint32_t indirect_calls;
+    mapped_range mapped;
     uint32_t size_built; /* by the host: what bounds the compilation */
     uint64_t started;    /* by clock_cpu_time */
 };
@@ -46,7 +48,7 @@ void builder_free(graft_builder *builder);
 void builder_free_spare(void);
 graft_code *builder_compile(graft_builder *builder, void *code_user);
 /* Uses the function up. Failure jumps to its arena, and leaves the code for code_free. */
-void builder_run_pipeline(graft_code *code, ir_function *function);
+void builder_run_pipeline(graft_builder *builder);
 
 /* Between the host's handles and the core's references. All fail the arena on what is not as asked. */
 static inline graft_value builder_handle(const graft_builder *builder, uint32_t index)

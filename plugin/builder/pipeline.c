@@ -7,14 +7,20 @@
 #include "plugin/diagnostics/dump.h"
 #include "plugin/run/exits.h"
 
-void builder_run_pipeline(graft_code *code, ir_function *function)
+void builder_run_pipeline(graft_builder *builder)
 {
+    graft_code *code = builder->code;
+    ir_function *function = builder->function;
     graft_engine *engine = code->engine;
+    uint32_t vectorised = 0;
     compile_options options = {
         .target = &settings.target,
-        .disabled_passes = settings.disabled_passes | (code->is_baseline ? OPT_PEEL | OPT_HOIST : 0) |
+        .disabled_passes = settings.disabled_passes |
+                           (code->is_baseline ? OPT_PEEL | OPT_HOIST | OPT_VECTORISE : 0) |
                            (code->is_one_pass ? OPT_REPLAY : 0),
         .countdown = settings.public.stress ? (uintptr_t)&engine->exits->stress_countdown : 0,
+        .mapped = builder->mapped,
+        .vectorised = &vectorised,
         .verify = settings.verify,
         .listing = settings.report || (settings.dump & DUMP_ASM),
         .exit_handler = exits_handle,
@@ -34,5 +40,6 @@ void builder_run_pipeline(graft_code *code, ir_function *function)
     statistics_add(&engine->counters, COUNT_REGIONS, 1);
     statistics_add(&engine->counters, COUNT_CODE_BYTES, code->info->size);
     statistics_add(&engine->counters, COUNT_IR_INSTRUCTIONS, code->ir_size);
+    statistics_add(&engine->counters, COUNT_VECTORISED, vectorised);
     announce_code(code, &compiled);
 }

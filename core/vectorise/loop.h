@@ -1,0 +1,190 @@
+/* One loop on its way through the vectoriser's stages: survey, unroll, pack, emit.
+ *
+ * Compilers have mostly unrolled a loop already, and pixels come in interleaved channels, so no instruction
+ * simply becomes a vector one. Instead the body is unrolled further, on paper, into a graph of scalar
+ * expressions. The values stored to each 16 bytes are then packed from the top down, as in superword-level
+ * parallelism (Larsen and Amarasinghe), in lanes as narrow as their ranges allow. One turn of the vector loop
+ * is a trip. */
+#ifndef CORE_VECTORISE_LOOP_H
+#define CORE_VECTORISE_LOOP_H
+
+#include "core/builder/range.h"
+#include "core/builder/rewrite.h"
+#include "core/vectorise/vectorise.h"
+
+enum { MAX_TERMS = 4, MAX_CARRIED = 16, MAX_STREAMS = 16, MAX_BOUNDS = 24, VECTOR_BYTES = 16 };
+
+/* A sum of multiples of invariant values and of the header's parameters, wrapping as its type does. */
+typedef struct affine {
+    uint32_t count;
+    ir_ref terms[MAX_TERMS]; /* in rising order */
+    int64_t scales[MAX_TERMS];
+    int64_t constant;
+    int64_t step; /* per iteration, if all its parameters are induction variables */
+} affine;
+
+enum value_class { VALUE_VARIES, VALUE_INVARIANT, VALUE_INDUCTION };
+
+/* A parameter or an instruction of the loop. */
+typedef struct loop_value {
+    ir_ref ref;
+    enum value_class class;
+    affine form;
+    uint32_t stream; /* of an access */
+    int64_t position;
+} loop_value;
+
+/* Accesses that move through memory side by side. In the first iteration one is at
+ * base + extend(form + k) + offset, and its position is k + offset. */
+typedef struct stream {
+    ir_ref base; /* 0 if the form is the whole address */
+    ir_type type;
+    affine form;       /* with the least k */
+    int64_t highest_k; /* form + k must not wrap */
+    int64_t low,
+        high; /* the positions of its first byte, and past its last: in an iteration, and then in a trip */
+    graft_aliases aliases;
+    bool may_trap, has_store;
+} stream;
+
+/* The loop goes on while `left op right`. With no op, while an invariant `left` is true, or if is_negated,
+ * false. */
+typedef struct bound {
+    ir_op op;
+    ir_ref left, right; /* `right` is invariant, or 0 for zero */
+    bool is_negated;
+} bound;
+
+/* A scalar expression. The leaves are IR_CONST (`value` is its bits), IR_LOAD (of stream `a`, at position
+ * `value`) and IR_PARAM (what the old value `a` is as the trip begins). A comparison gives an i64 of all ones
+ * or zeros. */
+typedef uint32_t node_id; /* 0 is none, or a lane that nothing needs */
+typedef struct node {
+    uint8_t op, type;
+    uint16_t
+        carried; /* a bit for each of the header's parameters that it depends on, bar induction variables */
+    node_id a, b, c;
+    int64_t value;
+    ir_range range;
+    uint32_t shape; /* a hash that leaves out constants and positions */
+} node;
+
+typedef struct access {
+    uint32_t stream;
+    int64_t position;
+    ir_type type;
+    node_id stored; /* 0 for a load */
+} access;
+
+/* A vector expression. The leaves are IR_CONST, IR_SPLAT (of node `a`) and IR_LOAD (as for a node; of a
+ * scalar type, it is splatted). A shift's `b` is a node, and a shuffle's mask is `bits`. */
+typedef uint32_t pack_id;
+typedef struct pack {
+    uint8_t op, type, operand_type;
+    pack_id a, b, c;
+    int64_t position;
+    graft_bits bits;
+} pack;
+
+typedef struct pack_store {
+    uint32_t stream;
+    int64_t position;
+    pack_id value;
+} pack_store;
+
+/* A header's parameter that is no induction variable. */
+typedef struct carried_value {
+    node_id next;    /* its value after a trip */
+    ir_op reduction; /* which joins `packed` to a vector of partial results; if 0, it is lane 0 of that */
+    pack_id packed;
+} carried_value;
+
+typedef struct vector_loop {
+    const ir_function *function;
+    const vector_target *target;
+    arena *arena;
+    ir_block_id header, latch;
+    bool is_refused;
+
+    /* survey.c */
+    uint16_t *numbers;              /* by ir_ref: 1 + its index among the values, or 0 outside the loop */
+    ARENA_ARRAY(loop_value) values; /* the header's parameters first */
+    uint32_t parameter_count;
+    stream streams[MAX_STREAMS];
+    bound bounds[MAX_BOUNDS];
+    uint32_t stream_count, bound_count;
+    ir_ref poll; /* an unused volatile load, which each trip repeats */
+
+    /* unroll.c */
+    uint32_t copies; /* iterations in a trip */
+    ARENA_ARRAY(node) nodes;
+    node_id *node_table;
+    ARENA_ARRAY(access) accesses; /* in the order of the scalar loop */
+    carried_value carried[MAX_CARRIED];
+
+    /* pack.c and roots.c */
+    ARENA_ARRAY(pack) packs;
+    ARENA_ARRAY(struct packed_lanes) packed;
+    ARENA_ARRAY(pack_store) stores;
+    uint32_t cost;
+} vector_loop;
+
+static inline ir_block_id loop_block(const vector_loop *l, uint32_t index)
+{
+    return l->function->order.items[ir_block_at(l->function, l->header)->order - 1 + index];
+}
+
+/* NULL for a value from outside the loop. */
+static inline loop_value *loop_value_of(const vector_loop *l, ir_ref ref)
+{
+    return l->numbers[ref] ? &l->values.items[l->numbers[ref] - 1] : NULL;
+}
+
+static inline bool loop_is_invariant(const vector_loop *l, ir_ref ref)
+{
+    return !l->numbers[ref] || loop_value_of(l, ref)->class == VALUE_INVARIANT;
+}
+
+static inline const node *node_at(const vector_loop *l, node_id id)
+{
+    return &l->nodes.items[id];
+}
+
+static inline bool range_fits(ir_range range, ir_type type, bool is_unsigned)
+{
+    return is_unsigned ? range.low >= 0 && (uint64_t)range.high <= ir_lane_mask(type)
+                       : range.low >= ir_signed_min(type) && range.high <= ir_signed_max(type);
+}
+
+/* Each stage sets is_refused if it finds something that it cannot do. */
+
+/* survey.c: numbers the values, and finds induction variables, streams and bounds. */
+void survey_loop(vector_loop *l, bool may_trap);
+affine affine_of(const vector_loop *l, ir_ref ref);
+bool affine_terms_agree(const affine *one, const affine *other);
+
+/* nodes.c: shares equal nodes, and gives them one form. */
+void nodes_begin(vector_loop *l);
+node_id node_constant(vector_loop *l, ir_type type, int64_t bits);
+node_id node_leaf(vector_loop *l, node made);
+node_id node_operation(vector_loop *l, ir_op op, ir_type type, node_id a, node_id b);
+node_id node_select(vector_loop *l, node_id mask, node_id if_true, node_id if_false);
+/* All ones where an i32 is not 0. */
+node_id node_mask(vector_loop *l, node_id condition);
+
+/* unroll.c: makes the nodes and accesses of `copies` iterations. */
+void unroll_loop(vector_loop *l);
+
+/* pack.c: the low bits of each node, in lanes of a type that is no wider than theirs. */
+pack_id pack_lanes(vector_loop *l, const node_id *lanes, ir_type lane_type);
+pack_id pack_operation(vector_loop *l, ir_op op, ir_type type, ir_type operand_type, pack_id a, pack_id b);
+
+/* roots.c: packs the stores and what is carried from trip to trip. */
+void pack_roots(vector_loop *l);
+/* The value that leaves any other as it is. */
+int64_t reduction_identity(ir_op reduction, ir_type type);
+
+/* emit.c: builds the checks and the vector loop, and replaces the values that enter the scalar one. */
+void emit_vector_loop(const vector_loop *l, ir_rewriter *rewriter, mapped_range mapped, ir_ref *entering);
+
+#endif
