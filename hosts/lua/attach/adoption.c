@@ -15,7 +15,7 @@ enum { IS_HELD = 4 }; /* Beside a request's `interest`. */
 
 /* A search for dead functions costs about as much as a sweep of the whole heap. */
 enum { CREDIT_PER_SEARCH = 128, CREDIT_PER_CYCLE = 8, CREDIT_PER_MINOR_CYCLE = 1, LEAST_GROWTH = 64 * 1024 };
-enum { MOST_REQUESTS = 4096, WOKEN_PER_TICK = 2, TRIED_PER_TICK = 64, TOKENS_TO_ARM = 16 };
+enum { MOST_REQUESTS = 4096, WOKEN_PER_TICK = 2, TRIED_PER_TICK = 16, TOKENS_TO_ARM = 16 };
 
 function *next_function(const attachment *self, size_t *position)
 {
@@ -76,13 +76,29 @@ static void for_frames_of(const lua_State *thread, void (*move)(function *owner,
     }
 }
 
-static void adopt(attachment *self, vm_proto *proto, interest reason)
+/* Roughly; strings that others share count too. */
+static size_t bytes_kept_by(const vm_proto *proto)
 {
-    function *adopted = new_function(self, proto, reason);
-    if (adopted && !add_to_set(self->base.global, self->adopted, proto, 1))
+    size_t bytes = sizeof *proto + (size_t)proto->code_count * (sizeof *proto->code + 1);
+    for (const vm_value *value = proto->constants; value < proto->constants + proto->constant_count; value++)
+        bytes += sizeof *value + (is_string(value) ? sizeof(vm_string) + string_length(value->as.string) : 0);
+    for (int child = 0; child < proto->child_count; child++)
+        bytes += function_of(proto->children[child]) ? 0 : bytes_kept_by(proto->children[child]);
+    return bytes + (proto->source && proto->first_line == 0 ? string_length(proto->source) : 0);
+}
+
+static void adopt(attachment *self, vm_proto *proto, bool is_wanted)
+{
+    function *adopted = new_function(self, proto);
+    if (!adopted)
+        return;
+    if (!add_to_set(self->base.global, self->adopted, proto, 1)) {
         release_function(adopted);
-    else if (adopted)
-        self->has_adopted = true;
+        return;
+    }
+    self->bytes_adopted += bytes_kept_by(proto);
+    if (is_wanted)
+        want_function(adopted);
 }
 
 void adopt_requested(attachment *self, const vm_call *except)
@@ -93,7 +109,7 @@ void adopt_requested(attachment *self, const vm_call *except)
     size_t position = 0;
     for (vm_node *request; (request = next_in_set(self->requests, &position)); request->tag = TAG_EMPTY)
         if (!(request->payload.integer & IS_HELD))
-            adopt(self, request->key.pointer, request->payload.integer & TO_COMPILE ? TO_COMPILE : TO_WATCH);
+            adopt(self, request->key.pointer, request->payload.integer & TO_COMPILE);
     table_resize(self->base.global, self->requests, 0, 0);
     self->request_count = 0;
     position = 0;
@@ -106,7 +122,7 @@ function *take_interest(attachment *self, vm_proto *proto, const vm_call *except
     request_adoption(self, proto, TO_COMPILE);
     if (!function_of(proto))
         adopt_requested(self, except);
-    return function_of(proto);
+    return wanted_function_of(proto);
 }
 
 static void set_hidden(attachment *self, bool is_hidden)
@@ -162,17 +178,6 @@ void wake_some_functions(attachment *self)
     }
 }
 
-/* Roughly; strings that others share count too. */
-static size_t bytes_kept_by(const vm_proto *proto)
-{
-    size_t bytes = sizeof *proto + (size_t)proto->code_count * (sizeof *proto->code + 1);
-    for (const vm_value *value = proto->constants; value < proto->constants + proto->constant_count; value++)
-        bytes += sizeof *value + (is_string(value) ? sizeof(vm_string) + string_length(value->as.string) : 0);
-    for (int child = 0; child < proto->child_count; child++)
-        bytes += function_of(proto->children[child]) ? 0 : bytes_kept_by(proto->children[child]);
-    return bytes + (proto->source && proto->first_line == 0 ? string_length(proto->source) : 0);
-}
-
 static size_t release_dead_functions(attachment *self)
 {
     size_t position = 0, bytes = 0;
@@ -185,7 +190,7 @@ static size_t release_dead_functions(attachment *self)
             bytes += bytes_kept_by(member->key.pointer);
         }
     }
-    self->has_adopted = false;
+    self->bytes_adopted = 0;
     return bytes;
 }
 
@@ -202,7 +207,7 @@ void review_functions(attachment *self, bool has_cycle_ended)
             global->collector == COLLECTOR_INCREMENTAL ? CREDIT_PER_CYCLE : CREDIT_PER_MINOR_CYCLE;
     size_t growth = (heap - self->least_heap) / (has_cycle_ended ? 1 : 8);
     if (self->search_credit < CREDIT_PER_SEARCH &&
-        (!self->has_adopted || growth < self->least_heap / 2 + LEAST_GROWTH))
+        (self->bytes_adopted < self->least_heap / 8 || growth < self->least_heap / 2 + LEAST_GROWTH))
         return;
     size_t released = release_dead_functions(self);
     size_t most = global->estimate - global->estimate / 8;

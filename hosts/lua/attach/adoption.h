@@ -4,6 +4,8 @@
 
 #include "hosts/lua/attach/trampolines.h"
 
+typedef enum interest { TO_WATCH = 1, TO_COMPILE = 2 } interest;
+
 function *next_function(const attachment *self, size_t *position);
 void request_adoption(attachment *self, vm_proto *proto, interest reason);
 bool is_requested(const attachment *self, const vm_proto *proto);

@@ -23,7 +23,8 @@ enum { ANCHOR_THREADS, ANCHOR_ADOPTED, ANCHOR_REQUESTS, ANCHOR_MARKER, ANCHOR_CO
 
 typedef struct attachment {
     adapter base;
-    bool is_on, is_eager; /* The latter under GRAFT_HOT. */
+    const vm_object *closer; /* Its finalizer detaches. */
+    bool is_on, is_eager;    /* The latter under GRAFT_HOT. */
 
     /* allocator.c */
     struct attachment *next_attached, **attached_link;
@@ -40,7 +41,7 @@ typedef struct attachment {
     size_t request_count, next_to_wake;
     bool is_hidden;                 /* No function shows its trampolines. */
     const lua_State *hooked_thread; /* The last that was found to be. It may have been freed. */
-    bool has_adopted;               /* Since the last search for dead functions, as are the next two. */
+    size_t bytes_adopted;           /* Since the last search for dead functions, as are the next two. */
     size_t least_heap;
     int search_credit;
 
@@ -49,7 +50,7 @@ typedef struct attachment {
     uint32_t events; /* Hits and allocations. */
 
     /* hooks.c */
-    bool is_sample_due;
+    bool is_sample_due, awaits_chunk;
     size_t next_to_sample;
     const vm_call *awaited_frame;
     int events_to_wait;

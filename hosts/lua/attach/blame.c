@@ -54,30 +54,43 @@ static bool may_divide_first(const vm_proto *proto, int pc, int *steps_left)
     return false;
 }
 
-/* Takes it that a loop has gone round already, and that conditional code was skipped. */
-static int likely_predecessor(const vm_proto *proto, int pc, int *last_loop)
+/* By pc. The sources of jumps are counted from 1, so that 0 is none. */
+typedef struct blame_entry {
+    int blame;
+    int first_jump_forward, last_jump_back;
+} blame_entry;
+
+static blame_entry *find_jumps(const vm_proto *proto)
 {
-    int forward = pc - 1;
-    for (int source = proto->code_count - 1; source >= 0; source--) {
-        if (jump_target(proto->code[source], source) != pc)
-            continue;
-        if (source < pc) {
-            forward = source;
-        } else if (pc < *last_loop) {
-            *last_loop = pc;
-            return source;
-        }
+    blame_entry *entries = calloc((size_t)proto->code_count, sizeof *entries);
+    for (int source = 0; entries && source < proto->code_count; source++) {
+        int target = jump_target(proto->code[source], source);
+        if (target > source && !entries[target].first_jump_forward)
+            entries[target].first_jump_forward = source + 1;
+        else if (target >= 0 && target <= source)
+            entries[target].last_jump_back = source + 1;
     }
-    return forward;
+    return entries;
 }
 
-static int find_blame(const vm_proto *proto, int pc)
+/* Takes it that a loop has gone round already, and that conditional code was skipped. */
+static int likely_predecessor(const blame_entry *entries, int pc, int *last_loop)
+{
+    if (entries[pc].last_jump_back && pc < *last_loop) {
+        *last_loop = pc;
+        return entries[pc].last_jump_back - 1;
+    }
+    return entries[pc].first_jump_forward ? entries[pc].first_jump_forward - 1 : pc - 1;
+}
+
+/* Makes *entries when it first needs them. */
+static int find_blame(const vm_proto *proto, int pc, blame_entry **entries)
 {
     int steps_left = SEARCH_LIMIT, last_loop = pc + 1;
-    if (!may_divide_first(proto, pc, &steps_left))
+    if (!may_divide_first(proto, pc, &steps_left) || (!*entries && !(*entries = find_jumps(proto))))
         return IRRELEVANT;
     for (steps_left = SEARCH_LIMIT; steps_left > 0; steps_left--) {
-        pc = likely_predecessor(proto, pc, &last_loop);
+        pc = likely_predecessor(*entries, pc, &last_loop);
         if (pc < 0 || always_saves_pc(opcode_of(proto->code[pc])))
             return FIRST_PC + pc + 1;
     }
@@ -86,11 +99,19 @@ static int find_blame(const vm_proto *proto, int pc)
 
 static int remember_blame(function *self, int pc)
 {
-    if (!self->blame_at)
-        self->blame_at = calloc((size_t)self->original.code_count, sizeof *self->blame_at);
-    if (self->blame_at && self->blame_at[pc] == UNKNOWN)
-        self->blame_at[pc] = find_blame(&self->original, pc);
-    return self->blame_at ? self->blame_at[pc] : IRRELEVANT;
+    if (!self->blame_at && !(self->blame_at = find_jumps(&self->original)))
+        return IRRELEVANT;
+    if (self->blame_at[pc].blame == UNKNOWN)
+        self->blame_at[pc].blame = find_blame(&self->original, pc, &self->blame_at);
+    return self->blame_at[pc].blame;
+}
+
+static int find_blame_once(const vm_proto *proto, int pc)
+{
+    blame_entry *entries = NULL;
+    int blame = find_blame(proto, pc, &entries);
+    free(entries);
+    return blame;
 }
 
 const vm_instruction *pc_to_blame(const vm_proto *proto, const vm_instruction *next)
@@ -101,6 +122,7 @@ const vm_instruction *pc_to_blame(const vm_proto *proto, const vm_instruction *n
         !(adopted ? adopted->divides
                   : this_build.misplaces_division_errors && proto->code_count < SEARCHED_BYTECODES))
         return NULL;
-    int blame = adopted ? remember_blame(adopted, (int)(next - body)) : find_blame(proto, (int)(next - body));
+    int blame =
+        adopted ? remember_blame(adopted, (int)(next - body)) : find_blame_once(proto, (int)(next - body));
     return blame == IRRELEVANT ? NULL : blame == FIRST_PC ? proto->code : body + (blame - FIRST_PC);
 }

@@ -99,9 +99,9 @@ bool tick(attachment *self, lua_State *running)
 /* A trace would keep the hook from being set. */
 void expect_new_chunk(attachment *self)
 {
-    if (!self->is_on || self->has_new_chunk || !may_watch(self))
+    if (!self->is_on || self->awaits_chunk || !may_watch(self))
         return;
-    self->has_new_chunk = true;
+    self->has_new_chunk = self->awaits_chunk = true;
     stop_recording(self);
     interrupt_running_threads(self);
 }
@@ -156,7 +156,7 @@ static void return_hook(lua_State *L, lua_Debug *event)
         clear_hook(L);
     } else if (caller == self->awaited_frame && is_lua_call(caller)) {
         watch_functions(self, called_proto(caller));
-        set_hook(L, sample_hook, LUA_MASKCOUNT);
+        arm_if_unhooked(L, sample_hook, LUA_MASKCOUNT);
     } else {
         count_hooked_hit(self, L);
     }
@@ -181,11 +181,9 @@ static void take_sample(attachment *self, lua_State *L)
             request_adoption(self, caller, TO_COMPILE);
     }
     request_adoption(self, proto, TO_COMPILE);
-    const function *running = function_of(proto);
-    if (running) {
-        ptrdiff_t pc = L->call->saved_pc - 1 - running->body;
-        graft->sampled(running->handle, pc < 0 ? 0 : (uint32_t)pc);
-    }
+    function *running = wanted_function_of(proto);
+    if (running)
+        note_sample(running, (int)(L->call->saved_pc - 1 - running->body));
 }
 
 static void sample_hook(lua_State *L, lua_Debug *event)
@@ -197,6 +195,8 @@ static void sample_hook(lua_State *L, lua_Debug *event)
     if (self && !function_of(proto) && takes_open_list(L->call->saved_pc[-1]))
         return;
     clear_hook(L);
+    if (self)
+        self->awaits_chunk = false;
     if (self && show_functions(self)) {
         bool is_sample = self->is_sample_due;
         self->is_sample_due = false;
@@ -239,6 +239,8 @@ static void end_trace(attachment *self, lua_State *L, lua_Debug *event)
 {
     if (self && L == self->recorded_thread)
         stop_recording(self);
+    if (L->hook != record_hook) /* A signal handler has just set one. */
+        return;
     set_hook(L, sample_hook, LUA_MASKCOUNT);
     if (event->event == LUA_HOOKCOUNT)
         sample_hook(L, event);
@@ -260,7 +262,8 @@ static void record_hook(lua_State *L, lua_Debug *event)
     note_running(L);
     if (running) {
         ptrdiff_t pc = L->call->saved_pc - 1 - running->body;
-        if (pc >= 0 && !record_instruction(L, running, (int)pc))
+        if (!(running->is_wanted || want_function(running)) ||
+            (pc >= 0 && !record_instruction(L, running, (int)pc)))
             end_trace(self, L, event);
         else
             restore_blame(L);

@@ -50,11 +50,24 @@ static void free_attachment(attachment *self)
     free(self);
 }
 
+/* A program may come upon the table in the registry, and remove it or call its finalizer. */
+static bool is_closing(lua_State *L)
+{
+    const vm_object *closer = lua_topointer(L, 1);
+    if (closer != attachment_of(L)->closer || closer->marks & MARK_HAS_FINALIZER)
+        return false;
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &registry_key);
+    if (lua_rawequal(L, 1, -1) || !lua_getmetatable(L, 1))
+        return true;
+    lua_setmetatable(L, 1); /* Which does nothing once the state is closing. */
+    return !(closer->marks & MARK_HAS_FINALIZER);
+}
+
 /* Finalizers of objects older than Graft run after this one, on a plain Lua. */
 static int close_state(lua_State *L)
 {
     attachment *self = attachment_of(L);
-    if (!self)
+    if (!self || !is_closing(L))
         return 0;
     stop_recording(self);
     release_all_functions(self);
@@ -166,20 +179,22 @@ void prepare_to_attach(void)
 /* What may raise an error comes before the attachment exists, or after it is complete. */
 const char *attach(lua_State *L)
 {
-    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &registry_key) != LUA_TNIL)
+    if (adapter_of(L) || lua_rawgetp(L, LUA_REGISTRYINDEX, &registry_key) != LUA_TNIL)
         return NULL;
     ptrdiff_t bytes_before = heap_bytes(L->global);
     push_finalized_table(L, end_cycle);
     vm_table *anchors = push_anchors(L);
     vm_closure *bridge = L->top[-1].as.closure;
-    bool is_closing = !(L->top[-2].as.object->marks & MARK_HAS_FINALIZER);
+    const vm_object *closer = L->top[-2].as.object;
+    bool is_too_late = !(closer->marks & MARK_HAS_FINALIZER);
     lua_pushvalue(L, -2);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &registry_key);
 
-    const char *why_not = is_closing ? NULL : "out of memory";
-    attachment *self = is_closing ? NULL : new_attachment(L, anchors, bridge, &why_not);
+    const char *why_not = is_too_late ? NULL : "out of memory";
+    attachment *self = is_too_late ? NULL : new_attachment(L, anchors, bridge, &why_not);
     if (!self)
         return why_not;
+    self->closer = closer;
     set_adapter(L->global, &self->base);
     wrap_allocator(self);
     override_library(L);

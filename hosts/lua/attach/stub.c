@@ -256,14 +256,14 @@ static int adopt_caller(lua_State *L)
     *(vm_instruction *)frame->saved_pc = self->displaced;
     vm_proto *proto = called_proto(frame);
     adopt_requested(self, frame);
-    const function *adopted = function_of(proto);
+    function *adopted = function_of(proto);
     if (!adopted)
         stop_recording(self);
-    else if (self->is_displaced_by_sample)
-        graft->sampled(adopted->handle, (uint32_t)(frame->saved_pc - adopted->body));
+    else if (self->is_displaced_by_sample && adopted->is_wanted)
+        note_sample(adopted, (int)(frame->saved_pc - adopted->body));
     bool is_at_entry = adopted && adopted->is_armed &&
                        frame->saved_pc == adopted->body + adopted->sites[0].pc &&
-                       !loop_site_at(function_of(proto), adopted->sites[0].pc);
+                       !loop_site_at(adopted, adopted->sites[0].pc);
     return resume_at(self, L, is_at_entry ? trampoline_of(adopted, adopted->sites) : frame->saved_pc);
 }
 

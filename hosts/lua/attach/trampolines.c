@@ -104,16 +104,6 @@ void update_trampolines(function *self)
         aim_backward_jumps(self, self->sites[1].pc, self->original.code_count - 1);
 }
 
-static void bypass_site(function *self, const site *place)
-{
-    if (!has_live_site(self))
-        update_trampolines(self);
-    else if (place->is_loop)
-        aim_backward_jumps(self, place->pc, place->last_jump);
-    else
-        aim_entry(self);
-}
-
 /* The body keeps the mark of adopted code. */
 void show_as_loaded(function *self, bool as_loaded)
 {
@@ -124,31 +114,77 @@ void show_as_loaded(function *self, bool as_loaded)
     self->proto->register_count = (as_loaded ? &self->original : &self->armed)->register_count;
 }
 
-void want_function(function *self)
+static bool register_function(function *self)
 {
-    bool had_paused_sites = false;
-    self->is_wanted = true;
-    for (site *place = self->sites; place < self->sites + self->site_count; place++) {
-        had_paused_sites |= place->is_paused;
-        place->is_paused = false;
-        place->hits_to_promote = 0;
-    }
-    if (had_paused_sites)
+    const vm_string *source = self->original.source;
+    const char *name = !source                                              ? "?"
+                       : strchr("@=", source->bytes[0]) && source->bytes[0] ? source->bytes + 1
+                                                                            : "[string]";
+    self->handle =
+        graft->function_new(self->adapter->engine, &(graft_function_info){
+                                                       .size = sizeof(graft_function_info),
+                                                       .length = (uint32_t)self->original.code_count,
+                                                       .slot_count = self->original.register_count,
+                                                       .source = name,
+                                                       .user = self,
+                                                   });
+    return self->handle != NULL;
+}
+
+static void aim_site(function *self, const site *place)
+{
+    if (self->is_armed != (!owner_of(self)->is_hidden && has_live_site(self)))
         update_trampolines(self);
+    else if (place->is_loop)
+        aim_backward_jumps(self, place->pc, place->last_jump);
+    else
+        aim_entry(self);
+}
+
+static void unpause_site(function *self, site *place)
+{
+    if (place->is_paused) {
+        place->is_paused = false;
+        aim_site(self, place);
+    }
+}
+
+void want_site(function *self, site *place)
+{
+    place->hits_to_promote = 0;
+    unpause_site(self, place);
+}
+
+/* The plugin hears of a function only now, and of a loop when that is first hit. */
+bool want_function(function *self)
+{
+    enum { MOST_SITES_AT_ONCE = 16 };
+    if (!self->is_wanted && !((self->handle || register_function(self)) && register_site(self, self->sites)))
+        return false;
+    self->is_wanted = true;
+    for (int index = 0; index < (self->site_count <= MOST_SITES_AT_ONCE ? self->site_count : 1); index++)
+        want_site(self, &self->sites[index]);
+    return true;
+}
+
+void note_sample(function *self, int pc)
+{
+    for (site *loop = self->sites + 1; loop < self->sites + self->site_count && loop->pc <= pc; loop++)
+        if (pc <= loop->last_jump)
+            want_site(self, loop);
+    graft->sampled(self->handle, pc < 0 ? 0 : (uint32_t)pc);
 }
 
 bool wake_function(function *self)
 {
     bool had_paused_sites = false;
     for (site *place = self->sites; place < self->sites + self->site_count; place++) {
-        had_paused_sites |= place->is_paused;
-        if (place->is_paused)
+        if (place->is_paused) {
+            had_paused_sites = true;
+            place->promotions = 0;
             watch_site(place);
-        place->is_paused = false;
-    }
-    if (had_paused_sites) {
-        self->promotions = 0;
-        update_trampolines(self);
+            unpause_site(self, place);
+        }
     }
     return had_paused_sites;
 }
@@ -156,13 +192,13 @@ bool wake_function(function *self)
 void switch_site_off(function *self, site *place)
 {
     place->is_off = true;
-    bypass_site(self, place);
+    aim_site(self, place);
 }
 
 void pause_site(function *self, site *place)
 {
     place->is_paused = true;
-    bypass_site(self, place);
+    aim_site(self, place);
 }
 
 static void free_function(function *self)
@@ -299,8 +335,11 @@ static bool build_lines(function *self)
     if (!armed->line_deltas || !armed->anchors)
         return false;
     int previous = self->original.first_line;
-    for (int at = 0; at < armed->code_count; at++) {
-        int line = line_at(&self->original, line_source(self, at));
+    for (int at = 0, last_pc = -2; at < armed->code_count; at++) {
+        int pc = line_source(self, at), delta = self->original.line_deltas[pc];
+        int line =
+            pc == last_pc + 1 && delta != LINE_IS_ANCHORED ? previous + delta : line_at(&self->original, pc);
+        last_pc = pc;
         bool is_anchored = abs(line - previous) >= -LINE_IS_ANCHORED || (at + 1) % LINE_ANCHOR_PERIOD == 0;
         armed->line_deltas[at] = (int8_t)(is_anchored ? LINE_IS_ANCHORED : line - previous);
         if (is_anchored)
@@ -308,26 +347,6 @@ static bool build_lines(function *self)
         previous = line;
     }
     return true;
-}
-
-static bool register_sites(function *self)
-{
-    const vm_string *source = self->original.source;
-    const char *name = !source                                              ? "?"
-                       : strchr("@=", source->bytes[0]) && source->bytes[0] ? source->bytes + 1
-                                                                            : "[string]";
-    self->handle =
-        graft->function_new(self->adapter->engine, &(graft_function_info){
-                                                       .size = sizeof(graft_function_info),
-                                                       .length = (uint32_t)self->original.code_count,
-                                                       .slot_count = self->original.register_count,
-                                                       .source = name,
-                                                       .user = self,
-                                                   });
-    for (site *place = self->sites; self->handle && place < self->sites + self->site_count; place++)
-        if (!register_site(self, place))
-            return false;
-    return self->handle != NULL;
 }
 
 bool fits_trampolines(const vm_proto *proto)
@@ -356,19 +375,19 @@ void move_frame_out(function *self, vm_call *call)
             self->original.code + (call->saved_pc > self->body ? call->saved_pc - self->body : 0);
 }
 
-function *new_function(attachment *owner, vm_proto *proto, interest reason)
+function *new_function(attachment *owner, vm_proto *proto)
 {
     function *self = find_sites(owner, proto);
     if (!self)
         return NULL;
-    if (!build_code(self) || !build_constants(self) || !build_locals(self) || !build_lines(self) ||
-        !register_sites(self)) {
+    if (!build_code(self) || !build_constants(self) || !build_locals(self) || !build_lines(self)) {
         free_function(self);
         return NULL;
     }
-    self->is_wanted = reason == TO_COMPILE;
-    for (int index = 0; !self->is_wanted && index < self->site_count; index++)
-        watch_site(&self->sites[index]);
+    for (site *place = self->sites; place < self->sites + self->site_count; place++) {
+        place->code = upcalls.idle_code;
+        watch_site(place);
+    }
     proto->constants = self->armed.constants;
     proto->register_count = self->armed.register_count;
     update_trampolines(self);

@@ -4,12 +4,10 @@
 
 #include "hosts/lua/attach/attachment.h"
 
-typedef enum interest { TO_WATCH = 1, TO_COMPILE = 2 } interest;
-
 enum { TRAMPOLINE_LENGTH = 4 };
 bool fits_trampolines(const vm_proto *proto);
-/* Moves the Proto and makes its sites; its frames have to follow. NULL when memory is short. */
-function *new_function(attachment *owner, vm_proto *proto, interest reason);
+/* Moves the Proto, with all its sites watched; its frames have to follow. NULL when memory is short. */
+function *new_function(attachment *owner, vm_proto *proto);
 void release_function(function *self);
 /* Each leaves a frame alone that is there already. */
 void move_frame_in(function *self, vm_call *call);
@@ -18,7 +16,12 @@ void move_frame_out(function *self, vm_call *call);
 void update_trampolines(function *self);
 /* For a dump. Nothing else may look at the Proto meanwhile. */
 void show_as_loaded(function *self, bool as_loaded);
-void want_function(function *self);
+/* Has its hits counted by the plugin from now on. Where it has many loops, which may each be only lukewarm,
+ * those stay watched. False when memory is short. */
+bool want_function(function *self);
+/* These two are for a wanted function. The second wants the loops around `pc`, and tells the plugin. */
+void want_site(function *self, site *place);
+void note_sample(function *self, int pc);
 /* Watches its paused sites again, and returns whether there were any. */
 bool wake_function(function *self);
 void switch_site_off(function *self, site *place);

@@ -97,10 +97,10 @@ static bool has_far_to_go(const function *running, const site *place, const vm_c
     return turns->tag == TAG_INTEGER && (uint64_t)turns->as.integer >= LONG_LOOP_TURNS;
 }
 
-static bool promote(function *running, const site *place, const vm_call *frame)
+static bool promote(function *running, site *place, const vm_call *frame)
 {
     budget *promotions = &owner_of(running)->promotions;
-    if (running->promotions == MOST_PROMOTIONS)
+    if (place->promotions == MOST_PROMOTIONS)
         return false;
     bool is_dense = owner_of(running)->events - place->events_before < DENSE_EVENTS;
     if (has_tokens(promotions, is_dense ? PROMOTION_BURST : PROMOTION_BURST_FOR_ANY,
@@ -108,9 +108,11 @@ static bool promote(function *running, const site *place, const vm_call *frame)
         spend_tokens(promotions, 1, NANOSECONDS_PER_PROMOTION);
     else if (!has_far_to_go(running, place, frame))
         return false;
-    running->promotions++;
-    want_function(running);
-    graft->sampled(running->handle, (uint32_t)place->pc);
+    place->promotions++;
+    if (!want_function(running))
+        return false;
+    want_site(running, place);
+    note_sample(running, place->pc);
     return true;
 }
 
@@ -125,6 +127,8 @@ graft_action hit_site(lua_State *L, function *running, site *place, const vm_cal
         return GRAFT_INTERPRET;
     }
     if (place->hits_to_promote == 1 && !promote(running, place, frame))
+        return GRAFT_PAUSE;
+    if (!place->handle && !register_site(running, place))
         return GRAFT_PAUSE;
     graft_action action = graft->site_hit(place->handle);
     if (action != GRAFT_PAUSE)

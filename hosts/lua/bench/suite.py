@@ -67,7 +67,10 @@ def groups() -> list[Group]:
         from_package("ldoc", ldoc, runners(ldoc, "-q", "-f", "markdown", "-d", WORK / "ldoc", checked[2])),
         from_package("dkjson", SHARE / "5.4/dkjson.lua", runners(OWN / "json_round_trip.lua", "40")),
     ]
-    lukewarm = [Program(name, runners(OWN / "lukewarm.lua", name)) for name in ("dropped", "loops", "leaves")]
+    lukewarm = [
+        Program(name, runners(OWN / "lukewarm.lua", name))
+        for name in ("dropped", "loops", "leaves", "script")
+    ]
     scaling = [
         Program(name, runners(OWN / "scaling.lua", name, luajit=False))
         for name in ("idle_coroutines", "hooked_coroutine", "patterns", "growing_sizes", "small_then_large")

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <string.h>
 
-enum { CACHE_BYTES = 4 << 20, LEAST_MISSED_BYTES = 64 << 10 };
+enum { CACHE_BYTES = 4 << 20, LEAST_MISSED_BYTES = 2 << 20 };
 
 static block_cache no_cache;
 FAST_THREAD_LOCAL block_cache *thread_cache = &no_cache;

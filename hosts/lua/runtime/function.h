@@ -6,19 +6,20 @@
 
 typedef struct site {
     graft_address code; /* A region_code. */
-    graft_site *handle;
-    int pc, last_jump; /* The latter to a loop. */
+    graft_site *handle; /* A loop has none until it is hit in a wanted function. */
+    int pc, last_jump;  /* The latter to a loop. */
     bool is_loop;
     bool is_off;
     bool is_paused;          /* Until its function is wanted or woken. */
     uint8_t hits_to_promote; /* Not 0 while it is only watched; see attach/watch.c. */
+    uint8_t promotions;
     uint32_t events_before;
 } site;
 
 /* A Proto that was moved into memory of ours, with a trampoline for each site in front of its bytecode. */
 typedef struct function {
     struct adapter *adapter;
-    graft_function *handle;
+    graft_function *handle; /* None until it is wanted. */
     vm_proto *proto;
     vm_proto original; /* Its own arrays, untouched. */
     vm_proto armed;    /* The arrays with the trampolines. */
@@ -26,9 +27,8 @@ typedef struct function {
     bool is_armed;
     bool is_wanted; /* A sample, a trace or its own hits have found it. */
     bool is_reachable;
-    uint8_t promotions;
     bool divides;                              /* By what may be zero, on a build that misplaces the error. */
-    int *blame_at;                             /* Made on demand, by pc. */
+    struct blame_entry *blame_at;              /* Made on demand, by pc. */
     scopes *scopes;                            /* Made on demand. */
     const graft_flow *flow;                    /* Likewise, and only with the scopes. */
     const struct table_template **template_at; /* Made on demand, by pc. */

@@ -1,6 +1,7 @@
 /* Graft under whatever an embedder does with a state's allocator. Each test runs in a process of its own. */
 #include "hosts/lua/tests/embedding.h"
 
+#include <limits.h>
 #include <stdalign.h>
 #include <stdint.h>
 
@@ -92,6 +93,48 @@ Test(allocators, one_that_counts_and_passes_calls_on_agrees_with_lua, .init = sa
     cr_assert_eq(account.used, bytes_in_use(L));
     lua_close(L);
     cr_assert_eq(account.used, 0);
+}
+
+typedef struct failing {
+    size_t used;
+    long successes_left;
+} failing;
+
+static void *allocate_until_failure(void *data, void *block, size_t old_size, size_t new_size)
+{
+    failing *account = data;
+    size_t before = block ? old_size : 0;
+    if (new_size > before && account->successes_left-- <= 0)
+        return NULL;
+    account->used += new_size - before;
+    if (new_size > 0)
+        return realloc(block, new_size);
+    free(block);
+    return NULL;
+}
+
+Test(allocators, memory_runs_out_for_good_at_any_point, .init = compile_at_once)
+{
+    static const char program[] =
+        "local graft = require 'graft' local before = graft.statistics().entries\n"
+        "return load([[local step = coroutine.wrap(function()\n"
+        "    for i = 1, 40 do coroutine.yield({ ('abc'):sub(i % 3, i % 3), tostring(i) }) end end)\n"
+        "  for _ = 1, 30 do assert(pcall(step)) end collectgarbage() string.dump(step and load 'for _ = 1, 9 "
+        "do end')\n"
+        "  return true]])() and graft.statistics().entries > before";
+    lua_close(with_graft(luaL_newstate()));
+    bool has_finished = false;
+    for (long allowed = 0; !has_finished; allowed++) {
+        failing account = {.successes_left = LONG_MAX};
+        lua_State *L = lua_newstate(allocate_until_failure, &account);
+        luaL_openlibs(L);
+        account.successes_left = allowed;
+        has_finished = luaL_dostring(L, program) == LUA_OK && account.successes_left >= 0;
+        cr_assert(has_finished ? lua_toboolean(L, -1) : account.successes_left < 0, "%s",
+                  lua_tostring(L, -1));
+        lua_close(L);
+        cr_assert_eq(account.used, 0, "after %ld allocations", allowed);
+    }
 }
 
 static void *reallocate(void *data, void *block, size_t old_size, size_t new_size)

@@ -25,6 +25,7 @@ is_compiled "a loop that was cold at first" "$load local function count(last) fo
     count(300) count(100000)"
 is_compiled "a loop that a reader gives in pieces" "$load local words = ('$loop'):gmatch '%S+ ?'
     local f = load(words) for _ = 1, 1 do local _ = ('x'):rep(100000) end f()"
+is_compiled "a loop that is loaded after a syntax error" "$load local _ = load 'x x' load '$loop'()"
 is_compiled "a loop that was dumped and loaded again" "$load load(string.dump(load '$loop', true))()"
 is_compiled "a loop in a coroutine" "$load coroutine.wrap(function() load '$loop'() end)()"
 is_compiled "recursion" "$load local function fib(n) return n < 2 and n or fib(n - 1) + fib(n - 2) end fib(22)"
@@ -35,6 +36,8 @@ is_compiled "a loop after a hook was set and cleared" "$load debug.sethook(print
     local f = load '$loop' debug.sethook() f()"
 is_compiled "a long loop after many lukewarm ones" "$load local f = load 'for _ = 1, 1000000 do end'
     for i = 1, 100 do load('for _ = 1, 300 do end return ' .. i)() end $mark f()"
+is_compiled "a long loop after many lukewarm ones in the same function" "$load
+    load(('for _ = 1, 300 do end '):rep(100) .. '$mark for _ = 1, 1000000 do end')()"
 is_compiled "a loop among many idle coroutines" "$load $idle local f = load '$loop' $mark
     for _ = 1, 300 do f() local _ = ('x'):rep(1000) end"
 finish

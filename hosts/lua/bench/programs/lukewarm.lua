@@ -1,4 +1,4 @@
--- Programs in which little code ever repays compiling. Usage: lukewarm.lua dropped|loops|leaves
+-- Programs in which little code ever repays compiling. Usage: lukewarm.lua dropped|loops|leaves|script
 local programs = {}
 
 -- Each chunk runs once, for a fraction of a millisecond.
@@ -25,6 +25,13 @@ end
 
 function programs.leaves()
   return take_turns(5000, 1000, "local n = ... return n > 500 and n - %d or n")
+end
+
+-- One long function, whose loops each run once.
+function programs.script()
+  local lines = { "local sum = 0" }
+  for loop = 1, 5000 do lines[loop + 1] = "for i = 1, 3000 do sum = sum + i % " .. loop .. " end" end
+  return load(table.concat(lines, "\n") .. " return sum")()
 end
 
 print(programs[arg[1]]())
