@@ -7,6 +7,7 @@
 #include "hosts/lua/attach/lending.h"
 #include "hosts/lua/attach/overrides.h"
 #include "hosts/lua/attach/stub.h"
+#include "hosts/lua/attach/watch.h"
 #include "hosts/lua/library/library.h"
 #include "hosts/lua/library/pattern.h"
 #include "hosts/lua/runtime/constructor.h"
@@ -196,6 +197,7 @@ const char *attach(lua_State *L)
         return why_not;
     self->closer = closer;
     set_adapter(L->global, &self->base);
+    open_budgets(self);
     wrap_allocator(self);
     override_library(L);
     override_api();

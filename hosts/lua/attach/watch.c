@@ -6,6 +6,7 @@
 #include "hosts/lua/attach/watch.h"
 #include "hosts/lua/attach/adoption.h"
 #include "hosts/lua/attach/hooks.h"
+#include <pthread.h>
 
 enum {
     WATCH_BURST = 512,
@@ -19,9 +20,30 @@ enum {
     DENSE_HITS = 128, /* Among the last DENSE_EVENTS. */
     DENSE_EVENTS = 1024,
     MOST_PROMOTIONS = 2, /* The plugin asks for up to two samples. */
-    LONG_LOOP_TURNS = 50000,
+    LONG_LOOP_TURNS = 200000,
+    HITS_PER_CHECK = 16,
     HITS_PER_TICK = 64,
+    STATE_BURST = 16,
+    NANOSECONDS_PER_STATE = 50000000,
+    LEAST_WATCHES = 4,
 };
+
+/* A program may make states by the thousand, each of which runs too briefly to repay its bursts. */
+void open_budgets(attachment *self)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static budget states;
+    bool gets_bursts = true;
+    if (pthread_mutex_trylock(&lock) == 0) { /* A parent's thread may have held it over a fork. */
+        gets_bursts = has_tokens(&states, STATE_BURST, NANOSECONDS_PER_STATE);
+        spend_tokens(&states, gets_bursts, NANOSECONDS_PER_STATE);
+        pthread_mutex_unlock(&lock);
+    }
+    if (!gets_bursts) {
+        spend_tokens(&self->watches, WATCH_BURST - LEAST_WATCHES, NANOSECONDS_PER_WATCH);
+        spend_tokens(&self->promotions, PROMOTION_BURST + 1, NANOSECONDS_PER_PROMOTION);
+    }
+}
 
 bool may_watch(const attachment *self)
 {
@@ -88,13 +110,22 @@ void watch_functions(attachment *self, vm_proto *proto)
     watch_tree(self, proto, false);
 }
 
-static bool has_far_to_go(const function *running, const site *place, const vm_call *frame)
+/* 0 unless it is a numeric loop over integers. */
+static uint64_t turns_left(const function *running, const site *place, const vm_call *frame)
 {
     vm_instruction start = running->original.code[place->pc > 0 ? place->pc - 1 : 0];
     if (!place->is_loop || opcode_of(start) != OP_FORPREP)
-        return false;
+        return 0;
     const vm_value *turns = &frame->function[1 + field_a(start) + 1];
-    return turns->tag == TAG_INTEGER && (uint64_t)turns->as.integer >= LONG_LOOP_TURNS;
+    return turns->tag == TAG_INTEGER ? (uint64_t)turns->as.integer : 0;
+}
+
+/* Whether it is bound to be refused before the loop is over, so that its hits need not be counted out. */
+static bool is_in_vain(const function *running, const site *place, const vm_call *frame)
+{
+    uint64_t turns = turns_left(running, place, frame);
+    return turns >= place->hits_to_promote && turns < LONG_LOOP_TURNS &&
+           !has_tokens(&owner_of(running)->promotions, PROMOTION_BURST, NANOSECONDS_PER_PROMOTION);
 }
 
 static bool promote(function *running, site *place, const vm_call *frame)
@@ -106,7 +137,7 @@ static bool promote(function *running, site *place, const vm_call *frame)
     if (has_tokens(promotions, is_dense ? PROMOTION_BURST : PROMOTION_BURST_FOR_ANY,
                    NANOSECONDS_PER_PROMOTION))
         spend_tokens(promotions, 1, NANOSECONDS_PER_PROMOTION);
-    else if (!has_far_to_go(running, place, frame))
+    else if (turns_left(running, place, frame) < LONG_LOOP_TURNS)
         return false;
     place->promotions++;
     if (!want_function(running))
@@ -124,7 +155,8 @@ graft_action hit_site(lua_State *L, function *running, site *place, const vm_cal
     if (place->hits_to_promote > 1) {
         if (--place->hits_to_promote == DENSE_HITS)
             place->events_before = self->events;
-        return GRAFT_INTERPRET;
+        bool is_checked = place->hits_to_promote % HITS_PER_CHECK == 0;
+        return is_checked && is_in_vain(running, place, frame) ? GRAFT_PAUSE : GRAFT_INTERPRET;
     }
     if (place->hits_to_promote == 1 && !promote(running, place, frame))
         return GRAFT_PAUSE;

@@ -4,6 +4,7 @@
 
 #include "hosts/lua/attach/attachment.h"
 
+void open_budgets(attachment *self);
 bool may_watch(const attachment *self);
 bool has_loop(const vm_proto *proto);
 /* The function and those inside it, as far as they could spin. */

@@ -1,9 +1,11 @@
 /* Filling and emptying an OS thread's cache of blocks. */
 #include "hosts/lua/runtime/block_cache.h"
 #include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 
-enum { CACHE_BYTES = 4 << 20, LEAST_MISSED_BYTES = 2 << 20 };
+/* Each further thread's cache is a quarter of the size of the one before. */
+enum { FIRST_CACHE_BYTES = 4 << 20, LAST_CACHE_BYTES = 256 << 10 };
 
 static block_cache no_cache;
 FAST_THREAD_LOCAL block_cache *thread_cache = &no_cache;
@@ -11,6 +13,7 @@ FAST_THREAD_LOCAL block_cache *thread_cache = &no_cache;
 static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key;
 static bool has_exit_key;
+static atomic_uint open_count;
 
 void empty_block_cache(void)
 {
@@ -18,7 +21,7 @@ void empty_block_cache(void)
     if (cache == &no_cache)
         return;
     cache->missed = 0;
-    for (size_t bytes = 0; cache->room < CACHE_BYTES; bytes++) {
+    for (size_t bytes = 0; cache->room < cache->size; bytes++) {
         for (cached_block *block; (block = cache->lists[bytes]); free(block)) {
             cache->lists[bytes] = block->next;
             cache->room += bytes;
@@ -30,6 +33,7 @@ static void close_cache(void *cache)
 {
     empty_block_cache();
     thread_cache = &no_cache;
+    open_count--;
     free(cache);
 }
 
@@ -46,7 +50,10 @@ static bool open_cache(void)
         free(cache);
         return false;
     }
-    cache->room = CACHE_BYTES;
+    cache->size = FIRST_CACHE_BYTES;
+    for (unsigned others = open_count++; others > 0 && cache->size > LAST_CACHE_BYTES; others--)
+        cache->size /= 4;
+    cache->room = cache->size;
     thread_cache = cache;
     return true;
 }
@@ -56,7 +63,7 @@ void *reallocate_past_cache(void *block, size_t bytes)
     if (thread_cache != &no_cache || open_cache()) {
         block_cache *cache = thread_cache;
         cache->missed += bytes < CACHED_BLOCK_LIMIT ? bytes : CACHED_BLOCK_LIMIT;
-        if (cache->missed > LEAST_MISSED_BYTES + (CACHE_BYTES - cache->room))
+        if (cache->missed > cache->size / 2 + (cache->size - cache->room))
             empty_block_cache();
     }
     void *resized = block ? realloc(block, bytes) : malloc(bytes);

@@ -15,8 +15,8 @@ typedef struct cached_block {
 } cached_block;
 
 typedef struct block_cache {
-    size_t room;   /* In bytes. */
-    size_t missed; /* Bytes taken from malloc since the cache was last emptied. */
+    size_t size, room; /* In bytes. */
+    size_t missed;     /* Bytes taken from malloc since the cache was last emptied. */
     cached_block *lists[CACHED_BLOCK_LIMIT + 1];
 } block_cache;
 
