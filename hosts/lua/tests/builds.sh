@@ -16,7 +16,7 @@ for other in lua5.1 lua5.3; do
     check "but not under GRAFT=off" cmp "$work/inert" "$work/stdout"
 done
 
-# like_stock_in PROGRAM SCRIPT [ARGUMENT]
+# like_stock_in PROGRAM SCRIPT
 like_stock_in() {
     GRAFT=off record_output "$work/expected" "$@"
     check_modes "$work/expected" "$@"
@@ -31,5 +31,7 @@ done
 # Here no override reaches the program's own calls of the API.
 cc "${flags[@]}" -DWITH_PROBE "$here/runner.c" "$here/probe.c" -Wl,-E,--whole-archive -l:liblua5.4.a -Wl,--no-whole-archive \
     -lm -o "$work/static" || die "cannot link Lua statically"
-like_stock_in "$work/static" "$here/like_stock/c_sets_local.lua" directly
+for name in c_sets_local metamethods temporaries; do
+    like_stock_in "$work/static" "$here/like_stock/$name.lua"
+done
 finish

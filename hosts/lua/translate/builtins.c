@@ -222,7 +222,7 @@ void translate_c_call(const translator *t, value_list values, bool is_known)
     int wanted = wanted_results(t);
     graft_value count = call_with_frame(t, HELPER(call_c_function), values, wanted);
     after_real_call(t);
-    if (!is_known) /* It may have called lua_setlocal, from where no override reaches. */
+    if (!is_known) /* A module that was linked into the interpreter may have called lua_setlocal. */
         graft->forget_slots(t->builder, 0, UINT32_MAX);
     finish_call(t, (value_list){values.first, wanted == LUA_MULTRET ? COUNT_UNKNOWN : wanted, count}, C_RAN);
 }

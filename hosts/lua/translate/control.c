@@ -101,6 +101,8 @@ void after_real_call(const translator *t)
     graft_value base = op2k(t, GRAFT_ADD, called, sizeof(vm_value));
     graft->set_register(t->builder, REGISTER_BASE, 0, base);
     graft->map_slots(t->builder, 0, base);
+    if (this_build.is_linked_with_embedder) /* No override tells of its calls of lua_setlocal. */
+        graft->forget_slots(t->builder, 0, UINT32_MAX);
 }
 
 void check_after_real_call(const translator *t, int pc, bool may_have_hooked)

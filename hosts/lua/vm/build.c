@@ -27,21 +27,28 @@ static int release(void)
     return digits[0] && digits[1] == ' ' ? digits[0] - '0' : 0;
 }
 
-/* Compiled code calls the API on frames that LUA_USE_APICHECK would object to. Such a build has the text of
- * its assertions in the same segment as its version. */
-static int find_assertions(struct dl_phdr_info *info, size_t size, void *unused)
+/* The file that Lua was linked into, and its segment of constants. */
+typedef struct lua_object {
+    const char *name, *constants;
+    size_t length;
+} lua_object;
+
+static int find_lua_object(struct dl_phdr_info *info, size_t size, void *found)
 {
-    static const char message[] = "not enough elements in the stack\"";
     (void)size;
-    (void)unused;
     for (const ElfW(Phdr) *header = info->dlpi_phdr; header < info->dlpi_phdr + info->dlpi_phnum; header++) {
         const char *start = (const char *)(info->dlpi_addr + header->p_vaddr);
         if (header->p_type == PT_LOAD && (uintptr_t)lua_ident - (uintptr_t)start < header->p_filesz) {
-            const char *found = memmem(start, header->p_filesz, message, sizeof message - 1);
-            return found && found != message;
+            *(lua_object *)found = (lua_object){info->dlpi_name, start, header->p_filesz};
+            return true;
         }
     }
     return false;
+}
+
+static bool has_text(const lua_object *object, const char *text)
+{
+    return memmem(object->constants, object->length, text, strlen(text)) != NULL;
 }
 
 /* LUAI_MAXSTACK decides where the pseudo-indices start. The rest size structs that Lua fills in. */
@@ -225,8 +232,12 @@ const char *check_build(void)
 {
     if (release() < FIRST_RELEASE || release() > LAST_RELEASE)
         return "this release of Lua is not one of 5.4.3 to 5.4.8";
-    if (dl_iterate_phdr(find_assertions, NULL))
+    lua_object object = {"", "", 0};
+    dl_iterate_phdr(find_lua_object, &object);
+    if (has_text(&object, "not enough elements in the stack\"")) /* Compiled code's frames would fail them. */
         return "this build of Lua has assertions in its API";
+    this_build.is_linked_with_embedder =
+        !strstr(object.name, "liblua") && !has_text(&object, "execute string 'stat'");
     lua_State *L = luaL_newstate();
     if (!L)
         return "out of memory";

@@ -10,7 +10,8 @@ typedef struct vm_build {
     uint8_t long_string_mark;   /* The `short_length` of a long string. */
     uint8_t collector_running;  /* The `collector_switch` of a collector that is not stopped. */
     bool misplaces_division_errors;
-    bool throws_by_longjmp; /* Not so when compiled as C++. */
+    bool throws_by_longjmp;       /* Not so when compiled as C++. */
+    bool is_linked_with_embedder; /* It is neither a library of its own nor the standalone interpreter. */
     vm_node *empty_node;
 } vm_build;
 

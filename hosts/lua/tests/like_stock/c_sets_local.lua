@@ -21,4 +21,4 @@ local function from_afar(last)
   return total
 end
 print(pcall(directly, 200000))
-if not arg[1] then print(pcall(from_afar, 20000)) end
+print(pcall(from_afar, 20000))
