@@ -90,19 +90,37 @@ static bool is_newer_object(const ir_builder *b, ir_ref base, ir_ref other)
     return other < base || other_op == IR_CONST || other_op == IR_STACK_SLOT;
 }
 
-static bool may_overlap(const ir_builder *b, place one, place other)
+static bool are_comparable(const ir_function *function, place one, place other)
 {
-    const ir_function *function = b->function;
+    return one.base == other.base ||
+           (ir_is_constant(function, one.base) && ir_is_constant(function, other.base));
+}
+
+static bool share_bytes(const ir_function *function, place one, place other)
+{
     uint64_t distance = (uint64_t)(other.offset - one.offset);
-    if (!(one.aliases & other.aliases))
-        return false;
-    if (ir_is_constant(function, one.base) && ir_is_constant(function, other.base))
+    if (one.base != other.base)
         distance += (uint64_t)ir_constant_value(function, other.base) -
                     (uint64_t)ir_constant_value(function, one.base);
-    else if (one.base != other.base)
-        return !is_newer_object(b, one.base, other.base) && !is_newer_object(b, other.base, one.base);
     int64_t signed_distance = ir_sign_extend(function->pointer_type, distance);
     return signed_distance < one.size && signed_distance > -other.size;
+}
+
+static bool may_overlap(const ir_builder *b, place one, place other)
+{
+    if (!(one.aliases & other.aliases))
+        return false;
+    if (are_comparable(b->function, one, other))
+        return share_bytes(b->function, one, other);
+    return !is_newer_object(b, one.base, other.base) && !is_newer_object(b, other.base, one.base);
+}
+
+bool forwarding_may_overlap(const ir_function *function, const ir_instruction *access,
+                            const ir_instruction *second)
+{
+    place one = place_of(function, access), other = place_of(function, second);
+    return one.aliases & other.aliases &&
+           (!are_comparable(function, one, other) || share_bytes(function, one, other));
 }
 
 /* The latest write that may touch a place, or wherever the search ran out. Base 0 stands for a

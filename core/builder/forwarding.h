@@ -14,5 +14,8 @@ void forwarding_note_write(ir_builder *b, graft_aliases aliases, ir_ref store);
 uint32_t forwarding_version(const ir_builder *b, graft_aliases aliases);
 graft_aliases forwarding_written_between(const ir_builder *b, uint32_t earlier, uint32_t later);
 graft_aliases forwarding_written_in_loop(const ir_function *function, ir_block_id header);
+/* Of two loads or stores, anywhere in a function, while their bases keep their values. */
+bool forwarding_may_overlap(const ir_function *function, const ir_instruction *access,
+                            const ir_instruction *second);
 
 #endif

@@ -2,7 +2,7 @@
  * Each integer gets a signed interval when it is made, from those of its operands. A guard or branch narrows
  * the intervals of what it compares, for the code that it dominates, and enters its outcome in the value
  * table. One forward pass is enough for masks, remainders, tags and loop counters tested against a limit;
- * nothing is inferred round a back edge. */
+ * only opt/induction.c infers anything round a back edge. */
 #include "core/builder/range.h"
 
 enum { MAX_BOUNDS_SEARCHED = 8 };

@@ -425,6 +425,8 @@ static ir_block_id copy_block(replay *r, ir_block_id old)
             ir_map(&r->rewriter, ref, value);
     }
     b->position = from->positions[last];
+    if (r->pass->before_end)
+        r->pass->before_end(&r->rewriter, old);
     r->ends[old] = b->current;
     return copy_terminator(r, old, ir_at(from, last));
 }
@@ -453,6 +455,26 @@ static const ir_ref *joined_parameters(replay *r, ir_block_id block)
     return pop_list(r, start).items;
 }
 
+static void bound_parameters(replay *r, ir_block_id old, ir_block_id header)
+{
+    ir_builder *b = r->rewriter.builder;
+    const ir_function *from = r->rewriter.from, *to = b->function;
+    ir_list parameters = ir_block_at(from, old)->parameters;
+    for (uint32_t i = 0; i < ir_list_count(from, parameters); i++) {
+        ir_ref parameter = ir_list_items(from, parameters)[i];
+        ir_range entering = {INT64_MAX, INT64_MIN};
+        if (!ir_is_integer(ir_type_of(from, parameter)))
+            continue;
+        for (ir_block_id above = b->blocks.items[header].first_predecessor; above;
+             above = b->blocks.items[above].next_predecessor) {
+            ir_ref given = ir_list_items(to, ir_at(to, ir_block_at(to, above)->last)->a)[i];
+            entering = range_union(entering, range_of(b, given));
+        }
+        b->values.items[ir_list_items(to, ir_block_at(to, header)->parameters)[i]].range =
+            r->pass->range_in_loop(from, parameter, entering);
+    }
+}
+
 static void begin_block(replay *r, ir_block_id old, bool is_peeled_copy)
 {
     const ir_function *from = r->rewriter.from;
@@ -472,6 +494,8 @@ static void begin_block(replay *r, ir_block_id old, bool is_peeled_copy)
         builder_begin_loop(b, block, 0,
                            b->flags & IR_BUILD_MEMORY ? forwarding_written_in_loop(from, old)
                                                       : GRAFT_ALIAS_ALL);
+    if (r->pass->range_in_loop && !from->is_irreducible)
+        bound_parameters(r, old, block);
     define_parameters(r, old, ir_list_items(b->function, ir_block_at(b->function, block)->parameters));
 }
 

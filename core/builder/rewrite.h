@@ -4,7 +4,7 @@
 #ifndef CORE_BUILDER_REWRITE_H
 #define CORE_BUILDER_REWRITE_H
 
-#include "core/builder/builder.h"
+#include "core/builder/range.h"
 
 #define IR_MAX_PARTS 16
 
@@ -33,6 +33,10 @@ typedef struct ir_pass {
     /* Optional. Called after that, with the new values for the header's parameters, which it may replace. It
      * may add blocks, as long as it leaves one open. */
     void (*enter_loop)(ir_rewriter *rewriter, ir_block_id header, ir_ref *entering);
+    /* Optional. Called when all of an old block but its terminator has been copied. */
+    void (*before_end)(ir_rewriter *rewriter, ir_block_id old);
+    /* Optional. Gives the range of a loop header's parameter, from that of the values that enter the loop. */
+    ir_range (*range_in_loop)(const ir_function *function, ir_ref parameter, ir_range entering);
     /* Optional. Called for an old block that ends in a branch. Either ends the new block and returns true, or
      * returns false to have the branch copied. */
     bool (*visit_branch)(ir_rewriter *rewriter, ir_block_id old);

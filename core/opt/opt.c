@@ -3,15 +3,17 @@
 #include "core/opt/opt.h"
 #include "core/opt/conditions.h"
 #include "core/opt/diamonds.h"
+#include "core/opt/induction.h"
 #include "core/opt/loops.h"
+#include "core/opt/promote.h"
 #include "core/opt/sink.h"
 
 #include <strings.h>
 
 static unsigned pass_named(const char *name, size_t length)
 {
-    static const char *const names[] = {"fold",  "cse",    "memory", "ranges",    "peel",
-                                        "hoist", "select", "sink",   "vectorise", "replay"};
+    static const char *const names[] = {"fold",   "cse",  "memory",  "ranges",    "peel",      "hoist",
+                                        "select", "sink", "promote", "induction", "vectorise", "replay"};
     for (unsigned i = 0; i < sizeof names / sizeof *names; i++)
         if (strlen(names[i]) == length && strncasecmp(name, names[i], length) == 0)
             return 1u << i;
@@ -67,5 +69,10 @@ ir_function *opt_run(ir_function *function, unsigned disabled)
     pass.deferred = may_peel && !(disabled & OPT_SINK) ? sink_choose(function) : NULL;
     pass.before_loop = loops_hoist;
     pass.visit_branch = disabled & OPT_SELECT ? NULL : diamonds_flatten;
-    return ir_rewrite(function, &pass);
+    pass.range_in_loop = disabled & (OPT_INDUCTION | OPT_RANGES) ? NULL : induction_range;
+    function = ir_rewrite(function, &pass);
+    ir_function *promoted =
+        disabled & (OPT_PROMOTE | OPT_MEMORY) ? NULL : promote_loads(function, pass.build_flags);
+    /* Only now are the variables' values known, and with them the outcomes of guards. */
+    return promoted ? ir_rewrite(promoted, &(ir_pass){.build_flags = pass.build_flags}) : function;
 }

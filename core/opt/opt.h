@@ -14,8 +14,10 @@ enum opt_pass {
     OPT_HOIST = 1 << 5,
     OPT_SELECT = 1 << 6,
     OPT_SINK = 1 << 7,
-    OPT_VECTORISE = 1 << 8,
-    OPT_REPLAY = 1 << 9 /* without it, only what the function's own builder did is done */
+    OPT_PROMOTE = 1 << 8,
+    OPT_INDUCTION = 1 << 9,
+    OPT_VECTORISE = 1 << 10,
+    OPT_REPLAY = 1 << 11 /* without it, only what the function's own builder did is done */
 };
 
 /* Adds the passes of a list such as "-cse, -peel", which may be NULL. If a word is no pass, adds none and

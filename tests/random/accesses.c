@@ -179,6 +179,13 @@ void write_access(generator *g)
     }
 }
 
+void write_update(generator *g, int offset)
+{
+    value before = define(g, GRAFT_I32, "load.i32 @d1 + %d aliases(1)", offset);
+    emit(g, "    store @d1 + %d, %n aliases(1)\n", offset,
+         define(g, GRAFT_I32, "add %n, %v", before, GRAFT_I32));
+}
+
 void write_observations(generator *g, uint32_t since, uint32_t count)
 {
     for (uint32_t available = g->scope.values - since; available && count; count--) {

@@ -181,14 +181,27 @@ static void write_loop(generator *g, context where)
     static const char *const tests[] = {"slt", "ult", "sle", "ne"};
     ir_type type = pick_type(g, SCALAR_INTEGERS);
     const char *test = tests[below(g, 4)];
+    /* Some count up to the largest value of their type, and with `ne`, wrap past it. */
+    bool is_high = percent(g, 25);
+    value first = define(g, type, "const.%t 0", type);
+    if (is_high)
+        first = define(g, type, "shr %n, 1", define(g, type, "const.%t %d", type, test[0] == 'n' ? -3 : -11));
     value limit = define(g, type, percent(g, 70) ? "and %x, 3" : "const.%t 3", type);
-    limit = define(g, type, "add %n, 1", limit);
+    limit = define(g, type, "add %n, %n", define(g, type, "add %n, 1", limit), first);
+    bool has_cell = g->groups & GROUP_MEMORY && percent(g, 50);
+    int cell = 4 * (int)below(g, 4);
+    if (has_cell && percent(g, 50))
+        write_update(g, cell);
     label header = new_label(g, 3), after = new_label(g, 2);
     bool is_tested_first = percent(g, 50), has_breaks = percent(g, 50);
     int rest = (int)++g->numbered;
-    write_jump(g, &header, define(g, type, "const.%t 0", type));
+    write_jump(g, &header, first);
     value counter = write_label(g, &header, type);
     scope at_header = g->scope;
+    if (has_cell)
+        write_update(g, cell);
+    if (percent(g, 30))
+        emit(g, "    store @seen + 8, %n\n", define(g, type, "sdiv %n, 4", counter));
     if (is_tested_first) {
         emit(g, "    branch %n, b%d, ", define(g, GRAFT_I32, "%s %n, %n", test, counter, limit), rest);
         put_target(g, &after, (value){0});

@@ -101,6 +101,8 @@ void write_first_values(generator *g);
 void add_parameter_pointer(generator *g, uint32_t number);
 void write_pointer_argument(generator *g);
 void write_access(generator *g);
+/* Adds to a word of data, as loops do to a field. */
+void write_update(generator *g, int offset);
 /* Stores some values made since `since`, so that they are not dead. */
 void write_observations(generator *g, uint32_t since, uint32_t count);
 
