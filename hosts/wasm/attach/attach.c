@@ -13,7 +13,6 @@
 enum {
     MAX_NATIVE_STACK = 64 << 20,
     NATIVE_HEADROOM = 256 << 10, /* for the frame that finds the limit passed, the interpreter and WASI */
-    MARKED_SIZE = 1000, /* bytes of body from which a function is compiled only as far as it was reached */
 };
 
 /* How much of this thread's stack compiled code may take from here. */
@@ -38,7 +37,7 @@ void wasm_adapter_attach(wasm_store *store, const char *source)
         return;
     const graft_settings *settings = api->settings();
     uintptr_t budget = native_budget();
-    *a = (adapter){.tier = {tier_run_call, tier_run_loop, exits_trace, settings->stress ? 0 : MARKED_SIZE},
+    *a = (adapter){.tier = {tier_run_call, tier_run_loop, exits_trace},
                    .api = api,
                    .store = store,
                    .source = source,
@@ -77,7 +76,7 @@ void wasm_adapter_detach(wasm_store *store)
     for (wasm_instance *instance = store->instances; instance; instance = instance->next)
         for (uint32_t i = instance->module->imported[WASM_KIND_FUNCTION];
              i < instance->module->counts[WASM_KIND_FUNCTION]; i++)
-            site_release_all(instance->functions[i]);
+            site_release_all(a->api, instance->functions[i]);
     linkage_release(a);
     free(a);
     store->tier = NULL;

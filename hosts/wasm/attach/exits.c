@@ -1,5 +1,6 @@
 #include "hosts/wasm/attach/exits.h"
 
+#include "hosts/wasm/attach/tier.h"
 #include "hosts/wasm/runtime/helpers.h"
 #include "hosts/wasm/translate/site.h"
 #include "hosts/wasm/vm/interpret.h"
@@ -46,22 +47,34 @@ static void restore_slots(const graft_exit *exit, const uint32_t *slots, wasm_va
         memcpy(wasm_slot(frame, slots[i]), &exit->values[i], sizeof(wasm_value));
 }
 
+/* Whether an exit is from the activation that the interpreter handed over at a loop. */
+static bool is_resumed_activation(adapter *a, const site *s)
+{
+    graft_native_frame caller = a->run->innermost;
+    void *calling_site = NULL;
+    return a->run->resumed == s->function && a->api->unwind(a->engine, &caller, &calling_site, NULL) &&
+           !calling_site;
+}
+
 /* The interpreter runs the rest of this one activation, and compiled code returns its results. */
 static void finish_activation(adapter *a, graft_exit *exit, site *s, const uint32_t *record)
 {
     wasm_function *function = s->function;
     wasm_value *slots = a->store->frame->slots;
-    void *same_site;
-    uint32_t position;
-    a->api->unwind(a->engine, &a->run->innermost, &same_site, &position);
+    wasm_instruction *resume = function->code.instructions + (*record == START_OF_FUNCTION ? 0 : *record);
+    a->api->unwind(a->engine, &a->run->innermost, NULL, NULL);
     wasm_check_stack(a->store, slots, function->code.slot_count);
     if (*record == START_OF_FUNCTION)
         memset(slots, 0, function->code.local_count * sizeof *slots);
     restore_slots(exit, record + 1, slots);
-    wasm_call(wasm_resume(function,
-                          function->code.instructions + (*record == START_OF_FUNCTION ? 0 : *record), slots),
-              slots);
-    helpers_pass_exception(a, function->instance);
+    if (is_resumed_activation(a, s)) {
+        /* It goes back instead, so that exits and entries do not nest. The results leave the frame as it is.
+         */
+        a->run->resume = resume;
+    } else {
+        wasm_call(wasm_resume(function, resume, slots), slots);
+        helpers_pass_exception(a, function->instance);
+    }
     for (uint32_t i = 0; i < function->signature->result_count; i++)
         memcpy(&exit->results[i], &slots[i], sizeof *slots);
 }
@@ -77,6 +90,8 @@ void exits_handle(graft_exit *exit)
         wasm_stop(a->store, (wasm_outcome)detail);
     }
     const uint32_t *record = &s->exits.items[detail];
+    if (!(exit->flags & GRAFT_EXPECTED))
+        tier_note_exit(a, s, *record);
     if (s->loop) {
         /* The frame is the interpreter's own, so it can go on by itself, and exits do not nest. */
         restore_slots(exit, record + 1, a->run->slots);

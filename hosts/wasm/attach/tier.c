@@ -1,6 +1,7 @@
-/* Decides when a function or a loop is compiled, and runs the code.
+/* Decides when a function's body or one of its loops is compiled, and runs the code.
  *
- * The interpreter counts calls and iterations anyway, so there is no sampling. The plugin hears of a site
+ * There is one rule, in the unit of wasm_code.heat: build, or build again, when interpreting has cost as much
+ * as that will. What it will cost follows from the instructions reached so far. The plugin hears of a site
  * only once it is hot; under GRAFT_HOT it does the counting itself. */
 #include "hosts/wasm/attach/tier.h"
 
@@ -11,19 +12,25 @@
 
 #include <time.h>
 
+/* Sizes and costs are in instructions. */
 enum {
-    BREAK_EVEN = 300, /* compiling an instruction costs about what interpreting it this many times does */
-    UNMARKED_CALLS = 1000, /* the same for a whole function, of which most calls run only a part */
-    FIXED_COST = 20,       /* of any compilation, in instructions */
-    BATCH = 30,            /* calls or iterations between two looks at a site */
-    LARGE_FUNCTION =
-        150,            /* instructions, from which one with no busy loop is compiled by the baseline tier */
-    PARTIAL_BUILDS = 8, /* after which the whole function is compiled */
-    LARGEST_LOOP_REGION = 3000,     /* in instructions */
+    BREAK_EVEN = 200,     /* compiling an instruction costs about what interpreting it this many times does */
+    FIXED_COST = 60,      /* of any build */
+    HUGE_BUILD = 20000,   /* counts double */
+    LOOP_WAIT = 2,        /* times its cost */
+    FIRST_GAP = 20,       /* see longest_gap */
+    LARGE_FUNCTION = 150, /* from which one with no busy loop gets the baseline tier */
+    LARGEST_OPTIMISED = 1500, /* reached; a larger body always does */
+    BUSY_BATCHES = 10,
+    LARGEST_LOOP_REGION = 3000,
+    BATCH = 30, /* calls or iterations between two looks at a site */
+    CALL_COST = 8,
+    ENTRY_COST = 20, /* of entering a loop's code */
+    EXIT_COST = 60,
+    PARTIAL_BUILDS = 8,             /* after which the whole function is compiled */
     STRESSED_LOOP_REGION = 150,     /* so that small tests leave regions too */
-    ENTRY_COST = 8,                 /* of entering a loop's code, in marks run */
+    KEPT_ANALYSES = 2000,           /* the size from which a function keeps them */
     BUILDING_ALLOWANCE = 200000000, /* nanoseconds, for each function */
-    MARKS_IN_HUGE_BUILD = 700,
 };
 
 static bool announce(adapter *a, site *s)
@@ -51,6 +58,11 @@ static bool announce(adapter *a, site *s)
 static bool has_code(adapter *a, site *s, int32_t *countdown)
 {
     graft_action action = s->site || announce(a, s) ? a->api->site_hit(s->site) : GRAFT_DISARM;
+    /* The plugin wants twice the hits each time that code is lost, but a rebuild has been paid for. */
+    for (uint32_t left =
+             s->is_current && !a->hot ? 1u << (s->builds < PARTIAL_BUILDS ? s->builds : PARTIAL_BUILDS) : 0;
+         left && action == GRAFT_INTERPRET; left--)
+        action = a->api->site_hit(s->site);
     *countdown = action == GRAFT_DISARM            ? WASM_LONGEST_COUNTDOWN
                  : action == GRAFT_ENTER || a->hot ? 0
                                                    : BATCH;
@@ -74,78 +86,91 @@ static void enter_escapably(native_run *run, native_entry *entry, graft_address 
     run->escape = NULL;
 }
 
-static void run_native(adapter *a, native_entry *entry, graft_address code, wasm_function *function,
-                       wasm_value *slots, wasm_value *values, void *last_argument)
+static void run_native(adapter *a, native_run *run, native_entry *entry, graft_address code,
+                       wasm_function *function, wasm_value *values, void *last_argument)
 {
-    native_run run = {.outer = a->run, .slots = slots};
     /* A loop's code leaves the locals that it does not use in the frame. */
-    wasm_value *free_slots = values == slots ? slots : slots + function->code.slot_count;
+    wasm_value *free_slots = values == run->slots ? values : run->slots + function->code.slot_count;
+    run->outer = a->run;
     wasm_check_stack(a->store, free_slots, 0);
     *++a->store->frame = (wasm_frame){.slots = free_slots};
-    a->run = &run;
+    a->run = run;
     a->api->enter(a->engine, __builtin_frame_address(0));
     function->instance->native_limit = a->native_limit;
     if (a->store->has_exceptions && !function->instance->module->uses_exceptions)
-        enter_escapably(&run, entry, code, anchor_of(function->instance), values, last_argument);
+        enter_escapably(run, entry, code, anchor_of(function->instance), values, last_argument);
     else
         entry(code, anchor_of(function->instance), values, last_argument);
     a->api->leave(a->engine, __builtin_frame_address(0));
-    a->run = run.outer;
+    a->run = run->outer;
     a->store->frame--;
 }
 
 /* In a huge function or a deep nest, a loop's code covers only the loops around it that are of moderate size.
  */
-static void choose_region(site *s)
+static void choose_region(const adapter *a, site *s)
 {
     const wasm_code *code = &s->function->code;
-    bool can_leave_anywhere = code->instructions->opcode == WASM_MARK &&
-                              code->slot_count - code->local_count <= WASM_MAX_CHECKPOINT_HEIGHT;
-    uint32_t limit = ((adapter *)s->function->instance->store->tier)->is_stressed ? STRESSED_LOOP_REGION
-                                                                                  : LARGEST_LOOP_REGION;
+    bool can_leave_anywhere = code->slot_count - code->local_count <= WASM_MAX_CHECKPOINT_HEIGHT;
+    uint32_t limit = a->is_stressed ? STRESSED_LOOP_REGION : LARGEST_LOOP_REGION, first, end;
+    const graft_flow *flow = s->loop && can_leave_anywhere ? site_flow(a->api, s->function) : NULL;
     s->end = code->count;
-    const uint32_t *loop_ends = can_leave_anywhere ? site_loop_ends(s->function) : NULL;
-    uint32_t first, end;
-    if (!loop_ends)
+    if (!flow)
         return;
-    bool is_outermost = flow_find_region(loop_ends, (uint32_t)(s->loop - code->instructions), limit,
+    bool is_outermost = flow_find_region(flow->loop_ends, (uint32_t)(s->loop - code->instructions), limit,
                                          4 * code->count, &first, &end);
     if (!is_outermost || code->count > limit) {
         s->first = first;
         s->end = end;
     }
+    s->enters_body = end - first > limit;
 }
 
-/* In marks run. Huge builds count for more than their time, since they set the process's peak of memory. */
-static uint64_t cost_of_building(uint32_t marks)
+/* Huge builds count for more than their time, since they set the process's peak of memory. */
+static int64_t cost_of_building(uint32_t reached)
 {
-    return (uint64_t)BREAK_EVEN * (marks ? marks : 1) * (1 + marks / MARKS_IN_HUGE_BUILD);
+    return WASM_HEAT(BREAK_EVEN) * (FIXED_COST + reached + (int64_t)reached * reached / HUGE_BUILD);
 }
 
-/* Whether interpreting the function has cost what compiling it would, since any of it was last compiled.
- * Marks measure both sides; without them, calls and iterations are counted. */
-static bool is_function_hot(const wasm_code *code)
+/* Looking costs a pass over the code, so the heat has to grow by some part between two looks. */
+static bool is_hot(const adapter *a, site *s, int64_t heat)
 {
-    if (!code->marks_reached)
-        return code->marks_run >= UNMARKED_CALLS + UNMARKED_CALLS * FIXED_COST / code->count;
-    return code->marks_run >= cost_of_building(code->marks_reached);
-}
-
-/* Code for a loop may serve one activation only, and so has to wait twice as long. */
-static bool is_loop_hot(site *s)
-{
-    const wasm_code *code = &s->function->code;
-    if (!code->marks_reached)
-        return code->marks_run >= 2 * (BREAK_EVEN + 2 * code->count);
-    if (code->marks_run < 2 * cost_of_building(s->marks_reached))
+    if (heat < s->next_look)
         return false;
     if (!s->end)
-        choose_region(s);
-    bool is_whole = s->end - s->first == code->count;
-    s->marks_reached = is_whole ? code->marks_reached : 0;
-    for (uint32_t i = s->first; i < s->end && !is_whole; i++)
-        s->marks_reached += code->instructions[i].opcode == WASM_MARK && code->instructions[i].was_reached;
-    return code->marks_run >= 2 * cost_of_building(s->marks_reached);
+        choose_region(a, s);
+    int64_t cost = cost_of_building(flow_find_reached(&s->function->code, s->first, s->end));
+    s->next_look = heat >= cost || cost > heat + heat / 8 ? cost : heat + heat / 8;
+    return heat >= cost;
+}
+
+static bool is_body_hot(const adapter *a, wasm_function *function)
+{
+    const wasm_code *code = &function->code;
+    /* Most functions never get past this, and so need no state. */
+    site *s = code->heat >= cost_of_building(code->count / 64) ? site_of(function, NULL) : NULL;
+    return s && is_hot(a, s, code->heat);
+}
+
+static bool is_compiled(const site *body)
+{
+    return body->site && body->linkage && body->function->native != body->linkage->stub;
+}
+
+/* Drops the code of a site that is built again as soon as it is next wanted. */
+static void rebuild(const adapter *a, site *s)
+{
+    if (s->is_current && s->builds <= PARTIAL_BUILDS)
+        a->api->assumption_break(s->is_current);
+}
+
+void tier_note_exit(adapter *a, site *s, uint32_t index)
+{
+    wasm_code *code = &s->function->code;
+    code->instructions[index].was_reached = true;
+    code->heat += WASM_HEAT(EXIT_COST);
+    if (!s->loop && !a->hot && is_compiled(s) && is_body_hot(a, s->function))
+        rebuild(a, s);
 }
 
 static uint64_t now(void)
@@ -164,85 +189,124 @@ static bool is_over_budget(const site *s)
            3 * (state->building_time - BUILDING_ALLOWANCE) > now() - state->first_build;
 }
 
-static bool loop_stays_cold(const adapter *a, site *s, int32_t *countdown)
+/* Whether a hot body has code now. */
+static bool has_body(adapter *a, site *s, int32_t *countdown)
 {
-    wasm_function *function = s->function;
-    if (s->site || a->hot || is_loop_hot(s))
+    /* The entry comes first, because compiling it may push other code out of a full cache. */
+    if (!s->linkage && (!(s->linkage = linkage_of(a, s->function)) || !linkage_entry(a, s->linkage))) {
+        s->linkage = NULL;
         return false;
-    function->code.marks_run += BATCH; /* The body of a tight loop holds no mark. */
-    *countdown = BATCH;
-    s->batches++;
-    if (is_function_hot(&function->code) && function->countdown <= BATCH)
-        function->countdown = 0;
-    return true;
-}
-
-/* Most functions never get further, and so need no state. */
-static bool entry_stays_cold(const adapter *a, wasm_function *function)
-{
-    const function_state *state = function->data;
-    if ((state && state->sites->site) || a->hot || is_function_hot(&function->code))
-        return false;
-    if (!function->code.marks_reached)
-        function->code.marks_run += BATCH;
-    function->countdown = BATCH;
-    return true;
+    }
+    *countdown = 0;
+    return has_native_stack(a) && (is_compiled(s) || has_code(a, s, countdown));
 }
 
 bool tier_run_call(wasm_tier *tier, wasm_function *function, wasm_value *slots)
 {
     adapter *a = (adapter *)tier;
-    site *s = entry_stays_cold(a, function) ? NULL : site_of(function, NULL);
-    if (!s)
-        return false;
-    /* The entry comes first, because compiling it may push other code out of a full cache. */
-    if (!s->linkage && (!(s->linkage = linkage_of(a, function)) || !linkage_entry(a, s->linkage))) {
-        s->linkage = NULL;
-        return false;
+    const function_state *state = function->data;
+    site *s =
+        (state && state->sites->site) || a->hot || is_body_hot(a, function) ? site_of(function, NULL) : NULL;
+    if (s && has_body(a, s, &function->countdown)) {
+        run_native(a, &(native_run){.slots = slots}, (native_entry *)s->linkage->entry, function->native,
+                   function, slots, function);
+        return true;
     }
+    if (!s) {
+        function->code.heat += WASM_HEAT(CALL_COST * BATCH);
+        function->countdown = BATCH;
+    }
+    function->code.instructions->was_reached = true;
+    return false;
+}
+
+static wasm_instruction *enter_body(adapter *a, site *s, wasm_value *slots)
+{
+    wasm_function *function = s->function;
+    site *body = site_of(function, NULL);
+    if (!(is_compiled(body) && s->entry)) {
+        if (!a->hot && !is_body_hot(a, function))
+            return s->loop + 1;
+        if (is_compiled(body))
+            rebuild(a, body);
+    }
+    if (!has_body(a, body, (int32_t *)&s->loop->to) || !s->entry)
+        return s->loop + 1;
+    native_run run = {.slots = slots, .resumed = function};
     function->countdown = 0;
-    bool is_compiled = s->site && function->native != s->linkage->stub;
-    if (!has_native_stack(a) || (!is_compiled && !has_code(a, s, &function->countdown)))
-        return false;
-    run_native(a, (native_entry *)s->linkage->entry, function->native, function, slots, slots, function);
-    return true;
+    run_native(a, &run, (native_entry *)body->linkage->entry, function->native, function, slots,
+               ENTRY_ARGUMENT(s->entry));
+    /* Going on after the LOOP, not at it, the interpreter makes progress before it enters again. */
+    return run.resume && run.resume->opcode == WASM_LOOP ? run.resume + 1 : run.resume;
+}
+
+/* A loop is charged what the function's heat has grown by, up to what a batch of its iterations can have
+ * cost. Its code may serve one activation only, and so has to wait longer. */
+static bool is_loop_hot(const adapter *a, site *s)
+{
+    const wasm_code *code = &s->function->code;
+    int64_t grown = code->heat - s->last_heat, most = WASM_HEAT(BATCH) * (s->end - s->first);
+    s->last_heat = code->heat;
+    s->heat += grown < 0 ? 0 : grown < most ? grown : most;
+    return is_hot(a, s, s->heat / LOOP_WAIT);
 }
 
 wasm_instruction *tier_run_loop(wasm_tier *tier, wasm_function *function, wasm_instruction *loop,
                                 wasm_value *slots)
 {
     adapter *a = (adapter *)tier;
-    site *s = site_of(function, loop);
+    wasm_code *code = &function->code;
     int32_t *countdown = (int32_t *)&loop->to;
-    if (!s || loop_stays_cold(a, s, countdown))
+    site *s = site_of(function, loop);
+    loop->was_reached = true;
+    *countdown = a->hot ? 0 : BATCH;
+    if (!s || (!a->hot && !s->site && (++s->batches, code->heat < cost_of_building(code->count / 64))))
+        return loop + 1;
+    if (!s->end)
+        choose_region(a, s);
+    if (s->enters_body)
+        return enter_body(a, s, slots);
+    if (!a->hot && function->countdown > 0 && function->countdown <= BATCH && is_body_hot(a, function))
+        function->countdown = 0;
+    if (!s->site && !a->hot && !is_loop_hot(a, s))
         return loop + 1;
     native_entry *entry = linkage_entry(a, &a->loops);
-    if (!entry)
-        return loop + 1;
-    *countdown = BATCH;
-    if (is_over_budget(s) || !has_native_stack(a) || !has_code(a, s, countdown))
+    if (!entry || is_over_budget(s) || !has_native_stack(a) || !has_code(a, s, countdown))
         return loop + 1;
     /* The collector would keep all that a dead operand leads to, for as long as the loop runs. */
-    uint32_t height = function->code.local_count + loop->b;
+    uint32_t height = code->local_count + loop->checkpoint - 1;
     if (a->store->heap.used)
-        memset(slots + height, 0, (function->code.slot_count - height) * sizeof *slots);
+        memset(slots + height, 0, (code->slot_count - height) * sizeof *slots);
     wasm_value resume = {0};
-    function->code.marks_run += ENTRY_COST; /* so that the loop around short ones gets hot */
-    run_native(a, entry, s->loop_code, function, slots, &resume, slots);
-    return resume.i32 ? function->code.instructions + resume.i32 - 1 : NULL;
+    code->heat += WASM_HEAT(ENTRY_COST);
+    run_native(a, &(native_run){.slots = slots}, entry, s->loop_code, function, &resume, slots);
+    if (!resume.i32)
+        return NULL;
+    code->instructions[resume.i32 - 1].was_reached = true;
+    return &code->instructions[resume.i32 - 1];
 }
 
 /* The module's own compiler has optimised it, so Graft's second pass gains little outside loops. */
-static bool deserves_optimising(const site *s)
+static bool deserves_optimising(const site *s, uint32_t reached)
 {
     const wasm_code *code = &s->function->code;
-    const function_state *state = s->function->data;
     if (s->loop || code->count < LARGE_FUNCTION)
         return true;
-    for (uint32_t i = 1; i <= code->loop_count; i++)
-        if (state->sites[i].site || state->sites[i].batches >= BREAK_EVEN / BATCH)
+    for (const site *loop = s + 1; loop <= s + code->loop_count && reached < LARGEST_OPTIMISED; loop++)
+        if (loop->site || loop->batches >= BUSY_BATCHES)
             return true;
     return false;
+}
+
+/* Each build takes in longer runs of code that was never reached. An exit returns to the compiled frame, so
+ * it would turn a tail call into one that takes stack. */
+static uint32_t longest_gap(const adapter *a, const site *s)
+{
+    const wasm_code *code = &s->function->code;
+    if (code->has_tail_calls || s->builds >= PARTIAL_BUILDS ||
+        (!a->is_stressed && code->count < PARTIAL_FUNCTION))
+        return UINT32_MAX;
+    return a->is_stressed ? s->builds : (uint32_t)FIRST_GAP << s->builds;
 }
 
 graft_code *tier_build(void *user, void *site_user)
@@ -250,21 +314,28 @@ graft_code *tier_build(void *user, void *site_user)
     adapter *a = user;
     site *s = site_user;
     wasm_code *code = &s->function->code;
-    if (a->last_built && a->last_built != s->function->data)
-        site_drop_analyses(a->last_built);
-    a->last_built = s->function->data;
+    function_state *state = s->function->data;
     uint64_t start = now();
-    code->marks_run = 0;
-    if (s->loop && !s->end)
-        choose_region(s);
+    if (a->last_built && a->last_built != state && a->last_built->sites->function->code.count < KEPT_ANALYSES)
+        site_drop_analyses(a->api, a->last_built);
+    a->last_built = state;
+    site_of(s->function, NULL);
+    if (!s->end)
+        choose_region(a, s);
+    bool has_run = code->instructions->was_reached;
+    uint32_t reached = has_run ? flow_find_reached(code, s->first, s->end) : code->count;
+    uint32_t gap = has_run ? longest_gap(a, s) : UINT32_MAX;
+    if (!s->loop) {
+        code->heat = 0;
+        if (!s->is_current && gap != UINT32_MAX)
+            s->is_current = a->api->assumption_new(a->engine, "that the code it left out is cold");
+    }
+    s->builds++;
     /* Under stress every other build is the baseline tier's, so that both kinds are tested. */
-    bool is_baseline = a->is_stressed ? a->builds++ % 2 : !deserves_optimising(s);
-    /* The plugin asks again once the exits of the last build have cost as much as a new one. An exit returns
-     * to the compiled frame, so it would turn a tail call into one that takes stack. */
-    graft_code *built = translate_site(
-        a, s, code->marks_reached && !code->has_tail_calls && s->builds++ < PARTIAL_BUILDS, is_baseline);
-    a->last_built->first_build = a->last_built->first_build ? a->last_built->first_build : start;
-    a->last_built->building_time += now() - start;
+    graft_code *built = translate_site(a, s, reached, gap,
+                                       a->is_stressed ? a->builds++ % 2 : !deserves_optimising(s, reached));
+    state->first_build = state->first_build ? state->first_build : start;
+    state->building_time += now() - start;
     return built;
 }
 

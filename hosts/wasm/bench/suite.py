@@ -14,6 +14,7 @@ HERE = Path(__file__).resolve().parent
 DEMO = {"base64", "prime_search", "register_vm"}
 SHAPES = """nested_loops nested_loops_with_locals loops_in_a_row loops_with_locals
     rare_branches_with_locals wide_switch"""
+COLLECTED = {"trees": 4000, "queue": 50_000_000, "shapes": 50_000_000}
 WASMER = conda_package("wasmer")
 SYNTHESIS = (
     "read_verilog /design/processor.v; chparam -set WIDTH 32 processor; "
@@ -62,11 +63,49 @@ def c_program(source: Path, *words: str) -> Program:
     return Program(source.stem, runners(module, words), expected, [build], source.stem in DEMO)
 
 
+def ruby() -> Program:
+    package, binaryen = npm_package("@ruby/3.4-wasm-wasi@2.10.1"), conda_package("binaryen")
+    module = WORK / "ruby.wasm"
+    original = package.folder / "dist" / "ruby+stdlib.wasm"
+    link = Command([sys.executable, HERE / "link-ruby.py", original, binaryen.folder / "bin", module])
+    commands = runners(module, (), [f"{HERE / 'programs'}::/app"])
+    return Program("ruby", commands, None, [package.install, binaryen.install, link])
+
+
+def beside_node(name: str, words: Sequence[str | Path], script: Sequence[str | Path], step: Step) -> Program:
+    """Debian's node is too old for these, so it is conda-forge's."""
+    node = conda_package("nodejs")
+    commands = {
+        STOCK: Command([BUILD / "graft-wasm", *words], env={"GRAFT": "off"}),
+        GRAFT: Command([BUILD / "graft-wasm", *words]),
+        "V8": Command([node.folder / "bin" / "node", "--no-warnings", *script], prepare=[node.install]),
+    }
+    return Program(name, commands, None, [step])
+
+
+def collected(export: str, size: int) -> Program:
+    module = WORK / "objects.wasm"
+    assemble = Command([HERE.parent / "tests" / "assemble.sh", HERE / "programs" / "objects.wat", module])
+    words: list[str | Path] = [export, module, str(size)]
+    return beside_node(export, ["--invoke", *words], [HERE / "invoke.mjs", *words], assemble)
+
+
+def exceptions() -> Program:
+    emscripten, module = conda_package("emscripten"), WORK / "exceptions.wasm"
+    compiler: list[str | Path] = ["micromamba", "run", "-p", emscripten.folder, "em++", "-O2"]
+    flags = ["-fwasm-exceptions", "-sSTANDALONE_WASM"]
+    build = Command([*compiler, *flags, HERE / "programs" / "exceptions.cpp", "-o", module])
+    program = beside_node("exceptions", [module], [HERE / "run-wasi.mjs", module], build)
+    return dataclasses.replace(program, prepare=[emscripten.install, build])
+
+
 def packaged_programs() -> list[Program]:
     esbuild = npm_package("@esbuild/wasi-preview1@0.27.2")
     yosys = npm_package("@yowasp/yosys@0.55.944")
     bundler = esbuild.folder / "esbuild.wasm"
     jquery = Path("/usr/share/javascript/jquery/jquery.js")
+    three = npm_package("three@0.160.0")
+    library, both = three.folder / "build" / "three.module.js", [esbuild.install, three.install]
     share = WORK / "yosys-share"
     unpack: list[Step] = [
         yosys.install,
@@ -77,7 +116,9 @@ def packaged_programs() -> list[Program]:
     return [
         Program("esbuild_version", runners(bundler, ["--version"]), "0.27.2\n", [esbuild.install]),
         Program("esbuild", runners(bundler, ["--minify"], stdin=jquery), None, [esbuild.install]),
+        Program("esbuild_three", runners(bundler, ["--minify"], stdin=library), None, both),
         Program("yosys", synthesis, None, unpack),
+        ruby(),
     ]
 
 
@@ -105,6 +146,7 @@ def groups() -> list[Group]:
         Group("wasm workloads", workloads),
         Group("Real wasm programs", [*packaged_programs(), c_program(programs / "stb_image.c", "40")]),
         Group("wasm, 12 unbiased branches", [c_program(programs / "branches.c")]),
+        Group("WebAssembly 3.0", [exceptions(), *(collected(*item) for item in COLLECTED.items())]),
         Group("WASI, paths ten folders deep", [deep_paths()]),
         Group("wasm, 6,000 of a kind in one function", list(map(extreme_shape, SHAPES.split()))),
     ]

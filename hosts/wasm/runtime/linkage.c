@@ -44,7 +44,7 @@ static graft_address call_out(const linkage *l, wasm_function *callee, wasm_valu
 }
 
 static const graft_helper_row helper_call_out = {"call_out",      (graft_address)call_out, "p:ppp",
-                                                 GRAFT_ALIAS_ALL, GRAFT_ALIAS_ALL,         0};
+                                                 GRAFT_ALIAS_ALL, GRAFT_ALIAS_ALL,         GRAFT_INTERPRETS};
 
 static graft_helper *declare_callee(adapter *a, graft_signature signature)
 {

@@ -34,8 +34,10 @@ typedef struct native_run {
     graft_native_frame innermost; /* noted whenever compiled code calls out */
     uint32_t trap_position;       /* of the guard that failed there, or 0 */
     struct native_run *outer;
-    wasm_value *slots; /* the frame, if it began in a loop */
-    jmp_buf *escape;   /* for exceptions, if its code does not look for them; may be NULL */
+    wasm_value *slots;        /* the frame, if it began in a loop */
+    wasm_function *resumed;   /* if it began at a loop of this function's body, */
+    wasm_instruction *resume; /* and where the interpreter is to go on after an exit from that */
+    jmp_buf *escape;          /* for exceptions, if its code does not look for them; may be NULL */
 } native_run;
 
 /* How compiled code calls, and is called, with one signature. Each part is made when first needed. */

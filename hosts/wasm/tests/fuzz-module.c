@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     }
     for (uint32_t i = module->imported[WASM_KIND_FUNCTION]; i < module->counts[WASM_KIND_FUNCTION]; i++) {
         wasm_code code;
-        if (wasm_prepare(module, i, size % 2, &code))
+        if (wasm_prepare(module, i, &code))
             check_code(&code);
         wasm_code_free(&code);
     }

@@ -28,7 +28,7 @@ static bool should_inline(translator *t, const wasm_instruction *call, wasm_func
     uint32_t copies = 0;
     for (const activation *frame = t->frame; frame; frame = frame->caller, depth++) {
         copies += frame->function == callee;
-        if (frame->loop_end && is_frequent)
+        if (frame->loop_end && is_frequent && !t->is_baseline)
             limit = SMALL_IN_LOOP;
     }
     /* Recursion is unrolled once, which spares the leaves of the call tree their calls. */

@@ -12,25 +12,23 @@ site *site_of(wasm_function *function, wasm_instruction *loop)
     return s;
 }
 
-const uint32_t *site_loop_ends(wasm_function *function)
+const graft_flow *site_flow(const graft_api *api, wasm_function *function)
 {
-    if (!site_of(function, NULL))
-        return NULL;
-    function_state *state = function->data;
-    if (!state->loop_ends)
-        state->loop_ends = flow_find_loops(&function->code);
-    return state->loop_ends;
+    function_state *state = site_of(function, NULL) ? function->data : NULL;
+    /* Liveness serves exits and the entries of loops, and a small function without loops has neither. */
+    if (state && !state->flow)
+        state->flow = flow_analyse(api, &function->code,
+                                   function->code.loop_count || function->code.count >= PARTIAL_FUNCTION);
+    return state ? state->flow : NULL;
 }
 
-void site_drop_analyses(function_state *state)
+void site_drop_analyses(const graft_api *api, function_state *state)
 {
-    free(state->loop_ends);
-    flow_free_liveness(&state->liveness);
-    state->loop_ends = NULL;
-    state->liveness = (flow_liveness){0};
+    api->flow_free(state->flow);
+    state->flow = NULL;
 }
 
-void site_release_all(wasm_function *function)
+void site_release_all(const graft_api *api, wasm_function *function)
 {
     function_state *state = function->data;
     if (!state)
@@ -39,6 +37,6 @@ void site_release_all(wasm_function *function)
         free(state->sites[i].frames.items);
         free(state->sites[i].exits.items);
     }
-    site_drop_analyses(state);
+    site_drop_analyses(api, state);
     free(state);
 }

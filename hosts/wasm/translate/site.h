@@ -3,7 +3,10 @@
 #define WASM_TRANSLATE_SITE_H
 
 #include "hosts/wasm/runtime/state.h"
-#include "hosts/wasm/vm/flow.h"
+#include "hosts/wasm/translate/flow.h"
+
+/* The size in instructions from which a function is compiled only as far as it was reached. */
+enum { PARTIAL_FUNCTION = 120 };
 
 /* An activation that a site's code holds: the site's own function, or a callee inlined into it.
  * Each of the function's instructions has a position, counted from `first_position`. */
@@ -13,16 +16,21 @@ typedef struct {
     uint32_t call_position; /* 0 unless it is inlined */
 } inlined_frame;
 
-/* A function's entry, or one of its loops. The tables only grow, since older code may still be running. */
+/* A function's body, or one of its loops. The tables only grow, since older code may still be running. */
 typedef struct {
     wasm_function *function;
-    wasm_instruction *loop; /* NULL for the entry */
+    wasm_instruction *loop; /* NULL for the body */
     graft_site *site;
+    graft_assumption *is_current; /* broken to have the code built again */
     graft_address loop_code;
-    linkage *linkage;       /* for an entry, once the interpreter can call it */
-    uint32_t first, end;    /* for a loop, the instructions that its code may cover */
-    uint32_t marks_reached; /* among those, when last counted */
-    uint32_t batches;       /* of a loop's iterations, while it was cold */
+    linkage *linkage;    /* for a body, once the interpreter can call it */
+    uint32_t first, end; /* the instructions that its code may cover; 0 until they are chosen */
+    int64_t heat;        /* of a loop: what interpreting it has cost since its last build */
+    int64_t last_heat;   /* the function's, when the loop was last looked at */
+    int64_t next_look;   /* the heat below which it is certainly cold */
+    uint32_t batches;    /* of a loop's iterations in the interpreter */
+    bool enters_body;    /* the loop is to be entered through the body's code */
+    uint32_t entry;      /* if that code can be so entered, the number for it, from 1 */
     uint32_t builds;
     uint32_t position_count;
     WASM_ARRAY(inlined_frame) frames;
@@ -35,10 +43,8 @@ typedef struct {
 struct function_state {
     graft_function *function;
     uint64_t first_build, building_time; /* when, and for how long in all; in nanoseconds */
-    /* Both are found when needed. */
-    uint32_t *loop_ends;
-    flow_liveness liveness;
-    site sites[]; /* the entry, then each loop */
+    graft_flow *flow;                    /* found when needed */
+    site sites[];                        /* the body, then each loop */
 };
 
 /* A resume point is a position in its low half. Above that it has a trap, or else a place in site.exits. */
@@ -48,11 +54,11 @@ static inline uint64_t resume_point(uint32_t position, uint32_t detail)
     return (uint64_t)detail << 32 | position;
 }
 
-/* These return NULL if there is no memory. `loop` is NULL for the entry. */
+/* These return NULL if there is no memory. `loop` is NULL for the body. */
 site *site_of(wasm_function *function, wasm_instruction *loop);
-const uint32_t *site_loop_ends(wasm_function *function);
+const graft_flow *site_flow(const graft_api *api, wasm_function *function);
 
-void site_drop_analyses(function_state *state);
-void site_release_all(wasm_function *function);
+void site_drop_analyses(const graft_api *api, function_state *state);
+void site_release_all(const graft_api *api, wasm_function *function);
 
 #endif

@@ -76,13 +76,10 @@ static wasm_type live_type(translator *t, uint32_t index, uint32_t slot)
 {
     const wasm_code *code = &t->frame->function->code;
     if (slot >= code->local_count)
-        return code->types[code->instructions[index].a + slot - code->local_count];
+        return wasm_operand_type(code, index, slot - code->local_count);
     if (t->is_used && !t->is_used[slot])
         return TYPE_NONE;
-    flow_liveness *liveness = &((function_state *)t->frame->function->data)->liveness;
-    if (!liveness->words)
-        flow_find_liveness(code, t->frame->loop_ends, liveness);
-    return flow_is_live(liveness, index, slot) ? code->types[slot] : TYPE_NONE;
+    return flow_is_live(t->frame->flow, index, slot) ? code->types[slot] : TYPE_NONE;
 }
 
 graft_value snapshot_at(translator *t, uint32_t index)
@@ -90,8 +87,8 @@ graft_value snapshot_at(translator *t, uint32_t index)
     const wasm_function *function = t->frame->function;
     bool is_start = index == START_OF_FUNCTION;
     const wasm_instruction *checkpoint = &function->code.instructions[is_start ? 0 : index];
-    uint32_t slots =
-        is_start ? function->signature->parameter_count : function->code.local_count + checkpoint->b;
+    uint32_t slots = is_start ? function->signature->parameter_count
+                              : function->code.local_count + checkpoint->checkpoint - 1;
     site *s = t->site;
     t->exit_budget -= slots;
     graft_value *values = scratch_values(t, slots);
@@ -117,7 +114,7 @@ void leave_loop(translator *t, uint32_t index)
 {
     enum { MOST_STORES = 12 };
     const wasm_code *code = &t->frame->function->code;
-    uint32_t slots = code->local_count + code->instructions[index].b, live = 0;
+    uint32_t slots = code->local_count + code->instructions[index].checkpoint - 1, live = 0;
     for (uint32_t slot = 0; slot < slots && live <= MOST_STORES; slot++)
         live += live_type(t, index, slot) != TYPE_NONE;
     if (live > MOST_STORES) {
@@ -138,7 +135,7 @@ void leave_loop(translator *t, uint32_t index)
 void load_frame(translator *t, uint32_t index, graft_value frame)
 {
     const wasm_code *code = &t->frame->function->code;
-    for (uint32_t slot = 0; slot < code->local_count + code->instructions[index].b; slot++) {
+    for (uint32_t slot = 0; slot < code->local_count + code->instructions[index].checkpoint - 1; slot++) {
         wasm_type type = live_type(t, index, slot);
         uint32_t offset = slot * sizeof(wasm_value);
         if (type != TYPE_NONE)

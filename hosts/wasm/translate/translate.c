@@ -1,5 +1,5 @@
 /* Translates a site's function into IR, instruction by instruction, in the order of its prepared code.
- * Needs: prepared code.  Leaves: a reducible graph, even when it is entered at an inner loop. */
+ * Needs: prepared code.  Leaves: for a loop, a reducible graph; a body may also have entries at its loops. */
 #include "hosts/wasm/translate/translate.h"
 
 #include "hosts/wasm/runtime/linkage.h"
@@ -27,7 +27,8 @@ bool enter_frame(translator *t, activation *frame, wasm_function *function)
 {
     const wasm_code *code = &function->code;
     site *s = t->site;
-    frame->loop_ends = site_loop_ends(function);
+    frame->flow = site_flow(t->api, function);
+    frame->loop_ends = frame->flow ? frame->flow->loop_ends : NULL;
     bool has_room = frame->loop_ends && WASM_RESERVE(s->frames, 1) && s->position_count < INT32_MAX;
     frame->blocks = has_room ? calloc(code->count + code->slot_count * SLOT_TYPES, sizeof(uint32_t)) : NULL;
     if (!frame->blocks) {
@@ -73,9 +74,14 @@ static void jump_to(translator *t, uint32_t index)
 /* Whether the code at `index` is to be left out, for an exit. */
 static bool is_left_out(const translator *t, uint32_t index)
 {
-    const wasm_instruction *instruction = &t->frame->function->code.instructions[index];
-    return t->is_partial && t->exit_budget > 0 && !t->frame->caller && instruction->opcode == WASM_MARK &&
-           !instruction->was_reached;
+    const wasm_code *code = &t->frame->function->code;
+    if (t->exit_budget <= 0 || t->frame->caller || !code->instructions[index].checkpoint ||
+        t->longest_gap >= code->count - index)
+        return false;
+    for (uint32_t i = 0; i <= t->longest_gap; i++)
+        if (code->instructions[index + i].was_reached)
+            return false;
+    return true;
 }
 
 /* Whether a loop's code ends at `index`, and hands back to the interpreter. */
@@ -89,8 +95,9 @@ static uint32_t odds_of_going(const translator *t, const wasm_instruction *branc
 {
     enum { LEAST_SAMPLES = 16, MARGIN = 10 };
     uint64_t samples = (uint64_t)branch->to + branch->b;
-    if (is_left_out(t, index + branch->c) != is_left_out(t, index + 1))
-        return is_left_out(t, index + 1) ? GRAFT_LIKELY : GRAFT_UNLIKELY;
+    bool went = branch[(int32_t)branch->c].was_reached, fell = branch[1].was_reached;
+    if (went != fell && is_left_out(t, went ? index + 1 : index + branch->c))
+        return went ? GRAFT_LIKELY : GRAFT_UNLIKELY;
     if (samples < LEAST_SAMPLES)
         return GRAFT_ODDS_UNKNOWN;
     return MARGIN + (uint32_t)((uint64_t)branch->to * (GRAFT_LIKELY - 2 * MARGIN) / samples);
@@ -175,8 +182,7 @@ static void translate_instruction(translator *t, const wasm_instruction *instruc
     graft_type type = graft_type_of(instruction->type);
     switch (instruction->opcode) {
     case WASM_UNREACHABLE: trap_now(t, WASM_TRAP_UNREACHABLE); break;
-    case WASM_LOOP:
-    case WASM_MARK: translate_checkpoint(t, index); break;
+    case WASM_LOOP: break;
     case WASM_BR: jump_to(t, index + instruction->c); break;
     case WASM_BR_IF:
     case WASM_BR_UNLESS: translate_branch(t, instruction, index); break;
@@ -234,11 +240,15 @@ void translate_range(translator *t, uint32_t first, uint32_t end)
         if (index >= frame->loop_end)
             frame->loop_end = frame->loop_ends[index];
         if (t->is_open) {
+            const wasm_instruction *instruction = &frame->function->code.instructions[index];
             t->position = frame->first_position + index;
             GRAFT_EMIT(t, set_position, t->position);
             if (frame->loop_ends[index])
                 poll_for_interrupt(t);
-            translate_instruction(t, &frame->function->code.instructions[index], index);
+            if (instruction->checkpoint)
+                translate_checkpoint(t, index);
+            if (t->is_open)
+                translate_instruction(t, instruction, index);
         }
     }
 }
@@ -280,10 +290,39 @@ static bool makes_calls(const wasm_code *code)
     return false;
 }
 
+/* The loops that are too large for code of their own are entered through the body's. */
+static void translate_loop_entries(translator *t, const linkage *l)
+{
+    const wasm_function *function = t->frame->function;
+    site *loops = t->site + 1;
+    uint32_t count = 0;
+    for (site *s = loops; s < loops + function->code.loop_count; s++)
+        s->entry = s->enters_body ? ++count : 0;
+    if (!count)
+        return;
+    graft_value argument = linkage_receive(t->api, t->b, l, function->signature->parameter_count);
+    graft_block is_called = when(t, has_bits(t, argument, 1), GRAFT_UNLIKELY);
+    graft_value frame = GRAFT_LOAD(t, load_data(t, GRAFT_PTR, &t->adapter->store->frame, ALIAS_SLOTS, 0),
+                                   wasm_frame, slots, ALIAS_SLOTS);
+    for (const site *s = loops; s < loops + function->code.loop_count; s++) {
+        if (!s->entry)
+            continue;
+        uint32_t index = (uint32_t)(s->loop - function->code.instructions);
+        graft_block others =
+            s->entry < count
+                ? when(t, op2k(t, GRAFT_EQ, argument, (intptr_t)ENTRY_ARGUMENT(s->entry)), GRAFT_EVEN)
+                : is_called;
+        load_frame(t, index, frame);
+        GRAFT_EMIT(t, jump, block_at(t, index));
+        GRAFT_EMIT(t, begin, others);
+    }
+}
+
 /* When the C stack runs low the interpreter takes the call, and with it all deeper ones. */
 static void translate_from_entry(translator *t, const linkage *l)
 {
     const wasm_function *function = t->frame->function;
+    translate_loop_entries(t, l);
     for (uint32_t i = 0; i < function->signature->parameter_count; i++)
         write_slot(t, i * sizeof(wasm_value), graft_type_of(function->code.types[i]),
                    linkage_receive(t->api, t->b, l, i));
@@ -297,7 +336,7 @@ static void translate_from_entry(translator *t, const linkage *l)
     translate_range(t, 0, function->code.count);
 }
 
-graft_code *translate_site(adapter *a, site *s, bool is_partial, bool is_baseline)
+graft_code *translate_site(adapter *a, site *s, uint32_t reached, uint32_t longest_gap, bool is_baseline)
 {
     wasm_function *function = s->function;
     const linkage *l = linkage_of(a, function);
@@ -309,17 +348,20 @@ graft_code *translate_site(adapter *a, site *s, bool is_partial, bool is_baselin
         return NULL;
     if (is_baseline)
         a->api->set_thrifty(b);
+    if (s->is_current)
+        a->api->assume(b, s->is_current);
     translator t = {a->api,
                     b,
                     a,
                     s,
                     function->instance,
                     a->api->parameter(b, 0),
-                    .inline_budget = MIN_INLINE_BUDGET + function->code.count / 2,
+                    .inline_budget = MIN_INLINE_BUDGET + reached / 8,
+                    .is_baseline = is_baseline,
                     .exit_budget =
                         MIN_EXIT_BUDGET + (int64_t)EXIT_BUDGET_PER_INSTRUCTION * function->code.count,
                     .is_open = true,
-                    .is_partial = is_partial};
+                    .longest_gap = longest_gap};
     activation frame = {0};
     if (function->code.slot_count > MAX_SLOTS) {
         a->api->give_up(b, "the function has too many locals");

@@ -4,8 +4,13 @@
 
 #include "hosts/wasm/translate/translator.h"
 
-/* With `is_partial`, blocks that the interpreter has not reached become exits. */
-graft_code *translate_site(adapter *a, site *s, bool is_partial, bool is_baseline);
+/* In place of the callee, tells a body to begin at the loop with that entry, from the frame in the free
+ * slots. */
+#define ENTRY_ARGUMENT(entry) ((void *)((uintptr_t)(entry) << 1 | 1))
+
+/* `reached` is how many instructions were. Runs of more than `longest_gap` instructions that were never
+ * reached become exits. */
+graft_code *translate_site(adapter *a, site *s, uint32_t reached, uint32_t longest_gap, bool is_baseline);
 
 /* For inlining. enter_frame makes `frame` the innermost, unless it gives up; leave_frame undoes that. */
 bool enter_frame(translator *t, activation *frame, wasm_function *function);

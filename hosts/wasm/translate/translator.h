@@ -16,6 +16,7 @@ typedef struct activation {
     uint32_t loop_end;            /* of the outermost loop around the current instruction, if there is one */
     graft_variable (*variables)[SLOT_TYPES];
     graft_block *blocks; /* by instruction: where branches to it go */
+    const graft_flow *flow;
     const uint32_t *loop_ends;
 } activation;
 
@@ -33,8 +34,9 @@ typedef struct {
     uint32_t inline_budget; /* in instructions */
     int64_t exit_budget;    /* slots that snapshots may still look at */
     bool *is_used; /* for a loop, by local: the others stay in the interpreter's frame. May be NULL */
-    bool is_open;  /* a block is being filled */
-    bool is_partial;
+    bool is_baseline;
+    bool is_open;         /* a block is being filled */
+    uint32_t longest_gap; /* of code that was never reached and is compiled all the same, in instructions */
     WASM_ARRAY(graft_value) values; /* scratch */
 } translator;
 

@@ -19,7 +19,8 @@
      wasm_array_grow(&(array).items, &(array).capacity, (uint64_t)(array).count + (extra), \
                      sizeof *(array).items))
 
-static inline bool wasm_array_grow(void *items_address, uint32_t *capacity, uint64_t needed, size_t item_size)
+__attribute__((noinline, unused, cold)) static bool wasm_array_grow(void *items_address, uint32_t *capacity,
+                                                                    uint64_t needed, size_t item_size)
 {
     uint64_t count = needed + needed / 2 + (*capacity ? 16 : 0);
     void *items;

@@ -28,7 +28,7 @@ typedef union {
  *   SELECT, v128.bitselect      to = c ? a : b
  *   BR, BR_IF, BR_UNLESS        test a; go c instructions forward, or back if it is negative. The
  *                               conditional ones count in `to` how often they went, in b how often not
- *   BR_TABLE                    b + 1 BR instructions follow, and a picks one
+ *   BR_TABLE                    b + 1 BR instructions follow, and a picks one, which counts that in `to`
  *   RETURN                      the b results begin at a
  *   CALL                        function c, with the arguments at a; b counts the calls
  *   CALL_INDIRECT               element b (a `type`) of table `to`, whose type must be c; arguments at a
@@ -36,11 +36,11 @@ typedef union {
  *   RETURN_CALL...              as those three
  *   THROW                       makes an exception of tag b from the c operands at a, and leaves it there
  *   THROW_REF                   makes exception a the pending one; a BR or an UNWIND follows
- *   BR_THROWN                   goes as BR does if the call before it threw. Without one, a call unwinds
+ *   BR_THROWN                   goes as BR does if the call before it threw, and counts that in `to`.
+ *                               Without one, a call unwinds
  *   UNWIND                      leaves the function with the exception pending
  *   CATCH, HAS_TAG              to = the exception, which stops pending; to = whether a has tag c
- *   LOOP, MARK                  checkpoints, where tiers can change: the operand stack is b high, and its
- *                               types begin at a in `types`. A LOOP is loop number c, and counts down `to`
+ *   LOOP                        the header of loop number c; counts down `to`
  *   GLOBAL_GET, GLOBAL_SET      global c
  *   REF_IS_NULL, REF_FUNC       to = whether a is null; to = function c
  *   REF_TEST, REF_CAST          to = whether a has the type whose bits are c:b; traps unless it has
@@ -58,7 +58,6 @@ enum {
     WASM_COPY_128,
     WASM_CONSTANT,
     WASM_BR_UNLESS,
-    WASM_MARK,
     WASM_BR_THROWN,
     WASM_UNWIND,
     WASM_HAS_TAG,
@@ -74,34 +73,52 @@ typedef struct {
     wasm_type type; /* of what is copied, selected, made or stored in a global */
     union {
         uint8_t lane;
-        bool was_reached;      /* of a MARK */
+        bool is_case;          /* of a BR: it is an entry of a BR_TABLE, and not the last */
         uint8_t operand_count; /* of a bulk instruction */
         uint8_t storage;       /* of a field or an element: its wasm_type, perhaps plus WASM_SIGNED */
     };
     uint32_t to, a, b, c; /* slots are given as byte offsets into the frame */
+    uint16_t handler;     /* see superinstructions.h */
+    /* If tiers can change just before it, the height of the operand stack plus 1, and otherwise 0. Each run
+     * of straight-line code begins so, and every LOOP. */
+    uint8_t checkpoint;
+    bool was_reached; /* the tier's */
 } wasm_instruction;
+
+/* The types of the operands at a checkpoint that has any. */
+typedef struct {
+    uint32_t instruction, first_type;
+} wasm_stack_map;
 
 typedef struct {
     wasm_instruction *instructions;
     uint32_t *offsets; /* where each instruction comes from in the file */
     wasm_type *types;  /* of the locals; then of the operand stacks at checkpoints */
+    wasm_stack_map *stack_maps;
     wasm_access *accesses;
     bool has_tail_calls;
-    uint32_t count, loop_count;
+    uint32_t count, loop_count, stack_map_count;
     uint32_t local_count, slot_count;
-    uint32_t marks_reached, marks_run; /* counted by the interpreter */
+    /* The bytes of instructions that the interpreter has run, and whatever the tier adds or takes. It is kept
+     * only at jumps and at the ends of an activation, and so is off by less than the code's size during one.
+     */
+    int64_t heat;
 } wasm_code;
 
 /* Checkpoints list the stack's types, which must not cost quadratic space; so there are none above this
  * height. */
 enum { WASM_MAX_CHECKPOINT_HEIGHT = 64 };
 
-/* Prepares function `index`. With `marks`, each run of straight-line code begins with a MARK.
- * False if there is no memory. */
-bool wasm_prepare(const wasm_module *module, uint32_t index, bool marks, wasm_code *code);
+/* Prepares function `index`. False if there is no memory. */
+bool wasm_prepare(const wasm_module *module, uint32_t index, wasm_code *code);
 /* Prepares a constant expression as a function without parameters, and moves `at` past it. */
 bool wasm_prepare_constant(const wasm_module *module, wasm_constant *at, wasm_type type, wasm_code *code);
 void wasm_code_free(wasm_code *code);
+
+/* The type of an operand at a checkpoint. */
+wasm_type wasm_operand_type(const wasm_code *code, uint32_t index, uint32_t height);
+
+#define WASM_HEAT(instructions) ((int64_t)(instructions) * (int64_t)sizeof(wasm_instruction))
 
 static inline bool wasm_is_branch(const wasm_instruction *instruction)
 {

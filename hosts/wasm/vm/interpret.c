@@ -6,19 +6,18 @@
 #include "hosts/wasm/vm/linear_memory.h"
 #include "hosts/wasm/vm/objects.h"
 #include "hosts/wasm/vm/operations.h"
+#include "hosts/wasm/vm/superinstructions.h"
 #include "hosts/wasm/vm/trap.h"
 #include "hosts/wasm/vm/vector.h"
 
 #include <string.h>
 
+enum { CROSSING_COST = 12 }; /* of a call that leaves the interpreter, in instructions */
+
 bool wasm_function_prepare(wasm_function *function)
 {
-    if (function->code.instructions)
-        return true;
-    const wasm_module *module = function->instance->module;
-    const wasm_tier *tier = function->instance->store->tier;
-    bool marks = tier && module->functions[function->index].body.size >= tier->marked_size;
-    return wasm_prepare(module, function->index, marks, &function->code);
+    return function->code.instructions ||
+           wasm_prepare(function->instance->module, function->index, &function->code);
 }
 
 void wasm_check_stack(wasm_store *store, const wasm_value *slots, uint32_t count)
@@ -114,20 +113,27 @@ static bool run_vector(const wasm_instance *instance, const wasm_instruction *at
 
 #define SLOT(field) wasm_slot(slots, at->field)
 #define AS(type, field) (*(type *)SLOT(field))
-#define GO(distance)                                         \
-    do {                                                     \
-        goto *handlers[(at += (int32_t)(distance))->opcode]; \
+#define GO(distance)                                          \
+    do {                                                      \
+        goto *handlers[(at += (int32_t)(distance))->handler]; \
     } while (0)
+#define JUMP(distance)                                  \
+    do {                                                \
+        code->heat -= WASM_HEAT((int32_t)(distance)-1); \
+        GO(distance);                                   \
+    } while (0)
+#define POSITION ((char *)at - (char *)code->instructions)
+#define POP_FRAME() (code->heat += POSITION, --store->frame)
 #define BRANCH(condition) \
     if (condition) {      \
         at->to++;         \
-        GO(at->c);        \
+        JUMP(at->c);      \
     }                     \
     at->b++;              \
     GO(1)
 #define RESTORE_FRAME()                                                                              \
     at = store->frame->at, slots = store->frame->slots, instance = store->frame->function->instance, \
-    memory = instance->memory
+    memory = instance->memory, code = &store->frame->function->code
 #define TRAP(name)                          \
     do {                                    \
         store->frame->at = at;              \
@@ -173,6 +179,27 @@ static bool run_vector(const wasm_instance *instance, const wasm_instruction *at
     ADDRESS(sizeof(lane));   \
     memcpy(memory->base + address, SLOT(b), sizeof(lane))
 
+#define RUN_CONSTANT SLOT(to)->i64 = wasm_wide_bits(at)
+#define RUN_COPY_32 SLOT(to)->i32 = SLOT(a)->i32
+/* Nearly every global that is used often is an i32. */
+#define COPY_GLOBAL(to, from)                                                    \
+    (__builtin_expect(at->type == TYPE_I32, 1) ? (void)((to)->i32 = (from)->i32) \
+                                               : wasm_copy_value(to, from, at->type))
+#define RUN_GLOBAL_GET COPY_GLOBAL(SLOT(to), &instance->globals[at->c]->value)
+#define RUN_GLOBAL_SET COPY_GLOBAL(&instance->globals[at->c]->value, SLOT(a))
+
+#define PAIR_ENTRY(first, second, opcode) \
+    [WASM_PAIR_HANDLER(FIRST_##first, SECOND_##second)] = &&first##_then_##second,
+#define PAIR_ENTRIES(first, ...) WASM_SECONDS(PAIR_ENTRY, first)
+#define PAIR_HANDLER(first, work, second, opcode) \
+    first##_then_##second:                        \
+    {                                             \
+        work;                                     \
+        at++;                                     \
+        goto second;                              \
+    }
+#define PAIR_HANDLERS(first, opcode, work) WASM_SECONDS(PAIR_HANDLER, first, ({ work; }))
+
 /* Two forms have a second handler, whose last operand is in the instruction. */
 #define IMMEDIATE_INT_BINARY(use, opcode, shape, operation) use(opcode, lane, shape, operation)
 #define IMMEDIATE_INT_COMPARE(use, opcode, shape, operation) use(opcode, lane_I32, shape, operation)
@@ -197,48 +224,47 @@ static bool run_vector(const wasm_instance *instance, const wasm_instruction *at
 
 wasm_function *wasm_resume(wasm_function *function, wasm_instruction *at, wasm_value *slots)
 {
-    static const void *const handlers[WASM_PREPARED_COUNT] = {
-        [WASM_UNREACHABLE] = &&unreachable,
-        [WASM_LOOP] = &&loop,
-        [WASM_MARK] = &&mark,
-        [WASM_BR] = &&branch,
-        [WASM_BR_IF] = &&branch_if,
-        [WASM_BR_UNLESS] = &&branch_unless,
-        [WASM_BR_TABLE] = &&branch_table,
-        [WASM_RETURN] = &&return_results,
-        [WASM_CALL] = &&call_direct,
-        [WASM_CALL_INDIRECT] = &&call_indirect,
-        [WASM_CALL_REF] = &&call_reference,
-        [WASM_RETURN_CALL] = &&tail_call_direct,
-        [WASM_RETURN_CALL_INDIRECT] = &&tail_call_indirect,
-        [WASM_RETURN_CALL_REF] = &&tail_call_reference,
-        [WASM_BR_THROWN] = &&next,
-        [WASM_UNWIND] = &&unwind,
-        [WASM_STRUCT_GET] = &&struct_get,
-        [WASM_STRUCT_SET] = &&struct_set,
-        [WASM_CATCH... WASM_THROW_REF] = &&object,
-        [WASM_HAS_TAG] = &&object,
-        [WASM_REF_AS_NON_NULL] = &&object,
-        [WASM_STRUCT_NEW] = &&object,
-        [WASM_ARRAY_NEW_FIXED] = &&object,
-        [WASM_ARRAY_GET... WASM_ARRAY_LEN] = &&object,
-        [WASM_REF_TEST... WASM_I31_GET_U] = &&object,
-        [WASM_ARRAY_NEW... WASM_ARRAY_NEW_DEFAULT] = &&bulk,
-        [WASM_ARRAY_NEW_DATA... WASM_ARRAY_NEW_ELEM] = &&bulk,
-        [WASM_ARRAY_FILL... WASM_ARRAY_INIT_ELEM] = &&bulk,
-        [WASM_WIDE... WASM_PREPARED_COUNT - 1] = &&wide_access,
-        [WASM_SELECT] = &&select,
-        [WASM_COPY_32] = &&copy_32,
-        [WASM_COPY_64] = &&copy_64,
-        [WASM_COPY_128] = &&copy_128,
-        [WASM_CONSTANT] = &&constant,
-        [WASM_GLOBAL_GET] = &&global_get,
-        [WASM_GLOBAL_SET] = &&global_set,
-        [WASM_REF_IS_NULL] = &&is_null,
-        [WASM_REF_FUNC] = &&function_reference,
-        [WASM_TABLE_GET... WASM_TABLE_SET] = &&bulk,
-        [WASM_MEMORY_SIZE... WASM_MEMORY_GROW] = &&bulk,
-        [WASM_MEMORY_INIT... WASM_TABLE_FILL] = &&bulk,
+    static const void *const handlers[] = {[WASM_UNREACHABLE] = &&unreachable,
+                                           [WASM_LOOP] = &&loop,
+                                           [WASM_BR] = &&branch,
+                                           [WASM_BR_IF] = &&branch_if,
+                                           [WASM_BR_UNLESS] = &&branch_unless,
+                                           [WASM_BR_TABLE] = &&branch_table,
+                                           [WASM_RETURN] = &&return_results,
+                                           [WASM_CALL] = &&call_direct,
+                                           [WASM_CALL_INDIRECT] = &&call_indirect,
+                                           [WASM_CALL_REF] = &&call_reference,
+                                           [WASM_RETURN_CALL] = &&tail_call_direct,
+                                           [WASM_RETURN_CALL_INDIRECT] = &&tail_call_indirect,
+                                           [WASM_RETURN_CALL_REF] = &&tail_call_reference,
+                                           [WASM_BR_THROWN] = &&next,
+                                           [WASM_UNWIND] = &&unwind,
+                                           [WASM_STRUCT_GET] = &&struct_get,
+                                           [WASM_STRUCT_SET] = &&struct_set,
+                                           [WASM_CATCH... WASM_THROW_REF] = &&object,
+                                           [WASM_HAS_TAG] = &&object,
+                                           [WASM_REF_AS_NON_NULL] = &&object,
+                                           [WASM_STRUCT_NEW] = &&object,
+                                           [WASM_ARRAY_NEW_FIXED] = &&object,
+                                           [WASM_ARRAY_GET... WASM_ARRAY_LEN] = &&object,
+                                           [WASM_REF_TEST... WASM_I31_GET_U] = &&object,
+                                           [WASM_ARRAY_NEW... WASM_ARRAY_NEW_DEFAULT] = &&bulk,
+                                           [WASM_ARRAY_NEW_DATA... WASM_ARRAY_NEW_ELEM] = &&bulk,
+                                           [WASM_ARRAY_FILL... WASM_ARRAY_INIT_ELEM] = &&bulk,
+                                           [WASM_WIDE... WASM_PREPARED_COUNT - 1] = &&wide_access,
+                                           [WASM_SELECT] = &&select,
+                                           [WASM_COPY_32] = &&copy_32,
+                                           [WASM_COPY_64] = &&copy_64,
+                                           [WASM_COPY_128] = &&copy_128,
+                                           [WASM_CONSTANT] = &&constant,
+                                           [WASM_GLOBAL_GET] = &&global_get,
+                                           [WASM_GLOBAL_SET] = &&global_set,
+                                           [WASM_REF_IS_NULL] = &&is_null,
+                                           [WASM_REF_FUNC] = &&function_reference,
+                                           [WASM_TABLE_GET... WASM_TABLE_SET] = &&bulk,
+                                           [WASM_MEMORY_SIZE... WASM_MEMORY_GROW] = &&bulk,
+                                           [WASM_MEMORY_INIT... WASM_TABLE_FILL] = &&bulk,
+                                           WASM_FIRSTS(PAIR_ENTRIES)
 #define WASM_SCALAR(opcode, form, shape, operation, source) \
     [opcode] = &&scalar_##opcode, IMMEDIATE_##form(IMMEDIATE_ENTRY, opcode, shape, operation)
 #define WASM_VECTOR(opcode, ...) [opcode] = &&vector,
@@ -248,12 +274,19 @@ wasm_function *wasm_resume(wasm_function *function, wasm_instruction *at, wasm_v
     const wasm_frame *const caller = store->frame;
     wasm_instance *instance;
     const wasm_memory *memory;
+    wasm_code *code;
+    uint32_t entry;
 
+resume:
+    function->code.heat -= (char *)at - (char *)function->code.instructions;
 begin:
     *++store->frame = (wasm_frame){function, at, slots};
     instance = function->instance;
     memory = instance->memory;
+    code = &function->code;
     GO(0);
+
+    WASM_FIRSTS(PAIR_HANDLERS)
 
 #define WASM_SCALAR(opcode, form, shape, operation, source) \
     scalar_##opcode:                                        \
@@ -290,7 +323,7 @@ bulk:
     wasm_run_bulk(instance, at, SLOT(a));
     GO(1);
 copy_32:
-    SLOT(to)->i32 = SLOT(a)->i32;
+    RUN_COPY_32;
     GO(1);
 copy_64:
     SLOT(to)->i64 = SLOT(a)->i64;
@@ -299,16 +332,16 @@ copy_128:
     *SLOT(to) = *SLOT(a);
     GO(1);
 constant:
-    SLOT(to)->i64 = wasm_wide_bits(at);
+    RUN_CONSTANT;
     GO(1);
 select:
     wasm_copy_value(SLOT(to), SLOT(c)->i32 ? SLOT(a) : SLOT(b), at->type);
     GO(1);
 global_get:
-    wasm_copy_value(SLOT(to), &instance->globals[at->c]->value, at->type);
+    RUN_GLOBAL_GET;
     GO(1);
 global_set:
-    wasm_copy_value(&instance->globals[at->c]->value, SLOT(a), at->type);
+    RUN_GLOBAL_SET;
     GO(1);
 is_null:
     SLOT(to)->i32 = !SLOT(a)->reference;
@@ -318,22 +351,20 @@ function_reference:
     GO(1);
 unreachable:
     TRAP(UNREACHABLE);
-mark:
-    function = store->frame->function;
-    function->code.marks_reached += !at->was_reached;
-    function->code.marks_run++;
-    at->was_reached = true;
 next:
     GO(1);
 branch:
-    GO(at->c);
+    JUMP(at->c);
 branch_if:
     BRANCH(SLOT(a)->i32);
 branch_unless:
     BRANCH(!SLOT(a)->i32);
 branch_table:
-    at += 1 + (SLOT(a)->i32 < at->b ? SLOT(a)->i32 : at->b);
-    GO(at->c);
+    entry = SLOT(a)->i32 < at->b ? SLOT(a)->i32 : at->b;
+    code->heat -= WASM_HEAT(entry);
+    at += 1 + entry;
+    at->to++;
+    JUMP(at->c);
 loop:
     if (__builtin_expect((int32_t)--at->to >= 0, 1))
         GO(1);
@@ -342,10 +373,10 @@ loop:
     wasm_poll(store);
     /* The tier takes this frame's place while it runs. */
     function = store->frame->function;
-    store->frame--;
+    POP_FRAME();
     at = store->tier ? store->tier->run_loop(store->tier, function, at, slots) : at + 1;
     if (at)
-        goto begin;
+        goto resume;
     if (store->exception)
         goto unwound;
     goto returned;
@@ -362,7 +393,7 @@ tail_call_direct:
 tail_call:
     for (uint32_t i = 0; i < function->signature->parameter_count; i++)
         wasm_copy_value(&slots[i], &SLOT(a)[i], function->signature->parameters[i]);
-    if (--store->frame == caller)
+    if (POP_FRAME() == caller)
         return function;
     RESTORE_FRAME();
     goto call;
@@ -383,6 +414,7 @@ call:
     if (--function->countdown < 0 && call_elsewhere(function, SLOT(a))) {
         if (store->exception)
             goto thrown;
+        code->heat += WASM_HEAT(CROSSING_COST);
         GO(1);
     }
     slots = SLOT(a);
@@ -392,20 +424,21 @@ call:
 return_results:
     for (uint32_t i = 0; i < at->b; i++)
         wasm_copy_value(&slots[i], &SLOT(a)[i], store->frame->function->signature->results[i]);
-    store->frame--;
+    POP_FRAME();
 returned:
     if (store->frame == caller)
         return NULL;
     RESTORE_FRAME();
     GO(1);
 unwind:
-    store->frame--;
+    POP_FRAME();
 unwound:
     if (store->frame == caller)
         return NULL;
     RESTORE_FRAME();
 thrown:
-    if ((++at)->opcode == WASM_BR_THROWN)
-        GO(at->c);
-    goto unwind;
+    if ((++at)->opcode != WASM_BR_THROWN)
+        goto unwind;
+    at->to++;
+    JUMP(at->c);
 }

@@ -2,6 +2,7 @@
  * Needs: a valid body.  Leaves: no instruction that follows an unconditional branch without being a target.
  */
 #include "hosts/wasm/vm/prepare_control.h"
+#include "hosts/wasm/vm/superinstructions.h"
 
 static void set_local(preparer *p, uint32_t index)
 {
@@ -383,8 +384,13 @@ static bool try_to_prepare(preparer *p, const wasm_signature *signature, bool ha
 {
     if (setjmp(p->no_memory))
         return false;
-    if (has_locals)
+    if (has_locals) {
+        /* Few bodies have more instructions, and growing would copy them. */
+        uint32_t expected = (uint32_t)(p->reader.end - p->reader.next) / 4 + 4;
+        RESERVE(p, p->instructions, expected);
+        RESERVE(p, p->offsets, expected);
         read_locals(p, signature);
+    }
     prepare_body(p, signature);
     prepare_thread_jumps(p);
     return true;
@@ -409,15 +415,19 @@ static bool prepare_code(preparer *p, const wasm_signature *signature, bool has_
     code->offsets = shrink(p->offsets.items, code->count * sizeof *code->offsets);
     code->types = shrink(p->types.items, p->types.count);
     code->accesses = p->accesses.items;
-    if (!succeeded)
+    code->stack_maps = p->stack_maps.items;
+    code->stack_map_count = p->stack_maps.count;
+    if (succeeded)
+        wasm_choose_handlers(code);
+    else
         wasm_code_free(code);
     return succeeded;
 }
 
-bool wasm_prepare(const wasm_module *module, uint32_t index, bool marks, wasm_code *code)
+bool wasm_prepare(const wasm_module *module, uint32_t index, wasm_code *code)
 {
     wasm_bytes body = module->functions[index].body;
-    preparer p = {module, code, {body.bytes, body.bytes + body.size, NULL}, .producer = NONE, .marks = marks};
+    preparer p = {module, code, {body.bytes, body.bytes + body.size, NULL}, .producer = NONE};
     return prepare_code(&p, wasm_function_signature(module, index), true);
 }
 
@@ -434,6 +444,21 @@ void wasm_code_free(wasm_code *code)
     free(code->instructions);
     free(code->offsets);
     free(code->types);
+    free(code->stack_maps);
     free(code->accesses);
     *code = (wasm_code){0};
+}
+
+static int compare_stack_maps(const void *left, const void *right)
+{
+    uint32_t a = ((const wasm_stack_map *)left)->instruction,
+             b = ((const wasm_stack_map *)right)->instruction;
+    return (a > b) - (a < b);
+}
+
+wasm_type wasm_operand_type(const wasm_code *code, uint32_t index, uint32_t height)
+{
+    const wasm_stack_map *map = bsearch(&(wasm_stack_map){index, 0}, code->stack_maps, code->stack_map_count,
+                                        sizeof *map, compare_stack_maps);
+    return code->types[map->first_type + height];
 }

@@ -2,17 +2,23 @@
  * tags in turn, so that exceptions too are forward branches. */
 #include "hosts/wasm/vm/prepare_control.h"
 
-/* Emits a LOOP or a MARK. The interpreter's frame is complete there, so no operand may be deferred. */
-static void checkpoint(preparer *p, uint16_t opcode)
+/* Makes the next instruction a checkpoint, if it can be one. The interpreter's frame is complete there, so no
+ * operand may be deferred. Of several labels before one instruction, the last has the fewest operands, and
+ * stands. */
+static bool checkpoint(preparer *p)
 {
     p->producer = NONE;
-    if (p->stack.count > WASM_MAX_CHECKPOINT_HEIGHT || (opcode == WASM_MARK && !p->marks))
-        return;
+    if (p->stack.count > WASM_MAX_CHECKPOINT_HEIGHT)
+        return false;
     settle_top(p, DEFERRED_DEPTH);
-    EMIT(p, opcode, .a = p->types.count, .b = p->stack.count,
-         .c = opcode == WASM_LOOP ? p->code->loop_count++ : 0);
+    if (p->checkpoint > 1)
+        p->types.count = p->stack_maps.items[--p->stack_maps.count].first_type;
+    p->checkpoint = (uint8_t)(p->stack.count + 1);
+    if (p->stack.count)
+        *APPEND(p, p->stack_maps) = (wasm_stack_map){p->instructions.count, p->types.count};
     for (uint32_t height = 0; height < p->stack.count; height++)
         *APPEND(p, p->types) = p->stack.items[height].type;
+    return true;
 }
 
 /* Makes a chain of branches lead to the next instruction. */
@@ -65,6 +71,7 @@ static wasm_instruction pop_condition(preparer *p, bool when)
     wasm_instruction branch = {.c = NONE};
     if (p->producer != NONE && p->instructions.items[p->producer].opcode == WASM_I32_EQZ) {
         top(p)->slot = p->instructions.items[p->producer].a;
+        p->checkpoint = p->instructions.items[p->producer].checkpoint;
         p->offsets.count = --p->instructions.count;
         when = !when;
     }
@@ -88,7 +95,7 @@ void prepare_branch_if(preparer *p, uint32_t depth, bool when, bool skips_top)
         link_branch(p, emit(p, branch), target);
     }
     p->stack.count += skips_top;
-    checkpoint(p, WASM_MARK);
+    checkpoint(p);
 }
 
 void prepare_branch_table(preparer *p)
@@ -97,7 +104,7 @@ void prepare_branch_table(preparer *p)
     settle_top(p, DEFERRED_DEPTH);
     uint32_t first = EMIT(p, WASM_BR_TABLE, .a = index, .b = count) + 1;
     for (uint32_t i = 0; i <= count; i++)
-        EMIT(p, WASM_BR);
+        EMIT(p, WASM_BR, .is_case = i < count);
     for (uint32_t entry = first; entry <= first + count; entry++) {
         control *target = label(p, wasm_read_u32(&p->reader));
         if (!needs_moves(p, target)) {
@@ -137,7 +144,7 @@ void prepare_body_block(preparer *p, const wasm_signature *signature)
 {
     *APPEND(p, p->controls) =
         (control){signature, .header = NONE, .branches = NONE, .skip = NONE, .throws = NONE};
-    checkpoint(p, WASM_MARK);
+    checkpoint(p);
 }
 
 void prepare_block(preparer *p, uint32_t opcode, const wasm_signature *signature, const uint8_t *clauses)
@@ -151,10 +158,11 @@ void prepare_block(preparer *p, uint32_t opcode, const wasm_signature *signature
     block.height = p->stack.count - signature->parameter_count;
     if (opcode == WASM_LOOP) {
         block.header = p->last_label = p->instructions.count;
-        checkpoint(p, WASM_LOOP);
+        if (checkpoint(p))
+            EMIT(p, WASM_LOOP, .c = p->code->loop_count++);
     } else if (opcode == WASM_IF) {
         block.skip = emit(p, skip);
-        checkpoint(p, WASM_MARK);
+        checkpoint(p);
     }
     *APPEND(p, p->controls) = block;
 }
@@ -168,7 +176,7 @@ void prepare_else(preparer *p)
     bind(p, block->skip);
     block->skip = NONE;
     push_settled(p, block->signature->parameters, block->signature->parameter_count);
-    checkpoint(p, WASM_MARK);
+    checkpoint(p);
 }
 
 static void branch_to_handler(preparer *p, uint16_t opcode, uint32_t handler)
@@ -225,7 +233,7 @@ static void start_handler(preparer *p, control *block)
     else if (!p->is_dead)
         PRODUCE(p, TYPE_REF, WASM_CATCH);
     if (!p->is_dead)
-        checkpoint(p, WASM_MARK);
+        checkpoint(p);
     block->is_catching = true;
 }
 
@@ -235,7 +243,7 @@ static void unpack_if_tagged(preparer *p, control *block, uint32_t tag)
     uint32_t exception = peek(p);
     PRODUCE(p, TYPE_I32, WASM_HAS_TAG, .a = exception, .c = tag);
     block->skip = emit(p, pop_condition(p, false));
-    checkpoint(p, WASM_MARK);
+    checkpoint(p);
     for (const wasm_field *field = type->fields; field < type->fields + type->field_count; field++)
         PRODUCE(p, field->storage, WASM_STRUCT_GET, .storage = field->storage, .a = exception,
                 .c = field->offset);
@@ -292,7 +300,7 @@ void prepare_end(preparer *p)
         bind(p, block.branches);
         bind(p, block.skip);
         push_settled(p, block.signature->results, block.signature->result_count);
-        checkpoint(p, WASM_MARK);
+        checkpoint(p);
     }
     if (p->controls.count == 1 && !p->is_dead)
         prepare_return(p);

@@ -44,10 +44,12 @@ typedef struct {
     WASM_ARRAY(control) controls;
     WASM_ARRAY(uint32_t) constant_jumps; /* backward branches that only a CONSTANT leads to */
     WASM_ARRAY(wasm_access) accesses;
+    WASM_ARRAY(wasm_stack_map) stack_maps;
     uint32_t last_label;
-    uint32_t offset;   /* of the instruction being read */
-    uint32_t producer; /* the last instruction, if it made the top operand and no label follows it */
-    bool marks, is_dead;
+    uint32_t offset;    /* of the instruction being read */
+    uint32_t producer;  /* the last instruction, if it made the top operand and no label follows it */
+    uint8_t checkpoint; /* for the next instruction */
+    bool is_dead;
     jmp_buf no_memory;
 } preparer;
 
@@ -58,6 +60,8 @@ typedef struct {
 
 static inline uint32_t emit(preparer *p, wasm_instruction instruction)
 {
+    instruction.checkpoint = p->checkpoint;
+    p->checkpoint = 0;
     *APPEND(p, p->offsets) = p->offset;
     *APPEND(p, p->instructions) = instruction;
     p->producer = NONE;

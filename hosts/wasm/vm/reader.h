@@ -58,18 +58,45 @@ static inline uint8_t wasm_read_byte(wasm_reader *reader)
     return *reader->next++;
 }
 
-static inline uint32_t wasm_read_u32(wasm_reader *reader)
+/* Reads a number of at most four bytes, which needs no check of its size, and gives its width in bits.
+ * Otherwise gives 0. */
+static inline unsigned wasm_read_short_number(wasm_reader *reader, uint32_t *value)
 {
-    if (reader->next != reader->end && *reader->next < 0x80)
-        return *reader->next++;
-    return (uint32_t)wasm_read_long_unsigned(reader, 32);
+    const uint8_t *next = reader->next;
+    if (__builtin_expect(reader->end - next < 4, 0))
+        return 0;
+    uint32_t bytes;
+    memcpy(&bytes, next, sizeof bytes);
+    uint32_t ends = ~bytes & 0x80808080;
+    if (__builtin_expect(!ends, 0))
+        return 0;
+    unsigned length = (unsigned)__builtin_ctz(ends) / 8 + 1;
+    bytes &= ends ^ (ends - 1);
+    *value = (bytes & 0x7f) | (bytes >> 1 & 0x3f80) | (bytes >> 2 & 0x1fc000) | (bytes >> 3 & 0xfe00000);
+    reader->next = next + length;
+    return 7 * length;
 }
 
+static inline uint32_t wasm_read_u32(wasm_reader *reader)
+{
+    uint32_t value;
+    if (reader->next != reader->end && *reader->next < 0x80)
+        return *reader->next++;
+    return wasm_read_short_number(reader, &value) ? value : (uint32_t)wasm_read_long_unsigned(reader, 32);
+}
+
+/* Constants and offsets are of any length, so these two do not branch on it. */
 static inline int64_t wasm_read_signed(wasm_reader *reader, unsigned bits)
 {
-    if (reader->next != reader->end && *reader->next < 0x80)
-        return (*reader->next++ ^ 0x40) - 0x40;
-    return wasm_read_long_signed(reader, bits);
+    uint32_t value;
+    unsigned width = wasm_read_short_number(reader, &value);
+    return width ? (int32_t)(value << (32 - width)) >> (32 - width) : wasm_read_long_signed(reader, bits);
+}
+
+static inline uint64_t wasm_read_u64(wasm_reader *reader)
+{
+    uint32_t value;
+    return wasm_read_short_number(reader, &value) ? value : wasm_read_long_unsigned(reader, 64);
 }
 
 /* An index below `count` of a `what`. */
@@ -96,8 +123,7 @@ static inline wasm_access wasm_read_access(wasm_reader *reader)
         access.alignment -= WASM_NAMES_MEMORY;
         access.memory = wasm_read_u32(reader);
     }
-    bool is_short = reader->next != reader->end && *reader->next < 0x80;
-    access.offset = is_short ? *reader->next++ : wasm_read_long_unsigned(reader, 64);
+    access.offset = wasm_read_u64(reader);
     return access;
 }
 

@@ -150,7 +150,6 @@ typedef struct wasm_tier {
                                   wasm_value *slots);
     /* Adds the activations that `frame` stands for to the backtrace. Frames are visited innermost first. */
     void (*trace)(struct wasm_tier *tier, const wasm_frame *frame, wasm_backtrace *backtrace);
-    uint32_t marked_size; /* bodies of at least this many bytes are prepared with marks */
 } wasm_tier;
 
 /* The longest that the interpreter goes without looking for an interrupt, in calls or iterations. */

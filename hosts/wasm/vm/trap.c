@@ -19,10 +19,13 @@ void wasm_stop(wasm_store *store, wasm_outcome outcome)
 {
     store->backtrace.depth = 0;
     for (; store->frame > store->invocation->frame; store->frame--) {
-        if (store->frame->function)
-            wasm_backtrace_add(&store->backtrace, store->frame->function, store->frame->at);
-        else
+        wasm_function *function = store->frame->function;
+        if (function) {
+            function->code.heat += WASM_HEAT(store->frame->at - function->code.instructions);
+            wasm_backtrace_add(&store->backtrace, function, store->frame->at);
+        } else {
             store->tier->trace(store->tier, store->frame, &store->backtrace);
+        }
     }
     /* The frames that an exception has left are gone, so only its origin is known. */
     if (outcome == WASM_TRAP_EXCEPTION) {
