@@ -12,6 +12,7 @@ import statistics
 import subprocess
 import tempfile
 import threading
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -28,6 +29,7 @@ class Failure(Exception):
 class Cost:
     seconds: float
     megabytes: float
+    wall_seconds: float
 
 
 @dataclass(frozen=True)
@@ -82,11 +84,13 @@ def execute(command: Command, timeout: float) -> Run:
         # A process inherits its parent's peak memory, and Python's would hide a small
         # interpreter's. So the parent is time(1), which passes on what wait4 tells it.
         wrapper = ["time", "-f", "%M", "-o", str(peak)]
+        began = time.monotonic()
         with open(command.stdin or os.devnull, "rb") as source, \
                 stdout.open("wb") as output, stderr.open("wb") as errors:
             process = subprocess.Popen(wrapper + argv, stdin=source, stdout=output, stderr=errors,
                                        cwd=command.cwd, env=env, start_new_session=True)
         seconds = wait_for_cpu_time(process, timeout)
+        wall_seconds = time.monotonic() - began
         last_words = stderr.read_text(errors="replace").strip().splitlines()[-5:]
         if process.returncode == SKIP_STATUS and last_words:
             raise Unavailable(last_words[-1].removeprefix("SKIP: "))
@@ -95,7 +99,8 @@ def execute(command: Command, timeout: float) -> Run:
             raise Failure("\n    ".join([f"{cause}: {shlex.join(argv)}", *last_words]))
         if command.statistic:
             seconds = json.loads(stats.read_text())[command.statistic] / 1e6
-        return Run(Cost(seconds, int(peak.read_text().split()[-1]) / 1024), stdout.read_bytes())
+        megabytes = int(peak.read_text().split()[-1]) / 1024
+        return Run(Cost(seconds, megabytes, wall_seconds), stdout.read_bytes())
 
 
 class Bench:
@@ -161,15 +166,17 @@ class Bench:
         for runner, costs in samples.items():
             seconds = statistics.median(cost.seconds for cost in costs)
             if seconds > 0:
-                result.costs[runner] = Cost(seconds, statistics.median(c.megabytes for c in costs))
+                result.costs[runner] = Cost(seconds, statistics.median(c.megabytes for c in costs),
+                                            statistics.median(c.wall_seconds for c in costs))
             else:
                 result.drop(runner, Failure("too short to measure"))
         return result
 
     def run_less_baseline(self, command: Command) -> Run:
         run = self.run(command)
-        baseline = self.run(command.baseline).cost.seconds if command.baseline else 0.0
-        return Run(Cost(run.cost.seconds - baseline, run.cost.megabytes), run.output)
+        baseline = self.run(command.baseline).cost if command.baseline else Cost(0, 0, 0)
+        return Run(Cost(run.cost.seconds - baseline.seconds, run.cost.megabytes,
+                        run.cost.wall_seconds - baseline.wall_seconds), run.output)
 
 
 def expected_output(program: Program) -> bytes | None:

@@ -20,6 +20,10 @@ def times(ratio: float | None) -> str:
     return "-" if ratio is None else f"{ratio:.2f}x"
 
 
+def duration(seconds: float) -> str:
+    return f"{seconds:.{4 if seconds < 0.1 else 2}f}"
+
+
 @dataclass(frozen=True)
 class Table:
     title: str
@@ -45,20 +49,20 @@ class Table:
     def rows(self) -> list[list[str]]:
         pairs = self.comparisons()
         rows = [["program", *(f"{runner} vs {other}" for runner, other in pairs),
-                 *(f"{runner} {unit}" for unit in ("s", "MB") for runner in self.runners)]]
+                 *(f"{runner} {unit}" for unit in ("s", "wall s", "MB") for runner in self.runners)]]
         for result in self.results:
-            seconds, memory = [], []
+            seconds, wall, memory = [], [], []
             for runner in self.runners:
                 cost = result.costs.get(runner)
                 absent = "failed" if runner in result.failed else "-"
-                seconds.append(f"{cost.seconds:.{4 if cost.seconds < 0.1 else 2}f}"
-                               if cost else absent)
+                seconds.append(duration(cost.seconds) if cost else absent)
+                wall.append(duration(cost.wall_seconds) if cost else "-")
                 memory.append(f"{cost.megabytes:.1f}" if cost else "-")
             ratios = [times(speed(result, *pair)) for pair in pairs]
-            rows.append([result.program.name, *ratios, *seconds, *memory])
+            rows.append([result.program.name, *ratios, *seconds, *wall, *memory])
         if len(self.results) > 1 and pairs:
             means = [times(self.mean_speed(*pair)) for pair in pairs]
-            rows.append(["geometric mean", *means, *[""] * (2 * len(self.runners))])
+            rows.append(["geometric mean", *means, *[""] * (3 * len(self.runners))])
         return rows
 
     def notes(self) -> list[str]:

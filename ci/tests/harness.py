@@ -23,7 +23,7 @@ def measure(expected: str | None, **commands: Command) -> Result:
 
 
 def timed(stock: float, graft: float) -> Result:
-    return Result(Program("p", {}), {STOCK: Cost(stock, 1), GRAFT: Cost(graft, 1)})
+    return Result(Program("p", {}), {STOCK: Cost(stock, 1, stock), GRAFT: Cost(graft, 1, graft)})
 
 
 class HarnessTest(unittest.TestCase):
@@ -59,7 +59,7 @@ class HarnessTest(unittest.TestCase):
         self.assertIn("4.00x", labels)
 
     def test_a_failure_leaves_no_mean(self) -> None:
-        broken = Result(Program("p", {}), {STOCK: Cost(1, 1)}, failed={GRAFT: "wrong output"})
+        broken = Result(Program("p", {}), {STOCK: Cost(1, 1, 1)}, failed={GRAFT: "wrong output"})
         self.assertIsNone(Table("t", [STOCK, GRAFT], [timed(2, 1), broken]).mean_speed(GRAFT, STOCK))
 
 

@@ -9,6 +9,7 @@
 #include "core/eval/operation.h"
 #include "core/text/print.h"
 #include "core/text/syntax.h"
+#include "tests/fold/smt.h"
 #include "tests/random/dice.h"
 
 #include <criterion/criterion.h>
@@ -54,6 +55,7 @@ enum {
     MOST_REFS = 64,
     MOST_ROWS = 1 << 16,
     SAMPLED_ROWS = 12,
+    FIRST_PROVED = 4,
     TRIALS_PER_PATTERN = 30000,
     MOST_SWEPT_AT_8_BITS = 1 << 24,
     MOST_SWEPT_WIDER = 1 << 17
@@ -85,6 +87,7 @@ static arena memory;
 static dice random_dice = {1};
 static bool has_fired[2][256][MOST_RULES][GRAFT_F64 + 1];
 static uint64_t rows_compared;
+static FILE *queries; /* for ci/prove */
 
 static bool is_variable(const leaf *leaf)
 {
@@ -304,6 +307,16 @@ static bool *rule_for(const shape *shape, ir_builder *b, ir_instruction made)
     return NULL;
 }
 
+/* Each rule's first few cases at a type, and then ever fewer. */
+static void offer_for_proof(const bool *mark, const ir_function *function, ir_ref plain, ir_ref folded)
+{
+    static uint32_t counts[sizeof has_fired];
+    uint32_t *count = &counts[mark - (const bool *)has_fired];
+    bool is_due = *count < FIRST_PROVED || !(*count & (*count - 1));
+    if (!is_due || smt_write_query(queries, function, plain, folded))
+        ++*count;
+}
+
 /* Builds the shape with its present constants, folding only the outermost instruction. */
 static bool *try_constants(shape *shape)
 {
@@ -317,8 +330,12 @@ static bool *try_constants(shape *shape)
     ir_set_build_flags(b, IR_BUILD_RAW);
     ir_ref plain = ir_emit(b, outer);
     ir_set_build_flags(b, IR_BUILD_ALL | IR_BUILD_EXPAND);
-    compare(shape, b, plain, ir_emit(b, outer));
-    return rule_for(shape, b, outer);
+    ir_ref folded = ir_emit(b, outer);
+    compare(shape, b, plain, folded);
+    bool *mark = rule_for(shape, b, outer);
+    if (queries && mark && shape->base >= GRAFT_I32)
+        offer_for_proof(mark, ir_building(b), plain, folded);
+    return mark;
 }
 
 /* Sweeping. */
@@ -474,9 +491,12 @@ Test(fold, every_rule_fires_and_keeps_the_value)
     jmp_buf escape;
     if (!ARENA_TRY(&memory, escape))
         cr_assert_fail("%s", memory.message);
+    const char *path = getenv("GRAFT_TEST_QUERIES");
+    cr_assert(!path || (queries = fopen(path, "w")));
     for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++)
         try_pattern(patterns[i], i < ALWAYS_SWEPT);
     arena_free(&memory);
+    cr_assert(!queries || fclose(queries) == 0);
 
     unsigned entries = 0, at_8_bits = 0;
     for (unsigned table = 0; table < 2; table++) {
