@@ -20,7 +20,7 @@ enum {
     LOOP_WAIT = 2,        /* times its cost */
     FIRST_GAP = 20,       /* see longest_gap */
     LARGE_FUNCTION = 150, /* from which one with no busy loop gets the baseline tier */
-    LARGEST_OPTIMISED = 1500, /* reached; a larger body always does */
+    LARGEST_OPTIMISED = 1500, /* reached; a larger body needs a loop that has code of its own */
     BUSY_BATCHES = 10,
     LARGEST_LOOP_REGION = 3000,
     BATCH = 30, /* calls or iterations between two looks at a site */
@@ -292,8 +292,8 @@ static bool deserves_optimising(const site *s, uint32_t reached)
     const wasm_code *code = &s->function->code;
     if (s->loop || code->count < LARGE_FUNCTION)
         return true;
-    for (const site *loop = s + 1; loop <= s + code->loop_count && reached < LARGEST_OPTIMISED; loop++)
-        if (loop->site || loop->batches >= BUSY_BATCHES)
+    for (const site *loop = s + 1; loop <= s + code->loop_count; loop++)
+        if (loop->site || (loop->batches >= BUSY_BATCHES && reached < LARGEST_OPTIMISED))
             return true;
     return false;
 }

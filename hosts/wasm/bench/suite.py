@@ -22,9 +22,9 @@ SYNTHESIS = (
 )
 
 
-def build_c(source: Path) -> tuple[Path, Command]:
+def build_c(source: Path, simd: bool = True) -> tuple[Path, Command]:
     module = WORK / f"{source.stem}.wasm"
-    flags = ["--target=wasm32-wasi", "-O2", "-msimd128", "-isystem", "/usr/include/stb"]
+    flags = ["--target=wasm32-wasi", "-O2", "-isystem", "/usr/include/stb"] + ["-msimd128"] * simd
     # Without a sysroot of its own, clang would take the host's headers.
     return module, Command(["clang", *flags, "--sysroot=/usr", source, "-o", module])
 
@@ -56,8 +56,8 @@ def runners(
     }
 
 
-def c_program(source: Path, *words: str) -> Program:
-    module, build = build_c(source)
+def c_program(source: Path, *words: str, simd: bool = True) -> Program:
+    module, build = build_c(source, simd)
     output = source.with_suffix(".out")
     expected = output if output.exists() else None
     return Program(source.stem, runners(module, words), expected, [build], source.stem in DEMO)
@@ -141,11 +141,13 @@ def deep_paths() -> Program:
 
 def groups() -> list[Group]:
     workloads = [c_program(source) for source in sorted((HERE / "workloads").glob("*.c"))]
+    loops = [c_program(source, simd=False) for source in sorted((HERE / "loops").glob("*.c"))]
     programs = HERE / "programs"
     return [
         Group("wasm workloads", workloads),
         Group("Real wasm programs", [*packaged_programs(), c_program(programs / "stb_image.c", "40")]),
         Group("wasm, 12 unbiased branches", [c_program(programs / "branches.c")]),
+        Group("wasm loops, built without SIMD", loops),
         Group("WebAssembly 3.0", [exceptions(), *(collected(*item) for item in COLLECTED.items())]),
         Group("WASI, paths ten folders deep", [deep_paths()]),
         Group("wasm, 6,000 of a kind in one function", list(map(extreme_shape, SHAPES.split()))),

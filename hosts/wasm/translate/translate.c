@@ -348,6 +348,9 @@ graft_code *translate_site(adapter *a, site *s, uint32_t reached, uint32_t longe
         return NULL;
     if (is_baseline)
         a->api->set_thrifty(b);
+    const wasm_memory *memory = function->instance->memory;
+    if (memory->base)
+        a->api->promise_mapped(b, &memory->base, (const size_t *)&memory->size);
     if (s->is_current)
         a->api->assume(b, s->is_current);
     translator t = {a->api,
