@@ -7,15 +7,15 @@
 /* In a term, A, B and C are the operands, and S is B as a shift count. Z, O, W and M are zero, one, the width
  * and the minimum, as wide as A. D is the width itself, H the top bit's number at twice the width, R that of
  * the result's, and E what the result's width adds to A's. */
-#define TRUTH(test) "(ite " test " (_ bv1 32) (_ bv0 32))"
+#define TRUTH(test) ("(ite " test " (_ bv1 32) (_ bv0 32))")
 #define WIDE(op, extension) "(" op " ((_ " extension " D) A) ((_ " extension " D) B))"
 #define OVERFLOWS(op) "(distinct " WIDE(op, "sign_extend") " ((_ sign_extend D) (" op " A B)))"
 static const char *const terms[] = {
     [IR_ADD] = "(bvadd A B)",
     [IR_SUB] = "(bvsub A B)",
     [IR_MUL] = "(bvmul A B)",
-    [IR_SMUL_HIGH] = "((_ extract H D) " WIDE("bvmul", "sign_extend") ")",
-    [IR_UMUL_HIGH] = "((_ extract H D) " WIDE("bvmul", "zero_extend") ")",
+    [IR_SMUL_HIGH] = ("((_ extract H D) " WIDE("bvmul", "sign_extend") ")"),
+    [IR_UMUL_HIGH] = ("((_ extract H D) " WIDE("bvmul", "zero_extend") ")"),
     [IR_SDIV] = "(bvsdiv A B)",
     [IR_UDIV] = "(bvudiv A B)",
     [IR_SREM] = "(bvsrem A B)",
