@@ -4,6 +4,8 @@
 #include "core/builder/fold.h"
 #include "core/builder/range.h"
 
+enum { LARGEST_SMALL = 1 << 24 };
+
 typedef struct reciprocal {
     int64_t multiplier; /* the low 64 bits of 2^power / divisor, plus 1 */
     uint64_t excess;    /* multiplier * divisor - 2^power */
@@ -25,6 +27,21 @@ static unsigned ceiling_log2(uint64_t value)
     return value < 2 ? 0 : 64 - (unsigned)__builtin_clzll(value - 1);
 }
 
+/* Of an i32 so small that the product fits its type, as vectors need; or 0. Factors of two go first. */
+static ir_ref small_quotient(ir_builder *b, ir_ref x, uint64_t highest, uint64_t divisor)
+{
+    unsigned twos = (unsigned)__builtin_ctzll(divisor);
+    highest >>= twos;
+    divisor >>= twos;
+    for (unsigned power = ceiling_log2(divisor); power < 32; power++) {
+        reciprocal near = reciprocal_of(divisor, power);
+        if (highest * (uint64_t)near.multiplier <= UINT32_MAX && highest * near.excess < (uint64_t)1 << power)
+            return ir_op2k(b, IR_SHR, ir_op2k(b, IR_MUL, ir_op2k(b, IR_SHR, x, twos), near.multiplier),
+                           power);
+    }
+    return 0;
+}
+
 /* `highest` bounds x. */
 static ir_ref unsigned_quotient(const fold_case *c, ir_ref x, uint64_t highest, uint64_t divisor)
 {
@@ -35,6 +52,10 @@ static ir_ref unsigned_quotient(const fold_case *c, ir_ref x, uint64_t highest, 
     if (c->type == GRAFT_I64 && highest <= INT32_MAX && log <= 31)
         return ir_op2k(b, IR_SHR, ir_op2k(b, IR_MUL, x, reciprocal_of(divisor, 31 + log).multiplier),
                        31 + log);
+    ir_ref small =
+        c->type == GRAFT_I32 && highest <= LARGEST_SMALL ? small_quotient(b, x, highest, divisor) : 0;
+    if (small)
+        return small;
     reciprocal near = reciprocal_of(divisor, width - 1 + log);
     if (highest <= (uint64_t)ir_signed_max(c->type) || near.excess <= (uint64_t)1 << (log - 1))
         return ir_op2k(b, IR_SHR, ir_op2k(b, IR_UMUL_HIGH, x, near.multiplier), log - 1);

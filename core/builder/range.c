@@ -275,6 +275,30 @@ static void narrow_left(ir_builder *b, unsigned op, ir_ref value, ir_range y)
     range_narrow(b, value, x);
 }
 
+static double float_constant(const ir_function *function, ir_ref constant)
+{
+    graft_bits bits = ir_constant_bits(function, constant);
+    return ir_type_of(function, constant) == GRAFT_F32 ? bits.f32 : bits.f64;
+}
+
+/* The table's key for a constant that a float's magnitude is below. C compilers test that before a
+ * conversion. */
+static ir_instruction magnitude_key(ir_ref value)
+{
+    return (ir_instruction){IR_FABS, GRAFT_VOID, 0, value, 0, 0};
+}
+
+static bool holds_by_magnitude(ir_builder *b, const ir_instruction *test)
+{
+    ir_ref bound = builder_recall(b, magnitude_key(test->a));
+    if (!bound || !ir_is_constant(b->function, test->b))
+        return bound && test->op == IR_FORDERED && test->a == test->b;
+    double magnitude = float_constant(b->function, bound), limit = float_constant(b->function, test->b);
+    return test->op == IR_FLT || test->op == IR_FLE
+               ? limit >= magnitude
+               : (test->op == IR_FGT || test->op == IR_FGE) && limit <= -magnitude;
+}
+
 int range_truth(ir_builder *b, ir_ref condition)
 {
     ir_range range = range_of(b, condition);
@@ -286,6 +310,8 @@ int range_truth(ir_builder *b, ir_ref condition)
         return recalled_truth(b, IR_NE, condition, ir_integer(b, GRAFT_I32, 0));
     if (compares_integers(test->op))
         truth = decide_comparison(b, test->op, test->a, test->b);
+    else if (holds_by_magnitude(b, test))
+        return 1;
     return truth >= 0 ? truth : recalled_truth(b, test->op, test->a, test->b);
 }
 
@@ -302,6 +328,8 @@ void range_learn(ir_builder *b, ir_ref condition, bool outcome)
     if (!ir_is_comparison(test.op))
         test = (ir_instruction){IR_NE, GRAFT_I32, 0, condition, ir_integer(b, GRAFT_I32, 0), 0};
     unsigned op = outcome ? test.op : ir_negated(test.op);
+    if (op == IR_FLT && ir_at(b->function, test.a)->op == IR_FABS && ir_is_constant(b->function, test.b))
+        builder_remember(b, magnitude_key(ir_at(b->function, test.a)->a), test.b);
     if (compares_integers(op)) {
         narrow_left(b, op, test.a, range_of(b, test.b));
         narrow_left(b, ir_swapped(op), test.b, range_of(b, test.a));

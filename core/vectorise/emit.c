@@ -71,8 +71,17 @@ static ir_ref count_trips(const loop_emitter *e)
 /* How many bytes a stream covers in all the trips. */
 static ir_ref extent_of(const loop_emitter *e, const stream *s)
 {
-    int64_t stride = e->l->copies * s->form.step;
+    int64_t stride = trip_bytes(e->l, s);
     return ir_op2k(e->b, IR_ADD, ir_op2k(e->b, IR_MUL, e->trips, stride), s->high - s->low - stride);
+}
+
+/* The lowest address that a stream covers in all the trips. */
+static ir_ref lowest_address(const loop_emitter *e, uint32_t number)
+{
+    const stream *s = &e->l->streams[number];
+    ir_ref later_trips = ir_op2k(e->b, IR_ADD, e->trips, -1);
+    return ir_op2(e->b, IR_SUB, wide(e->b, e->starts[number]),
+                  ir_op2k(e->b, IR_MUL, later_trips, s->form.step < 0 ? trip_bytes(e->l, s) : 0));
 }
 
 static ir_ref both(ir_builder *b, ir_ref one, ir_ref other)
@@ -93,16 +102,19 @@ static ir_ref place_stream(loop_emitter *e, uint32_t number, mapped_range mapped
     const stream *s = &e->l->streams[number];
     ir_ref start = emit_affine(e, &s->form, s->type), is_safe = ir_integer(b, GRAFT_I32, 1);
     if (s->base) {
-        ir_ref last =
-            ir_op2(b, IR_ADD, wide(b, start), ir_op2k(b, IR_MUL, e->trips, e->l->copies * s->form.step));
-        is_safe = ir_op2k(b, IR_ULE, ir_op2k(b, IR_ADD, last, s->highest_k - s->form.constant), UINT32_MAX);
+        ir_ref travel = ir_op2k(b, IR_MUL, e->trips, trip_bytes(e->l, s));
+        ir_ref highest = s->form.step < 0 ? wide(b, start) : ir_op2(b, IR_ADD, wide(b, start), travel);
+        is_safe =
+            ir_op2k(b, IR_ULE, ir_op2k(b, IR_ADD, highest, s->highest_k - s->form.constant), UINT32_MAX);
+        if (s->form.step < 0)
+            is_safe = both(b, is_safe, ir_op2(b, IR_ULE, travel, highest));
         start = ir_op2(b, IR_ADD, ir_mapped(e->rewriter, s->base), wide(b, start));
     }
     e->starts[number] = ir_op2k(b, IR_ADD, start, s->low - s->form.constant);
     if (!s->may_trap)
         return is_safe;
     ir_ref size = load_word(e, mapped.size),
-           offset = ir_op2(b, IR_SUB, wide(b, e->starts[number]), load_word(e, mapped.start));
+           offset = ir_op2(b, IR_SUB, lowest_address(e, number), load_word(e, mapped.start));
     is_safe = both(b, is_safe, ir_op2(b, IR_ULE, offset, size));
     return both(b, is_safe, ir_op2(b, IR_ULE, ir_op2(b, IR_ADD, offset, extent_of(e, s)), size));
 }
@@ -132,7 +144,8 @@ static ir_ref lie_apart(const loop_emitter *e, uint32_t written, uint32_t other)
     bool are_in_step = one->form.step == two->form.step;
     ir_ref own = are_in_step ? ir_integer(b, GRAFT_I64, one->high - one->low) : extent_of(e, one);
     ir_ref others = are_in_step ? ir_integer(b, GRAFT_I64, two->high - two->low) : extent_of(e, two);
-    ir_ref distance = ir_op2(b, IR_SUB, wide(b, e->starts[written]), wide(b, e->starts[other]));
+    ir_ref distance = are_in_step ? ir_op2(b, IR_SUB, wide(b, e->starts[written]), wide(b, e->starts[other]))
+                                  : ir_op2(b, IR_SUB, lowest_address(e, written), lowest_address(e, other));
     ir_ref is_apart = ir_op2(b, IR_UGE, ir_op2k(b, IR_ADD, ir_op2(b, IR_ADD, distance, own), -1),
                              ir_op2k(b, IR_ADD, ir_op2(b, IR_ADD, own, others), -1));
     return are_in_step && may_coincide(e->l, written, other)
@@ -215,11 +228,11 @@ static ir_ref after_trip(const loop_emitter *e, uint32_t index)
 {
     const vector_loop *l = e->l;
     const carried_value *carried = &l->carried[index];
-    ir_ref packed = as_type(e, carried->packed, ir_vector_of(type_of_parameter(l, index)));
+    ir_ref packed = carried->next ? as_type(e, carried->packed, ir_vector_of(carried->lane_type)) : 0;
     if (!carried->next)
         return ir_op2k(e->b, IR_ADD, e->parameters[index],
                        (int64_t)(l->copies * (uint64_t)l->values.items[index].form.step));
-    return carried->reduction ? ir_op2(e->b, carried->reduction, e->parameters[index], packed)
+    return carried->reduction ? ir_op2(e->b, reduction_in_lanes(carried), e->parameters[index], packed)
                               : ir_op2k(e->b, IR_EXTRACT_LANE, packed, 0);
 }
 
@@ -276,6 +289,36 @@ static void emit_trips(loop_emitter *e, ir_ref *values)
     ir_begin(b, done);
 }
 
+static ir_ref join_lanes(ir_builder *b, ir_op op, ir_ref vector)
+{
+    ir_type type = ir_type_of(ir_building(b), vector);
+    for (unsigned bytes = VECTOR_BYTES / 2; bytes >= ir_types[ir_lane_type(type)].size; bytes /= 2) {
+        graft_bits mask;
+        for (unsigned i = 0; i < VECTOR_BYTES; i++)
+            mask.bytes[i] = (uint8_t)(i ^ bytes);
+        ir_ref same = ir_convert(b, IR_BITCAST, GRAFT_I8X16, vector);
+        ir_ref swapped = ir_op3(b, IR_SHUFFLE, same, same, ir_constant(b, GRAFT_I8X16, &mask));
+        vector = ir_op2(b, op, vector, ir_convert(b, IR_BITCAST, type, swapped));
+    }
+    return ir_op2k(b, IR_EXTRACT_LANE, vector, 0);
+}
+
+static ir_ref finish_reduction(ir_builder *b, const carried_value *carried, ir_ref before, ir_ref partial)
+{
+    ir_type type = ir_type_of(ir_building(b), before);
+    ir_ref joined =
+        ir_convert(b, carried->extension, type, join_lanes(b, reduction_in_lanes(carried), partial));
+    if (!carried->view) {
+        ir_ref result = ir_op2(b, carried->reduction, before, joined);
+        return carried->mask ? ir_op2k(b, IR_AND, result, carried->mask) : result;
+    }
+    ir_ref low_bits =
+        ir_convert(b, IR_TRUNC, magnitude_of(carried->view) == 8 ? GRAFT_I8 : GRAFT_I16, before);
+    ir_ref seen = ir_convert(b, carried->view < 0 ? IR_SEXT : IR_ZEXT, type, low_bits);
+    ir_ref extreme = ir_op2(b, carried->reduction, seen, joined);
+    return ir_op3(b, IR_SELECT, ir_op2(b, IR_EQ, extreme, seen), before, extreme);
+}
+
 /* An induction variable is worked out afresh, so that the loop need not count it. */
 static ir_ref after_all_trips(const loop_emitter *e, uint32_t index, ir_ref before, ir_ref last)
 {
@@ -288,9 +331,7 @@ static ir_ref after_all_trips(const loop_emitter *e, uint32_t index, ir_ref befo
             e->b, IR_ADD, before,
             ir_op2k(e->b, IR_MUL, trips, (int64_t)(l->copies * (uint64_t)l->values.items[index].form.step)));
     }
-    for (unsigned lane = 0; carried->reduction && lane < ir_types[ir_vector_of(type)].lanes; lane++)
-        before = ir_op2(e->b, carried->reduction, before, ir_op2k(e->b, IR_EXTRACT_LANE, last, lane));
-    return carried->reduction ? before : last;
+    return carried->reduction ? finish_reduction(e->b, carried, before, last) : last;
 }
 
 static void unless_skip(const loop_emitter *e, ir_ref condition, unsigned odds, ir_block_id scalar)
@@ -302,31 +343,36 @@ static void unless_skip(const loop_emitter *e, ir_ref condition, unsigned odds, 
     ir_begin(e->b, holds);
 }
 
-void emit_vector_loop(const vector_loop *l, ir_rewriter *rewriter, mapped_range mapped, ir_ref *entering)
+bool emit_vector_loop(const vector_loop *l, ir_rewriter *rewriter, mapped_range mapped, ir_ref *entering)
 {
     ir_builder *b = rewriter->builder;
     loop_emitter e = {l, rewriter, b, .packs = ARENA_NEW(l->arena, ir_ref, l->packs.count)};
     ir_ref values[MAX_CARRIED + MAX_STREAMS], joined[MAX_CARRIED];
-    ir_block_id scalar = ir_new_block(b, false);
-    for (uint32_t i = 0; i < l->parameter_count; i++) {
+    for (uint32_t i = 0; i < l->parameter_count; i++)
         e.parameters[i] = values[i] = entering[i];
-        joined[i] = ir_add_parameter(b, scalar, type_of_parameter(l, i));
-    }
     for (const loop_value *value = l->values.items; value < l->values.items + l->values.count; value++)
         if (value->class == VALUE_INVARIANT)
             ir_copy(rewriter, value->ref);
     e.trips = count_trips(&e);
-    unless_skip(&e, ir_op2k(b, IR_UGE, e.trips, FEWEST_TRIPS), TRIP_ODDS, scalar);
+    ir_ref is_long = ir_op2k(b, IR_UGE, e.trips, FEWEST_TRIPS);
+    if (ir_known_truth(b, is_long) == 0)
+        return false;
+    ir_block_id scalar = ir_new_block(b, false);
+    for (uint32_t i = 0; i < l->parameter_count; i++)
+        joined[i] = ir_add_parameter(b, scalar, type_of_parameter(l, i));
+    unless_skip(&e, is_long, TRIP_ODDS, scalar);
     unless_skip(&e, check_streams(&e, mapped), GRAFT_LIKELY - 50, scalar);
     emit_packs(&e, true);
     for (uint32_t i = 0; i < l->parameter_count; i++)
         if (l->carried[i].reduction)
-            values[i] = ir_integer(b, ir_vector_of(type_of_parameter(l, i)),
-                                   reduction_identity(l->carried[i].reduction, type_of_parameter(l, i)));
+            values[i] =
+                ir_integer(b, ir_vector_of(l->carried[i].lane_type),
+                           reduction_identity(reduction_in_lanes(&l->carried[i]), l->carried[i].lane_type));
     emit_trips(&e, values);
     for (uint32_t i = 0; i < l->parameter_count; i++)
         values[i] = after_all_trips(&e, i, entering[i], values[i]);
     ir_jump(b, scalar, values, l->parameter_count);
     ir_begin(b, scalar);
     memcpy(entering, joined, l->parameter_count * sizeof *entering);
+    return true;
 }

@@ -57,7 +57,8 @@ typedef struct bound {
 
 /* A scalar expression. The leaves are IR_CONST (`value` is its bits), IR_LOAD (of stream `a`, at position
  * `value`) and IR_PARAM (what the old value `a` is as the trip begins). A comparison gives an i64 of all ones
- * or zeros. */
+ * or zeros. A minimum or maximum with a `value` has a view: it takes `b` only if that is beyond the low
+ * `value` bits of `a`, zero-extended, or if `value` is negative, sign-extended. */
 typedef uint32_t node_id; /* 0 is none, or a lane that nothing needs */
 typedef struct node {
     uint8_t op, type;
@@ -97,6 +98,10 @@ typedef struct carried_value {
     node_id next;    /* its value after a trip */
     ir_op reduction; /* which joins `packed` to a vector of partial results; if 0, it is lane 0 of that */
     pack_id packed;
+    ir_type lane_type; /* of those results, which may be narrower than the value */
+    ir_op extension;   /* from there */
+    int64_t mask;      /* if not 0, a sum keeps only these low bits */
+    int64_t view;      /* as for a node */
 } carried_value;
 
 typedef struct vector_loop {
@@ -117,12 +122,13 @@ typedef struct vector_loop {
 
     /* unroll.c */
     uint32_t copies; /* iterations in a trip */
+    bool is_planar;  /* interleaved channels are computed apart, and shuffled together when stored */
     ARENA_ARRAY(node) nodes;
     node_id *node_table;
     ARENA_ARRAY(access) accesses; /* in the order of the scalar loop */
     carried_value carried[MAX_CARRIED];
 
-    /* pack.c and roots.c */
+    /* pack.c, stores.c and carried.c */
     ARENA_ARRAY(pack) packs;
     ARENA_ARRAY(struct packed_lanes) packed;
     ARENA_ARRAY(pack_store) stores;
@@ -145,9 +151,24 @@ static inline bool loop_is_invariant(const vector_loop *l, ir_ref ref)
     return !l->numbers[ref] || loop_value_of(l, ref)->class == VALUE_INVARIANT;
 }
 
+static inline int64_t magnitude_of(int64_t step)
+{
+    return step < 0 ? -step : step;
+}
+
+static inline int64_t trip_bytes(const vector_loop *l, const stream *s)
+{
+    return l->copies * magnitude_of(s->form.step);
+}
+
 static inline const node *node_at(const vector_loop *l, node_id id)
 {
     return &l->nodes.items[id];
+}
+
+static inline bool has_view(const node *made)
+{
+    return made->op >= IR_SMIN && made->op <= IR_UMAX && made->value;
 }
 
 static inline bool range_fits(ir_range range, ir_type type, bool is_unsigned)
@@ -179,12 +200,24 @@ void unroll_loop(vector_loop *l);
 pack_id pack_lanes(vector_loop *l, const node_id *lanes, ir_type lane_type);
 pack_id pack_operation(vector_loop *l, ir_op op, ir_type type, ir_type operand_type, pack_id a, pack_id b);
 
-/* roots.c: packs the stores and what is carried from trip to trip. */
-void pack_roots(vector_loop *l);
+/* Of two to four vectors with a channel each, the `part`th vector of their lanes in turn. */
+pack_id pack_interleaved(vector_loop *l, const pack_id *planes, unsigned channels, ir_type lane_type,
+                         unsigned part);
+
+/* stores.c: packs what a trip stores. */
+void pack_stores(vector_loop *l);
+/* After how many elements the values that a stream stores repeat their shapes; 1 if more than four. */
+unsigned channels_of(vector_loop *l, uint32_t number);
+
+/* carried.c: packs what is carried from trip to trip. */
+void pack_carried(vector_loop *l);
+/* What joins a reduction's partial results. */
+ir_op reduction_in_lanes(const carried_value *carried);
 /* The value that leaves any other as it is. */
 int64_t reduction_identity(ir_op reduction, ir_type type);
 
-/* emit.c: builds the checks and the vector loop, and replaces the values that enter the scalar one. */
-void emit_vector_loop(const vector_loop *l, ir_rewriter *rewriter, mapped_range mapped, ir_ref *entering);
+/* emit.c: builds the checks and the vector loop, and replaces the values that enter the scalar one.
+ * Returns false if the loop is known to be too short, as is the remainder of one that was unrolled. */
+bool emit_vector_loop(const vector_loop *l, ir_rewriter *rewriter, mapped_range mapped, ir_ref *entering);
 
 #endif

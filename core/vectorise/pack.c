@@ -27,11 +27,21 @@ static ir_type wider(ir_type lane_type)
     return (ir_type)(lane_type + 1);
 }
 
+static bool is_extension(const vector_loop *l, pack_id id)
+{
+    return l->packs.items[id].op >= IR_SEXT && l->packs.items[id].op <= IR_ZEXT_HIGH;
+}
+
 /* What stays the same from trip to trip costs nothing. */
 static unsigned cost_of(const vector_loop *l, const pack *made)
 {
+    /* Targets extend and multiply in one instruction. */
+    if (made->op == IR_MUL && is_extension(l, made->a) && is_extension(l, made->b))
+        return 1;
     switch (made->op) {
     case IR_CONST: return 0;
+    case IR_SEXT_HIGH:
+    case IR_ZEXT_HIGH: return 2;
     case IR_SPLAT: return loop_is_invariant(l, node_at(l, made->a)->a) ? 0 : 2;
     case IR_LOAD: return ir_is_vector(made->type) ? 1 : 2;
     case IR_SHUFFLE: return made->a == made->b ? 1 : TWO_SOURCE_COST;
@@ -225,7 +235,8 @@ static pack_id narrow_clamped(vector_loop *l, const lane_list *lanes, ir_type ty
     limits = is_unsigned ? (ir_range){0, (int64_t)ir_lane_mask(type)} : limits;
     lane_list bare = *lanes;
     for (unsigned i = 0; i < VECTOR_BYTES; i++) {
-        for (const node *clamp = node_at(l, bare.at[i]); clamp->op == IR_SMIN || clamp->op == IR_SMAX;
+        for (const node *clamp = node_at(l, bare.at[i]);
+             (clamp->op == IR_SMIN || clamp->op == IR_SMAX) && !has_view(clamp);
              clamp = node_at(l, bare.at[i])) {
             const node *limit = node_at(l, clamp->b);
             if (limit->op != IR_CONST || limit->value != (clamp->op == IR_SMIN ? limits.high : limits.low))
@@ -335,6 +346,22 @@ static pack_id pack_conversion(vector_loop *l, const lane_list *lanes, ir_type t
     return shuffle(l, halves[0], halves[1], (graft_bits){.halves = {0x0706050403020100, 0x1716151413121110}});
 }
 
+static pack_id pack_high_product(vector_loop *l, const lane_list *lanes, ir_type type)
+{
+    const node first = *first_of(l, lanes);
+    l->is_refused |= first.type != GRAFT_I32;
+    if (type != first.type)
+        return narrow(l, lanes, type);
+    pack_id left = pack_operand(l, lanes, 0, type), right = pack_operand(l, lanes, 1, type), halves[2];
+    for (int half = 0; half < 2; half++) {
+        ir_op extension = (first.op == IR_SMUL_HIGH ? IR_SEXT : IR_ZEXT) + half * (IR_SEXT_HIGH - IR_SEXT);
+        pack_id wide = pack_operation(l, extension, GRAFT_I64, type, left, 0);
+        halves[half] = pack_operation(l, IR_MUL, GRAFT_I64, GRAFT_I64, wide,
+                                      pack_operation(l, extension, GRAFT_I64, type, right, 0));
+    }
+    return shuffle(l, halves[0], halves[1], (graft_bits){.halves = {0x0f0e0d0c07060504, 0x1f1e1d1c17161514}});
+}
+
 static pack_id pack_select(vector_loop *l, const lane_list *lanes, ir_type type)
 {
     ir_type bits = ir_vector_of(ir_integer_shape(type));
@@ -372,6 +399,9 @@ static pack_id pack_alike(vector_loop *l, const lane_list *lanes, ir_type type)
     case IR_ABS:
         op = ordering_in(l, lanes, type);
         return op ? apply(l, op, lanes, type) : narrow_clamped(l, lanes, type);
+    case IR_SMUL_HIGH:
+    case IR_UMUL_HIGH: return pack_high_product(l, lanes, type);
+    case IR_POPCOUNT: return type == first.type ? apply(l, op, lanes, type) : narrow(l, lanes, type);
     case IR_SHL: return pack_shift(l, lanes, type);
     case IR_SHR:
     case IR_SAR: return pack_right_shift(l, lanes, type);
@@ -423,6 +453,8 @@ static pack_id blend_kinds(vector_loop *l, const lane_list *lanes, ir_type type)
 static pack_id pack_list(vector_loop *l, const lane_list *lanes, ir_type type)
 {
     l->is_refused |= l->packed.count >= MAX_LISTS;
+    for (unsigned i = 0; i < VECTOR_BYTES; i++)
+        l->is_refused |= has_view(node_at(l, lanes->at[i]));
     if (l->is_refused)
         return 0;
     CORE_ASSERT(first_of(l, lanes)->op && ir_types[type].size <= ir_types[first_of(l, lanes)->type].size);
@@ -443,4 +475,32 @@ pack_id pack_lanes(vector_loop *l, const node_id *lanes, ir_type lane_type)
         ARENA_PUSH(l->arena, l->packs, (pack){0});
     memcpy(list.at, lanes, lanes_in(lane_type) * sizeof *lanes);
     return pack_list(l, &list, lane_type);
+}
+
+static pack_id zip(vector_loop *l, pack_id left, pack_id right, unsigned size, unsigned half)
+{
+    graft_bits mask;
+    for (unsigned i = 0; i < VECTOR_BYTES; i++)
+        mask.bytes[i] = (uint8_t)(i / size % 2 * VECTOR_BYTES + half * 8 + i / size / 2 * size + i % size);
+    return shuffle(l, left, right, mask);
+}
+
+pack_id pack_interleaved(vector_loop *l, const pack_id *planes, unsigned channels, ir_type lane_type,
+                         unsigned part)
+{
+    unsigned size = ir_types[lane_type].size;
+    if (channels == 2)
+        return zip(l, planes[0], planes[1], size, part);
+    if (channels == 4) {
+        pack_id even = zip(l, planes[0], planes[2], size, part / 2);
+        return zip(l, even, zip(l, planes[1], planes[3], size, part / 2), size, part % 2);
+    }
+    graft_bits two, all;
+    for (unsigned i = 0; i < VECTOR_BYTES; i++) {
+        unsigned element = (part * VECTOR_BYTES + i) / size, channel = element % 3;
+        unsigned byte = element / 3 * size + i % size;
+        two.bytes[i] = (uint8_t)(channel == 2 ? ANY_BYTE : channel * VECTOR_BYTES + byte);
+        all.bytes[i] = (uint8_t)(channel == 2 ? VECTOR_BYTES + byte : i);
+    }
+    return shuffle(l, shuffle(l, planes[0], planes[1], two), planes[2], all);
 }

@@ -147,14 +147,14 @@ static stream stream_of_address(vector_loop *l, ir_ref address)
     }
     l->is_refused |= !is_affine(l, address) || ir_type_of(l->function, address) < GRAFT_I32;
     affine form = affine_of(l, address);
-    l->is_refused |= form.step < 0 || form.step > MAX_STEP || form.constant > INT64_MAX / 4 ||
+    l->is_refused |= form.step < -MAX_STEP || form.step > MAX_STEP || form.constant > INT64_MAX / 4 ||
                      form.constant < INT64_MIN / 4;
     return (stream){base, ir_type_of(l->function, address), form, .highest_k = form.constant};
 }
 
 static bool join_stream(stream *known, const stream *own)
 {
-    int64_t reach = own->form.step > STREAM_REACH ? own->form.step : STREAM_REACH;
+    int64_t reach = magnitude_of(own->form.step) > STREAM_REACH ? magnitude_of(own->form.step) : STREAM_REACH;
     if (known->base != own->base || !affine_terms_agree(&known->form, &own->form) ||
         known->aliases != own->aliases || known->may_trap != own->may_trap ||
         own->low > known->high + reach || own->high < known->low - reach)

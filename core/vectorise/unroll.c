@@ -190,5 +190,5 @@ void unroll_loop(vector_loop *l)
     for (; u.copy < l->copies && !l->is_refused; u.copy++)
         run_copy(&u);
     for (stream *s = l->streams; s < l->streams + l->stream_count; s++)
-        s->high += (l->copies - 1) * s->form.step;
+        *(s->form.step < 0 ? &s->low : &s->high) += (l->copies - 1) * s->form.step;
 }

@@ -13,6 +13,7 @@ const graft_signature loop_signature = {
 
 static void choose_streams(generator *g)
 {
+    bool runs_backwards = percent(g, 15);
     for (uint32_t i = 0; i < STREAMS; i++) {
         stream *s = &g->streams[i];
         s->type = ONE_OF(g, GRAFT_I8, GRAFT_I8, GRAFT_I8, GRAFT_I16, GRAFT_I16, GRAFT_I32, GRAFT_I32,
@@ -20,6 +21,7 @@ static void choose_streams(generator *g)
         s->channels = ONE_OF(g, 1, 1, 1, 1, 1, 2, 3, 4);
         if (i && percent(g, 60))
             *s = s[-1];
+        s->direction = percent(g, 10) != runs_backwards ? -1 : 1;
         s->displacement = percent(g, 25) ? (int32_t)below(g, 33) - 16 : 0;
         s->start = graft->parameter(g->b, 1 + i);
         s->cursor = percent(g, 50) ? variable_of(g->b, s->start) : 0;
@@ -54,6 +56,19 @@ static void store_pixel(generator *g)
     g->dice = after;
 }
 
+/* A minimum or maximum that looks only at the low bits of its variable. */
+static graft_value narrow_extreme(generator *g, graft_value before)
+{
+    graft_type type = graft->type_of(g->b, before), narrow = ONE_OF(g, GRAFT_I8, GRAFT_I16);
+    graft_op extension = ONE_OF(g, GRAFT_SEXT, GRAFT_ZEXT),
+             test = GRAFT_SLT + below(g, GRAFT_UGT - GRAFT_SLT + 1);
+    graft_value term = random_value(g, percent(g, 85) ? narrow : GRAFT_I16, 0);
+    term = convert(g->b, percent(g, 85) ? extension : GRAFT_SEXT, type, term);
+    graft_value seen = convert(g->b, extension, type, convert(g->b, GRAFT_TRUNC, narrow, before));
+    graft_value condition = percent(g, 50) ? op2(g->b, test, term, seen) : op2(g->b, test, seen, term);
+    return percent(g, 50) ? pick(g->b, condition, term, before) : pick(g->b, condition, before, term);
+}
+
 static void update(generator *g, graft_variable carried)
 {
     graft_value before = graft->get(g->b, carried);
@@ -62,7 +77,11 @@ static void update(generator *g, graft_variable carried)
     bool is_conditional = percent(g, 15);
     graft_block after = is_conditional ? when(g->b, random_condition(g, 1), GRAFT_EVEN) : 0;
     graft_value term = random_value(g, graft->type_of(g->b, before), (int)below(g, 3));
-    graft->set(g->b, carried, op ? op2(g->b, op, before, term) : term);
+    graft_value result = op ? op2(g->b, op, before, term) : term;
+    if (graft->type_of(g->b, before) >= GRAFT_I32 && percent(g, 30))
+        result = percent(g, 40) ? op2k(g->b, GRAFT_AND, result, ONE_OF(g, 255, 65535, 254))
+                                : narrow_extreme(g, before);
+    graft->set(g->b, carried, result);
     if (is_conditional)
         end_when(g->b, after);
 }
@@ -120,7 +139,7 @@ bool generate_loop(graft_builder *b, uint64_t seed)
     graft_value count = op2k(b, GRAFT_MUL, graft->parameter(b, 4), copies);
     graft_variable counter = variable_of(b, i32(b, 0)), remaining = variable_of(b, count);
     graft_type second = ONE_OF(g, GRAFT_I8, GRAFT_I16, GRAFT_I32, GRAFT_I64);
-    graft_variable carried[CARRIED] = {variable_of(b, i32(b, 77))};
+    graft_variable carried[CARRIED] = {variable_of(b, i32(b, ONE_OF(g, 77, 0x12345, -200)))};
     carried[1] = variable_of(b, convert(b, GRAFT_TRUNC, second, g->invariant));
     graft_block header = graft->block(b, true), done = graft->block(b, false);
     bool tests_first = percent(g, 30);
@@ -138,7 +157,7 @@ bool generate_loop(graft_builder *b, uint64_t seed)
     advance(g, remaining, -copies);
     for (const stream *s = g->streams; s < g->streams + STREAMS; s++)
         if (s->cursor)
-            advance(g, s->cursor, (int64_t)copies * s->channels * size_of(s->type));
+            advance(g, s->cursor, (int64_t)copies * s->direction * s->channels * size_of(s->type));
     if (!tests_first) {
         graft_value next = graft->get(b, counter);
         unless_jump(b, continues(g, next, count, graft->get(b, remaining)), done, GRAFT_LIKELY - 10);

@@ -11,6 +11,7 @@
 typedef struct stream {
     graft_type type;
     int32_t channels, displacement;
+    int32_t direction; /* 1 or -1 */
     graft_value start;
     graft_variable cursor; /* 0 where the address is worked out from the counter */
 } stream;

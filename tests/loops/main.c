@@ -66,16 +66,18 @@ static arguments random_arguments(dice *luck, bool may_trap)
     arguments chosen = {.count = 1 + (int32_t)dice_below(luck, MOST_TRIPS)};
     chosen.invariant = (int64_t)dice_roll(luck);
     chosen.invariant >>= dice_below(luck, 64);
-    uint32_t room = MEMORY_SIZE - MOST_TRIPS * LONGEST_STEP - 8 * MARGIN;
+    uint32_t room = MEMORY_SIZE - 2 * (MOST_TRIPS * LONGEST_STEP + 4 * MARGIN);
     for (int i = 0; i < STREAMS; i++) {
         uint32_t kind = dice_below(luck, 100), *start = &chosen.starts[i];
-        *start = 4 * MARGIN + dice_below(luck, room);
+        *start = MOST_TRIPS * LONGEST_STEP + 4 * MARGIN + dice_below(luck, room);
         if (i && kind < 25)
             *start =
                 chosen.starts[dice_below(luck, i)] + (kind < 10 ? 0 : dice_below(luck, MARGIN) - MARGIN / 2);
         else if (may_trap && kind >= 97)
             *start = dice_below(luck, 48) - 24;
-        else if (may_trap && kind >= 90)
+        else if (may_trap && kind >= 94)
+            *start = dice_below(luck, 2 * (uint32_t)chosen.count) << dice_below(luck, 4);
+        else if (may_trap && kind >= 88)
             *start = MEMORY_SIZE - (dice_below(luck, 2 * (uint32_t)chosen.count) << dice_below(luck, 4));
     }
     return chosen;
@@ -152,8 +154,9 @@ int main(int argc, char **argv)
         uint64_t before = loops_vectorised();
         graft_code *vector = compile_loop(seed, false, &may_trap);
         if (vector && loops_vectorised() > before) {
+            before = loops_vectorised();
             graft_code *scalar = compile_loop(seed, true, &may_trap);
-            REQUIRE(loops_vectorised() == before + 1);
+            REQUIRE(loops_vectorised() == before);
             failures += !scalar || !agree(seed, scalar, vector, may_trap);
             graft->code_release(scalar);
         }

@@ -5,10 +5,12 @@
 graft_value random_address(generator *g, const stream *s, int32_t channel, int32_t *offset)
 {
     int32_t size = size_of(s->type), neighbour = percent(g, 12) ? (int32_t)below(g, 3) - 1 : 0;
-    int32_t distance = s->displacement + ((g->copy + neighbour) * s->channels + channel) * size;
-    graft_value index = s->cursor ? graft->get(g->b, s->cursor)
-                                  : op2(g->b, GRAFT_ADD, s->start,
-                                        op2k(g->b, GRAFT_MUL, g->counter, (int64_t)s->channels * size));
+    int32_t distance =
+        s->displacement + ((g->copy + neighbour) * s->direction * s->channels + channel) * size;
+    graft_value index =
+        s->cursor ? graft->get(g->b, s->cursor)
+                  : op2(g->b, GRAFT_ADD, s->start,
+                        op2k(g->b, GRAFT_MUL, g->counter, (int64_t)s->direction * s->channels * size));
     *offset = percent(g, 50) && distance > 0 ? distance : 0;
     index = op2k(g->b, GRAFT_ADD, index, distance - *offset);
     return op2(g->b, GRAFT_ADD, g->memory, convert(g->b, GRAFT_ZEXT, GRAFT_PTR, index));
@@ -79,7 +81,8 @@ graft_value random_condition(generator *g, int depth)
                                     : GRAFT_EQ + below(g, GRAFT_UGT - GRAFT_EQ + 1);
     graft_value left = random_value(g, type, depth);
     if (type == GRAFT_I32 && percent(g, 10))
-        return left;
+        return percent(g, 50) ? left
+                              : op2k(g->b, GRAFT_AND, op2(g->b, GRAFT_SHL, i32(g->b, 1), left), 0x800203);
     return op2(g->b, op, left, percent(g, 50) ? random_constant(g, type) : random_value(g, type, depth));
 }
 
@@ -99,11 +102,16 @@ static graft_value integer_operation(generator *g, graft_type type, graft_value 
 {
     uint32_t kind = below(g, 100);
     if (kind < 8)
-        return op1(g->b, ONE_OF(g, GRAFT_NEG, GRAFT_NOT, GRAFT_ABS), left);
+        return op1(g->b, ONE_OF(g, GRAFT_NEG, GRAFT_NOT, GRAFT_ABS, GRAFT_POPCOUNT), left);
+    if (kind >= 92) {
+        graft_op op = ONE_OF(g, GRAFT_UDIV, GRAFT_SDIV, GRAFT_UREM, GRAFT_SREM);
+        return op2k(g->b, op, left, ONE_OF(g, 3, 7, 9, 26, 100, 127));
+    }
     if (kind < 20)
         return random_clamp(g, type, left);
     if (kind < 40) {
-        graft_op op = ONE_OF(g, GRAFT_SHL, GRAFT_SHR, GRAFT_SAR);
+        graft_op op =
+            ONE_OF(g, GRAFT_SHL, GRAFT_SHR, GRAFT_SHR, GRAFT_SAR, GRAFT_SAR, GRAFT_ROTL, GRAFT_ROTR);
         return op2(g->b, op, left,
                    percent(g, 15) ? g->invariant
                                   : i32(g->b, ONE_OF(g, 1, 2, 4, 7, 8, 9, 15, 16, 17, 24, 31, 33)));
