@@ -13,6 +13,7 @@
 #include "core/vectorise/vectorise.h"
 
 enum { MAX_TERMS = 4, MAX_CARRIED = 16, MAX_STREAMS = 16, MAX_BOUNDS = 24, VECTOR_BYTES = 16 };
+enum { ANY_BYTE = 255 }; /* in a shuffle's mask */
 
 /* A sum of multiples of invariant values and of the header's parameters, wrapping as its type does. */
 typedef struct affine {
@@ -198,6 +199,10 @@ void unroll_loop(vector_loop *l);
 
 /* pack.c: the low bits of each node, in lanes of a type that is no wider than theirs. */
 pack_id pack_lanes(vector_loop *l, const node_id *lanes, ir_type lane_type);
+
+/* vectors.c: shares equal packs, and adds up their cost. */
+pack_id pack_add(vector_loop *l, pack made);
+pack_id pack_shuffle(vector_loop *l, pack_id left, pack_id right, graft_bits mask);
 pack_id pack_operation(vector_loop *l, ir_op op, ir_type type, ir_type operand_type, pack_id a, pack_id b);
 
 /* Of two to four vectors with a channel each, the `part`th vector of their lanes in turn. */

@@ -5,7 +5,7 @@
 #include "core/eval/lanes.h"
 #include "core/vectorise/loop.h"
 
-enum { MAX_PACKS = 400, MAX_LISTS = 800, ANY_BYTE = 255, EXPANSION_COST = 4, TWO_SOURCE_COST = 2 };
+enum { MAX_LISTS = 800 };
 
 typedef struct lane_list {
     node_id at[VECTOR_BYTES]; /* 0 beyond the last lane */
@@ -25,63 +25,6 @@ static unsigned lanes_in(ir_type lane_type)
 static ir_type wider(ir_type lane_type)
 {
     return (ir_type)(lane_type + 1);
-}
-
-static bool is_extension(const vector_loop *l, pack_id id)
-{
-    return l->packs.items[id].op >= IR_SEXT && l->packs.items[id].op <= IR_ZEXT_HIGH;
-}
-
-/* What stays the same from trip to trip costs nothing. */
-static unsigned cost_of(const vector_loop *l, const pack *made)
-{
-    /* Targets extend and multiply in one instruction. */
-    if (made->op == IR_MUL && is_extension(l, made->a) && is_extension(l, made->b))
-        return 1;
-    switch (made->op) {
-    case IR_CONST: return 0;
-    case IR_SEXT_HIGH:
-    case IR_ZEXT_HIGH: return 2;
-    case IR_SPLAT: return loop_is_invariant(l, node_at(l, made->a)->a) ? 0 : 2;
-    case IR_LOAD: return ir_is_vector(made->type) ? 1 : 2;
-    case IR_SHUFFLE: return made->a == made->b ? 1 : TWO_SOURCE_COST;
-    default:
-        return l->target->is_legal(l->target->features, made->op, made->type, made->operand_type)
-                   ? 1
-                   : EXPANSION_COST;
-    }
-}
-
-static pack_id add_pack(vector_loop *l, pack made)
-{
-    arena_spend(l->arena, l->packs.count);
-    for (pack_id id = 1; id < l->packs.count; id++) {
-        const pack *known = &l->packs.items[id];
-        if (known->op == made.op && known->type == made.type && known->a == made.a && known->b == made.b &&
-            known->c == made.c && known->operand_type == made.operand_type &&
-            known->position == made.position && !memcmp(known->bits.bytes, made.bits.bytes, VECTOR_BYTES))
-            return id;
-    }
-    l->is_refused |= l->packs.count == MAX_PACKS;
-    if (l->is_refused)
-        return 0;
-    l->cost += cost_of(l, &made);
-    ARENA_PUSH(l->arena, l->packs, made);
-    return l->packs.count - 1;
-}
-
-pack_id pack_operation(vector_loop *l, ir_op op, ir_type type, ir_type operand_type, pack_id a, pack_id b)
-{
-    return add_pack(l, (pack){op, ir_vector_of(type), ir_vector_of(operand_type), .a = a, .b = b});
-}
-
-static pack_id shuffle(vector_loop *l, pack_id left, pack_id right, graft_bits mask)
-{
-    bool is_left = true;
-    for (unsigned i = 0; i < VECTOR_BYTES; i++)
-        is_left &= mask.bytes[i] == i || mask.bytes[i] == ANY_BYTE;
-    return is_left ? left
-                   : add_pack(l, (pack){IR_SHUFFLE, GRAFT_I8X16, GRAFT_I8X16, left, right, .bits = mask});
 }
 
 static const node *first_of(const vector_loop *l, const lane_list *lanes)
@@ -124,7 +67,7 @@ static pack_id pack_constants(vector_loop *l, const lane_list *lanes, ir_type ty
     for (unsigned i = 0; i < lanes_in(type); i++)
         eval_set_lane(&made.bits, made.type, i,
                       (uint64_t)(lanes->at[i] ? node_at(l, lanes->at[i]) : first_of(l, lanes))->value);
-    return add_pack(l, made);
+    return pack_add(l, made);
 }
 
 static bool is_short(const stream *s)
@@ -147,7 +90,7 @@ static pack_id pack_loads(vector_loop *l, const lane_list *lanes, ir_type type)
     const node first = *first_of(l, lanes);
     const stream *s = &l->streams[first.a];
     if (is_short(s))
-        return add_pack(l, (pack){IR_LOAD, type, .a = first.a, .position = first.value});
+        return pack_add(l, (pack){IR_LOAD, type, .a = first.a, .position = first.value});
     int64_t positions[VECTOR_BYTES], last = s->low;
     unsigned size = ir_types[type].size, missing = 0;
     for (unsigned i = 0; i < VECTOR_BYTES; i++) {
@@ -162,7 +105,7 @@ static pack_id pack_loads(vector_loop *l, const lane_list *lanes, ir_type type)
         for (unsigned i = 0; i < VECTOR_BYTES; i++)
             wanted = missing >> i & 1 && positions[i] < wanted ? positions[i] : wanted;
         int64_t start = choose_window(s, wanted, last);
-        pack_id window = add_pack(l, (pack){IR_LOAD, GRAFT_I8X16, .a = first.a, .position = start});
+        pack_id window = pack_add(l, (pack){IR_LOAD, GRAFT_I8X16, .a = first.a, .position = start});
         for (unsigned i = 0; i < VECTOR_BYTES; i++) {
             if (missing >> i & 1 && positions[i] < start + VECTOR_BYTES) {
                 mask.bytes[i] = (uint8_t)(positions[i] - start + (gathered ? VECTOR_BYTES : 0));
@@ -173,7 +116,7 @@ static pack_id pack_loads(vector_loop *l, const lane_list *lanes, ir_type type)
             gathered = window;
             continue;
         }
-        gathered = shuffle(l, gathered ? gathered : window, window, mask);
+        gathered = pack_shuffle(l, gathered ? gathered : window, window, mask);
         for (unsigned i = 0; i < VECTOR_BYTES; i++)
             mask.bytes[i] = mask.bytes[i] == ANY_BYTE ? ANY_BYTE : (uint8_t)i;
     }
@@ -213,7 +156,7 @@ static pack_id narrow(vector_loop *l, const lane_list *lanes, ir_type type)
     graft_bits low_halves;
     for (unsigned i = 0, size = ir_types[type].size; i < VECTOR_BYTES; i++)
         low_halves.bytes[i] = (uint8_t)(i / size * 2 * size + i % size);
-    return shuffle(l, halves[0], halves[1], low_halves);
+    return pack_shuffle(l, halves[0], halves[1], low_halves);
 }
 
 static pack_id saturate_signed(vector_loop *l, const lane_list *lanes, ir_type type)
@@ -343,7 +286,8 @@ static pack_id pack_conversion(vector_loop *l, const lane_list *lanes, ir_type t
         return pack_operation(l, first.op, type, from, pack_operand(l, lanes, 0, from), 0);
     pack_id halves[2];
     pack_halves(l, lanes, type, convert_doubles, halves);
-    return shuffle(l, halves[0], halves[1], (graft_bits){.halves = {0x0706050403020100, 0x1716151413121110}});
+    return pack_shuffle(l, halves[0], halves[1],
+                        (graft_bits){.halves = {0x0706050403020100, 0x1716151413121110}});
 }
 
 static pack_id pack_high_product(vector_loop *l, const lane_list *lanes, ir_type type)
@@ -359,7 +303,8 @@ static pack_id pack_high_product(vector_loop *l, const lane_list *lanes, ir_type
         halves[half] = pack_operation(l, IR_MUL, GRAFT_I64, GRAFT_I64, wide,
                                       pack_operation(l, extension, GRAFT_I64, type, right, 0));
     }
-    return shuffle(l, halves[0], halves[1], (graft_bits){.halves = {0x0f0e0d0c07060504, 0x1f1e1d1c17161514}});
+    return pack_shuffle(l, halves[0], halves[1],
+                        (graft_bits){.halves = {0x0f0e0d0c07060504, 0x1f1e1d1c17161514}});
 }
 
 static pack_id pack_select(vector_loop *l, const lane_list *lanes, ir_type type)
@@ -368,7 +313,7 @@ static pack_id pack_select(vector_loop *l, const lane_list *lanes, ir_type type)
     pack made = {IR_BIT_SELECT, bits, bits, .a = pack_operand(l, lanes, 0, ir_integer_shape(type))};
     made.b = pack_operand(l, lanes, 1, type);
     made.c = pack_operand(l, lanes, 2, type);
-    return add_pack(l, made);
+    return pack_add(l, made);
 }
 
 static pack_id pack_alike(vector_loop *l, const lane_list *lanes, ir_type type)
@@ -378,7 +323,7 @@ static pack_id pack_alike(vector_loop *l, const lane_list *lanes, ir_type type)
     if (op == IR_CONST)
         return pack_constants(l, lanes, type);
     if (op == IR_PARAM)
-        return add_pack(
+        return pack_add(
             l, (pack){IR_SPLAT, ir_vector_of(type), .a = (pack_id)(first_of(l, lanes) - l->nodes.items)});
     if (op == IR_LOAD)
         return pack_loads(l, lanes, type);
@@ -447,7 +392,7 @@ static pack_id blend_kinds(vector_loop *l, const lane_list *lanes, ir_type type)
     graft_bits mask;
     for (unsigned i = 0, size = ir_types[type].size; i < VECTOR_BYTES; i++)
         mask.bytes[i] = (uint8_t)(others.at[i / size] ? VECTOR_BYTES + i : i);
-    return shuffle(l, packed, pack_list(l, &others, type), mask);
+    return pack_shuffle(l, packed, pack_list(l, &others, type), mask);
 }
 
 static pack_id pack_list(vector_loop *l, const lane_list *lanes, ir_type type)
@@ -475,32 +420,4 @@ pack_id pack_lanes(vector_loop *l, const node_id *lanes, ir_type lane_type)
         ARENA_PUSH(l->arena, l->packs, (pack){0});
     memcpy(list.at, lanes, lanes_in(lane_type) * sizeof *lanes);
     return pack_list(l, &list, lane_type);
-}
-
-static pack_id zip(vector_loop *l, pack_id left, pack_id right, unsigned size, unsigned half)
-{
-    graft_bits mask;
-    for (unsigned i = 0; i < VECTOR_BYTES; i++)
-        mask.bytes[i] = (uint8_t)(i / size % 2 * VECTOR_BYTES + half * 8 + i / size / 2 * size + i % size);
-    return shuffle(l, left, right, mask);
-}
-
-pack_id pack_interleaved(vector_loop *l, const pack_id *planes, unsigned channels, ir_type lane_type,
-                         unsigned part)
-{
-    unsigned size = ir_types[lane_type].size;
-    if (channels == 2)
-        return zip(l, planes[0], planes[1], size, part);
-    if (channels == 4) {
-        pack_id even = zip(l, planes[0], planes[2], size, part / 2);
-        return zip(l, even, zip(l, planes[1], planes[3], size, part / 2), size, part % 2);
-    }
-    graft_bits two, all;
-    for (unsigned i = 0; i < VECTOR_BYTES; i++) {
-        unsigned element = (part * VECTOR_BYTES + i) / size, channel = element % 3;
-        unsigned byte = element / 3 * size + i % size;
-        two.bytes[i] = (uint8_t)(channel == 2 ? ANY_BYTE : channel * VECTOR_BYTES + byte);
-        all.bytes[i] = (uint8_t)(channel == 2 ? VECTOR_BYTES + byte : i);
-    }
-    return shuffle(l, shuffle(l, planes[0], planes[1], two), planes[2], all);
 }
