@@ -1,8 +1,8 @@
 /* The extension as PHP sees it: start-up, requests, and the graft_* functions. */
-#include "graft_loader.h"
 #include "hosts/php/attach/fibers.h"
 #include "hosts/php/attach/overrides.h"
 #include "hosts/php/attach/sampling.h"
+#include "hosts/php/attach/settings.h"
 #include "hosts/php/attach/sites.h"
 #include "hosts/php/runtime/interpreter.h"
 #include "hosts/php/runtime/unit.h"
@@ -33,7 +33,7 @@ static void stand_down(const char *why)
     static const char *said;
     why_off = why;
     if (why != said)
-        graft_say_why_interpreted(why);
+        say_why_interpreted(why);
     said = why;
 }
 
@@ -79,11 +79,10 @@ static PHP_MINIT_FUNCTION(graft)
                                      .URL = "",
                                      .copyright = "MIT licence",
                                      .op_array_dtor = on_oplines_freed};
-    (void)type, (void)module_number;
     const char *why_not = NULL;
-    graft = graft_load();
+    graft = settings_load_plugin(type, module_number);
     if (!graft) {
-        why_off = graft_is_switched_off() ? "GRAFT is off" : "the plugin cannot be loaded";
+        why_off = settings_switch_off() ? settings_switch_off() : "the plugin cannot be loaded";
     } else if (!translate_open_engine(&why_not)) {
         stand_down(why_not);
     } else {
@@ -103,7 +102,8 @@ static int is_watcher(void *extension, void *destructor)
 
 static PHP_MSHUTDOWN_FUNCTION(graft)
 {
-    (void)type, (void)module_number;
+    (void)type;
+    UNREGISTER_INI_ENTRIES();
     if (!engine)
         return SUCCESS;
     set_hooks(false);
@@ -121,12 +121,14 @@ static PHP_RINIT_FUNCTION(graft)
     /* Opcache preloads in a request of its own, and moves the oplines afterwards. */
     if (!engine || php_during_module_startup())
         return SUCCESS;
+    why_off = settings_switch_off();
+    if (why_off)
+        return SUCCESS;
     const char *conflict = environment_conflict();
     if (conflict) {
         stand_down(conflict);
         return SUCCESS;
     }
-    why_off = NULL;
     heap_rounds_sizes_up = is_zend_mm();
     vm_oplines_are_protected = setting_is_on("opcache.protect_memory");
     set_hooks(true);
@@ -157,6 +159,7 @@ static PHP_MINFO_FUNCTION(graft)
         php_info_print_table_row(2, "Reason", reason());
     php_info_print_table_row(2, "Version", zend_module->version);
     php_info_print_table_end();
+    DISPLAY_INI_ENTRIES();
 }
 
 static PHP_FUNCTION(graft_status)

@@ -89,13 +89,16 @@ call_each([...$idle, ...fresh(500, 'for ($j = 0; $j < 1500; $j++) md5($GLOBALS["
 PHP
 
 prints "php -m" '.*graft.*' "${graft[@]}" -m
-prints "phpinfo" '.*Graft JIT => on.*' "${graft[@]}" --ri graft
+prints "phpinfo" '.*Graft JIT => on.*graft.enable => On => On.*' "${graft[@]}" --ri graft
 prints "sampling after fork" '0child\+-' "${graft[@]}" "$work/fork.php"
 prints "signals" 'stopped\+' "${graft[@]}" "$work/signal.php"
 GRAFT_REPORT=1 prints "a tick in a helper is not the interpreter's" '\+.* ([5-9][0-9]|100)\.[0-9]% called from it.*' \
     "${graft[@]}" "$work/copying.php"
 GRAFT_REPORT=1 prints "a tick in a cold callee is the interpreter's" '\+.* ([7-9][0-9]|100)\.[0-9]% interpreted.*' \
     "${graft[@]}" "$work/cold-callees.php"
+prints "a setting in php.ini" '499500\+' "${graft[@]}" -d graft.hot=1 "$work/sum.php"
+prints "settings stay out of the environment" 'unset' "${graft[@]}" -d graft.hot=1 -r 'echo getenv("GRAFT_HOT") ?: "unset";'
+GRAFT_HOT=0 prints "a variable overrides its setting" '499500-' "${graft[@]}" -d graft.hot=1 "$work/sum.php"
 
 export GRAFT_HOT=1
 prints "on" '499500\+' "${graft[@]}" "$work/sum.php"

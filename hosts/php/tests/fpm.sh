@@ -14,4 +14,19 @@ serve() {
 
 serve "sampling"
 GRAFT_HOT=1 serve "GRAFT_HOT=1, with protected memory" -d opcache.protect_memory=1
+
+# answers NAME POOL_SETTINGS EXPECTED OPTION...
+answers() {
+    pool_settings=$2 with_pool "$1" 1 -d "extension=$extension" -d graft.hot=1 "${@:4}" -- \
+        "$tests/fpm_status.php" "$work/socket" "$3"
+}
+
+answers "settings in php.ini" "" "ran nothing on open" -d "graft.stats=$work/stats-%p"
+check "a graceful stop writes a worker's statistics" grep -qE '"entries": [1-9]' "$work"/stats-*
+answers "env[GRAFT]" 'env[GRAFT] = "off"' "interpreted nothing GRAFT is off open"
+answers "graft.enable" "php_admin_flag[graft.enable] = off" "interpreted nothing graft.enable is off open"
+answers "regions outlive requests under opcache.restrict_api" "" "ran nothing on restricted" -d opcache.restrict_api=/nowhere
+answers "standing down" "php_admin_value[error_log] = $work/errors" \
+    "interpreted nothing PHP's own JIT is on (set opcache.jit=disable) open" -d opcache.jit=tracing -d opcache.jit_buffer_size=8M
+expect_match "standing down is logged" "$work/errors" "graft: PHP's own JIT is on"
 finish

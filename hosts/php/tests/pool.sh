@@ -10,7 +10,8 @@ pool=
 trap '[ -z "$pool" ] || kill "$pool"; rm -rf "$work"' EXIT
 
 # with_pool NAME WORKERS OPTION... -- ARGUMENT...: a check that PHP succeeds with the arguments, while a pool with
-# opcache and the options listens on $work/socket.
+# opcache and the options listens on $work/socket. $pool_settings are more lines for the pool, which is stopped
+# gracefully.
 with_pool() {
     local name=$1 workers=$2 options=() tries=600
     shift 2
@@ -20,11 +21,13 @@ with_pool() {
 [global]
 error_log = $work/fpm.log
 daemonize = no
+process_control_timeout = 10
 [pool]
 listen = $work/socket
 pm = static
 pm.max_children = $workers
 clear_env = no
+${pool_settings-}
 CONFIGURATION
     rm -f "$work/socket"
     "$server" -n -R -y "$work/fpm.conf" "${opcache[@]}" "${options[@]}" &
@@ -36,7 +39,7 @@ CONFIGURATION
         fail "$name"
         cat "$work/fpm.log"
     fi
-    kill "$pool"
+    kill -QUIT "$pool"
     wait "$pool"
     pool=
 }

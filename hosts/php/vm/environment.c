@@ -98,17 +98,36 @@ static zend_long count_in(const zval *table, const char *key)
     return count ? zval_get_long(count) : 0;
 }
 
+/* opcache.restrict_api keeps the status from scripts outside a folder, and no script sees this answer. */
+static zend_never_inline void ask_for_status(zend_function *get_status, zval *status)
+{
+    zval with_scripts;
+    ZVAL_FALSE(&with_scripts);
+    char *script = SG(request_info).path_translated;
+    SG(request_info).path_translated = ZSTR_VAL(setting("opcache.restrict_api"));
+    zend_try
+    {
+        zend_call_known_function(get_status, NULL, NULL, status, 1, &with_scripts, NULL);
+    }
+    zend_catch
+    {
+        SG(request_info).path_translated = script;
+        zend_bailout();
+    }
+    zend_end_try();
+    SG(request_info).path_translated = script;
+}
+
 uint64_t environment_generation(void)
 {
     zend_function *get_status = zend_hash_str_find_ptr(CG(function_table), ZEND_STRL("opcache_get_status"));
     if (is_command_line() || !is_zend_mm() || !get_status || get_status->type != ZEND_INTERNAL_FUNCTION ||
-        ZSTR_LEN(setting("opcache.restrict_api")) > 0 || ZSTR_LEN(setting("opcache.file_cache")) > 0)
+        ZSTR_LEN(setting("opcache.file_cache")) > 0)
         return 0;
 
-    zval status, with_scripts;
+    zval status;
     uint64_t generation = 0;
-    ZVAL_FALSE(&with_scripts);
-    zend_call_known_function(get_status, NULL, NULL, &status, 1, &with_scripts, NULL);
+    ask_for_status(get_status, &status);
     zval *counts = Z_TYPE(status) == IS_ARRAY
                        ? zend_hash_str_find(Z_ARR(status), ZEND_STRL("opcache_statistics"))
                        : NULL;
