@@ -6,3 +6,4 @@ AS_IF([test "$with_wasm" = no],
       [AC_COMPILE_IFELSE([AC_LANG_SOURCE([[char little[__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? 1 : -1];]])],
                          [], [wasm_summary="no (the processor is big-endian)"])])
 AM_CONDITIONAL([WITH_WASM], [test "$wasm_summary" = yes])
+AC_CONFIG_FILES([hosts/wasm/graft-wasm.pc])

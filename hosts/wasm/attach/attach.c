@@ -8,27 +8,6 @@
 #include "hosts/wasm/runtime/linkage.h"
 #include "hosts/wasm/translate/site.h"
 
-#include <pthread.h>
-
-enum {
-    MAX_NATIVE_STACK = 64 << 20,
-    NATIVE_HEADROOM = 256 << 10, /* for the frame that finds the limit passed, the interpreter and WASI */
-};
-
-/* How much of this thread's stack compiled code may take from here. */
-static uintptr_t native_budget(void)
-{
-    pthread_attr_t attributes;
-    void *floor;
-    size_t size;
-    if (pthread_getattr_np(pthread_self(), &attributes))
-        return 0;
-    pthread_attr_getstack(&attributes, &floor, &size);
-    pthread_attr_destroy(&attributes);
-    uintptr_t left = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)floor;
-    return left < NATIVE_HEADROOM ? 0 : left < MAX_NATIVE_STACK ? left - NATIVE_HEADROOM : MAX_NATIVE_STACK;
-}
-
 void wasm_adapter_attach(wasm_store *store, const char *source)
 {
     const graft_api *api = graft_load();
@@ -36,19 +15,17 @@ void wasm_adapter_attach(wasm_store *store, const char *source)
     if (!a)
         return;
     const graft_settings *settings = api->settings();
-    uintptr_t budget = native_budget();
     *a = (adapter){.tier = {tier_run_call, tier_run_loop, exits_trace},
                    .api = api,
                    .store = store,
                    .source = source,
                    .hot = settings->hot,
-                   .is_stressed = settings->stress,
-                   .native_limit = (uintptr_t)__builtin_frame_address(0) - budget};
+                   .is_stressed = settings->stress};
     const graft_helper_info exit_hook = {.size = sizeof exit_hook,
                                          .address = (graft_address)exits_handle,
                                          .signature = {GRAFT_C, 0, 1, 0, (uint8_t[]){GRAFT_PTR}, NULL}};
     const graft_host host = {.size = sizeof host,
-                             .stack_budget = (uint32_t)budget,
+                             .stack_budget = UINT32_MAX,
                              .name = "wasm",
                              .user = a,
                              .exit_hook = &exit_hook,
@@ -56,7 +33,7 @@ void wasm_adapter_attach(wasm_store *store, const char *source)
                              .owns_stack = 1};
     const char *why_not = "out of memory";
     a->engine = api->engine_new(&host, &why_not);
-    if (a->engine && linkage_start(a) && faults_catch(a)) {
+    if (a->engine && linkage_start(a) && faults_catch()) {
         store->tier = &a->tier;
         return;
     }
@@ -71,7 +48,6 @@ void wasm_adapter_detach(wasm_store *store)
     adapter *a = store ? (adapter *)store->tier : NULL;
     if (!a)
         return;
-    faults_catch(NULL);
     a->api->engine_free(a->engine);
     for (wasm_instance *instance = store->instances; instance; instance = instance->next)
         for (uint32_t i = instance->module->imported[WASM_KIND_FUNCTION];

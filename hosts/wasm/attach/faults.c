@@ -9,7 +9,7 @@
 
 static const int fault_signals[] = {SIGSEGV, SIGBUS};
 static struct sigaction earlier_actions[2];
-static adapter *catcher;
+static bool is_installed;
 
 static graft_native_frame faulting_frame(const mcontext_t *context)
 {
@@ -31,7 +31,7 @@ static wasm_outcome classify(adapter *a, graft_native_frame frame, uintptr_t add
 {
     void *s;
     uint32_t position;
-    if (!a->run || !a->api->unwind(a->engine, &frame, &s, &position) || !s)
+    if (!a || !a->run || !a->api->unwind(a->engine, &frame, &s, &position) || !s)
         return WASM_RETURNED;
     const wasm_instance *instance = ((site *)s)->function->instance;
     if (address == (uintptr_t)instance->mapping)
@@ -44,33 +44,67 @@ static wasm_outcome classify(adapter *a, graft_native_frame frame, uintptr_t add
     return WASM_RETURNED;
 }
 
+static void pass_on(int number, siginfo_t *information, void *context)
+{
+    struct sigaction *earlier = &earlier_actions[number == SIGBUS], action = *earlier;
+    if (action.sa_handler == SIG_IGN && information->si_code <= 0)
+        return;
+    if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
+        /* A fault comes again; a signal that was sent has to be sent again. */
+        signal(number, SIG_DFL);
+        if (information->si_code <= 0)
+            raise(number);
+        return;
+    }
+    if (action.sa_flags & SA_RESETHAND)
+        *earlier = (struct sigaction){.sa_handler = SIG_DFL};
+    if (!(action.sa_flags & SA_NODEFER))
+        sigaddset(&action.sa_mask, number);
+    pthread_sigmask(SIG_BLOCK, &action.sa_mask, NULL);
+    if (action.sa_flags & SA_SIGINFO)
+        action.sa_sigaction(number, information, context);
+    else
+        action.sa_handler(number);
+}
+
 static void handle_fault(int number, siginfo_t *information, void *context)
 {
-    adapter *a = catcher;
+    adapter *a = wasm_running_store && information->si_code > 0 ? (adapter *)wasm_running_store->tier : NULL;
     graft_native_frame frame = faulting_frame(&((ucontext_t *)context)->uc_mcontext);
     wasm_outcome trap = classify(a, frame, (uintptr_t)information->si_addr);
     if (trap != WASM_RETURNED) {
         a->run->innermost = frame;
         wasm_stop(a->store, trap);
     }
-    /* Not ours. A fault comes again, to the earlier handler; a signal that was sent has to be sent again. */
-    faults_catch(NULL);
-    if (information->si_code <= 0)
-        raise(number);
+    pass_on(number, information, context);
 }
 
-bool faults_catch(adapter *a)
+static void install(void)
 {
-    /* The handler jumps out, so the signal must not stay blocked. */
-    const struct sigaction action = {.sa_sigaction = handle_fault, .sa_flags = SA_SIGINFO | SA_NODEFER};
+    /* The handler jumps out, so the signal must not stay blocked. The program's may need its alternate stack.
+     */
+    const struct sigaction action = {.sa_sigaction = handle_fault,
+                                     .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK};
+    is_installed = true;
+    for (int i = 0; i < 2; i++)
+        is_installed &= !sigaction(fault_signals[i], &action, &earlier_actions[i]);
+}
+
+bool faults_catch(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, install);
+    return is_installed;
+}
+
+void faults_unblock(void)
+{
+    static _Thread_local bool is_done;
     sigset_t faults;
+    if (is_done)
+        return;
     sigemptyset(&faults);
-    bool succeeded = true;
-    for (int i = 0; i < 2; i++) {
-        succeeded &=
-            !sigaction(fault_signals[i], a ? &action : &earlier_actions[i], a ? &earlier_actions[i] : NULL);
+    for (int i = 0; i < 2; i++)
         sigaddset(&faults, fault_signals[i]);
-    }
-    catcher = a;
-    return succeeded && (!a || !sigprocmask(SIG_UNBLOCK, &faults, NULL));
+    is_done = !pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
 }

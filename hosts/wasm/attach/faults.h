@@ -4,7 +4,9 @@
 
 #include "hosts/wasm/runtime/state.h"
 
-/* Catches the faults of `a`'s compiled code; NULL stops that. */
-bool faults_catch(adapter *a);
+/* Installs the handler, once and for good. It passes other faults on to the one that was there before. */
+bool faults_catch(void);
+/* Call before this thread runs compiled code: a fault that is blocked would kill the process. */
+void faults_unblock(void);
 
 #endif

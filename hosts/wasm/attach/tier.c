@@ -5,6 +5,7 @@
  * only once it is hot; under GRAFT_HOT it does the counting itself. */
 #include "hosts/wasm/attach/tier.h"
 
+#include "hosts/wasm/attach/faults.h"
 #include "hosts/wasm/runtime/linkage.h"
 #include "hosts/wasm/translate/translate.h"
 #include "hosts/wasm/vm/interpret.h"
@@ -27,9 +28,10 @@ enum {
     CALL_COST = 8,
     ENTRY_COST = 20, /* of entering a loop's code */
     EXIT_COST = 60,
-    PARTIAL_BUILDS = 8,             /* after which the whole function is compiled */
-    STRESSED_LOOP_REGION = 150,     /* so that small tests leave regions too */
-    KEPT_ANALYSES = 2000,           /* the size from which a function keeps them */
+    PARTIAL_BUILDS = 8,          /* after which the whole function is compiled */
+    STRESSED_LOOP_REGION = 150,  /* so that small tests leave regions too */
+    KEPT_ANALYSES = 2000,        /* the size from which a function keeps them */
+    NATIVE_HEADROOM = 256 << 10, /* bytes, for the frame that finds the limit passed and for what it calls */
     BUILDING_ALLOWANCE = 200000000, /* nanoseconds, for each function */
 };
 
@@ -72,7 +74,7 @@ static bool has_code(adapter *a, site *s, int32_t *countdown)
 /* Past the limit everything is interpreted, which takes no C stack, so both tiers reach the same depths. */
 static bool has_native_stack(const adapter *a)
 {
-    return (uintptr_t)__builtin_frame_address(0) > a->native_limit + 4096;
+    return (uintptr_t)__builtin_frame_address(0) > a->store->stack_floor + NATIVE_HEADROOM + 4096;
 }
 
 /* For code that does not look for exceptions, in a store where they may come to it from another instance. */
@@ -92,11 +94,13 @@ static void run_native(adapter *a, native_run *run, native_entry *entry, graft_a
     /* A loop's code leaves the locals that it does not use in the frame. */
     wasm_value *free_slots = values == run->slots ? values : run->slots + function->code.slot_count;
     run->outer = a->run;
+    if (!run->outer)
+        faults_unblock();
     wasm_check_stack(a->store, free_slots, 0);
     *++a->store->frame = (wasm_frame){.slots = free_slots};
     a->run = run;
     a->api->enter(a->engine, __builtin_frame_address(0));
-    function->instance->native_limit = a->native_limit;
+    function->instance->native_limit = a->store->stack_floor + NATIVE_HEADROOM;
     if (a->store->has_exceptions && !function->instance->module->uses_exceptions)
         enter_escapably(run, entry, code, anchor_of(function->instance), values, last_argument);
     else

@@ -1,6 +1,6 @@
 /* Compiles every function of a WASI module, whole, and runs none: compile-all MODULE.wasm */
+#include "hosts/wasm/api/file.h"
 #include "hosts/wasm/attach/attach.h"
-#include "hosts/wasm/command/file.h"
 #include "hosts/wasm/wasi/wasi.h"
 
 #include <stdio.h>

@@ -1,11 +1,6 @@
 /* graft-wasm: runs a WASI program, or one exported function of a module. */
-#include "hosts/wasm/attach/attach.h"
-#include "hosts/wasm/command/file.h"
 #include "hosts/wasm/command/options.h"
 #include "hosts/wasm/command/values.h"
-#include "hosts/wasm/vm/instance.h"
-#include "hosts/wasm/vm/trap.h"
-#include "hosts/wasm/wasi/wasi.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -19,121 +14,148 @@ enum { STACK_SIZE = 8 << 20, NANOSECONDS = 1000000000 };
 
 typedef struct {
     options options;
-    wasm_file file;
-    wasm_module *module;
-    wasi_system *system;
-    wasm_store *store;
-    wasm_instance *instance;
+    wasm_store_t *store;
+    wasm_module_t *module;
+    wasm_instance_t *instance;
     int status;
 } command;
 
-static int grant_folders(command *c)
+/* Takes over the trap, if there is one. */
+static int conclude(const command *c, wasm_trap_t *trap)
 {
-    for (const granted_folder *folder = c->options.folders; folder->host_path; folder++)
-        if (!wasi_grant_folder(c->system, folder->host_path, folder->guest_name, folder->is_read_only))
-            return fail(STATUS_REFUSED, "cannot open the folder '%s': %s", folder->host_path,
-                        strerror(errno));
-    return GO_ON;
-}
-
-static bool resolve(void *context, const wasm_import *import, wasm_external *external)
-{
-    const command *c = context;
-    return wasi_resolve(c->system, import, external) ||
-           (c->options.traps_unknown_imports && wasm_resolve_to_trap(import, external));
-}
-
-static int conclude(const command *c, wasm_outcome outcome)
-{
-    if (outcome == WASM_RETURNED)
+    if (!trap)
         return GO_ON;
-    if (outcome == WASM_EXITED) {
+    wasm_message_t message;
+    wasm_trap_message(trap, &message);
+    uint32_t code = graft_wasm_trap_exit_code(trap);
+    int status;
+    switch (graft_wasm_trap_kind_of(trap)) {
+    case GRAFT_WASM_EXITED:
         /* The system keeps eight bits, and a failure must not turn into success. */
-        uint32_t code = c->store->exit_code;
-        return code && !(code & 0xff) ? STATUS_REFUSED : (int)(code & 0xff);
+        status = code && !(code & 0xff) ? STATUS_REFUSED : (int)(code & 0xff);
+        break;
+    case GRAFT_WASM_REFUSED: status = fail(STATUS_REFUSED, "%s: %s", c->options.module, message.data); break;
+    default:
+        status =
+            graft_wasm_trap_kind_of(trap) == GRAFT_WASM_TRAPPED
+                ? fail(STATUS_TRAP, "trap: %s", message.data)
+                : fail(STATUS_TRAP, "trap: interrupt: the timeout of %g s has passed", c->options.timeout);
+        graft_wasm_trap_print_trace(trap, stderr);
     }
-    if (outcome == WASM_TRAP_INTERRUPT)
-        snprintf(c->store->trap_detail.message, sizeof c->store->trap_detail.message,
-                 "the timeout of %g s has passed", c->options.timeout);
-    fputs("graft-wasm: ", stderr);
-    wasm_print_trap(stderr, c->store, outcome);
-    return STATUS_TRAP;
+    wasm_name_delete(&message);
+    wasm_trap_delete(trap);
+    return status;
 }
 
 static int load(command *c)
 {
-    const char *path = c->options.module;
-    wasm_error error;
-    if (!wasm_file_open(&c->file, path))
-        return fail(STATUS_REFUSED, "cannot read %s: %s", path, strerror(errno));
-    c->module = wasm_module_load(c->file.bytes, c->file.size, &error);
+    const options *o = &c->options;
+    graft_wasi *wasi =
+        graft_wasi_new(c->store, (const char *const *)o->arguments, (const char *const *)o->environment);
+    if (!wasi)
+        return fail(STATUS_REFUSED, "out of memory");
+    for (const granted_folder *folder = o->folders; folder->host_path; folder++)
+        if (!graft_wasi_grant_folder(wasi, folder->host_path, folder->guest_name, folder->is_read_only))
+            return fail(STATUS_REFUSED, "cannot open the folder '%s': %s", folder->host_path,
+                        strerror(errno));
+    c->module = graft_wasm_module_open(c->store, o->module);
     if (!c->module)
-        return fail(STATUS_REFUSED, "%s: %s", path, error.message);
-    wasm_adapter_attach(c->store, path);
-    wasm_outcome outcome = wasm_instantiate(c->store, c->module, resolve, c, &c->instance, &error);
-    return outcome == WASM_REFUSED ? fail(STATUS_REFUSED, "%s: %s", path, error.message)
-                                   : conclude(c, outcome);
+        return fail(STATUS_REFUSED, "%s: %s", o->module, graft_wasm_store_error(c->store));
+    wasm_trap_t *trap;
+    c->instance = graft_wasm_instantiate(c->store, c->module, NULL, wasi, o->traps_unknown_imports, &trap);
+    return conclude(c, trap);
 }
 
-static wasm_function *find_function(const command *c, const char *name)
+/* The caller deletes it. */
+static wasm_func_t *find_function(const command *c, const char *name)
 {
-    wasm_external external;
-    bool is_exported = wasm_instance_export(
-        c->instance, (wasm_bytes){(const uint8_t *)name, (uint32_t)strlen(name)}, &external);
-    return is_exported && external.kind == WASM_KIND_FUNCTION ? external.item : NULL;
-}
-
-/* Calls an export with `words` as its arguments, and prints its results. */
-static int call(const command *c, const char *name, char *const *words)
-{
-    wasm_value values[WASM_MAX_ARITY];
-    wasm_function *function = find_function(c, name);
+    wasm_extern_t *item = graft_wasm_instance_export(c->instance, name);
+    wasm_func_t *function = wasm_extern_as_func(item);
     if (!function)
-        return fail(STATUS_REFUSED, "%s exports no function named '%s'%s", c->options.module, name,
-                    c->options.invoke ? "" : "; name another with --invoke");
-    const wasm_signature *signature = function->signature;
-    uint32_t count = 0;
+        wasm_extern_delete(item);
+    return function;
+}
+
+static bool exports_function(const command *c, const char *name)
+{
+    wasm_func_t *function = find_function(c, name);
+    bool is_there = function;
+    wasm_func_delete(function);
+    return is_there;
+}
+
+static int call_typed(const command *c, const char *name, const wasm_func_t *function,
+                      const wasm_functype_t *type, char *const *words)
+{
+    const wasm_valtype_vec_t *parameters = wasm_functype_params(type), *results = wasm_functype_results(type);
+    graft_wasm_bits values[parameters->size + results->size + 1];
+    size_t count = 0;
     while (words && words[count])
         count++;
-    if (count != signature->parameter_count)
-        return fail(STATUS_USAGE, "'%s' takes %u argument%s, not %u", name, signature->parameter_count,
-                    signature->parameter_count == 1 ? "" : "s", count);
-    for (uint32_t i = 0; i < count; i++)
-        if (!wasm_has_default(signature->types[i]) ||
-            !wasm_parse_value(words[i], signature->parameters[i], &values[i]))
-            return fail(STATUS_USAGE, "argument %u of '%s' must be of type %s, not '%s'", i + 1, name,
-                        wasm_type_name(signature->types[i]).text, words[i]);
-    int status = conclude(c, wasm_invoke(function, values));
-    for (uint32_t i = 0; i < signature->result_count && status == GO_ON; i++) {
-        wasm_print_value(stdout, signature->results[i], &values[i]);
+    if (count != parameters->size)
+        return fail(STATUS_USAGE, "'%s' takes %zu argument%s, not %zu", name, parameters->size,
+                    parameters->size == 1 ? "" : "s", count);
+    for (size_t i = 0; i < count; i++) {
+        wasm_valkind_t kind = wasm_valtype_kind(parameters->data[i]);
+        if (!value_parse(words[i], kind, &values[i]))
+            return fail(STATUS_USAGE, "argument %zu of '%s' must be of type %s, not '%s'", i + 1, name,
+                        value_kind_name(kind), words[i]);
+    }
+    int status = conclude(c, graft_wasm_func_call_bits(function, values));
+    for (size_t i = 0; i < results->size && status == GO_ON; i++) {
+        value_print(stdout, wasm_valtype_kind(results->data[i]), &values[i]);
         putchar('\n');
     }
     return status;
 }
 
-static int run(command *c)
+/* Calls an export with `words` as its arguments, and prints its results. */
+static int call(const command *c, const char *name, char *const *words)
 {
-    c->system = wasi_new(c->options.arguments, c->options.environment);
-    int status = c->system ? grant_folders(c) : fail(STATUS_REFUSED, "out of memory");
-    if (status == GO_ON)
-        status = load(c);
-    if (status != GO_ON)
-        return status;
-    if (!c->options.invoke || !strcmp(c->options.invoke, "_start"))
-        return !c->options.invoke && c->module->has_start && !find_function(c, "_start")
-                   ? 0
-                   : call(c, "_start", NULL);
-    if (strcmp(c->options.invoke, "_initialize") != 0 && find_function(c, "_initialize"))
-        status = call(c, "_initialize", NULL);
-    return status == GO_ON ? call(c, c->options.invoke, c->options.arguments + 1) : status;
+    wasm_func_t *function = find_function(c, name);
+    if (!function)
+        return fail(STATUS_REFUSED, "%s exports no function named '%s'%s", c->options.module, name,
+                    c->options.invoke ? "" : "; name another with --invoke");
+    wasm_functype_t *type = wasm_func_type(function);
+    int status = type ? call_typed(c, name, function, type, words) : fail(STATUS_REFUSED, "out of memory");
+    wasm_functype_delete(type);
+    wasm_func_delete(function);
+    return status;
 }
 
-static void *run_and_detach(void *item)
+static int run(command *c)
+{
+    const char *invoke = c->options.invoke;
+    int status = load(c);
+    if (status != GO_ON)
+        return status;
+    if (!invoke || !strcmp(invoke, "_start"))
+        return !invoke && graft_wasm_module_has_start(c->module) && !exports_function(c, "_start")
+                   ? 0
+                   : call(c, "_start", NULL);
+    if (strcmp(invoke, "_initialize") != 0 && exports_function(c, "_initialize"))
+        status = call(c, "_initialize", NULL);
+    return status == GO_ON ? call(c, invoke, c->options.arguments + 1) : status;
+}
+
+static void *run_command(void *item)
 {
     command *c = item;
     c->status = run(c);
-    wasm_adapter_detach(c->store);
     return NULL;
+}
+
+static wasm_store_t *new_store(const options *o)
+{
+    wasm_config_t *config = wasm_config_new();
+    if (!config)
+        return NULL;
+    graft_wasm_config_set_max_memory(config, o->max_memory);
+    graft_wasm_config_set_interruptible(config, o->timeout > 0);
+    wasm_engine_t *engine = wasm_engine_new_with_config(config);
+    wasm_store_t *store = wasm_store_new(engine);
+    wasm_engine_delete(engine);
+    return store;
 }
 
 static void do_nothing(int signal_number)
@@ -157,7 +179,7 @@ static void enforce_timeout(command *c, pthread_t thread)
     double wait = c->options.timeout;
     while (join_within(thread, wait)) {
         wait = 0.01;
-        wasm_store_interrupt(c->store);
+        graft_wasm_store_interrupt(c->store);
         sigaction(SIGURG, &(struct sigaction){.sa_handler = do_nothing}, NULL);
         pthread_kill(thread, SIGURG);
     }
@@ -168,13 +190,13 @@ static int run_on_thread(command *c)
 {
     pthread_attr_t attributes;
     pthread_t thread;
-    c->store = wasm_store_create((wasm_store_limits){c->options.max_memory, c->options.timeout > 0});
+    c->store = new_store(&c->options);
     if (!c->store)
         return fail(STATUS_REFUSED, "out of memory");
     mallopt(M_ARENA_MAX, 1); /* A second arena would take 64 MB of address space. */
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
-    int error = pthread_create(&thread, &attributes, run_and_detach, c);
+    int error = pthread_create(&thread, &attributes, run_command, c);
     pthread_attr_destroy(&attributes);
     if (error)
         return fail(STATUS_REFUSED, "cannot start a thread: %s", strerror(error));
@@ -196,10 +218,9 @@ int main(int count, char **words)
         status = run_on_thread(&c);
     if (fflush(stdout) || ferror(stdout))
         status = fail(STATUS_REFUSED, "cannot write the output: %s", strerror(errno));
-    wasm_store_destroy(c.store);
-    wasi_free(c.system);
-    wasm_module_free(c.module);
-    wasm_file_close(&c.file);
+    wasm_instance_delete(c.instance);
+    wasm_module_delete(c.module);
+    wasm_store_delete(c.store);
     options_free(&c.options);
     return status == GO_ON ? 0 : status;
 }

@@ -10,6 +10,15 @@
 #include <string.h>
 #include <strings.h>
 
+typedef union {
+    uint8_t bytes[16];
+    uint32_t i32;
+    uint64_t i64;
+    float f32;
+    double f64;
+    void *reference;
+} any_value;
+
 static bool parse_integer(const char *text, uint64_t largest, uint64_t *value)
 {
     bool is_negative = *text == '-';
@@ -22,7 +31,7 @@ static bool parse_integer(const char *text, uint64_t largest, uint64_t *value)
            magnitude <= (is_negative ? largest / 2 + 1 : largest);
 }
 
-static bool parse_vector(const char *text, wasm_value *value)
+static bool parse_vector(const char *text, any_value *value)
 {
     size_t length = strlen(text);
     if (length < 3 || length > 34 || strncasecmp(text, "0x", 2) != 0)
@@ -36,16 +45,16 @@ static bool parse_vector(const char *text, wasm_value *value)
     return true;
 }
 
-bool wasm_parse_value(const char *text, wasm_type type, wasm_value *value)
+static bool parse(const char *text, wasm_valkind_t kind, any_value *value)
 {
     char *end;
-    *value = (wasm_value){0};
-    switch (type) {
-    case TYPE_I32: return parse_integer(text, UINT32_MAX, &value->i64);
-    case TYPE_I64: return parse_integer(text, UINT64_MAX, &value->i64);
-    case TYPE_F32: value->f32 = strtof(text, &end); return end != text && !*end;
-    case TYPE_F64: value->f64 = strtod(text, &end); return end != text && !*end;
-    case TYPE_V128: return parse_vector(text, value);
+    *value = (any_value){0};
+    switch (kind) {
+    case WASM_I32: return parse_integer(text, UINT32_MAX, &value->i64);
+    case WASM_I64: return parse_integer(text, UINT64_MAX, &value->i64);
+    case WASM_F32: value->f32 = strtof(text, &end); return end != text && !*end;
+    case WASM_F64: value->f64 = strtod(text, &end); return end != text && !*end;
+    case GRAFT_WASM_V128: return parse_vector(text, value);
     default: return !strcmp(text, "null");
     }
 }
@@ -66,18 +75,38 @@ static void print_float(FILE *stream, double number, bool is_single)
         fputs(isnan(number) ? "nan" : text, stream);
 }
 
-void wasm_print_value(FILE *stream, wasm_type type, const wasm_value *value)
+static void print(FILE *stream, wasm_valkind_t kind, const any_value *value)
 {
-    switch (type) {
-    case TYPE_I32: fprintf(stream, "%" PRId32, (int32_t)value->i32); break;
-    case TYPE_I64: fprintf(stream, "%" PRId64, (int64_t)value->i64); break;
-    case TYPE_F32: print_float(stream, value->f32, true); break;
-    case TYPE_F64: print_float(stream, value->f64, false); break;
-    case TYPE_V128:
+    switch (kind) {
+    case WASM_I32: fprintf(stream, "%" PRId32, (int32_t)value->i32); break;
+    case WASM_I64: fprintf(stream, "%" PRId64, (int64_t)value->i64); break;
+    case WASM_F32: print_float(stream, value->f32, true); break;
+    case WASM_F64: print_float(stream, value->f64, false); break;
+    case GRAFT_WASM_V128:
         fputs("0x", stream);
         for (int i = 15; i >= 0; i--)
             fprintf(stream, "%02x", value->bytes[i]);
         break;
     default: fputs(value->reference ? "reference" : "null", stream);
     }
+}
+
+bool value_parse(const char *text, wasm_valkind_t kind, graft_wasm_bits *bits)
+{
+    any_value value;
+    bool is_valid = parse(text, kind, &value);
+    memcpy(bits, &value, sizeof *bits);
+    return is_valid;
+}
+
+void value_print(FILE *stream, wasm_valkind_t kind, const graft_wasm_bits *bits)
+{
+    any_value value;
+    print(stream, kind, memcpy(&value, bits, sizeof value));
+}
+
+const char *value_kind_name(wasm_valkind_t kind)
+{
+    static const char *const names[] = {"i32", "i64", "f32", "f64", "v128"};
+    return wasm_valkind_is_num(kind) ? names[kind] : kind == WASM_FUNCREF ? "funcref" : "externref";
 }

@@ -1,13 +1,12 @@
 /* Values as text, for the arguments and results of --invoke. */
-#ifndef WASM_VALUES_H
-#define WASM_VALUES_H
+#ifndef WASM_COMMAND_VALUES_H
+#define WASM_COMMAND_VALUES_H
 
-#include "hosts/wasm/vm/store.h"
+#include "hosts/wasm/include/graft_wasm.h"
 
-#include <stdio.h>
-
-/* False if the text is no value of that type. */
-bool wasm_parse_value(const char *text, wasm_type type, wasm_value *value);
-void wasm_print_value(FILE *stream, wasm_type type, const wasm_value *value);
+/* False if the text is no value of that kind. */
+bool value_parse(const char *text, wasm_valkind_t kind, graft_wasm_bits *bits);
+void value_print(FILE *stream, wasm_valkind_t kind, const graft_wasm_bits *bits);
+const char *value_kind_name(wasm_valkind_t kind);
 
 #endif

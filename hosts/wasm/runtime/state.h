@@ -68,8 +68,7 @@ typedef struct {
     uint32_t hot, builds;
     bool is_stressed;
     function_state *last_built; /* keeps its analyses, since its other loops often follow */
-    uintptr_t native_limit;
-    native_run *run; /* the innermost */
+    native_run *run;            /* the innermost */
     linkage loops;
     wasm_function *tail_callee;
 } adapter;

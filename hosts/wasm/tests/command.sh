@@ -38,7 +38,7 @@ expect 2 "*no module was given*"
 expect 2 "*unknown option '--fast'*" --fast "$module"
 expect 2 "*--dir needs a value*" --dir
 expect 1 "*cannot open the folder*nowhere*" --dir "$work/nowhere" "$module"
-expect 1 "*cannot read*nothing.wasm: No such file*" "$work/nothing.wasm"
+expect 1 "*nothing.wasm: cannot read it: No such file*" "$work/nothing.wasm"
 expect 1 "*no function named '_start'*--invoke*" "$module"
 expect 2 "*takes 1 argument, not 0*" --invoke exit "$module"
 expect 2 "*must be of type i32, not '4294967296'*" --invoke exit "$module" 4294967296

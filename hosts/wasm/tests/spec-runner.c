@@ -9,8 +9,8 @@
  * A NAME is "x" and its bytes in hexadecimal, and a VALUE is written as a v128 is for --invoke. A reference
  * is "null", "host:NUMBER", or in an answer its kind. The answer is "ok VALUE...", "trap CAUSE", "invalid
  * CAUSE", "unlinkable CAUSE" or "missing". */
+#include "hosts/wasm/api/file.h"
 #include "hosts/wasm/attach/attach.h"
-#include "hosts/wasm/command/file.h"
 #include "hosts/wasm/command/values.h"
 #include "hosts/wasm/vm/array.h"
 #include "hosts/wasm/vm/instance.h"
@@ -101,7 +101,8 @@ static wasm_value next_value(void)
             wasm_run_protected(store, make_host_object, (void *)number);
         value.reference = host_objects[number];
     } else {
-        require(!strcmp(word, "null") || wasm_parse_value(word, TYPE_V128, &value), "a value is malformed");
+        require(!strcmp(word, "null") || value_parse(word, GRAFT_WASM_V128, (graft_wasm_bits *)&value),
+                "a value is malformed");
     }
     return value;
 }
@@ -130,7 +131,7 @@ static void answer(wasm_outcome outcome, const wasm_value *values, const wasm_ty
         if (types[i] == TYPE_REF)
             print_reference(values[i].reference);
         else
-            wasm_print_value(stdout, TYPE_V128, &values[i]);
+            value_print(stdout, GRAFT_WASM_V128, (const graft_wasm_bits *)&values[i]);
     }
     putchar('\n');
 }

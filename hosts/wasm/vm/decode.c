@@ -202,6 +202,7 @@ static void read_exports(decoder *d)
     uint32_t count = module->export_count = wasm_read_count(d->reader, WASM_MAX_ITEMS, "exports");
     wasm_export *exports = EXTEND(d, module->exports, 0, count);
     for (wasm_export *export = exports; export < exports + count; export ++) {
+        export->position = (uint32_t)(export - exports);
         export->name = wasm_read_name(d->reader);
         export->kind = read_kind(d->reader, "export");
         export->index =

@@ -136,6 +136,8 @@ static wasm_instance *allocate_instance(wasm_store *store, const wasm_module *mo
     store->has_exceptions |= module->uses_exceptions;
     pthread_mutex_lock(&store->interrupt_lock);
     store->instances = instance;
+    if (store->is_interrupted)
+        mprotect(mapping, WASM_PAGE_SIZE, PROT_NONE);
     pthread_mutex_unlock(&store->interrupt_lock);
     return instance;
 }
@@ -312,8 +314,10 @@ static void start_instance(void *item, wasm_value *slots)
         wasm_copy_data(instance, i, segment->memory, offset, 0, segment->contents.size);
         instance->dropped_data[i] = true;
     }
-    if (module->has_start)
+    if (module->has_start) {
+        wasm_poll(instance->store);
         wasm_call(instance->functions[module->start], slots);
+    }
 }
 
 static wasm_outcome refuse_for_memory(const wasm_store *store, wasm_error *error, const char *what)

@@ -84,6 +84,7 @@ typedef struct {
     wasm_bytes name;
     wasm_kind kind;
     uint32_t index;
+    uint32_t position; /* among the exports in the file */
 } wasm_export;
 
 typedef enum { WASM_ACTIVE, WASM_PASSIVE, WASM_DECLARATIVE } wasm_segment_mode;

@@ -10,9 +10,14 @@
 enum {
     FRAME_COUNT = 250000,
     SLOT_COUNT = 2 << 20,
+    MOST_C_STACK = 64 << 20,
+    UNKNOWN_C_STACK = 64 << 10, /* is taken to be left on a stack that is not the thread's own */
+    C_STACK_RESERVE = 48 << 10, /* for the interpreter, WASI or a host function to run in */
 };
 
 static const size_t stack_bytes = SLOT_COUNT * sizeof(wasm_value) + FRAME_COUNT * sizeof(wasm_frame);
+
+_Thread_local wasm_store *wasm_running_store;
 
 wasm_store *wasm_store_create(wasm_store_limits limits)
 {
@@ -60,11 +65,28 @@ void wasm_store_interrupt(wasm_store *store)
     set_interrupted(store, true);
 }
 
+static uintptr_t find_stack_floor(uintptr_t here)
+{
+    static _Thread_local void *lowest;
+    static _Thread_local size_t size;
+    pthread_attr_t attributes;
+    if (!lowest && !pthread_getattr_np(pthread_self(), &attributes)) {
+        pthread_attr_getstack(&attributes, &lowest, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    uintptr_t left = here - (uintptr_t)lowest;
+    return here - (left > size ? UNKNOWN_C_STACK : left < MOST_C_STACK ? left : MOST_C_STACK);
+}
+
 static bool runs_to_end(wasm_store *store, void (*run)(void *item, wasm_value *slots), void *item)
 {
     if (setjmp(store->invocation->escape))
         return false;
-    wasm_poll(store);
+    /* Host functions that call back in take C stack each time. */
+    bool is_too_deep = store->invocation->outer &&
+                       (uintptr_t)__builtin_frame_address(0) < store->stack_floor + C_STACK_RESERVE;
+    if (is_too_deep || store->first_free > store->slots_end)
+        wasm_stop(store, WASM_TRAP_STACK);
     run(item, store->first_free);
     if (store->exception)
         wasm_stop(store, WASM_TRAP_EXCEPTION);
@@ -78,9 +100,14 @@ wasm_outcome wasm_run_protected(wasm_store *store, void (*run)(void *item, wasm_
     invocation.frame = store->frame;
     invocation.outer = store->invocation;
     invocation.stack_base = invocation.outer ? invocation.outer->stack_base : __builtin_frame_address(0);
+    if (!invocation.outer)
+        store->stack_floor = find_stack_floor((uintptr_t)invocation.stack_base);
+    wasm_store *before = wasm_running_store;
+    wasm_running_store = store;
     store->invocation = &invocation;
     *store->trap_detail.message = '\0';
     wasm_outcome outcome = runs_to_end(store, run, item) ? WASM_RETURNED : store->outcome;
+    wasm_running_store = before;
     store->invocation = invocation.outer;
     store->first_free = first_free;
     if (outcome == WASM_TRAP_INTERRUPT && !invocation.outer)
@@ -88,17 +115,25 @@ wasm_outcome wasm_run_protected(wasm_store *store, void (*run)(void *item, wasm_
     return outcome;
 }
 
+typedef struct {
+    wasm_function *function;
+    void *values;
+} call;
+
 static void call_function(void *item, wasm_value *slots)
 {
-    wasm_call(item, slots);
+    const call *c = item;
+    wasm_poll(c->function->instance->store);
+    if (c->function->signature->parameter_count)
+        memcpy(slots, c->values, c->function->signature->parameter_count * sizeof *slots);
+    wasm_call(c->function, slots);
 }
 
-wasm_outcome wasm_invoke(wasm_function *function, wasm_value *values)
+wasm_outcome wasm_invoke(wasm_function *function, void *values)
 {
     wasm_store *store = function->instance->store;
-    memcpy(store->first_free, values, function->signature->parameter_count * sizeof *values);
-    wasm_outcome outcome = wasm_run_protected(store, call_function, function);
-    if (outcome == WASM_RETURNED)
-        memcpy(values, store->first_free, function->signature->result_count * sizeof *values);
+    wasm_outcome outcome = wasm_run_protected(store, call_function, &(call){function, values});
+    if (outcome == WASM_RETURNED && function->signature->result_count)
+        memcpy(values, store->first_free, function->signature->result_count * sizeof(wasm_value));
     return outcome;
 }

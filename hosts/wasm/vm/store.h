@@ -1,5 +1,5 @@
 /* The running state: a store owns instances, and one stack on which their functions run.
- * A store belongs to the thread that made it. */
+ * A store belongs to one thread at a time. */
 #ifndef WASM_STORE_H
 #define WASM_STORE_H
 
@@ -115,6 +115,7 @@ typedef struct {
     X(ARRAY_BOUNDS, "out of bounds array access")                         \
     X(CAST, "cast failure")                                               \
     X(EXCEPTION, "uncaught exception")                                    \
+    X(HOST, "a host function failed")                                     \
     X(STACK, "call stack exhausted")                                      \
     X(INTERRUPT, "interrupt")                                             \
     X(UNKNOWN_IMPORT, "unknown import")                                   \
@@ -175,6 +176,8 @@ struct wasm_store {
     wasm_exception *exception; /* while one is pending: each caller looks after a call returns */
     bool has_exceptions;       /* some instance uses them */
     wasm_tier *tier;           /* may be NULL */
+    void *embedder;
+    uintptr_t stack_floor; /* the lowest address of the C stack that the outermost invocation may use */
     wasm_instance *instances;
     uint32_t key_count;
     wasm_frame *frames, *frame, *last_frame; /* frames[0] is unused; `frame` is the innermost */
@@ -199,9 +202,13 @@ void wasm_store_destroy(wasm_store *store);
 /* Makes what runs in the store trap soon, or else what runs next. Any thread may call it. */
 void wasm_store_interrupt(wasm_store *store);
 
+/* The store of this thread's innermost invocation, or NULL. A signal handler may read it. */
+extern _Thread_local wasm_store *wasm_running_store __attribute__((tls_model("initial-exec")));
+
 /* Calls `run` with the free slots, so that a trap or an uncaught exception ends it. */
 wasm_outcome wasm_run_protected(wasm_store *store, void (*run)(void *item, wasm_value *slots), void *item);
-/* Calls from outside. `values` holds the arguments and then receives the results. */
-wasm_outcome wasm_invoke(wasm_function *function, wasm_value *values);
+/* Calls from outside. `values` has a wasm_value for each: it holds the arguments and then receives the
+ * results. */
+wasm_outcome wasm_invoke(wasm_function *function, void *values);
 
 #endif

@@ -55,11 +55,8 @@ const char *wasm_trap_text(wasm_outcome trap)
     return texts[trap];
 }
 
-void wasm_print_trap(FILE *stream, const wasm_store *store, wasm_outcome trap)
+void wasm_print_backtrace(FILE *stream, const wasm_backtrace *backtrace)
 {
-    const wasm_backtrace *backtrace = &store->backtrace;
-    fprintf(stream, "trap: %s%s%s\n", wasm_trap_text(trap), *store->trap_detail.message ? ": " : "",
-            store->trap_detail.message);
     for (size_t i = 0; i < backtrace->depth && i < WASM_BACKTRACE_SIZE; i++) {
         const wasm_function *function = backtrace->frames[i].function;
         fprintf(stream, "  #%zu %s (function %u, offset 0x%x)\n", i, wasm_function_name(function).text,

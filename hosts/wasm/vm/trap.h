@@ -19,7 +19,6 @@ static inline void wasm_poll(wasm_store *store)
 
 void wasm_backtrace_add(wasm_backtrace *backtrace, const wasm_function *function, const wasm_instruction *at);
 const char *wasm_trap_text(wasm_outcome trap);
-/* Prints the cause and the backtrace of the last trap. */
-void wasm_print_trap(FILE *stream, const wasm_store *store, wasm_outcome trap);
+void wasm_print_backtrace(FILE *stream, const wasm_backtrace *backtrace);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -49,6 +50,7 @@ void wasi_release(wasi_descriptor *descriptor)
     else if ((fcntl(descriptor->fd, F_GETFL) ^ descriptor->original_flags) & (O_APPEND | O_NONBLOCK))
         fcntl(descriptor->fd, F_SETFL, descriptor->original_flags);
     free(descriptor->listing.items);
+    free(descriptor->guest_name);
 }
 
 /* The host's descriptor for the first argument. If there is none, -1 makes the host's own call fail with
@@ -273,17 +275,37 @@ static int transfer(const wasi_call *call, bool writes, bool has_offset)
 {
     struct iovec buffers[IOV_MAX];
     const uint8_t *list = wasi_memory(call, WASI_I32(1), WASI_I32(2) * UINT64_C(8));
+    size_t total = 0;
     int count = 0, fd = host_fd(call);
     for (uint32_t i = 0; i < WASI_I32(2) && count < IOV_MAX; i++, list += 8) {
         uint32_t size = (uint32_t)wasi_get(list + 4, 4);
+        total += size;
         if (size)
             buffers[count++] = (struct iovec){wasi_memory(call, (uint32_t)wasi_get(list, 4), size), size};
     }
+    bool hides_signals = writes && !call->system->ignores_signals;
+    sigset_t raised, before;
+    if (hides_signals) {
+        sigemptyset(&raised);
+        sigaddset(&raised, SIGPIPE);
+        sigaddset(&raised, SIGXFSZ);
+        pthread_sigmask(SIG_BLOCK, &raised, &before);
+    }
+    if (!writes && !has_offset && count && fd >= 0 && wasi_find(call->system, WASI_I32(0))->is_shared)
+        wasi_await_input(call, fd);
     ssize_t done;
     do {
         done = has_offset ? (writes ? pwritev : preadv)(fd, buffers, count, (off_t)WASI_I64(3))
                           : (writes ? writev : readv)(fd, buffers, count);
     } while (done < 0 && wasi_should_retry(call));
+    if (hides_signals) {
+        /* A write that is cut short raises one too. */
+        int error = errno;
+        if (done < 0 ? error == EPIPE || error == EFBIG : (size_t)done < total)
+            sigtimedwait(&raised, NULL, &(struct timespec){0});
+        pthread_sigmask(SIG_SETMASK, &before, NULL);
+        errno = error;
+    }
     return done < 0 ? errno : wasi_give(call, has_offset ? 4 : 3, (uint64_t)done, 4);
 }
 

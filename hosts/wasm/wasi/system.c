@@ -6,7 +6,14 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <signal.h>
 #include <sys/random.h>
+
+static bool is_ignored(int signal_number)
+{
+    struct sigaction action;
+    return !sigaction(signal_number, NULL, &action) && action.sa_handler == SIG_IGN;
+}
 
 wasi_system *wasi_new(char *const *arguments, char *const *environment)
 {
@@ -15,6 +22,7 @@ wasi_system *wasi_new(char *const *arguments, char *const *environment)
         free(system);
         return NULL;
     }
+    system->ignores_signals = is_ignored(SIGPIPE) && is_ignored(SIGXFSZ);
     system->arguments = arguments;
     system->environment = environment;
     for (int fd = 0; fd < 3; fd++) {
@@ -40,11 +48,15 @@ void wasi_free(wasi_system *system)
 
 bool wasi_grant_folder(wasi_system *system, const char *host_path, const char *guest_name, bool is_read_only)
 {
-    int fd = open(host_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return fd >= 0 && wasi_add(system, (wasi_descriptor){.fd = fd,
-                                                         .is_root = true,
-                                                         .is_read_only = is_read_only,
-                                                         .guest_name = guest_name}) >= 0;
+    char *name = strdup(guest_name);
+    int fd = name ? open(host_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    bool is_granted = fd >= 0 && wasi_add(system, (wasi_descriptor){.fd = fd,
+                                                                    .is_root = true,
+                                                                    .is_read_only = is_read_only,
+                                                                    .guest_name = name}) >= 0;
+    if (!is_granted)
+        free(name);
+    return is_granted; /* NOLINT(clang-analyzer-unix.Malloc): the descriptor has the name */
 }
 
 uint8_t *wasi_memory(const wasi_call *call, uint32_t address, uint64_t size)

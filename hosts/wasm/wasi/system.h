@@ -22,14 +22,15 @@ typedef struct {
     bool is_root;                /* a folder that paths may start from */
     bool is_read_only;           /* it lies in a folder that was granted so */
     uint32_t given_up, withheld; /* rights that it lacks; and that what is opened from it will */
-    const char *guest_name;      /* of a granted folder */
+    char *guest_name;            /* of a granted folder */
     WASM_ARRAY(uint8_t) listing; /* a folder's entries as fd_readdir gives them; a cookie is an offset here */
 } wasi_descriptor;
 
 struct wasi_system {
     char *const *arguments, *const *environment;
     WASM_ARRAY(wasi_descriptor) descriptors;
-    uint32_t first_free; /* no lower number is */
+    bool ignores_signals; /* the process does, those that writing raises */
+    uint32_t first_free;  /* no lower number is */
 };
 
 typedef struct {
@@ -142,6 +143,9 @@ static inline bool wasi_should_retry(const wasi_call *call)
 {
     return errno == EINTR && !call->instance->store->is_interrupted;
 }
+
+/* Waits until the descriptor has input, or traps at an interrupt. */
+void wasi_await_input(const wasi_call *call, int fd);
 
 uint16_t wasi_error_number(int host_error);
 

@@ -1,6 +1,8 @@
 /* The WASI calls that read clocks and wait. */
+#include "hosts/wasm/vm/trap.h"
 #include "hosts/wasm/wasi/system.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <time.h>
@@ -62,10 +64,16 @@ static subscription subscribe(const wasi_call *call, const uint8_t *record, stru
 static int wait_for(const wasi_call *call, struct pollfd *watched, uint32_t count, uint64_t delay,
                     uint64_t *elapsed)
 {
+    enum { LONGEST_WAIT = 20000000 }; /* in nanoseconds, between two looks for an interrupt */
+    const wasm_store *store = call->instance->store;
     uint64_t start, now;
     ask_clock(clock_gettime, 1, &start);
     for (*elapsed = 0;;) {
-        struct timespec timeout = wasi_timespec(delay - *elapsed);
+        uint64_t left = delay - *elapsed;
+        if (store->is_interrupted)
+            return EINTR;
+        struct timespec timeout =
+            wasi_timespec(store->limits.is_interruptible && left > LONGEST_WAIT ? LONGEST_WAIT : left);
         int ready = ppoll(watched, count, &timeout, NULL);
         if (ready < 0 && !wasi_should_retry(call))
             return errno;
@@ -74,6 +82,14 @@ static int wait_for(const wasi_call *call, struct pollfd *watched, uint32_t coun
         if (ready > 0 || *elapsed >= delay)
             return 0;
     }
+}
+
+void wasi_await_input(const wasi_call *call, int fd)
+{
+    uint64_t elapsed;
+    if (call->instance->store->limits.is_interruptible && !(fcntl(fd, F_GETFL) & O_NONBLOCK))
+        wait_for(call, &(struct pollfd){fd, POLLIN, 0}, 1, UINT64_MAX, &elapsed);
+    wasm_poll(call->instance->store);
 }
 
 static void write_event(uint8_t *event, const subscription *wanted, const struct pollfd *watched)

@@ -11,7 +11,7 @@ typedef struct wasi_system wasi_system;
 wasi_system *wasi_new(char *const *arguments, char *const *environment);
 void wasi_free(wasi_system *system);
 
-/* Lets the module reach a folder, under `guest_name`, which must outlive the system. False, with errno, on
+/* Lets the module reach a folder, under `guest_name`. False, with errno, on
  * failure. */
 bool wasi_grant_folder(wasi_system *system, const char *host_path, const char *guest_name, bool is_read_only);
 

@@ -1,5 +1,5 @@
 /* Maps a module's file, or reads it if it is a pipe. */
-#include "hosts/wasm/command/file.h"
+#include "hosts/wasm/api/file.h"
 
 #include "hosts/wasm/vm/array.h"
 #include "hosts/wasm/vm/module.h"
