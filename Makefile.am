@@ -47,6 +47,7 @@ include examples/local.am
 include hosts/lua/local.am
 include hosts/php/local.am
 include hosts/wasm/local.am
+include launcher/local.am
 
 # EXTRA_DIST names whole folders, in which a build inside the source leaves its products.
 dist-hook:

@@ -19,6 +19,7 @@ from .table import Table
 def find_suites() -> dict[str, list[Path]]:
     suites = {path.parents[1].name: [path] for path in sorted(ROOT.glob("hosts/*/bench/suite.py"))}
     suites["examples"] = [ROOT / "examples/bench/suite.py"]
+    suites["launcher"] = [ROOT / "launcher/bench/suite.py"]
     return {**suites, "compile": sorted(ROOT.glob("hosts/*/bench/compile.py"))}
 
 

@@ -1,0 +1,62 @@
+#!/usr/bin/env bash
+# Programs with a shared Lua under graft: their own, or one that a plugin brings.
+# shellcheck source=launcher/tests/lib.sh
+. "$(dirname "$0")/lib.sh"
+require_file "$prefix/lib/lua/5.4/graft.so"
+for library in liblua5.4.so.0 liblua5.4-c++.so.0 liblua5.3.so.0 libluajit-5.1.so.2; do
+    require_file "$(cc -print-file-name=$library)"
+done
+read -ra headers < <(pkg-config --cflags lua5.4)
+
+compile "$here/embedder.c" "${headers[@]}" -l:liblua5.4.so.0 -pthread -o embedder
+under_graft "a state gains no global or library" attached "" ./embedder bare
+under_graft "libraries that are opened later do not show Graft" attached "" ./embedder libraries
+under_graft "the program's allocator sets the limit" attached "out of memory" ./embedder memory
+under_graft "the program's hook sets the limit" attached "" ./embedder hook
+under_graft "threads make states at once" attached "" ./embedder threads
+under_graft "a forked child" attached "" ./embedder fork
+compile "$here/embedder.c" "${headers[@]}" -l:liblua5.4.so.0 -pthread -fno-plt -fno-pie -no-pie -o fixed
+under_graft "a program at a fixed address, without a PLT" attached "" ./fixed bare
+compile "$here/embedder.c" "${headers[@]}" -l:liblua5.4.a -lm -pthread -rdynamic -o static-lua
+under_graft "a static Lua with dynamic symbols" interpreted "has its Lua linked in statically" ./static-lua bare
+
+compile "$here/plugin-host.c" -o host
+plugin() {
+    compile "$here/plugin.c" -shared -fPIC -o "$@"
+}
+plugin 54.so -l:liblua5.4.so.0
+plugin 54-c++.so -l:liblua5.4-c++.so.0
+plugin 53.so -l:liblua5.3.so.0
+plugin jit.so -DOLD_API -l:libluajit-5.1.so.2
+plugin unlinked.so
+host=(./host "$loop")
+
+hot='' under_graft "a plugin's Lua, which stays local" attached "" "${host[@]}" local ./54.so run ./54.so
+under_graft "a global plugin's Lua" attached "" "${host[@]}" global ./54.so run ./54.so
+under_graft "a plugin that names no Lua" attached "" "${host[@]}" global ./54.so local ./unlinked.so run ./unlinked.so
+under_graft "a Lua built as C++" attached "" "${host[@]}" local ./54-c++.so run ./54-c++.so
+under_graft "a plugin that is loaded again" attached "" \
+    "${host[@]}" local ./54.so run ./54.so close ./54.so local ./54.so run ./54.so
+under_graft "a second Lua of one version" attached "the second Lua 5.4" \
+    "${host[@]}" local ./54.so local ./54-c++.so run ./54.so run ./54-c++.so run ./54.so run ./54-c++.so
+under_graft "LuaJIT after Lua" attached "LuaJIT" \
+    "${host[@]}" local ./54.so run ./54.so local ./jit.so run ./jit.so tail ./54.so tail ./jit.so
+LD_BIND_NOW=1 under_graft "LuaJIT, bound before a global Lua came" attached "LuaJIT" \
+    "${host[@]}" local ./jit.so global ./54.so run ./jit.so run ./54.so
+
+cp "$prefix/lib/lua/5.4/graft.so" "$prefix/lib/lua/5.4/copy-graft.so"
+LUA_CPATH="$prefix/lib/lua/5.4/copy-?.so" under_graft "a script that requires another copy of the module" attached "" \
+    ./host "print(require 'graft'.status()) $loop" global ./54.so run ./54.so
+
+rm -rf "$prefix/lib/lua/5.3"
+for scope in local global; do
+    under_graft "5.4 beside a $scope 5.3" attached "Lua 5.3: this installation has no module" \
+        "${host[@]}" $scope ./53.so local ./54.so tail ./53.so tail ./54.so run ./53.so run ./54.so
+done
+
+mkdir root
+if "${host[@]}" chroot root >/dev/null; then
+    GRAFT_STATS=/stats.json run_target "$graft" "${host[@]}" local ./54.so chroot root run ./54.so >out 2>err
+    check "a first state after chroot: $(<err)" test ! -s err -a "$(statistic root/stats.json entries)" -gt 0
+fi
+finish
