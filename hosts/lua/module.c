@@ -6,6 +6,7 @@
 #include "hosts/lua/attach/lifetime.h"
 #include "hosts/lua/library/library.h"
 #include <pthread.h>
+#include <stdatomic.h>
 
 /* Whether Graft can run in this process. Only the first state to ask hears why not. */
 static bool prepare_process(void)
@@ -121,4 +122,33 @@ __attribute__((visibility("default"))) int luaopen_graft(lua_State *L)
     lua_pushstring(L, graft->version);
     lua_setfield(L, -2, "version");
     return 1;
+}
+
+static int attach_in_protected_call(lua_State *L)
+{
+    const char **why_not = lua_touserdata(L, 1);
+    *why_not = attach(L);
+    return 0;
+}
+
+/* For a program's C code, at any time from lua_newstate on. Raises no error, and adds nothing that a script
+ * can name. Returns 0 if Graft is attached; of the states that are not, only the first says why. */
+__attribute__((visibility("default"))) int graft_lua_attach(lua_State *L)
+{
+    static atomic_bool has_said;
+    if (graft_is_switched_off() || !prepare_process())
+        return 1;
+    const char *why_not = "out of memory";
+    if (lua_checkstack(L, 2)) {
+        int top = lua_gettop(L);
+        lua_pushcfunction(L, attach_in_protected_call);
+        lua_pushlightuserdata(L, &why_not);
+        lua_pcall(L, 1, 0, 0);
+        lua_settop(L, top);
+    }
+    if (attachment_of(L))
+        attachment_of(L)->awaits_libraries = true;
+    else if (why_not && !atomic_exchange(&has_said, true))
+        graft_say_why_interpreted(why_not);
+    return !attachment_of(L);
 }

@@ -51,6 +51,7 @@ typedef struct attachment {
 
     /* hooks.c */
     bool is_sample_due, awaits_chunk;
+    bool awaits_libraries; /* The program may open them after attaching, but before it runs any code. */
     size_t next_to_sample;
     const vm_call *awaited_frame;
     int events_to_wait;

@@ -5,6 +5,7 @@
 #include "hosts/lua/attach/adoption.h"
 #include "hosts/lua/attach/blame.h"
 #include "hosts/lua/attach/census.h"
+#include "hosts/lua/attach/overrides.h"
 #include "hosts/lua/attach/stub.h"
 #include "hosts/lua/attach/watch.h"
 #include "hosts/lua/translate/record.h"
@@ -186,6 +187,19 @@ static void take_sample(attachment *self, lua_State *L)
         note_sample(running, (int)(L->call->saved_pc - 1 - running->body));
 }
 
+static int override_in_protected_call(lua_State *L)
+{
+    override_library(L);
+    return 0;
+}
+
+static void override_late_libraries(attachment *self, lua_State *L)
+{
+    lua_pushcfunction(L, override_in_protected_call);
+    self->awaits_libraries = lua_pcall(L, 0, 0, 0) != LUA_OK;
+    lua_pop(L, self->awaits_libraries);
+}
+
 static void sample_hook(lua_State *L, lua_Debug *event)
 {
     (void)event;
@@ -197,6 +211,8 @@ static void sample_hook(lua_State *L, lua_Debug *event)
     clear_hook(L);
     if (self)
         self->awaits_chunk = false;
+    if (self && self->awaits_libraries)
+        override_late_libraries(self, L);
     if (self && show_functions(self)) {
         bool is_sample = self->is_sample_due;
         self->is_sample_due = false;
