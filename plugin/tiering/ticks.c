@@ -5,19 +5,23 @@
 #include "plugin/tiering/tiering.h"
 
 /* The CPU clock costs a system call, so it is read only when the monotonic one says that a tick may have
- * passed. Optimised code counts nothing, and shows as a long gap between events. */
+ * passed. Optimised code counts nothing, and shows as a long gap between events. So does waiting for a
+ * processor or for input, so only the CPU time that cannot have come before the gap is put down to it. */
 static void read_clock(graft_engine *engine)
 {
     ticks *self = &engine->tiering->ticks;
-    uint64_t now = clock_read(engine, CLOCK_MONOTONIC);
-    if (now - self->polled_at > QUIET_US &&
-        (engine->stacks->window.span || engine->clock != self->clock_at_poll))
-        self->quiet_time += now - self->polled_at;
+    uint64_t now = clock_read(engine, CLOCK_MONOTONIC), before_gap = self->polled_at - self->read_at;
+    bool was_quiet = now - self->polled_at > QUIET_US &&
+                     (engine->stacks->window.span || engine->clock != self->clock_at_poll);
     self->polled_at = now;
     self->clock_at_poll = engine->clock;
-    if (now < self->next_reading)
+    if (now < self->next_reading && !was_quiet)
         return;
     uint64_t used = clock_cpu_time(engine), elapsed = used - self->ticked_at;
+    if (was_quiet && used > self->last_reading + before_gap)
+        self->quiet_time += used - self->last_reading - before_gap;
+    self->read_at = now;
+    self->last_reading = used;
     if (!self->next_reading || elapsed > LONGEST_GAP_US) { /* the first time, or on another thread */
         self->ticked_at = used;
         elapsed = self->next_reading ? TICK_US : 0;

@@ -10,10 +10,10 @@ typedef struct ticks {
     /* For one that calls tick(). */
     bool is_polled, is_sample_due;
     unsigned events;
-    uint64_t polled_at, next_reading; /* monotonic time */
-    uint64_t ticked_at;               /* CPU time */
-    uint64_t clock_at_poll;           /* the engine's */
-    uint64_t quiet_time;              /* since the last tick, in long gaps that compiled code filled */
+    uint64_t polled_at, read_at, next_reading; /* monotonic time */
+    uint64_t ticked_at, last_reading;          /* CPU time */
+    uint64_t clock_at_poll;                    /* the engine's */
+    uint64_t quiet_time; /* since the last tick, in long gaps that compiled code filled */
 } ticks;
 
 /* The ABI's tick and sample. With no `on_signal`, the timer runs only if the report needs it. */
