@@ -15,12 +15,13 @@
 
 /* Sizes and costs are in instructions. */
 enum {
-    BREAK_EVEN = 200,     /* compiling an instruction costs about what interpreting it this many times does */
-    FIXED_COST = 60,      /* of any build */
-    HUGE_BUILD = 20000,   /* counts double */
-    LOOP_WAIT = 2,        /* times its cost */
-    FIRST_GAP = 20,       /* see longest_gap */
-    LARGE_FUNCTION = 150, /* from which one with no busy loop gets the baseline tier */
+    BREAK_EVEN = 200,   /* compiling an instruction costs about what interpreting it this many times does */
+    FIXED_COST = 60,    /* of any build */
+    HUGE_BUILD = 20000, /* counts double */
+    LOOP_WAIT = 2,      /* times its cost */
+    FIRST_GAP = 20,     /* see longest_gap */
+    HUGE_GAP_STEPS = 4,
+    LARGE_FUNCTION = 150,     /* from which one with no busy loop gets the baseline tier */
     LARGEST_OPTIMISED = 1500, /* reached; a larger body needs a loop that has code of its own */
     BUSY_BATCHES = 10,
     LARGEST_LOOP_REGION = 3000,
@@ -307,10 +308,12 @@ static bool deserves_optimising(const site *s, uint32_t reached)
 static uint32_t longest_gap(const adapter *a, const site *s)
 {
     const wasm_code *code = &s->function->code;
-    if (code->has_tail_calls || s->builds >= PARTIAL_BUILDS ||
-        (!a->is_stressed && code->count < PARTIAL_FUNCTION))
+    /* A huge function may be too much for the compiler whole, and would then lose its code for good. */
+    bool is_huge = code->count > HUGE_BUILD;
+    uint32_t step = is_huge && s->builds > HUGE_GAP_STEPS ? HUGE_GAP_STEPS : s->builds;
+    if (code->has_tail_calls || step >= PARTIAL_BUILDS || (!a->is_stressed && code->count < PARTIAL_FUNCTION))
         return UINT32_MAX;
-    return a->is_stressed ? s->builds : (uint32_t)FIRST_GAP << s->builds;
+    return a->is_stressed ? step : (uint32_t)FIRST_GAP << step;
 }
 
 graft_code *tier_build(void *user, void *site_user)

@@ -20,7 +20,8 @@ enum {
     MIN_EXIT_BUDGET = 1 << 20,
     EXIT_BUDGET_PER_INSTRUCTION = 16,
     ERROR_CHECK_INTERVAL = 256, /* in instructions */
-    MAX_SLOTS = 8192,           /* keeps a native frame well inside the headroom of the C stack */
+    MOST_PLANTED = 4000, /* about; under stress, a larger function has a guard at only some checkpoints */
+    MAX_SLOTS = 8192,    /* keeps a native frame well inside the headroom of the C stack */
 };
 
 bool enter_frame(translator *t, activation *frame, wasm_function *function)
@@ -151,7 +152,8 @@ static void translate_checkpoint(translator *t, uint32_t index)
     } else if (is_left_out(t, index)) {
         GRAFT_EMIT(t, exit, snapshot_at(t, index), 0);
         t->is_open = false;
-    } else if (t->adapter->is_stressed && t->exit_budget > 0 && !t->frame->caller) {
+    } else if (t->adapter->is_stressed && t->exit_budget > 0 && !t->frame->caller &&
+               index % (1 + t->frame->function->code.count / MOST_PLANTED) == 0) {
         graft_value snapshot = snapshot_at(t, index);
         GRAFT_EMIT(t, guard, i32(t, 1), snapshot, GRAFT_PLANTED | GRAFT_EXPECTED);
     }
