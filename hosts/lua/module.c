@@ -88,8 +88,9 @@ static int statistics(lua_State *L)
 /* Uses only calls that are the same in every version and build of Lua since 5.1. */
 static int push_inert_module(lua_State *L)
 {
-    static const char *const functions[][2] = {
-        {"status", "return false, 'unavailable'"},
+    const char *status = graft_is_switched_off() ? "return false, 'off'" : "return false, 'unavailable'";
+    const char *const functions[][2] = {
+        {"status", status},
         {"on", "return false"},
         {"off", "return false"},
         {"statistics",

@@ -35,7 +35,7 @@ void builder_free_spare(void)
 unsigned builder_flags(const graft_builder *builder)
 {
     if (builder->walker)
-        return opt_build_flags(settings.disabled_passes);
+        return opt_build_flags(settings.disabled_passes) | (builder->code->is_baseline ? IR_BUILD_EXPAND : 0);
     return opt_build_flags(settings.disabled_passes | OPT_RANGES | OPT_MEMORY) |
            (builder->code->is_one_pass ? IR_BUILD_EXPAND : 0);
 }

@@ -16,8 +16,8 @@ void builder_run_pipeline(graft_builder *builder)
     compile_options options = {
         .target = &settings.target,
         .disabled_passes = settings.disabled_passes |
-                           (code->is_baseline ? OPT_PEEL | OPT_HOIST | OPT_PROMOTE | OPT_VECTORISE : 0) |
-                           (code->is_one_pass ? OPT_REPLAY : 0),
+                           (code->is_baseline ? OPT_PEEL | OPT_HOIST | OPT_PROMOTE : 0) |
+                           (code->is_one_pass || code->is_baseline ? OPT_REPLAY : 0),
         .countdown = settings.public.stress ? (uintptr_t)&engine->exits->stress_countdown : 0,
         .mapped = builder->mapped,
         .vectorised = &vectorised,

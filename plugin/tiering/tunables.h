@@ -13,15 +13,15 @@ enum {
     COST_PER_FUNCTION = 400,
 
     /* Warming up. */
-    USUAL_HITS = 2000,              /* make a site hot */
+    USUAL_HITS = 1000,              /* make a site hot */
     NATIVE_CALL_WEIGHT = 4,         /* hits, for a call that finds no code and unwinds its native callers */
     LONGEST_WAIT_FOR_OUTER = 16,    /* times the threshold: a short loop waits so long for the region around it */
 
     /* Recording. A cutoff is how many bytecodes a trace runs on without news. */
-    FIRST_TRACE_HITS = 256,
-    HITS_PER_RECORDED = 16,         /* recording is about this much slower than interpreting */
-    LOOP_CUTOFF = 1000,
-    FUNCTION_CUTOFF = 400,
+    FIRST_TRACE_HITS = 128,
+    HITS_PER_RECORDED = 32,         /* twice what recording is slower than interpreting */
+    LOOP_CUTOFF = 500,
+    FUNCTION_CUTOFF = 200,
     LOOP_CUTOFF_PER_BYTECODE = 40,
     FUNCTION_CUTOFF_PER_BYTECODE = 8,
     EXIT_CUTOFF = 200,
@@ -41,10 +41,10 @@ enum {
     TRANSITIONS_PENALTY = 7,        /* the least for code that mostly passes control to the interpreter */
 
     /* The budget for compiling: an allowance, plus a share of the running time. */
-    ALLOWANCE_US = 25000,
-    COMPILING_SHARE = 6,
-    PROMOTION_SHARE = 10,
-    DENSE_ALLOWANCE_US = 12000,     /* within this and its share, a dense site skips the baseline tier */
+    ALLOWANCE_US = 16000,
+    COMPILING_SHARE = 4,
+    PROMOTION_SHARE = 14,
+    DENSE_ALLOWANCE_US = 8000,      /* within this and its share, a dense site skips the baseline tier */
     DENSE_SHARE = 16,
     DENSE_NS_PER_HIT = 1200,
 
@@ -61,7 +61,7 @@ enum {
     QUANTUM = 32768,                /* bytecodes */
     QUANTUM_US = 80,
     LEAST_QUANTA = 64,
-    INSTRUCTIONS_PER_QUANTUM = 4,   /* each quantum pays for optimising this many more */
+    INSTRUCTIONS_PER_QUANTUM = 2,   /* each quantum pays for optimising this many more */
     CALLERS_CREDITED = 3,
     LARGEST_INLINED = 800,          /* instructions, roughly */
 

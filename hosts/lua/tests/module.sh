@@ -28,7 +28,7 @@ GRAFT_HOT=1 prints "off and on" $'true\ton\nfalse\toff\ttrue\nfalse\ttrue' "$loa
     print(graft.status(), select(2, graft.status()), graft.statistics().entries == entries)
     local was_on = graft.on() spin(1000)
     print(was_on, graft.statistics().entries > entries)]])(graft)"
-GRAFT=off prints "GRAFT=off is silent" $'false\tunavailable' "$load print(graft.status())"
+GRAFT=off prints "GRAFT=off is silent" $'false\toff' "$load print(graft.status())"
 
 output=$(GRAFT_PLUGIN=$work/none.so run_target "$lua" -l graft -e "$spin print(spin(30))" 2>"$work/stderr")
 if [ "$output" = 30 ] && [ "$(wc -l <"$work/stderr")" -eq 1 ] && grep -q none.so "$work/stderr"; then
