@@ -1,6 +1,8 @@
 /* Loads the plugin, and makes and frees a store's engine. */
 #include "hosts/wasm/attach/attach.h"
 
+#include "hosts/wasm/runtime/helpers.h"
+
 #include "graft_loader.h"
 #include "hosts/wasm/attach/exits.h"
 #include "hosts/wasm/attach/faults.h"
@@ -15,7 +17,7 @@ void wasm_adapter_attach(wasm_store *store, const char *source)
     if (!a)
         return;
     const graft_settings *settings = api->settings();
-    *a = (adapter){.tier = {tier_run_call, tier_run_loop, exits_trace},
+    *a = (adapter){.tier = {tier_run_call, tier_run_loop, exits_trace, helpers_mark_runs},
                    .api = api,
                    .store = store,
                    .source = source,

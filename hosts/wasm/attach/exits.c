@@ -72,6 +72,7 @@ static void finish_activation(adapter *a, graft_exit *exit, site *s, const uint3
          */
         a->run->resume = resume;
     } else {
+        EXPOSE_REGISTERS(a->store);
         wasm_call(wasm_resume(function, resume, slots), slots);
         helpers_pass_exception(a, function->instance);
     }

@@ -95,6 +95,7 @@ static void run_native(adapter *a, native_run *run, native_entry *entry, graft_a
     /* A loop's code leaves the locals that it does not use in the frame. */
     wasm_value *free_slots = values == run->slots ? values : run->slots + function->code.slot_count;
     run->outer = a->run;
+    run->highest = __builtin_frame_address(0);
     if (!run->outer)
         faults_unblock();
     wasm_check_stack(a->store, free_slots, 0);

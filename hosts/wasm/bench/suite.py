@@ -92,11 +92,12 @@ def collected(export: str, size: int) -> Program:
 
 def exceptions() -> Program:
     emscripten, module = conda_package("emscripten"), WORK / "exceptions.wasm"
-    compiler: list[str | Path] = ["micromamba", "run", "-p", emscripten.folder, "em++", "-O2"]
-    flags = ["-fwasm-exceptions", "-sSTANDALONE_WASM"]
-    build = Command([*compiler, *flags, HERE / "programs" / "exceptions.cpp", "-o", module])
-    program = beside_node("exceptions", [module], [HERE / "run-wasi.mjs", module], build)
-    return dataclasses.replace(program, prepare=[emscripten.install, build])
+    compiler: list[str | Path] = ["micromamba", "run", "-p", emscripten.folder, "em++", "-fwasm-exceptions"]
+    build = Command([*compiler, "-O2", "-c", HERE / "programs" / "exceptions.cpp", "-o", "exceptions.o"])
+    # Linking with -O2 would run a wasm-opt that is too old for this emscripten.
+    link = Command([*compiler, "-O1", "-sSTANDALONE_WASM", "exceptions.o", "-o", module])
+    program = beside_node("exceptions", [module], [HERE / "run-wasi.mjs", module], link)
+    return dataclasses.replace(program, prepare=[emscripten.install, build, link])
 
 
 def packaged_programs() -> list[Program]:

@@ -4,10 +4,26 @@
 #include "hosts/wasm/vm/linear_memory.h"
 #include "hosts/wasm/vm/trap.h"
 
+__attribute__((noinline)) void helpers_note_stack(adapter *a)
+{
+    a->run->lowest = __builtin_dwarf_cfa();
+}
+
+size_t helpers_mark_runs(wasm_tier *tier)
+{
+    const adapter *a = (adapter *)tier;
+    size_t size = 0;
+    for (const native_run *run = a->run; run; run = run->outer)
+        size += wasm_mark_words(&a->store->heap, run->lowest, run->highest);
+    return size;
+}
+
 static void run_bulk(wasm_instance *instance, const wasm_instruction *instruction, wasm_value *operands)
 {
     NOTE_CALLER(instance->store);
+    EXPOSE_REGISTERS(instance->store);
     wasm_run_bulk(instance, instruction, operands);
+    KEEP_FRAME();
 }
 
 static void copy_memory(wasm_instance *instance, uint32_t to, uint32_t from, uint32_t count)
@@ -30,7 +46,10 @@ static void fill_memory(wasm_instance *instance, uint32_t to, uint32_t value, ui
 static void *allocate(wasm_store *store, size_t size)
 {
     NOTE_CALLER(store);
-    return wasm_allocate(store, size);
+    EXPOSE_REGISTERS(store);
+    void *object = wasm_allocate(store, size);
+    KEEP_FRAME();
+    return object;
 }
 
 static uint32_t has_type(const void *reference, wasm_value_type type)

@@ -10,6 +10,15 @@
     (((adapter *)(store)->tier)->run->innermost = \
          (graft_native_frame){__builtin_return_address(0), __builtin_dwarf_cfa()})
 
+/* In a helper under which a collection may come: puts the registers that compiled code has live in the
+ * helper's frame, and ends the run's part of the stack there. Deeper frames are not scanned, so that their
+ * stale words keep nothing. The helper must not end in a tail call. */
+#define EXPOSE_REGISTERS(store) (__builtin_unwind_init(), helpers_note_stack((adapter *)(store)->tier))
+#define KEEP_FRAME() __asm__ volatile("" ::: "memory")
+void helpers_note_stack(adapter *a);
+/* As wasm_tier.mark. */
+size_t helpers_mark_runs(wasm_tier *tier);
+
 extern const graft_helper_row helper_bulk;     /* (instance, instruction, operands), as wasm_run_bulk */
 extern const graft_helper_row helper_copy;     /* (instance, to, from, count), in a first memory of 32 bits */
 extern const graft_helper_row helper_fill;     /* (instance, to, value, count), likewise */

@@ -26,6 +26,7 @@ static graft_address call_out(const linkage *l, wasm_function *callee, wasm_valu
     wasm_store *store = l->instance->store;
     adapter *a = (adapter *)store->tier;
     NOTE_CALLER(store);
+    EXPOSE_REGISTERS(store);
     if (callee->type != l->type && !wasm_is_heap_subtype(callee->type, l->type))
         wasm_stop(store, WASM_TRAP_SIGNATURE);
     if (!callee->native_key && callee->instance == l->instance)

@@ -33,6 +33,8 @@
 typedef struct native_run {
     graft_native_frame innermost; /* noted whenever compiled code calls out */
     uint32_t trap_position;       /* of the guard that failed there, or 0 */
+    const uintptr_t *lowest,
+        *highest; /* its part of the C stack, while it waits for a helper that may collect */
     struct native_run *outer;
     wasm_value *slots;        /* the frame, if it began in a loop */
     wasm_function *resumed;   /* if it began at a loop of this function's body, */

@@ -163,18 +163,24 @@ static void mark_if_pointer(wasm_heap *heap, uintptr_t word)
         mark(heap, object);
 }
 
-/* These return the bytes that they looked at. */
-__attribute__((noinline, no_sanitize("address", "thread"))) static size_t mark_stacks(wasm_store *store)
+__attribute__((no_sanitize("address", "thread"))) size_t
+wasm_mark_words(wasm_heap *heap, const uintptr_t *first, const uintptr_t *end)
 {
-    const uintptr_t *first = __builtin_frame_address(0), *end = store->invocation->stack_base;
     for (const uintptr_t *word = first; word < end; word++)
-        mark_if_pointer(&store->heap, *word);
+        mark_if_pointer(heap, *word);
+    return (size_t)(end - first) * sizeof *first;
+}
+
+/* These return the bytes that they looked at. The interpreter keeps all its references in slots. */
+static size_t mark_stacks(wasm_store *store)
+{
+    size_t native = store->tier ? store->tier->mark(store->tier) : 0;
     const wasm_frame *frame = store->frame;
     const wasm_value *top = frame->function ? frame->slots + frame->function->code.slot_count : frame->slots;
     top = (uintptr_t)top > (uintptr_t)store->first_free ? top : store->first_free;
     for (const wasm_value *slot = store->slots; slot < top; slot++)
         mark_if_pointer(&store->heap, (uintptr_t)slot->reference);
-    return (size_t)(end - first) * sizeof *first + (size_t)(top - store->slots) * sizeof *top;
+    return native + (size_t)(top - store->slots) * sizeof *top;
 }
 
 static size_t mark_instance(wasm_heap *heap, const wasm_instance *instance)
@@ -273,7 +279,6 @@ __attribute__((noinline)) static void collect(wasm_store *store)
 {
     wasm_heap *heap = &store->heap;
     wasm_block *block;
-    __builtin_unwind_init(); /* puts the callers' registers on the stack */
     EACH_BLOCK(heap, block)
     {
         if (block->cell_size)

@@ -52,6 +52,8 @@ wasm_host_object *wasm_new_host_object(wasm_store *store, void *data, void (*fin
 
 /* A reference that is not to a function. */
 void wasm_mark(wasm_heap *heap, void *reference);
+/* Marks whatever each word may point into. Returns their size. */
+size_t wasm_mark_words(wasm_heap *heap, const uintptr_t *first, const uintptr_t *end);
 void wasm_heap_free(wasm_heap *heap);
 
 #endif

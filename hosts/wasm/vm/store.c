@@ -99,9 +99,8 @@ wasm_outcome wasm_run_protected(wasm_store *store, void (*run)(void *item, wasm_
     wasm_value *first_free = store->first_free;
     invocation.frame = store->frame;
     invocation.outer = store->invocation;
-    invocation.stack_base = invocation.outer ? invocation.outer->stack_base : __builtin_frame_address(0);
     if (!invocation.outer)
-        store->stack_floor = find_stack_floor((uintptr_t)invocation.stack_base);
+        store->stack_floor = find_stack_floor((uintptr_t)__builtin_frame_address(0));
     wasm_store *before = wasm_running_store;
     wasm_running_store = store;
     store->invocation = &invocation;

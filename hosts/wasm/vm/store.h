@@ -151,6 +151,8 @@ typedef struct wasm_tier {
                                   wasm_value *slots);
     /* Adds the activations that `frame` stands for to the backtrace. Frames are visited innermost first. */
     void (*trace)(struct wasm_tier *tier, const wasm_frame *frame, wasm_backtrace *backtrace);
+    /* Marks the objects that its activations hold, and returns the bytes that it looked at. */
+    size_t (*mark)(struct wasm_tier *tier);
 } wasm_tier;
 
 /* The longest that the interpreter goes without looking for an interrupt, in calls or iterations. */
@@ -166,8 +168,7 @@ typedef struct {
 /* A call from outside. Host functions may make further ones. */
 typedef struct wasm_invocation {
     jmp_buf escape;
-    wasm_frame *frame;      /* the innermost before it */
-    const void *stack_base; /* where the outermost invocation began on the C stack */
+    wasm_frame *frame; /* the innermost before it */
     struct wasm_invocation *outer;
 } wasm_invocation;
 
