@@ -1,5 +1,6 @@
 /* Finds the slots of imported functions through each loaded object's dynamic relocations. */
 #include "hosts/lua/attach/imports.h"
+#include <dlfcn.h>
 #include <link.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -15,6 +16,8 @@ typedef struct loaded_object {
 typedef struct object_walk {
     const redirection *list;
     size_t index;
+    unsigned long long loads; /* that are known to be complete */
+    bool has_news;
 } object_walk;
 
 /* Guarded by the lock that dl_iterate_phdr holds. Objects are listed in the order of loading. */
@@ -74,6 +77,11 @@ static int redirect_object(struct dl_phdr_info *info, size_t size, void *data)
     object_walk *progress = data;
     if (progress->index == 0 && objects_seen > 0 && info->dlpi_adds == loads_seen)
         return 1;
+    if (progress->index == 0 && info->dlpi_adds != progress->loads) {
+        progress->loads = info->dlpi_adds;
+        progress->has_news = true;
+        return 1;
+    }
     loads_seen = info->dlpi_adds;
     if (info->dlpi_subs != unloads_seen)
         objects_seen = 0;
@@ -103,7 +111,16 @@ static int redirect_object(struct dl_phdr_info *info, size_t size, void *data)
     return 0;
 }
 
+/* An object is listed while another thread still relocates it. dladdr waits for that, as it takes the
+ * loader's lock. */
 void redirect_imports(const redirection *list)
 {
-    dl_iterate_phdr(redirect_object, &(object_walk){list, 0});
+    object_walk walk = {.list = list};
+    do {
+        Dl_info unused;
+        if (walk.has_news)
+            dladdr(list, &unused);
+        walk.has_news = false;
+        dl_iterate_phdr(redirect_object, &walk);
+    } while (walk.has_news);
 }
