@@ -71,7 +71,8 @@ static void note_load(promotion *p, const ir_instruction *load, float frequency)
         p->places[index] = (place){*load, frequency, 0, 0};
 }
 
-/* Returns how many instructions the function is thought to run. */
+/* Returns how many instructions the function is thought to run. Loads that may trap are of a guest's flat
+ * memory, where any store could reach them, and are not worth the search. */
 static float choose_places(promotion *p)
 {
     const ir_function *function = p->function;
@@ -82,7 +83,7 @@ static float choose_places(promotion *p)
             const ir_instruction *instruction = ir_at(function, ref);
             work += block->frequency;
             if (instruction->op == IR_LOAD && !block->is_cold &&
-                !(ir_access_flags(instruction) & GRAFT_VOLATILE))
+                !(ir_access_flags(instruction) & (GRAFT_VOLATILE | GRAFT_MAY_TRAP)))
                 note_load(p, instruction, block->frequency);
         }
     }
@@ -249,9 +250,9 @@ ir_function *promote_loads(const ir_function *function, unsigned build_flags)
                    .is_redundant = ARENA_NEW(scratch, bool, function->count),
                    .sets = ARENA_NEW(scratch, block_sets, function->blocks.count)};
     float work = choose_places(&p);
-    for (uint32_t i = 0; i < function->order.count; i++)
+    for (uint32_t i = 0; p.place_count && i < function->order.count; i++)
         summarise_block(&p, function->order.items[i]);
-    float saved = find_redundant(&p);
+    float saved = p.place_count ? find_redundant(&p) : 0;
     ir_function *promoted =
         saved * COST_PER_LOAD_SAVED > work
             ? ir_rewrite(function, &(ir_pass){build_flags, &p, visit, .before_end = load_at_end})
