@@ -5,14 +5,19 @@
 #include <stdalign.h>
 #include <stdint.h>
 
-/* Hot code, hot code that is dropped, and coroutines that are born and die in hot functions. */
+/* Hot code, hot code that is dropped, and coroutines that are born and die in hot functions. What is
+ * dropped may not repay compiling, so a last loop runs until it does. */
 static const char churn[] = "for round = 1, 60 do\n"
                             "  local step = coroutine.wrap(load([[local t = {}\n"
                             "    for i = 1, 5000 do t[i % 100] = { tostring(i) } if i % 2000 == 0 then "
                             "coroutine.yield() end end]]))\n"
                             "  step() step()\n"
                             "  if round % 2 == 0 then collectgarbage() end\n"
-                            "end return graft.statistics().entries";
+                            "end\n"
+                            "local before = graft.statistics().entries\n"
+                            "repeat for i = 1, 10000 do local _ = { tostring(i) } end\n"
+                            "until graft.statistics().entries > before or os.clock() > 20\n"
+                            "return graft.statistics().entries";
 
 static size_t bytes_in_use(lua_State *L)
 {

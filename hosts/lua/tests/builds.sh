@@ -8,12 +8,13 @@ require_command cc pkg-config lua5.1 lua5.3
 
 asks='local graft = require "graft" print(graft.status()) print(graft.on(), graft.statistics().entries)'
 printf 'false\tunavailable\nfalse\t0\n' >"$work/inert"
+sed s/unavailable/off/ "$work/inert" >"$work/off"
 for other in lua5.1 lua5.3; do
     "$other" -e "$asks" >"$work/stdout" 2>"$work/stderr"
     check "$other runs interpreted" cmp "$work/inert" "$work/stdout"
     check "and says so" test "$(grep -c 'release of Lua.*running interpreted' "$work/stderr")/$(wc -l <"$work/stderr")" = 1/1
     GRAFT=off "$other" -e "$asks" >"$work/stdout" 2>&1
-    check "but not under GRAFT=off" cmp "$work/inert" "$work/stdout"
+    check "but not under GRAFT=off" cmp "$work/off" "$work/stdout"
 done
 
 # like_stock_in PROGRAM SCRIPT
