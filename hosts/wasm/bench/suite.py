@@ -69,6 +69,7 @@ def ruby() -> Program:
     original = package.folder / "dist" / "ruby+stdlib.wasm"
     link = Command([sys.executable, HERE / "link-ruby.py", original, binaryen.folder / "bin", module])
     commands = runners(module, (), [f"{HERE / 'programs'}::/app"])
+    del commands["V8"]  # node 20 aborts on it
     return Program("ruby", commands, None, [package.install, binaryen.install, link])
 
 
