@@ -19,6 +19,7 @@ enum {
     FIXED_COST = 60,    /* of any build */
     HUGE_BUILD = 20000, /* counts double */
     LOOP_WAIT = 2,      /* times its cost */
+    LOOK_COST = 4,      /* for each instruction of a loop's region */
     FIRST_GAP = 20,     /* see longest_gap */
     HUGE_GAP_STEPS = 4,
     LARGE_FUNCTION = 150,     /* from which one with no busy loop gets the baseline tier */
@@ -254,6 +255,13 @@ static bool is_loop_hot(const adapter *a, site *s)
     int64_t grown = code->heat - s->last_heat, most = WASM_HEAT(BATCH) * (s->end - s->first);
     s->last_heat = code->heat;
     s->heat += grown < 0 ? 0 : grown < most ? grown : most;
+    /* All the loops of a nest are charged the same heat, which must pay for their looks only once. */
+    function_state *state = s->function->data;
+    int64_t since_look = code->heat - state->heat_at_look;
+    if (s->heat / LOOP_WAIT < s->next_look ||
+        (since_look >= 0 && since_look < WASM_HEAT(LOOK_COST) * (s->end - s->first)))
+        return false;
+    state->heat_at_look = code->heat;
     return is_hot(a, s, s->heat / LOOP_WAIT);
 }
 

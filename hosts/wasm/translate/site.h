@@ -43,6 +43,7 @@ typedef struct {
 struct function_state {
     graft_function *function;
     uint64_t first_build, building_time; /* when, and for how long in all; in nanoseconds */
+    int64_t heat_at_look;                /* when a loop last asked what building it would cost */
     graft_flow *flow;                    /* found when needed */
     site sites[];                        /* the body, then each loop */
 };
