@@ -7,7 +7,8 @@ require_command cc
 if grep -q '^CFLAGS = .*-fsanitize' "$build/Makefile"; then skip "a sanitized library cannot be preloaded"; fi
 
 make -s -C "$build" install DESTDIR="$work/stage" >"$work/log" 2>&1 || die "make install: $(tail -n 5 "$work/log")"
-prefix=$work/stage$(sed -n 's/^prefix=//p' "$build/abi/graft.pc")
+prefix=$work/prefix # The configured one may have spaces.
+mv "$work/stage$(sed -n 's/^prefix=//p' "$build/abi/graft.pc")" "$prefix"
 graft=$prefix/bin/graft
 unset GRAFT_PLUGIN LD_PRELOAD LD_LIBRARY_PATH "${!LUA_@}"
 cd "$work" || exit

@@ -43,7 +43,8 @@ if emulated || sanitized; then finish; fi
 
 require_command pkg-config
 make -s -C "$build" install DESTDIR="$work/stage" >"$work/log" 2>&1 || fail "make install: $(tail -n 5 "$work/log")"
-prefix=$work/stage$(sed -n 's/^prefix=//p' "$build/hosts/wasm/graft-wasm.pc")
+prefix=$work/prefix # The configured one may have spaces.
+mv "$work/stage$(sed -n 's/^prefix=//p' "$build/hosts/wasm/graft-wasm.pc")" "$prefix"
 read -ra flags < <(PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config --define-variable=prefix="$prefix" --cflags --libs graft-wasm)
 # shellcheck disable=SC2016 # the fences of Markdown
 sed -n '/^```c$/,/^```$/{/^```/!p}' "$root/docs/wasm.md" >"$work/example.c"
