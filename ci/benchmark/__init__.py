@@ -27,7 +27,7 @@ class Command:
     """One way to run a program. It is skipped, with a note, if its executable is missing."""
 
     argv: Sequence[str | Path]
-    # Added to the environment, which has GRAFT_PLUGIN and no other setting of Graft's.
+    # Added to the environment, which has GRAFT_PLUGIN, GRAFT_CACHE=off and no more of Graft's.
     env: Mapping[str, str] = field(default_factory=dict)
     cwd: Path = WORK
     stdin: Path | None = None

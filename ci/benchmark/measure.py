@@ -54,7 +54,8 @@ class Result:
 def environment(command: Command) -> dict[str, str]:
     inherited = {name: value for name, value in os.environ.items()
                  if name != "GRAFT" and not name.startswith("GRAFT_")}
-    return {**inherited, "GRAFT_PLUGIN": str(BUILD / ".libs" / "libgraft.so"), **command.env}
+    plugin = str(BUILD / ".libs" / "libgraft.so")
+    return {**inherited, "GRAFT_PLUGIN": plugin, "GRAFT_CACHE": "off", **command.env}
 
 
 def wait_for_cpu_time(process: subprocess.Popen[bytes], timeout: float) -> float:

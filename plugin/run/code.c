@@ -145,13 +145,9 @@ static void evict(graft_engine *engine, size_t wanted)
     }
 }
 
-graft_error code_install(graft_code *code, const compiled_code *compiled)
+graft_error code_place(graft_code *code, void *address)
 {
-    const uint8_t *bytes = compiled->bytes;
-    if (!(code->info = code_info_copy(compiled->info)))
-        return GRAFT_ERROR_MEMORY;
     graft_engine *engine = code->engine;
-    size_t size = code->info->size;
     if (engine->cache->count == engine->cache->capacity) {
         graft_code **larger =
             realloc(engine->cache->codes, (engine->cache->capacity * 2 + 16) * sizeof *larger);
@@ -160,6 +156,26 @@ graft_error code_install(graft_code *code, const compiled_code *compiled)
         engine->cache->codes = larger;
         engine->cache->capacity = engine->cache->capacity * 2 + 16;
     }
+    uint32_t rank = rank_of(engine, (uintptr_t)address);
+    memmove(&engine->cache->codes[rank + 1], &engine->cache->codes[rank],
+            (engine->cache->count - rank) * sizeof *engine->cache->codes);
+    engine->cache->codes[rank] = code;
+    engine->cache->count++;
+    code->address = address;
+    code->last_entered = ++engine->clock;
+    uint32_t frame_size = code->info->frame.size + code->info->exit_state_size;
+    if (frame_size > engine->cache->largest_frame)
+        engine->cache->largest_frame = frame_size;
+    return !engine->host.unwinds_through || unwind_tables_register(code) ? GRAFT_OK : GRAFT_ERROR_MEMORY;
+}
+
+graft_error code_install(graft_code *code, const compiled_code *compiled)
+{
+    const uint8_t *bytes = compiled->bytes;
+    if (!(code->info = code_info_copy(compiled->info)))
+        return GRAFT_ERROR_MEMORY;
+    graft_engine *engine = code->engine;
+    size_t size = code->info->size;
     if (engine->cache->unpaid_scan <= 0 ||
         engine->cache->memory.used + size + CODE_ALIGNMENT > engine->cache->memory.limit)
         free_retired(engine);
@@ -172,15 +188,8 @@ graft_error code_install(graft_code *code, const compiled_code *compiled)
     }
     if (error)
         return error;
-    uint32_t rank = rank_of(engine, (uintptr_t)address);
-    memmove(&engine->cache->codes[rank + 1], &engine->cache->codes[rank],
-            (engine->cache->count - rank) * sizeof *engine->cache->codes);
-    engine->cache->codes[rank] = code;
-    engine->cache->count++;
-    code->address = address;
-    code->last_entered = ++engine->clock;
-    uint32_t frame_size = code->info->frame.size + code->info->exit_state_size;
-    if (frame_size > engine->cache->largest_frame)
-        engine->cache->largest_frame = frame_size;
-    return !engine->host.unwinds_through || unwind_tables_register(code) ? GRAFT_OK : GRAFT_ERROR_MEMORY;
+    error = code_place(code, address);
+    if (!code->address)
+        code_release(&engine->cache->memory, address, size);
+    return error;
 }

@@ -50,6 +50,9 @@ struct code_cache {
 graft_code *code_new(graft_engine *engine, const char *name);
 /* Makes room if it must. Failure leaves the code for code_free. */
 graft_error code_install(graft_code *code, const compiled_code *compiled);
+/* Takes in code that has its `info` and is published at `address`. Unless this sets code->address, the caller
+ * still owns that memory. */
+graft_error code_place(graft_code *code, void *address);
 void code_free(graft_code *code);
 void code_free_all(graft_engine *engine);
 
