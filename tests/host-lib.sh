@@ -28,6 +28,7 @@ for setting in GRAFT "${!GRAFT_@}"; do
     [[ $setting == GRAFT_TEST_* ]] || unset "$setting"
 done
 export GRAFT_PLUGIN=$build/.libs/libgraft.so
+export GRAFT_CACHE=off
 
 pass() {
     checks_passed=$((checks_passed + 1))

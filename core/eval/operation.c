@@ -304,6 +304,8 @@ bool eval_operation(const ir_instruction *instruction, ir_type operand_type, con
         vector_evaluate(instruction, operand_type, operands, &value);
     } else if (op >= FIRST_SPLIT_OPCODE) {
         has_value = eval_split_operation(instruction, operand_type, operands, &value);
+    } else if (op == IR_ADDRESS) {
+        value = operands[0];
     } else if (op == IR_SHUFFLE) {
         for (unsigned byte = 0; byte < 16; byte++) {
             unsigned index = operands[2].bytes[byte];
