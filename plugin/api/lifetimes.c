@@ -4,6 +4,7 @@
 #include "plugin/builder/builder.h"
 #include "plugin/diagnostics/announce.h"
 #include "plugin/diagnostics/timing.h"
+#include "plugin/pool/pool.h"
 #include "plugin/profile/profile.h"
 #include "plugin/profile/slot_types.h"
 #include "plugin/run/exits.h"
@@ -99,7 +100,7 @@ graft_engine *engine_new(const graft_host *host, const char **why_not)
 
 void function_release(graft_function *function)
 {
-    if (!function)
+    if (!function || function->is_pooled)
         return;
     sites_free(function);
     assumption_break(&function->exists);
@@ -130,6 +131,7 @@ void engine_free(graft_engine *engine)
     while (!list_is_empty(&engine->assumptions))
         assumption_free(LIST_MEMBER(engine->assumptions.next, graft_assumption, link));
     code_free_all(engine);
+    pool_free(engine->pool);
     stacks_free(engine->stacks);
     statistics_detach(&engine->counters);
     for (graft_helper *helper = engine->helpers, *next; helper; helper = next) {

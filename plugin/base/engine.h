@@ -15,6 +15,7 @@ typedef struct exits exits;
 typedef struct timing timing;
 typedef struct tiering tiering;
 typedef struct protocol protocol;
+typedef struct pool pool;
 typedef struct region_exit region_exit;
 
 struct graft_helper {
@@ -31,14 +32,15 @@ typedef struct declared_row {
 struct graft_assumption {
     const char *what;
     list_link dependents;
-    list_link link; /* among the engine's, unless it is part of a function */
+    list_link link;    /* among the engine's, unless it is part of a function */
+    bool is_permanent; /* a pooled function's, which keeps no list */
 };
 
 /* What happens to running code, for the folders above run/. */
 typedef struct engine_events {
     void (*site_lost_code)(graft_site *site, const char *what);
     /* `exit` is NULL unless the code is a region. Returns whether to record from there. */
-    bool (*site_exited)(graft_site *site, region_exit *exit, unsigned flags);
+    bool (*site_exited)(graft_code *code, region_exit *exit, unsigned flags);
     void (*code_withdrawn)(graft_code *code);
 } engine_events;
 
@@ -57,6 +59,7 @@ struct graft_engine {
     timing *timing;
     tiering *tiering;
     protocol *protocol;
+    pool *pool; /* NULL unless the host has prepared one */
     engine_events events;
     timer_client timer;
 

@@ -1,9 +1,13 @@
 /* The registry of the host's functions. */
+#include "plugin/pool/pool.h"
 #include "plugin/profile/flow.h"
 #include "plugin/profile/profile.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+
+/* An id with this bit is a pooled function's, and the rest is its offset in the pool. */
+#define POOLED_ID ((uint64_t)1 << 31)
 
 /* Returns a free index, which is never 0, or 0 when out of memory. */
 static uint32_t take_entry(profiles *all)
@@ -24,7 +28,7 @@ static uint32_t take_entry(profiles *all)
     return all->count;
 }
 
-graft_function *function_new(graft_engine *engine, const graft_function_info *given)
+static graft_function *make_function(graft_engine *engine, const graft_function_info *given, bool is_pooled)
 {
     graft_function_info info;
     if (!engine || !given)
@@ -32,24 +36,67 @@ graft_function *function_new(graft_engine *engine, const graft_function_info *gi
     copy_sized(&info, sizeof info, given);
     const char *source = info.source ? info.source : "?", *name = info.name ? info.name : "";
     size_t source_size = strlen(source) + 1, name_size = strlen(name) + 1;
-    graft_function *function = malloc(sizeof *function + source_size + name_size);
+    size_t size = sizeof(graft_function) + source_size + name_size;
+    graft_function *function = is_pooled ? pool_allocate(engine->pool, size) : malloc(size);
+    if (!function)
+        return NULL;
+    char *strings = (char *)(function + 1);
+    *function = (graft_function){.engine = engine,
+                                 .user = info.user,
+                                 .source = make_printable(memcpy(strings, source, source_size)),
+                                 .name = make_printable(memcpy(strings + source_size, name, name_size)),
+                                 .length = info.length,
+                                 .slot_count = info.slot_count,
+                                 .is_pooled = is_pooled,
+                                 .exists = {.what = "a function that was freed", .is_permanent = is_pooled}};
+    list_init(&function->exists.dependents);
+    return function;
+}
+
+graft_function *function_new(graft_engine *engine, const graft_function_info *given)
+{
+    graft_function *function = make_function(engine, given, false);
     uint32_t index = function ? take_entry(engine->profiles) : 0;
     if (!index) {
         free(function);
         return NULL;
     }
     function_entry *entry = &engine->profiles->entries[index];
-    char *strings = (char *)(function + 1);
-    *function = (graft_function){.engine = engine,
-                                 .id = (uint64_t)entry->generation << 32 | index,
-                                 .user = info.user,
-                                 .source = make_printable(memcpy(strings, source, source_size)),
-                                 .name = make_printable(memcpy(strings + source_size, name, name_size)),
-                                 .length = info.length,
-                                 .slot_count = info.slot_count,
-                                 .exists.what = "a function that was freed"};
-    list_init(&function->exists.dependents);
+    function->id = (uint64_t)entry->generation << 32 | index;
     return entry->function = function;
+}
+
+static graft_flow *pool_flow(pool *shared, const graft_flow *flow, uint32_t length)
+{
+    uint32_t sets = 1;
+    for (uint32_t pc = 0; pc < length; pc++)
+        sets = flow->set_of[pc] < sets ? sets : flow->set_of[pc] + 1;
+    graft_flow copy = *flow;
+    copy.kinds = pool_copy(shared, flow->kinds, length);
+    copy.loop_ends = pool_copy(shared, flow->loop_ends, length * sizeof *flow->loop_ends);
+    copy.depths = flow->depths ? pool_copy(shared, flow->depths, length * sizeof *flow->depths) : NULL;
+    copy.set_of = pool_copy(shared, flow->set_of, length * sizeof *flow->set_of);
+    copy.sets = pool_copy(shared, flow->sets, (size_t)sets * flow->words * sizeof *flow->sets);
+    return shared->header->is_full ? NULL : pool_copy(shared, &copy, sizeof copy);
+}
+
+graft_flow *flow_move_to_pool(graft_engine *engine, graft_flow *flow, uint32_t length)
+{
+    graft_flow *moved = flow ? pool_flow(engine->pool, flow, length) : NULL;
+    flow_free(flow);
+    return moved;
+}
+
+graft_function *function_new_pooled(graft_engine *engine, const graft_function_info *given)
+{
+    graft_function *function = make_function(engine, given, true);
+    if (!function)
+        return NULL;
+    function->id = POOLED_ID | (uint64_t)((char *)function - (char *)engine->pool->header);
+    function->facts = (profile_fact *)engine->pool->header;
+    if (engine->bytecode.describe)
+        function->flow = flow_move_to_pool(engine, (graft_flow *)function_flow(function), function->length);
+    return function->flow || !engine->bytecode.describe ? function : NULL;
 }
 
 void function_free(graft_function *function)
@@ -74,6 +121,10 @@ uint64_t function_id(const graft_function *function)
 
 void *function_find(graft_engine *engine, uint64_t id)
 {
+    if (id & POOLED_ID)
+        return pool_visited(engine)
+                   ? ((graft_function *)((char *)engine->pool->header + (id ^ POOLED_ID)))->user
+                   : NULL;
     uint32_t index = (uint32_t)id;
     const graft_function *function =
         index && index <= engine->profiles->count ? engine->profiles->entries[index].function : NULL;

@@ -3,6 +3,7 @@
  * be inlined anywhere; the types known at each call still prune what does not apply there. */
 #include "plugin/profile/profile.h"
 #include "plugin/base/settings.h"
+#include "plugin/pool/pool.h"
 #include "plugin/profile/slot_types.h"
 
 #include <stdio.h>
@@ -22,7 +23,9 @@ profile_place *profile_edit(graft_function *function, uint32_t pc)
     if (!function || pc >= function->length)
         return NULL;
     if (!function->places)
-        function->places = calloc(function->length, sizeof *function->places);
+        function->places = function->is_pooled ? pool_allocate(function->engine->pool,
+                                                               function->length * sizeof *function->places)
+                                               : calloc(function->length, sizeof *function->places);
     return function->places ? &function->places[pc] : NULL;
 }
 
@@ -95,16 +98,21 @@ bool profile_record(graft_function *function, uint32_t pc)
     return true;
 }
 
-static bool make_room_for_fact(graft_function *function)
+/* Returns its index, or 0 when out of memory. */
+static uint32_t new_fact(graft_function *function)
 {
-    if (function->fact_count + 1 < function->fact_capacity)
-        return true;
-    profile_fact *larger = realloc(function->facts, (function->fact_capacity * 2 + 16) * sizeof *larger);
-    if (!larger)
-        return false;
-    function->facts = larger;
-    function->fact_capacity = function->fact_capacity * 2 + 16;
-    return true;
+    if (function->is_pooled) {
+        profile_fact *fact = pool_allocate_aligned(function->engine->pool, sizeof *fact, sizeof *fact);
+        return fact ? (uint32_t)(fact - function->facts) : 0;
+    }
+    if (function->fact_count + 1 >= function->fact_capacity) {
+        profile_fact *larger = realloc(function->facts, (function->fact_capacity * 2 + 16) * sizeof *larger);
+        if (!larger)
+            return 0;
+        function->facts = larger;
+        function->fact_capacity = function->fact_capacity * 2 + 16;
+    }
+    return ++function->fact_count;
 }
 
 /* One fact more than hosts see is kept, to stand for all the rest. */
@@ -124,14 +132,14 @@ profile_fact *profile_observe(graft_function *function, uint32_t pc, uint32_t ch
         known += fact->channel == channel;
         spare = fact->channel == CHANNEL_FORGOTTEN ? fact : spare;
     }
-    if (known > GRAFT_FACTS || (!spare && !make_room_for_fact(function)))
+    uint32_t added = known > GRAFT_FACTS || spare ? 0 : new_fact(function);
+    if (known > GRAFT_FACTS || (!spare && !added))
         return NULL;
-    if (!spare) {
-        spare = &function->facts[++function->fact_count];
-        spare->next = place->facts;
-        place->facts = function->fact_count;
-    }
-    *spare = (profile_fact){value, 1, spare->next, channel, false};
+    uint32_t next = spare ? spare->next : place->facts;
+    spare = spare ? spare : &function->facts[added];
+    *spare = (profile_fact){value, 1, next, channel, false};
+    if (added) /* last, in case the process dies and a pool lives on */
+        __atomic_store_n(&place->facts, added, __ATOMIC_RELEASE);
     note_news(function, place);
     return spare;
 }

@@ -39,9 +39,10 @@ struct graft_function {
     uint32_t recorded_length; /* how many of its bytecodes have run */
     uint32_t entry_pc;        /* the lowest of those */
     bool makes_calls;         /* a trace has come back to it from another function */
-    uint8_t samples;          /* up to 2 */
-    profile_place *places;    /* NULL until it is first recorded */
-    profile_fact *facts;
+    bool is_pooled;
+    uint8_t samples;       /* up to 2 */
+    profile_place *places; /* NULL until it is first recorded */
+    profile_fact *facts;   /* a pooled function's lie all over the pool, and this is its start */
     uint32_t fact_count, fact_capacity;
     graft_flow *flow; /* made on demand */
     graft_site *sites;
@@ -65,6 +66,10 @@ struct profiles {
 };
 
 graft_function *function_new(graft_engine *engine, const graft_function_info *given);
+/* Needs the pool's lock. */
+graft_function *function_new_pooled(graft_engine *engine, const graft_function_info *given);
+/* So does this, which frees the flow. NULL if that is, or when the pool is full. */
+graft_flow *flow_move_to_pool(graft_engine *engine, graft_flow *flow, uint32_t length);
 /* Its sites and all that assumed it must be gone. */
 void function_free(graft_function *function);
 uint64_t function_id(const graft_function *function);

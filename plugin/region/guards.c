@@ -211,7 +211,7 @@ region_table *guard_table(walker *w)
     size_t header = (sizeof(region_table) + 7) & ~(size_t)7,
            contexts = w->contexts.count * sizeof(region_context),
            exits = w->exits.count * sizeof(region_exit), layouts = w->layouts.count * sizeof(uint32_t);
-    region_table *table = malloc(header + contexts + exits + layouts);
+    region_table *table = code_allocate_table(w->builder->code, header + contexts + exits + layouts);
     if (!table)
         arena_fail(&w->builder->arena, GRAFT_ERROR_MEMORY, "out of memory");
     char *space = (char *)table + header;

@@ -160,7 +160,7 @@ void guard_slot_type(walker *w, uint32_t slot, uint32_t type, bool is_guess_at_j
 bool guard_may_guess(const walker *w, const graft_path *path, uint32_t slot);
 void guard_deoptimise(walker *w, uint32_t pc, unsigned flags, const char *why);
 void guard_leave(walker *w, uint32_t pc);
-/* A malloc'd copy of what exits need. */
+/* A copy of what exits need, by code_allocate_table. */
 region_table *guard_table(walker *w);
 
 /* joins.c */

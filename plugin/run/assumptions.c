@@ -44,6 +44,8 @@ void assumption_free(graft_assumption *assumption)
 
 bool assumption_add_dependent(graft_assumption *assumption, graft_code *code)
 {
+    if (assumption->is_permanent || code->is_shared)
+        return assumption->is_permanent;
     if (!list_is_empty(&assumption->dependents) &&
         LIST_MEMBER(assumption->dependents.previous, dependency, link)->code == code)
         return true;

@@ -1,8 +1,10 @@
 /* The code cache. */
 #include "plugin/run/code.h"
 #include "plugin/base/engine.h"
+#include "plugin/pool/pool.h"
 #include "plugin/run/exits.h"
 #include "plugin/run/objects.h"
+#include "plugin/run/shared_code.h"
 #include "plugin/run/stack_scan.h"
 #include "plugin/run/unwind_tables.h"
 
@@ -14,13 +16,24 @@ enum { SCANNED_PER_RETIRED = 32 << 10 };
 graft_code *code_new(graft_engine *engine, const char *name)
 {
     size_t size = strlen(name) + 1;
-    graft_code *code = malloc(sizeof *code + size);
+    bool is_pooled = engine->pool && engine->pool->is_building,
+         is_shared = is_pooled && pool_is_shared(engine->pool);
+    graft_code *code =
+        is_shared ? pool_allocate(engine->pool, sizeof *code + size) : malloc(sizeof *code + size);
     if (!code)
         return NULL;
-    *code =
-        (graft_code){.is_valid = 1, .engine = engine, .name = make_printable(memcpy(code + 1, name, size))};
+    *code = (graft_code){.is_valid = 1,
+                         .is_pooled = is_pooled,
+                         .is_shared = is_shared,
+                         .engine = engine,
+                         .name = make_printable(memcpy(code + 1, name, size))};
     list_init(&code->link);
     return code;
+}
+
+void *code_allocate_table(graft_code *code, size_t size)
+{
+    return code->is_shared ? pool_allocate(code->engine->pool, size) : malloc(size);
 }
 
 /* How many pieces of code begin above an address. */
@@ -41,7 +54,9 @@ graft_code *code_containing(const graft_engine *engine, uintptr_t address)
 {
     uint32_t rank = rank_of(engine, address);
     graft_code *code = rank < engine->cache->count ? engine->cache->codes[rank] : NULL;
-    return code && address - (uintptr_t)code->address < code->info->size ? code : NULL;
+    return code && address - (uintptr_t)code->address < code->info->size
+               ? code
+               : shared_code_containing(engine, address);
 }
 
 bool code_unwind_frame(graft_engine *engine, graft_native_frame *frame, void **code_user, uint32_t *position)
@@ -61,6 +76,8 @@ bool code_unwind_frame(graft_engine *engine, graft_native_frame *frame, void **c
 void code_free(graft_code *code)
 {
     graft_engine *engine = code->engine;
+    if (code->is_shared)
+        return;
     if (code->address) {
         engine->events.code_withdrawn(code);
         unwind_tables_withdraw(code);
@@ -91,9 +108,20 @@ void code_retire(graft_code *code)
     if (!code || code->is_retired)
         return;
     code->is_retired = true;
+    if (code->is_shared)
+        return;
     code->retired_at = ++code->engine->clock;
     code->engine->cache->unpaid_scan -= SCANNED_PER_RETIRED;
     list_append(&code->engine->cache->retired, &code->link);
+}
+
+void code_retire_pooled(graft_engine *engine)
+{
+    for (uint32_t i = 0; i < engine->cache->count; i++) {
+        graft_code *code = engine->cache->codes[i];
+        if (code->is_pooled && code->site)
+            engine->events.site_lost_code(code->site, "a pool that was emptied");
+    }
 }
 
 void code_invalidate(graft_code *code, const char *what)
@@ -147,6 +175,7 @@ static void evict(graft_engine *engine, size_t wanted)
 
 graft_error code_place(graft_code *code, void *address)
 {
+
     graft_engine *engine = code->engine;
     if (engine->cache->count == engine->cache->capacity) {
         graft_code **larger =
@@ -171,6 +200,8 @@ graft_error code_place(graft_code *code, void *address)
 
 graft_error code_install(graft_code *code, const compiled_code *compiled)
 {
+    if (code->is_shared)
+        return shared_code_install(code, compiled);
     const uint8_t *bytes = compiled->bytes;
     if (!(code->info = code_info_copy(compiled->info)))
         return GRAFT_ERROR_MEMORY;

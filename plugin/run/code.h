@@ -17,7 +17,10 @@ struct graft_code {
     bool is_retired, is_running;
     bool is_baseline; /* a region that counts its work, to earn a full compilation */
     bool is_one_pass; /* by set_thrifty */
-    uint32_t quanta;  /* of work, credited to it while it is baseline code */
+    bool is_pooled;   /* its site is */
+    bool is_shared;   /* it lies in the pool, where no list has it and nothing frees it */
+    uint32_t pool_assumptions;
+    uint32_t quanta; /* of work, credited to it while it is baseline code */
     graft_engine *engine;
     void *user;
     char *name;
@@ -56,7 +59,12 @@ graft_error code_place(graft_code *code, void *address);
 void code_free(graft_code *code);
 void code_free_all(graft_engine *engine);
 
+/* Memory that lasts as long as the code's `region`. */
+void *code_allocate_table(graft_code *code, size_t size);
+
 void code_retire(graft_code *code);
+/* Lets go of the code that this process keeps for the sites of a pool that is about to be emptied. */
+void code_retire_pooled(graft_engine *engine);
 /* An assumption of the code's was broken. */
 void code_invalidate(graft_code *code, const char *what);
 

@@ -136,7 +136,7 @@ void exits_handle(void *user, code_exit_state *state)
                 taken->flags & IR_FORCED ? " (forced)" : "");
     }
     if (code->site && !(taken->flags & IR_FORCED))
-        exit.record = engine->events.site_exited(code->site, resumed, taken->flags);
+        exit.record = engine->events.site_exited(code, resumed, taken->flags);
     if (engine->exits->exit_hook.is_direct)
         call_directly(&engine->exits->exit_hook, &exit);
     else

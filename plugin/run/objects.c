@@ -14,6 +14,8 @@ struct code_objects {
 
 bool objects_add(graft_code *code, void *object)
 {
+    if (code->is_shared)
+        return false;
     code_objects *own = code->objects;
     if (!own || own->count == own->capacity) {
         uint32_t count = own ? own->count : 0, capacity = count * 2 + 8;

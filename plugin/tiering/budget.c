@@ -6,6 +6,9 @@
 #include "plugin/tiering/budget.h"
 #include "plugin/base/clock.h"
 #include "plugin/base/settings.h"
+#include "plugin/pool/pool.h"
+#include "plugin/profile/profile.h"
+#include "plugin/tiering/tiering.h"
 
 enum { ALLOWANCE = ALLOWANCE_US * COST_PER_US, MOST_SPENT = 2 * ALLOWANCE };
 
@@ -19,12 +22,12 @@ void budget_charge(budget *self, int64_t cost)
 
 bool budget_is_kept(const budget *self)
 {
-    return self->all_ticks && !settings.public.hot;
+    return (self->all_ticks || self->is_persistent) && !settings.public.hot;
 }
 
 bool budget_is_spent(const budget *self)
 {
-    return self->spent > ALLOWANCE && budget_is_kept(self);
+    return self->spent > ALLOWANCE && !self->is_persistent && budget_is_kept(self);
 }
 
 void budget_note_sample(budget *self, bool is_functions_first)
@@ -35,7 +38,9 @@ void budget_note_sample(budget *self, bool is_functions_first)
 
 unsigned budget_samples_needed(const budget *self)
 {
-    return self->novelty >= HIGH_NOVELTY && budget_is_kept(self) ? 2 : budget_is_spent(self);
+    return self->novelty >= HIGH_NOVELTY && !self->is_persistent && budget_is_kept(self)
+               ? 2
+               : budget_is_spent(self);
 }
 
 void budget_note_compiled_time(budget *self, uint64_t microseconds)
@@ -73,7 +78,21 @@ uint64_t budget_running_time(const graft_engine *engine)
     return now > engine->compile_us ? now - engine->compile_us : engine->compile_us * COMPILING_SHARE;
 }
 
+uint32_t budget_ticks(const graft_function *function)
+{
+    const graft_engine *engine = function->engine;
+    return function->is_pooled ? engine->pool->header->ticks : engine->tiering->budget.all_ticks;
+}
+
+/* A pool has one allowance, and not one for each worker that is ever started. */
 bool budget_has_time(const graft_engine *engine, uint32_t allowance_us, uint32_t share)
 {
-    return settings.public.hot || engine->compile_us < allowance_us + budget_running_time(engine) / share;
+    const pool *shared = pool_visited(engine);
+    if (shared && shared->header->is_full)
+        return false;
+    if (settings.public.hot)
+        return true;
+    if (shared && engine->compile_us >= budget_running_time(engine) / share)
+        return shared->header->compile_us < allowance_us;
+    return engine->compile_us < allowance_us + budget_running_time(engine) / share;
 }

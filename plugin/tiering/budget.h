@@ -11,6 +11,7 @@ typedef struct budget {
     atomic_uint all_ticks;
     atomic_int admits;  /* one cold callee, after each tick within the budget */
     atomic_int novelty; /* rises while samples keep finding functions for the first time */
+    bool is_persistent; /* during a visit to a pool, whose code has all later visits to repay it */
     unsigned cold_calls;
     unsigned calls; /* counted while over budget */
 } budget;
@@ -33,6 +34,8 @@ bool budget_admits_cold_callee(budget *self);
 
 /* The thread's CPU time, less that of compiling, in microseconds. */
 uint64_t budget_running_time(const graft_engine *engine);
+/* The clock of cooldowns: the engine's ticks, or for a pooled function those of all workers. */
+uint32_t budget_ticks(const graft_function *function);
 /* Whether compiling has taken less than an allowance plus one `share`th of that. */
 bool budget_has_time(const graft_engine *engine, uint32_t allowance_us, uint32_t share);
 

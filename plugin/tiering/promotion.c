@@ -3,6 +3,7 @@
  * that it has run is worth several times that work. */
 #include "plugin/tiering/promotion.h"
 #include "plugin/base/settings.h"
+#include "plugin/pool/pool.h"
 #include "plugin/profile/profile.h"
 #include "plugin/run/code.h"
 #include "plugin/tiering/sites.h"
@@ -36,15 +37,16 @@ bool promotion_is_baseline(const graft_site *site)
 /* Returns whether the code has now earned the optimising tier, and is given up for it. */
 static bool credit(graft_code *code)
 {
-    graft_site *site = code->site;
-    if (!site || !code->is_baseline || settings.public.hot ||
+    if (!code->site || !code->is_baseline || settings.public.hot ||
         ++code->quanta < LEAST_QUANTA + code->ir_size / INSTRUCTIONS_PER_QUANTUM)
         return false;
-    if (!budget_has_time(code->engine, ALLOWANCE_US, PROMOTION_SHARE))
+    graft_site *site = budget_has_time(code->engine, ALLOWANCE_US, PROMOTION_SHARE) ? site_lock(code) : NULL;
+    if (!site)
         return false;
     site->deserves_optimising = true;
     site->compilations = 1;
     site_recompile(site);
+    pool_unlock(code->engine);
     return true;
 }
 

@@ -5,6 +5,7 @@
 #include "plugin/base/settings.h"
 #include "plugin/diagnostics/report.h"
 #include "plugin/diagnostics/timing.h"
+#include "plugin/pool/pool.h"
 #include "plugin/region/region.h"
 #include "plugin/run/code.h"
 #include "plugin/run/stacks.h"
@@ -38,7 +39,8 @@ graft_site *site_new(const graft_site_info *given)
         engine_note_mistake(engine, "site_new", site_fault(&info));
         return NULL;
     }
-    graft_site *site = malloc(sizeof *site);
+    graft_site *site =
+        info.function->is_pooled ? pool_allocate(engine->pool, sizeof *site) : malloc(sizeof *site);
     if (!site) {
         engine_note_error(engine, GRAFT_ERROR_MEMORY, "out of memory");
         return NULL;
@@ -48,6 +50,10 @@ graft_site *site_new(const graft_site_info *given)
                          .next = info.function->sites,
                          .threshold = settings.public.hot ? settings.public.hot : usual};
     *info.slot = info.idle;
+    if (info.function->is_pooled) {
+        site->next_in_pool = engine->pool->header->sites;
+        __atomic_store_n(&engine->pool->header->sites, site, __ATOMIC_RELEASE);
+    }
     return info.function->sites = site;
 }
 
@@ -70,8 +76,9 @@ void sites_free(graft_function *function)
 
 static void update_slot(const graft_site *site)
 {
-    bool has_code = site->code && site->code->engine->is_enabled;
-    *site->info.slot = has_code ? (graft_address)site->code->address : site->info.idle;
+    bool has_code = site->code && (site->code->engine->is_enabled || site->code->is_pooled);
+    __atomic_store_n(site->info.slot, has_code ? (graft_address)site->code->address : site->info.idle,
+                     __ATOMIC_RELEASE);
 }
 
 bool sites_enable(graft_engine *engine, bool on)
@@ -100,7 +107,7 @@ static void back_off(graft_site *site, const char *why)
     site->penalties += site->penalties < MOST_PENALTIES;
     if (budget_is_kept(account)) {
         site->state = SITE_COOLING_DOWN;
-        site->cooldown_end = account->all_ticks + (1u << site->penalties);
+        site->cooldown_end = budget_ticks(site->info.function) + (1u << site->penalties);
     } else if (site->penalties >= MOST_PENALTIES_IN_HITS) {
         give_up(site, why);
     } else if (site->threshold < UINT32_MAX / 4) {
@@ -123,12 +130,33 @@ void site_cool_down(graft_site *site, const char *why)
     report_given_up(&site->info, why);
 }
 
-static bool is_cooling_down(graft_site *site)
+static bool is_cooling_down(const graft_site *site)
 {
-    const budget *account = &site->info.function->engine->tiering->budget;
-    if (site->state == SITE_COOLING_DOWN && (int32_t)(account->all_ticks - site->cooldown_end) >= 0)
-        site->state = SITE_WARMING;
-    return site->state == SITE_COOLING_DOWN;
+    return site->state == SITE_COOLING_DOWN &&
+           (int32_t)(budget_ticks(site->info.function) - site->cooldown_end) < 0;
+}
+
+static bool lock_site(graft_site *site)
+{
+    graft_engine *engine = site->info.function->engine;
+    if (!engine->pool)
+        return true;
+    if (!pool_lock(engine))
+        return false;
+    if (site->info.function->is_pooled)
+        engine->pool->header->changing = site;
+    return true;
+}
+
+graft_site *site_lock(const graft_code *code)
+{
+    graft_site *site = __atomic_load_n(&code->site, __ATOMIC_RELAXED);
+    if (!site || !lock_site(site))
+        return NULL;
+    if (site->code == code)
+        return site;
+    pool_unlock(code->engine);
+    return NULL;
 }
 
 static bool any_is_cooling_down(const graft_function *function)
@@ -183,8 +211,14 @@ static graft_code *build(graft_site *site, bool is_for_interpreter)
     engine->last_error = GRAFT_OK;
     site->state = SITE_BUILDING;
     engine->sites_building++;
+    if (engine->pool)
+        engine->pool->is_building = site->info.function->is_pooled;
     if (!stacks_call_with_room(engine->stacks, run_build, &job))
         engine_note_error(engine, GRAFT_ERROR_MEMORY, "out of memory");
+    if (engine->pool)
+        engine->pool->is_building = false;
+    if (pool_visited(engine))
+        engine->pool->header->compile_us += engine->compile_us - compiled_before;
     budget_charge(&engine->tiering->budget, (int64_t)(engine->compile_us - compiled_before) * COST_PER_US);
     engine->sites_building--;
     site->state = SITE_WARMING;
@@ -272,8 +306,10 @@ static bool is_better_left_to_outer(const graft_site *site)
     return false;
 }
 
-static graft_action warm(graft_site *site, uint32_t weight, bool is_for_interpreter)
+static graft_action warm_locked(graft_site *site, uint32_t weight, bool is_for_interpreter)
 {
+    if (site->state == SITE_COOLING_DOWN && !is_cooling_down(site))
+        site->state = SITE_WARMING;
     if (site->state != SITE_WARMING)
         return site->state == SITE_GIVEN_UP ? GRAFT_DISARM : GRAFT_INTERPRET;
     graft_engine *engine = site->info.function->engine;
@@ -300,6 +336,15 @@ static graft_action warm(graft_site *site, uint32_t weight, bool is_for_interpre
     return site->code ? GRAFT_ENTER : site->state == SITE_GIVEN_UP ? GRAFT_DISARM : GRAFT_INTERPRET;
 }
 
+static graft_action warm(graft_site *site, uint32_t weight, bool is_for_interpreter)
+{
+    if (!lock_site(site))
+        return GRAFT_INTERPRET;
+    graft_action action = warm_locked(site, weight, is_for_interpreter);
+    pool_unlock(site->info.function->engine);
+    return action;
+}
+
 static bool has_any_code(const graft_function *function)
 {
     for (const graft_site *site = function->sites; site; site = site->next)
@@ -312,7 +357,7 @@ static bool has_any_code(const graft_function *function)
 static bool awaits_sample(const graft_site *site)
 {
     const graft_function *function = site->info.function;
-    return site->state == SITE_WARMING && !site->compilations &&
+    return (site->state == SITE_WARMING || site->state == SITE_COOLING_DOWN) && !site->compilations &&
            function->samples < budget_samples_needed(&function->engine->tiering->budget) &&
            !has_any_code(function);
 }
@@ -327,7 +372,7 @@ graft_action site_hit(graft_site *site)
     graft_action action = site->code || site->is_too_short ? GRAFT_ENTER : warm(site, 1, true);
     if (site->is_too_short)
         return GRAFT_DISARM;
-    if (action == GRAFT_ENTER) {
+    if (action == GRAFT_ENTER && !site->info.function->is_pooled) {
         site->entries++;
         site->code->last_entered = ++engine->clock;
     }
@@ -378,10 +423,11 @@ static bool is_power_of_four(uint32_t number)
     return !(number & (number - 1)) && (number & 0x55555555);
 }
 
-bool site_note_exit(graft_site *site, region_exit *exit, unsigned flags)
+static bool count_exit(graft_site *site, region_exit *exit, unsigned flags)
 {
     graft_engine *engine = site->code->engine;
-    bool may_compile = site->compilations < MAX_COMPILATIONS;
+    bool may_compile =
+        site->compilations < MAX_COMPILATIONS && !(site->code->is_pooled && engine->pool->header->is_full);
     if (exit)
         exit->count++;
     report_exit(site->code, exit);
@@ -415,5 +461,15 @@ bool site_note_exit(graft_site *site, region_exit *exit, unsigned flags)
         begin_trace(engine, EXIT_CUTOFF);
     else if (!may_compile)
         transitions_note_exit(site->code);
+    return records;
+}
+
+bool site_note_exit(graft_code *code, region_exit *exit, unsigned flags)
+{
+    graft_site *site = site_lock(code);
+    if (!site)
+        return false;
+    bool records = count_exit(site, exit, flags);
+    pool_unlock(code->engine);
     return records;
 }

@@ -18,6 +18,7 @@ struct graft_site {
     site_state state;
     graft_code *code; /* only while SITE_COMPILED */
     graft_site *next; /* of the function's */
+    graft_site *next_in_pool;
     uint32_t hits, threshold;
     uint32_t entries, failures;   /* of its present code */
     uint64_t warm_since;          /* when the timed part of its warm-up began, or 0 */
@@ -37,9 +38,13 @@ bool sites_note_cold_callee(graft_engine *engine, const void *from);
 void sites_free(graft_function *function);
 bool sites_enable(graft_engine *engine, bool on);
 
-/* Counts an exit of the site's code; `exit` is NULL unless that is a region. Returns whether to record from
+/* Counts an exit of a site's code; `exit` is NULL unless that is a region. Returns whether to record from
  * it. */
-bool site_note_exit(graft_site *site, region_exit *exit, unsigned flags);
+bool site_note_exit(graft_code *code, region_exit *exit, unsigned flags);
+/* Takes the pool's lock, if there is one, in order to change the site of some code. Returns NULL, without the
+ * lock, if that is busy or the code is no site's any more. Else pool_unlock must follow. */
+graft_site *site_lock(const graft_code *code);
+
 /* Retires the site's code, for the next hit to compile it again. */
 void site_recompile(graft_site *site);
 /* Takes the site's code away, because of `what`, and gives it a penalty. */

@@ -1,6 +1,7 @@
 #include "plugin/base/clock.h"
 #include "plugin/base/settings.h"
 #include "plugin/diagnostics/timing.h"
+#include "plugin/pool/pool.h"
 #include "plugin/run/stacks.h"
 #include "plugin/tiering/tiering.h"
 
@@ -36,6 +37,8 @@ static void read_clock(graft_engine *engine)
     if (self->quiet_time >= elapsed / 2)
         budget_note_sample(&engine->tiering->budget, false);
     self->quiet_time = 0;
+    if (pool_visited(engine))
+        engine->pool->header->ticks += (unsigned)(elapsed / TICK_US);
     self->is_sample_due |= budget_pass_ticks(&engine->tiering->budget, (unsigned)(elapsed / TICK_US));
 }
 

@@ -2,6 +2,7 @@
  * few callees, which get compiled. A dispatcher over a thousand small functions would pay it for long, and
  * then pay to compile them all, so it is better off interpreted. So is code that does little but throw. */
 #include "plugin/tiering/transitions.h"
+#include "plugin/pool/pool.h"
 #include "plugin/run/code.h"
 #include "plugin/tiering/sites.h"
 #include "plugin/tiering/tiering.h"
@@ -9,16 +10,17 @@
 static void charge(graft_code *code, uint32_t count, const char *why)
 {
     const budget *account = &code->engine->tiering->budget;
-    if (!code->site || !budget_is_kept(account))
+    graft_site *own = budget_is_kept(account) ? site_lock(code) : NULL;
+    if (!own)
         return;
-    graft_site *own = code->site;
-    uint32_t allowance = account->all_ticks * TRANSITIONS_PER_TICK;
+    uint32_t allowance = budget_ticks(own->info.function) * TRANSITIONS_PER_TICK;
     uint32_t earned = allowance - own->transitions_allowed;
     own->excess_transitions =
         count + (own->excess_transitions > earned ? own->excess_transitions - earned : 0);
     own->transitions_allowed = allowance;
     if (own->excess_transitions >= MOST_EXCESS_TRANSITIONS)
-        site_cool_down(code->site, why);
+        site_cool_down(own, why);
+    pool_unlock(code->engine);
 }
 
 void transitions_note_call(graft_engine *engine, const void *from)
