@@ -6,7 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { MOST_TAIL_CALL_ARGUMENTS = 4, MOST_PINNED = 2 };
+enum { MOST_PINNED = 2 };
 
 typedef struct verifier {
     ir_function *function;
@@ -228,8 +228,6 @@ static void check_tail_call(const verifier *v, const graft_signature *callee)
             callee->result_count == own->result_count &&
                 (!own->result_count || !memcmp(callee->results, own->results, own->result_count)),
             "a tail call keeps the function's results");
-    require(v, callee->parameter_count - callee->pinned <= MOST_TAIL_CALL_ARGUMENTS,
-            "a tail call has at most four arguments");
 }
 
 static void check_call(const verifier *v, const ir_instruction *call)
