@@ -1,6 +1,7 @@
 # One non-recursive build. Each folder lists its own files in a local.am.
 ACLOCAL_AMFLAGS = -I m4
-AM_CPPFLAGS = -D_GNU_SOURCE $(ASSERTIONS) -I$(top_srcdir) -I$(top_srcdir)/abi $(FFI_CFLAGS) $(XXHASH_CFLAGS) $(CAPSTONE_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE $(ASSERTIONS) -I$(top_srcdir) -I$(top_srcdir)/abi $(FFI_CFLAGS) $(XXHASH_CFLAGS) $(CAPSTONE_CFLAGS) \
+	$(NETTLE_CFLAGS)
 # No contraction: folding and the interpreters must round each float operation as compiled code does.
 AM_CFLAGS = -std=gnu11 -Wall -Wextra $(WERROR) -fvisibility=hidden -ffp-contract=off
 
@@ -39,6 +40,7 @@ include core/code/local.am
 include core/publish/local.am
 include targets/local.am
 include plugin/local.am
+include plugin/cache/local.am
 include tools/local.am
 include tests/local.am
 include tests/backend/local.am

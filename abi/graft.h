@@ -28,6 +28,7 @@ typedef struct graft_assumption graft_assumption;
 typedef struct graft_function graft_function; /* a function of the host's program */
 typedef struct graft_site graft_site;
 typedef struct graft_path graft_path;
+typedef struct graft_cache graft_cache;
 
 /* These belong to one builder and end with it. 0 is none. */
 typedef uint32_t graft_value;
@@ -259,7 +260,7 @@ typedef struct graft_settings {
 typedef struct graft_statistics {
     uint32_t size;
     uint64_t regions, entries, exits, code_bytes, ir_instructions, compile_us;
-    uint64_t leaves, vectorised; /* since 1.1 */
+    uint64_t leaves, vectorised, cached; /* since 1.1 */
 } graft_statistics;
 
 typedef struct graft_function_info {
@@ -315,6 +316,28 @@ typedef struct graft_helper_row {
     graft_aliases reads, writes;
     uint32_t flags;
 } graft_helper_row;
+
+/* Since 1.1: a cache of code on disk. */
+
+#define GRAFT_DIGEST_SIZE 32
+/* Only a file with exactly these permission bits is read. A host that opens files for code that it does not
+ * trust must never let it write such a file, nor set the sticky bit. */
+#define GRAFT_CACHE_FILE_MODE 01400
+
+typedef struct graft_cache_info {
+    uint32_t size;
+    /* All that the entries depend on, beyond the builds of the plugin and the host, the settings and the
+     * processor. */
+    const void *key;
+    size_t key_size;
+    const void *in_host;  /* any address in the host's program or library */
+    graft_engine *engine; /* NULL if there are only notes */
+    void *user;
+    /* For the addresses in code that lie neither in the plugin nor in that file: a name that means the same
+     * in another process, and the address for a name. They give false and NULL if there is none. */
+    bool (*name_address)(void *user, const void *address, uint64_t *name);
+    const void *(*find_address)(void *user, uint64_t name);
+} graft_cache_info;
 
 typedef struct graft_api {
     uint32_t size;
@@ -602,6 +625,46 @@ typedef struct graft_api {
     void (*invoke)(graft_builder *builder, graft_function *callee, graft_value found, uint32_t first_slot,
                    uint32_t next_pc);
     void (*return_from)(graft_builder *builder, uint32_t kept);
+
+    /* Before building. A tail call's arguments may go on the stack where the function's own came. This
+     * promises that every caller has left room for `count` arguments of any types, and leaves as much for
+     * the native calls of this function. */
+    void (*reserve_arguments)(graft_builder *builder, uint32_t count);
+
+    /* Maps of references, for collectors that do not move objects. keep_reference goes directly before a
+     * call, once for each pointer that is a root while that runs; not for a pinned parameter.
+     * visit_references shows those of the call that `frame` returns from, and then does as unwind(). */
+    void (*keep_reference)(graft_builder *builder, graft_value reference);
+    bool (*visit_references)(graft_engine *engine, graft_native_frame *frame,
+                             void (*visit)(void *user, void *reference), void *user);
+
+    /* Exceptions that cost nothing until thrown. After unwind_callers, the code at `frame` must return
+     * without calling compiled code. Its callers then return at once too, up to the first call that is
+     * followed directly by was_unwound, which gives 1 instead of 0; or else up to one from a GRAFT_C function
+     * or from C. The results of an unwound call are undefined. */
+    graft_value (*was_unwound)(graft_builder *builder);
+    void (*unwind_callers)(graft_engine *engine, const graft_native_frame *frame);
+
+    /* Before building a function that may be cached. Its absolute addresses must then all come from pointer()
+     * or be helpers', and pointer() becomes an instruction of the open block whose value is unknown. */
+    void (*set_relocatable)(graft_builder *builder);
+    /* A collision-resistant hash of a program, for keys. False while the cache is off. */
+    bool (*cache_digest)(const void *bytes, size_t size, uint8_t digest[GRAFT_DIGEST_SIZE]);
+    /* Gives what earlier runs put under this key: entries, each with a note and perhaps code. Either all are
+     * there or none. NULL while the cache is off, or when out of memory. */
+    graft_cache *(*cache_open)(const graft_cache_info *info);
+    /* NULL if there is no such entry. A note is aligned to 8 bytes, and lasts as long as the cache. */
+    const void *(*cache_note)(const graft_cache *cache, uint64_t id, size_t *size);
+    /* The entry's code, as if from compile() after assume(); once. `assumption` may be NULL. */
+    graft_code *(*cache_take)(graft_cache *cache, uint64_t id, void *code_user, graft_assumption *assumption);
+    /* Adds or replaces an entry, for later runs. `code` may be NULL. False if it cannot be kept. */
+    bool (*cache_put)(graft_cache *cache, uint64_t id, const graft_code *code, const void *note, size_t size);
+    /* Writes what was put, unless that saves less than it costs. It joins whatever the file holds by then,
+     * so an entry may rely only on those that were put with it. Comes before engine_free. */
+    void (*cache_close)(graft_cache *cache);
+
+    /* Sharing profiles and code among forked workers; see graft_pool.h. */
+    const struct graft_pool_api *pool;
 } graft_api;
 
 /* The plugin's one symbol. Returns the table, which lasts as long as the process, or NULL and a reason (valid

@@ -54,7 +54,7 @@ ir_function *compile_lower(ir_function *function, const compile_options *options
 
 compiled_code compile_lowered(const ir_function *lowered, const compile_options *options)
 {
-    machine_function *function = select_function(lowered, options->target);
+    machine_function *function = select_function(lowered, options->target, options->linkage);
     regalloc_run(function);
     if (options->verify)
         regalloc_check(function);

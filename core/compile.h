@@ -12,6 +12,7 @@ typedef struct compile_options {
     unsigned disabled_passes; /* opt_pass */
     uint64_t countdown;       /* if not 0, the address for opt_force_exits */
     mapped_range mapped;
+    machine_linkage linkage;
     uint32_t *vectorised; /* optional: gets the number of such loops */
     bool verify;          /* runs ir_verify after each stage, and the allocator's checker */
     bool listing;         /* fills compiled_code.origins */

@@ -117,7 +117,7 @@ void emit_window_end(emitter *e)
 
 static bool is_same_literal(const code_literal *x, const code_literal *y)
 {
-    return x->size == y->size && x->bits.halves[0] == y->bits.halves[0] &&
+    return x->size == y->size && x->is_address == y->is_address && x->bits.halves[0] == y->bits.halves[0] &&
            x->bits.halves[1] == y->bits.halves[1];
 }
 
@@ -151,7 +151,7 @@ static machine_label far_literal(assembler *as, code_literal literal)
 machine_label emit_literal(emitter *e, const void *bytes, uint32_t size, uint32_t reach)
 {
     assembler *as = assembler_of(e);
-    code_literal literal = {.size = size};
+    code_literal literal = {.size = (uint16_t)size, .is_address = as->is_loading_address};
     memcpy(literal.bits.bytes, bytes, size);
     if (!reach)
         return far_literal(as, literal);
@@ -167,6 +167,14 @@ machine_label emit_literal(emitter *e, const void *bytes, uint32_t size, uint32_
     return literal.label;
 }
 
+void assembler_load_address(assembler *as, unsigned reg, uint64_t address)
+{
+    emitter *e = assembler_ready(as);
+    as->is_loading_address = true;
+    e->target->load_literal(e, reg, address);
+    as->is_loading_address = false;
+}
+
 /* Larger ones first, so that one alignment serves all. */
 static void place_literals(assembler *as, literal_pool *pool)
 {
@@ -180,6 +188,8 @@ static void place_literals(assembler *as, literal_pool *pool)
                 align(as, size);
             is_aligned = true;
             emit_bind(&as->e, pool->items[i].label);
+            if (pool->items[i].is_address)
+                ARENA_PUSH(as->arena, as->relocations, pool->items[i].label);
             memcpy(as->e.next, pool->items[i].bits.bytes, size);
             as->e.next += size;
         }
@@ -373,6 +383,10 @@ const uint8_t *assembler_finish(assembler *as, code_info *info)
     info->frame = as->frame;
     info->frame.saved = as->saved.items;
     info->frame.saved_count = as->saved.count;
+    for (uint32_t i = 0; i < as->relocations.count; i++)
+        as->relocations.items[i] = assembler_offset(as, as->relocations.items[i]);
+    info->relocations = as->relocations.items;
+    info->relocation_count = as->relocations.count;
     uint8_t *code = arena_allocate(as->arena, info->size);
     write_code(as, code);
     write_tables(as, code);

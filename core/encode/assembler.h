@@ -23,7 +23,8 @@ typedef struct code_gap {
 
 typedef struct code_literal {
     graft_bits bits;
-    uint32_t size;
+    uint16_t size;
+    bool is_address;
     machine_label label;
 } code_literal;
 
@@ -48,6 +49,8 @@ typedef struct assembler {
     uint32_t far_capacity;
     ARENA_ARRAY(jump_table) tables;
     ARENA_ARRAY(code_saved_register) saved;
+    ARENA_ARRAY(uint32_t) relocations; /* labels, until the layout is final */
+    bool is_loading_address;
     code_frame frame;
     ir_block_id block;           /* the one being encoded */
     const ir_block_id *forwards; /* where a jump to each block really goes */
@@ -59,6 +62,8 @@ machine_label assembler_mark(assembler *as);
 /* Aligns a short loop that begins here, if it then takes fewer fetches. Returns a label to bind at
  * its end. */
 machine_label assembler_align_loop(assembler *as);
+/* Loads a general register from a literal that code_info.relocations lists. */
+void assembler_load_address(assembler *as, unsigned reg, uint64_t address);
 /* Places the waiting literals where nothing runs into them. */
 void assembler_place_pool(assembler *as);
 /* Adds the far literals and jump tables, lays all out, and fills the sizes of `info`. */

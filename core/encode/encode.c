@@ -2,12 +2,14 @@
  * their routine. */
 #include "core/encode/encode.h"
 
+#include "core/encode/calls.h"
 #include "core/encode/exits.h"
 #include "core/encode/layout.h"
 
 typedef struct encoder {
     assembler as;
     exit_builder exits;
+    call_tables calls;
     machine_function *function;
     layout layout;
     bool is_listing;
@@ -82,6 +84,9 @@ static void encode_instruction(encoder *self, machine_instruction *instruction)
     case MACHINE_CLEAR_UPPER:
     case MACHINE_LOAD_STACK:
     case MACHINE_STORE_STACK: encode_copy(self, instruction); break;
+    case MACHINE_ADDRESS:
+        assembler_load_address(&self->as, instruction->operands->reg, (uint64_t)instruction->immediate);
+        break;
     case MACHINE_EXIT: encode_stub(self, exits_add(&self->exits, instruction)); break;
     default:
         if (instruction->flags & (MACHINE_CALLS | MACHINE_MAY_TRAP))
@@ -91,6 +96,8 @@ static void encode_instruction(encoder *self, machine_instruction *instruction)
             instruction->label = self->exits.stubs.items[index].label;
         }
         e->target->encode(e, instruction);
+        if (instruction->flags & MACHINE_CALLS)
+            calls_add(&self->calls, &self->as, instruction);
         break;
     }
 }
@@ -142,15 +149,25 @@ static void encode_block(encoder *self, ir_block_id id, ir_block_id next)
     }
 }
 
-static void encode_exits(encoder *self, const encode_options *options)
+/* Returns the label of an epilogue that unwinding may use, or 0. */
+static machine_label encode_ways_out(encoder *self, const encode_options *options)
 {
     self->as.e.is_hot = self->as.e.flags_are_live = false;
     for (uint32_t i = 0; i < self->exits.stubs.count; i++)
         if (self->exits.stubs.items[i].instruction->opcode != MACHINE_EXIT)
             encode_stub(self, i);
     note_origin(self, 0);
+    calls_emit_pads(&self->calls, &self->as);
+    const machine_function *function = self->function;
+    bool can_be_unwound = function->has_calls && function->ir->signature.convention == GRAFT_NATIVE;
     if (self->exits.stubs.count)
         exits_emit_routine(&self->exits, options->exit_handler, options->exit_user);
+    else if (!can_be_unwound)
+        return 0;
+    emitter *e = assembler_ready(&self->as);
+    machine_label epilogue = assembler_mark(&self->as);
+    e->target->encode(e, &(machine_instruction){.operands = &(machine_operand){0}, .opcode = MACHINE_RETURN});
+    return can_be_unwound ? epilogue : 0;
 }
 
 compiled_code encode_function(machine_function *function, const encode_options *options)
@@ -164,11 +181,14 @@ compiled_code encode_function(machine_function *function, const encode_options *
     exits_init(&self.exits, &self.as);
     for (uint32_t i = 0; i < self.layout.count; i++)
         encode_block(&self, self.layout.blocks[i], i + 1 < self.layout.count ? self.layout.blocks[i + 1] : 0);
-    encode_exits(&self, options);
+    machine_label epilogue = encode_ways_out(&self, options);
 
     code_info *info = ARENA_NEW(function->arena, code_info, 1);
     const uint8_t *bytes = assembler_finish(&self.as, info);
     exits_describe(&self.exits, info);
+    calls_describe(&self.calls, &self.as, info);
+    info->is_relocatable = function->linkage.is_relocatable;
+    info->epilogue = epilogue ? assembler_offset(&self.as, epilogue) : 0;
     for (uint32_t i = 0; i < self.positions.count; i++)
         self.positions.items[i].offset = assembler_offset(&self.as, self.positions.items[i].offset);
     for (uint32_t i = 0; i < self.origins.count; i++)

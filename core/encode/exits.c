@@ -139,13 +139,14 @@ static void move(exit_builder *builder, ir_type type, machine_location to, machi
     e->target->move(e, type, to, from);
 }
 
-static void encode_shared(exit_builder *builder, enum machine_opcode opcode, int64_t immediate)
+static void call_handler(assembler *as, code_exit_handler *handler)
 {
-    machine_operand none = use(0);
-    machine_instruction instruction = {.operands = &none, .operand_count = 1, .opcode = opcode};
-    instruction.immediate = immediate;
-    emitter *e = assembler_ready(builder->as);
-    e->target->encode(e, &instruction);
+    /* Any value will do, to say that the callee is in a register. */
+    machine_operand callee = in_register(use(1), as->e.target->tail_call_register);
+    assembler_load_address(as, callee.reg, (uintptr_t)handler);
+    as->e.target->encode(
+        assembler_ready(as),
+        &(machine_instruction){.operands = &callee, .operand_count = 1, .opcode = MACHINE_CALL});
 }
 
 static void load_results(exit_builder *builder)
@@ -169,7 +170,7 @@ static void load_results(exit_builder *builder)
 
 void exits_emit_routine(exit_builder *builder, code_exit_handler *handler, void *user)
 {
-    machine_function *function = (machine_function *)builder->as->e.function;
+    const machine_function *function = builder->as->e.function;
     const target *target = function->target;
     emit_bind(assembler_ready(builder->as), builder->routine);
     target->exit_open(&builder->as->e, builder->state_size);
@@ -183,16 +184,12 @@ void exits_emit_routine(exit_builder *builder, code_exit_handler *handler, void 
     const uint8_t types[] = {(uint8_t)target->pointer_type, (uint8_t)target->pointer_type};
     graft_signature signature = {.convention = GRAFT_C, .parameter_count = 2, .parameters = types};
     const target_place *places = place_arguments(function->arena, target, &signature).places;
-    graft_bits user_bits = {.halves = {(uintptr_t)user & ir_lane_mask(target->pointer_type)}};
-    ARENA_PUSH(function->arena, function->constants, user_bits);
-    move(builder, target->pointer_type, register_location(places[0].reg),
-         (machine_location){LOCATION_CONSTANT, function->constants.count - 1});
+    assembler_load_address(builder->as, places[0].reg, (uintptr_t)user);
     move(builder, target->pointer_type, register_location(places[1].reg),
          (machine_location){LOCATION_ADDRESS, 0});
-    encode_shared(builder, MACHINE_CALL, (int64_t)(uintptr_t)handler);
+    call_handler(builder->as, handler);
     load_results(builder);
     target->exit_close(assembler_ready(builder->as), builder->state_size);
-    encode_shared(builder, MACHINE_RETURN, 0);
 }
 
 void exits_describe(exit_builder *builder, code_info *info)

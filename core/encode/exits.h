@@ -27,6 +27,7 @@ void exits_init(exit_builder *builder, assembler *as);
 /* The exit of an allocated instruction, by its index. */
 uint32_t exits_add(exit_builder *builder, const machine_instruction *instruction);
 void exits_emit_stub(exit_builder *builder, uint32_t index);
+/* It runs on into an epilogue, which the caller emits. */
 void exits_emit_routine(exit_builder *builder, code_exit_handler *handler, void *user);
 /* After assembler_finish. */
 void exits_describe(exit_builder *builder, code_info *info);

@@ -93,10 +93,13 @@ static void check_sharing(const checker *c, const machine_instruction *instructi
 
 static void check_kept(const checker *c, const machine_instruction *instruction)
 {
-    for (uint32_t i = 0; i < instruction->operand_count; i++)
-        if (instruction->operands[i].role == ROLE_KEEP)
-            expect(c, machine_location_of(c->function, &instruction->operands[i]),
-                   instruction->operands[i].value);
+    for (uint32_t i = 0; i < instruction->operand_count; i++) {
+        machine_operand kept = instruction->operands[i];
+        if (instruction->flags & MACHINE_CALLS)
+            kept.reg = NO_REGISTER;
+        if (kept.role == ROLE_KEEP)
+            expect(c, machine_location_of(c->function, &kept), kept.value);
+    }
 }
 
 static void run_instruction(checker *c, const machine_instruction *instruction)

@@ -252,12 +252,30 @@ static void rescue(step *s, unsigned reg, register_set unsafe)
     occupy(a, to, value, is_clean);
 }
 
+/* A collector finds a call's references in their slots. */
+static void store_references(step *s)
+{
+    allocator *a = s->a;
+    EACH_OPERAND(s->instruction, operand)
+    {
+        unsigned reg = a->values[operand->value].reg;
+        if (operand->role != ROLE_KEEP || reg == NO_REGISTER || !is_computed(a, operand->value))
+            continue;
+        if (!(a->clean & register_bit(reg)))
+            push_spill(a, operand->value, reg);
+        a->clean |= register_bit(reg);
+        if (operand->is_last)
+            s->dying |= register_bit(reg);
+    }
+}
+
 static void allocate_fixed(step *s)
 {
     allocator *a = s->a;
     machine_instruction *instruction = s->instruction;
     register_set fixed = 0, destroyed = 0, all_fixed = 0;
     if (instruction->flags & MACHINE_CALLS) {
+        store_references(s);
         destroyed = ~a->target->preserved;
         EACH_REGISTER(a->occupied & class_registers(CLASS_FLOAT) & ~destroyed, reg)
         {

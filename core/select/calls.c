@@ -24,14 +24,19 @@ void selection_survey_call(selection *self, const ir_instruction *call)
     if (call->op == IR_TAIL_CALL) {
         if (foreign)
             arena_fail(self->arena, GRAFT_ERROR_MISUSE, "a tail call must pass the pinned parameters on");
-        if (helper->arguments.stack_size)
-            arena_fail(self->arena, GRAFT_ERROR_UNSUPPORTED, "a tail call's arguments must fit in registers");
+        if (helper->arguments.stack_size > function->linkage.argument_room &&
+            helper->arguments.stack_size >
+                place_arguments(self->arena, function->target, &ir->signature).stack_size)
+            arena_fail(self->arena, GRAFT_ERROR_UNSUPPORTED,
+                       "a tail call's arguments must fit in registers, or in the room that is set aside");
         return;
     }
     self->foreign_pinned |= foreign;
     function->needs_frame = function->has_calls = true;
     if (helper->arguments.stack_size > function->local_size)
         function->local_size = helper->arguments.stack_size;
+    if (signature->convention == GRAFT_NATIVE && function->linkage.argument_room > function->local_size)
+        function->local_size = function->linkage.argument_room;
     if (helper->results.stack_size > function->local_size)
         function->local_size = helper->results.stack_size;
 }
@@ -50,7 +55,7 @@ void selection_pin_parameters(selection *self)
     }
 }
 
-/* Values on their way out: to a callee or, when `to_caller`, back from this function. */
+/* Values on their way out: to a callee or, when `to_caller`, into the caller's frame. */
 typedef struct outgoing {
     machine_operand *operands;
     uint32_t count;
@@ -159,32 +164,111 @@ void selection_entry_point(selection *self)
             ir->signature.convention == GRAFT_C, true);
 }
 
+/* The latest call in the block before `ref`, or 0. */
+static ir_ref call_before(const selector *s, ir_ref ref)
+{
+    while (ref-- > ir_block_at(s->ir, s->block)->first)
+        if (select_at(s, ref)->op == IR_CALL)
+            return ref;
+    return 0;
+}
+
+static bool calls_helper(const selector *s, ir_ref call, const graft_helper_info *helper)
+{
+    return call && ir_helper_of(s->ir, select_at(s, call)) == helper;
+}
+
+/* Only a compiled callee can be unwound, and its call defines the answer. */
+static void select_unwound(selection *self, ir_ref ref)
+{
+    selector *s = &self->s;
+    ir_ref call = call_before(s, ref);
+    if (call && ir_helper_of(s->ir, select_at(s, call))->signature.convention == GRAFT_NATIVE &&
+        ir_has_effect(s->ir, select_at(s, call)))
+        self->unwound = ref + 1;
+    else
+        SELECT(s, MACHINE_COPY, GRAFT_I32, def(ref + 1), use(select_integer(s, GRAFT_I32, 0)));
+}
+
+/* Adds the references of a call as operands, unless `only_counts`. Returns their number. */
+static uint32_t add_references(selection *self, ir_ref call, bool only_counts)
+{
+    selector *s = &self->s;
+    uint32_t count = 0;
+    while (self->has_references && calls_helper(s, call = call_before(s, call), &intrinsic_reference)) {
+        ir_ref reference = *ir_list_items(s->ir, select_at(s, call)->a);
+        if (s->function->values.items[reference].kind != VALUE_COMPUTED)
+            continue;
+        count++;
+        if (!only_counts)
+            selection_add_operand(self, machine_operand_of(reference, ROLE_KEEP));
+    }
+    return count;
+}
+
+/* Returns the operand for whether a call was unwound: in a register that the call destroys, and that holds no
+ * result. */
+static machine_operand landing_operand(selection *self, const placement *results)
+{
+    const target *target = self->s.target;
+    register_set free = target->registers[GRAFT_I32] & ~target->preserved;
+    for (uint32_t i = 0; i < results->count; i++)
+        if (results->places[i].reg != NO_REGISTER)
+            free &= ~register_bit(results->places[i].reg);
+    return in_register(def(self->unwound), first_register(free));
+}
+
+static void select_tail_call(selection *self, const ir_instruction *call, int64_t address)
+{
+    selector *s = &self->s;
+    /* The epilogue leaves the pinned registers as they came. */
+    outgoing sent = send(self, &self->helpers[call->c].arguments, ir_list_items(s->ir, call->a),
+                         ir_helper_of(s->ir, call)->signature.pinned, true);
+    machine_value callee = address ? selection_address(s, address) : call->b;
+    SELECT(s, MACHINE_TAIL_CALL, GRAFT_VOID, in_register(use(callee), s->target->tail_call_register));
+    add_operands(self, sent, 0);
+}
+
+/* With an operand for the callee only. */
+static machine_instruction *emit_call(selector *s, ir_ref ref, int64_t address)
+{
+    if (address && s->function->linkage.is_relocatable) {
+        machine_value callee = selection_address(s, address);
+        return SELECT(s, MACHINE_CALL, GRAFT_VOID, in_register(use(callee), s->target->tail_call_register));
+    }
+    machine_instruction *instruction = s->target->select_call ? s->target->select_call(s, ref) : NULL;
+    if (!instruction) {
+        instruction = SELECT(s, MACHINE_CALL, GRAFT_VOID, use(address ? 0 : select_at(s, ref)->b));
+        instruction->immediate = address;
+    }
+    return instruction;
+}
+
 void selection_call(selection *self, ir_ref ref)
 {
     selector *s = &self->s;
     const ir_instruction *call = select_at(s, ref);
     const graft_helper_info *helper = ir_helper_of(s->ir, call);
     const helper_placement *where = &self->helpers[call->c];
-    const ir_ref *arguments = ir_list_items(s->ir, call->a);
     int64_t address = (int64_t)(uintptr_t)helper->address;
+    if (call->b && !select_is_integer(s, call->b, &address))
+        address = 0;
+    if (helper == &intrinsic_unwound)
+        select_unwound(self, ref);
+    if (is_intrinsic(s->ir, call))
+        return;
     if (call->op == IR_TAIL_CALL) {
-        /* The epilogue leaves the pinned registers as they came. */
-        outgoing sent = send(self, &where->arguments, arguments, helper->signature.pinned, false);
-        machine_value callee = call->b ? call->b : select_integer(s, s->ir->pointer_type, address);
-        SELECT(s, MACHINE_TAIL_CALL, GRAFT_VOID, in_register(use(callee), s->target->tail_call_register));
-        add_operands(self, sent, 0);
+        select_tail_call(self, call, address);
         return;
     }
 
-    outgoing sent = send(self, &where->arguments, arguments, 0, false);
-    machine_instruction *instruction = s->target->select_call ? s->target->select_call(s, ref) : NULL;
-    if (!instruction) {
-        bool is_direct = !call->b || select_is_integer(s, call->b, &address);
-        instruction = SELECT(s, MACHINE_CALL, GRAFT_VOID, use(is_direct ? 0 : call->b));
-        instruction->immediate = address;
-    }
-    instruction->flags |= MACHINE_CALLS;
-    add_operands(self, sent, where->results.count);
+    outgoing sent = send(self, &where->arguments, ir_list_items(s->ir, call->a), 0, false);
+    emit_call(s, ref, address)->flags |= MACHINE_CALLS | (self->unwound ? MACHINE_LANDS : 0);
+    add_operands(self, sent, add_references(self, ref, true) + !!self->unwound + where->results.count);
+    add_references(self, ref, false);
+    if (self->unwound)
+        selection_add_operand(self, landing_operand(self, &where->results));
+    self->unwound = 0;
     ir_ref *results = arena_allocate(self->arena, where->results.count * sizeof *results);
     for (uint32_t i = 0; i < where->results.count; i++)
         results[i] = ref + 1 + i;

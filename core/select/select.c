@@ -118,6 +118,20 @@ machine_value select_integer(selector *s, ir_type type, int64_t value)
     return select_constant(s, type, &bits);
 }
 
+static void load_address(selector *s, machine_value to, int64_t address)
+{
+    SELECT(s, MACHINE_ADDRESS, s->ir->pointer_type, def(to))->immediate = address;
+}
+
+machine_value selection_address(selector *s, int64_t address)
+{
+    if (!s->function->linkage.is_relocatable)
+        return select_integer(s, s->ir->pointer_type, address);
+    machine_value value = select_temporary(s, s->ir->pointer_type);
+    load_address(s, value, address);
+    return value;
+}
+
 void select_alias(selector *s, machine_value value, machine_value same)
 {
     selection *self = selection_of(s);
@@ -208,6 +222,7 @@ static void select_instruction(selection *self, ir_ref ref)
     const ir_instruction *instruction = select_at(s, ref);
     switch (instruction->op) {
     case IR_STACK_POINTER: SELECT(s, MACHINE_COPY, instruction->type, def(ref), use(s->stack_pointer)); break;
+    case IR_ADDRESS: load_address(s, ref, ir_constant_value(s->ir, instruction->a)); break;
     case IR_CALL:
     case IR_TAIL_CALL: selection_call(self, ref); break;
     case IR_RESULT: self->marks[instruction->a] |= MARK_NEEDED; break;
@@ -311,6 +326,12 @@ static void survey_block(selection *self, ir_block_id id)
             self->entries[instruction->a].tests++;
         if (ir_has(instruction->op, IR_PURE))
             continue;
+        if ((instruction->op == IR_LOAD || instruction->op == IR_STORE) && ir_is_constant(ir, instruction->a))
+            self->s.function->linkage.is_relocatable = false;
+        if (is_intrinsic(ir, instruction)) {
+            self->has_references |= ir_helper_of(ir, instruction) == &intrinsic_reference;
+            continue;
+        }
         if (ir_ops[instruction->op].form == IR_FORM_CALL)
             selection_survey_call(self, instruction);
         if (instruction->op == IR_STORE || instruction->op == IR_CALL)
@@ -390,11 +411,11 @@ static void finish(selection *self)
     }
 }
 
-machine_function *select_function(const ir_function *ir, const target *target)
+machine_function *select_function(const ir_function *ir, const target *target, machine_linkage linkage)
 {
     arena *arena = ir->arena;
     machine_function *function = ARENA_NEW(arena, machine_function, 1);
-    *function = (machine_function){.arena = arena, .ir = ir, .target = target};
+    *function = (machine_function){.arena = arena, .ir = ir, .target = target, .linkage = linkage};
     function->blocks = ARENA_NEW(arena, machine_block, ir->blocks.count);
     struct arena *scratch = arena_borrow(arena);
     selection self = {

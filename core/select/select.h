@@ -19,7 +19,7 @@ struct selector {
 };
 
 /* Needs: legal IR, analysed and cleaned. */
-machine_function *select_function(const ir_function *ir, const target *target);
+machine_function *select_function(const ir_function *ir, const target *target, machine_linkage linkage);
 
 /* Emits an instruction, whose other fields are 0. The pointer lasts until the next one is emitted.
  * SELECT(s, ADD, type, def(ref), use(a), use(b))->shift = 2; */

@@ -3,6 +3,7 @@
 #define CORE_SELECT_SELECTION_H
 
 #include "core/select/convention.h"
+#include "core/select/intrinsics.h"
 #include "core/select/select.h"
 
 enum selection_mark { MARK_NEEDED = 1, MARK_FOLDED = 2, MARK_DEFINED = 4 };
@@ -29,6 +30,8 @@ typedef struct selection {
     uint32_t constant_count, constant_capacity;
     helper_placement *helpers; /* as in ir_function.helpers; filled for those that are called */
     placement results;
+    ir_ref unwound; /* the result of an intrinsic_unwound whose call is still to be selected */
+    bool has_references;
     register_set foreign_pinned; /* pinned registers in which some call passes another value */
 } selection;
 
@@ -40,6 +43,9 @@ static inline selection *selection_of(const selector *s)
 /* Makes room for more operands on the latest instruction; each is then given to selection_add_operand. */
 void selection_extend(selection *self, uint32_t extra);
 void selection_add_operand(selection *self, machine_operand operand);
+
+/* A constant that is an absolute address. */
+machine_value selection_address(selector *s, int64_t address);
 
 /* In calls.c. Every call is surveyed, then the pinned parameters are settled, before anything is selected. */
 void selection_survey_call(selection *self, const ir_instruction *call);

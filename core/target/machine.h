@@ -49,7 +49,8 @@ typedef uint32_t machine_label; /* a block's label is its ir_block_id */
 enum machine_role {
     ROLE_USE,       /* read from a register, which a ROLE_DEF may then overwrite */
     ROLE_USE_ANY,   /* the same, or left in its stack slot, and then `reg` is NO_REGISTER */
-    ROLE_KEEP,      /* a snapshot's value or a jump's: anywhere, and intact after the instruction's writes */
+    ROLE_KEEP,      /* a snapshot's value or a jump's: anywhere, and intact after the instruction's writes.
+                     * A call's is a reference, and always in its slot */
     ROLE_DEF,       /* written after all uses are read */
     ROLE_DEF_EARLY, /* written at any time: shares no use's register. If nothing reads it, a temporary */
     ROLE_DEF_TIED   /* starts as a copy of the next operand, a ROLE_USE, which is given the same register.
@@ -71,7 +72,8 @@ enum machine_flags {
                               * that flips the lowest bit of its `condition` */
     MACHINE_UNDONE = 4, /* its exit calls target->undo, so its writes may overwrite the snapshot's values */
     MACHINE_CALLS = 8,  /* destroys all registers that are not preserved */
-    MACHINE_MAY_TRAP = 16
+    MACHINE_MAY_TRAP = 16,
+    MACHINE_LANDS = 32 /* a call whose first def is whether it was unwound */
 };
 
 enum machine_opcode {
@@ -81,6 +83,7 @@ enum machine_opcode {
     MACHINE_CLEAR_UPPER, /* def, use: target->move of an i32, always */
     MACHINE_LOAD_STACK,  /* def; `offset` is from the stack pointer, or if `bits` is 1 from the caller's */
     MACHINE_STORE_STACK, /* use; likewise */
+    MACHINE_ADDRESS,     /* def: target->load_literal of `immediate`, as a relocation */
     MACHINE_JUMP,
     MACHINE_EXIT,
     /* The target encodes these. A callee is operand 0, or if that is left out, the address in `immediate`. */
@@ -143,10 +146,21 @@ typedef struct machine_block {
     bool is_cold;
 } machine_block;
 
+/* What a function promises to whatever calls or keeps it. */
+typedef struct machine_linkage {
+    /* Each absolute address is a word that code_info.relocations lists: each IR_ADDRESS, and each callee.
+     * Selection clears this if it finds an access to a constant address. */
+    bool is_relocatable;
+    /* The bytes for arguments on the stack that its caller has set aside at least, and that it sets aside for
+     * its own callees. A tail call may fill them. */
+    uint32_t argument_room;
+} machine_linkage;
+
 typedef struct machine_function {
     arena *arena;
     const ir_function *ir; /* the graph is the IR's */
     const target *target;
+    machine_linkage linkage;
     machine_block *blocks; /* by ir_block_id */
     ir_block_id *order;    /* the IR's order, with the cold blocks last; instructions are in this order too */
     uint32_t block_count;  /* in the order */

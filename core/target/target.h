@@ -40,8 +40,8 @@ struct target {
     register_set lost_to_vectors;
     register_set preserved; /* by callees of both conventions; no vector survives a call in a register */
     uint8_t stack_pointer;
-    uint8_t pinned[2];          /* preserved ones */
-    uint8_t tail_call_register; /* holds the address: neither preserved nor one of the first four arguments */
+    uint8_t pinned[2];                /* preserved ones */
+    uint8_t tail_call_register;       /* holds the address: neither preserved nor an argument */
     target_convention conventions[2]; /* by graft_convention */
     /* Optional, for a GRAFT_C convention that lists cannot describe. Fills one place for each target_parts of
      * each type, and returns the bytes of stack used. */
@@ -75,6 +75,8 @@ struct target {
     /* Any source to a register or the stack, without touching another allocatable register, nor the flags
      * while e->flags_are_live. Between general registers an i32 clears the upper half, even in place. */
     void (*move)(emitter *e, ir_type type, machine_location to, machine_location from);
+    /* Loads a general register from a word that emit_literal places. */
+    void (*load_literal)(emitter *e, unsigned reg, uint64_t value);
     void (*jump)(emitter *e, machine_label to);
     /* Makes a frame that saves `function->saved` and has `function->local_size` bytes (a multiple of 8) at
      * the stack pointer, which ends aligned as calls and vectors need, if there are any. Describes it by

@@ -1,12 +1,15 @@
 /* The plugin's one exported symbol, and the table behind it. */
 #include "config.h"
 #include "plugin/api/lifetimes.h"
+#include "plugin/api/pool.h"
 #include "plugin/api/protocol.h"
 #include "plugin/base/settings.h"
 #include "plugin/builder/builder.h"
+#include "plugin/cache/cache.h"
 #include "plugin/diagnostics/report.h"
 #include "plugin/profile/flow.h"
 #include "plugin/region/region.h"
+#include "plugin/run/frames.h"
 #include "plugin/run/objects.h"
 #include "plugin/run/stacks.h"
 #include "plugin/tiering/sites.h"
@@ -136,6 +139,9 @@ static graft_api api = {
     .visit_objects = objects_visit,
     .forget_objects = objects_forget,
     .record_step = record_step,
+    .pool = &pool_api,
+    .visit_references = frames_visit_references,
+    .unwind_callers = frames_unwind_callers,
 };
 
 static void start(void)
@@ -145,6 +151,7 @@ static void start(void)
     builder_export_control(&api);
     region_export(&api);
     protocol_export(&api);
+    cache_export(&api);
     settings_load();
     statistics_start();
     report_start();

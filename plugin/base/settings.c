@@ -1,4 +1,4 @@
-/* Parses the GRAFT_* variables. Values ignore letter case and surrounding spaces. */
+/* Parses the GRAFT_* variables. Values ignore surrounding spaces, and all but paths ignore letter case. */
 #include "plugin/base/settings.h"
 #include "core/opt/opt.h"
 
@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <unistd.h>
 
 enum { MAX_VALUE = 256, DEFAULT_CODE_LIMIT = 256 << 20, MIN_CODE_LIMIT = 4096 };
 
@@ -26,7 +27,7 @@ static char *trimmed(char *text)
 static unsigned word_number(const char *word, const char *const *words)
 {
     for (unsigned i = 0; words[i]; i++)
-        if (strcmp(word, words[i]) == 0)
+        if (strcasecmp(word, words[i]) == 0)
             return i + 1;
     return 0;
 }
@@ -170,14 +171,55 @@ static void read_variable(const variable *v)
     }
 }
 
+/* NULL when out of memory. */
+static char *joined(const char *folder, const char *rest)
+{
+    char *path;
+    return asprintf(&path, "%s/%s", folder, rest) < 0 ? NULL : path;
+}
+
+/* As the XDG Base Directory Specification has it, a relative path there does not count. */
+static char *usual_cache_folder(const char *home)
+{
+    const char *base = secure_getenv("XDG_CACHE_HOME");
+    return base && *base == '/' ? joined(base, "graft") : home ? joined(home, ".cache/graft") : NULL;
+}
+
+/* A program may change its working folder later. */
+static char *named_cache_folder(const char *name, const char *home)
+{
+    if (*name == '/')
+        return strdup(name);
+    if (home && *name == '~' && (!name[1] || name[1] == '/'))
+        return joined(home, name + 1);
+    char *working = getcwd(NULL, 0), *path = working ? joined(working, name) : NULL;
+    free(working);
+    return path;
+}
+
+/* Whoever watches compiling wants all of it to happen. */
+static void read_cache_folder(void)
+{
+    const char *given = secure_getenv("GRAFT_CACHE"), *home = secure_getenv("HOME");
+    if (settings.dump || settings.report || settings.public.stress)
+        return;
+    char *copy = strdup(given ? given : ""), *value = copy ? trimmed(copy) : NULL;
+    home = home && *home == '/' ? home : NULL;
+    if (value && !means_off(value)) {
+        settings.is_cache_named = *value && !means_on(value);
+        settings.cache_folder =
+            settings.is_cache_named ? named_cache_folder(value, home) : usual_cache_folder(home);
+    }
+    free(copy);
+}
+
 void settings_load(void)
 {
     static const variable variables[] = {
         {"GRAFT", "on or off", parse_switch, NULL, &settings.is_off},
         {"GRAFT_HOT", "a number of hits", parse_hot, NULL, NULL},
         {"GRAFT_STRESS", "exits or exits:SEED", parse_stress, NULL, NULL},
-        {"GRAFT_OPT", "a list of -fold, -cse, -memory, -ranges, -peel, -hoist, -select, -sink, -replay",
-         parse_passes, NULL, NULL},
+        {"GRAFT_OPT", "a list of passes to leave out, such as -fold,-cse", parse_passes, NULL, NULL},
         {"GRAFT_CPU", "a list of processor features to hide, such as -avx2,-neon", parse_cpu, NULL, NULL},
         {"GRAFT_CODE_LIMIT", "a size of at least 4K, such as 64M", parse_code_limit, NULL, NULL},
         {"GRAFT_DUMP", "a list of trace, ir, opt, lower, asm, exits", parse_dump, NULL, NULL},
@@ -192,5 +234,6 @@ void settings_load(void)
     settings.no_target = target_init(&settings.target, NULL, NULL);
     for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
         read_variable(&variables[i]);
+    read_cache_folder();
     errno = saved_errno;
 }

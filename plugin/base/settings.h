@@ -18,6 +18,8 @@ typedef struct plugin_settings {
     unsigned dump;            /* dump_stage */
     unsigned perf;            /* perf_format */
     size_t code_limit;
+    char *cache_folder;  /* absolute; NULL if the cache is off */
+    bool is_cache_named; /* by the user, who is then told if it cannot be used */
     target target;
 } plugin_settings;
 

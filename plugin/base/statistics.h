@@ -18,6 +18,7 @@ enum counter {
     COUNT_FAILED,
     COUNT_LEAVES,
     COUNT_VECTORISED,
+    COUNT_CACHED,
     COUNTERS
 };
 

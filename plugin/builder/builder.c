@@ -144,6 +144,12 @@ ir_ref builder_typed_value(graft_builder *builder, graft_value value, ir_type ty
     return ref;
 }
 
+ir_ref builder_address(graft_builder *builder, const void *address)
+{
+    ir_ref constant = ir_integer(builder->ir, GRAFT_PTR, (intptr_t)address);
+    return address && builder->linkage.is_relocatable ? ir_op1(builder->ir, IR_ADDRESS, constant) : constant;
+}
+
 ir_ref builder_condition(graft_builder *builder, graft_value value)
 {
     ir_ref ref = builder_value(builder, value);
@@ -179,13 +185,13 @@ static graft_value object(graft_builder *builder, void *address)
     BUILDER_TRY(builder, 0);
     if (!objects_add(builder->code, address))
         arena_fail(&builder->arena, GRAFT_ERROR_MEMORY, "out of memory");
-    return builder_handle(builder, ir_integer(builder->ir, GRAFT_PTR, (intptr_t)address));
+    return builder_handle(builder, builder_address(builder, address));
 }
 
 static graft_value still_valid(graft_builder *builder)
 {
     BUILDER_TRY(builder, 0);
-    ir_ref address = ir_integer(builder->ir, GRAFT_PTR, (intptr_t)&builder->code->is_valid);
+    ir_ref address = builder_address(builder, &builder->code->is_valid);
     return builder_handle(builder, ir_load(builder->ir, GRAFT_I32, address, 0, GRAFT_ALIAS_ASSUMPTIONS, 0));
 }
 
@@ -227,6 +233,21 @@ static void set_thrifty(graft_builder *builder)
         return;
     builder->code->is_one_pass = true;
     set_folding(builder, true);
+}
+
+static void set_relocatable(graft_builder *builder)
+{
+    if (!error(builder, NULL) && !builder->walker)
+        builder->linkage.is_relocatable = true;
+}
+
+static void reserve_arguments(graft_builder *builder, uint32_t count)
+{
+    enum { MOST_ARGUMENTS = 1 << 16 };
+    BUILDER_TRY(builder, );
+    if (count > MOST_ARGUMENTS)
+        arena_fail(&builder->arena, GRAFT_ERROR_LIMIT, "room for more than %d arguments", MOST_ARGUMENTS);
+    builder->linkage.argument_room = count * (uint32_t)sizeof(graft_bits);
 }
 
 static void set_position(graft_builder *builder, uint32_t position)
@@ -276,6 +297,8 @@ void builder_export_lifetime(graft_api *api)
     api->set_folding = set_folding;
     api->set_cse_limit = set_cse_limit;
     api->set_thrifty = set_thrifty;
+    api->set_relocatable = set_relocatable;
+    api->reserve_arguments = reserve_arguments;
     api->set_position = set_position;
     api->promise_no_nan = promise_no_nan;
     api->promise_mapped = promise_mapped;

@@ -3,6 +3,7 @@
 #define PLUGIN_BUILDER_BUILDER_H
 
 #include "core/builder/builder.h"
+#include "core/target/machine.h"
 #include "core/vectorise/vectorise.h"
 #include "plugin/run/code.h"
 
@@ -25,6 +26,7 @@ struct graft_builder {
     ARENA_ARRAY(bool) is_host_block;
     uint32_t indirect_calls;
     mapped_range mapped;
+    machine_linkage linkage;
     uint32_t size_built; /* by the host: what bounds the compilation */
     uint64_t started;    /* by clock_cpu_time */
 };
@@ -57,6 +59,7 @@ static inline graft_value builder_handle(const graft_builder *builder, uint32_t 
 }
 ir_ref builder_value(graft_builder *builder, graft_value value);
 ir_ref builder_typed_value(graft_builder *builder, graft_value value, ir_type type, const char *role);
+ir_ref builder_address(graft_builder *builder, const void *address);
 /* Any scalar integer, as an i32 that is not 0 when it is not. */
 ir_ref builder_condition(graft_builder *builder, graft_value value);
 ir_ref builder_snapshot(graft_builder *builder, graft_value value);

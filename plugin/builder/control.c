@@ -1,4 +1,5 @@
 /* The ABI's functions for blocks, calls and guards. */
+#include "core/select/intrinsics.h"
 #include "plugin/builder/builder.h"
 #include "plugin/run/exits.h"
 
@@ -120,6 +121,20 @@ static graft_value call(graft_builder *builder, const graft_helper *helper, graf
     return builder_handle(builder, refs[0]);
 }
 
+static void keep_reference(graft_builder *builder, graft_value reference)
+{
+    BUILDER_TRY(builder, );
+    ir_ref ref = builder_typed_value(builder, reference, GRAFT_PTR, "a reference");
+    if (!ir_is_constant(builder->function, ref))
+        ir_call(builder->ir, &intrinsic_reference, &ref);
+}
+
+static graft_value was_unwound(graft_builder *builder)
+{
+    BUILDER_TRY(builder, 0);
+    return builder_handle(builder, ir_call(builder->ir, &intrinsic_unwound, NULL));
+}
+
 static void tail_call(graft_builder *builder, const graft_helper *helper, graft_value callee,
                       const graft_value *arguments)
 {
@@ -188,6 +203,8 @@ void builder_export_control(graft_api *api)
     api->jump_table = jump_table;
     api->ret = ret;
     api->call = call;
+    api->keep_reference = keep_reference;
+    api->was_unwound = was_unwound;
     api->tail_call = tail_call;
     api->unreachable = unreachable;
     api->snapshot = snapshot;

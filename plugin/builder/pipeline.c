@@ -20,6 +20,7 @@ void builder_run_pipeline(graft_builder *builder)
                            (code->is_one_pass || code->is_baseline ? OPT_REPLAY : 0),
         .countdown = settings.public.stress ? (uintptr_t)&engine->exits->stress_countdown : 0,
         .mapped = builder->mapped,
+        .linkage = builder->linkage,
         .vectorised = &vectorised,
         .verify = settings.verify,
         .listing = settings.report || (settings.dump & DUMP_ASM),

@@ -4,7 +4,7 @@
 
 enum {
     MAX_STACK_SLOT = 1 << 20,
-    ACCESS_FLAGS = GRAFT_IMMUTABLE | GRAFT_MAY_TRAP | GRAFT_VOLATILE | GRAFT_UNALIGNED | GRAFT_UNION
+    ACCESS_FLAGS = (1 << 16) / IR_MAX_ALIAS_SETS - 1 /* all that an instruction has room for */
 };
 
 static ir_type checked_type(graft_builder *builder, graft_type type)
@@ -42,7 +42,8 @@ static graft_value integer(graft_builder *builder, graft_type type, int64_t valu
 
 static graft_value pointer(graft_builder *builder, const void *value)
 {
-    return integer(builder, GRAFT_PTR, (intptr_t)value);
+    BUILDER_TRY(builder, 0);
+    return builder_handle(builder, builder_address(builder, value));
 }
 
 static graft_value constant(graft_builder *builder, graft_type type, const graft_bits *bits)

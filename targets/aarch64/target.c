@@ -56,6 +56,11 @@ static void select_instruction(selector *s, ir_ref ref)
     part_for(s, select_at(s, ref))(s, ref);
 }
 
+static void load_literal(emitter *e, unsigned reg, uint64_t value)
+{
+    a64_emit_literal(e, GRAFT_I64, reg, &value);
+}
+
 static bool detect(uint32_t *features)
 {
     *features = A64_NEON;
@@ -95,6 +100,7 @@ static const char *configure(target *t)
         .select_call = select_call,
         .encode = a64_encode,
         .move = a64_move,
+        .load_literal = load_literal,
         .jump = a64_jump,
         .prologue = a64_prologue,
         .patch = a64_patch,

@@ -21,6 +21,11 @@ void arm_put_integer(emitter *e, unsigned to, uint32_t value)
     }
 }
 
+void arm_load_literal(emitter *e, unsigned reg, uint64_t value)
+{
+    arm_put_literal(e, GRAFT_I32, reg, (uint32_t)value);
+}
+
 static void put_float(emitter *e, ir_type type, unsigned to, uint64_t value)
 {
     uint32_t bits;

@@ -128,6 +128,7 @@ static const char *configure(target *target)
     target->upper_half = arm_upper_half;
     target->encode = arm_encode;
     target->move = arm_move;
+    target->load_literal = arm_load_literal;
     target->jump = arm_jump;
     target->prologue = arm_prologue;
     target->patch = arm_patch;

@@ -18,6 +18,11 @@ static void load_integer(emitter *e, unsigned reg, uint64_t value)
     }
 }
 
+void x86_load_literal(emitter *e, unsigned reg, uint64_t value)
+{
+    x86_write(e, 0x8b | X86_W, reg, 0, x86_labelled(emit_literal(e, &value, WORD, 0)), 0);
+}
+
 static void load_constant(emitter *e, ir_type type, unsigned reg, const graft_bits *bits)
 {
     if (reg < XMM0)

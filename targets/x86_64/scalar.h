@@ -139,6 +139,7 @@ void x86_undo(emitter *e, const machine_instruction *instruction);
 
 /* frame.c */
 void x86_move(emitter *e, ir_type type, machine_location to, machine_location from);
+void x86_load_literal(emitter *e, unsigned reg, uint64_t value);
 void x86_prologue(emitter *e);
 void x86_epilogue(emitter *e);
 void x86_exit_stub(emitter *e, uint32_t index, machine_label routine);

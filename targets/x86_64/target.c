@@ -95,6 +95,7 @@ static const char *configure(target *out)
         .select_call = x86_select_call,
         .encode = x86_encode,
         .move = x86_move,
+        .load_literal = x86_load_literal,
         .jump = x86_jump,
         .prologue = x86_prologue,
         .patch = x86_patch,

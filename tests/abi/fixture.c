@@ -49,6 +49,7 @@ void clear_settings(void)
                                         "GRAFT_REPORT", "GRAFT_PERF",       "GRAFT_GDB"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         unsetenv(names[i]);
+    setenv("GRAFT_CACHE", "off", 1);
     setenv("GRAFT_VERIFY", "on", 1);
 }
 

@@ -36,7 +36,7 @@ static machine_function *allocated;
 static void allocate(program *p, void *user)
 {
     (void)user;
-    allocated = select_function(p->functions[STAGE_LOWER][1], &p->target);
+    allocated = select_function(p->functions[STAGE_LOWER][1], &p->target, (machine_linkage){0});
     regalloc_run(allocated);
 }
 

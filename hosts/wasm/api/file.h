@@ -1,4 +1,5 @@
-/* A file's contents in memory: mapped if it is a regular file, so that only the pages in use are read. */
+/* A copy of a file's contents. A mapping would not do: whoever wrote to the file later, the module itself
+ * included, would change code that has been validated. */
 #ifndef WASM_FILE_H
 #define WASM_FILE_H
 
@@ -7,13 +8,11 @@
 #include <stdint.h>
 
 typedef struct {
-    uint8_t *bytes;
+    uint8_t *bytes; /* for free() */
     size_t size;
-    bool is_mapped;
 } wasm_file;
 
-/* False, with errno, on failure. The file must be closed either way. */
-bool wasm_file_open(wasm_file *file, const char *path);
-void wasm_file_close(wasm_file *file);
+/* False, with errno, on failure. The bytes must be freed either way. */
+bool wasm_file_read(wasm_file *file, const char *path);
 
 #endif

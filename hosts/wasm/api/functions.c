@@ -12,16 +12,18 @@ typedef struct {
     void (*finalizer)(void *);
 } host_function;
 
-/* Those already in the slots stay roots while the later ones are made, and until first_free is put back. */
+/* Those already in the slots are roots while the later ones are made. */
 static bool import_values(wasm_store_t *store, const wasm_value_type *types, const wasm_val_t *values,
                           uint32_t count, wasm_value *slots)
 {
-    for (uint32_t i = 0; i < count; i++) {
+    bool fit = true;
+    store->inner->first_imported = slots;
+    for (uint32_t i = 0; fit && i < count; i++) {
         store->inner->first_free = slots + i;
-        if (!api_import_value(store, types[i], &values[i], &slots[i]))
-            return false;
+        fit = api_import_value(store, types[i], &values[i], &slots[i]);
     }
-    return true;
+    store->inner->first_imported = NULL;
+    return fit;
 }
 
 static void call_host(wasm_function *function, wasm_value *slots)

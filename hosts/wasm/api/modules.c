@@ -25,7 +25,7 @@ static void release(void *item)
     if (!shared || --shared->users)
         return;
     wasm_module_free(shared->module);
-    wasm_file_close(&shared->file);
+    free(shared->file.bytes);
     free(shared);
 }
 
@@ -68,10 +68,10 @@ static wasm_module_t *load(wasm_store_t *store, wasm_file file, const char *name
     wasm_shared_module_t *shared = malloc(sizeof *shared + strlen(name) + 1);
     api_refuse(store, "out of memory");
     if (!shared) {
-        wasm_file_close(&file);
+        free(file.bytes);
         return NULL;
     }
-    *shared = (wasm_shared_module_t){1, file, wasm_module_load(file.bytes, file.size, &store->error)};
+    *shared = (wasm_shared_module_t){1, file, wasm_adapter_load_module(file.bytes, file.size, &store->error)};
     memcpy(shared->name, name, strlen(name) + 1);
     wasm_module_t *module = shared->module ? wasm_module_obtain(store, shared) : NULL;
     release(shared);
@@ -82,16 +82,16 @@ wasm_module_t *wasm_module_new(wasm_store_t *store, const wasm_byte_vec_t *binar
 {
     wasm_byte_vec_t copy;
     wasm_byte_vec_copy(&copy, binary);
-    return load(store, (wasm_file){(uint8_t *)copy.data, copy.size, false}, "module");
+    return load(store, (wasm_file){(uint8_t *)copy.data, copy.size}, "module");
 }
 
 wasm_module_t *graft_wasm_module_open(wasm_store_t *store, const char *path)
 {
     wasm_file file;
-    if (wasm_file_open(&file, path))
+    if (wasm_file_read(&file, path))
         return load(store, file, path);
     api_refuse(store, "cannot read it: %s", strerror(errno));
-    wasm_file_close(&file);
+    free(file.bytes);
     return NULL;
 }
 
@@ -323,7 +323,7 @@ void *api_define(wasm_store_t *store, const wasm_externtype_t *type, const wasm_
 {
     uint8_t *bytes = calloc(1, 64 + type->parameters.size + type->results.size);
     wasm_module_t *module =
-        bytes ? load(store, (wasm_file){bytes, (size_t)(put_module(bytes, type) - bytes), false}, "") : NULL;
+        bytes ? load(store, (wasm_file){bytes, (size_t)(put_module(bytes, type) - bytes)}, "") : NULL;
     wasm_instance *instance = NULL;
     bool succeeded =
         module && instantiate(store, module, resolve_to_host, (void *)host, &instance) == WASM_RETURNED;

@@ -4,15 +4,35 @@
 #include "hosts/wasm/runtime/helpers.h"
 
 #include "graft_loader.h"
+#include "hosts/wasm/attach/cache.h"
 #include "hosts/wasm/attach/exits.h"
 #include "hosts/wasm/attach/faults.h"
 #include "hosts/wasm/attach/tier.h"
 #include "hosts/wasm/runtime/linkage.h"
 #include "hosts/wasm/translate/site.h"
 
+static const graft_api *loaded;
+
+static void load_once(void)
+{
+    loaded = graft_load();
+}
+
+static const graft_api *plugin(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_once);
+    return loaded;
+}
+
+wasm_module *wasm_adapter_load_module(const uint8_t *bytes, size_t size, wasm_error *error)
+{
+    return plugin() ? cache_load_module(plugin(), bytes, size, error) : wasm_module_load(bytes, size, error);
+}
+
 void wasm_adapter_attach(wasm_store *store, const char *source)
 {
-    const graft_api *api = graft_load();
+    const graft_api *api = plugin();
     adapter *a = api ? malloc(sizeof *a) : NULL;
     if (!a)
         return;
@@ -50,6 +70,8 @@ void wasm_adapter_detach(wasm_store *store)
     adapter *a = store ? (adapter *)store->tier : NULL;
     if (!a)
         return;
+    for (wasm_instance *instance = store->instances; instance; instance = instance->next)
+        cache_save(a, instance);
     a->api->engine_free(a->engine);
     for (wasm_instance *instance = store->instances; instance; instance = instance->next)
         for (uint32_t i = instance->module->imported[WASM_KIND_FUNCTION];

@@ -4,6 +4,9 @@
 
 #include "hosts/wasm/vm/store.h"
 
+/* As wasm_module_load, for a module whose compiled code may be kept between runs. */
+wasm_module *wasm_adapter_load_module(const uint8_t *bytes, size_t size, wasm_error *error);
+
 /* Call before anything runs. If there is no plugin to be had, the store goes on interpreting.
  * `source` names the program in reports, and must last until the adapter is detached. */
 void wasm_adapter_attach(wasm_store *store, const char *source);

@@ -1,7 +1,6 @@
 #include "hosts/wasm/attach/exits.h"
 
 #include "hosts/wasm/attach/tier.h"
-#include "hosts/wasm/runtime/helpers.h"
 #include "hosts/wasm/translate/site.h"
 #include "hosts/wasm/vm/interpret.h"
 #include "hosts/wasm/vm/trap.h"
@@ -20,8 +19,9 @@ static void trace_position(const site *s, uint32_t position, wasm_backtrace *bac
 {
     while (position) {
         const inlined_frame *frame = frame_at(s, position);
-        wasm_backtrace_add(backtrace, frame->function,
-                           frame->function->code.instructions + (position - frame->first_position));
+        if (wasm_function_prepare(frame->function))
+            wasm_backtrace_add(backtrace, frame->function,
+                               frame->function->code.instructions + (position - frame->first_position));
         position = frame->call_position;
     }
 }
@@ -64,7 +64,8 @@ static void finish_activation(adapter *a, graft_exit *exit, site *s, const uint3
     wasm_instruction *resume = function->code.instructions + (*record == START_OF_FUNCTION ? 0 : *record);
     a->api->unwind(a->engine, &a->run->innermost, NULL, NULL);
     wasm_check_stack(a->store, slots, function->code.slot_count);
-    if (*record == START_OF_FUNCTION)
+    /* The collector would take whatever lies in a dead local for a root. */
+    if (*record == START_OF_FUNCTION || function->code.has_reference_locals)
         memset(slots, 0, function->code.local_count * sizeof *slots);
     restore_slots(exit, record + 1, slots);
     if (is_resumed_activation(a, s)) {
@@ -72,9 +73,9 @@ static void finish_activation(adapter *a, graft_exit *exit, site *s, const uint3
          */
         a->run->resume = resume;
     } else {
-        EXPOSE_REGISTERS(a->store);
         wasm_call(wasm_resume(function, resume, slots), slots);
-        helpers_pass_exception(a, function->instance);
+        if (a->store->exception)
+            a->api->unwind_callers(a->engine, &exit->native);
     }
     for (uint32_t i = 0; i < function->signature->result_count; i++)
         memcpy(&exit->results[i], &slots[i], sizeof *slots);
@@ -91,6 +92,8 @@ void exits_handle(graft_exit *exit)
         wasm_stop(a->store, (wasm_outcome)detail);
     }
     const uint32_t *record = &s->exits.items[detail];
+    if (!site_prepare(s->function))
+        wasm_stop(a->store, WASM_TRAP_NO_MEMORY);
     if (!(exit->flags & GRAFT_EXPECTED))
         tier_note_exit(a, s, *record);
     if (s->loop) {

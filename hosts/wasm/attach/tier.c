@@ -5,6 +5,7 @@
  * only once it is hot; under GRAFT_HOT it does the counting itself. */
 #include "hosts/wasm/attach/tier.h"
 
+#include "hosts/wasm/attach/cache.h"
 #include "hosts/wasm/attach/faults.h"
 #include "hosts/wasm/runtime/linkage.h"
 #include "hosts/wasm/translate/translate.h"
@@ -44,7 +45,7 @@ static bool announce(adapter *a, site *s)
     if (!state->function) {
         wasm_label name = wasm_function_name(function);
         state->function = a->api->function_new(
-            a->engine, &(graft_function_info){sizeof(graft_function_info), function->code.count,
+            a->engine, &(graft_function_info){sizeof(graft_function_info), state->length,
                                               function->code.slot_count, a->source, name.text, function});
     }
     if (!state->function || (!s->loop && !linkage_open(a, function)))
@@ -79,24 +80,12 @@ static bool has_native_stack(const adapter *a)
     return (uintptr_t)__builtin_frame_address(0) > a->store->stack_floor + NATIVE_HEADROOM + 4096;
 }
 
-/* For code that does not look for exceptions, in a store where they may come to it from another instance. */
-static void enter_escapably(native_run *run, native_entry *entry, graft_address code, void *anchor,
-                            wasm_value *values, void *last_argument)
-{
-    jmp_buf escape;
-    run->escape = &escape;
-    if (!setjmp(escape))
-        entry(code, anchor, values, last_argument);
-    run->escape = NULL;
-}
-
 static void run_native(adapter *a, native_run *run, native_entry *entry, graft_address code,
                        wasm_function *function, wasm_value *values, void *last_argument)
 {
     /* A loop's code leaves the locals that it does not use in the frame. */
     wasm_value *free_slots = values == run->slots ? values : run->slots + function->code.slot_count;
     run->outer = a->run;
-    run->highest = __builtin_frame_address(0);
     if (!run->outer)
         faults_unblock();
     wasm_check_stack(a->store, free_slots, 0);
@@ -104,10 +93,7 @@ static void run_native(adapter *a, native_run *run, native_entry *entry, graft_a
     a->run = run;
     a->api->enter(a->engine, __builtin_frame_address(0));
     function->instance->native_limit = a->store->stack_floor + NATIVE_HEADROOM;
-    if (a->store->has_exceptions && !function->instance->module->uses_exceptions)
-        enter_escapably(run, entry, code, anchor_of(function->instance), values, last_argument);
-    else
-        entry(code, anchor_of(function->instance), values, last_argument);
+    entry(code, anchor_of(function->instance), values, last_argument);
     a->api->leave(a->engine, __builtin_frame_address(0));
     a->run = run->outer;
     a->store->frame--;
@@ -161,7 +147,7 @@ static bool is_body_hot(const adapter *a, wasm_function *function)
 
 static bool is_compiled(const site *body)
 {
-    return body->site && body->linkage && body->function->native != body->linkage->stub;
+    return body->site && body->linkage && body->function->native != *linkage_stub_slot(body->linkage);
 }
 
 /* Drops the code of a site that is built again as soon as it is next wanted. */
@@ -211,14 +197,20 @@ static bool has_body(adapter *a, site *s, int32_t *countdown)
 bool tier_run_call(wasm_tier *tier, wasm_function *function, wasm_value *slots)
 {
     adapter *a = (adapter *)tier;
-    const function_state *state = function->data;
-    site *s =
-        (state && state->sites->site) || a->hot || is_body_hot(a, function) ? site_of(function, NULL) : NULL;
+    if (!function->was_offered)
+        cache_recall(a, function);
+    function->was_offered = true;
+    function_state *state = function->data;
+    site *s = state && (state->sites->site || state->sites->is_cached) ? state->sites : NULL;
+    if (!s && site_prepare(function) && (a->hot || is_body_hot(a, function)))
+        s = site_of(function, NULL);
     if (s && has_body(a, s, &function->countdown)) {
         run_native(a, &(native_run){.slots = slots}, (native_entry *)s->linkage->entry, function->native,
                    function, slots, function);
         return true;
     }
+    if (!site_prepare(function))
+        return false;
     if (!s) {
         function->code.heat += WASM_HEAT(CALL_COST * BATCH);
         function->countdown = BATCH;
@@ -274,7 +266,10 @@ wasm_instruction *tier_run_loop(wasm_tier *tier, wasm_function *function, wasm_i
     site *s = site_of(function, loop);
     loop->was_reached = true;
     *countdown = a->hot ? 0 : BATCH;
-    if (!s || (!a->hot && !s->site && (++s->batches, code->heat < cost_of_building(code->count / 64))))
+    if (s && !s->batches++)
+        cache_recall_loop(a, s);
+    bool is_wanted = s && (a->hot || s->site || s->is_cached);
+    if (!s || (!is_wanted && code->heat < cost_of_building(code->count / 64)))
         return loop + 1;
     if (!s->end)
         choose_region(a, s);
@@ -282,19 +277,16 @@ wasm_instruction *tier_run_loop(wasm_tier *tier, wasm_function *function, wasm_i
         return enter_body(a, s, slots);
     if (!a->hot && function->countdown > 0 && function->countdown <= BATCH && is_body_hot(a, function))
         function->countdown = 0;
-    if (!s->site && !a->hot && !is_loop_hot(a, s))
+    if (!is_wanted && !is_loop_hot(a, s))
         return loop + 1;
     native_entry *entry = linkage_entry(a, &a->loops);
     if (!entry || is_over_budget(s) || !has_native_stack(a) || !has_code(a, s, countdown))
         return loop + 1;
-    /* The collector would keep all that a dead operand leads to, for as long as the loop runs. */
-    uint32_t height = code->local_count + loop->checkpoint - 1;
-    if (a->store->heap.used)
-        memset(slots + height, 0, (code->slot_count - height) * sizeof *slots);
     wasm_value resume = {0};
     code->heat += WASM_HEAT(ENTRY_COST);
-    run_native(a, &(native_run){.slots = slots}, entry, s->loop_code, function, &resume, slots);
-    if (!resume.i32)
+    run_native(a, &(native_run){.slots = slots, .looping = code}, entry, s->loop_code, function, &resume,
+               slots);
+    if (a->store->exception || !resume.i32)
         return NULL;
     code->instructions[resume.i32 - 1].was_reached = true;
     return &code->instructions[resume.i32 - 1];
@@ -331,6 +323,9 @@ graft_code *tier_build(void *user, void *site_user)
     site *s = site_user;
     wasm_code *code = &s->function->code;
     function_state *state = s->function->data;
+    graft_code *cached = s->is_cached ? cache_take(a, s) : NULL;
+    if (cached || !site_prepare(s->function))
+        return cached;
     uint64_t start = now();
     if (a->last_built && a->last_built != state && a->last_built->sites->function->code.count < KEPT_ANALYSES)
         site_drop_analyses(a->api, a->last_built);
@@ -343,8 +338,8 @@ graft_code *tier_build(void *user, void *site_user)
     uint32_t gap = has_run ? longest_gap(a, s) : UINT32_MAX;
     if (!s->loop) {
         code->heat = 0;
-        if (!s->is_current && gap != UINT32_MAX)
-            s->is_current = a->api->assumption_new(a->engine, "that the code it left out is cold");
+        if (gap != UINT32_MAX)
+            site_allow_rebuilding(a, s);
     }
     s->builds++;
     /* Under stress every other build is the baseline tier's, so that both kinds are tested. */
@@ -352,7 +347,9 @@ graft_code *tier_build(void *user, void *site_user)
                                        a->is_stressed ? a->builds++ % 2 : !deserves_optimising(s, reached));
     state->first_build = state->first_build ? state->first_build : start;
     state->building_time += now() - start;
-    return built;
+    if (built)
+        linkage_state(s->function->instance)->has_new_code = true;
+    return s->code = built;
 }
 
 bool tier_compile(adapter *a, wasm_function *function)

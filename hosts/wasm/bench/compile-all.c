@@ -19,7 +19,7 @@ int main(int count, char **words)
     wasm_file file;
     wasm_error error;
     wasm_instance *instance;
-    require(count == 2 && wasm_file_open(&file, words[1]), "name one readable module");
+    require(count == 2 && wasm_file_read(&file, words[1]), "name one readable module");
     const wasm_module *module = wasm_module_load(file.bytes, file.size, &error);
     require(module, error.message);
     wasm_store *store = wasm_store_create(WASM_NO_LIMITS);

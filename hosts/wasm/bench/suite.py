@@ -56,6 +56,28 @@ def runners(
     }
 
 
+def with_cache(program: Program) -> Program:
+    """Adds a run that finds the cache empty, and one that finds it as a first run left it."""
+    cold = program.commands[GRAFT]
+
+    def starting_from(folder: str, fill: str) -> Command:
+        argv = ["sh", "-c", f'rm -rf "$GRAFT_CACHE" && {fill} && exec "$@"', "sh", *cold.argv]
+        return dataclasses.replace(cold, argv=argv, env={"GRAFT_CACHE": f"{program.name}.{folder}"})
+
+    second = starting_from("second", f"cp -a {program.name}.seed $GRAFT_CACHE")
+    added = {
+        "First run, writing the cache": starting_from("first", "true"),
+        "Second run": dataclasses.replace(second, prepare=[starting_from("seed", "true")]),
+    }
+    return dataclasses.replace(program, commands={**program.commands, **added})
+
+
+def with_timeout(program: Program) -> Program:
+    runner, *words = program.commands[GRAFT].argv
+    added = {"With --timeout": Command([runner, "--timeout", "1h", *words])}
+    return dataclasses.replace(program, commands={**program.commands, **added})
+
+
 def c_program(source: Path, *words: str, simd: bool = True) -> Program:
     module, build = build_c(source, simd)
     output = source.with_suffix(".out")
@@ -145,9 +167,10 @@ def groups() -> list[Group]:
     workloads = [c_program(source) for source in sorted((HERE / "workloads").glob("*.c"))]
     loops = [c_program(source, simd=False) for source in sorted((HERE / "loops").glob("*.c"))]
     programs = HERE / "programs"
+    real = [*packaged_programs(), c_program(programs / "stb_image.c", "40")]
     return [
-        Group("wasm workloads", workloads),
-        Group("Real wasm programs", [*packaged_programs(), c_program(programs / "stb_image.c", "40")]),
+        Group("wasm workloads", list(map(with_timeout, workloads))),
+        Group("Real wasm programs", list(map(with_cache, real))),
         Group("wasm, 12 unbiased branches", [c_program(programs / "branches.c")]),
         Group("wasm loops, built without SIMD", loops),
         Group("WebAssembly 3.0", [exceptions(), *(collected(*item) for item in COLLECTED.items())]),

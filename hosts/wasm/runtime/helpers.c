@@ -4,26 +4,28 @@
 #include "hosts/wasm/vm/linear_memory.h"
 #include "hosts/wasm/vm/trap.h"
 
-__attribute__((noinline)) void helpers_note_stack(adapter *a)
+static void mark(void *heap, void *reference)
 {
-    a->run->lowest = __builtin_dwarf_cfa();
+    wasm_mark_if_object(heap, reference);
 }
 
 size_t helpers_mark_runs(wasm_tier *tier)
 {
     const adapter *a = (adapter *)tier;
-    size_t size = 0;
-    for (const native_run *run = a->run; run; run = run->outer)
-        size += wasm_mark_words(&a->store->heap, run->lowest, run->highest);
-    return size;
+    size_t count = 0;
+    for (const native_run *run = a->run; run; run = run->outer) {
+        for (graft_native_frame frame = run->innermost;
+             a->api->visit_references(a->engine, &frame, mark, &a->store->heap);)
+            count += 2;
+        count += run->looping ? wasm_mark_locals(&a->store->heap, run->looping, run->slots) : 0;
+    }
+    return count;
 }
 
 static void run_bulk(wasm_instance *instance, const wasm_instruction *instruction, wasm_value *operands)
 {
     NOTE_CALLER(instance->store);
-    EXPOSE_REGISTERS(instance->store);
     wasm_run_bulk(instance, instruction, operands);
-    KEEP_FRAME();
 }
 
 static void copy_memory(wasm_instance *instance, uint32_t to, uint32_t from, uint32_t count)
@@ -46,10 +48,14 @@ static void fill_memory(wasm_instance *instance, uint32_t to, uint32_t value, ui
 static void *allocate(wasm_store *store, size_t size)
 {
     NOTE_CALLER(store);
-    EXPOSE_REGISTERS(store);
-    void *object = wasm_allocate(store, size);
-    KEEP_FRAME();
-    return object;
+    return wasm_allocate(store, size);
+}
+
+static void unwind(wasm_store *store)
+{
+    const adapter *a = (adapter *)store->tier;
+    NOTE_CALLER(store);
+    a->api->unwind_callers(a->engine, &a->run->innermost);
 }
 
 static uint32_t has_type(const void *reference, wasm_value_type type)
@@ -76,13 +82,4 @@ const graft_helper_row helper_fill = ROW(fill_memory, "v:piii", ALIAS_MEMORY, 0)
 const graft_helper_row helper_allocate = ROW(allocate, "p:pp", ALIAS_STORE, GRAFT_COLD);
 const graft_helper_row helper_has_type = ROW(has_type, "i:pp", 0, GRAFT_REMOVABLE);
 const graft_helper_row helper_check_callee = ROW(check_callee, "v:pp", 0, GRAFT_COLD);
-
-void helpers_pass_exception(adapter *a, const wasm_instance *instance)
-{
-    if (!a->store->exception || instance->module->uses_exceptions)
-        return;
-    if (a->run->escape)
-        longjmp(*a->run->escape, 1);
-    /* No module could catch when the run began, so none of the frames outside it can. */
-    wasm_stop(a->store, WASM_TRAP_EXCEPTION);
-}
+const graft_helper_row helper_unwind = ROW(unwind, "v:p", 0, GRAFT_COLD);

@@ -6,8 +6,6 @@
 #include "hosts/wasm/vm/interpret.h"
 #include "hosts/wasm/vm/trap.h"
 
-enum { MOST_TAIL_CALL_ARGUMENTS = 4 };
-
 static graft_address bounce_for(adapter *a, const wasm_function *function);
 
 /* Whether the stub should leave by a tail call to the function, so that a chain of them takes no C stack even
@@ -15,8 +13,7 @@ static graft_address bounce_for(adapter *a, const wasm_function *function);
 static bool can_bounce(const linkage *l, const wasm_function *function)
 {
     return l->instance->module->uses_tail_calls && function->instance == l->instance && function->native &&
-           function->native !=
-               ((linkage *)l->instance->tier_data)[function->key - l->instance->first_key].stub;
+           function->native != l->instance->stubs[function->key - l->instance->first_key];
 }
 
 /* A stub's callee comes from a table unchecked, so that call_indirect needs no slow path of its own. Returns
@@ -26,7 +23,8 @@ static graft_address call_out(const linkage *l, wasm_function *callee, wasm_valu
     wasm_store *store = l->instance->store;
     adapter *a = (adapter *)store->tier;
     NOTE_CALLER(store);
-    EXPOSE_REGISTERS(store);
+    if ((uintptr_t)callee & 2)
+        callee = l->instance->functions[(uintptr_t)callee >> 2];
     if (callee->type != l->type && !wasm_is_heap_subtype(callee->type, l->type))
         wasm_stop(store, WASM_TRAP_SIGNATURE);
     if (!callee->native_key && callee->instance == l->instance)
@@ -40,7 +38,7 @@ static graft_address call_out(const linkage *l, wasm_function *callee, wasm_valu
         }
     }
     if (store->exception)
-        helpers_pass_exception(a, l->instance);
+        a->api->unwind_callers(a->engine, &a->run->innermost);
     return NULL;
 }
 
@@ -57,12 +55,8 @@ bool linkage_start(adapter *a)
 {
     /* A loop's code takes the frame, and returns 0 or the index of the instruction to go on at, plus 1. */
     static const uint8_t types[] = {GRAFT_PTR, GRAFT_PTR, GRAFT_I32};
-    static uint16_t places[] = {1};
     static const wasm_signature no_parameters = {.result_count = 1};
-    a->loops = (linkage){.signature = &no_parameters,
-                         .types = types + 1,
-                         .places = places,
-                         .native = {GRAFT_NATIVE, 1, 2, 1, types, types + 2}};
+    a->loops = (linkage){.signature = &no_parameters, .native = {GRAFT_NATIVE, 1, 2, 1, types, types + 2}};
     a->loops.callee = declare_callee(a, a->loops.native);
     return a->loops.callee;
 }
@@ -70,38 +64,38 @@ bool linkage_start(adapter *a)
 static bool describe(linkage *l, const wasm_heap_type *type)
 {
     const wasm_signature *signature = &type->signature;
-    uint32_t count = signature->parameter_count + 1, used = 1;
-    l->places = calloc(1, count * (sizeof *l->places + 2) + 1 + signature->result_count);
-    if (!l->places)
+    uint32_t count = signature->parameter_count + 2;
+    uint8_t *types = malloc(count + signature->result_count);
+    if (!types)
         return false;
-    uint8_t *types = (uint8_t *)(l->places + count), *results = types + count,
-            *native = results + signature->result_count;
-    *native = GRAFT_PTR;
-    for (uint32_t i = 0; i < count; i++) {
-        types[i] = i + 1 < count ? graft_type_of(signature->parameters[i]) : GRAFT_PTR;
-        bool is_word =
-            types[i] == GRAFT_I32 || types[i] == GRAFT_PTR || (sizeof(void *) == 8 && types[i] <= GRAFT_F64);
-        if (!l->instance->module->uses_tail_calls || (is_word && used <= MOST_TAIL_CALL_ARGUMENTS)) {
-            l->places[i] = (uint16_t)used;
-            native[used++] = types[i];
-        }
-    }
+    types[0] = types[count - 1] = GRAFT_PTR;
+    for (uint32_t i = 0; i < signature->parameter_count; i++)
+        types[i + 1] = graft_type_of(signature->parameters[i]);
     for (uint32_t i = 0; i < signature->result_count; i++)
-        results[i] = graft_type_of(signature->results[i]);
+        types[count + i] = graft_type_of(signature->results[i]);
     l->type = type;
     l->signature = signature;
-    l->types = types;
-    l->native = (graft_signature){GRAFT_NATIVE, 1, used, signature->result_count, native, results};
+    l->native = (graft_signature){GRAFT_NATIVE, 1, count, signature->result_count, types, types + count};
     return true;
+}
+
+instance_state *linkage_state(wasm_instance *instance)
+{
+    const wasm_module *module = instance->module;
+    if (instance->tier_data)
+        return instance->tier_data;
+    instance_state *state = calloc(1, sizeof *state + module->types.count * sizeof(linkage));
+    for (uint32_t i = 0; state && module->uses_tail_calls && i < module->types.count; i++)
+        if (module->types.items[i]->signature.parameter_count >= state->argument_room)
+            state->argument_room = module->types.items[i]->signature.parameter_count + 1;
+    return instance->tier_data = state;
 }
 
 linkage *linkage_for(adapter *a, wasm_instance *instance, uint32_t type)
 {
-    if (!instance->tier_data)
-        instance->tier_data = calloc(instance->module->types.count, sizeof(linkage));
-    if (!instance->tier_data)
+    if (!linkage_state(instance))
         return NULL;
-    linkage *l = (linkage *)instance->tier_data + type;
+    linkage *l = &linkage_state(instance)->linkages[type];
     l->instance = instance;
     if (!l->callee && (l->type || describe(l, instance->module->types.items[type])))
         l->callee = declare_callee(a, l->native);
@@ -113,41 +107,14 @@ linkage *linkage_of(adapter *a, const wasm_function *function)
     return linkage_for(a, function->instance, function->key - function->instance->first_key);
 }
 
-/* The base and offset of an argument that is passed in memory. */
-static graft_value locate_argument(const graft_api *api, graft_builder *b, const linkage *l,
-                                   graft_value anchor, uint32_t index, int32_t *offset)
+graft_builder *linkage_builder(const adapter *a, const wasm_instance *instance, const char *name,
+                               const graft_signature *signature)
 {
-    const wasm_value *place = &l->instance->arguments[index];
-    *offset = anchor_offset(l->instance, place);
-    return *offset ? anchor : api->pointer(b, place);
-}
-
-void linkage_pass(const graft_api *api, graft_builder *b, const linkage *l, graft_value *values)
-{
-    for (uint32_t i = 0; i <= l->signature->parameter_count; i++) {
-        int32_t offset;
-        if (l->places[i]) {
-            values[l->places[i]] = values[i + 1];
-        } else {
-            graft_value base = locate_argument(api, b, l, *values, i, &offset);
-            api->store(b, base, offset, values[i + 1], ALIAS_SLOTS, 0);
-        }
-    }
-}
-
-graft_value linkage_receive(const graft_api *api, graft_builder *b, const linkage *l, uint32_t index)
-{
-    int32_t offset;
-    if (l->places[index])
-        return api->parameter(b, l->places[index]);
-    graft_value base = locate_argument(api, b, l, api->parameter(b, 0), index, &offset);
-    return api->load(b, l->types[index], base, offset, ALIAS_SLOTS, 0);
-}
-
-static graft_address finish(const graft_api *api, graft_builder *b)
-{
-    graft_code *code = api->compile(b, NULL);
-    return code ? api->code_address(code) : NULL;
+    graft_builder *b = a->api->builder_new(a->engine, name, signature);
+    a->api->set_relocatable(b);
+    if (instance)
+        a->api->reserve_arguments(b, ((const instance_state *)instance->tier_data)->argument_room);
+    return b;
 }
 
 static void load_slots(const graft_api *api, graft_builder *b, graft_value slots, const uint8_t *types,
@@ -164,30 +131,31 @@ static void store_slots(const graft_api *api, graft_builder *b, graft_value slot
         api->store(b, slots, (int32_t)(i * sizeof(wasm_value)), values[i], ALIAS_SLOTS, 0);
 }
 
-static graft_address compile_entry(adapter *a, const linkage *l)
+static graft_code *compile_entry(adapter *a, const linkage *l)
 {
     static const uint8_t words[] = {GRAFT_PTR, GRAFT_PTR, GRAFT_PTR, GRAFT_PTR};
     const graft_api *api = a->api;
     graft_builder *b =
-        api->builder_new(a->engine, "wasm entry", &(graft_signature){GRAFT_C, 0, 4, 0, words, NULL});
+        linkage_builder(a, l->instance, "wasm entry", &(graft_signature){GRAFT_C, 0, 4, 0, words, NULL});
     if (!b)
         return NULL;
     graft_value arguments[WASM_MAX_ARITY + 2], results[WASM_MAX_ARITY], slots = api->parameter(b, 2);
     uint32_t count = l->signature->parameter_count;
     arguments[0] = api->parameter(b, 1);
-    load_slots(api, b, slots, l->types, count, arguments + 1);
+    load_slots(api, b, slots, l->native.parameters + 1, count, arguments + 1);
     arguments[count + 1] = api->parameter(b, 3);
-    linkage_pass(api, b, l, arguments);
     api->call(b, l->callee, api->parameter(b, 0), arguments, results);
     store_slots(api, b, slots, l->native.result_count, results);
     api->ret(b, NULL);
-    return finish(api, b);
+    return api->compile(b, NULL);
 }
 
 native_entry *linkage_entry(adapter *a, linkage *l)
 {
-    if (!l->entry)
-        l->entry = compile_entry(a, l);
+    if (!l->entry) {
+        l->entry_code = l->entry_code ? l->entry_code : compile_entry(a, l);
+        l->entry = a->api->code_address(l->entry_code);
+    }
     return (native_entry *)l->entry;
 }
 
@@ -205,42 +173,42 @@ static graft_signature bounce_signature(const linkage *l)
     return signature;
 }
 
-static graft_address compile_bounce(adapter *a, const linkage *l)
+static graft_code *compile_bounce(adapter *a, const linkage *l)
 {
     const graft_api *api = a->api;
     graft_signature signature = bounce_signature(l);
-    graft_builder *b = api->builder_new(a->engine, "wasm bounce", &signature);
+    graft_builder *b = linkage_builder(a, l->instance, "wasm bounce", &signature);
     if (!b)
         return NULL;
     graft_value arguments[WASM_MAX_ARITY + 2] = {api->parameter(b, 0)};
     graft_value callee = api->load(b, GRAFT_PTR, api->pointer(b, &a->tail_callee), 0, ALIAS_CODE, 0);
-    load_slots(api, b, free_slots(a, b), l->types, l->signature->parameter_count, arguments + 1);
+    load_slots(api, b, free_slots(a, b), l->native.parameters + 1, l->signature->parameter_count,
+               arguments + 1);
     arguments[l->signature->parameter_count + 1] = callee;
-    linkage_pass(api, b, l, arguments);
     api->tail_call(b, l->callee,
                    api->load(b, GRAFT_PTR, callee, offsetof(wasm_function, native), ALIAS_CODE, 0),
                    arguments);
-    return finish(api, b);
+    return api->compile(b, NULL);
 }
 
 static graft_address bounce_for(adapter *a, const wasm_function *function)
 {
     linkage *l = linkage_of(a, function);
     if (l && !l->bounce)
-        l->bounce = compile_bounce(a, l);
+        l->bounce = a->api->code_address(compile_bounce(a, l));
     return l ? l->bounce : NULL;
 }
 
-static graft_address compile_stub(adapter *a, const linkage *l)
+static graft_code *compile_stub(adapter *a, const linkage *l)
 {
     const graft_api *api = a->api;
-    graft_builder *b = api->builder_new(a->engine, "wasm stub", &l->native);
+    graft_builder *b = linkage_builder(a, l->instance, "wasm stub", &l->native);
     if (!b)
         return NULL;
     graft_value values[WASM_MAX_ARITY + 1];
     uint32_t count = l->signature->parameter_count;
     for (uint32_t i = 0; i <= count; i++)
-        values[i] = linkage_receive(api, b, l, i);
+        values[i] = api->parameter(b, i + 1);
     graft_value slots = free_slots(a, b);
     store_slots(api, b, slots, count, values);
     graft_value bounce = api->call(b, api->helper_of(b, &helper_call_out), 0,
@@ -255,14 +223,19 @@ static graft_address compile_stub(adapter *a, const linkage *l)
     }
     load_slots(api, b, slots, l->native.results, l->native.result_count, values);
     api->ret(b, values);
-    return finish(api, b);
+    return api->compile(b, NULL);
+}
+
+graft_address *linkage_stub_slot(const linkage *l)
+{
+    return &l->instance->stubs[l - ((const instance_state *)l->instance->tier_data)->linkages];
 }
 
 graft_address linkage_stub(adapter *a, linkage *l)
 {
-    if (!l->stub)
-        l->stub = compile_stub(a, l);
-    return l->stub;
+    if (!l->stub_code)
+        l->stub_code = compile_stub(a, l);
+    return *linkage_stub_slot(l) = a->api->code_address(l->stub_code);
 }
 
 bool linkage_open(adapter *a, wasm_function *function)
@@ -278,9 +251,9 @@ bool linkage_open(adapter *a, wasm_function *function)
 void linkage_release(adapter *a)
 {
     for (wasm_instance *instance = a->store->instances; instance; instance = instance->next) {
-        linkage *linkages = instance->tier_data;
-        for (uint32_t i = 0; linkages && i < instance->module->types.count; i++)
-            free(linkages[i].places);
-        free(linkages);
+        instance_state *state = instance->tier_data;
+        for (uint32_t i = 0; state && i < instance->module->types.count; i++)
+            free((void *)state->linkages[i].native.parameters);
+        free(state);
     }
 }

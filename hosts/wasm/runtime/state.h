@@ -1,13 +1,9 @@
 /* The adapter's state for a store, and how compiled code sees the store.
  *
- * Code is compiled for one instance, so the addresses of its globals, tables and functions are constants.
+ * Code is compiled for one instance, and is relocatable so that a later one can take it from the cache.
  * A compiled function takes the instance's anchor in a pinned register, then its own parameters, then its
- * wasm_function, which only the stub that stands in for code that is not compiled yet looks at. The back
- * end's tail calls take four arguments, so in a module that has any, the rest go through
- * wasm_instance.arguments.
- *
- * In a module that uses exceptions, a function that throws returns at once, and each caller looks at
- * wasm_store.exception. */
+ * wasm_function or CALLEE_BY_INDEX, which only the stub that stands in for code that is not compiled yet
+ * looks at. A function that throws leaves the exception in the store, and unwinds its compiled callers. */
 #ifndef WASM_RUNTIME_STATE_H
 #define WASM_RUNTIME_STATE_H
 
@@ -33,13 +29,11 @@
 typedef struct native_run {
     graft_native_frame innermost; /* noted whenever compiled code calls out */
     uint32_t trap_position;       /* of the guard that failed there, or 0 */
-    const uintptr_t *lowest,
-        *highest; /* its part of the C stack, while it waits for a helper that may collect */
     struct native_run *outer;
     wasm_value *slots;        /* the frame, if it began in a loop */
+    const wasm_code *looping; /* whose that is, if the loop has code of its own */
     wasm_function *resumed;   /* if it began at a loop of this function's body, */
     wasm_instruction *resume; /* and where the interpreter is to go on after an exit from that */
-    jmp_buf *escape;          /* for exceptions, if its code does not look for them; may be NULL */
 } native_run;
 
 /* How compiled code calls, and is called, with one signature. Each part is made when first needed. */
@@ -47,14 +41,25 @@ typedef struct {
     wasm_instance *instance;
     const wasm_heap_type *type; /* NULL for that of loops */
     const wasm_signature *signature;
-    const uint8_t *types; /* of the parameters, and then of the callee */
-    uint16_t *places; /* for each of those: which native parameter it is, or 0 if it is passed in memory */
     graft_signature native;
     graft_helper *callee;
-    graft_address entry; /* a native_entry */
-    graft_address stub;
+    graft_code *entry_code, *stub_code;
+    graft_address entry;  /* a native_entry */
     graft_address bounce; /* tail-calls adapter.tail_callee, with the arguments in the free slots */
 } linkage;
+
+typedef struct extent extent;
+
+/* As wasm_instance.tier_data. */
+typedef struct {
+    graft_cache *cache; /* may be NULL */
+    bool has_opened_cache, has_new_code;
+    WASM_ARRAY(extent) extents; /* while code is put there */
+    uint32_t argument_room;     /* for tail calls */
+    linkage linkages[];         /* by type */
+} instance_state;
+
+#define CALLEE_BY_INDEX(index) ((uintptr_t)(index) << 2 | 2)
 
 /* Calls `code` from C with the arguments in `slots`, and leaves the results there. */
 typedef void native_entry(graft_address code, void *anchor, wasm_value *slots, void *last_argument);
@@ -81,11 +86,15 @@ static inline void *anchor_of(wasm_instance *instance)
     return instance->memory->reserved ? (void *)instance->memory->base : instance;
 }
 
-/* The distance from the anchor to `place`, if an instruction can hold it; otherwise 0. */
-static inline int32_t anchor_offset(wasm_instance *instance, const void *place)
+/* Whether `place` is at a distance from the anchor that an instruction can hold, and that is no accident. */
+static inline bool is_near_anchor(wasm_instance *instance, const void *place, int32_t *offset)
 {
     intptr_t distance = (intptr_t)((uintptr_t)place - (uintptr_t)anchor_of(instance));
-    return distance > -(1 << 30) && distance < 1 << 30 ? (int32_t)distance : 0;
+    bool is_near = (uintptr_t)place - (uintptr_t)instance->mapping < instance->mapping_size &&
+                   (instance->memory == &instance->own_memory || !instance->memory->reserved) &&
+                   distance > -(1 << 30) && distance < 1 << 30;
+    *offset = is_near ? (int32_t)distance : 0;
+    return is_near;
 }
 
 /* Vectors are held as i32x4, which costs least where they have to be taken apart. */

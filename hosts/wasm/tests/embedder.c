@@ -154,7 +154,7 @@ static void check_references(const guest *g)
     }
     CHECK(!call(g, "box", (wasm_val_t)WASM_I32_VAL(42), &object));
     answer(g, "churn", 20000);
-    CHECK(finalized == 1 || finalized == 2); /* A stale word of a stack may keep one. */
+    CHECK(finalized == 2);
     CHECK(!call(g, "unbox", object, &before) && before.of.i32 == 42);
     wasm_val_delete(&object);
 }

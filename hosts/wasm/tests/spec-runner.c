@@ -142,8 +142,8 @@ static void load(bool instantiate)
     loaded *entry = &modules.items[modules.count];
     modules.count += instantiate;
     wasm_error error;
-    require(wasm_file_open(&entry->file, next_word()), "cannot read a module");
-    entry->module = wasm_module_load(entry->file.bytes, entry->file.size, &error);
+    require(wasm_file_read(&entry->file, next_word()), "cannot read a module");
+    entry->module = wasm_adapter_load_module(entry->file.bytes, entry->file.size, &error);
     entry->instance = NULL;
     wasm_outcome outcome = WASM_RETURNED;
     if (entry->module && instantiate)
@@ -156,7 +156,7 @@ static void load(bool instantiate)
         answer(outcome, NULL, NULL, 0);
     if (!instantiate) {
         wasm_module_free(entry->module);
-        wasm_file_close(&entry->file);
+        free(entry->file.bytes);
     }
 }
 
@@ -195,6 +195,7 @@ static void use_export(wasm_kind kind)
 
 int main(void)
 {
+    setenv("GRAFT_CACHE", "off", 0);
     store = wasm_store_create(WASM_NO_LIMITS);
     require(store, "out of memory");
     store->heap.mark_embedder_roots = mark_host_objects;
@@ -215,7 +216,7 @@ int main(void)
     wasm_store_destroy(store);
     for (uint32_t i = 0; i < modules.count; i++) {
         wasm_module_free(modules.items[i].module);
-        wasm_file_close(&modules.items[i].file);
+        free(modules.items[i].file.bytes);
     }
     return 0;
 }

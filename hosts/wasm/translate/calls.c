@@ -2,6 +2,7 @@
 
 #include "hosts/wasm/runtime/helpers.h"
 #include "hosts/wasm/runtime/linkage.h"
+#include "hosts/wasm/translate/profile.h"
 #include "hosts/wasm/translate/slots.h"
 #include "hosts/wasm/translate/storage.h"
 #include "hosts/wasm/translate/translate.h"
@@ -10,7 +11,8 @@
 /* Sizes of callees, in prepared instructions. A call and its prologue are worth about TINY. */
 enum { TINY = 16, SMALL = 40, SMALL_IN_LOOP = 120, MAX_INLINE_DEPTH = 4 };
 
-enum { FREQUENT_CALLS = 50 };
+/* In bytes, of a callee that has run only in compiled code, or in an earlier process. */
+enum { LARGEST_UNPREPARED = 10 * SMALL_IN_LOOP };
 
 static uint32_t nth_slot(uint32_t first, uint32_t n)
 {
@@ -20,8 +22,11 @@ static uint32_t nth_slot(uint32_t first, uint32_t n)
 static bool should_inline(translator *t, const wasm_instruction *call, wasm_function *callee)
 {
     /* A callee that has never run is not worth the time. */
-    if (callee->instance != t->instance || callee->host || !callee->code.instructions ||
-        callee->code.has_tail_calls)
+    if (callee->instance != t->instance || callee->host)
+        return false;
+    if (call->b && t->instance->module->functions[callee->index].body.size < LARGEST_UNPREPARED)
+        site_prepare(callee);
+    if (!callee->code.instructions || callee->code.has_tail_calls)
         return false;
     bool is_frequent = call->b >= (t->adapter->hot ? 1 : FREQUENT_CALLS);
     uint32_t depth = 0, limit = is_frequent ? SMALL : TINY;
@@ -61,14 +66,27 @@ static void inline_call(translator *t, const wasm_instruction *call, wasm_functi
     }
 }
 
-graft_block handler_of(translator *t, const wasm_instruction *call)
+/* Where an exception from a call of the innermost frame goes, or 0 if it leaves the code. */
+static graft_block handler_of(translator *t, const wasm_instruction *call)
 {
     for (activation *frame = t->frame; frame; call = frame->call, frame = frame->caller)
         if (call && call[1].opcode == WASM_BR_THROWN)
             return block_in(t, frame, (uint32_t)(call + 1 - frame->function->code.instructions) + call[1].c);
-    if (!t->unwinding)
+    return 0;
+}
+
+void translate_unwind(translator *t)
+{
+    graft_block handler = handler_of(t, NULL);
+    if (!handler && !t->unwinding)
         t->unwinding = GRAFT_EMIT(t, block, false);
-    return t->unwinding;
+    GRAFT_EMIT(t, jump, handler ? handler : t->unwinding);
+    t->is_open = false;
+}
+
+static graft_value stub_of(translator *t, const linkage *l)
+{
+    return load_data(t, GRAFT_PTR, linkage_stub_slot(l), ALIAS_CODE, 0);
 }
 
 static graft_value find_callee(translator *t, const wasm_instruction *call)
@@ -88,17 +106,17 @@ static graft_value indirect_target(translator *t, const wasm_instruction *call, 
 {
     graft_value native = GRAFT_LOAD(t, callee, wasm_function, native, ALIAS_CODE);
     graft_value key = GRAFT_LOAD(t, callee, wasm_function, native_key, ALIAS_CODE);
-    graft_value matches = call->type == TYPE_REF
-                              ? op2k(t, GRAFT_ULT, op2k(t, GRAFT_SUB, key, t->instance->first_key),
-                                     t->instance->module->types.count)
-                              : op2k(t, GRAFT_EQ, key, t->instance->first_key + call->c);
+    graft_value type =
+        op2(t, GRAFT_SUB, key, load_data(t, GRAFT_I32, &t->instance->first_key, ALIAS_CODE, 0));
+    graft_value matches = call->type == TYPE_REF ? op2k(t, GRAFT_ULT, type, t->instance->module->types.count)
+                                                 : op2k(t, GRAFT_EQ, type, call->c);
     if (call->opcode == WASM_RETURN_CALL_INDIRECT) {
         /* The stub would trap only once this frame had gone from the backtrace. */
         graft_block after = when(t, negation(t, matches), GRAFT_UNLIKELY);
         GRAFT_CALL(t, &helper_check_callee, callee, pointer(t, l->type));
         end_when(t, after);
     }
-    return pick(t, matches, native, pointer(t, (const void *)l->stub));
+    return pick(t, matches, native, stub_of(t, l));
 }
 
 static void native_call(translator *t, const wasm_instruction *call, linkage *l, wasm_function *callee,
@@ -110,21 +128,20 @@ static void native_call(translator *t, const wasm_instruction *call, linkage *l,
         return;
     }
     graft_value *last = &arguments[l->signature->parameter_count + 1], *results = last + 1;
-    *last = callee ? pointer(t, callee) : find_callee(t, call);
+    *last = callee ? word(t, (int64_t)CALLEE_BY_INDEX(call->c)) : find_callee(t, call);
     graft_value target = !callee  ? indirect_target(t, call, l, *last)
                          : is_own ? load_data(t, GRAFT_PTR, &callee->native, ALIAS_CODE, 0)
-                                  : pointer(t, (const void *)l->stub);
-    linkage_pass(t->api, t->b, l, arguments);
+                                  : stub_of(t, l);
     if (wasm_is_tail_call(call->opcode)) {
         GRAFT_EMIT(t, tail_call, l->callee, target, arguments);
         t->is_open = false;
         return;
     }
+    graft_block handler = handler_of(t, call);
+    keep_references(t, call);
     GRAFT_EMIT(t, call, l->callee, target, arguments, results);
-    if (t->instance->module->uses_exceptions && !(callee && callee->host)) {
-        graft_value pending = load_data(t, GRAFT_PTR, &t->adapter->store->exception, ALIAS_STORE, 0);
-        unless_jump(t, negation(t, pending), handler_of(t, call), GRAFT_LIKELY);
-    }
+    if (handler)
+        unless_jump(t, negation(t, t->api->was_unwound(t->b)), handler, GRAFT_LIKELY);
     for (uint32_t i = 0; i < l->native.result_count; i++)
         write_slot(t, nth_slot(call->a, i), l->native.results[i], results[i]);
 }
@@ -156,7 +173,7 @@ void translate_call(translator *t, const wasm_instruction *call)
     }
     arguments[0] = t->anchor;
     for (uint32_t i = 0; i < l->signature->parameter_count; i++)
-        arguments[i + 1] = read_slot(t, nth_slot(call->a, i), l->types[i]);
+        arguments[i + 1] = read_slot(t, nth_slot(call->a, i), l->native.parameters[i + 1]);
     if (t->site->loop && wasm_is_tail_call(call->opcode))
         hand_back_call(t, call, l, arguments + 1);
     else if (call->opcode == WASM_CALL && should_inline(t, call, t->instance->functions[call->c]))
@@ -173,6 +190,7 @@ void translate_unwinding(translator *t)
     if (!results)
         return;
     GRAFT_EMIT(t, begin, t->unwinding);
+    GRAFT_CALL(t, &helper_unwind, pointer(t, t->adapter->store));
     for (uint32_t i = 0; i < signature->result_count; i++)
         results[i] = GRAFT_EMIT(t, constant, graft_type_of(signature->results[i]), &(graft_bits){0});
     GRAFT_EMIT(t, ret, results);

@@ -7,8 +7,8 @@
 void translate_call(translator *t, const wasm_instruction *call);
 void translate_return(translator *t, const wasm_instruction *instruction);
 
-/* Where an exception goes from a call of the innermost frame, or with NULL from that frame as a whole. */
-graft_block handler_of(translator *t, const wasm_instruction *call);
+/* Leaves the innermost frame with an exception pending. */
+void translate_unwind(translator *t);
 /* Last of all: fills the block by which exceptions leave. */
 void translate_unwinding(translator *t);
 

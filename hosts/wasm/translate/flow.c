@@ -114,6 +114,12 @@ static bool add_to_step(step *s, const wasm_instruction *instruction, uint32_t l
     return true;
 }
 
+static bool wants_live_at(const wasm_code *code, const wasm_instruction *at)
+{
+    return at->checkpoint ||
+           (code->has_reference_locals && at > code->instructions && wasm_is_safepoint(at[-1].opcode));
+}
+
 /* A branch lands on a checkpoint or just after another branch, unless the stack is too high for checkpoints.
  * A backward one stands alone, since its loop is taken to end with the first instruction of its step. */
 static step find_step(const wasm_code *code, uint32_t pc, uint32_t local_count)
@@ -123,7 +129,7 @@ static step find_step(const wasm_code *code, uint32_t pc, uint32_t local_count)
     for (const wasm_instruction *at = &code->instructions[pc];
          !local_count || add_to_step(&s, at, local_count); at++) {
         s.length++;
-        if (changes_flow(at) || at[1].checkpoint || !has_all_checkpoints ||
+        if (changes_flow(at) || wants_live_at(code, at + 1) || !has_all_checkpoints ||
             (wasm_is_branch(at + 1) && (int32_t)at[1].c <= 0))
             break;
     }
@@ -139,8 +145,9 @@ static void describe(void *user, void *function_user, uint32_t pc, graft_effect 
     bool has_next = !wasm_ends_flow(last->opcode) || (last->opcode == WASM_BR && last->is_case);
     (void)user;
     effect->length = s->length;
-    effect->flags = (d->wants_live && d->code->instructions[pc].checkpoint ? GRAFT_WANTS_LIVE : 0) |
-                    (has_next ? 0 : GRAFT_NO_NEXT);
+    effect->flags =
+        (d->wants_live && wants_live_at(d->code, &d->code->instructions[pc]) ? GRAFT_WANTS_LIVE : 0) |
+        (has_next ? 0 : GRAFT_NO_NEXT);
     effect->target_count = wasm_is_branch(last);
     effect->target[0] = pc + s->length - 1 + last->c;
     for (uint32_t i = 0; i < s->read_count; i++)

@@ -5,8 +5,8 @@
 #include "graft.h"
 #include "hosts/wasm/vm/code.h"
 
-/* Where its loops end; with `wants_live`, also which locals are live at its checkpoints. NULL if there is no
- * memory. */
+/* Where its loops end; with `wants_live`, also which locals are live at its checkpoints, and after its
+ * safepoints if any is a reference. NULL if there is no memory. */
 graft_flow *flow_analyse(const graft_api *api, const wasm_code *code, bool wants_live);
 
 static inline bool flow_is_live(const graft_flow *flow, uint32_t index, uint32_t local)

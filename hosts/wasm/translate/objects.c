@@ -11,20 +11,26 @@ static graft_value non_null(translator *t, uint32_t slot, wasm_outcome trap)
     return reference;
 }
 
-/* Takes the next cell of the size's run, as wasm_allocate does first. */
-static graft_value allocate(translator *t, size_t size)
+static graft_value allocate_by_helper(translator *t, const wasm_instruction *instruction, size_t size)
 {
-    wasm_store *home = t->adapter->store;
+    graft_value home = pointer(t, t->adapter->store);
+    keep_references(t, instruction);
+    return GRAFT_CALL(t, &helper_allocate, home, word(t, (int64_t)size));
+}
+
+/* Takes the next cell of the size's run, as wasm_allocate does first. */
+static graft_value allocate(translator *t, const wasm_instruction *instruction, size_t size)
+{
     if (size > WASM_LARGEST_CELL)
-        return GRAFT_CALL(t, &helper_allocate, pointer(t, home), word(t, (int64_t)size));
-    graft_value run = pointer(t, &home->heap.runs[wasm_size_class(&size)]);
-    graft_value next = GRAFT_LOAD(t, run, wasm_run, next, ALIAS_STORE);
+        return allocate_by_helper(t, instruction, size);
+    const wasm_run *run = &t->adapter->store->heap.runs[wasm_size_class(&size)];
+    graft_value next = load_data(t, GRAFT_PTR, &run->next, ALIAS_STORE, 0);
     graft_variable object = variable_of(t, next);
     graft_block is_empty =
-        when(t, op2(t, GRAFT_NE, next, GRAFT_LOAD(t, run, wasm_run, end, ALIAS_STORE)), GRAFT_LIKELY);
-    GRAFT_STORE(t, run, wasm_run, next, op2k(t, GRAFT_ADD, next, (int64_t)size), ALIAS_STORE);
+        when(t, op2(t, GRAFT_NE, next, load_data(t, GRAFT_PTR, &run->end, ALIAS_STORE, 0)), GRAFT_LIKELY);
+    store_data(t, &run->next, op2k(t, GRAFT_ADD, next, (int64_t)size), ALIAS_STORE);
     graft_block after = otherwise(t, is_empty);
-    GRAFT_EMIT(t, set, object, GRAFT_CALL(t, &helper_allocate, pointer(t, home), word(t, (int64_t)size)));
+    GRAFT_EMIT(t, set, object, allocate_by_helper(t, instruction, size));
     end_when(t, after);
     return GRAFT_EMIT(t, get, object);
 }
@@ -39,7 +45,7 @@ static graft_value make_object(translator *t, const wasm_instruction *instructio
 {
     const wasm_heap_type *type;
     const wasm_function *function = t->frame->function;
-    graft_value object = allocate(t, wasm_new_object_size(t->instance, instruction, &type));
+    graft_value object = allocate(t, instruction, wasm_new_object_size(t->instance, instruction, &type));
     bool is_array = type->form == HEAP_ARRAY;
     GRAFT_STORE(t, object, wasm_object, type, pointer(t, type), ALIAS_HEADERS);
     if (is_array)
@@ -110,7 +116,7 @@ static graft_value has_type(translator *t, graft_value reference, wasm_value_typ
     } else if (wanted == WASM_ABSTRACT(I31)) {
         matches = has_bits(t, reference, 1);
     } else if (wanted->depth >= WASM_DISPLAY_SIZE) {
-        return GRAFT_CALL(t, &helper_has_type, reference, word(t, (int64_t)type));
+        return GRAFT_CALL(t, &helper_has_type, reference, pointer(t, (const void *)type));
     } else {
         graft_value object = pick(t, is_null, pointer(t, &null), reference);
         if (is_heap_of_i31(wanted))

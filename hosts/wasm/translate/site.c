@@ -1,10 +1,33 @@
 #include "hosts/wasm/translate/site.h"
 
+#include "hosts/wasm/translate/profile.h"
+#include "hosts/wasm/vm/interpret.h"
+
+bool site_prepare(wasm_function *function)
+{
+    function_state *state = function->data;
+    if (!wasm_function_prepare(function))
+        return false;
+    if (state && state->profile) {
+        profile_add(&function->code, state->profile);
+        state->profile = NULL;
+    }
+    return true;
+}
+
+function_state *site_new_state(wasm_function *function, uint32_t length, uint32_t loop_count)
+{
+    function_state *state = calloc(1, sizeof *state + (loop_count + 1) * sizeof(site));
+    if (state) {
+        state->length = length;
+        state->loop_count = loop_count;
+    }
+    return function->data = state;
+}
+
 site *site_of(wasm_function *function, wasm_instruction *loop)
 {
-    if (!function->data)
-        function->data = calloc(1, sizeof(function_state) + (function->code.loop_count + 1) * sizeof(site));
-    if (!function->data)
+    if (!function->data && !site_new_state(function, function->code.count, function->code.loop_count))
         return NULL;
     site *s = &((function_state *)function->data)->sites[loop ? loop->c + 1 : 0];
     s->function = function;
@@ -15,11 +38,18 @@ site *site_of(wasm_function *function, wasm_instruction *loop)
 const graft_flow *site_flow(const graft_api *api, wasm_function *function)
 {
     function_state *state = site_of(function, NULL) ? function->data : NULL;
-    /* Liveness serves exits and the entries of loops, and a small function without loops has neither. */
+    /* Liveness serves exits, the entries of loops and the collector. */
     if (state && !state->flow)
         state->flow = flow_analyse(api, &function->code,
-                                   function->code.loop_count || function->code.count >= PARTIAL_FUNCTION);
+                                   function->code.loop_count || function->code.has_reference_locals ||
+                                       function->code.count >= PARTIAL_FUNCTION);
     return state ? state->flow : NULL;
+}
+
+void site_allow_rebuilding(const adapter *a, site *s)
+{
+    if (!s->is_current)
+        s->is_current = a->api->assumption_new(a->engine, "that the code it left out is cold");
 }
 
 void site_drop_analyses(const graft_api *api, function_state *state)
@@ -33,7 +63,7 @@ void site_release_all(const graft_api *api, wasm_function *function)
     function_state *state = function->data;
     if (!state)
         return;
-    for (uint32_t i = 0; i <= function->code.loop_count; i++) {
+    for (uint32_t i = 0; i <= state->loop_count; i++) {
         free(state->sites[i].frames.items);
         free(state->sites[i].exits.items);
     }

@@ -11,7 +11,7 @@ enum { PARTIAL_FUNCTION = 120 };
 /* An activation that a site's code holds: the site's own function, or a callee inlined into it.
  * Each of the function's instructions has a position, counted from `first_position`. */
 typedef struct {
-    const wasm_function *function;
+    wasm_function *function;
     uint32_t first_position;
     uint32_t call_position; /* 0 unless it is inlined */
 } inlined_frame;
@@ -22,6 +22,7 @@ typedef struct {
     wasm_instruction *loop; /* NULL for the body */
     graft_site *site;
     graft_assumption *is_current; /* broken to have the code built again */
+    graft_code *code;             /* that was built last in this process; freed once the slot is idle */
     graft_address loop_code;
     linkage *linkage;    /* for a body, once the interpreter can call it */
     uint32_t first, end; /* the instructions that its code may cover; 0 until they are chosen */
@@ -31,6 +32,7 @@ typedef struct {
     uint32_t batches;    /* of a loop's iterations in the interpreter */
     bool enters_body;    /* the loop is to be entered through the body's code */
     uint32_t entry;      /* if that code can be so entered, the number for it, from 1 */
+    bool is_cached;      /* an earlier run left code for it, which is still to be taken */
     uint32_t builds;
     uint32_t position_count;
     WASM_ARRAY(inlined_frame) frames;
@@ -44,6 +46,8 @@ struct function_state {
     graft_function *function;
     uint64_t first_build, building_time; /* when, and for how long in all; in nanoseconds */
     int64_t heat_at_look;                /* when a loop last asked what building it would cost */
+    const uint8_t *profile;              /* of an earlier run, until site_prepare has used it */
+    uint32_t length, loop_count;         /* as in wasm_code, which may still be empty */
     graft_flow *flow;                    /* found when needed */
     site sites[];                        /* the body, then each loop */
 };
@@ -55,10 +59,16 @@ static inline uint64_t resume_point(uint32_t position, uint32_t detail)
     return (uint64_t)detail << 32 | position;
 }
 
+/* As wasm_function_prepare, and adds what an earlier run counted. */
+bool site_prepare(wasm_function *function);
+
 /* These return NULL if there is no memory. `loop` is NULL for the body. */
+function_state *site_new_state(wasm_function *function, uint32_t length, uint32_t loop_count);
 site *site_of(wasm_function *function, wasm_instruction *loop);
 const graft_flow *site_flow(const graft_api *api, wasm_function *function);
 
+/* For a body whose next code is partial. */
+void site_allow_rebuilding(const adapter *a, site *s);
 void site_drop_analyses(const graft_api *api, function_state *state);
 void site_release_all(const graft_api *api, wasm_function *function);
 

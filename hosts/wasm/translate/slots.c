@@ -26,8 +26,13 @@ void write_slot(translator *t, uint32_t slot, graft_type type, graft_value value
 /* A base for `place`: the anchor if that is near. */
 static graft_value locate(translator *t, const void *place, int32_t *offset)
 {
-    *offset = anchor_offset(t->instance, place);
-    return *offset || place == anchor_of(t->instance) ? t->anchor : pointer(t, place);
+    const wasm_store *home = t->adapter->store;
+    if (is_near_anchor(t->instance, place, offset))
+        return t->anchor;
+    if ((uintptr_t)place - (uintptr_t)home >= sizeof *home)
+        return pointer(t, place);
+    *offset = (int32_t)((uintptr_t)place - (uintptr_t)home);
+    return pointer(t, home);
 }
 
 graft_value load_data(translator *t, graft_type type, const void *place, graft_aliases aliases,
@@ -108,6 +113,25 @@ graft_value snapshot_at(translator *t, uint32_t index)
         }
     }
     return GRAFT_EMIT(t, snapshot, resume_point(t->position, start), values, count);
+}
+
+static void keep_frame_references(translator *t, uint32_t index)
+{
+    const wasm_code *code = &t->frame->function->code;
+    for (uint32_t local = 0; code->has_reference_locals && local < code->local_count; local++)
+        if (code->types[local] == TYPE_REF && (t->frame->caller || !t->is_used || t->is_used[local]) &&
+            flow_is_live(t->frame->flow, index + 1, local))
+            GRAFT_EMIT(t, keep_reference, read_slot(t, local * sizeof(wasm_value), GRAFT_PTR));
+    for (uint32_t link = wasm_references_at(code, index); link; link = code->reference_links[link - 1].below)
+        GRAFT_EMIT(t, keep_reference, read_slot(t, code->reference_links[link - 1].slot, GRAFT_PTR));
+}
+
+void keep_references(translator *t, const wasm_instruction *safepoint)
+{
+    activation *innermost = t->frame;
+    for (; t->frame; safepoint = t->frame->call, t->frame = t->frame->caller)
+        keep_frame_references(t, (uint32_t)(safepoint - t->frame->function->code.instructions));
+    t->frame = innermost;
 }
 
 void leave_loop(translator *t, uint32_t index)

@@ -17,6 +17,8 @@ void trap_now(translator *t, wasm_outcome trap);
 /* A snapshot from which the interpreter can go on at a checkpoint of the site's function, or at
  * START_OF_FUNCTION. */
 graft_value snapshot_at(translator *t, uint32_t index);
+/* Comes directly before the call that may collect, for one of the innermost frame's instructions. */
+void keep_references(translator *t, const wasm_instruction *safepoint);
 /* Ends the block by handing a loop's frame back at a checkpoint. With few live slots that is a plain return,
  * which costs far less than an exit. */
 void leave_loop(translator *t, uint32_t index);

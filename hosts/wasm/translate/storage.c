@@ -46,9 +46,9 @@ static void check_bounds(translator *t, const wasm_memory *memory, graft_value i
         holds =
             op2k(t, GRAFT_ULT, index, (int64_t)(extent <= WASM_GUARD_SIZE ? largest : largest - extent + 1));
     } else {
-        /* A memory never shrinks, so the difference can be negative only if it is now. */
+        /* A memory never shrinks, so the difference can be negative only if it was at first. */
         graft_value size = memory_size(t, memory);
-        if (extent > memory->size)
+        if (extent > memory->limits.minimum * WASM_PAGE_SIZE)
             trap_unless(t, op2k(t, GRAFT_UGE, size, (int64_t)extent), WASM_TRAP_MEMORY_BOUNDS);
         holds = op2(t, GRAFT_ULE, index, op2k(t, GRAFT_SUB, size, (int64_t)extent));
     }
@@ -86,7 +86,7 @@ void store_memory(translator *t, graft_type type, memory_place place, graft_valu
 
 static graft_value table_size(translator *t, const wasm_table *table)
 {
-    bool is_fixed = table->size == table->declared.limits.maximum;
+    bool is_fixed = table->declared.limits.minimum == table->declared.limits.maximum;
     return is_fixed ? i32(t, table->size) : load_data(t, GRAFT_I32, &table->size, ALIAS_LAYOUT, 0);
 }
 
@@ -116,8 +116,9 @@ void translate_global(translator *t, const wasm_instruction *instruction)
     memcpy(&bits, &global->value, size_of(type));
     if (instruction->opcode == WASM_GLOBAL_SET)
         store_data(t, &global->value, read_slot(t, instruction->a, type), aliases);
-    else if (global->is_mutable)
-        write_slot(t, instruction->to, type, load_data(t, type, &global->value, aliases, 0));
+    else if (global->is_mutable || instruction->type == TYPE_REF)
+        write_slot(t, instruction->to, type,
+                   load_data(t, type, &global->value, aliases, global->is_mutable ? 0 : GRAFT_IMMUTABLE));
     else
         write_slot(t, instruction->to, type, GRAFT_EMIT(t, constant, type, &bits));
 }
@@ -158,7 +159,10 @@ static graft_value call_bulk(translator *t, const wasm_instruction *instruction,
         t->operands = GRAFT_EMIT(t, stack_slot, WASM_MOST_BULK_OPERANDS * sizeof(wasm_value));
     for (uint32_t i = 0; i < instruction->operand_count; i++)
         store(t, t->operands, i * sizeof(wasm_value), operands[i], ALIAS_SLOTS);
-    GRAFT_CALL(t, &helper_bulk, pointer(t, t->instance), pointer(t, instruction), t->operands);
+    graft_value instance = pointer(t, t->instance), at = pointer(t, instruction);
+    if (wasm_is_safepoint(instruction->opcode))
+        keep_references(t, instruction);
+    GRAFT_CALL(t, &helper_bulk, instance, at, t->operands);
     return instruction->type ? load(t, graft_type_of(instruction->type), t->operands, 0, ALIAS_SLOTS) : 0;
 }
 

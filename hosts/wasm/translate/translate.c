@@ -192,10 +192,7 @@ static void translate_instruction(translator *t, const wasm_instruction *instruc
     case WASM_RETURN: translate_return(t, instruction); break;
     case WASM_CALL ... WASM_RETURN_CALL_REF: translate_call(t, instruction); break;
     case WASM_BR_THROWN: break; /* Its call has looked. */
-    case WASM_UNWIND:
-        GRAFT_EMIT(t, jump, handler_of(t, NULL));
-        t->is_open = false;
-        break;
+    case WASM_UNWIND: translate_unwind(t); break;
     case WASM_CATCH ... WASM_THROW_REF:
     case WASM_HAS_TAG:
     case WASM_REF_AS_NON_NULL:
@@ -293,7 +290,7 @@ static bool makes_calls(const wasm_code *code)
 }
 
 /* The loops that are too large for code of their own are entered through the body's. */
-static void translate_loop_entries(translator *t, const linkage *l)
+static void translate_loop_entries(translator *t)
 {
     const wasm_function *function = t->frame->function;
     site *loops = t->site + 1;
@@ -302,7 +299,7 @@ static void translate_loop_entries(translator *t, const linkage *l)
         s->entry = s->enters_body ? ++count : 0;
     if (!count)
         return;
-    graft_value argument = linkage_receive(t->api, t->b, l, function->signature->parameter_count);
+    graft_value argument = GRAFT_EMIT(t, parameter, function->signature->parameter_count + 1);
     graft_block is_called = when(t, has_bits(t, argument, 1), GRAFT_UNLIKELY);
     graft_value frame = GRAFT_LOAD(t, load_data(t, GRAFT_PTR, &t->adapter->store->frame, ALIAS_SLOTS, 0),
                                    wasm_frame, slots, ALIAS_SLOTS);
@@ -321,13 +318,13 @@ static void translate_loop_entries(translator *t, const linkage *l)
 }
 
 /* When the C stack runs low the interpreter takes the call, and with it all deeper ones. */
-static void translate_from_entry(translator *t, const linkage *l)
+static void translate_from_entry(translator *t)
 {
     const wasm_function *function = t->frame->function;
-    translate_loop_entries(t, l);
+    translate_loop_entries(t);
     for (uint32_t i = 0; i < function->signature->parameter_count; i++)
         write_slot(t, i * sizeof(wasm_value), graft_type_of(function->code.types[i]),
-                   linkage_receive(t->api, t->b, l, i));
+                   GRAFT_EMIT(t, parameter, i + 1));
     if (makes_calls(&function->code)) {
         graft_value limit = load_data(t, GRAFT_PTR, &t->instance->native_limit, ALIAS_CODE, 0);
         graft_value has_room = op2(t, GRAFT_UGT, t->api->stack_pointer(t->b), limit);
@@ -345,7 +342,7 @@ graft_code *translate_site(adapter *a, site *s, uint32_t reached, uint32_t longe
     char name[sizeof "wasm:" + sizeof(wasm_label)];
     snprintf(name, sizeof name, "wasm:%s", wasm_function_name(function).text);
     graft_builder *b =
-        l ? a->api->builder_new(a->engine, name, s->loop ? &a->loops.native : &l->native) : NULL;
+        l ? linkage_builder(a, function->instance, name, s->loop ? &a->loops.native : &l->native) : NULL;
     if (!b)
         return NULL;
     if (is_baseline)
@@ -374,7 +371,7 @@ graft_code *translate_site(adapter *a, site *s, uint32_t reached, uint32_t longe
         if (s->loop)
             translate_from_loop(&t, (uint32_t)(s->loop - function->code.instructions));
         else
-            translate_from_entry(&t, l);
+            translate_from_entry(&t);
         translate_unwinding(&t);
         leave_frame(&t);
     }

@@ -90,14 +90,26 @@ typedef struct {
     uint32_t instruction, first_type;
 } wasm_stack_map;
 
+/* The operands that are references, at an instruction under which a collection may come, are a list from
+ * the top down. Lists share their tails, so that a high stack costs no quadratic space. */
+typedef struct {
+    uint32_t slot, below; /* `below` is 1 + a place in wasm_code.reference_links, or 0 */
+} wasm_reference_link;
+
+typedef struct {
+    uint32_t instruction, top; /* `top` is as `below` */
+} wasm_safepoint;
+
 typedef struct {
     wasm_instruction *instructions;
     uint32_t *offsets; /* where each instruction comes from in the file */
     wasm_type *types;  /* of the locals; then of the operand stacks at checkpoints */
     wasm_stack_map *stack_maps;
     wasm_access *accesses;
-    bool has_tail_calls;
-    uint32_t count, loop_count, stack_map_count;
+    wasm_safepoint *safepoints; /* those with any references */
+    wasm_reference_link *reference_links;
+    bool has_tail_calls, has_reference_locals;
+    uint32_t count, loop_count, stack_map_count, safepoint_count;
     uint32_t local_count, slot_count;
     /* The bytes of instructions that the interpreter has run, and whatever the tier adds or takes. It is kept
      * only at jumps and at the ends of an activation, and so is off by less than the code's size during one.
@@ -118,6 +130,9 @@ void wasm_code_free(wasm_code *code);
 /* The type of an operand at a checkpoint. */
 wasm_type wasm_operand_type(const wasm_code *code, uint32_t index, uint32_t height);
 
+/* The list of a safepoint's operands that are references, as wasm_safepoint.top. */
+uint32_t wasm_references_at(const wasm_code *code, uint32_t index);
+
 #define WASM_HEAT(instructions) ((int64_t)(instructions) * (int64_t)sizeof(wasm_instruction))
 
 static inline bool wasm_is_branch(const wasm_instruction *instruction)
@@ -130,6 +145,14 @@ static inline bool wasm_is_tail_call(uint32_t opcode)
 {
     return opcode == WASM_RETURN_CALL || opcode == WASM_RETURN_CALL_INDIRECT ||
            opcode == WASM_RETURN_CALL_REF;
+}
+
+/* Whether a collection may come while it runs, and its frame is still there. */
+static inline bool wasm_is_safepoint(uint32_t opcode)
+{
+    return (opcode >= WASM_CALL && opcode <= WASM_RETURN_CALL_REF && !wasm_is_tail_call(opcode)) ||
+           opcode == WASM_THROW || opcode == WASM_STRUCT_NEW ||
+           (opcode >= WASM_ARRAY_NEW && opcode <= WASM_ARRAY_NEW_ELEM);
 }
 
 /* Whether control never goes on to the next instruction. */

@@ -17,7 +17,7 @@ typedef struct {
     wasm_reader *reader; /* over the current section */
     wasm_words words;
     uint32_t body_count, global_count; /* that are defined so far */
-    bool has_data;
+    bool has_data, is_known_valid;
 } decoder;
 
 const char *const wasm_kind_names[] = {"function", "table", "memory", "global", "tag"};
@@ -295,7 +295,8 @@ static void read_code(decoder *d)
     for (uint32_t i = module->imported[WASM_KIND_FUNCTION]; i < module->counts[WASM_KIND_FUNCTION]; i++) {
         uint32_t size = wasm_read_count(d->reader, WASM_MAX_FUNCTION_BYTES, "bytes in a function");
         module->functions[i].body = wasm_read_bytes(d->reader, size);
-        wasm_validate_function(d->validator, i, d->reader->refusal);
+        if (!d->is_known_valid)
+            wasm_validate_function(d->validator, i, d->reader->refusal);
     }
 }
 
@@ -421,7 +422,7 @@ static bool decode(decoder *d, size_t size, wasm_error *error)
     return true;
 }
 
-wasm_module *wasm_module_load(const uint8_t *bytes, size_t size, wasm_error *error)
+static wasm_module *load(const uint8_t *bytes, size_t size, bool is_known_valid, wasm_error *error)
 {
     wasm_module *module = calloc(1, sizeof *module);
     wasm_validator *validator = module ? wasm_validator_new(module) : NULL;
@@ -429,7 +430,7 @@ wasm_module *wasm_module_load(const uint8_t *bytes, size_t size, wasm_error *err
         module->file = (wasm_bytes){bytes, (uint32_t)size};
     else
         snprintf(error->message, sizeof error->message, "out of memory");
-    decoder d = {.module = module, .validator = validator};
+    decoder d = {.module = module, .validator = validator, .is_known_valid = is_known_valid};
     if (!validator || !decode(&d, size, error)) {
         wasm_module_free(module);
         module = NULL;
@@ -437,6 +438,16 @@ wasm_module *wasm_module_load(const uint8_t *bytes, size_t size, wasm_error *err
     free(d.words.items);
     wasm_validator_free(validator);
     return module;
+}
+
+wasm_module *wasm_module_load(const uint8_t *bytes, size_t size, wasm_error *error)
+{
+    return load(bytes, size, false, error);
+}
+
+wasm_module *wasm_module_load_valid(const uint8_t *bytes, size_t size, wasm_error *error)
+{
+    return load(bytes, size, true, error);
 }
 
 void wasm_module_free(wasm_module *module)

@@ -1,8 +1,8 @@
 /* Allocation, and a mark-and-sweep collector.
  *
- * Objects, globals, tables and segments are traced by their types. The stacks have no maps, so any word there
- * that points into an allocated cell keeps it; that is why nothing moves, and why compiled code needs neither
- * safepoints nor barriers. Sweeping only swaps bitmaps: cells are cleared when they are next handed out. */
+ * Objects, globals, tables and segments are traced by their types, and frames by their maps. Nothing moves,
+ * so compiled code needs no barriers. Sweeping only swaps bitmaps: cells are cleared when they are next
+ * handed out. */
 #include "hosts/wasm/vm/heap.h"
 
 #include "hosts/wasm/vm/trap.h"
@@ -143,9 +143,11 @@ static void *find_start(const void *addresses, uint32_t count, uintptr_t word)
     return low ? starts[low - 1] : NULL;
 }
 
-/* Optimised code may hold an object only through a pointer into it. */
-static void mark_if_pointer(wasm_heap *heap, uintptr_t word)
+void wasm_mark_if_object(wasm_heap *heap, const void *reference)
 {
+    uintptr_t word = (uintptr_t)reference;
+    if (!word || word & 1)
+        return;
     const char *chunk = find_start(heap->chunks.items, heap->chunks.count, word);
     wasm_object *object = NULL;
     if (chunk && word - (uintptr_t)chunk < CHUNK_SIZE) {
@@ -163,24 +165,36 @@ static void mark_if_pointer(wasm_heap *heap, uintptr_t word)
         mark(heap, object);
 }
 
-__attribute__((no_sanitize("address", "thread"))) size_t
-wasm_mark_words(wasm_heap *heap, const uintptr_t *first, const uintptr_t *end)
+size_t wasm_mark_locals(wasm_heap *heap, const wasm_code *code, const wasm_value *slots)
 {
-    for (const uintptr_t *word = first; word < end; word++)
-        mark_if_pointer(heap, *word);
-    return (size_t)(end - first) * sizeof *first;
+    uint32_t count = code->has_reference_locals ? code->local_count : 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (code->types[i] == TYPE_REF)
+            wasm_mark_if_object(heap, slots[i].reference);
+    return count;
 }
 
-/* These return the bytes that they looked at. The interpreter keeps all its references in slots. */
+static size_t mark_frame(wasm_heap *heap, const wasm_frame *frame)
+{
+    const wasm_code *code = &frame->function->code;
+    size_t count = 1 + wasm_mark_locals(heap, code, frame->slots);
+    for (uint32_t link = wasm_references_at(code, (uint32_t)(frame->at - code->instructions)); link;
+         count++) {
+        wasm_mark_if_object(heap, wasm_slot(frame->slots, code->reference_links[link - 1].slot)->reference);
+        link = code->reference_links[link - 1].below;
+    }
+    return count;
+}
+
+/* These return the bytes that they looked at. */
 static size_t mark_stacks(wasm_store *store)
 {
-    size_t native = store->tier ? store->tier->mark(store->tier) : 0;
-    const wasm_frame *frame = store->frame;
-    const wasm_value *top = frame->function ? frame->slots + frame->function->code.slot_count : frame->slots;
-    top = (uintptr_t)top > (uintptr_t)store->first_free ? top : store->first_free;
-    for (const wasm_value *slot = store->slots; slot < top; slot++)
-        mark_if_pointer(&store->heap, (uintptr_t)slot->reference);
-    return native + (size_t)(top - store->slots) * sizeof *top;
+    size_t count = store->tier ? store->tier->mark(store->tier) : 0;
+    for (const wasm_frame *frame = store->frame; frame > store->frames; frame--)
+        count += frame->function ? mark_frame(&store->heap, frame) : 0;
+    for (const wasm_value *slot = store->first_imported; slot && slot < store->first_free; slot++)
+        wasm_mark_if_object(&store->heap, slot->reference);
+    return count * sizeof(wasm_value);
 }
 
 static size_t mark_instance(wasm_heap *heap, const wasm_instance *instance)

@@ -6,7 +6,7 @@
 #define WASM_VM_HEAP_H
 
 #include "hosts/wasm/vm/array.h"
-#include "hosts/wasm/vm/types.h"
+#include "hosts/wasm/vm/code.h"
 
 typedef struct wasm_store wasm_store;
 typedef struct wasm_block wasm_block;
@@ -52,8 +52,10 @@ wasm_host_object *wasm_new_host_object(wasm_store *store, void *data, void (*fin
 
 /* A reference that is not to a function. */
 void wasm_mark(wasm_heap *heap, void *reference);
-/* Marks whatever each word may point into. Returns their size. */
-size_t wasm_mark_words(wasm_heap *heap, const uintptr_t *first, const uintptr_t *end);
+/* Any reference: frames do not tell those to functions apart. */
+void wasm_mark_if_object(wasm_heap *heap, const void *reference);
+/* Those of an interpreter's frame. Returns how many it looked at. */
+size_t wasm_mark_locals(wasm_heap *heap, const wasm_code *code, const wasm_value *slots);
 void wasm_heap_free(wasm_heap *heap);
 
 #endif

@@ -42,23 +42,14 @@ typedef struct {
     wasm_tag *tags;
 } own_items;
 
-static uint32_t most_parameters(const wasm_module *module)
-{
-    uint32_t most = 0;
-    for (uint32_t i = 0; i < module->types.count; i++)
-        if (module->types.items[i]->signature.parameter_count > most)
-            most = module->types.items[i]->signature.parameter_count;
-    return most;
-}
-
 /* Places the arrays below `next`, and returns where they begin. */
 static uintptr_t place_arrays(const wasm_module *module, uintptr_t next, wasm_instance *instance,
                               own_items *own)
 {
     const uint32_t *counts = module->counts;
-    TAKE(instance->arguments, module->uses_tail_calls ? most_parameters(module) + 1 : 0);
     TAKE(own->globals, counts[WASM_KIND_GLOBAL]);
     TAKE(own->tables, counts[WASM_KIND_TABLE]);
+    TAKE(instance->stubs, module->types.count);
     TAKE(own->functions, counts[WASM_KIND_FUNCTION]);
     TAKE(own->memories, counts[WASM_KIND_MEMORY]);
     TAKE(own->tags, counts[WASM_KIND_TAG]);
@@ -133,7 +124,6 @@ static wasm_instance *allocate_instance(wasm_store *store, const wasm_module *mo
     place_arrays(module, next, instance, &own);
     make_items(instance, &own);
     store->key_count += module->types.count;
-    store->has_exceptions |= module->uses_exceptions;
     pthread_mutex_lock(&store->interrupt_lock);
     store->instances = instance;
     if (store->is_interrupted)

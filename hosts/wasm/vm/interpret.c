@@ -37,10 +37,14 @@ static bool call_elsewhere(wasm_function *function, wasm_value *slots)
         function->host(function, slots);
         return true;
     }
-    if (!wasm_function_prepare(function))
-        wasm_stop(store, WASM_TRAP_NO_MEMORY);
     function->countdown = WASM_LONGEST_COUNTDOWN;
-    return store->tier && store->tier->run_call(store->tier, function, slots);
+    if (store->tier && store->tier->run_call(store->tier, function, slots))
+        return true;
+    if (!wasm_function_prepare(function)) {
+        function->countdown = 0;
+        wasm_stop(store, WASM_TRAP_NO_MEMORY);
+    }
+    return false;
 }
 
 static inline void enter(wasm_store *store, wasm_function *function, wasm_value *slots)

@@ -123,7 +123,9 @@ typedef struct {
     wasm_element_segment *elements;
     wasm_data_segment *data;
     bool has_start, has_data_count;
-    bool uses_exceptions, uses_tail_calls;
+    bool uses_tail_calls; /* the one thing that validating the functions finds out */
+    bool has_digest;
+    uint8_t digest[32]; /* the tier's, of the file */
     uint32_t start;
     wasm_bytes name_section;
 } wasm_module;
@@ -131,6 +133,8 @@ typedef struct {
 /* Decodes and validates. Returns NULL, with the byte offset and the cause in `error`, if the module is
  * refused. */
 wasm_module *wasm_module_load(const uint8_t *bytes, size_t size, wasm_error *error);
+/* For bytes that are known to be valid. Leaves the functions unread, and uses_tail_calls to the caller. */
+wasm_module *wasm_module_load_valid(const uint8_t *bytes, size_t size, wasm_error *error);
 void wasm_module_free(wasm_module *module);
 
 /* NULL if there is no such export. */

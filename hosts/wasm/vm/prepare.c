@@ -18,6 +18,30 @@ static void set_local(preparer *p, uint32_t index)
     p->producer = NONE;
 }
 
+/* Lists the references among the operands for the next instruction. A deferred one is in a local. */
+static void add_safepoint(preparer *p)
+{
+    for (; p->listed < p->stack.count; p->listed++) {
+        operand *next = &p->stack.items[p->listed];
+        next->references = p->listed ? next[-1].references : 0;
+        if (next->type == TYPE_REF && next->slot == own_slot(p, p->listed)) {
+            *APPEND(p, p->reference_links) = (wasm_reference_link){next->slot, next->references};
+            next->references = p->reference_links.count;
+        }
+    }
+    if (p->stack.count && top(p)->references)
+        *APPEND(p, p->safepoints) = (wasm_safepoint){p->instructions.count, top(p)->references};
+}
+
+/* An instruction that allocates reads its operands only afterwards, so they are roots. */
+static uint32_t pop_operands(preparer *p, uint16_t opcode, uint32_t count)
+{
+    settle_top(p, count);
+    if (wasm_is_safepoint(opcode))
+        add_safepoint(p);
+    return pop_adjacent(p, count);
+}
+
 /* The immediates of an instruction, read before it is known whether the instruction can run. */
 typedef struct {
     uint64_t first;
@@ -182,7 +206,7 @@ static void prepare_bulk(preparer *p, uint16_t opcode, const immediates *read)
     case WASM_ARRAY_COPY: operands = 5; break;
     default: break;
     }
-    uint32_t first = pop_adjacent(p, operands);
+    uint32_t first = pop_operands(p, opcode, operands);
     for (uint32_t i = 0; i < operands; i++)
         types |= (p->stack.items[p->stack.count + i].type & 15u) << 4 * i;
     EMIT(p, opcode, .type = result, .operand_count = operands, .to = types, .a = first,
@@ -192,7 +216,7 @@ static void prepare_bulk(preparer *p, uint16_t opcode, const immediates *read)
 
 static void prepare_new(preparer *p, uint16_t opcode, uint32_t index, uint32_t operands)
 {
-    EMIT(p, opcode, .a = pop_adjacent(p, operands), .b = index, .c = operands);
+    EMIT(p, opcode, .a = pop_operands(p, opcode, operands), .b = index, .c = operands);
     push_settled(p, &(wasm_type){TYPE_REF}, 1);
 }
 
@@ -273,6 +297,7 @@ static void prepare_call(preparer *p, uint16_t opcode, const immediates *read)
         call.b = pop(p);
     }
     call.a = pop_adjacent(p, signature->parameter_count);
+    add_safepoint(p);
     emit(p, call);
     if (wasm_is_tail_call(opcode)) {
         p->code->has_tail_calls = true;
@@ -341,6 +366,7 @@ static void add_locals(preparer *p, wasm_type type, uint32_t count)
 {
     RESERVE(p, p->types, count + 1);
     memset(p->types.items + p->types.count, type, count);
+    p->code->has_reference_locals |= type == TYPE_REF;
     p->code->slot_count = p->code->local_count = p->types.count += count;
 }
 
@@ -417,6 +443,9 @@ static bool prepare_code(preparer *p, const wasm_signature *signature, bool has_
     code->accesses = p->accesses.items;
     code->stack_maps = p->stack_maps.items;
     code->stack_map_count = p->stack_maps.count;
+    code->safepoints = p->safepoints.items;
+    code->safepoint_count = p->safepoints.count;
+    code->reference_links = p->reference_links.items;
     if (succeeded)
         wasm_choose_handlers(code);
     else
@@ -446,19 +475,29 @@ void wasm_code_free(wasm_code *code)
     free(code->types);
     free(code->stack_maps);
     free(code->accesses);
+    free(code->safepoints);
+    free(code->reference_links);
     *code = (wasm_code){0};
 }
 
-static int compare_stack_maps(const void *left, const void *right)
+/* For the rows of tables that begin with an instruction's index. */
+static int compare_instructions(const void *left, const void *right)
 {
-    uint32_t a = ((const wasm_stack_map *)left)->instruction,
-             b = ((const wasm_stack_map *)right)->instruction;
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
     return (a > b) - (a < b);
 }
 
 wasm_type wasm_operand_type(const wasm_code *code, uint32_t index, uint32_t height)
 {
-    const wasm_stack_map *map = bsearch(&(wasm_stack_map){index, 0}, code->stack_maps, code->stack_map_count,
-                                        sizeof *map, compare_stack_maps);
+    const wasm_stack_map *map =
+        bsearch(&index, code->stack_maps, code->stack_map_count, sizeof *map, compare_instructions);
     return code->types[map->first_type + height];
+}
+
+uint32_t wasm_references_at(const wasm_code *code, uint32_t index)
+{
+    const wasm_safepoint *found = code->safepoints ? bsearch(&index, code->safepoints, code->safepoint_count,
+                                                             sizeof *found, compare_instructions)
+                                                   : NULL;
+    return found ? found->top : 0;
 }

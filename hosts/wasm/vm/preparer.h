@@ -18,6 +18,7 @@ typedef struct {
     wasm_type type;
     uint32_t slot; /* its own, a local's, or NONE for a constant */
     uint64_t bits;
+    uint32_t references; /* the list from it down, if it is among the `listed` */
 } operand;
 
 typedef struct {
@@ -45,6 +46,9 @@ typedef struct {
     WASM_ARRAY(uint32_t) constant_jumps; /* backward branches that only a CONSTANT leads to */
     WASM_ARRAY(wasm_access) accesses;
     WASM_ARRAY(wasm_stack_map) stack_maps;
+    WASM_ARRAY(wasm_safepoint) safepoints;
+    WASM_ARRAY(wasm_reference_link) reference_links;
+    uint32_t listed; /* how many operands, from the bottom, have not changed since the last safepoint */
     uint32_t last_label;
     uint32_t offset;    /* of the instruction being read */
     uint32_t producer;  /* the last instruction, if it made the top operand and no label follows it */
@@ -86,6 +90,9 @@ static inline void move(preparer *p, uint32_t to, const operand *from)
 
 static inline void settle(preparer *p, uint32_t height)
 {
+    if (p->stack.items[height].slot == own_slot(p, height))
+        return;
+    p->listed = height < p->listed ? height : p->listed;
     move(p, own_slot(p, height), &p->stack.items[height]);
     p->stack.items[height].slot = own_slot(p, height);
 }
@@ -107,7 +114,8 @@ static inline void push(preparer *p, wasm_type type, uint32_t slot, uint64_t bit
 {
     if (p->stack.count >= DEFERRED_DEPTH)
         settle(p, p->stack.count - DEFERRED_DEPTH);
-    *APPEND(p, p->stack) = (operand){type, slot, bits};
+    p->listed = p->stack.count < p->listed ? p->stack.count : p->listed;
+    *APPEND(p, p->stack) = (operand){type, slot, bits, 0};
     if (p->code->local_count + p->stack.count > p->code->slot_count)
         p->code->slot_count = p->code->local_count + p->stack.count;
     p->producer = NONE;

@@ -109,6 +109,7 @@ wasm_outcome wasm_run_protected(wasm_store *store, void (*run)(void *item, wasm_
     wasm_running_store = before;
     store->invocation = invocation.outer;
     store->first_free = first_free;
+    store->first_imported = NULL;
     if (outcome == WASM_TRAP_INTERRUPT && !invocation.outer)
         set_interrupted(store, false);
     return outcome;

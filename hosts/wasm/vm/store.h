@@ -58,7 +58,8 @@ struct wasm_function {
     const wasm_signature *signature;
     wasm_instance *instance;
     uint32_t index;
-    wasm_code code;       /* empty until the first call */
+    bool was_offered;     /* the tier's */
+    wasm_code code;       /* empty until it is needed */
     wasm_host_call *host; /* NULL if it has a body */
     void *data;           /* the host's, or else the tier's */
 };
@@ -76,7 +77,7 @@ struct wasm_instance {
     wasm_global **globals;
     wasm_elements *elements;
     bool *dropped_data;
-    wasm_value *arguments;  /* the tier's, if the module has tail calls: room for a call's and one more */
+    void (**stubs)(void);   /* the tier's, by type */
     uint32_t first_key;     /* the key of type 0 */
     uintptr_t native_limit; /* the tier's: how deep the C stack may grow */
     void *tier_data;
@@ -143,7 +144,7 @@ typedef struct {
 
 /* A faster way to run functions. The interpreter offers it a call or a loop whenever that one's countdown
  * falls below zero. The tier must set the countdown anew; it returns true if it ran the activation to its
- * end, leaving the results in `slots`. */
+ * end, leaving the results in `slots`. A function that it is offered may not be prepared yet. */
 typedef struct wasm_tier {
     bool (*run_call)(struct wasm_tier *tier, wasm_function *function, wasm_value *slots); /* true if it did */
     /* Returns where the interpreter goes on, or NULL at the end. */
@@ -151,7 +152,7 @@ typedef struct wasm_tier {
                                   wasm_value *slots);
     /* Adds the activations that `frame` stands for to the backtrace. Frames are visited innermost first. */
     void (*trace)(struct wasm_tier *tier, const wasm_frame *frame, wasm_backtrace *backtrace);
-    /* Marks the objects that its activations hold, and returns the bytes that it looked at. */
+    /* Marks the objects that its activations hold, and returns about how many slots that took. */
     size_t (*mark)(struct wasm_tier *tier);
 } wasm_tier;
 
@@ -174,8 +175,7 @@ typedef struct wasm_invocation {
 
 struct wasm_store {
     wasm_heap heap;
-    wasm_exception *exception; /* while one is pending: each caller looks after a call returns */
-    bool has_exceptions;       /* some instance uses them */
+    wasm_exception *exception; /* while one is pending */
     wasm_tier *tier;           /* may be NULL */
     void *embedder;
     uintptr_t stack_floor; /* the lowest address of the C stack that the outermost invocation may use */
@@ -190,6 +190,7 @@ struct wasm_store {
     pthread_mutex_t interrupt_lock; /* over the list of instances and their poll pages */
     wasm_invocation *invocation;    /* the innermost, or NULL */
     wasm_value *first_free;         /* where the next one begins */
+    wasm_value *first_imported;     /* if not NULL, the embedder's values lie from here up to there */
     wasm_outcome outcome;
     wasm_backtrace backtrace; /* of the last trap */
     wasm_error trap_detail;   /* what follows its text, if anything */

@@ -134,7 +134,6 @@ static void become_unreachable(wasm_validator *v)
 static void check_exception(wasm_validator *v, uint8_t opcode)
 {
     uint8_t arm;
-    v->module->uses_exceptions = true;
     switch (opcode) {
     case WASM_TRY:
     case WASM_TRY_TABLE: start_block(v, opcode); return;

@@ -1,5 +1,6 @@
 /* The WASI calls that take paths. Each finds its place (sandbox.h), then acts on one name without following
  * links. Pointers are checked first, since a trap would leave the place's folder open. */
+#include "graft.h"
 #include "hosts/wasm/wasi/sandbox.h"
 #include "hosts/wasm/wasi/system.h"
 
@@ -194,13 +195,17 @@ static int open_file(const wasi_call *call, const wasi_place *place)
     if (fd < 0)
         return errno;
     struct stat status;
+    if (fstat(fd, &status) || (flags & O_ACCMODE && status.st_mode == (S_IFREG | GRAFT_CACHE_FILE_MODE))) {
+        /* Permissions do not stop root, and what a module wrote must never run as cached code. */
+        close(fd);
+        return EACCES;
+    }
     uint32_t withheld = wasi_find(call->system, WASI_I32(0))->withheld;
-    int number =
-        wasi_add(call->system, (wasi_descriptor){.fd = fd,
-                                                 .is_root = !fstat(fd, &status) && S_ISDIR(status.st_mode),
-                                                 .is_read_only = place->is_read_only,
-                                                 .given_up = withheld,
-                                                 .withheld = withheld});
+    int number = wasi_add(call->system, (wasi_descriptor){.fd = fd,
+                                                          .is_root = S_ISDIR(status.st_mode),
+                                                          .is_read_only = place->is_read_only,
+                                                          .given_up = withheld,
+                                                          .withheld = withheld});
     return number < 0 ? errno : wasi_give(call, 8, (uint32_t)number, 4);
 }
 

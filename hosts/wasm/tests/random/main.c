@@ -80,11 +80,8 @@ static void compare_call(wasm_instance *const instances[2], uint64_t seed)
     }
 }
 
-static int compare_tiers(wasm_bytes bytes)
+static graft_statistics compare_calls(const wasm_module *module)
 {
-    wasm_error error;
-    const wasm_module *module = wasm_module_load(bytes.bytes, bytes.size, &error);
-    require(module, error.message);
     wasm_instance *instances[] = {instantiate(module, false), instantiate(module, true)};
     graft_statistics statistics = {.size = sizeof statistics};
     for (uint64_t call = 0, end = CALLS; call < end; call++) {
@@ -93,6 +90,18 @@ static int compare_tiers(wasm_bytes bytes)
         if (!statistics.entries && call < MOST_CALLS)
             end = call + 1 + (api->settings()->hot ? CALLS : CALLS * CALLS);
     }
+    wasm_adapter_detach(instances[1]->store);
+    return statistics;
+}
+
+static int compare_tiers(wasm_bytes bytes)
+{
+    wasm_error error;
+    const wasm_module *module = wasm_adapter_load_module(bytes.bytes, bytes.size, &error);
+    require(module, error.message);
+    graft_statistics statistics = compare_calls(module);
+    if (module->has_digest)
+        require(compare_calls(module).cached, "nothing came from the cache");
     return statistics.exits ? AGREED_WITH_EXITS : statistics.entries ? AGREED : AGREED_UNCOMPILED;
 }
 
@@ -150,6 +159,7 @@ static void report(uint32_t *choices, unsigned long seed)
 
 int main(int count, char **words)
 {
+    setenv("GRAFT_CACHE", "off", 0);
     static uint32_t choices[CHOICE_COUNT];
     require(count == 3, "usage: random-modules FIRST_SEED COUNT");
     api = graft_load();

@@ -1,0 +1,158 @@
+#!/bin/bash
+# A second run takes its code from the cache; and whatever happens to the cache, results stay the same.
+# ci/cross: arm64 armhf armel
+# shellcheck source=hosts/wasm/tests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+require_assembler
+unset GRAFT_CACHE
+export HOME=$work/home XDG_CACHE_HOME=$work/xdg
+folder=$work/xdg/graft
+stats=$work/stats.json
+
+# module NAME FACTOR: sums an array through a table, and traps at a far index.
+module() {
+    assemble "$1" <<END
+(module
+  (memory 1) (table funcref (elem \$scale))
+  (func \$scale (param i32) (result i32) (i32.mul (local.get 0) (i32.const $2)))
+  (func \$sum (param \$end i32) (result i32) (local \$i i32) (local \$sum i32)
+    (loop \$again
+      (local.set \$sum (i32.add (local.get \$sum) (i32.load8_u (local.get \$i))))
+      (br_if \$again (i32.lt_u (local.tee \$i (i32.add (local.get \$i) (i32.const 1))) (local.get \$end))))
+    (call_indirect (param i32) (result i32) (local.get \$sum) (i32.const 0)))
+  (func \$run (export "run") (param \$end i32) (result i32) (local \$left i32) (local \$total i32)
+    (memory.fill (i32.const 0) (i32.const 1) (i32.const 1000))
+    (local.set \$left (i32.const 20000))
+    (loop \$again
+      (local.set \$total (i32.add (local.get \$total) (call \$sum (local.get \$end))))
+      (br_if \$again (local.tee \$left (i32.sub (local.get \$left) (i32.const 1)))))
+    (local.get \$total)))
+END
+}
+module three 3
+module five 5
+
+# runs warm|cold WHEN [MODULE RESULT [OPTION...]]
+runs() {
+    local output cached regions
+    output=$(GRAFT_STATS=$stats run_target "$wasm" "${@:5}" --invoke run "$work/${3:-three}.wasm" 100 2>"$work/stderr")
+    cached=$(statistic "$stats" cached) regions=$(statistic "$stats" regions)
+    if [ "$output" != "${4:-6000000}" ] || [ "$(statistic "$stats" entries)" -eq 0 ]; then
+        fail "$2: gave '$output', or ran no compiled code: $(<"$work/stderr")"
+    elif [[ $1:$cached:$regions == warm:[1-9]*:0 || $1:$cached:$regions == cold:0:[1-9]* ]]; then
+        pass "$1 $2"
+    else
+        fail "not $1 $2: $cached functions were taken, and $regions compiled"
+    fi
+}
+
+# Leaves one good file, as $file.
+refill() {
+    rm -rf "$folder"
+    runs cold "in an empty folder"
+    file=$(echo "$folder"/*)
+}
+
+refill
+runs warm "the second time"
+check "the folder is private" [ "$(stat -c %a "$folder")" = 700 ]
+trap_report=$(GRAFT=off run_target "$wasm" --invoke run "$work/three.wasm" 70000 2>&1)
+GRAFT_STATS=$stats expect 134 "$trap_report" --invoke run "$work/three.wasm" 70000
+check "the trap came from cached code" [ "$(statistic "$stats" cached)" -gt 0 ]
+
+runs cold "for other contents" five 10000000
+runs cold "under a timeout" three 6000000 --timeout 1h
+runs warm "under a timeout again" three 6000000 --timeout 1h
+GRAFT_OPT=-cse runs cold "under other settings"
+GRAFT_CODE_LIMIT=4K runs warm "under a small limit"
+GRAFT_CACHE=" Off " runs cold "when switched off"
+GRAFT_CACHE=$'~/Own folder\r' runs cold "in a named folder"
+GRAFT_CACHE="$HOME/Own folder/" runs warm "in that folder again"
+XDG_CACHE_HOME=relative runs cold "in the home folder"
+check "that is ~/.cache/graft" [ -d "$HOME/.cache/graft" ]
+
+# rewrite COMMAND...: changes the contents of $file, and not its mode.
+rewrite() {
+    chmod u+w "$file" && "$@" && chmod u-w "$file"
+}
+refill
+rewrite truncate -s -8 "$file"
+runs cold "after a cut"
+rewrite dd if=/dev/zero of="$file" bs=1 seek=300 count=200 conv=notrunc status=none
+runs cold "after damage"
+runs warm "once that is replaced"
+runs cold "for another module" five 10000000
+for other in "$folder"/*; do [ "$other" = "$file" ] || mv -f "$other" "$file"; done
+runs cold "with the file of another module"
+chmod g+w "$file"
+runs cold "when others may write the file"
+chmod o+w "$folder"
+runs cold "when others may write in the folder"
+check "nothing is said of the usual folder" [ ! -s "$work/stderr" ]
+GRAFT_CACHE=$folder runs cold "when that folder is named"
+expect_match "a named folder's fault is told" "$work/stderr" "^graft: ignoring GRAFT_CACHE=.*may write in it$"
+GRAFT_CACHE=$work/three.wasm/cache runs cold "when the folder cannot be made"
+expect_match "and so is that" "$work/stderr" "^graft: ignoring GRAFT_CACHE=.*Not a directory$"
+if [ "$(id -u)" -eq 0 ]; then
+    refill
+    chown 65534 "$file"
+    runs cold "when another user owns the file"
+fi
+
+rm -rf "$folder"
+emulator=(prlimit --fsize=1000 "${emulator[@]}")
+runs cold "with no room to write"
+emulator=("${emulator[@]:2}")
+check "nothing was left" [ -z "$(ls -A "$folder" 2>/dev/null)" ]
+for i in 1 2 3 4; do run_target "$wasm" --invoke run "$work/three.wasm" 100 >"$work/output$i" & done
+wait
+check "runs at once agree" [ "$(sort -u "$work"/output?)" = 6000000 ]
+runs warm "after runs at once"
+
+# Files that were used longer ago, one that a killed run left, and one of the user's.
+for ((i = 0; i < 1100; i++)); do printf '%s/%064d\0' "$folder" "$i"; done >"$work/names"
+printf '%s/%064d.77\0' "$folder" 0 >>"$work/names"
+xargs -0 touch -d yesterday "$folder/notes" <"$work/names" && xargs -0 chmod 1400 <"$work/names"
+runs cold "in a full folder" five 10000000
+check "the oldest went, and only ours" [ "$(find "$folder" -type f ! -name '*.77' | wc -l)" -eq 1001 ]
+check "the abandoned one went" [ -z "$(find "$folder" -name '*.77')" ]
+runs warm "after eviction"
+truncate -s 600M "$work/large" && chmod 1400 "$work/large" && mv "$work/large" "$folder/$(printf '%064d' 5000)"
+GRAFT_OPT=-fold runs cold "in a folder over its size"
+check "the size is bounded" [ ! -e "$folder/$(printf '%064d' 5000)" ]
+
+# A module that may write in the folder can neither change a file there nor make one that counts.
+refill
+cp "$file" "$work/good"
+assemble writer <<END
+(module
+  (import "wasi_snapshot_preview1" "path_open"
+    (func \$open (param i32 i32 i32 i32 i32 i64 i64 i32 i32) (result i32)))
+  (memory (export "memory") 1) (data (i32.const 0) "${file##*/}")
+  (func (export "open") (result i32)
+    (call \$open (i32.const 3) (i32.const 0) (i32.const 0) (i32.const 64) (i32.const 1)
+      (i64.const 64) (i64.const 0) (i32.const 0) (i32.const 100))))
+END
+expect 0 2 --dir "$folder" --invoke open "$work/writer.wasm" # EACCES
+rm -f "$file"
+expect 0 0 --dir "$folder" --invoke open "$work/writer.wasm"
+cat "$work/good" >"$file"
+runs cold "with a file that a module made"
+
+# A large module is validated once, and no change to it escapes that.
+python3 "$here/shapes.py" wide_switch 20000 "$work/large.wasm"
+result=$(GRAFT=off run_target "$wasm" --invoke run "$work/large.wasm" 1)
+for _ in 1 2; do expect 0 "$result" --invoke run "$work/large.wasm" 1; done
+printf '\377' | dd of="$work/large.wasm" bs=1 seek=$(($(stat -c %s "$work/large.wasm") - 1)) conv=notrunc status=none
+expect 1 "*offset*" --invoke run "$work/large.wasm" 1
+
+# Imports, tables, exceptions, objects and tail calls, in code that another process compiled.
+export GRAFT_CACHE=on
+for _ in cold warm; do check_scripts hot 0 "$here/cases"; done
+check "the cases came from the cache" [ "$(statistic "$work/scripts.json" cached)" -gt "$(statistic "$work/scripts.json" regions)" ]
+count=150
+if emulated; then count=10; fi
+summary=$(cd "$work" && GRAFT_HOT=3 run_target "$build/hosts/wasm/tests/random-modules" 7000 "$count")
+check "$summary" [ "${summary%%,*}" = "$count modules agreed" ]
+finish

@@ -1,0 +1,274 @@
+/* A key's file holds entries in the order of their ids. Opening relocates all their code and publishes it in
+ * one piece, so that taking a function costs no system call. */
+#include "plugin/cache/cache.h"
+#include "plugin/base/engine.h"
+#include "plugin/base/settings.h"
+#include "plugin/cache/entries.h"
+#include "plugin/cache/folder.h"
+#include "plugin/diagnostics/announce.h"
+
+#include <errno.h>
+#include <nettle/sha2.h>
+#include <stdlib.h>
+
+/* Writing this many bytes again takes about as long as compiling one IR instruction. */
+enum { BYTES_PER_INSTRUCTION = 256 };
+
+typedef struct indexed {
+    uint64_t id;
+    const cache_entry *entry;
+    graft_code *code; /* until it is taken */
+    size_t order;     /* of those with one id, the highest stands */
+} indexed;
+
+typedef struct entry_index {
+    indexed *items;
+    size_t count, capacity;
+} entry_index;
+
+struct graft_cache {
+    address_space space;
+    cache_key key;
+    void *file;
+    size_t file_size;
+    entry_index found, added;
+    uint64_t added_instructions;
+};
+
+static bool digest(const void *bytes, size_t size, uint8_t result[GRAFT_DIGEST_SIZE])
+{
+    struct sha256_ctx context;
+    if (!settings.cache_folder)
+        return false;
+    sha256_init(&context);
+    sha256_update(&context, size, bytes);
+    sha256_digest(&context, GRAFT_DIGEST_SIZE, result);
+    return true;
+}
+
+static cache_key key_of(const address_space *space)
+{
+    const uint32_t words[] = {space->plugin_image.build_id_size,
+                              space->host_image.build_id_size,
+                              settings.target.features,
+                              settings.disabled_passes,
+                              settings.public.hot,
+                              settings.verify};
+    struct sha256_ctx context;
+    cache_key key;
+    sha256_init(&context);
+    sha256_update(&context, sizeof words, (const uint8_t *)words);
+    sha256_update(&context, space->plugin_image.build_id_size, space->plugin_image.build_id);
+    sha256_update(&context, space->host_image.build_id_size, space->host_image.build_id);
+    sha256_update(&context, space->host.key_size, space->host.key);
+    sha256_digest(&context, sizeof key.bytes, key.bytes);
+    return key;
+}
+
+static bool index_add(entry_index *index, const cache_entry *entry, size_t order)
+{
+    if (index->count == index->capacity) {
+        indexed *larger = realloc(index->items, (index->capacity * 2 + 16) * sizeof *larger);
+        if (!larger)
+            return false;
+        index->items = larger;
+        index->capacity = index->capacity * 2 + 16;
+    }
+    index->items[index->count++] = (indexed){entry->id, entry, NULL, order};
+    return true;
+}
+
+static bool index_add_file(entry_index *index, const void *file, size_t size)
+{
+    for (size_t offset = 0; file && offset < size;) {
+        const cache_entry *entry = (const void *)((const char *)file + offset);
+        if (!index_add(index, entry, 0))
+            return false;
+        offset += entry_size(entry);
+    }
+    return true;
+}
+
+static int by_id(const void *left, const void *right)
+{
+    uint64_t a = ((const indexed *)left)->id, b = ((const indexed *)right)->id;
+    return (a > b) - (a < b);
+}
+
+static int by_id_and_order(const void *left, const void *right)
+{
+    size_t a = ((const indexed *)left)->order, b = ((const indexed *)right)->order;
+    return by_id(left, right) ? by_id(left, right) : (a > b) - (a < b);
+}
+
+static indexed *find(const graft_cache *cache, uint64_t id)
+{
+    return cache && cache->found.count
+               ? bsearch(&(indexed){.id = id}, cache->found.items, cache->found.count, sizeof(indexed), by_id)
+               : NULL;
+}
+
+static size_t room_for(const cache_entry *entry)
+{
+    return (entry->sizes[ENTRY_BYTES] + CODE_ALIGNMENT - 1) & -(size_t)CODE_ALIGNMENT;
+}
+
+static void forget_found(graft_cache *cache)
+{
+    for (size_t i = 0; i < cache->found.count; i++)
+        if (cache->found.items[i].code)
+            code_free(cache->found.items[i].code);
+    cache->found.count = 0;
+}
+
+static bool restore_all(graft_cache *cache, uint8_t *bytes)
+{
+    for (indexed *item = cache->found.items; item < cache->found.items + cache->found.count; item++) {
+        if (room_for(item->entry) && !(item->code = entry_restore(&cache->space, item->entry, bytes)))
+            return false;
+        bytes += room_for(item->entry);
+    }
+    return true;
+}
+
+/* From the end, since the engine lists its code by falling address. */
+static bool place_all(graft_cache *cache, uint8_t *start, size_t size)
+{
+    for (indexed *item = cache->found.items + cache->found.count; item-- > cache->found.items;) {
+        if (!item->code)
+            continue;
+        bool is_placed = code_place(item->code, start + size - room_for(item->entry)) == GRAFT_OK;
+        size -= item->code->address ? room_for(item->entry) : 0;
+        if (!is_placed && size)
+            code_release(&cache->space.host.engine->cache->memory, start, size);
+        if (!is_placed)
+            return false;
+    }
+    return true;
+}
+
+/* Half of GRAFT_CODE_LIMIT is left for what is still to be compiled. */
+static bool publish_found(graft_cache *cache)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < cache->found.count; i++)
+        size += room_for(cache->found.items[i].entry);
+    if (!size || !cache->space.host.engine)
+        return !size;
+    code_memory *memory = &cache->space.host.engine->cache->memory;
+    uint8_t *bytes = memory->used + size <= memory->limit / 2 ? calloc(1, size) : NULL;
+    void *start;
+    bool is_published = bytes && restore_all(cache, bytes) && !code_publish(memory, bytes, size, &start);
+    free(bytes);
+    return is_published && place_all(cache, start, size);
+}
+
+static graft_cache *open_cache(const graft_cache_info *info)
+{
+    graft_cache *cache = info && settings.cache_folder ? calloc(1, sizeof *cache) : NULL;
+    if (!cache)
+        return NULL;
+    address_space *space = &cache->space;
+    copy_sized(&space->host, sizeof space->host, info);
+    if (!image_find(&settings, &space->plugin_image) ||
+        !image_find(space->host.in_host, &space->host_image)) {
+        free(cache);
+        return NULL;
+    }
+    int saved_errno = errno;
+    cache->key = key_of(space);
+    cache->file = folder_read(&cache->key, &cache->file_size);
+    if (!index_add_file(&cache->found, cache->file, cache->file_size) || !publish_found(cache))
+        forget_found(cache);
+    errno = saved_errno;
+    return cache;
+}
+
+static const void *note(const graft_cache *cache, uint64_t id, size_t *size)
+{
+    const indexed *item = find(cache, id);
+    if (size)
+        *size = item ? item->entry->sizes[ENTRY_NOTE] : 0;
+    return item ? entry_part(item->entry, ENTRY_NOTE) : NULL;
+}
+
+static graft_code *take(graft_cache *cache, uint64_t id, void *code_user, graft_assumption *assumption)
+{
+    indexed *item = find(cache, id);
+    graft_code *code = item ? item->code : NULL;
+    if (!code || (assumption && !assumption_add_dependent(assumption, code)))
+        return NULL;
+    item->code = NULL;
+    code->user = code_user;
+    statistics_add(&code->engine->counters, COUNT_CACHED, 1);
+    announce_code(code, &(compiled_code){.bytes = code->address, .info = code->info});
+    return code;
+}
+
+static bool put(graft_cache *cache, uint64_t id, const graft_code *code, const void *contents, size_t size)
+{
+    cache_entry *entry = cache ? entry_new(&cache->space, id, code, contents, size) : NULL;
+    if (!entry || !index_add(&cache->added, entry, cache->added.count + 1)) {
+        free(entry);
+        return false;
+    }
+    const indexed *before = find(cache, id);
+    if (!before || before->entry->ir_size != entry->ir_size)
+        cache->added_instructions += entry->ir_size;
+    return true;
+}
+
+static void write_sorted(const cache_key *key, const entry_index *all)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < all->count; i++)
+        size += entry_size(all->items[i].entry);
+    char *contents = malloc(size + 1), *next = contents;
+    if (!contents)
+        return;
+    for (size_t i = 0; i < all->count; i++)
+        if (i + 1 == all->count || all->items[i].id != all->items[i + 1].id)
+            next = mempcpy(next, all->items[i].entry, entry_size(all->items[i].entry));
+    folder_write(key, contents, (size_t)(next - contents));
+    free(contents);
+}
+
+/* The file is read again, since another run may have added to it. */
+static void write_added(graft_cache *cache)
+{
+    free(cache->file);
+    cache->file = folder_read(&cache->key, &cache->file_size);
+    if (!index_add_file(&cache->added, cache->file, cache->file_size))
+        return;
+    qsort(cache->added.items, cache->added.count, sizeof(indexed), by_id_and_order);
+    write_sorted(&cache->key, &cache->added);
+}
+
+static void close_cache(graft_cache *cache)
+{
+    if (!cache)
+        return;
+    int saved_errno = errno;
+    forget_found(cache);
+    if (cache->added.count && (!cache->file || !cache->space.host.engine ||
+                               cache->added_instructions * BYTES_PER_INSTRUCTION >= cache->file_size))
+        write_added(cache);
+    for (size_t i = 0; i < cache->added.count; i++)
+        if (cache->added.items[i].order)
+            free((void *)cache->added.items[i].entry);
+    free(cache->added.items);
+    free(cache->found.items);
+    free(cache->file);
+    free(cache);
+    errno = saved_errno;
+}
+
+void cache_export(graft_api *api)
+{
+    api->cache_digest = digest;
+    api->cache_open = open_cache;
+    api->cache_note = note;
+    api->cache_take = take;
+    api->cache_put = put;
+    api->cache_close = close_cache;
+}
