@@ -15,7 +15,7 @@ graft_assumption *assumption_new(graft_engine *engine, const char *what)
     if (!what)
         what = "an assumption";
     size_t size = strlen(what) + 1;
-    graft_assumption *assumption = malloc(sizeof *assumption + size);
+    graft_assumption *assumption = calloc(1, sizeof *assumption + size);
     if (!assumption)
         return NULL;
     assumption->what = memcpy(assumption + 1, what, size);
