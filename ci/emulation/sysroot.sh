@@ -2,8 +2,8 @@
 # Makes a sysroot from Debian's packages for another architecture, with an apt state of its own, so that
 # nothing on this machine changes. Needs ci/lib.sh.
 
-sysroot_packages=(libc6-dev libstdc++6 libffi-dev libxxhash-dev libcapstone-dev libpcre2-dev
-    lua5.4 liblua5.4-dev php-cli)
+sysroot_packages=(libc6-dev libstdc++6 libffi-dev libxxhash-dev libcapstone-dev libpcre2-dev nettle-dev
+    lua5.3 liblua5.3-dev lua5.4 liblua5.4-dev php-cli)
 
 # download_packages ARCHITECTURE STATE: leaves them in STATE/archives.
 download_packages() {
