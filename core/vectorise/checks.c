@@ -77,7 +77,8 @@ static ir_ref both(ir_builder *b, ir_ref one, ir_ref other)
 static ir_ref load_word(const loop_emitter *e, uint64_t address)
 {
     ir_type word = e->l->function->pointer_type;
-    return wide(e->b, ir_load(e->b, word, ir_integer(e->b, word, (int64_t)address), 0, GRAFT_ALIAS_ALL, 0));
+    ir_ref place = ir_op1(e->b, IR_ADDRESS, ir_integer(e->b, word, (int64_t)address));
+    return wide(e->b, ir_load(e->b, word, place, 0, GRAFT_ALIAS_ALL, 0));
 }
 
 /* Finds where a stream starts, and whether it neither wraps nor traps. */

@@ -171,10 +171,8 @@ graft_code *cache_take(const adapter *a, site *s)
     s->builds = note->builds;
     s->position_count = note->position_count;
     graft_code *code = a->api->cache_take(cache_of(s->function), id_of_site(s), s, s->is_current);
-    for (uint32_t i = 1; code && !s->loop && i <= ((function_state *)s->function->data)->loop_count; i++) {
+    for (uint32_t i = 1; code && !s->loop && i <= ((function_state *)s->function->data)->loop_count; i++)
         s[i].entry = *next++;
-        s[i].enters_body |= s[i].entry != 0;
-    }
     return code;
 }
 

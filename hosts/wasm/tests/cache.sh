@@ -147,6 +147,34 @@ for _ in 1 2; do expect 0 "$result" --invoke run "$work/large.wasm" 1; done
 printf '\377' | dd of="$work/large.wasm" bs=1 seek=$(($(stat -c %s "$work/large.wasm") - 1)) conv=notrunc status=none
 expect 1 "*offset*" --invoke run "$work/large.wasm" 1
 
+# A loop that is too large for code of its own, whose function is compiled again when other input reaches more of it.
+# half FACTOR
+half() {
+    for ((i = 0; i < 1000; i++)); do
+        echo "(local.set \$sum (i32.add (i32.mul (local.get \$sum) (i32.const $1)) (local.get \$left)))"
+    done
+}
+assemble halves <<END
+(module
+  (func \$loop (param \$which i32) (param \$left i32) (result i32) (local \$sum i32)
+    (loop \$again
+      (if (local.get \$which) (then $(half 3)) (else $(half 5)))
+      (br_if \$again (local.tee \$left (i32.sub (local.get \$left) (i32.const 1)))))
+    (local.get \$sum))
+  (func (export "run") (param \$which i32) (param \$trips i32) (result i32) (local \$calls i32) (local \$sum i32)
+    (loop \$again
+      (local.set \$sum (i32.add (local.get \$sum) (call \$loop (local.get \$which) (local.get \$trips))))
+      (br_if \$again (i32.ne (local.tee \$calls (i32.add (local.get \$calls) (i32.const 1))) (i32.const 1000))))
+    (local.get \$sum)))
+END
+for arguments in "0 2" "1 1" "1 3"; do
+    read -r which trips <<<"$arguments"
+    result=$(GRAFT=off run_target "$wasm" --invoke run "$work/halves.wasm" "$which" "$trips")
+    GRAFT_STATS=$stats expect 0 "$result" --invoke run "$work/halves.wasm" "$which" "$trips"
+done
+check "the last run was warm" [ "$(statistic "$stats" cached)" -gt 0 ]
+check "and its code had both halves" [ "$(statistic "$stats" exits)" -eq 0 ]
+
 # Imports, tables, exceptions, objects and tail calls, in code that another process compiled.
 export GRAFT_CACHE=on
 for _ in cold warm; do check_scripts hot 0 "$here/cases"; done
