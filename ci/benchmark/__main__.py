@@ -16,11 +16,16 @@ from .measure import Bench
 from .table import Table
 
 
+# A suite of servers, which has its own way to measure and its own tables.
+WEB = "web"
+
+
 def find_suites() -> dict[str, list[Path]]:
     suites = {path.parents[1].name: [path] for path in sorted(ROOT.glob("hosts/*/bench/suite.py"))}
     suites["examples"] = [ROOT / "examples/bench/suite.py"]
     suites["launcher"] = [ROOT / "launcher/bench/suite.py"]
-    return {**suites, "compile": sorted(ROOT.glob("hosts/*/bench/compile.py"))}
+    suites["compile"] = sorted(ROOT.glob("hosts/*/bench/compile.py"))
+    return {**suites, WEB: []}
 
 
 def parse_arguments(suites: list[str]) -> argparse.Namespace:
@@ -109,16 +114,21 @@ def main() -> int:
             print(table.text(), flush=True)
             tables.append(table)
     results = [result for table in tables for result in table.results]
-    if not any(result.costs for result in results):
+    web, is_web_right = "", True
+    if WEB in (options.suites or suites) and not options.demo:
+        reporter = importlib.import_module("hosts.php.bench.web.report")
+        web, is_web_right = reporter.run(options.program or [])
+    if not web and not any(result.costs for result in results):
         print("ci/bench: no program was measured", file=sys.stderr)
         return 1
-    method = describe_method(options.repeat)
+    method = describe_method(options.repeat) if results else ""
     print(method, end="")
     if options.markdown:
-        options.markdown.write_text("\n".join([method, *(table.markdown() for table in tables)]))
-    if options.chart:
+        parts = [method, *(table.markdown() for table in tables), web]
+        options.markdown.write_text("\n".join(filter(None, parts)))
+    if options.chart and tables:
         options.chart.write_text(chart.draw(tables))
-    return 1 if any(result.failed for result in results) else 0
+    return 1 if any(result.failed for result in results) or not is_web_right else 0
 
 
 if __name__ == "__main__":

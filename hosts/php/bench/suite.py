@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from benchmark import BUILD, GRAFT, STOCK, Command, Group, Program
+from benchmark import BUILD, GRAFT, STOCK, WORK, Command, Group, Program
 
 HERE = Path(__file__).resolve().parent
 DEMOS = {"neural_net", "pricing_rules", "regex_vm"}
@@ -37,6 +39,38 @@ def programs_in(folder: str) -> list[Program]:
     ]
 
 
+def copy_sources(folder: Path, *sources: str) -> None:
+    for source in sources:
+        shutil.copytree(Path("/usr/share/php", source), folder / Path(source).name, dirs_exist_ok=True)
+
+
+def prepare_phpcs() -> None:
+    parts = ("Files", "Tokenizers", "Reports", "Util")
+    copy_sources(WORK / "phpcs", *(f"PHP/CodeSniffer/src/{part}" for part in parts))
+
+
+def prepare_composer() -> None:
+    parts = ("Console", "Process", "Finder", "Filesystem", "String")
+    copy_sources(WORK / "composer/lib", "Composer", *(f"Symfony/Component/{part}" for part in parts))
+    (WORK / "composer/composer.json").write_text('{"autoload": {"classmap": ["lib/"]}}')
+
+
+def tools() -> list[Program]:
+    """phpcs checks a part of its own source, and composer maps its own classes and some of Symfony's."""
+    names = ("ctype", "iconv", "intl", "mbstring", "phar", "tokenizer", "xml", "simplexml", "xmlwriter")
+    needed = [f"-dextension={name}" for name in names]
+    phpcs = runners([*needed, "/usr/bin/phpcs", "--standard=PSR12", "--no-cache", "--report=emacs", "phpcs"])
+    composer = runners([*needed, "/usr/bin/composer", "-n", "-d", "composer", "dump-autoload", "-o"])
+    offline = {"COMPOSER_DISABLE_NETWORK": "1", "COMPOSER_ALLOW_SUPERUSER": "1",
+               "COMPOSER_ROOT_VERSION": "1.0.0", "COMPOSER_HOME": str(WORK / "composer/home")}
+    return [
+        Program("phpcs", {name: replace(run, status=2) for name, run in phpcs.items()},
+                prepare=[prepare_phpcs]),
+        Program("composer", {name: replace(run, env=offline) for name, run in composer.items()},
+                prepare=[prepare_composer]),
+    ]
+
+
 def groups() -> list[Group]:
     libraries = [
         Program(name, runners([*FOR_LIBRARIES, HERE / "libraries" / f"{name}.php", str(rounds)]))
@@ -47,6 +81,7 @@ def groups() -> list[Group]:
     return [
         Group("PHP workloads", programs_in("workloads")),
         Group("PHP libraries", libraries),
+        Group("PHP tools", tools()),
         Group("PHP, unbiased branches", programs_in("branchy")),
         Group("PHP, lukewarm code", lukewarm),
         Group("PHP, many fibers and classes", programs_in("scale")),

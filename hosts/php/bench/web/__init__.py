@@ -1,0 +1,1 @@
+"""Real applications on real FPM pools: `ci/bench web`."""

@@ -1,0 +1,3 @@
+page: Page %page% of the catalogue
+order: Order now
+stars: One star|%count% stars
