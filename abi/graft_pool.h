@@ -70,6 +70,10 @@ typedef struct graft_pool_api {
     /* Moves what flow_new gave, for a function of `length`, into the pool. It is freed even on failure. */
     const graft_flow *(*keep_flow)(graft_engine *engine, graft_flow *flow, uint32_t length);
 
+    /* site_hit for a host that stops at only one in `times` of the sites that its interpreter reaches.
+     * That is the cheapest way to find what is hot in a large program. */
+    graft_action (*site_sampled)(graft_site *site, uint32_t times);
+
     /* Pooled code can have no graft_assumption and no object(). It has assumptions by number, below
      * GRAFT_POOL_ASSUMPTIONS, which hold until some worker refutes them or the pool is emptied. assume
      * returns whether one still does. refute gives up the code that assumed it, and may wait for the lock. */

@@ -5,27 +5,29 @@
 #include "hosts/php/attach/settings.h"
 #include "hosts/php/attach/sites.h"
 #include "hosts/php/runtime/interpreter.h"
+#include "hosts/php/runtime/pool.h"
 #include "hosts/php/runtime/unit.h"
 #include "hosts/php/translate/record.h"
 #include "hosts/php/translate/region.h"
 #include "hosts/php/vm/environment.h"
+#include "hosts/php/vm/file_cache.h"
 #include "hosts/php/vm/stubs.h"
 
 #include <Zend/zend_extensions.h>
 #include <ext/standard/info.h>
 
 static const char *why_off = "no request has started";
-static bool is_enabled = true, has_hooks;
+static bool has_hooks;
+
+static void on_function_compiled(zend_op_array *body)
+{
+    (void)body;
+    file_cache_note_compiling();
+}
 
 static void on_oplines_freed(zend_op_array *body)
 {
     unit_forget(body->opcodes);
-}
-
-static void on_count(zend_execute_data *frame)
-{
-    if (is_enabled)
-        sample_if_due(frame);
 }
 
 static void stand_down(const char *why)
@@ -39,10 +41,10 @@ static void stand_down(const char *why)
 
 static bool enable(bool on)
 {
-    bool was_on = host_is_active && is_enabled;
-    if (engine && on != is_enabled)
+    bool was_on = host_is_active && host_is_enabled;
+    if (engine && on != host_is_enabled)
         graft->engine_enable(engine, on);
-    is_enabled = on;
+    host_is_enabled = on;
     return was_on;
 }
 
@@ -78,19 +80,23 @@ static PHP_MINIT_FUNCTION(graft)
                                      .author = "its authors",
                                      .URL = "",
                                      .copyright = "MIT licence",
+                                     .op_array_handler = on_function_compiled,
                                      .op_array_dtor = on_oplines_freed};
     const char *why_not = NULL;
     graft = settings_load_plugin(type, module_number);
     if (!graft) {
         why_off = settings_switch_off() ? settings_switch_off() : "the plugin cannot be loaded";
+    } else if (!file_cache_open()) {
+        stand_down("workers cannot agree on when opcache.file_cache is written");
     } else if (!translate_open_engine(&why_not)) {
         stand_down(why_not);
     } else {
         zend_register_extension(&watcher, NULL);
         trace_recorder = record_trace;
         stack_limit = graft->stack_limit(engine);
-        vm_listen((vm_listener){on_count, stop_at_site});
+        vm_listen((vm_listener){take_sample, stop_at_site});
         fibers_observe();
+        pool_prepare();
     }
     return SUCCESS;
 }
@@ -107,9 +113,10 @@ static PHP_MSHUTDOWN_FUNCTION(graft)
     if (!engine)
         return SUCCESS;
     set_hooks(false);
+    file_cache_close();
     vm_stop_listening();
     zend_llist_del_element(&zend_extensions, (void *)on_oplines_freed, is_watcher);
-    units_forget_all();
+    units_end_request();
     graft->engine_free(engine);
     engine = NULL;
     return SUCCESS;
@@ -121,6 +128,8 @@ static PHP_RINIT_FUNCTION(graft)
     /* Opcache preloads in a request of its own, and moves the oplines afterwards. */
     if (!engine || php_during_module_startup())
         return SUCCESS;
+    pool_join();
+    file_cache_watch();
     why_off = settings_switch_off();
     if (why_off)
         return SUCCESS;
@@ -142,13 +151,14 @@ static PHP_RSHUTDOWN_FUNCTION(graft)
     enable(true);
     host_is_active = false;
     record_is_wanted = false;
+    file_cache_end_request();
     units_end_request();
     return SUCCESS;
 }
 
 static const char *reason(void)
 {
-    return why_off ? why_off : is_enabled ? NULL : "graft_disable() was called";
+    return why_off ? why_off : host_is_enabled ? NULL : "graft_disable() was called";
 }
 
 static PHP_MINFO_FUNCTION(graft)
@@ -162,6 +172,37 @@ static PHP_MINFO_FUNCTION(graft)
     DISPLAY_INI_ENTRIES();
 }
 
+static void add_count(zval *table, const char *key, uint64_t count)
+{
+    add_assoc_long(table, key, (zend_long)MIN(count, (uint64_t)ZEND_LONG_MAX));
+}
+
+static void list_statistics(zval *table, const graft_statistics *counts)
+{
+    array_init(table);
+    add_count(table, "regions", counts->regions);
+    add_count(table, "entries", counts->entries);
+    add_count(table, "exits", counts->exits);
+    add_count(table, "code_bytes", counts->code_bytes);
+    add_count(table, "ir_instructions", counts->ir_instructions);
+    add_count(table, "compile_us", counts->compile_us);
+}
+
+static void describe_pool(zval *table)
+{
+    graft_pool_status status = {.size = sizeof status};
+    ZVAL_NULL(table);
+    if (!engine || !graft->pool->status(engine, &status))
+        return;
+    list_statistics(table, &status.totals);
+    add_assoc_bool(table, "shared", status.is_shared);
+    add_assoc_bool(table, "full", status.is_full);
+    add_count(table, "workers_started", status.workers);
+    add_count(table, "requests", status.visits);
+    add_count(table, "restarts", status.emptied);
+    add_count(table, "used_bytes", status.code_bytes + status.data_bytes);
+}
+
 static PHP_FUNCTION(graft_status)
 {
     ZEND_PARSE_PARAMETERS_NONE();
@@ -172,11 +213,10 @@ static PHP_FUNCTION(graft_status)
     else
         add_assoc_null(return_value, "reason");
     add_assoc_string(return_value, "version", GRAFT_PHP_VERSION);
-}
-
-static void add_count(zval *table, const char *key, uint64_t count)
-{
-    add_assoc_long(table, key, (zend_long)MIN(count, (uint64_t)ZEND_LONG_MAX));
+    zval figures;
+    describe_pool(&figures);
+    if (Z_TYPE(figures) == IS_ARRAY)
+        add_assoc_zval(return_value, "pool", &figures);
 }
 
 static PHP_FUNCTION(graft_stats)
@@ -185,13 +225,7 @@ static PHP_FUNCTION(graft_stats)
     graft_statistics counts = {.size = sizeof counts};
     if (graft)
         graft->statistics(&counts);
-    array_init(return_value);
-    add_count(return_value, "regions", counts.regions);
-    add_count(return_value, "entries", counts.entries);
-    add_count(return_value, "exits", counts.exits);
-    add_count(return_value, "code_bytes", counts.code_bytes);
-    add_count(return_value, "ir_instructions", counts.ir_instructions);
-    add_count(return_value, "compile_us", counts.compile_us);
+    list_statistics(return_value, &counts);
 }
 
 static PHP_FUNCTION(graft_enable)

@@ -42,7 +42,6 @@ static void leave(graft_engine *engine)
     add_to_totals(engine);
     pool_leave(engine->pool);
     engine->tiering->budget.is_persistent = false;
-    builder_free_spare();
 }
 
 static void *enter(graft_engine *engine, uint64_t generation, size_t root_size)
@@ -55,7 +54,8 @@ static void *enter(graft_engine *engine, uint64_t generation, size_t root_size)
     if (generation > self->generation)
         code_retire_pooled(engine);
     bool has_entered = pool_enter(self, generation, root_size);
-    engine->tiering->budget.is_persistent = has_entered;
+    if (has_entered)
+        budget_begin_visit(engine);
     errno = saved_errno;
     return has_entered ? self->header->root : NULL;
 }
@@ -157,6 +157,7 @@ const graft_pool_api pool_api = {
     .allocate_local = allocate_local,
     .function_new = add_function,
     .keep_flow = keep_flow,
+    .site_sampled = site_sampled,
     .assume = assume,
     .refute = refute,
     .status = status,

@@ -29,7 +29,7 @@ typedef struct pool_header {
     atomic_bool is_full;
     uint32_t refuting;   /* assumptions that new code may not make */
     atomic_uint refuted; /* and that no code makes any more */
-    uint64_t compile_us;
+
     atomic_uint ticks; /* of all workers */
 } pool_header;
 

@@ -1,23 +1,12 @@
 #include "plugin/run/shared_code.h"
 #include "plugin/pool/pool.h"
 
-static code_info *copy_info(pool *shared, const code_info *info)
-{
-    code_info copy = *info;
-    copy.exits = pool_copy(shared, info->exits, info->exit_count * sizeof *info->exits);
-    copy.pieces = pool_copy(shared, info->pieces, info->piece_count * sizeof *info->pieces);
-    copy.constants = pool_copy(shared, info->constants, info->constant_size);
-    copy.positions = pool_copy(shared, info->positions, info->position_count * sizeof *info->positions);
-    copy.frame.saved =
-        pool_copy(shared, info->frame.saved, info->frame.saved_count * sizeof *info->frame.saved);
-    return shared->header->is_full ? NULL : pool_copy(shared, &copy, sizeof copy);
-}
-
 graft_error shared_code_install(graft_code *code, const compiled_code *compiled)
 {
     pool *shared = code->engine->pool;
     pool_header *header = shared->header;
-    code->info = copy_info(shared, compiled->info);
+    void *tables = pool_allocate(shared, code_info_size(compiled->info));
+    code->info = tables ? code_info_copy_to(tables, compiled->info) : NULL;
     code->address = code->info ? pool_publish_code(shared, compiled->bytes, code->info->size) : NULL;
     if (!code->address)
         return header->is_full ? GRAFT_ERROR_LIMIT : GRAFT_ERROR_MEMORY;

@@ -84,15 +84,24 @@ uint32_t budget_ticks(const graft_function *function)
     return function->is_pooled ? engine->pool->header->ticks : engine->tiering->budget.all_ticks;
 }
 
-/* A pool has one allowance, and not one for each worker that is ever started. */
+void budget_begin_visit(graft_engine *engine)
+{
+    budget *self = &engine->tiering->budget;
+    self->is_persistent = true;
+    self->running_before = budget_running_time(engine);
+    self->compiling_before = engine->compile_us;
+}
+
+/* A visit is somebody's request, so it cannot spend what earlier ones have left. */
 bool budget_has_time(const graft_engine *engine, uint32_t allowance_us, uint32_t share)
 {
-    const pool *shared = pool_visited(engine);
-    if (shared && shared->header->is_full)
+    const budget *self = &engine->tiering->budget;
+    if (self->is_persistent && engine->pool->header->is_full)
         return false;
     if (settings.public.hot)
         return true;
-    if (shared && engine->compile_us >= budget_running_time(engine) / share)
-        return shared->header->compile_us < allowance_us;
-    return engine->compile_us < allowance_us + budget_running_time(engine) / share;
+    uint64_t running = budget_running_time(engine);
+    if (!self->is_persistent)
+        return engine->compile_us < allowance_us + running / share;
+    return engine->compile_us - self->compiling_before < (running - self->running_before) / share;
 }

@@ -12,6 +12,7 @@ typedef struct budget {
     atomic_int admits;  /* one cold callee, after each tick within the budget */
     atomic_int novelty; /* rises while samples keep finding functions for the first time */
     bool is_persistent; /* during a visit to a pool, whose code has all later visits to repay it */
+    uint64_t running_before, compiling_before; /* that visit */
     unsigned cold_calls;
     unsigned calls; /* counted while over budget */
 } budget;
@@ -36,6 +37,7 @@ bool budget_admits_cold_callee(budget *self);
 uint64_t budget_running_time(const graft_engine *engine);
 /* The clock of cooldowns: the engine's ticks, or for a pooled function those of all workers. */
 uint32_t budget_ticks(const graft_function *function);
+void budget_begin_visit(graft_engine *engine);
 /* Whether compiling has taken less than an allowance plus one `share`th of that. */
 bool budget_has_time(const graft_engine *engine, uint32_t allowance_us, uint32_t share);
 

@@ -30,6 +30,7 @@ bool promotion_is_baseline(const graft_site *site)
     /* Under stress every other compilation is for the baseline tier, so that both kinds are tested. */
     if (settings.public.hot)
         return settings.public.stress && (engine->cache->count + site->compilations) % 2;
+
     return !site->deserves_optimising &&
            (engine->tiering->ticks.is_polled || engine->tiering->ticks.on_signal);
 }

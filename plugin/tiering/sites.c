@@ -45,7 +45,7 @@ graft_site *site_new(const graft_site_info *given)
         engine_note_error(engine, GRAFT_ERROR_MEMORY, "out of memory");
         return NULL;
     }
-    uint32_t usual = info.hits ? info.hits : USUAL_HITS;
+    uint32_t usual = info.hits ? info.hits : info.function->is_pooled ? POOLED_HITS : USUAL_HITS;
     *site = (graft_site){.info = info,
                          .next = info.function->sites,
                          .threshold = settings.public.hot ? settings.public.hot : usual};
@@ -217,8 +217,7 @@ static graft_code *build(graft_site *site, bool is_for_interpreter)
         engine_note_error(engine, GRAFT_ERROR_MEMORY, "out of memory");
     if (engine->pool)
         engine->pool->is_building = false;
-    if (pool_visited(engine))
-        engine->pool->header->compile_us += engine->compile_us - compiled_before;
+
     budget_charge(&engine->tiering->budget, (int64_t)(engine->compile_us - compiled_before) * COST_PER_US);
     engine->sites_building--;
     site->state = SITE_WARMING;
@@ -318,7 +317,7 @@ static graft_action warm_locked(graft_site *site, uint32_t weight, bool is_for_i
     budget_charge(&engine->tiering->budget, (int64_t)weight * COST_PER_HIT);
     if (before < INT32_MAX)
         site->hits += settings.public.hot ? 1 : weight;
-    if (!engine->host.build)
+    if (!engine->host.build && !site->info.function->is_pooled)
         promotion_note_hits(site, before);
     if (needs_trace(site)) {
         site->traces++;
@@ -362,14 +361,14 @@ static bool awaits_sample(const graft_site *site)
            !has_any_code(function);
 }
 
-graft_action site_hit(graft_site *site)
+static inline graft_action hit(graft_site *site, uint32_t weight)
 {
     graft_engine *engine = site->info.function->engine;
     if (!engine->is_enabled)
         return GRAFT_INTERPRET;
     if (!site->code && (is_cooling_down(site) || awaits_sample(site)))
         return GRAFT_PAUSE;
-    graft_action action = site->code || site->is_too_short ? GRAFT_ENTER : warm(site, 1, true);
+    graft_action action = site->code || site->is_too_short ? GRAFT_ENTER : warm(site, weight, true);
     if (site->is_too_short)
         return GRAFT_DISARM;
     if (action == GRAFT_ENTER && !site->info.function->is_pooled) {
@@ -377,6 +376,16 @@ graft_action site_hit(graft_site *site)
         site->code->last_entered = ++engine->clock;
     }
     return action;
+}
+
+graft_action site_hit(graft_site *site)
+{
+    return hit(site, 1);
+}
+
+graft_action site_sampled(graft_site *site, uint32_t times)
+{
+    return hit(site, times < USUAL_HITS ? times : USUAL_HITS);
 }
 
 graft_action site_called(graft_site *site, const void *from)

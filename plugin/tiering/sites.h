@@ -32,6 +32,7 @@ struct graft_site {
 
 graft_site *site_new(const graft_site_info *given);
 graft_action site_hit(graft_site *site);
+graft_action site_sampled(graft_site *site, uint32_t times);
 graft_action site_called(graft_site *site, const void *from);
 bool sites_note_cold_callee(graft_engine *engine, const void *from);
 /* Frees a function's sites without touching their data slots. */

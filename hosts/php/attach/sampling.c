@@ -1,12 +1,16 @@
 /* Makes scripts count, and takes the samples. Under GRAFT_HOT, scripts are armed at once instead. */
 #include "hosts/php/attach/sampling.h"
 
+#include "hosts/php/runtime/pool.h"
 #include "hosts/php/runtime/unit.h"
+#include "hosts/php/vm/file_cache.h"
 #include "hosts/php/vm/stubs.h"
 
 /* A sample arms this many frames, since the loop that makes a function hot is often in a caller. */
 #define SAMPLED_FRAMES 3
 #define ADMITTED_PER_SAMPLE 16
+#define PERIOD 512
+#define PERIOD_IN_POOL 128
 
 static bool arms_at_once;
 static uint32_t admitted;
@@ -14,21 +18,33 @@ static zend_op_array *(*next_compile_file)(zend_file_handle *file, int type);
 static zend_op_array *(*next_compile_string)(zend_string *source, const char *name,
                                              zend_compile_position position);
 
-void sample_if_due(zend_execute_data *frame)
+static void arm_running_functions(zend_execute_data *frame)
 {
-    if (!host_is_active || arms_at_once || EG(exception) || !graft->tick(engine))
-        return;
     admitted = 0;
     for (int seen = 0; frame && seen < SAMPLED_FRAMES; frame = frame->prev_execute_data) {
         if (!frame->func || !ZEND_USER_CODE(frame->func->type))
             continue;
+
         unit *owner = unit_of(frame->func);
-        if (owner)
+        if (owner && !owner->is_persistent)
             unit_wake(owner);
         if (owner && seen == 0 && (size_t)(frame->opline - owner->opcodes) < owner->body.last)
             graft->sampled(owner->function, frame->opline - owner->opcodes);
         seen++;
     }
+}
+
+bool take_sample(zend_execute_data *frame)
+{
+    if (!host_is_active || !host_is_enabled || arms_at_once || EG(exception))
+        return false;
+    units_begin_visit();
+    vm_count_period = pool ? PERIOD_IN_POOL : PERIOD;
+    if (graft->tick(engine))
+        arm_running_functions(frame);
+    const zend_op_array *body = &frame->func->op_array;
+    bool is_script_start = !body->function_name && frame->opline == body->opcodes;
+    return !is_script_start && would_be_persistent(body) && unit_of(frame->func);
 }
 
 bool sampling_admits(const zend_function *function)
@@ -105,7 +121,7 @@ static void watch_declarations(uint32_t first_function, uint32_t first_class)
  * only to show that all this is done, since each request loads a shared script anew. */
 static zend_op_array *watch_script(zend_op_array *script, uint32_t first_function, uint32_t first_class)
 {
-    if (!script || !host_is_active || !vm_has_stock_handler(script->opcodes))
+    if (!script || !host_is_active || !vm_has_stock_handler(script->opcodes) || !file_cache_is_settled())
         return script;
     watch_declarations(first_function, first_class);
     watch_function(script);

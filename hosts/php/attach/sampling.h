@@ -1,5 +1,8 @@
 /* Finds hot code with no signal and no thread. Function entries and loop headers count from the time that
- * their script is loaded, and every few hundred counts the plugin is asked whether a sample is due. */
+ * their script is loaded, and every few hundred counts the plugin is asked whether a sample is due.
+ *
+ * Persistent code needs no such sample. Each count that runs out is credited to the site where it does, which
+ * is armed only once it has a region. */
 #ifndef GRAFT_PHP_ATTACH_SAMPLING_H
 #define GRAFT_PHP_ATTACH_SAMPLING_H
 
@@ -9,7 +12,8 @@
 void sampling_start(void);
 void sampling_stop(void);
 
-void sample_if_due(zend_execute_data *frame);
+/* A vm_listener's `on_count`. */
+bool take_sample(zend_execute_data *frame);
 /* Makes a unit for a function that no sample has found, if few have been made since the last sample. One
  * trait may run in thousands of scopes. */
 bool sampling_admits(const zend_function *function);

@@ -3,6 +3,7 @@
 
 #include "hosts/php/attach/sampling.h"
 #include "hosts/php/runtime/interpreter.h"
+#include "hosts/php/runtime/pool.h"
 #include "hosts/php/runtime/resume.h"
 #include "hosts/php/translate/record.h"
 #include "hosts/php/vm/frames.h"
@@ -31,10 +32,10 @@ static bool return_to_interpreter(zend_execute_data *frame)
     return true;
 }
 
-static bool enter(const site *entered, zend_execute_data *frame)
+static bool enter(region_function *region, zend_execute_data *frame)
 {
     graft->enter(engine, __builtin_frame_address(0));
-    uint32_t status = run_region(entered, frame);
+    uint32_t status = region(frame);
     graft->leave(engine, __builtin_frame_address(0));
     serve_due_interrupt();
     return status == REGION_RETURNED ? return_to_interpreter(frame) : status == REGION_EXITED;
@@ -65,15 +66,29 @@ static const void *pass_site(site *passed, const zend_execute_data *frame, graft
     return passed->stock_handler;
 }
 
+static graft_action hit(const site *reached, const zend_op *opline, bool is_sample)
+{
+    if (!stack_has_room() || !host_is_enabled)
+        return GRAFT_INTERPRET;
+    if (!is_sample)
+        return reached->is_persistent && region_of(reached) ? GRAFT_ENTER : graft->site_hit(reached->handle);
+    graft_action action = graft->pool->site_sampled(reached->handle, vm_count_period);
+    if (action == GRAFT_ENTER)
+        vm_arm(opline);
+    return action;
+}
+
 /* A region that ends at another site has got somewhere, so that one is hit in its turn. */
-const void *stop_at_site(zend_execute_data *frame)
+const void *stop_at_site(zend_execute_data *frame, bool is_sample)
 {
     for (site *reached = site_at(frame); reached; reached = site_at(frame)) {
         const zend_op *start = frame->opline;
-        graft_action action = stack_has_room() ? graft->site_hit(reached->handle) : GRAFT_INTERPRET;
-        if (action != GRAFT_ENTER && action != GRAFT_RECORD)
-            return pass_site(reached, frame, action);
-        if (action == GRAFT_ENTER && !enter(reached, frame))
+        graft_action action = hit(reached, start, is_sample);
+        is_sample = false;
+        region_function *region = action == GRAFT_ENTER ? region_of(reached) : NULL;
+        if (!region && action != GRAFT_RECORD)
+            return action == GRAFT_ENTER ? reached->stock_handler : pass_site(reached, frame, action);
+        if (region && !enter(region, frame))
             return NULL;
         if (action == GRAFT_RECORD || record_is_wanted)
             return record_trace() ? vm_stock_handler(EG(current_execute_data)->opline) : NULL;

@@ -5,6 +5,6 @@
 #include "hosts/php/vm/host.h"
 
 /* A vm_listener's `on_stop`. */
-const void *stop_at_site(zend_execute_data *frame);
+const void *stop_at_site(zend_execute_data *frame, bool is_sample);
 
 #endif

@@ -10,8 +10,9 @@ static uint32_t call_idle(const site *called, zend_execute_data *frame, const ze
                           const void *from)
 {
     graft_action action = graft->site_called(called->handle, from);
-    if (action == GRAFT_ENTER)
-        return run_region(called, frame);
+    region_function *region = action == GRAFT_ENTER ? region_of(called) : NULL;
+    if (region)
+        return region(frame);
     record_is_wanted = action == GRAFT_RECORD;
     frame->opline = start;
     return REGION_EXITED;
@@ -19,7 +20,7 @@ static uint32_t call_idle(const site *called, zend_execute_data *frame, const ze
 
 uint32_t call_idle_entry(zend_execute_data *frame)
 {
-    const unit *owner = unit_of(frame->func);
+    const unit *owner = unit_find(frame->func);
     return call_idle(&owner->entry, frame, &owner->opcodes[owner->entry.pc], __builtin_return_address(0));
 }
 
@@ -36,9 +37,8 @@ static zend_always_inline uint32_t call_site(const site *called, zend_execute_da
     /* The VM looks for an interrupt whenever it enters a frame. */
     if (UNEXPECTED(vm_is_interrupted() || !stack_has_room()))
         return pass_to_interpreter();
-    return called->code == (graft_address)call_idle_entry
-               ? call_idle(called, frame, frame->opline, __builtin_return_address(0))
-               : run_region(called, frame);
+    region_function *region = region_of(called);
+    return region ? region(frame) : call_idle(called, frame, frame->opline, __builtin_return_address(0));
 }
 
 bool call_resumption(site *resumption, zend_execute_data *frame)

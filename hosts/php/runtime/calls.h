@@ -4,9 +4,6 @@
 
 #include "hosts/php/runtime/unit.h"
 
-/* What a function's entry site holds while it has no region. */
-uint32_t call_idle_entry(zend_execute_data *frame);
-
 /* These two must be called between graft->enter() and leave(). The first runs a generator's frame from that
  * site to its next stop, and returns true if a region yielded. The second makes a call that an internal
  * function has pushed. */

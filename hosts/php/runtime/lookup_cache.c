@@ -1,112 +1,141 @@
-/* Filling, growing and emptying inline caches. */
+/* Making lookups, and filling and emptying their caches. */
 #include "hosts/php/runtime/lookup_cache.h"
-
+#include "hosts/php/runtime/pool.h"
 #include "hosts/php/vm/names.h"
 
-#define MAX_CACHE_BITS 12
+#define PAIRS (1 << (CLASS_CACHE_BITS - 1))
 
-static lookup_cache *filled_caches; /* of the persistent ones */
+cache_entry class_cache[1 << CLASS_CACHE_BITS];
 
-static bool is_same_query(const query *one, const query *other)
+/* The pairs of entries that have been given an answer which ends with the request. */
+static uint16_t transient_pairs[PAIRS];
+static bool is_transient[PAIRS], has_persistent_answers;
+static uint32_t transient_count;
+
+/* What the answer depends on in the opline. */
+static const void *wording_of(const query *asked)
 {
-    return one->opline == other->opline && one->what == other->what && one->subject == other->subject &&
-           one->scope == other->scope;
-}
-
-lookup_cache *lookup_cache_for(lookup_cache **list, const query *asked, bool is_persistent)
-{
-    lookup_cache *cache = *list;
-    while (cache && !is_same_query(&cache->asked, asked))
-        cache = cache->next;
-    if (!cache && (cache = malloc(sizeof *cache))) {
-        *cache = (lookup_cache){.entries = cache->first_entries,
-                                .shift = 32 - FIRST_CACHE_BITS,
-                                .next = *list,
-                                .is_persistent = is_persistent,
-                                .asked = *asked};
-        *list = cache;
-    }
-    return cache;
-}
-
-static uint32_t way_count(const lookup_cache *cache)
-{
-    return 1u << (32 - cache->shift);
-}
-
-static uint32_t way_of(const lookup_cache *cache, const zend_class_entry *type)
-{
-    return (uint32_t)(uintptr_t)type * CACHE_MULTIPLIER >> cache->shift;
-}
-
-static void free_entries(lookup_cache *cache)
-{
-    if (cache->entries != cache->first_entries)
-        free(cache->entries);
-}
-
-/* The answers so far are dropped, and asked for again. */
-static void grow(lookup_cache *cache)
-{
-    cache_entry *larger = calloc((size_t)way_count(cache) * 4, sizeof *larger);
-    cache->evictions = 0;
-    if (!larger)
-        return;
-    free_entries(cache);
-    cache->entries = larger;
-    cache->shift -= 2;
-}
-
-/* An evicted class moves next door, where compiled code does not look. */
-uintptr_t lookup_cache_fill(lookup_cache *cache, zend_class_entry *type)
-{
-    const cache_entry *neighbour = &cache->entries[way_of(cache, type) ^ 1];
-    bool is_next_door = type && neighbour->type == type;
-    uintptr_t answer = is_next_door ? neighbour->answer : request_answer(&cache->asked, type);
-    /* Nothing is an instance of a class that is not loaded, for as long as it is not. */
-    if (!answer)
-        return cache->asked.what == ASK_INSTANCE ? IS_NO_INSTANCE : 0;
-    if (way_count(cache) < 1 << MAX_CACHE_BITS && cache->entries[way_of(cache, type)].type &&
-        ++cache->evictions > 2 * way_count(cache))
-        grow(cache);
-    else if (is_next_door)
-        return answer;
-
-    uint32_t way = way_of(cache, type);
-    if (cache->entries[way].type)
-        cache->entries[way ^ 1] = cache->entries[way];
-    cache->entries[way] = (cache_entry){type, answer};
-    if (cache->is_persistent && !cache->is_filled) {
-        cache->is_filled = true;
-        cache->next_filled = filled_caches;
-        filled_caches = cache;
-    }
-    return answer;
-}
-
-uintptr_t lookup_cache_fill_unqualified(lookup_cache *cache, zend_op_array *running)
-{
-    uintptr_t answer = lookup_cache_fill(cache, NULL);
-    if (answer)
-        name_keep_in_vm(&cache->asked, running, answer);
-    return answer;
-}
-
-void lookup_caches_end_request(void)
-{
-    for (; filled_caches; filled_caches = filled_caches->next_filled) {
-        filled_caches->is_filled = false;
-        memset(filled_caches->entries, 0, way_count(filled_caches) * sizeof(cache_entry));
+    const zend_op *opline = asked->opline;
+    if (name_may_fall_back(asked))
+        return opline;
+    switch (asked->what) {
+    case ASK_CLASS:
+    case ASK_ARGUMENT:
+    case ASK_ASSIGNED: return NULL;
+    case ASK_INSTANCE: return asked->subject ? NULL : Z_STR_P(RT_CONSTANT(opline, opline->op2));
+    case ASK_STATIC_PROPERTY: return Z_STR_P(RT_CONSTANT(opline, opline->op1));
+    default: return Z_STR_P(RT_CONSTANT(opline, opline->op2));
     }
 }
 
-void lookup_caches_free(lookup_cache *list)
+static const zend_class_entry *scope_that_matters(const query *asked)
 {
-    if (list && list->is_persistent)
-        lookup_caches_end_request();
-    for (lookup_cache *next; list; list = next) {
+    return asked->what <= ASK_CONSTANT || asked->what == ASK_INSTANCE ? NULL : asked->scope;
+}
+
+/* A lookup of a process's own may outlive its oplines, which another unit may have lent. */
+static bool is_same_query(const lookup *known, const query *asked)
+{
+    return known->asked.what == asked->what && known->asked.subject == asked->subject &&
+           scope_that_matters(&known->asked) == scope_that_matters(asked) &&
+           (known->is_persistent ? wording_of(&known->asked) == wording_of(asked)
+                                 : known->asked.opline == asked->opline);
+}
+
+static lookup **chain_in_pool(const query *asked)
+{
+    const zend_op *mixed = (const zend_op *)((uintptr_t)wording_of(asked) + (uintptr_t)asked->subject);
+    return &pool->lookups[opline_hash(mixed, scope_that_matters(asked)) >> (32 - POOL_TABLE_BITS)];
+}
+
+lookup *lookup_for(lookup **list, const query *asked)
+{
+    static uintptr_t serial;
+    bool is_persistent = !list;
+    if (is_persistent)
+        list = chain_in_pool(asked);
+    for (lookup *known = *list; known; known = known->next)
+        if (is_same_query(known, asked))
+            return known;
+    lookup *made = allocate_zeros(is_persistent, 1, sizeof *made);
+    if (!made)
+        return NULL;
+    *made = (lookup){.asked = *asked,
+                     .key = is_persistent ? (uintptr_t)((char *)made - (char *)pool) : ++serial * 2 + 1,
+                     .cell = &made->own_cell,
+                     .next = *list,
+                     .is_persistent = is_persistent};
+    if (is_persistent && asked->what < ASK_METHOD &&
+        !(made->cell = graft->pool->allocate_local(engine, sizeof *made->cell)))
+        return NULL;
+    __atomic_store_n(list, made, __ATOMIC_RELEASE);
+    return made;
+}
+
+void lookups_free(lookup *list)
+{
+    for (lookup *next; list; list = next) {
         next = list->next;
-        free_entries(list);
         free(list);
     }
+}
+
+static void note_lifetime(uint32_t pair, bool is_persistent)
+{
+    has_persistent_answers |= is_persistent;
+    if (is_persistent || is_transient[pair])
+        return;
+    is_transient[pair] = true;
+    transient_pairs[transient_count++] = (uint16_t)pair;
+}
+
+/* An evicted answer moves next door, where compiled code does not look. */
+uintptr_t lookup_class(const lookup *wanted, zend_class_entry *type)
+{
+    uint32_t index =
+        ((uint32_t)(uintptr_t)type + lookup_salt(wanted)) * CLASS_CACHE_MULTIPLIER >> (32 - CLASS_CACHE_BITS);
+    cache_entry *neighbour = &class_cache[index ^ 1];
+    uintptr_t answer = neighbour->answer;
+    if (neighbour->type != type || neighbour->key != wanted->key) {
+        uintptr_t for_good =
+            wanted->is_persistent && is_persistent_class(type) ? class_answer(&wanted->asked, type) : 0;
+        answer = for_good ? for_good : request_answer(&wanted->asked, type);
+        /* Nothing is an instance of a class that is not loaded, for as long as it is not. */
+        if (!answer)
+            return wanted->asked.what == ASK_INSTANCE ? IS_NO_INSTANCE : 0;
+        note_lifetime(index / 2, for_good);
+    }
+    if (class_cache[index].type)
+        *neighbour = class_cache[index];
+    class_cache[index] = (cache_entry){type, wanted->key, answer};
+    return answer;
+}
+
+uintptr_t lookup_name(const lookup *wanted)
+{
+    return *wanted->cell = request_answer(&wanted->asked, NULL);
+}
+
+uintptr_t lookup_unqualified_name(const lookup *wanted, zend_op_array *running)
+{
+    uintptr_t answer = lookup_name(wanted);
+    if (answer)
+        name_keep_in_vm(&wanted->asked, running, answer);
+    return answer;
+}
+
+void class_cache_end_request(void)
+{
+    while (transient_count > 0) {
+        size_t pair = transient_pairs[--transient_count];
+        is_transient[pair] = false;
+        class_cache[2 * pair].type = class_cache[2 * pair + 1].type = NULL;
+    }
+}
+
+void class_cache_empty(void)
+{
+    if (has_persistent_answers)
+        memset(class_cache, 0, sizeof class_cache);
+    has_persistent_answers = false;
 }

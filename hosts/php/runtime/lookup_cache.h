@@ -1,35 +1,49 @@
-/* Inline caches of lookups: where compiled code keeps the answers that vary with an object's class or with
- * the request. They are emptied when the request ends. */
+/* Inline caches of lookups: where compiled code finds the answers that vary with the request or with an
+ * object's class. The answers are each process's own, even for code that a pool shares. */
 #ifndef GRAFT_PHP_RUNTIME_LOOKUP_CACHE_H
 #define GRAFT_PHP_RUNTIME_LOOKUP_CACHE_H
 
 #include "hosts/php/vm/members.h"
 
-#define FIRST_CACHE_BITS 2
-#define CACHE_MULTIPLIER 0x9e3779b1u
+/* A query, for all the oplines that ask the same. */
+typedef struct lookup {
+    query asked;
+    uintptr_t key;   /* no other lookup has it, even once this one is freed */
+    uintptr_t *cell; /* holds what a name stands for in this request, or 0 */
+    uintptr_t own_cell;
+    struct lookup *next;
+    bool is_persistent;
+} lookup;
+
+/* Finds the query's lookup in the list, or in the pool if that is NULL, or adds it. NULL when out of memory.
+ */
+lookup *lookup_for(lookup **list, const query *asked);
+void lookups_free(lookup *list);
+
+/* One table has the answers about classes. An entry's index is the top bits of a 32-bit product: the class's
+ * address plus lookup_salt(), times the multiplier. */
+#define CLASS_CACHE_BITS 14
+#define CLASS_CACHE_MULTIPLIER 0x9e3779b1u
 
 typedef struct cache_entry {
     const zend_class_entry *type;
-    uintptr_t answer;
+    uintptr_t key, answer;
 } cache_entry;
 
-/* A cache grows when its classes keep evicting each other. */
-typedef struct lookup_cache {
-    cache_entry *entries; /* by the class's address times CACHE_MULTIPLIER, shifted */
-    uint32_t shift, evictions;
-    cache_entry first_entries[1 << FIRST_CACHE_BITS]; /* without a class, the answer is in the first */
-    struct lookup_cache *next, *next_filled;
-    bool is_persistent, is_filled;
-    query asked;
-} lookup_cache;
+extern cache_entry class_cache[1 << CLASS_CACHE_BITS];
 
-/* Finds the query's cache in the list, or adds it. NULL when out of memory. */
-lookup_cache *lookup_cache_for(lookup_cache **list, const query *asked, bool is_persistent);
-void lookup_caches_free(lookup_cache *list);
-void lookup_caches_end_request(void);
+static inline uint32_t lookup_salt(const lookup *of)
+{
+    return (uint32_t)of->key * 0x85ebca6bu;
+}
+
+/* These forget the answers that held only for a request, and those that held until opcache restarted. */
+void class_cache_end_request(void);
+void class_cache_empty(void);
 
 /* For compiled code: these return the answer, or 0. `running` is the function that the opline runs in. */
-uintptr_t lookup_cache_fill(lookup_cache *cache, zend_class_entry *type);
-uintptr_t lookup_cache_fill_unqualified(lookup_cache *cache, zend_op_array *running);
+uintptr_t lookup_class(const lookup *wanted, zend_class_entry *type);
+uintptr_t lookup_name(const lookup *wanted);
+uintptr_t lookup_unqualified_name(const lookup *wanted, zend_op_array *running);
 
 #endif

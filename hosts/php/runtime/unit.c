@@ -1,18 +1,18 @@
 /* The table of units, their sites and their lifetimes. */
 #include "hosts/php/runtime/unit.h"
 
-#include "hosts/php/runtime/calls.h"
 #include "hosts/php/runtime/lookup_cache.h"
-#include "hosts/php/vm/environment.h"
+#include "hosts/php/runtime/pool.h"
+#include "hosts/php/vm/file_cache.h"
 #include "hosts/php/vm/layouts.h"
+#include "hosts/php/vm/members.h"
 #include "hosts/php/vm/stubs.h"
 
 static opline_table units = EMPTY_OPLINE_TABLE(units);
 static opline_table request_units = EMPTY_OPLINE_TABLE(request_units);
 static opline_table sites = EMPTY_OPLINE_TABLE(sites);
 
-static uint64_t generation;
-static bool generation_is_checked;
+static bool is_visit_decided;
 
 static void unit_free(unit *old)
 {
@@ -21,7 +21,7 @@ static void unit_free(unit *old)
     opline_table_remove(&sites, &old->entry.key);
     if (old->function)
         graft->function_release(old->function);
-    lookup_caches_free(old->caches);
+    lookups_free(old->lookups);
     analysis_free(&old->shape);
     for (uint32_t i = 0; i < old->site_count; i++) {
         opline_table_remove(&sites, &old->sites[i].key);
@@ -30,11 +30,6 @@ static void unit_free(unit *old)
     free(old->sites);
     free(old->events);
     free(old);
-}
-
-static void free_by_key(opline_entry *key)
-{
-    unit_free((unit *)key);
 }
 
 static void free_request_unit(opline_entry *in_request)
@@ -48,35 +43,26 @@ void unit_forget(const zend_op *opcodes)
         free_request_unit(found);
 }
 
-void units_forget_all(void)
-{
-    opline_table_drain(&request_units, free_request_unit);
-    opline_table_drain(&units, free_by_key);
-    opline_table_drain(&sites, NULL);
-}
-
 void units_end_request(void)
 {
-    lookup_caches_end_request();
+    class_cache_end_request();
     opline_table_drain(&request_units, free_request_unit);
-    generation_is_checked = false;
+    opline_table_drain(&units, NULL);
+    opline_table_drain(&sites, NULL);
+    pool_leave();
+    is_visit_decided = false;
 }
 
 /* Opcache restarts while it starts a request, which may be after this extension did. */
-static void check_generation(void)
+void units_begin_visit(void)
 {
-    generation_is_checked = true;
-    uint64_t now = environment_generation();
-    if (now != generation)
-        units_forget_all();
-    generation = now;
-}
-
-static bool is_persistent_class(const zend_class_entry *type)
-{
-    if (type->type == ZEND_INTERNAL_CLASS)
-        return !type->info.internal.module || type->info.internal.module->type == MODULE_PERSISTENT;
-    return type->ce_flags & ZEND_ACC_IMMUTABLE;
+    if (is_visit_decided)
+        return;
+    is_visit_decided = true;
+    uint64_t before = pool_generation;
+    pool_enter();
+    if (pool_generation != before)
+        class_cache_empty();
 }
 
 bool unit_may_keep_class(const unit *owner, const zend_class_entry *type)
@@ -100,9 +86,7 @@ bool unit_may_keep_function(const unit *owner, const zend_function *function)
 static bool open_site(unit *owner, site *opened, uint32_t pc, bool is_loop)
 {
     opened->pc = pc;
-    /* The interpreter stops at a loop that begins its function as at any other loop. */
-    if (!opline_table_find(&sites, &owner->opcodes[pc], owner->scope))
-        opline_table_add(&sites, &opened->key, &owner->opcodes[pc], owner->scope);
+    opened->is_persistent = owner->is_persistent;
     opened->stock_handler = vm_stock_handler(&owner->opcodes[pc]);
     opened->handle = graft->site_new(&(graft_site_info){.size = sizeof(graft_site_info),
                                                         .pc = pc,
@@ -131,7 +115,7 @@ static bool open_sites(unit *owner)
     uint32_t count = 0;
     for (uint32_t pc = 0; pc < owner->body.last; pc++)
         count += is_site(owner, pc);
-    owner->sites = calloc(count + 1, sizeof *owner->sites);
+    owner->sites = allocate_zeros(owner->is_persistent, count + 1, sizeof *owner->sites);
     if (!owner->sites)
         return false;
     for (uint32_t pc = 0; pc < owner->body.last; pc++)
@@ -148,12 +132,13 @@ static bool describe(unit *made)
     char name[256];
     snprintf(name, sizeof name, "%s%s%s", made->scope ? ZSTR_VAL(made->scope->name) : "",
              made->scope ? "::" : "", body->function_name ? ZSTR_VAL(body->function_name) : "{main}");
-    made->function = graft->function_new(engine, &(graft_function_info){.size = sizeof(graft_function_info),
-                                                                        .length = body->last,
-                                                                        .slot_count = unit_slot_count(made),
-                                                                        .source = ZSTR_VAL(body->filename),
-                                                                        .name = name,
-                                                                        .user = made});
+    graft_function_info info = {.size = sizeof info,
+                                .length = body->last,
+                                .slot_count = unit_slot_count(made),
+                                .source = ZSTR_VAL(body->filename),
+                                .name = name,
+                                .user = made};
+    made->function = (made->is_persistent ? graft->pool->function_new : graft->function_new)(engine, &info);
     return made->function;
 }
 
@@ -165,55 +150,109 @@ void unit_wake(const unit *owner)
         vm_arm(&owner->opcodes[owner->sites[i].pc]);
 }
 
-static zend_never_inline unit *unit_new(const zend_op_array *body)
+static void list_site(const unit *owner, site *listed)
 {
-    if ((body->fn_flags & ZEND_ACC_CALL_VIA_TRAMPOLINE) || vm_has_other_jit(body))
-        return NULL;
-    unit *made = calloc(1, sizeof *made);
+    const zend_op *opline = &owner->opcodes[listed->pc];
+    if (owner->is_persistent)
+        pool_table_add(&pool->sites, &listed->key, opline, owner->scope);
+    else if (!opline_table_find(&sites, opline, owner->scope))
+        opline_table_add(&sites, &listed->key, opline, owner->scope);
+}
+
+/* The interpreter stops at a loop that begins its function as at any other loop. */
+static void list_sites(unit *owner)
+{
+    for (uint32_t i = 0; i < owner->site_count; i++)
+        list_site(owner, &owner->sites[i]);
+    if (owner->entry.pc != NO_ENTRY)
+        list_site(owner, &owner->entry);
+    owner->is_listed = true;
+    if (!owner->is_persistent || graft->settings()->hot)
+        unit_wake(owner);
+    for (uint32_t i = 0; i < owner->site_count; i++)
+        if (vm_has_stock_handler(&owner->opcodes[owner->sites[i].pc]))
+            vm_make_count(&owner->opcodes[owner->sites[i].pc], owner->sites[i].stock_handler);
+}
+
+static unit *unit_new(const zend_op_array *body, bool is_persistent)
+{
+    unit *made = allocate_zeros(is_persistent, 1, sizeof *made);
     if (!made)
         return NULL;
     made->opcodes = body->opcodes;
     made->scope = body->scope;
     made->body = *body;
     made->is_closure = (body->fn_flags & (ZEND_ACC_CLOSURE | ZEND_ACC_FAKE_CLOSURE)) == ZEND_ACC_CLOSURE;
-    made->allocating.func = (zend_function *)&made->body;
-    /* Opcache stops counting what it stores. There is a generation only if it stores in shared memory alone.
-     */
-    made->is_persistent = generation && !body->refcount && (!body->scope || is_persistent_class(body->scope));
-    made->events = calloc(body->last, sizeof *made->events);
-    if (!made->events || !analysis_run(&made->shape, body) || !describe(made) || !open_sites(made)) {
-        unit_free(made);
+    made->is_persistent = is_persistent;
+    made->events = allocate_zeros(is_persistent, body->last, sizeof *made->events);
+    if (!made->events || !analysis_run(&made->shape, body) ||
+        (is_persistent && !analysis_move_to_pool(&made->shape, body)) || !describe(made) ||
+        !open_sites(made)) {
+        if (!is_persistent)
+            unit_free(made);
         return NULL;
     }
-    opline_table_add(&units, &made->key, made->opcodes, made->scope);
-    if (!made->is_persistent)
+    if (is_persistent) {
+        pool_table_add(&pool->units, &made->key, made->opcodes, made->scope);
+    } else {
+        opline_table_add(&units, &made->key, made->opcodes, made->scope);
         opline_table_add(&request_units, &made->in_request, made->opcodes, NULL);
-    unit_wake(made);
+    }
     return made;
+}
+
+static zend_always_inline opline_entry *find(pool_table *shared, const opline_table *own,
+                                             const zend_op *opline, const zend_class_entry *scope)
+{
+    opline_entry *found = shared ? pool_table_find(shared, opline, scope) : NULL;
+    return found ? found : opline_table_find(own, opline, scope);
 }
 
 unit *unit_find(const zend_function *function)
 {
+    if (UNEXPECTED(!is_visit_decided))
+        units_begin_visit();
+    return (unit *)find(pool ? &pool->units : NULL, &units, function->op_array.opcodes,
+                        function->op_array.scope);
+}
+
+/* Opcache stops counting what it stores. What it loads from a file cache into the request is in the arena. */
+bool would_be_persistent(const zend_op_array *body)
+{
+    return pool && !body->refcount && (!body->scope || is_persistent_class(body->scope)) &&
+           !file_cache_has_lent(body->opcodes);
+}
+
+/* Another worker may have made the unit meanwhile, or have died before it listed the sites. */
+static zend_never_inline unit *complete_unit(const zend_function *function)
+{
     const zend_op_array *body = &function->op_array;
-    if (UNEXPECTED(!generation_is_checked))
-        check_generation();
-    return (unit *)opline_table_find(&units, body->opcodes, body->scope);
+
+    if ((body->fn_flags & ZEND_ACC_CALL_VIA_TRAMPOLINE) || !pool_lock())
+        return unit_find(function);
+    unit *owner = unit_find(function);
+    if (!owner && !vm_has_other_jit(body) && file_cache_is_settled())
+        owner = unit_new(body, would_be_persistent(body));
+    if (owner)
+        list_sites(owner);
+    pool_unlock();
+    return owner;
 }
 
 unit *unit_of(const zend_function *function)
 {
     unit *known = unit_find(function);
-    return known ? known : unit_new(&function->op_array);
+    return known && known->is_listed ? known : complete_unit(function);
 }
 
 site *unit_site(const unit *owner, uint32_t pc)
 {
-    return (site *)opline_table_find(&sites, &owner->opcodes[pc], owner->scope);
+    return (site *)find(pool ? &pool->sites : NULL, &sites, &owner->opcodes[pc], owner->scope);
 }
 
 site *site_of(const zend_execute_data *frame)
 {
-    if (UNEXPECTED(!generation_is_checked))
-        check_generation();
-    return (site *)opline_table_find(&sites, frame->opline, frame->func->op_array.scope);
+    if (UNEXPECTED(!is_visit_decided))
+        units_begin_visit();
+    return (site *)find(pool ? &pool->sites : NULL, &sites, frame->opline, frame->func->op_array.scope);
 }

@@ -1,8 +1,9 @@
-/* Units: what this process knows about one body of oplines running in one class scope.
+/* Units: what is known about one body of oplines running in one class scope.
  *
  * Closures and trait methods share oplines between scopes, so the pair is the identity. A unit ends when PHP
  * frees its oplines or with the request. Under a server, units in opcache's shared memory are persistent:
- * they end only when opcache restarts, and their regions embed no pointer that belongs to a request. */
+ * they lie in the pool until opcache restarts, and neither they nor their regions hold a pointer that belongs
+ * to a request or a worker. */
 #ifndef GRAFT_PHP_RUNTIME_UNIT_H
 #define GRAFT_PHP_RUNTIME_UNIT_H
 
@@ -28,6 +29,7 @@ typedef struct site {
     const void *stock_handler;
     uint64_t *live_slots; /* of a loop, once they have been asked for */
     uint32_t pc;
+    bool is_persistent;
     uint32_t waits; /* hits that led to nothing, since it was last armed */
 } site;
 
@@ -40,13 +42,13 @@ typedef struct unit {
     uint32_t site_count;
     bool is_persistent;
     bool is_closure;
+    bool is_listed; /* other workers can find all of its sites */
     graft_function *function;
-    uint32_t *events; /* by pc, see profile.h */
-    struct lookup_cache *caches;
+    uint32_t *events;        /* by pc, see profile.h */
+    struct lookup *lookups;  /* unless it is persistent */
     opline_entry in_request; /* unless it is persistent: by its oplines alone */
     analysis shape;
-    zend_op_array body;           /* a copy, good for all that is the same in each closure made from it */
-    zend_execute_data allocating; /* stands for an inlined frame where PHP may name its line */
+    zend_op_array body; /* a copy, good for all that is the same in each closure made from it */
 } unit;
 
 /* Finds the unit, or makes and arms it. NULL if the function cannot have one. */
@@ -61,16 +63,24 @@ site *unit_site(const unit *owner, uint32_t pc);
 /* The site at which the frame stands, if its function has a unit; or NULL. */
 site *site_of(const zend_execute_data *frame);
 
+/* Needs units_begin_visit(). */
+bool would_be_persistent(const zend_op_array *body);
 /* Arms all its sites. */
 void unit_wake(const unit *owner);
 
 void unit_forget(const zend_op *opcodes);
 void units_end_request(void);
-void units_forget_all(void);
+/* Decides whether the request visits the pool, unless that is done. */
+void units_begin_visit(void);
 
-static inline uint32_t run_region(const site *entered, zend_execute_data *frame)
+/* What a site holds while it has no region. Only a function's entry is ever called so. */
+uint32_t call_idle_entry(zend_execute_data *frame);
+
+/* NULL if it has none. Another worker may change that at any time. */
+static inline region_function *region_of(const site *entered)
 {
-    return ((region_function *)entered->code)(frame);
+    region_function *region = (region_function *)__atomic_load_n(&entered->code, __ATOMIC_ACQUIRE);
+    return region == call_idle_entry ? NULL : region;
 }
 
 static inline uint32_t unit_slot_count(const unit *owner)

@@ -7,13 +7,19 @@
 
 # serve NAME OPTION...
 serve() {
-    rm -rf "$work/app" && cp -r --no-preserve=mode "$tests/fpm_app" "$work/app"
+    rm -rf "$work/app" && cp -r --no-preserve=mode --preserve=timestamps "$tests/fpm_app" "$work/app"
     with_pool "$1" 3 -d "extension=$extension" -d opcache.revalidate_freq=0 "${@:2}" -- \
         "$tests/fpm_client.php" "$work/socket" "$work/app"
 }
 
 serve "sampling"
 GRAFT_HOT=1 serve "GRAFT_HOT=1, with protected memory" -d opcache.protect_memory=1
+mkdir "$work/files"
+for run in writing reading; do
+    serve "$run a file cache" -d "opcache.file_cache=$work/files"
+done
+echo "<?php opcache_compile_file('$work/app/work.php');" >"$work/preload.php"
+serve "preloading" -d "opcache.preload=$work/preload.php" -d "opcache.preload_user=$(id -un)"
 
 # answers NAME POOL_SETTINGS EXPECTED OPTION...
 answers() {

@@ -37,7 +37,7 @@ CONFIGURATION
         pass "$name"
     else
         fail "$name"
-        cat "$work/fpm.log"
+        tail "$work/fpm.log"
     fi
     kill -QUIT "$pool"
     wait "$pool"

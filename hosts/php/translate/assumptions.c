@@ -1,5 +1,6 @@
 /* The plugin's handles of the assumptions that still hold. */
 #include "hosts/php/translate/assumptions.h"
+#include "hosts/php/runtime/pool.h"
 
 static graft_assumption *holding[ASSUMPTION_COUNT];
 
@@ -14,11 +15,17 @@ void assumption_end(assumption which)
     if (holding[which])
         graft->assumption_free(holding[which]);
     holding[which] = NULL;
+    if (host_is_active)
+        units_begin_visit();
+    if (pool)
+        graft->pool->refute(engine, which);
 }
 
-bool assume(graft_builder *builder, assumption which)
+bool assume(const translation *t, assumption which)
 {
+    if (t->root->is_persistent)
+        return holding[which] && graft->pool->assume(t->builder, which);
     if (holding[which])
-        graft->assume(builder, holding[which]);
+        graft->assume(t->builder, holding[which]);
     return holding[which];
 }

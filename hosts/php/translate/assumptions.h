@@ -2,7 +2,7 @@
 #ifndef GRAFT_PHP_TRANSLATE_ASSUMPTIONS_H
 #define GRAFT_PHP_TRANSLATE_ASSUMPTIONS_H
 
-#include "hosts/php/vm/host.h"
+#include "hosts/php/translate/translation.h"
 
 typedef enum assumption {
     NO_FIBERS,
@@ -12,9 +12,9 @@ typedef enum assumption {
 
 /* Comes after the engine is made. One that cannot be made does not hold. */
 void assumptions_make(void);
-/* For the rest of the process. Code that is running carries on. */
+/* For the rest of the process, and of its pool. Code that is running carries on. */
 void assumption_end(assumption which);
 /* Returns whether it still holds. */
-bool assume(graft_builder *builder, assumption which);
+bool assume(const translation *t, assumption which);
 
 #endif

@@ -25,14 +25,15 @@ static query query_of(translation *t, question what, const void *subject)
     return (query){what, t->opline, t->unit->scope, subject};
 }
 
-/* A cache ends with its oplines, or sooner if its subject may be the request's. */
-static graft_value cache_for(translation *t, const query *asked)
+/* A lookup ends with its oplines, or sooner if its subject may be the request's. */
+static const lookup *lookup_of(translation *t, const query *asked)
 {
-    unit *owner = t->unit->is_persistent && !t->root->is_persistent ? t->root : t->unit;
-    lookup_cache *cache = lookup_cache_for(&owner->caches, asked, owner->is_persistent);
-    if (!cache)
+    static lookup none;
+    unit *owner = t->unit->is_persistent ? t->root : t->unit;
+    const lookup *found = lookup_for(owner->is_persistent ? NULL : &owner->lookups, asked);
+    if (!found)
         graft->give_up(t->builder, "out of memory");
-    return pointer(t, cache);
+    return found ? found : &none;
 }
 
 graft_value ask(translation *t, question what, const void *subject)
@@ -41,12 +42,13 @@ graft_value ask(translation *t, question what, const void *subject)
     uintptr_t now = request_answer(&asked, NULL);
     if (!now || !t->root->is_persistent)
         return now ? pointer(t, (void *)now) : 0;
-    graft_value cache = cache_for(t, &asked), running = name_may_fall_back(&asked) ? current_function(t) : 0;
-    graft_variable answer =
-        variable_of(t, load(t, GRAFT_PTR, cache, offsetof(lookup_cache, first_entries[0].answer), LOOKUPS));
+    const lookup *wanted = lookup_of(t, &asked);
+    graft_value running = name_may_fall_back(&asked) ? current_function(t) : 0;
+    graft_variable answer = variable_of(t, load(t, GRAFT_PTR, pointer(t, wanted->cell), 0, LOOKUPS));
     graft_block after = when(t, op2k(t, GRAFT_EQ, get(t, answer), 0), GRAFT_UNLIKELY);
     set(t, answer,
-        running ? CALL(t, FILL_UNQUALIFIED, cache, running) : CALL(t, FILL_CACHE, cache, word(t, 0)));
+        running ? CALL(t, LOOK_UP_UNQUALIFIED, pointer(t, wanted), running)
+                : CALL(t, LOOK_UP_NAME, pointer(t, wanted)));
     expect(t, op2k(t, GRAFT_NE, get(t, answer), 0), "a name is not loaded yet in this request");
     end_when(t, after);
     return get(t, answer);
@@ -123,18 +125,21 @@ graft_value ask_about(translation *t, value object, channel classes, question wh
 graft_value look_up(translation *t, value object, question what, const void *subject)
 {
     query asked = query_of(t, what, subject);
-    graft_value type = class_of(t, object), cache = cache_for(t, &asked);
-    graft_value hash =
-        op2k(t, GRAFT_MUL, convert(t, GRAFT_TRUNC, GRAFT_I32, type), (int32_t)CACHE_MULTIPLIER);
-    graft_value way =
-        op2(t, GRAFT_SHR, hash, load(t, GRAFT_I32, cache, offsetof(lookup_cache, shift), LOOKUPS));
-    graft_value entry = element_at(t, load(t, GRAFT_PTR, cache, offsetof(lookup_cache, entries), LOOKUPS),
-                                   widen(t, way), sizeof(cache_entry));
+    const lookup *wanted = lookup_of(t, &asked);
+    graft_value type = class_of(t, object);
+    graft_value salted =
+        op2k(t, GRAFT_ADD, convert(t, GRAFT_TRUNC, GRAFT_I32, type), (int32_t)lookup_salt(wanted));
+    graft_value index = op2k(t, GRAFT_SHR, op2k(t, GRAFT_MUL, salted, (int32_t)CLASS_CACHE_MULTIPLIER),
+                             32 - CLASS_CACHE_BITS);
+    graft_value entry = element_at(t, pointer(t, class_cache), widen(t, index), sizeof(cache_entry));
+    graft_value other_type =
+        op2(t, GRAFT_XOR, load(t, GRAFT_PTR, entry, offsetof(cache_entry, type), LOOKUPS), type);
+    graft_value other_key = op2k(t, GRAFT_XOR, load(t, GRAFT_PTR, entry, offsetof(cache_entry, key), LOOKUPS),
+                                 (intptr_t)wanted->key);
     graft_variable answer = variable_of(t, load(t, GRAFT_PTR, entry, offsetof(cache_entry, answer), LOOKUPS));
     graft_block after =
-        when(t, op2(t, GRAFT_NE, load(t, GRAFT_PTR, entry, offsetof(cache_entry, type), LOOKUPS), type),
-             GRAFT_UNLIKELY);
-    set(t, answer, CALL(t, FILL_CACHE, cache, type));
+        when(t, op2k(t, GRAFT_NE, op2(t, GRAFT_OR, other_type, other_key), 0), GRAFT_UNLIKELY);
+    set(t, answer, CALL(t, LOOK_UP_CLASS, pointer(t, wanted), type));
     if (what != ASK_INSTANCE)
         require(t, op2k(t, GRAFT_NE, get(t, answer), 0),
                 "a class has no such member, or not the declared type");

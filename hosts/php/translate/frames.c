@@ -2,6 +2,7 @@
  * of slots in the scratch area, and gets a header only while something could look at it. */
 #include "hosts/php/translate/frames.h"
 
+#include "hosts/php/runtime/pool.h"
 #include "hosts/php/translate/assumptions.h"
 #include "hosts/php/translate/classes.h"
 #include "hosts/php/translate/helpers.h"
@@ -131,7 +132,7 @@ static graft_value runtime_cache(translation *t, graft_value function, const zen
     if (!known)
         return load_fixed(t, GRAFT_PTR, function, offsetof(zend_op_array, ZEND_MAP_PTR(run_time_cache)));
     zend_op_array *body = (zend_op_array *)&known->op_array;
-    if (!t->root->is_persistent) {
+    if (!t->root->is_persistent && !(pool && ZEND_MAP_PTR_IS_OFFSET(body->run_time_cache))) {
         zend_init_func_run_time_cache(body);
         return pointer(t, RUN_TIME_CACHE(body));
     }
@@ -223,7 +224,7 @@ static graft_value link_pending_calls(translation *t, uint32_t depth, const call
  */
 static void show_pending_calls(translation *t, uint32_t depth)
 {
-    if (pending_call(t, depth) && !assume(t->builder, NO_FIBERS))
+    if (pending_call(t, depth) && !assume(t, NO_FIBERS))
         store(t, frame_address(t, depth), FIELD(call), link_pending_calls(t, depth, pending_call(t, depth)),
               FRAMES);
 }
@@ -232,7 +233,7 @@ static void show_pending_calls(translation *t, uint32_t depth)
 void hide_pending_calls(translation *t)
 {
     const call_shape *outermost = pending_call(t, 0);
-    if (!outermost || assume(t->builder, NO_FIBERS))
+    if (!outermost || assume(t, NO_FIBERS))
         return;
     while (outermost->outer && !outermost->outer->is_materialised)
         outermost = outermost->outer;

@@ -8,9 +8,12 @@
 
 #define FIELD(name) offsetof(zend_execute_data, name)
 
+/* Stands for an inlined frame where PHP may name its line. */
+static zend_execute_data stand_in_frame;
+
 graft_value allocating_frame(translation *t)
 {
-    return t->depth ? pointer(t, &t->unit->allocating) : t->root_frame;
+    return t->depth ? pointer(t, &stand_in_frame) : t->root_frame;
 }
 
 /* At the memory limit PHP names the file and line, then runs shutdown functions, which see globals and
@@ -21,8 +24,10 @@ void prepare_allocation(translation *t)
     bool outlives_error = t->root->shape.is_exposed || (body->fn_flags & ZEND_ACC_GENERATOR);
     t->has_allocated = true;
     store(t, allocating_frame(t), FIELD(opline), pointer(t, t->opline), FRAMES);
-    if (t->depth)
+    if (t->depth) {
+        store(t, allocating_frame(t), FIELD(func), pointer(t, &t->unit->body), FRAMES);
         set_current_frame(t, allocating_frame(t));
+    }
     if (t->depth && PHP_VERSION_ID >= 80500) {
         store_opline(t, 0);
         store(t, allocating_frame(t), FIELD(prev_execute_data), t->root_frame, FRAMES);

@@ -1,5 +1,6 @@
 /* foreach by value, over arrays and generators. An array's position stays in the temporary's spare word, as
  * in the VM. */
+#include "hosts/php/runtime/pool.h"
 #include "hosts/php/translate/arrays.h"
 #include "hosts/php/translate/control.h"
 #include "hosts/php/translate/frames.h"
@@ -89,11 +90,11 @@ static bool fetch_from_generator(translation *t, graft_value iterator)
     graft_variable is_generator = variable_of(t, i32(t, 0));
     unless_jump(t,
                 op2(t, GRAFT_EQ, load_fixed(t, GRAFT_PTR, iterator, offsetof(zend_object, handlers)),
-                    pointer(t, iterator_handlers)),
+                    pointer(t, known_generator_marks()->handlers)),
                 other, GRAFT_LIKELY);
     set(t, is_generator,
         op2(t, GRAFT_EQ, load(t, GRAFT_PTR, iterator, offsetof(zend_object_iterator, funcs), GLOBALS),
-            pointer(t, generator_iterator_functions)));
+            pointer(t, known_generator_marks()->functions)));
     end_when(t, other);
     if (!decide(t, get(t, is_generator), true, true, NULL))
         return false;

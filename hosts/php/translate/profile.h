@@ -60,9 +60,4 @@ enum event {
     SAW_GENERATOR = 1 << 15
 };
 
-/* What marks the iterator of a generator. PHP exports neither, so the recorder notes them
- * with SAW_GENERATOR. */
-extern const zend_object_handlers *iterator_handlers;
-extern const zend_object_iterator_funcs *generator_iterator_functions;
-
 #endif

@@ -4,14 +4,12 @@
 
 #include "hosts/php/runtime/arrays.h"
 #include "hosts/php/runtime/interpreter.h"
+#include "hosts/php/runtime/pool.h"
 #include "hosts/php/translate/profile.h"
 #include "hosts/php/vm/handlers.h"
 #include "hosts/php/vm/names.h"
 
 #include <Zend/zend_generators.h>
-
-const zend_object_handlers *iterator_handlers;
-const zend_object_iterator_funcs *generator_iterator_functions;
 
 const graft_slot_type value_types[TYPE_COUNT] = {
     [TYPE_ANY] = {"any value", GRAFT_I64, 0, 0},
@@ -196,8 +194,7 @@ static void observe_iterator(const step *at, const zend_object_iterator *iterato
 {
     if (!iterator || Z_TYPE(iterator->data) != IS_OBJECT || Z_OBJCE(iterator->data) != zend_ce_generator)
         return;
-    iterator_handlers = iterator->std.handlers;
-    generator_iterator_functions = iterator->funcs;
+    *known_generator_marks() = (generator_marks){iterator->std.handlers, iterator->funcs};
     note(at, SAW_GENERATOR);
 }
 
@@ -343,6 +340,26 @@ static void observe_after(const step *at)
     note(at, Z_TYPE_P(result) == IS_DOUBLE ? SAW_FLOAT_RESULT : SAW_INTEGER_RESULT);
 }
 
+/* Returns false if the trace is to end. */
+static bool record_before(const step *at)
+{
+    if (!pool_lock())
+        return false;
+    bool is_recorded = graft->record(at->owner->function, at->pc);
+    if (is_recorded)
+        observe_before(at);
+    pool_unlock();
+    return is_recorded;
+}
+
+static void record_after(const step *at)
+{
+    if (!pool_lock())
+        return;
+    observe_after(at);
+    pool_unlock();
+}
+
 bool record_trace(void)
 {
     static uint32_t latest_trace;
@@ -355,13 +372,12 @@ bool record_trace(void)
             at.owner = unit_of(at.frame->func);
         if (at.owner) {
             at.pc = at.opline - at.owner->opcodes;
-            if (!graft->record(at.owner->function, at.pc))
-                return true;
-            observe_before(&at);
+            if (!record_before(&at))
+                break;
         }
         goes_on = vm_step();
         if (at.owner && goes_on && EG(current_execute_data) == at.frame && !EG(exception))
-            observe_after(&at);
+            record_after(&at);
     }
     if (trace == latest_trace)
         graft->record_end(engine);

@@ -1,6 +1,7 @@
 /* The adapter's face to the plugin: describes slots, and begins and leaves regions. */
 #include "hosts/php/translate/region.h"
 
+#include "hosts/php/runtime/pool.h"
 #include "hosts/php/runtime/resume.h"
 #include "hosts/php/translate/assumptions.h"
 #include "hosts/php/translate/calls.h"
@@ -9,9 +10,12 @@
 #include "hosts/php/translate/oplines.h"
 #include "hosts/php/translate/ownership.h"
 #include "hosts/php/translate/values.h"
+#include "hosts/php/vm/environment.h"
 
 /* Entering a region from the interpreter and leaving it takes about as long as this many oplines. */
 #define ENTRY_COST 8
+/* In a server, whose requests run most code too seldom to keep it in the caches. */
+#define COLD_ENTRY_COST 20
 /* Deeper recursion is no faster on the C stack than on the VM's. */
 #define MOST_STACK (1 << 20)
 
@@ -44,7 +48,7 @@ static void begin(void *user, graft_builder *builder, const graft_frame *frame, 
     translation *t = user;
     *t = (translation){.root = frame->user, .root_frame = graft->parameter(builder, 0)};
     move_to(t, builder, frame);
-    t->keeps_dead_variables = !assume(builder, NO_DEFAULT_AUTOLOADER);
+    t->keeps_dead_variables = !assume(t, NO_DEFAULT_AUTOLOADER);
     t->is_baseline = graft->is_thrifty(builder);
     uint32_t own_slots = unit_slot_count(t->root), scratch_slots = scratch_needed(t, t->root, 0);
     t->slot_limit = own_slots + scratch_slots;
@@ -84,8 +88,14 @@ static const uint64_t *live(void *user, void *function_user, uint32_t pc)
     (void)user;
     unit *owner = function_user;
     site *loop = owner->shape.flow->loop_ends[pc] ? unit_site(owner, pc) : NULL;
-    if (loop && !loop->live_slots)
-        loop->live_slots = live_slots_at_loop(&owner->body, pc);
+    uint64_t *found =
+        loop && !loop->live_slots
+            ? allocate_zeros(owner->is_persistent, unit_slot_count(owner) / 64 + 1, sizeof *found)
+            : NULL;
+    if (found) {
+        find_live_slots(&owner->body, pc, found);
+        __atomic_store_n(&loop->live_slots, found, __ATOMIC_RELEASE);
+    }
     return loop ? loop->live_slots : NULL;
 }
 
@@ -126,7 +136,8 @@ bool translate_open_engine(const char **why_not)
                                              .result_count = 1,
                                              .parameters = pointers,
                                              .results = status},
-                               .entry_cost = ENTRY_COST,
+                               .entry_cost = environment_is_server() ? COLD_ENTRY_COST : ENTRY_COST,
+
                                .begin = begin,
                                .translate = translate,
                                .leave = leave,

@@ -177,6 +177,7 @@ static void continue_call(translation *t, graft_value distance)
 void translate_slowly(translation *t)
 {
     uint32_t targets[MAX_SUCCESSORS];
+
     if (needs_interpreter(t) || opline_successors(&t->unit->body, t->pc, targets) == 0) {
         leave_to_interpreter(t);
         return;

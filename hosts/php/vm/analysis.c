@@ -1,5 +1,6 @@
 /* Finds a function's calls, and describes its oplines to the plugin's flow analysis. */
 #include "hosts/php/vm/analysis.h"
+#include "graft_pool.h"
 
 /* A call that needs more scratch slots than this goes on the VM's stack. */
 #define MAX_PENDING_SLOTS 96
@@ -175,11 +176,8 @@ static void set_live(uint64_t *live, uint8_t kind, uint32_t variable, bool is_li
 
 /* A temporary's uses follow its definition in the order of the oplines, but for that of a foreach. That
  * holds across catch and finally blocks too, which the flow analysis has no edges for. */
-uint64_t *live_slots_at_loop(const zend_op_array *body, uint32_t header)
+void find_live_slots(const zend_op_array *body, uint32_t header, uint64_t *live)
 {
-    uint64_t *live = calloc((body->last_var + body->T) / 64 + 1, sizeof *live);
-    if (!live)
-        return NULL;
     for (uint32_t pc = body->last; pc-- > header;) {
         const zend_op *opline = &body->opcodes[pc];
         set_live(live, opline->result_type, opline->result.var, false);
@@ -197,7 +195,6 @@ uint64_t *live_slots_at_loop(const zend_op_array *body, uint32_t header)
             set_live(live, IS_VAR, body->live_range[i].var & ~ZEND_LIVE_MASK, true);
     for (int i = 0; i < body->last_var; i++)
         set_live(live, IS_VAR, EX_NUM_TO_VAR(i), true);
-    return live;
 }
 
 bool analysis_run(analysis *result, const zend_op_array *body)
@@ -214,9 +211,21 @@ bool analysis_run(analysis *result, const zend_op_array *body)
     return false;
 }
 
+bool analysis_move_to_pool(analysis *result, const zend_op_array *body)
+{
+    analysis own = *result;
+    result->flow = graft->pool->keep_flow(engine, (graft_flow *)own.flow, body->last);
+    result->call_at = graft->pool->allocate(engine, (body->last + 1) * sizeof(call_shape *));
+    result->calls = graft->pool->allocate(engine, own.call_count * sizeof *own.calls);
+    bool is_moved = result->flow && result->call_at && result->calls && find_calls(result, body);
+    own.flow = NULL;
+    analysis_free(&own);
+    return is_moved;
+}
+
 void analysis_free(analysis *result)
 {
-    graft->flow_free(result->flow);
+    graft->flow_free((graft_flow *)result->flow);
     free(result->call_at);
     free(result->calls);
     *result = (analysis){0};

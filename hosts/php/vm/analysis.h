@@ -25,7 +25,7 @@ typedef struct call_shape {
 } call_shape;
 
 typedef struct analysis {
-    graft_flow *flow;           /* its slots are the first 64 variables, or none if all must stay live */
+    const graft_flow *flow;     /* its slots are the first 64 variables, or none if all must stay live */
     const call_shape **call_at; /* by pc: the innermost that is being built when that opline starts */
     call_shape *calls;
     uint32_t call_count;
@@ -37,6 +37,8 @@ typedef struct analysis {
 /* Returns false, owning nothing, when out of memory or when calls do not nest. */
 bool analysis_run(analysis *result, const zend_op_array *body);
 void analysis_free(analysis *result);
+/* Needs the pool's lock. The result owns nothing afterwards, even on failure. */
+bool analysis_move_to_pool(analysis *result, const zend_op_array *body);
 
 /* Of the first 64 variables, those that may still be read. */
 static inline uint64_t live_variables(const analysis *shape, uint32_t pc)
@@ -45,7 +47,7 @@ static inline uint64_t live_variables(const analysis *shape, uint32_t pc)
     return flow->slot_count ? flow->sets[(size_t)flow->set_of[pc] * flow->words] : UINT64_MAX;
 }
 
-/* Returns a malloc'd bit for each slot, clear for the temporaries that are dead at a loop's header. */
-uint64_t *live_slots_at_loop(const zend_op_array *body, uint32_t header);
+/* Sets a bit for each slot but the temporaries that are dead at a loop's header, in words that were 0. */
+void find_live_slots(const zend_op_array *body, uint32_t header, uint64_t *live);
 
 #endif

@@ -23,6 +23,11 @@ static bool is_command_line(void)
     return strcmp(sapi_module.name, "cli") == 0;
 }
 
+bool environment_is_server(void)
+{
+    return !is_command_line();
+}
+
 static bool opcache_is_on(void)
 {
     return setting_is_on("opcache.enable") && (!is_command_line() || setting_is_on("opcache.enable_cli"));
@@ -39,12 +44,9 @@ static bool own_jit_is_on(const char *mode)
     return opcache_is_on() && ZEND_STRTOL(ZSTR_VAL(setting("opcache.jit_buffer_size")), NULL, 0) > 0;
 }
 
-/* One worker writes a shared script to the file cache while others already run it, and cannot name
- * the stub. */
-static bool workers_share_a_file_cache(void)
+bool environment_has_file_cache(void)
 {
-    return !is_command_line() && opcache_is_on() && ZSTR_LEN(setting("opcache.file_cache")) > 0 &&
-           !setting_is_on("opcache.file_cache_only");
+    return ZSTR_LEN(setting("opcache.file_cache")) > 0;
 }
 
 static bool execution_is_hooked(void)
@@ -65,8 +67,7 @@ const char *environment_conflict(void)
         return "Xdebug is on (set xdebug.mode=off)";
     if (execution_is_hooked())
         return "another extension watches or replaces the interpreter";
-    if (workers_share_a_file_cache())
-        return "opcache.file_cache backs shared memory in a server";
+
     return NULL;
 }
 
@@ -122,7 +123,7 @@ uint64_t environment_generation(void)
 {
     zend_function *get_status = zend_hash_str_find_ptr(CG(function_table), ZEND_STRL("opcache_get_status"));
     if (is_command_line() || !is_zend_mm() || !get_status || get_status->type != ZEND_INTERNAL_FUNCTION ||
-        ZSTR_LEN(setting("opcache.file_cache")) > 0)
+        setting_is_on("opcache.file_cache_only"))
         return 0;
 
     zval status;

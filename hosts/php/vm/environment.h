@@ -6,6 +6,11 @@
 
 bool setting_is_on(const char *name);
 
+/* Whether the process may serve many requests. */
+bool environment_is_server(void);
+
+bool environment_has_file_cache(void);
+
 /* Why Graft cannot run in this request, or NULL if it can. */
 const char *environment_conflict(void);
 

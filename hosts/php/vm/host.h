@@ -12,6 +12,8 @@ extern graft_engine *engine;
 /* True inside a request in which Graft runs. */
 extern bool host_is_active;
 
+/* False after graft_disable(). */
+extern bool host_is_enabled;
 /* PHP's own heap does, to 8 bytes. With USE_ZEND_ALLOC=0 a string may end just where its block does. */
 extern bool heap_rounds_sizes_up;
 

@@ -17,6 +17,13 @@ bool is_plain_class(const zend_class_entry *type)
     return !type->create_object;
 }
 
+bool is_persistent_class(const zend_class_entry *type)
+{
+    if (type->type == ZEND_INTERNAL_CLASS)
+        return !type->info.internal.module || type->info.internal.module->type == MODULE_PERSISTENT;
+    return type->ce_flags & ZEND_ACC_IMMUTABLE;
+}
+
 bool is_visible(uint32_t flags, const zend_class_entry *declarer, const zend_class_entry *scope)
 {
     if ((flags & ZEND_ACC_PUBLIC) || declarer == scope)

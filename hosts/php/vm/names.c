@@ -1,8 +1,27 @@
 /* Silent name resolution in the request's tables. */
 #include "hosts/php/vm/names.h"
 
+/* A profile may name a class that only other workers have loaded, whose pointers lie beyond this one's table.
+ */
+static bool is_mapped(const void *map_pointer)
+{
+    uintptr_t at = (uintptr_t)CG(map_ptr_base) + (uintptr_t)map_pointer;
+    size_t count = CG(map_ptr_last);
+#if PHP_VERSION_ID >= 80400
+    count += zend_map_ptr_static_size;
+#endif
+    return !((uintptr_t)map_pointer & 1) || at < (uintptr_t)CG(map_ptr_real_base) + count * sizeof(void *);
+}
+
+static bool is_mapped_class(const zend_class_entry *type)
+{
+    return is_mapped(ZEND_MAP_PTR(type->mutable_data)) && is_mapped(ZEND_MAP_PTR(type->static_members_table));
+}
+
 bool is_ready_class(const zend_class_entry *type)
 {
+    if (!is_mapped_class(type))
+        return false;
     if (type->ce_flags & ZEND_ACC_CONSTANTS_UPDATED)
         return true;
     const zend_class_mutable_data *data =
@@ -26,9 +45,8 @@ static zend_function *find_function(const zend_op *opline)
                             opline->opcode == ZEND_INIT_NS_FCALL_BY_NAME ? names + 2 : NULL);
 }
 
-static zend_class_entry *find_class(zend_string *name)
+static zend_class_entry *if_linked(zend_class_entry *found)
 {
-    zend_class_entry *found = zend_hash_find_ptr_lc(EG(class_table), name);
     return found && (found->ce_flags & ZEND_ACC_LINKED) ? found : NULL;
 }
 
@@ -53,7 +71,8 @@ static const zval *find_class_constant(zend_class_entry *type, zend_string *name
                                        const zend_class_entry *scope)
 {
     bool is_backed_enum = (type->ce_flags & ZEND_ACC_ENUM) && type->enum_backing_type != IS_UNDEF;
-    if ((type->ce_flags & ZEND_ACC_TRAIT) || (is_backed_enum && !is_ready_class(type)))
+    if (!is_mapped_class(type) || (type->ce_flags & ZEND_ACC_TRAIT) ||
+        (is_backed_enum && !is_ready_class(type)))
         return NULL;
     const zend_class_constant *found = zend_hash_find_ptr(CE_CONSTANTS_TABLE(type), name);
     if (!found || (ZEND_CLASS_CONST_FLAGS(found) & ZEND_ACC_DEPRECATED) ||
@@ -77,7 +96,7 @@ static const zval *find_static_property(const zend_class_entry *type, zend_strin
 static const zend_class_entry *loaded_class(const zend_class_entry *asked_of, zend_string *name)
 {
     (void)asked_of;
-    return find_class(name);
+    return if_linked(zend_hash_find_ptr_lc(EG(class_table), name));
 }
 
 uintptr_t request_answer(const query *asked, const zend_class_entry *type)
@@ -87,7 +106,8 @@ uintptr_t request_answer(const query *asked, const zend_class_entry *type)
     zend_class_entry *holder = (zend_class_entry *)asked->subject;
     switch (asked->what) {
     case ASK_FUNCTION: return (uintptr_t)find_function(opline);
-    case ASK_CLASS: return (uintptr_t)find_class((zend_string *)asked->subject);
+    case ASK_CLASS:
+        return (uintptr_t)if_linked(zend_hash_find_ptr(EG(class_table), (zend_string *)asked->subject));
     case ASK_CONSTANT: return (uintptr_t)find_constant(opline);
     case ASK_CLASS_CONSTANT: return (uintptr_t)find_class_constant(holder, Z_STR_P(names), asked->scope);
     case ASK_STATIC_PROPERTY: return (uintptr_t)find_static_property(holder, Z_STR_P(names), asked->scope);

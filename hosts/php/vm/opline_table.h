@@ -24,20 +24,29 @@ typedef struct opline_table {
         .buckets = (name).first_buckets, .shift = 32 - FIRST_TABLE_BITS \
     }
 
+static inline uint32_t opline_hash(const zend_op *opline, const zend_class_entry *scope)
+{
+    return ((uint32_t)((uintptr_t)opline >> 3) + (uint32_t)(uintptr_t)scope) * 0x9e3779b1u;
+}
+
 static inline opline_entry **opline_bucket(const opline_table *table, const zend_op *opline,
                                            const zend_class_entry *scope)
 {
-    uint32_t key = (uint32_t)((uintptr_t)opline >> 3) + (uint32_t)(uintptr_t)scope;
-    return &table->buckets[key * 0x9e3779b1u >> table->shift];
+    return &table->buckets[opline_hash(opline, scope) >> table->shift];
+}
+
+static inline opline_entry *opline_chain_find(opline_entry *entry, const zend_op *opline,
+                                              const zend_class_entry *scope)
+{
+    while (entry && (entry->opline != opline || entry->scope != scope))
+        entry = entry->next;
+    return entry;
 }
 
 static inline opline_entry *opline_table_find(const opline_table *table, const zend_op *opline,
                                               const zend_class_entry *scope)
 {
-    opline_entry *entry = *opline_bucket(table, opline, scope);
-    while (entry && (entry->opline != opline || entry->scope != scope))
-        entry = entry->next;
-    return entry;
+    return opline_chain_find(*opline_bucket(table, opline, scope), opline, scope);
 }
 
 void opline_table_add(opline_table *table, opline_entry *entry, const zend_op *opline,

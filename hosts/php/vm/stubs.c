@@ -10,11 +10,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* A prime, so as not to keep step with a loop. */
-#define EVENTS_PER_COUNT 509
 #define SERIAL_NUMBERS 4096
 #define STUB_SIZE 16
 
+uint32_t vm_count_period = 512;
 bool vm_oplines_are_protected;
 
 static vm_listener listener;
@@ -49,13 +48,24 @@ __asm__(".thumb");
 COUNTING_STUBS("");
 #endif
 
+/* It varies, so as not to keep step with a loop or a request. */
+static int32_t next_countdown(void)
+{
+    static uint32_t state;
+    state = state * 1664525 + 1013904223;
+    return (int32_t)(vm_count_period / 2 + (state >> 16) * vm_count_period / 65536);
+}
+
 static zend_always_inline const void *dispatch(zend_execute_data *frame)
 {
+    bool is_armed = vm_is_armed(frame->opline);
     if (UNEXPECTED(--vm_countdown < 0 || *near.countdown < 0)) {
-        vm_countdown = *near.countdown = EVENTS_PER_COUNT;
-        listener.on_count(frame);
+        vm_countdown = *near.countdown = next_countdown();
+        if (listener.on_count(frame) && !is_armed)
+            return listener.on_stop(frame, true);
+        is_armed = vm_is_armed(frame->opline);
     }
-    return vm_is_armed(frame->opline) ? listener.on_stop(frame) : vm_stock_handler(frame->opline);
+    return is_armed ? listener.on_stop(frame, false) : vm_stock_handler(frame->opline);
 }
 
 #if HAS_HYBRID_VM

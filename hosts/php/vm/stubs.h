@@ -9,11 +9,12 @@
 #include "hosts/php/vm/host.h"
 
 typedef struct vm_listener {
-    /* A few hundred oplines that count or are armed have run. The frame stands at the last. */
-    void (*on_count)(zend_execute_data *frame);
+    /* About vm_count_period oplines that count or are armed have run. The frame stands at the last. Returns
+     * whether to stop there, as if it were armed. */
+    bool (*on_count)(zend_execute_data *frame);
     /* The interpreter reached an armed opline. Returns the handler with which it is to go on, at the opline
      * of EG(current_execute_data), or NULL if this run of the VM is over. */
-    const void *(*on_stop)(zend_execute_data *frame);
+    const void *(*on_stop)(zend_execute_data *frame, bool is_sample);
 } vm_listener;
 
 /* Whether the running PHP has a kind of VM that this build can attach to. */
@@ -21,6 +22,7 @@ bool vm_is_known(void);
 /* For module start-up and shutdown, between which comes all of the rest. */
 void vm_listen(vm_listener given);
 void vm_stop_listening(void);
+extern uint32_t vm_count_period;
 /* Whether shared oplines are read-only, as with opcache.protect_memory. */
 extern bool vm_oplines_are_protected;
 

@@ -1,0 +1,83 @@
+/* Joins the plugin's pool, and visits it for each request. */
+#include "hosts/php/runtime/pool.h"
+#include "hosts/php/vm/environment.h"
+
+pool_root *pool;
+uint64_t pool_generation;
+
+static bool awaits_joining;
+
+void pool_prepare(void)
+{
+    awaits_joining = environment_is_server() && graft->pool->prepare(engine);
+}
+
+static uint64_t mix(uint64_t digest, const void *address)
+{
+    return ((digest ^ digest >> 29) + (uintptr_t)address) * 0x9e3779b97f4a7c15u;
+}
+
+/* An FPM pool may load extensions and disable functions or classes after the fork, and code embeds the
+ * addresses of all those. */
+static uint64_t digest_of_built_ins(void)
+{
+    uint64_t digest = 0;
+    const zend_function *function;
+    const zend_class_entry *type;
+    ZEND_HASH_MAP_FOREACH_PTR(CG(function_table), function)
+    {
+        if (function->type == ZEND_INTERNAL_FUNCTION)
+            digest = mix(mix(digest, function), (const void *)function->internal_function.handler);
+    }
+    ZEND_HASH_FOREACH_END();
+    ZEND_HASH_MAP_FOREACH_PTR(CG(class_table), type)
+    {
+        if (type->type == ZEND_INTERNAL_CLASS)
+            digest = mix(mix(digest, type), (const void *)type->create_object);
+    }
+    ZEND_HASH_FOREACH_END();
+    return digest;
+}
+
+void pool_join(void)
+{
+    if (awaits_joining)
+        graft->pool->join(engine, digest_of_built_ins());
+    awaits_joining = false;
+}
+
+void pool_enter(void)
+{
+    uint64_t generation = environment_generation();
+    pool = generation ? graft->pool->enter(engine, generation, sizeof *pool) : NULL;
+    if (pool)
+        pool_generation = generation;
+}
+
+void pool_leave(void)
+{
+    if (pool)
+        graft->pool->leave(engine);
+    pool = NULL;
+}
+
+void *allocate_zeros(bool is_persistent, size_t count, size_t size)
+{
+    return is_persistent ? graft->pool->allocate(engine, count * size) : calloc(count, size);
+}
+
+void pool_table_add(pool_table *table, opline_entry *entry, const zend_op *opline,
+                    const zend_class_entry *scope)
+{
+    opline_entry **bucket = pool_bucket(table, opline, scope);
+    if (opline_chain_find(*bucket, opline, scope))
+        return;
+    *entry = (opline_entry){.opline = opline, .scope = scope, .next = *bucket};
+    __atomic_store_n(bucket, entry, __ATOMIC_RELEASE);
+}
+
+generator_marks *known_generator_marks(void)
+{
+    static generator_marks own;
+    return pool ? &pool->generators : &own;
+}
