@@ -1,6 +1,6 @@
 <?php
 require __DIR__ . '/shapes.php';
-require __DIR__ . '/work.php';
+function_exists('total') || require __DIR__ . '/work.php'; // it may be preloaded
 require __DIR__ . '/factor.php';
 
 if (isset($_GET['reset'])) {
