@@ -62,7 +62,11 @@ enum graft_access_flags {
     GRAFT_UNALIGNED = 8, /* the address may not be a multiple of the size (vectors never need be) */
     /* For a store to a union whose members are in different classes, which may then overlap as long as only
      * the member last stored is loaded. It is done although its own class seems to hold the value already. */
-    GRAFT_UNION = 16
+    GRAFT_UNION = 16,
+    /* Since 1.1; describes an object that a GRAFT_FRESH helper has just made. A store emits no code: the
+     * helper has left that value there. A load gives the address of a part that was made with the object, and
+     * that nothing else points to. */
+    GRAFT_INITIAL = 32
 };
 
 enum graft_guard_flags {
@@ -89,11 +93,16 @@ typedef struct graft_signature {
 } graft_signature;
 
 enum graft_helper_flags {
-    GRAFT_REMOVABLE = 1,  /* has no effect beyond `writes`; if that is empty, calls are shared and dropped */
-    GRAFT_FRESH = 2,      /* returns memory that nothing else points to */
-    GRAFT_FOLDABLE = 4,   /* the host's fold hook is asked when all arguments are constants */
-    GRAFT_COLD = 8,       /* blocks that call it seldom run */
-    GRAFT_INTERPRETS = 16 /* since 1.1: runs the interpreter, so the report counts its time as interpreted */
+    GRAFT_REMOVABLE = 1,   /* has no effect beyond `writes`; if that is empty, calls are shared and dropped */
+    GRAFT_FRESH = 2,       /* returns memory that nothing else points to */
+    GRAFT_FOLDABLE = 4,    /* the host's fold hook is asked when all arguments are constants */
+    GRAFT_COLD = 8,        /* blocks that call it seldom run */
+    GRAFT_INTERPRETS = 16, /* since 1.1: runs the interpreter, so the report counts its time as interpreted */
+    /* Since 1.1, with GRAFT_FRESH and no `reads` or `writes`: makes an object from its arguments alone, and
+     * returns its address. It never collects or gives NULL. The call is put off until the address escapes,
+     * to memory, a call or an exit, and is dropped if it never does. So the host counts the allocation, and
+     * guards that no collection is due, in code of its own beforehand. */
+    GRAFT_ALLOCATES = 32
 };
 
 typedef void (*graft_address)(void);

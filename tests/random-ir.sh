@@ -15,6 +15,10 @@ if emulated; then
 fi
 
 check "random programs" run_target "$build/random-ir" --count 2000
+for pass in escape promote; do
+    changed=$("$build/random-ir" --count 300 --stage opt --effect "-$pass" | sed -n 's/^those passes changed //p')
+    check "$pass changes at least one program in twenty" test "$changed" -ge 15
+done
 while read -r target hidden; do
     check "random programs for $target $hidden" \
         run_target "$build/random-ir" --target "$target" --cpu "$hidden" --seed $((seed += 100000)) --count 300

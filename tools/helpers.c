@@ -76,6 +76,16 @@ static graft_bits allocate(const program_symbol *helper, const graft_bits *argum
     return (graft_bits){.halves = {(uintptr_t)block}};
 }
 
+/* Two blocks of that size. The first is followed by the address of the second. */
+static graft_bits allocate_pair(const program_symbol *helper, const graft_bits *arguments)
+{
+    graft_bits first = allocate(helper, &(graft_bits){.halves = {arguments[0].halves[0] + sizeof(uint64_t)}});
+    graft_bits second = allocate(helper, arguments);
+    if (first.halves[0])
+        memcpy((uint8_t *)first.pointer + arguments[0].halves[0], &second, sizeof(uint64_t));
+    return first;
+}
+
 static graft_bits from_libm(const program_symbol *helper, const graft_bits *arguments)
 {
     const builtin *known = helper->builtin;
@@ -88,6 +98,7 @@ static const builtin builtins[] = {
     {"peek", "(ptr) -> i32", peek, NULL, NULL},
     {"poke", "(ptr, i32)", poke, NULL, NULL},
     {"allocate", "(i32) -> ptr", allocate, NULL, NULL},
+    {"allocate_pair", "(i32) -> ptr", allocate_pair, NULL, NULL},
     {"sin", "(f64) -> f64", from_libm, sin, NULL},
     {"cos", "(f64) -> f64", from_libm, cos, NULL},
     {"exp", "(f64) -> f64", from_libm, exp, NULL},

@@ -43,6 +43,19 @@ program_call program_read_call(program *program, text_reader *reader)
     return call;
 }
 
+/* Where an object lies depends on which others were made, so a pointer to one shows as the sum of the four
+ * i32 there. */
+static void show_contents(const program *program, ir_type type, graft_bits *value)
+{
+    const uint8_t *heap = program->module.memory + PROGRAM_DATA_SIZE;
+    uint64_t offset = value->halves[0] - (uintptr_t)heap;
+    uint32_t words[4];
+    if (type != program->module.pointer_type || offset >= program->allocated)
+        return;
+    memcpy(words, heap + offset, sizeof words);
+    value->halves[0] = words[0] + words[1] + words[2] + words[3];
+}
+
 /* The results are made up from the resume point, so that they show whether an exit passes them on. */
 static void record_exit(program *program, program_exit exit, const graft_signature *signature,
                         graft_bits *results)
@@ -56,7 +69,10 @@ static void record_exit(program *program, program_exit exit, const graft_signatu
     if (program->outcome->exits.count == MOST_EXITS_KEPT)
         return;
     exit.types = arena_copy(&program->arena, exit.types, exit.count);
-    exit.values = arena_copy(&program->arena, exit.values, exit.count * sizeof(graft_bits));
+    graft_bits *values = arena_copy(&program->arena, exit.values, exit.count * sizeof(graft_bits));
+    for (uint32_t i = 0; i < exit.count; i++)
+        show_contents(program, exit.types[i], &values[i]);
+    exit.values = values;
     ARENA_PUSH(&program->arena, program->outcome->exits, exit);
 }
 

@@ -64,7 +64,7 @@ typedef struct place {
 
 static place place_of(const ir_function *function, const ir_instruction *access)
 {
-    ir_type type = access->op == IR_LOAD ? access->type : ir_type_of(function, access->b);
+    ir_type type = ir_accessed_type(function, access);
     return (place){access->a, (int32_t)access->c, ir_types[type].size, ir_access_aliases(function, access)};
 }
 
@@ -183,17 +183,19 @@ static void normalise_address(ir_builder *b, ir_instruction *access)
     access->c = (uint32_t)offset;
 }
 
-/* `size` bytes of a value, from byte `skip` on, as `type`; or 0 if that takes more than a shift and
- * a cast. */
-static ir_ref reinterpret(ir_builder *b, ir_ref value, int64_t skip, ir_type type)
+bool forwarding_can_reinterpret(ir_type from, int64_t skip, ir_type type)
+{
+    return skip >= 0 && skip + ir_types[type].size <= ir_types[from].size &&
+           (ir_types[type].size == ir_types[from].size || !ir_is_vector(from));
+}
+
+ir_ref forwarding_reinterpret(ir_builder *b, ir_ref value, int64_t skip, ir_type type)
 {
     ir_type from = ir_type_of(b->function, value);
-    if (!value || skip < 0 || skip + ir_types[type].size > ir_types[from].size)
+    if (!value || !forwarding_can_reinterpret(from, skip, type))
         return 0;
     if (ir_types[type].size == ir_types[from].size)
         return ir_convert(b, IR_BITCAST, type, value);
-    if (ir_is_vector(from))
-        return 0;
     value = ir_convert(b, IR_BITCAST, ir_integer_shape(from), value);
     value =
         ir_convert(b, IR_TRUNC, ir_integer_shape(type), skip ? ir_op2k(b, IR_SHR, value, skip * 8) : value);
@@ -211,8 +213,8 @@ static ir_ref known_content(ir_builder *b, place at, uint32_t version, ir_type t
     ir_instruction store = *ir_at(b->function, b->writes.items[version].store);
     ir_ref value = 0;
     if (store.op == IR_STORE && store.a == at.base && !(ir_access_flags(&store) & GRAFT_VOLATILE))
-        value = reinterpret(b, store.b, at.offset - (int32_t)store.c, type);
-    return value ? value : reinterpret(b, builder_recall(b, load_key(at, version)), 0, type);
+        value = forwarding_reinterpret(b, store.b, at.offset - (int32_t)store.c, type);
+    return value ? value : forwarding_reinterpret(b, builder_recall(b, load_key(at, version)), 0, type);
 }
 
 ir_ref forwarding_load(ir_builder *b, ir_instruction load)
@@ -231,7 +233,7 @@ ir_ref forwarding_load(ir_builder *b, ir_instruction load)
     if (flags & GRAFT_IMMUTABLE) {
         value = fold_load(b, &load);
         if (!value)
-            value = reinterpret(b, builder_recall(b, load_key(at, UINT32_MAX)), 0, load.type);
+            value = forwarding_reinterpret(b, builder_recall(b, load_key(at, UINT32_MAX)), 0, load.type);
     }
     if (value)
         return value;
@@ -286,7 +288,8 @@ void forwarding_store(ir_builder *b, ir_instruction store)
                     : known_content(b, at, latest_write(b, at), ir_type_of(b->function, store.b));
             if (content && range_refined(b, content) == range_refined(b, store.b))
                 return;
-            drop_overwritten(b, at);
+            if (!(ir_access_flags(&store) & GRAFT_INITIAL))
+                drop_overwritten(b, at);
         }
     }
     forwarding_note_write(b, ir_access_aliases(b->function, &store), builder_append(b, store));

@@ -8,6 +8,10 @@
 ir_ref forwarding_load(ir_builder *b, ir_instruction load);
 void forwarding_store(ir_builder *b, ir_instruction store);
 
+/* The bytes of a value from `skip` on, as `type`; or 0 if that takes more than a shift and a cast. */
+ir_ref forwarding_reinterpret(ir_builder *b, ir_ref value, int64_t skip, ir_type type);
+bool forwarding_can_reinterpret(ir_type from, int64_t skip, ir_type type);
+
 /* Adds to the history of memory. `store` is 0 when any address in those classes may have been written. */
 void forwarding_note_write(ir_builder *b, graft_aliases aliases, ir_ref store);
 /* A number that stays the same for as long as nothing in those classes is written. */

@@ -414,13 +414,14 @@ static ir_block_id copy_block(replay *r, ir_block_id old)
             continue;
         }
         b->position = from->positions[ref];
-        if (always_fails(r, instruction)) {
-            ir_exit(b, ir_mapped(&r->rewriter, instruction->b), instruction->aux);
-            return 0;
-        }
         ir_ref value = 0;
-        if (!r->pass->visit || !r->pass->visit(&r->rewriter, ref, &value))
+        if (!r->pass->visit || !r->pass->visit(&r->rewriter, ref, &value)) {
+            if (always_fails(r, instruction)) {
+                ir_exit(b, ir_mapped(&r->rewriter, instruction->b), instruction->aux);
+                return 0;
+            }
             value = ir_copy(&r->rewriter, ref);
+        }
         if (value)
             ir_map(&r->rewriter, ref, value);
     }
@@ -598,6 +599,8 @@ ir_function *ir_rewrite(const ir_function *from, const ir_pass *pass)
         else
             copy_if_reached(&r, old, false);
     }
+    if (pass->finish)
+        pass->finish(&r.rewriter);
     arena_drop_sealed(to->arena);
     ir_builder_finish(r.rewriter.builder);
     arena_give_back(arena);

@@ -40,6 +40,8 @@ typedef struct ir_pass {
     /* Optional. Called for an old block that ends in a branch. Either ends the new block and returns true, or
      * returns false to have the branch copied. */
     bool (*visit_branch)(ir_rewriter *rewriter, ir_block_id old);
+    /* Optional. Called after the last block, to fill those that the pass has added. */
+    void (*finish)(ir_rewriter *rewriter);
 } ir_pass;
 
 struct ir_rewriter {

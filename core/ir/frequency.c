@@ -112,9 +112,8 @@ static void weigh(estimate *e, ir_block_id id)
 void ir_estimate_frequencies(ir_function *function)
 {
     estimate e = {function, ARENA_NEW(function->arena, bool, function->blocks.count),
-                  ARENA_NEW(function->arena, float, function->blocks.count), false};
-    for (uint32_t i = 0; i < function->helpers.count; i++)
-        e.has_cold_helper |= function->helpers.items[i]->flags & GRAFT_COLD;
+                  ARENA_NEW(function->arena, float, function->blocks.count),
+                  ir_has_helper(function, GRAFT_COLD)};
     for (uint32_t i = function->order.count; i-- > 0;)
         e.is_doomed[function->order.items[i]] = ends_badly(&e, function->order.items[i]);
     for (uint32_t i = 0; i < function->order.count; i++) {

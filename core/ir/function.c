@@ -62,6 +62,14 @@ uint32_t ir_add_helper(ir_function *function, const graft_helper_info *helper)
     return function->helpers.count - 1;
 }
 
+bool ir_has_helper(const ir_function *function, uint32_t flags)
+{
+    for (uint32_t i = 0; i < function->helpers.count; i++)
+        if (function->helpers.items[i]->flags & flags)
+            return true;
+    return false;
+}
+
 uint16_t ir_access(ir_function *function, graft_aliases aliases, unsigned flags)
 {
     uint32_t set = 0;

@@ -17,7 +17,7 @@ typedef graft_type ir_type;
 #define IR_ENTRY 1
 #define IR_TYPE_COUNT (GRAFT_F64X2 + 1)
 #define IR_MAX_INSTRUCTIONS (1u << 24)
-#define IR_MAX_ALIAS_SETS (1u << 11)
+#define IR_MAX_ALIAS_SETS (1u << 10)
 
 typedef enum ir_op {
 #define GRAFT_OPCODE(number, name, ...) IR_##name = (number),
@@ -72,6 +72,8 @@ enum ir_property {
 enum ir_operands { IR_VALUE_A = 1, IR_VALUE_B = 2, IR_VALUE_C = 4, IR_LIST_A = 8 };
 /* A guard flag of the core's own: GRAFT_STRESS made this guard. */
 #define IR_FORCED 8
+/* The odds of a branch that was a guard, and whose false side GRAFT_STRESS may still force. */
+#define IR_ODDS_OF_GUARD (GRAFT_LIKELY + 1)
 
 typedef struct ir_op_info {
     const char *name; /* NULL for an unused number */
@@ -300,11 +302,19 @@ static inline graft_aliases ir_access_aliases(const ir_function *function, const
     return function->alias_sets.items[access->aux % IR_MAX_ALIAS_SETS];
 }
 
+static inline ir_type ir_accessed_type(const ir_function *function, const ir_instruction *access)
+{
+    return access->op == IR_LOAD ? access->type : ir_type_of(function, access->b);
+}
+
 static inline const graft_helper_info *ir_helper_of(const ir_function *function, const ir_instruction *call)
 {
     CORE_ASSERT(ir_ops[call->op].form == IR_FORM_CALL && call->c < function->helpers.count);
     return function->helpers.items[call->c];
 }
+
+/* Whether any helper has one of these flags. */
+bool ir_has_helper(const ir_function *function, uint32_t flags);
 
 /* Whether an instruction must run even if nothing uses its value. */
 bool ir_has_effect(const ir_function *function, const ir_instruction *instruction);

@@ -241,6 +241,11 @@ static void check_call(const verifier *v, const ir_instruction *call)
     if (call->b)
         check_operand(v, "the callee", call->b, function->pointer_type);
     require(v, call->b || helper->address, "neither the call nor its helper gives an address");
+    require(v,
+            !(helper->flags & GRAFT_ALLOCATES) ||
+                (helper->flags & GRAFT_FRESH && !helper->reads && !helper->writes &&
+                 signature->result_count == 1 && signature->results[0] == function->pointer_type),
+            "a helper that only allocates is fresh, gives a pointer, and neither reads nor writes");
     if (call->op == IR_TAIL_CALL) {
         check_tail_call(v, signature);
         return;

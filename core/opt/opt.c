@@ -3,6 +3,7 @@
 #include "core/opt/opt.h"
 #include "core/opt/conditions.h"
 #include "core/opt/diamonds.h"
+#include "core/opt/escape.h"
 #include "core/opt/induction.h"
 #include "core/opt/loops.h"
 #include "core/opt/promote.h"
@@ -10,10 +11,13 @@
 
 #include <strings.h>
 
+enum { DEEPEST_SUNK_OBJECT = 3 };
+
 static unsigned pass_named(const char *name, size_t length)
 {
-    static const char *const names[] = {"fold",   "cse",  "memory",  "ranges",    "peel",      "hoist",
-                                        "select", "sink", "promote", "induction", "vectorise", "replay"};
+    static const char *const names[] = {"fold",      "cse",    "memory", "ranges",  "peel",
+                                        "hoist",     "select", "sink",   "promote", "induction",
+                                        "vectorise", "replay", "escape"};
     for (unsigned i = 0; i < sizeof names / sizeof *names; i++)
         if (strlen(names[i]) == length && strncasecmp(name, names[i], length) == 0)
             return 1u << i;
@@ -50,12 +54,15 @@ static bool has_flooring(const ir_function *function)
     return false;
 }
 
-ir_function *opt_run(ir_function *function, unsigned disabled)
+/* Only in a further replay are a pass's variables known, and with them the outcomes of guards. */
+static ir_function *settle(const ir_function *function, unsigned build_flags)
+{
+    return ir_rewrite(function, &(ir_pass){.build_flags = build_flags});
+}
+
+static ir_function *replay(ir_function *function, unsigned disabled)
 {
     ir_pass pass = {.build_flags = opt_build_flags(disabled)};
-    ir_clean(function);
-    if ((disabled & OPT_REPLAY) && !has_flooring(function))
-        return function;
     bool may_peel = !(disabled & (OPT_PEEL | OPT_CSE)) && loops_have_guards(function);
     /* What a loop writes decides what may leave it, so needless stores go first. Only after that pass are all
      * of a value's uses known, so sinking needs it too. */
@@ -71,8 +78,37 @@ ir_function *opt_run(ir_function *function, unsigned disabled)
     pass.visit_branch = disabled & OPT_SELECT ? NULL : diamonds_flatten;
     pass.range_in_loop = disabled & (OPT_INDUCTION | OPT_RANGES) ? NULL : induction_range;
     function = ir_rewrite(function, &pass);
+    for (int depth = 0; depth < DEEPEST_SUNK_OBJECT && !(disabled & (OPT_ESCAPE | OPT_REPLAY)); depth++) {
+        const ir_function *sunk = escape_sink_allocations(function, pass.build_flags);
+        if (!sunk)
+            break;
+        function = settle(sunk, pass.build_flags);
+    }
     ir_function *promoted =
         disabled & (OPT_PROMOTE | OPT_MEMORY) ? NULL : promote_loads(function, pass.build_flags);
-    /* Only now are the variables' values known, and with them the outcomes of guards. */
-    return promoted ? ir_rewrite(promoted, &(ir_pass){.build_flags = pass.build_flags}) : function;
+    return promoted ? settle(promoted, pass.build_flags) : function;
+}
+
+/* Returns whether there were any. */
+static bool drop_initial_stores(ir_function *function)
+{
+    bool any = false;
+    for (ir_ref ref = 1; ref < function->count; ref++) {
+        ir_instruction *store = ir_at(function, ref);
+        if (store->op == IR_STORE && ir_access_flags(store) & GRAFT_INITIAL) {
+            *store = (ir_instruction){0};
+            any = true;
+        }
+    }
+    return any;
+}
+
+ir_function *opt_run(ir_function *function, unsigned disabled)
+{
+    ir_clean(function);
+    if (!(disabled & OPT_REPLAY) || has_flooring(function))
+        function = replay(function, disabled);
+    if (ir_has_helper(function, GRAFT_FRESH) && drop_initial_stores(function))
+        ir_clean(function);
+    return function;
 }

@@ -17,7 +17,8 @@ enum opt_pass {
     OPT_PROMOTE = 1 << 8,
     OPT_INDUCTION = 1 << 9,
     OPT_VECTORISE = 1 << 10,
-    OPT_REPLAY = 1 << 11 /* without it, only what the function's own builder did is done */
+    OPT_REPLAY = 1 << 11, /* without it, only what the function's own builder did is done */
+    OPT_ESCAPE = 1 << 12
 };
 
 /* Adds the passes of a list such as "-cse, -peel", which may be NULL. If a word is no pass, adds none and
@@ -26,8 +27,8 @@ bool opt_read_passes(const char *list, unsigned *disabled);
 /* The builder's flags with those passes off. */
 unsigned opt_build_flags(unsigned disabled);
 
-/* Needs: verified SSA, analysed.  Leaves: this function or a new one, analysed and cleaned, without floor_div
- * or floor_mod. */
+/* Needs: verified SSA, analysed.  Leaves: this function or a new one, analysed and cleaned, without
+ * floor_div, floor_mod or GRAFT_INITIAL stores. */
 ir_function *opt_run(ir_function *function, unsigned disabled);
 
 /* For GRAFT_STRESS: before each guard that can be resumed, counts *countdown down and takes the guard's exit,

@@ -35,18 +35,13 @@ typedef struct promotion {
     place_set wanted;
 } promotion;
 
-static ir_type accessed_type(const ir_function *function, const ir_instruction *access)
-{
-    return access->op == IR_LOAD ? access->type : ir_type_of(function, access->b);
-}
-
 /* Returns place_count if it is none of them. */
 static uint32_t find_place(const promotion *p, const ir_instruction *access)
 {
     uint32_t i = 0;
     for (const ir_instruction *load; i < p->place_count; i++)
         if ((load = &p->places[i].load)->a == access->a && load->c == access->c &&
-            load->type == accessed_type(p->function, access) &&
+            load->type == ir_accessed_type(p->function, access) &&
             ir_access_aliases(p->function, load) == ir_access_aliases(p->function, access))
             break;
     return i;

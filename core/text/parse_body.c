@@ -327,8 +327,9 @@ static void read_choice(parser *p, ir_instruction *choice)
     text_expect(reader, ",");
     choice->c = read_edge(p, UINT32_MAX);
     if (choice->op == IR_BRANCH)
-        choice->aux =
-            text_accept(reader, "odds") ? text_read_unsigned(reader, GRAFT_LIKELY) : GRAFT_ODDS_UNKNOWN;
+        choice->aux = text_accept(reader, "odds")       ? text_read_unsigned(reader, GRAFT_LIKELY)
+                      : text_accept(reader, "forcible") ? IR_ODDS_OF_GUARD
+                                                        : GRAFT_ODDS_UNKNOWN;
 }
 
 /* Reads "name" or "name.type". */

@@ -266,7 +266,7 @@ static void print_choice(const printer *p, const ir_instruction *choice)
     put(p, ", ");
     print_block_name(p, choice->c);
     if (choice->op == IR_BRANCH && choice->aux != GRAFT_ODDS_UNKNOWN)
-        put(p, " odds %u", choice->aux);
+        put(p, choice->aux == IR_ODDS_OF_GUARD ? " forcible" : " odds %u", choice->aux);
 }
 
 /* A call's results carry their types when they are the parts of split values. */

@@ -1,9 +1,9 @@
 /* The words and the typing rule that the printer and the parser share. */
 #include "core/text/syntax.h"
 
-text_flag_words text_access_flags = {"immutable", "may_trap", "volatile", "unaligned", "union"};
+text_flag_words text_access_flags = {"immutable", "may_trap", "volatile", "unaligned", "union", "initial"};
 text_flag_words text_guard_flags = {"expected", "fatal", "planted", "forced"};
-text_flag_words text_helper_flags = {"removable", "fresh", "foldable", "cold"};
+text_flag_words text_helper_flags = {"removable", "fresh", "foldable", "cold", "interprets", "allocates"};
 
 ir_type text_implied_type(const ir_instruction *instruction, const ir_type types[3], unsigned index)
 {

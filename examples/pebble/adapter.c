@@ -6,7 +6,7 @@
 static const graft_api *graft;
 #include <graft_emit.h>
 
-enum { STACK = GRAFT_ALIAS(0), FIELDS = GRAFT_ALIAS(1), GLOBALS = GRAFT_ALIAS(2) };
+enum { STACK = GRAFT_ALIAS(0), FIELDS = GRAFT_ALIAS(1), GLOBALS = GRAFT_ALIAS(2), HEAP = GRAFT_ALIAS(3) };
 enum { NUMBER = 1, NIL, BOOLEAN, OBJECT, TYPES }; /* type 0 is GRAFT_ANY */
 enum { SEEN = 3 }; /* the channel for a callee or a class; record_step fills those below */
 
@@ -21,9 +21,10 @@ static const graft_boxing boxings[] = {[NUMBER] = {NOT_A_NUMBER, NOT_A_NUMBER, .
                                        [OBJECT] = {OBJECT_BITS, OBJECT_BITS, .offset = OBJECT_BITS}};
 
 /* A collection reads everything, and may give up code that refers to a class. */
-#define COLLECTS GRAFT_ALIAS_ALL, GRAFT_ALIAS_ASSUMPTIONS, GRAFT_FRESH
+#define COLLECTS GRAFT_ALIAS_ALL, GRAFT_ALIAS_ASSUMPTIONS | HEAP, GRAFT_FRESH
+#define SINKS 0, 0, GRAFT_FRESH | GRAFT_ALLOCATES
 static const graft_helper_row class_row = {"new_class", (graft_address)new_class, "p:ppi", COLLECTS};
-static const graft_helper_row instance_row = {"new_instance", (graft_address)new_instance, "p:ppp", COLLECTS};
+static const graft_helper_row instance_row = {"new_instance", (graft_address)new_instance, "p:pp", SINKS};
 static const graft_helper_row print_row = {"print", (graft_address)print, "v:l", 0, 0, 0};
 
 static graft_engine *engine;
@@ -43,7 +44,8 @@ static void describe(void *user, void *function_user, uint32_t pc, graft_effect 
 /* Any other type is an error, which the interpreter reports. */
 static graft_value operand(graft_builder *b, uint32_t slot, uint32_t type)
 {
-    require(b, graft->has_type(b, graft->slot_tag(b, slot), type), "an operand has the wrong type");
+    if (graft->slot_type(b, slot) != type)
+        require(b, graft->has_type(b, graft->slot_tag(b, slot), type), "an operand has the wrong type");
     graft->refine_slot(b, slot, type);
     return graft->slot_payload(b, slot);
 }
@@ -51,11 +53,6 @@ static graft_value operand(graft_builder *b, uint32_t slot, uint32_t type)
 static void put(graft_builder *b, uint32_t slot, uint32_t type, graft_value payload)
 {
     graft->set_slot(b, slot, &(graft_slot){type, .payload = payload});
-}
-
-static void copy(graft_builder *b, uint32_t to, uint32_t from)
-{
-    put(b, to, graft->slot_type(b, from), graft->slot_payload(b, from));
 }
 
 static graft_value is_kind(graft_builder *b, graft_value tested, enum kind kind)
@@ -115,17 +112,25 @@ static void call(graft_builder *b, const graft_frame *at, instruction i, uint32_
                   at->pc + i.length);
 }
 
-/* The collector must find the whole stack in memory. The object goes into `slot`. */
-static void allocate(machine *m, graft_builder *b, instruction i, uint32_t slot, uint32_t next)
+/* The collector must find the whole stack in memory. */
+static void make_class(machine *m, graft_builder *b, uint32_t fields, uint32_t slot, uint32_t next)
 {
-    graft_value argument = i.opcode == NEW ? operand(b, slot, OBJECT) : i32(b, i.operand);
-    if (i.opcode == NEW)
-        require(b, is_kind(b, argument, CLASS_OBJECT), "an object is no class");
-    graft_value top = element_at(b, graft->parameter(b, 0), word(b, slot + i.pops), sizeof(value));
+    graft_value top = element_at(b, graft->parameter(b, 0), word(b, slot), sizeof(value));
     graft->write_slots(b, 0, UINT32_MAX);
-    put(b, slot, OBJECT,
-        GRAFT_CALL(b, i.opcode == NEW ? &instance_row : &class_row, pointer(b, m), top, argument));
+    put(b, slot, OBJECT, GRAFT_CALL(b, &class_row, pointer(b, m), top, i32(b, fields)));
     graft->require(b, graft->still_valid(b), next, GRAFT_EXPECTED, "a class was collected");
+}
+
+/* An instance is made only if it escapes. It is counted anyway, and the interpreter collects when it is time.
+ */
+static void make_instance(machine *m, graft_builder *b, uint32_t slot)
+{
+    graft_value class = operand(b, slot, OBJECT), counter = pointer(b, &m->allocations_left);
+    require(b, is_kind(b, class, CLASS_OBJECT), "an object is no class");
+    expect(b, load(b, GRAFT_I64, counter, 0, HEAP), "it is time to collect");
+    store(b, counter, 0, op2k(b, GRAFT_SUB, load(b, GRAFT_I64, counter, 0, HEAP), 1), HEAP);
+    put(b, slot, OBJECT, GRAFT_CALL(b, &instance_row, pointer(b, m), class));
+    graft->store(b, graft->slot_payload(b, slot), offsetof(object, class), class, FIELDS, GRAFT_INITIAL);
 }
 
 static void translate(void *user, graft_builder *b, const graft_frame *at)
@@ -135,13 +140,13 @@ static void translate(void *user, graft_builder *b, const graft_frame *at)
     const function *f = at->user;
     instruction i = decode(f, at->pc);
     /* The slot of its first operand, and of its result. */
-    uint32_t a = at->first_slot + graft->flow(at->function)->depths[at->pc] - i.pops,
-             next = at->pc + i.length;
+    uint32_t a = at->first_slot + graft->flow(at->function)->depths[at->pc] - i.pops;
+    uint32_t local = at->first_slot + i.operand, next = at->pc + i.length;
     size_t field = offsetof(instance, fields) + i.operand * sizeof(value);
     switch (i.opcode) {
     case CONSTANT: put(b, a, GRAFT_ANY, i64(b, (int64_t)f->constants[i.operand])); break;
-    case GET: copy(b, a, at->first_slot + i.operand); break;
-    case SET: copy(b, at->first_slot + i.operand, a); break;
+    case GET: put(b, a, graft->slot_type(b, local), graft->slot_payload(b, local)); break;
+    case SET: put(b, local, graft->slot_type(b, a), graft->slot_payload(b, a)); break;
     case GET_GLOBAL:
         put(b, a, GRAFT_ANY, load(b, GRAFT_I64, pointer(b, &m->globals[i.operand]), 0, GLOBALS));
         break;
@@ -149,8 +154,8 @@ static void translate(void *user, graft_builder *b, const graft_frame *at)
     case JUMP: next = i.operand; break;
     case JUMP_UNLESS: graft->choose(b, operand(b, a, BOOLEAN), next, i.operand); return;
     case CALL: call(b, at, i, a); return;
-    case CLASS:
-    case NEW: allocate(m, b, i, a, next); break;
+    case CLASS: make_class(m, b, i.operand, a, next); break;
+    case NEW: make_instance(m, b, a); break;
     case FIELD:
         put(b, a, GRAFT_ANY, load(b, GRAFT_I64, instance_with_field(b, at, a, i.operand), field, FIELDS));
         break;
@@ -161,7 +166,7 @@ static void translate(void *user, graft_builder *b, const graft_frame *at)
     case POP: break;
     case PRINT: GRAFT_CALL(b, &print_row, graft->slot_tag(b, a)); break;
     case RETURN:
-        copy(b, at->first_slot, a);
+        put(b, at->first_slot, graft->slot_type(b, a), graft->slot_payload(b, a));
         graft->return_from(b, 1);
         return;
     default: {

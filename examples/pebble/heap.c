@@ -66,10 +66,14 @@ static void collect(machine *m, const value *top)
     }
 }
 
-static object *allocate(machine *m, const value *top, size_t size, object header)
+void count_allocation(machine *m, const value *top)
 {
     if (!m->allocations_left--)
         collect(m, top);
+}
+
+static object *allocate(machine *m, size_t size, object header)
+{
     object *made = checked(malloc(size));
     *made = header;
     made->next = m->objects;
@@ -78,13 +82,14 @@ static object *allocate(machine *m, const value *top, size_t size, object header
 
 object *new_class(machine *m, const value *top, uint32_t field_count)
 {
-    return allocate(m, top, sizeof(object), (object){.count = field_count, .kind = CLASS_OBJECT});
+    count_allocation(m, top);
+    return allocate(m, sizeof(object), (object){.count = field_count, .kind = CLASS_OBJECT});
 }
 
-object *new_instance(machine *m, const value *top, object *class)
+object *new_instance(machine *m, object *class)
 {
     size_t size = sizeof(instance) + class->count * sizeof(value);
-    instance *made = (instance *)allocate(m, top, size, (object){.class = class, .kind = INSTANCE_OBJECT});
+    instance *made = (instance *)allocate(m, size, (object){.class = class, .kind = INSTANCE_OBJECT});
     for (uint32_t i = 0; i < class->count; i++)
         made->fields[i] = NIL_VALUE;
     return &made->header;

@@ -120,7 +120,8 @@ static inline value *run_frame(machine *m, value *top)
             break;
         case NEW:
             EXPECT(is_kind(top[-1], CLASS_OBJECT), "a class");
-            top[-1] = from_object(new_instance(m, top, as_object(top[-1])));
+            count_allocation(m, top);
+            top[-1] = from_object(new_instance(m, as_object(top[-1])));
             break;
         case ADD: ARITHMETIC(from_number, +); break;
         case SUBTRACT: ARITHMETIC(from_number, -); break;

@@ -108,9 +108,10 @@ static inline value from_object(const void *o)
 void assemble(machine *m, const char *file);
 instruction decode(const function *f, uint32_t pc);
 
-/* heap.c. These may collect, taking all below `top` for roots. */
+/* heap.c. Those with `top` may collect, taking all below it for roots. */
+void count_allocation(machine *m, const value *top);
 object *new_class(machine *m, const value *top, uint32_t field_count);
-object *new_instance(machine *m, const value *top, object *class);
+object *new_instance(machine *m, object *class); /* once it has been counted */
 
 /* interpreter.c */
 void print(value v);

@@ -2,7 +2,7 @@
  * are small, so that accesses often meet. */
 #include "tests/random/generator.h"
 
-enum { SLOT_SIZE = 32, OBSERVED_SIZE = 1024, CLASS_OBSERVED = 9 };
+enum { SLOT_SIZE = 32, OBJECT_FIELDS = 2, OBSERVED_SIZE = 1024, CLASS_OBSERVED = 9 };
 
 void write_data(generator *g)
 {
@@ -19,6 +19,13 @@ void write_data(generator *g)
     emit(g, "helper @peek(ptr) -> i32 removable reads(0, %d, %d)\n", CLASS_SLOTS, CLASS_HEAP);
     emit(g, "helper @poke(ptr, i32) writes(0, %d, %d)\n", CLASS_SLOTS, CLASS_HEAP);
     emit(g, "helper @allocate(i32) -> ptr fresh\n");
+    emit(g, "helper @allocate.sunk(i32) -> ptr fresh allocates\n");
+    emit(g, "helper @allocate_pair(i32) -> ptr fresh allocates\n");
+}
+
+static pointer memory(uint32_t alias_class, uint32_t alignment, int32_t behind, int32_t ahead)
+{
+    return (pointer){.alias_class = alias_class, .alignment = alignment, .behind = behind, .ahead = ahead};
 }
 
 static void add_pointer(generator *g, pointer made)
@@ -38,7 +45,9 @@ static pointer new_pointer(generator *g, pointer made)
 
 void add_parameter_pointer(generator *g, uint32_t number)
 {
-    add_pointer(g, (pointer){number, 0, 16, 0, DATA_SIZE / 2});
+    pointer parameter = memory(0, 16, 0, DATA_SIZE / 2);
+    parameter.number = number;
+    add_pointer(g, parameter);
 }
 
 static pointer pick_pointer(generator *g)
@@ -58,7 +67,7 @@ void write_pointer_argument(generator *g)
 void write_first_values(generator *g)
 {
     for (uint32_t i = 0; i <= CLASS_CONSTANT; i++) {
-        new_pointer(g, (pointer){0, i, 16, 0, DATA_SIZE});
+        new_pointer(g, memory(i, 16, 0, DATA_SIZE));
         emit(g, "const.ptr @d%d\n", (int)i);
     }
     for (uint32_t i = 1, extra = g->has_pressure ? 10 + below(g, 40) : below(g, 4); i < IR_TYPE_COUNT + extra;
@@ -70,7 +79,7 @@ void write_first_values(generator *g)
         define(g, type, "load.%t @d%d + %d", type, (int)below(g, 2), offset);
     }
     for (uint32_t i = g->groups & GROUP_MEMORY ? below(g, 3) : 0; i; i--) {
-        pointer slot = new_pointer(g, (pointer){0, CLASS_SLOTS, 8, 0, SLOT_SIZE});
+        pointer slot = new_pointer(g, memory(CLASS_SLOTS, 8, 0, SLOT_SIZE));
         emit(g, "stack_slot %d\n", SLOT_SIZE << (percent(g, 10) ? below(g, 9) : 0));
         for (int offset = 0; offset < SLOT_SIZE; offset += 4)
             emit(g, "    store p%d + %d, %v aliases(%d)\n", (int)slot.number, offset, GRAFT_I32, CLASS_SLOTS);
@@ -95,9 +104,9 @@ static void write_indexed_pointer(generator *g, pointer base)
         emit(g, "    n%d: ptr = mul n%d, %d\n", (int)++g->numbered, offset, scale);
         offset++;
     }
-    new_pointer(g, (pointer){0, base.alias_class,
-                             base.alignment < (uint32_t)scale ? base.alignment : (uint32_t)scale,
-                             base.behind + bias * scale, base.ahead - reach});
+    new_pointer(g,
+                memory(base.alias_class, base.alignment < (uint32_t)scale ? base.alignment : (uint32_t)scale,
+                       base.behind + bias * scale, base.ahead - reach));
     emit(g, "add p%d, n%d\n", (int)base.number, offset);
 }
 
@@ -106,16 +115,16 @@ static void write_pointer(generator *g)
     pointer base = pick_pointer(g), other = pick_pointer(g);
     uint32_t way = below(g, 8);
     if (way == 0 && g->groups & GROUP_CALLS) {
-        new_pointer(g, (pointer){0, CLASS_HEAP, 16, 0, SLOT_SIZE});
+        new_pointer(g, memory(CLASS_HEAP, 16, 0, SLOT_SIZE));
         emit(g, "call @allocate(%d)\n", SLOT_SIZE);
     } else if (way == 1 && base.ahead >= 32) {
-        new_pointer(g, (pointer){0, base.alias_class, base.alignment, base.behind + 16, base.ahead - 16});
+        new_pointer(g, memory(base.alias_class, base.alignment, base.behind + 16, base.ahead - 16));
         emit(g, "add p%d, 16\n", (int)base.number);
     } else if (way < 4 && base.alias_class == other.alias_class && base.number != other.number) {
         value condition = write_condition(g, false);
-        new_pointer(g, (pointer){0, base.alias_class,
-                                 base.alignment < other.alignment ? base.alignment : other.alignment, 0,
-                                 base.ahead < other.ahead ? base.ahead : other.ahead});
+        new_pointer(g, memory(base.alias_class,
+                              base.alignment < other.alignment ? base.alignment : other.alignment, 0,
+                              base.ahead < other.ahead ? base.ahead : other.ahead));
         emit(g, "select %n, p%d, p%d\n", condition, (int)base.number, (int)other.number);
     } else {
         write_indexed_pointer(g, base);
@@ -176,6 +185,79 @@ void write_access(generator *g)
         value stored = pick_value(g, type);
         emit(g, "    store %s, %n%s\n", at.address, percent(g, 80) ? without_nan(g, stored) : stored,
              at.attributes);
+    }
+}
+
+pointer find_object(generator *g)
+{
+    for (uint32_t i = g->scope.pointers; i-- > 0;)
+        if (g->pointers[i].field_type && percent(g, 70))
+            return g->pointers[i];
+    return (pointer){0};
+}
+
+static pointer new_object(generator *g, ir_type field_type, ir_type linked_type)
+{
+    return new_pointer(g, (pointer){0, CLASS_HEAP, 16, 0, SLOT_SIZE, field_type, linked_type});
+}
+
+static void write_field_store(generator *g, pointer object, int offset)
+{
+    emit(g, "    store p%d + %d, %n aliases(%d)\n", (int)object.number, offset,
+         without_nan(g, pick_value(g, object.field_type)), CLASS_HEAP);
+}
+
+static void write_first_fields(generator *g, pointer object)
+{
+    for (int i = 0; i < OBJECT_FIELDS; i++) {
+        int offset = i * ir_types[object.field_type].size;
+        if (percent(g, 50))
+            emit(g, "    store p%d + %d, %c aliases(%d) initial\n", (int)object.number, offset,
+                 object.field_type, (int64_t)0, CLASS_HEAP);
+        else if (percent(g, 95))
+            write_field_store(g, object, offset);
+    }
+}
+
+/* Its link, to an earlier object or to a part of its own, lies beyond what other accesses reach. */
+static void write_object(generator *g)
+{
+    ir_type type = pick_type(g, ALL_TYPES);
+    pointer inner = percent(g, 30) ? find_object(g) : (pointer){0};
+    bool is_pair = !inner.number && percent(g, 25);
+    pointer object = new_object(g, type, is_pair ? type : inner.field_type);
+    emit(g, is_pair ? "call @allocate_pair(%d)\n" : "call @allocate.sunk(%d)\n", SLOT_SIZE + 8 * !is_pair);
+    write_first_fields(g, object);
+    if (inner.number)
+        emit(g, "    store p%d + %d, p%d aliases(%d)\n", (int)object.number, SLOT_SIZE, (int)inner.number,
+             CLASS_HEAP);
+    if (is_pair) {
+        pointer part = new_object(g, type, GRAFT_VOID);
+        emit(g, "load.ptr p%d + %d aliases(%d) initial\n", (int)object.number, SLOT_SIZE, CLASS_HEAP);
+        write_first_fields(g, part);
+    }
+}
+
+void write_object_use(generator *g)
+{
+    pointer object = find_object(g), other = find_object(g);
+    uint32_t way = below(g, 12);
+    int offset = (int)below(g, OBJECT_FIELDS) * ir_types[object.field_type].size;
+    if (!object.number || way < 2) {
+        write_object(g);
+    } else if (way == 2 && object.linked_type) {
+        new_object(g, object.linked_type, GRAFT_VOID);
+        emit(g, "load.ptr p%d + %d aliases(%d)\n", (int)object.number, SLOT_SIZE, CLASS_HEAP);
+    } else if (way == 3 && other.number) {
+        define(g, GRAFT_I32, percent(g, 50) ? "eq p%d, p%d" : "ne p%d, p%d", (int)object.number,
+               (int)other.number);
+    } else if (way < 8) {
+        write_field_store(g, object, offset);
+    } else {
+        ir_type type = percent(g, 80) ? object.field_type : GRAFT_I8;
+        define(g, type, "load.%t p%d + %d aliases(%d)", type, (int)object.number,
+               offset + (type == GRAFT_I8 && percent(g, 50)), CLASS_HEAP);
+        write_observations(g, g->scope.values - 1, 1);
     }
 }
 

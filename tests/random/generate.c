@@ -3,9 +3,9 @@
 #include "core/text/print.h"
 #include "tests/random/generator.h"
 
-const char *const group_names[GROUP_COUNT] = {"narrow",   "i64",      "floats", "vectors",    "saturation",
-                                              "division", "memory",   "calls",  "tail-calls", "guards",
-                                              "branches", "switches", "loops",  "tangles",    "pressure"};
+const char *const group_names[GROUP_COUNT] = {
+    "narrow",     "i64",    "floats",   "vectors",  "saturation", "division", "memory",   "calls",
+    "tail-calls", "guards", "branches", "switches", "loops",      "tangles",  "pressure", "objects"};
 
 enum { RUNS = 4, DEEPEST = 4, MOST_ARMS = 6 };
 
@@ -278,6 +278,8 @@ static void write_statement(generator *g, context where)
         write_call(g, &g->callees[below(g, g->callee_count)], false);
     else if (kind >= 31 && kind < 51 && groups & GROUP_MEMORY)
         write_access(g);
+    else if (kind >= 51 && kind < 63 && groups & GROUP_OBJECTS)
+        write_object_use(g);
     else if (kind >= 90)
         write_idiom(g);
     else
@@ -394,7 +396,7 @@ static unsigned pick_type_set(generator *g)
 static void write_disabled_passes(generator *g)
 {
     static const char *const passes[] = {"fold",  "cse",    "memory", "ranges", "peel",
-                                         "hoist", "select", "sink",   "replay"};
+                                         "hoist", "select", "sink",   "replay", "escape"};
     emit(g, "; opt:");
     for (size_t i = 0; i < sizeof passes / sizeof *passes; i++)
         if (percent(g, 40))

@@ -22,9 +22,10 @@ enum group {
     GROUP_SWITCHES = 1 << 11,
     GROUP_LOOPS = 1 << 12,
     GROUP_TANGLES = 1 << 13,
-    GROUP_PRESSURE = 1 << 14
+    GROUP_PRESSURE = 1 << 14,
+    GROUP_OBJECTS = 1 << 15
 };
-enum { GROUP_COUNT = 15 };
+enum { GROUP_COUNT = 16 };
 extern const char *const group_names[GROUP_COUNT];
 
 void generate_program(FILE *out, uint64_t seed, unsigned groups);

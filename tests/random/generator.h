@@ -1,6 +1,6 @@
-/* The state of the generator, shared by its files: values.c writes operands and arithmetic, memory.c
- * accesses, and generate.c control flow, calls and whole functions. Values are named vN, pointers pN and
- * offsets nN, and the three never mix, so no address reaches a result. */
+/* The state of the generator, shared by its files: values.c writes operands and arithmetic, accesses.c
+ * pointers, accesses and objects, and generate.c control flow, calls and whole functions. Values are named
+ * vN, pointers pN and offsets nN, and the three never mix, so no address reaches a result. */
 #ifndef TESTS_RANDOM_GENERATOR_H
 #define TESTS_RANDOM_GENERATOR_H
 
@@ -21,6 +21,8 @@ typedef struct value {
 typedef struct pointer {
     uint32_t number, alias_class, alignment;
     int32_t behind, ahead; /* how many bytes are valid on each side */
+    /* For an object that may be sunk: the type of its fields, and of those of the object that it links to. */
+    ir_type field_type, linked_type;
 } pointer;
 
 typedef struct types {
@@ -101,6 +103,10 @@ void write_first_values(generator *g);
 void add_parameter_pointer(generator *g, uint32_t number);
 void write_pointer_argument(generator *g);
 void write_access(generator *g);
+/* The latest pointer to an object, or nearly. Its number is 0 if there is none. */
+pointer find_object(generator *g);
+/* Makes an object, or uses one in a way that seldom lets it escape. */
+void write_object_use(generator *g);
 /* Adds to a word of data, as loops do to a field. */
 void write_update(generator *g, int offset);
 /* Stores some values made since `since`, so that they are not dead. */

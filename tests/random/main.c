@@ -24,7 +24,8 @@ static const char help[] =
     "  --stage S       go no further than opt or lower\n"
     "  --hasty         only compare native code with the program as written; for emulators\n"
     "  --without LIST  leave out: narrow, i64, floats, vectors, saturation, division, memory, calls,\n"
-    "                  tail-calls, guards, branches, switches, loops, tangles, pressure\n"
+    "                  tail-calls, guards, branches, switches, loops, tangles, pressure, objects\n"
+    "  --effect LIST   count the programs that these passes, as in GRAFT_OPT, change\n"
     "  --failures N    stop after this many (3)\n"
     "  --keep FOLDER   write each shrunk failure to FOLDER/random-SEED.gir, not to the output\n"
     "  --print         only print the programs\n";
@@ -33,6 +34,8 @@ typedef struct tester {
     target target;
     const char *hidden, *folder;
     unsigned groups, disabled_passes;
+    unsigned counted_passes;
+    uint64_t changed; /* programs, by those passes */
     stage last_stage;
     bool is_hasty;
     uint64_t runs, open_runs; /* compared, and left out because the IR does not fix their outcome */
@@ -151,6 +154,17 @@ static void report(const tester *tester, uint64_t seed, char *text, fault fault)
     free(text);
 }
 
+static uint64_t optimised_size(const tester *tester, const char *text, unsigned disabled)
+{
+    program program = {.target = tester->target, .disabled_passes = disabled};
+    uint64_t size = 0;
+    if (program_load(&program, text, strlen(text)) && program_prepare(&program, STAGE_OPT))
+        for (uint32_t i = 0; i < program.module.symbols.count; i++)
+            size += program.functions[STAGE_OPT][i] ? program.functions[STAGE_OPT][i]->count : 0;
+    program_free(&program);
+    return size;
+}
+
 static bool passes(tester *tester, uint64_t seed)
 {
     char *text = NULL;
@@ -162,6 +176,9 @@ static bool passes(tester *tester, uint64_t seed)
         perror("random-ir");
         exit(EXIT_FAILURE);
     }
+    if (tester->counted_passes)
+        tester->changed +=
+            optimised_size(tester, text, 0) != optimised_size(tester, text, tester->counted_passes);
     fault fault = examine(tester, text, tester->last_stage);
     if (fault.is_found)
         report(tester, seed, text, fault);
@@ -201,19 +218,13 @@ typedef struct campaign {
 static void read_options(int argc, char **argv, tester *tester, campaign *campaign)
 {
     static const struct option options[] = {
-        {"seed", required_argument, NULL, 's'},
-        {"count", required_argument, NULL, 'n'},
-        {"seconds", required_argument, NULL, 'S'},
-        {"target", required_argument, NULL, 't'},
-        {"cpu", required_argument, NULL, 'c'},
-        {"stage", required_argument, NULL, 'g'},
-        {"without", required_argument, NULL, 'w'},
-        {"failures", required_argument, NULL, 'f'},
-        {"keep", required_argument, NULL, 'k'},
-        {"print", no_argument, NULL, 'p'},
-        {"help", no_argument, NULL, 'h'},
-        {"hasty", no_argument, NULL, 'H'},
-        {0},
+        {"seed", required_argument, NULL, 's'},    {"count", required_argument, NULL, 'n'},
+        {"seconds", required_argument, NULL, 'S'}, {"target", required_argument, NULL, 't'},
+        {"cpu", required_argument, NULL, 'c'},     {"stage", required_argument, NULL, 'g'},
+        {"without", required_argument, NULL, 'w'}, {"failures", required_argument, NULL, 'f'},
+        {"keep", required_argument, NULL, 'k'},    {"effect", required_argument, NULL, 'e'},
+        {"print", no_argument, NULL, 'p'},         {"help", no_argument, NULL, 'h'},
+        {"hasty", no_argument, NULL, 'H'},         {0},
     };
     const char *target = NULL;
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
@@ -227,6 +238,10 @@ static void read_options(int argc, char **argv, tester *tester, campaign *campai
         case 't': target = optarg; break;
         case 'c': tester->hidden = optarg; break;
         case 'k': tester->folder = optarg; break;
+        case 'e':
+            if (!opt_read_passes(optarg, &tester->counted_passes))
+                misuse("no list of passes: ", optarg);
+            break;
         case 'g': tester->last_stage = (stage)index_of(optarg, stage_names, STAGE_COUNT); break;
         case 'w':
             for (char *list = optarg; list;)
@@ -275,5 +290,7 @@ int main(int argc, char **argv)
            campaign.seed, tester.runs,
            tester.target.is_native && tester.last_stage == STAGE_CODE ? "" : " on the evaluator only",
            tester.open_runs, failures);
+    if (tester.counted_passes)
+        printf("those passes changed %" PRIu64 "\n", tester.changed);
     return failures || !tester.runs;
 }

@@ -76,6 +76,9 @@ static void put_snapshot(generator *g)
         emit(g, i ? ", " : ": ");
         put_operand(g, pick_type(g, ALL_TYPES), 10);
     }
+    pointer object = percent(g, 60) ? find_object(g) : (pointer){0};
+    if (object.number)
+        emit(g, count ? ", p%d" : ": p%d", (int)object.number);
     emit(g, "]");
 }
 
