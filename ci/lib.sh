@@ -125,7 +125,25 @@ open_private_apt() {
 install_for() {
     local packages
     mapfile -t packages < <(packages_for "$@")
-    [ ${#packages[@]} -eq 0 ] || install_debian "${packages[@]}"
+    [ ${#packages[@]} -eq 0 ] || install_debian "${packages[@]}" || return
+    if [[ " $* " == *" build "* ]]; then install_lua55; fi
+}
+
+# Debian 12 has no Lua 5.5, so conda-forge's is described where configure looks last. Without it, all else
+# still builds. Libtool cannot link with a library that has spaces in its path.
+install_lua55() {
+    local prefix
+    if [ -f "$cache/pkgconfig/lua5.5.pc" ] || pkg-config --exists lua5.5; then return; fi
+    prefix=$(conda_package lua=5.5) && prefix=$(realpath "$prefix") || return 0
+    [[ $prefix != *[[:space:]]* ]] || { say "SKIP: Lua 5.5 cannot be linked from $prefix" && return; }
+    mkdir -p "$cache/pkgconfig"
+    printf '%s\n' "prefix=$prefix" "Name: Lua" "Description: Lua from conda-forge" "Version: 5.5" \
+        "Cflags: -I$prefix/include" "Libs: -L$prefix/lib -Wl,-rpath,$prefix/lib -llua" >"$cache/pkgconfig/lua5.5.pc"
+}
+
+# lua_interpreter VERSION: the one on the path, or else conda-forge's.
+lua_interpreter() {
+    command -v "lua$1" || echo "$(conda_folder "lua=$1")/bin/lua"
 }
 
 # fill_once FOLDER COMMAND...: the marker tells a whole installation from an interrupted one.
@@ -201,7 +219,8 @@ configure_project() {
             # Libtool cannot take a source path with spaces, which a relative one avoids. It runs for each
             # file, and Debian's sh starts it in less than half of bash's time.
             CONFIG_SHELL=/bin/sh quietly /bin/sh "$(realpath --relative-to=. "$root")/configure" --quiet "$@"
-        elif [ ! -f /var/lib/dpkg/status ] || [ /var/lib/dpkg/status -nt config.status ]; then
+        elif [ ! -f /var/lib/dpkg/status ] || [ /var/lib/dpkg/status -nt config.status ] ||
+            [ "$cache/pkgconfig" -nt config.status ]; then
             quietly ./config.status --recheck && ./config.status --quiet
         fi
     ) >&2

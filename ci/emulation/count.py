@@ -48,7 +48,7 @@ class Run:
 
 def check(words: Words) -> bytes:
     environment = {"GRAFT_PLUGIN": str(BUILD / ".libs/libgraft.so"), "GRAFT_HOT": THRESHOLD, **os.environ,
-                   "LUA_CPATH_5_4": f"{BUILD}/hosts/lua/.libs/?.so"}
+                   "LUA_CPATH_5_4": f"{BUILD}/hosts/lua/5.4/.libs/?.so"}
     done = subprocess.run(words, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
     if done.returncode:
         sys.exit(f"ci/cross: status {done.returncode} from {' '.join(map(str, words))}")

@@ -20,6 +20,15 @@ under_graft "a program at a fixed address, without a PLT" attached "" ./fixed ba
 compile "$here/embedder.c" "${headers[@]}" -l:liblua5.4.a -lm -pthread -rdynamic -o static-lua
 under_graft "a static Lua with dynamic symbols" interpreted "has its Lua linked in statically" ./static-lua bare
 
+for version in 5.3 5.5; do
+    require_file "$prefix/lib/lua/$version/graft.so"
+    read -ra flags < <(sed -n "s/^LUA${version/./}_\(CFLAGS\|LIBS\) = //p" "$build/Makefile" | xargs)
+    compile "$here/embedder.c" "${flags[@]}" -pthread -o embedder
+    for way in bare libraries hook threads; do
+        under_graft "Lua $version: $way" attached "" ./embedder $way
+    done
+done
+
 compile "$here/plugin-host.c" -o host
 plugin() {
     compile "$here/plugin.c" -shared -fPIC -o "$@"
@@ -47,6 +56,8 @@ LD_BIND_NOW=1 under_graft "LuaJIT, bound before a global Lua came" attached "Lua
 cp "$prefix/lib/lua/5.4/graft.so" "$prefix/lib/lua/5.4/copy-graft.so"
 LUA_CPATH="$prefix/lib/lua/5.4/copy-?.so" under_graft "a script that requires another copy of the module" attached "" \
     ./host "print(require 'graft'.status()) $loop" global ./54.so run ./54.so
+
+under_graft "5.3 and 5.4 in one process" attached "" "${host[@]}" local ./53.so local ./54.so run ./53.so run ./54.so
 
 rm -rf "$prefix/lib/lua/5.3"
 for scope in local global; do

@@ -29,6 +29,15 @@ static void *allocate(void *data, void *block, size_t old_size, size_t new_size)
     return NULL;
 }
 
+static lua_State *new_state(budget *own)
+{
+#if LUA_VERSION_NUM >= 505
+    return lua_newstate(allocate, own, 0);
+#else
+    return lua_newstate(allocate, own);
+#endif
+}
+
 static void run(lua_State *L, const char *source)
 {
     int status = luaL_dostring(L, source);
@@ -36,18 +45,17 @@ static void run(lua_State *L, const char *source)
     lua_pop(L, 1);
 }
 
-/* Counts the keys that a program could know: Graft's are addresses. */
 static void print_size(lua_State *L, int table)
 {
     int keys = 0;
     for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1))
-        keys += !lua_islightuserdata(L, -2);
+        keys++;
     printf("%d keys\n", keys);
 }
 
 static void use_bare_state(void)
 {
-    lua_State *L = lua_newstate(allocate, &(budget){.limit = MEMORY_LIMIT});
+    lua_State *L = new_state(&(budget){.limit = MEMORY_LIMIT});
     printf("%d on the stack, hook mask %d\n", lua_gettop(L), lua_gethookmask(L));
     run(L, loop);
     run(L, "return ('').rep");
@@ -60,7 +68,7 @@ static void use_bare_state(void)
 static void run_out_of_memory(void)
 {
     budget own = {.limit = MEMORY_LIMIT};
-    lua_State *L = lua_newstate(allocate, &own);
+    lua_State *L = new_state(&own);
     luaL_openlibs(L);
     run(L, "local all = {} for i = 1, 1e9 do all[i] = {i} end");
     run(L, loop);
@@ -68,7 +76,7 @@ static void run_out_of_memory(void)
     /* At some of these limits there is room for a state, but not for Graft. */
     int states = 0;
     for (own.limit = 0; own.limit < 16384; own.limit += 64) {
-        if ((L = lua_newstate(allocate, &own))) {
+        if ((L = new_state(&own))) {
             states += lua_gettop(L) == 0;
             lua_close(L);
         }

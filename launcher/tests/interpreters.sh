@@ -24,9 +24,9 @@ LUA
 chmod +x app.lua
 echo 'from_file = 1' >'my "init".lua'
 
-for version in 5.3 5.4; do
-    lua=lua$version versioned=LUA_INIT_${version/./_}
-    [ -f "$prefix/lib/lua/$version/graft.so" ] || continue
+for version in 5.3 5.4 5.5; do
+    lua=$(lua_interpreter $version) versioned=LUA_INIT_${version/./_}
+    require_file "$prefix/lib/lua/$version/graft.so"
     hot='' under_graft "$lua, at default settings" attached "" "$lua" app.lua one -E
     under_graft "$lua with options" attached "" "$lua" -e 'x = 1' -l os -- app.lua
     LUA_INIT='plain = 1' under_graft "$lua runs LUA_INIT" attached "" "$lua" app.lua

@@ -8,6 +8,7 @@
 #include "hosts/lua/attach/adoption.h"
 #include "hosts/lua/attach/census.h"
 #include "hosts/lua/attach/hooks.h"
+#include "hosts/lua/attach/relays.h"
 #include "hosts/lua/runtime/heap.h"
 #include "hosts/lua/runtime/table.h"
 
@@ -25,7 +26,8 @@ function *next_function(const attachment *self, size_t *position)
 
 static vm_value *request_for(const attachment *self, const vm_proto *proto)
 {
-    vm_value *request = table_get(self->requests, &(vm_value){.as.pointer = (void *)proto, .tag = TAG_PROTO});
+    vm_value key = {.as.pointer = (void *)proto, .tag = TAG_PROTO};
+    vm_value *request = (vm_value *)table_get(self->requests, &key, NULL);
     return is_nil(request) ? NULL : request;
 }
 
@@ -47,8 +49,13 @@ void request_adoption(attachment *self, vm_proto *proto, interest reason)
         self->request_count += add_to_set(self->base.global, self->requests, proto, reason);
 }
 
-/* An interpreter loop keeps its top frame's pc in a local, and reloads it only when a Lua callee returns. So
- * such a frame's function cannot move. Returns whether a requested function has other frames. */
+static vm_proto *proto_of_frame(const lua_State *thread, const vm_call *call)
+{
+    return function_slot(thread, call)->as.closure->proto;
+}
+
+/* Since 5.4, an interpreter loop keeps its top frame's pc in a local, and reloads it only when a Lua callee
+ * returns. So such a frame's function cannot move. Returns whether a requested function has other frames. */
 static bool refuse_held_functions(attachment *self, const vm_call *except)
 {
     bool has_frames = false;
@@ -56,7 +63,7 @@ static bool refuse_held_functions(attachment *self, const vm_call *except)
     for (const lua_State *thread; (thread = next_thread(self, &position)); visits++) {
         const vm_call *callee = NULL;
         for (const vm_call *call = thread->call; call; callee = call, call = call->previous, visits++) {
-            vm_value *request = is_lua_call(call) ? request_for(self, called_proto(call)) : NULL;
+            vm_value *request = is_lua_call(call) ? request_for(self, proto_of_frame(thread, call)) : NULL;
             if (request && thread->status == LUA_OK && call != except && holds_callers_pc(callee))
                 request->as.integer |= IS_HELD;
             else if (request)
@@ -70,7 +77,7 @@ static bool refuse_held_functions(attachment *self, const vm_call *except)
 static void for_frames_of(const lua_State *thread, void (*move)(function *owner, vm_call *call))
 {
     for (vm_call *call = thread->call; call; call = call->previous) {
-        function *owner = is_lua_call(call) ? function_of(called_proto(call)) : NULL;
+        function *owner = is_lua_call(call) ? function_of(proto_of_frame(thread, call)) : NULL;
         if (owner)
             move(owner, call);
     }
@@ -143,11 +150,11 @@ void hide_functions(attachment *self)
 static bool may_hear(const attachment *self, const lua_State *thread)
 {
     bool has_ended = thread->call == &thread->base_call && thread->top == thread->stack + 1 &&
-                     thread != self->base.global->main_thread;
-    return has_foreign_hook(thread) && thread->status <= LUA_YIELD && !has_ended;
+                     thread != self->base.main_thread;
+    return forbids_trampolines(thread) && thread->status <= LUA_YIELD && !has_ended;
 }
 
-/* A hooked thread must not meet a trampoline, and any thread may run any function. */
+/* A thread with a hook of most kinds must not meet a trampoline, and any thread may run any function. */
 bool show_functions(attachment *self)
 {
     if (!self->is_hidden)
@@ -202,9 +209,11 @@ void review_functions(attachment *self, bool has_cycle_ended)
     vm_global *global = self->base.global;
     size_t heap = (size_t)heap_bytes(global);
     self->least_heap = heap < self->least_heap ? heap : self->least_heap;
+    bool is_late = !IS_TOLD_OF_CYCLES && !has_cycle_ended && global->current_white != self->white_at_review;
+    has_cycle_ended |= is_late;
+    self->white_at_review = global->current_white;
     if (has_cycle_ended)
-        self->search_credit +=
-            global->collector == COLLECTOR_INCREMENTAL ? CREDIT_PER_CYCLE : CREDIT_PER_MINOR_CYCLE;
+        self->search_credit += makes_minor_collections(global) ? CREDIT_PER_MINOR_CYCLE : CREDIT_PER_CYCLE;
     size_t growth = (heap - self->least_heap) / (has_cycle_ended ? 1 : 8);
     if (self->search_credit < CREDIT_PER_SEARCH &&
         (self->bytes_adopted < self->least_heap / 8 || growth < self->least_heap / 2 + LEAST_GROWTH))
@@ -212,6 +221,8 @@ void review_functions(attachment *self, bool has_cycle_ended)
     size_t released = release_dead_functions(self);
     size_t most = global->estimate - global->estimate / 8;
     global->estimate -= released < most ? released : most;
+    if (is_late) /* The next cycle may have been set by the old estimate. */
+        postpone_collector(global, -(ptrdiff_t)released);
     self->least_heap = heap - (released < heap ? released : heap);
     self->search_credit = 0;
 }

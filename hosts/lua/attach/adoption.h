@@ -21,11 +21,4 @@ void wake_some_functions(attachment *self);
 void review_functions(attachment *self, bool has_cycle_ended);
 void release_all_functions(attachment *self);
 
-/* Whether the interpreter loop of the frame below `callee`, or of the top frame if that is NULL, has its pc
- * in a local. */
-static inline bool holds_callers_pc(const vm_call *callee)
-{
-    return !callee || callee->status & (CALL_IS_C | CALL_IS_FRESH);
-}
-
 #endif

@@ -42,7 +42,7 @@ __attribute__((no_sanitize("thread"))) static bool is_allocating(const attachmen
                                                                  size_t kind)
 {
     return self->allocator_data == data && self->base.global->objects == objects_made.newest &&
-           (kind == KIND_PROTO || runs_on_this_stack(self->base.global->main_thread));
+           (kind == KIND_PROTO || runs_on_this_stack(self->base.main_thread));
 }
 
 static __attribute__((noinline)) void tell_state(const void *data, size_t kind)
@@ -63,6 +63,7 @@ static __attribute__((noinline)) void tell_state(const void *data, size_t kind)
     if (self && kind == KIND_PROTO) {
         expect_new_chunk(self);
     } else if (self) {
+        self->hears_allocator = true;
         self->events += OBJECTS_PER_TICK;
         tick(self, NULL);
     }

@@ -19,16 +19,20 @@ typedef struct saved_hook {
 } saved_hook;
 
 /* What the table of anchors holds in its array. */
-enum { ANCHOR_THREADS, ANCHOR_ADOPTED, ANCHOR_REQUESTS, ANCHOR_MARKER, ANCHOR_COUNT };
+enum { ANCHOR_THREADS, ANCHOR_ADOPTED, ANCHOR_REQUESTS, ANCHOR_BRIDGE, ANCHOR_MARKER, ANCHOR_COUNT };
+
+/* Of every one, by a finalizer; see lifetime.c. */
+enum { IS_TOLD_OF_CYCLES = LUA_VERSION_NUM > 503 };
 
 typedef struct attachment {
     adapter base;
-    const vm_object *closer; /* Its finalizer detaches. */
-    bool is_on, is_eager;    /* The latter under GRAFT_HOT. */
+
+    bool is_on, is_eager; /* The latter under GRAFT_HOT. */
 
     /* allocator.c */
     struct attachment *next_attached, **attached_link;
     const void *allocator_data;
+    bool hears_allocator;
 
     /* census.c */
     vm_table *threads;
@@ -44,6 +48,7 @@ typedef struct attachment {
     size_t bytes_adopted;           /* Since the last search for dead functions, as are the next two. */
     size_t least_heap;
     int search_credit;
+    uint8_t white_at_review;
 
     /* watch.c */
     budget watches, promotions;
@@ -58,7 +63,9 @@ typedef struct attachment {
     const lua_State *recorded_thread; /* It may have been freed. */
     saved_hook deferred;
 
-    /* stub.c and lending.c */
+    bool owes_line; /* A line event was kept from the program in a trampoline. */
+
+    /* stub.c, bridge_*.c and lending.c */
     vm_closure *bridge;
     vm_instruction displaced; /* By adopt_after_hook. */
     bool is_displaced_by_sample;

@@ -9,47 +9,44 @@
 enum { UNKNOWN, IRRELEVANT, FIRST_PC, SEARCH_LIMIT = 200 };
 enum { SEARCHED_BYTECODES = 16384 }; /* In a function that is not adopted, and so remembers no answer. */
 
-static bool always_saves_pc(vm_opcode opcode)
+static bool always_saves_pc(const vm_proto *proto, int pc)
 {
-    switch (opcode) {
-    case OP_LEN:
+    instruction step = decode(proto, pc);
+    switch (step.opcode) {
+    case OP_LENGTH:
     case OP_CONCAT:
     case OP_CLOSE:
-    case OP_TBC:
-    case OP_EQ:
+    case OP_TO_CLOSE:
     case OP_CALL:
-    case OP_FORPREP:
-    case OP_TFORPREP:
-    case OP_TFORCALL:
+    case OP_FOR_PREPARE:
+    case OP_FOR_IN:
+    case OP_ITERATE:
     case OP_CLOSURE:
     case OP_VARARG:
-    case OP_VARARGPREP: return true;
-    default: return false;
+    case OP_PLACE_VARARGS: return true;
+    default: return step.opcode == OP_COMPARE && step.operation == LUA_OPEQ && !is_plain_test(&step);
     }
 }
 
-bool may_divide_by_zero(const vm_proto *proto, vm_instruction instruction)
+bool may_divide_by_zero(const vm_proto *proto, int pc)
 {
-    vm_opcode opcode = opcode_of(instruction);
-    if (opcode != OP_MODK && opcode != OP_IDIVK)
-        return opcode == OP_MOD || opcode == OP_IDIV;
-    const vm_value *divisor = &proto->constants[field_c(instruction)];
-    return divisor->tag == TAG_INTEGER && divisor->as.integer == 0;
+    if (opcode_of(proto->code[pc]) != OP_ARITHMETIC)
+        return false;
+    instruction sum = decode(proto, pc);
+    const vm_value *divisor = &sum.right.constant;
+    return (sum.operation == LUA_OPMOD || sum.operation == LUA_OPIDIV) &&
+           (sum.right.place != IS_CONSTANT || (divisor->tag == TAG_INTEGER && divisor->as.integer == 0));
 }
 
 /* Assumes so once the search has taken too many steps. */
 static bool may_divide_first(const vm_proto *proto, int pc, int *steps_left)
 {
-    for (int next[2]; !always_saves_pc(opcode_of(proto->code[pc]));) {
-        if (may_divide_by_zero(proto, proto->code[pc]) || --*steps_left < 0)
+    while (pc != NOWHERE && !always_saves_pc(proto, pc)) {
+        instruction step = decode(proto, pc);
+        if (may_divide_by_zero(proto, pc) || --*steps_left < 0 ||
+            (step.target != NOWHERE && may_divide_first(proto, step.target, steps_left)))
             return true;
-        int count = successors(proto->code, pc, next);
-        if (count == 0)
-            break;
-        if (count == 2 && !is_binary_arithmetic(opcode_of(proto->code[pc])) &&
-            may_divide_first(proto, next[0], steps_left))
-            return true;
-        pc = next[count - 1];
+        pc = step.next;
     }
     return false;
 }
@@ -64,7 +61,10 @@ static blame_entry *find_jumps(const vm_proto *proto)
 {
     blame_entry *entries = calloc((size_t)proto->code_count, sizeof *entries);
     for (int source = 0; entries && source < proto->code_count; source++) {
-        int target = jump_target(proto->code[source], source);
+        instruction step = decode(proto, source);
+        int target = step.opcode == OP_JUMP || step.opcode == OP_FOR_IN ? step.next
+                     : is_test(step.opcode)                             ? NOWHERE
+                                                                        : step.target;
         if (target > source && !entries[target].first_jump_forward)
             entries[target].first_jump_forward = source + 1;
         else if (target >= 0 && target <= source)
@@ -91,7 +91,7 @@ static int find_blame(const vm_proto *proto, int pc, blame_entry **entries)
         return IRRELEVANT;
     for (steps_left = SEARCH_LIMIT; steps_left > 0; steps_left--) {
         pc = likely_predecessor(*entries, pc, &last_loop);
-        if (pc < 0 || always_saves_pc(opcode_of(proto->code[pc])))
+        if (pc < 0 || always_saves_pc(proto, pc))
             return FIRST_PC + pc + 1;
     }
     return IRRELEVANT;

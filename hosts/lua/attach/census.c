@@ -28,11 +28,11 @@ static bool awaits_sweep(const vm_global *global, const vm_object *object)
     return object->marks & (global->current_white ^ MARK_WHITE) & MARK_WHITE;
 }
 
-static bool is_coroutine(const vm_global *global, const vm_object *object)
+static bool is_coroutine(const attachment *self, const vm_object *object)
 {
     const lua_State *thread = (const lua_State *)object;
-    return object->kind == LUA_TTHREAD && thread != global->main_thread && thread->call &&
-           !awaits_sweep(global, object);
+    return object->kind == LUA_TTHREAD && thread != self->base.main_thread && thread->call &&
+           !awaits_sweep(self->base.global, object);
 }
 
 static const vm_closure *as_closure(const vm_global *global, const vm_object *object)
@@ -54,7 +54,7 @@ bool take_census(attachment *self)
         const vm_closure *closure = as_closure(global, object);
         if (object->kind == KIND_PROTO) {
             oldest_proto = object;
-        } else if (is_coroutine(global, object)) {
+        } else if (is_coroutine(self, object)) {
             if (!add_to_set(global, self->threads, object, 1))
                 return false;
         } else if (closure && closure->upvalue_count && closure->proto && closure->proto != last_watched &&
@@ -70,8 +70,7 @@ bool take_census(attachment *self)
     vm_table *marker = count > 0 && !is_loading ? new_table(global, &(table_template){0}) : NULL;
     if (marker) {
         self->marker = (vm_object *)marker;
-        set_object(&self->base.anchors->array[ANCHOR_MARKER], marker);
-        note_store(global, self->base.anchors, &self->base.anchors->array[ANCHOR_MARKER]);
+        put_element(global, self->base.anchors, ANCHOR_MARKER + 1, TAG_TABLE, (intptr_t)marker);
     }
     return true;
 }
@@ -80,7 +79,7 @@ lua_State *next_thread(const attachment *self, size_t *position)
 {
     if (*position == 0) {
         ++*position;
-        return self->base.global->main_thread;
+        return self->base.main_thread;
     }
     size_t node = *position - 1;
     const vm_node *member = next_in_set(self->threads, &node);
@@ -92,7 +91,7 @@ lua_State *next_uncounted_thread(const attachment *self, vm_object **position)
 {
     for (vm_object *object; (object = *position) != self->marker;) {
         *position = object->next;
-        if (is_coroutine(self->base.global, object))
+        if (is_coroutine(self, object))
             return (lua_State *)object;
     }
     return NULL;
@@ -101,7 +100,7 @@ lua_State *next_uncounted_thread(const attachment *self, vm_object **position)
 bool is_counted_thread(const attachment *self, const lua_State *thread)
 {
     vm_value key = {.as.pointer = (void *)thread, .tag = TAG_THREAD};
-    return thread == self->base.global->main_thread || !is_nil(table_get(self->threads, &key));
+    return thread == self->base.main_thread || table_has(self->threads, &key);
 }
 
 /* A chunk that is being loaded may lack some of its functions. */

@@ -47,13 +47,14 @@ static size_t dump_as_loaded(lua_State *L, dump_buffer buffer, int strip)
 int string_dump(lua_State *L)
 {
     int strip = lua_toboolean(L, 2);
-    luaL_checktype(L, 1, LUA_TFUNCTION);
+    if (!lua_isfunction(L, 1))
+        return stock.functions[LIBRARY_DUMP](L);
     lua_pushvalue(L, 1);
     size_t length = dump_as_loaded(L, (dump_buffer){0}, strip);
     lua_pop(L, 1);
     if (length == 0)
         return stock.functions[LIBRARY_DUMP](L);
-    char *bytes = lua_newuserdatauv(L, length, 0);
+    char *bytes = lua_newuserdata(L, length);
     lua_pushvalue(L, 1);
     lua_pushlstring(L, bytes, dump_as_loaded(L, (dump_buffer){bytes, 0}, strip));
     return 1;
@@ -69,8 +70,12 @@ int api_dump(lua_State *L, lua_Writer writer, void *data, int strip)
     if (!dump || !table_set(L->global, self->base.anchors, &key,
                             &(vm_value){.as.string = dump, .tag = TAG_LONG_STRING}))
         return lua_dump(L, writer, data, strip);
-    dump_as_loaded(L, (dump_buffer){dump->bytes, 0}, strip);
-    int status = writer(L, dump->bytes, length, data);
+    dump_as_loaded(L, (dump_buffer){string_bytes(dump), 0}, strip);
+    int top = lua_gettop(L), status = writer(L, string_bytes(dump), length, data);
+    if (LUA_VERSION_NUM >= 505) { /* It tells the writer of the end, and tidies up after it. */
+        status = status ? status : writer(L, NULL, 0, data);
+        lua_settop(L, top);
+    }
     table_set(L->global, self->base.anchors, &key, &(vm_value){.tag = TAG_NIL});
     return status;
 }

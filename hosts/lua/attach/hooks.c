@@ -1,11 +1,12 @@
 /* Graft's debug hooks, none of which stays on: one takes a sample and adopts what was asked for, one
- * single-steps a recording, one waits for a return to a function that was running when Graft was loaded, one
- * serves blame.c, and one holds a hook of the program's back until the stub is out of sight. */
+ * single-steps a recording, one waits for a return to a function that was running when Graft was loaded, and
+ * one serves blame.c. The first two also run on the countdown of a count hook of the program's. */
 #include "hosts/lua/attach/hooks.h"
 #include "hosts/lua/attach/adoption.h"
 #include "hosts/lua/attach/blame.h"
 #include "hosts/lua/attach/census.h"
 #include "hosts/lua/attach/overrides.h"
+#include "hosts/lua/attach/relays.h"
 #include "hosts/lua/attach/stub.h"
 #include "hosts/lua/attach/watch.h"
 #include "hosts/lua/translate/record.h"
@@ -17,15 +18,16 @@ static void record_hook(lua_State *L, lua_Debug *event);
 static void return_hook(lua_State *L, lua_Debug *event);
 static void blame_hook(lua_State *L, lua_Debug *event);
 
-/* Unlike lua_sethook, takes no longer in a deep recursion. */
-static void set_hook(lua_State *L, lua_Hook hook, int mask)
+const lua_Hook own_hooks[OWN_HOOKS] = {NULL, sample_hook, record_hook, return_hook, blame_hook};
+
+void set_hook(lua_State *L, lua_Hook hook, int mask)
 {
     L->hook = hook;
     L->hook_period = L->hook_countdown = 1;
     L->hook_mask = mask;
     for (vm_call *call = L->call; call; call = call->previous) {
         if (is_lua_call(call)) {
-            call->trap = 1;
+            set_trap(call, true);
             break;
         }
     }
@@ -33,14 +35,36 @@ static void set_hook(lua_State *L, lua_Hook hook, int mask)
 
 static void clear_hook(lua_State *L)
 {
+    if (has_foreign_hook(L)) {
+        repay_countdown(L);
+        return;
+    }
     L->hook_mask = L->hook_period = L->hook_countdown = 0;
     L->hook = NULL;
 }
 
-bool has_foreign_hook(const lua_State *L)
+/* For a thread whose hook, if it has one, allows trampolines. */
+static void arm(lua_State *L, lua_Hook hook, int mask)
 {
-    lua_Hook hook = L->hook;
-    return hook && hook != sample_hook && hook != record_hook && hook != return_hook && hook != blame_hook;
+    if (has_foreign_hook(L))
+        borrow_countdown(L, hook);
+    else
+        set_hook(L, hook, mask);
+}
+
+/* Lua 5.3 runs Lua code on its way back from the stub. */
+static bool is_on_bridge(const attachment *self, const lua_State *L)
+{
+    return STEPS_FROM_STUB > 0 && self && steps_towards_stub(self, L) > 0;
+}
+
+/* Whether the instruction that the hook has come before takes an open list, and so cannot give way to
+ * another. */
+static bool is_in_open_list(const lua_State *L)
+{
+    const vm_proto *proto = called_proto(L->call);
+    instruction next = decode(proto, (int)(L->call->saved_pc - 1 - proto->code));
+    return FRAMES_HOLD_THEIR_CODE && takes_open_list(&next);
 }
 
 /* A thread that is loading a chunk has a catcher, even with no call. */
@@ -53,6 +77,23 @@ static void arm_if_unhooked(lua_State *thread, lua_Hook hook, int mask)
 {
     if ((!thread->hook && !thread->hook_mask) || (thread->hook == return_hook && hook == sample_hook))
         set_hook(thread, hook, mask);
+    else if (hook == sample_hook && has_foreign_hook(thread) && !forbids_trampolines(thread) &&
+             !borrower(thread) && thread->hooks_allowed)
+        borrow_countdown(thread, hook);
+}
+
+void take_due_sample(attachment *self, lua_State *L)
+{
+    if (self->is_on && (self->is_sample_due || self->has_new_chunk) && !forbids_trampolines(L) &&
+        !borrower(L))
+        arm(L, sample_hook, LUA_MASKCOUNT);
+}
+
+void give_way(lua_State *L)
+{
+    attachment *self = attachment_of(L);
+    if (self && L == self->recorded_thread)
+        stop_recording(self);
 }
 
 /* The coroutine that the thread is resuming through coroutine.resume or wrap, or NULL. */
@@ -70,7 +111,7 @@ static lua_State *resumed_by(const lua_State *thread)
 /* Nothing says which thread runs. One that was resumed from C is looked for among a few of the known ones. */
 static void interrupt_running_threads(attachment *self)
 {
-    lua_State *thread = self->base.global->main_thread;
+    lua_State *thread = self->base.main_thread;
     for (lua_State *resumed; (resumed = resumed_by(thread));)
         thread = resumed;
     arm_if_unhooked(thread, sample_hook, LUA_MASKCOUNT);
@@ -114,9 +155,11 @@ void watch_running_code(attachment *self, lua_State *L)
     arm_if_unhooked(L, sample_hook, LUA_MASKCOUNT);
 }
 
+/* With a count hook, Lua saves the pc at every step. */
 static void restore_blame(lua_State *L)
 {
-    const vm_instruction *blamed = pc_to_blame(called_proto(L->call), L->call->saved_pc - 1);
+    const vm_instruction *blamed =
+        has_foreign_hook(L) ? NULL : pc_to_blame(called_proto(L->call), L->call->saved_pc - 1);
     if (blamed)
         L->call->saved_pc = blamed;
 }
@@ -206,7 +249,7 @@ static void sample_hook(lua_State *L, lua_Debug *event)
     attachment *self = attachment_of(L);
     const vm_proto *proto = called_proto(L->call);
     note_running(L);
-    if (self && !function_of(proto) && takes_open_list(L->call->saved_pc[-1]))
+    if (is_on_bridge(self, L) || (self && !function_of(proto) && is_in_open_list(L)))
         return;
     clear_hook(L);
     if (self)
@@ -244,10 +287,11 @@ void start_recording(lua_State *L)
     attachment *self = attachment_of(L);
     self->recorded_thread = L;
     self->base.last_result_count = -1;
-    if (has_foreign_hook(L) || !L->hooks_allowed)
+    self->base.last_recorded = NULL;
+    if (forbids_trampolines(L) || !L->hooks_allowed)
         stop_recording(self);
     else
-        set_hook(L, record_hook, LUA_MASKCOUNT | LUA_MASKRET);
+        arm(L, record_hook, LUA_MASKCOUNT | (LUA_VERSION_NUM > 503 ? LUA_MASKRET : 0));
 }
 
 /* The sample hook does what could not be asked for meanwhile. */
@@ -255,9 +299,9 @@ static void end_trace(attachment *self, lua_State *L, lua_Debug *event)
 {
     if (self && L == self->recorded_thread)
         stop_recording(self);
-    if (L->hook != record_hook) /* A signal handler has just set one. */
+    if (L->hook != record_hook && borrower(L) != record_hook) /* A signal handler has just set one. */
         return;
-    set_hook(L, sample_hook, LUA_MASKCOUNT);
+    arm(L, sample_hook, LUA_MASKCOUNT);
     if (event->event == LUA_HOOKCOUNT)
         sample_hook(L, event);
 }
@@ -269,10 +313,14 @@ static void record_hook(lua_State *L, lua_Debug *event)
         end_trace(self, L, event);
         return;
     }
+#if LUA_VERSION_NUM > 503
     if (event->event == LUA_HOOKRET) { /* A count hook is not shown where an open list ends. */
-        self->base.last_result_count = L->call->status & CALL_TRANSFERS ? L->call->transferred_count : 0;
+        self->base.last_result_count = transferred_count(L);
         return;
     }
+#endif
+    if (is_on_bridge(self, L))
+        return;
     vm_proto *proto = called_proto(L->call);
     function *running = function_of(proto);
     note_running(L);
@@ -283,29 +331,11 @@ static void record_hook(lua_State *L, lua_Debug *event)
             end_trace(self, L, event);
         else
             restore_blame(L);
-    } else if (!takes_open_list(L->call->saved_pc[-1])) {
+    } else if (!is_in_open_list(L)) {
         request_adoption(self, proto, TO_COMPILE);
         if (!is_requested(self, proto) || !may_scan(self) || !adopt_after_hook(self, L, false))
             end_trace(self, L, event);
+        else if (function_of(proto))
+            record_hook(L, event);
     }
-}
-
-static void reinstating_hook(lua_State *L, lua_Debug *event)
-{
-    const saved_hook *saved = &attachment_of(L)->deferred;
-    L->hook = saved->hook;
-    L->hook_period = saved->period;
-    L->hook_countdown = saved->countdown;
-    L->hook_mask = saved->mask;
-    if (saved->mask & LUA_MASKCOUNT && --L->hook_countdown == 0) {
-        L->hook_countdown = saved->period;
-        saved->hook(L, event);
-    }
-}
-
-/* Otherwise it would hear the stub return twice. */
-void defer_foreign_hook(attachment *self, lua_State *L)
-{
-    self->deferred = (saved_hook){L->hook, L->hook_mask, L->hook_period, L->hook_countdown};
-    set_hook(L, reinstating_hook, LUA_MASKCOUNT | (L->hook_mask & LUA_MASKLINE));
 }

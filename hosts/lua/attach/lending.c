@@ -1,9 +1,17 @@
 /* Keeps track of stubs' CallInfos while they are off their threads' lists, and frees those whose stub an
  * error or a yield has jumped past. */
 #include "hosts/lua/attach/lending.h"
+#include "hosts/lua/attach/bridge.h"
 #include "hosts/lua/attach/census.h"
 #include "hosts/lua/runtime/heap.h"
 #include <stdlib.h>
+
+static void release_stub(attachment *self, vm_call *stub)
+{
+    if (STUB_CALLS == 2)
+        release_block(self->base.global, stub->previous, sizeof *stub);
+    release_block(self->base.global, stub, sizeof *stub);
+}
 
 /* With C fibers, entries end in any order, and the stub may have moved down. */
 void take_back(attachment *self, const vm_call *stub, size_t index)
@@ -35,7 +43,7 @@ static void reclaim_lent_calls(attachment *self, const lua_State *L)
     for (size_t index = 0; index < self->lent_count; index++) {
         const lent_call *lent = &self->lent[index];
         if (lent->call && knows_threads && was_skipped(self, lent, L))
-            release_block(self->base.global, lent->call, sizeof *lent->call);
+            release_stub(self, lent->call);
         else if (lent->call)
             self->lent[kept++] = *lent;
     }
@@ -54,7 +62,7 @@ bool make_room_to_lend(attachment *self, const lua_State *L)
         if (last->call && (last->thread != L || last->c_calls < c_depth(L)))
             break;
         if (last->call)
-            release_block(self->base.global, last->call, sizeof *last->call);
+            release_stub(self, last->call);
     }
     if (self->lent_count == self->lent_capacity)
         reclaim_lent_calls(self, L);
@@ -65,6 +73,6 @@ void release_lent_calls(attachment *self)
 {
     for (size_t index = 0; index < self->lent_count; index++)
         if (self->lent[index].call)
-            release_block(self->base.global, self->lent[index].call, sizeof(vm_call));
+            release_stub(self, self->lent[index].call);
     free(self->lent);
 }

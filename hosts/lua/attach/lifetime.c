@@ -6,6 +6,7 @@
 #include "hosts/lua/attach/hooks.h"
 #include "hosts/lua/attach/lending.h"
 #include "hosts/lua/attach/overrides.h"
+#include "hosts/lua/attach/relays.h"
 #include "hosts/lua/attach/stub.h"
 #include "hosts/lua/attach/watch.h"
 #include "hosts/lua/library/library.h"
@@ -16,8 +17,6 @@
 
 enum { NATIVE_STACK_BUDGET = 128 * 1024 };
 
-static const char registry_key = 0;
-
 static uint32_t line_of(void *user, void *function_user, uint32_t pc)
 {
     (void)user;
@@ -26,17 +25,26 @@ static uint32_t line_of(void *user, void *function_user, uint32_t pc)
     return (uint32_t)(line < 0 ? running->original.first_line : line);
 }
 
+/* Lua 5.3 raises an error in the program where it lacks the stack to call a finalizer. So there they serve
+ * only until the allocator is heard from, or the stack has grown large. */
+static bool wants_next_cycle(const attachment *self, const lua_State *L)
+{
+    return IS_TOLD_OF_CYCLES || (!self->hears_allocator && L->stack_end - L->stack < STACK_SLOT_LIMIT / 64);
+}
+
 /* The finalizer of a table that nothing refers to. Each cycle gets a new one, which is young. */
 static int end_cycle(lua_State *L)
 {
     attachment *self = attachment_of(L);
     if (!self)
         return 0;
-    vm_table *next = new_table(L->global, &(table_template){0});
+    vm_table *next = wants_next_cycle(self, L) ? new_table(L->global, &(table_template){0}) : NULL;
     if (next)
         set_object(L->top++, next);
-    lua_getmetatable(L, 1);
-    lua_setmetatable(L, -2);
+    if (next || IS_TOLD_OF_CYCLES) {
+        lua_getmetatable(L, 1);
+        lua_setmetatable(L, -2);
+    }
     review_functions(self, true);
     tick(self, L);
     return 0;
@@ -51,24 +59,11 @@ static void free_attachment(attachment *self)
     free(self);
 }
 
-/* A program may come upon the table in the registry, and remove it or call its finalizer. */
-static bool is_closing(lua_State *L)
-{
-    const vm_object *closer = lua_topointer(L, 1);
-    if (closer != attachment_of(L)->closer || closer->marks & MARK_HAS_FINALIZER)
-        return false;
-    lua_rawgetp(L, LUA_REGISTRYINDEX, &registry_key);
-    if (lua_rawequal(L, 1, -1) || !lua_getmetatable(L, 1))
-        return true;
-    lua_setmetatable(L, 1); /* Which does nothing once the state is closing. */
-    return !(closer->marks & MARK_HAS_FINALIZER);
-}
-
 /* Finalizers of objects older than Graft run after this one, on a plain Lua. */
 static int close_state(lua_State *L)
 {
     attachment *self = attachment_of(L);
-    if (!self || !is_closing(L))
+    if (!self || lua_topointer(L, 1) != self->base.anchors)
         return 0;
     stop_recording(self);
     release_all_functions(self);
@@ -88,26 +83,22 @@ static void set_metafield(lua_State *L, const char *name)
     lua_setmetatable(L, -2);
 }
 
-static void push_finalized_table(lua_State *L, lua_CFunction finalizer)
+static void push_finalized_table(lua_State *L, lua_CFunction finalizer, int size)
 {
-    lua_newtable(L);
+    lua_createtable(L, size, 0);
     lua_pushcfunction(L, finalizer);
     set_metafield(L, "__gc");
 }
 
-/* Some anchors are no Lua values, so a program that walks the registry must not find them. They hang from a
- * constant of the bridge. Leaves the table that closes the state, and the bridge. */
+/* With no nil in its array, a new key leaves that as it is. */
 static vm_table *push_anchors(lua_State *L)
 {
-    push_finalized_table(L, close_state);
-    push_bridge(L);
-    lua_pushvalue(L, -1);
-    lua_rawseti(L, -3, 1);
-    lua_createtable(L, ANCHOR_COUNT, 0);
-    for (int anchor = 0; anchor < ANCHOR_COUNT;
-         anchor++) { /* With no nil, a new key leaves the array as it is. */
+    push_finalized_table(L, close_state, ANCHOR_COUNT);
+    for (int anchor = 0; anchor < ANCHOR_COUNT; anchor++) {
         if (anchor <= ANCHOR_REQUESTS)
             lua_newtable(L);
+        else if (anchor == ANCHOR_BRIDGE)
+            push_bridge(L);
         else
             lua_pushboolean(L, false);
         if (anchor == ANCHOR_THREADS) {
@@ -116,25 +107,42 @@ static vm_table *push_anchors(lua_State *L)
         }
         lua_rawseti(L, -2, anchor + 1);
     }
-    vm_proto *bridge = L->top[-2].as.closure->proto;
-    vm_table *anchors = (--L->top)->as.table;
-    set_object(bridge->constants, anchors);
-    if (bridge->marks & MARK_BLACK && is_white(bridge->constants))
-        forward_barrier(L->global, (vm_object *)bridge, (vm_object *)anchors);
-    return anchors;
+    return L->top[-1].as.table;
 }
 
-static attachment *new_attachment(lua_State *L, vm_table *anchors, vm_closure *bridge, const char **why_not)
+/* Some anchors are no Lua values, so a program that walks the registry must not find them. They hang from the
+ * metatable of all tables, which the collector keeps and nothing else uses; so only lua_close finalizes them.
+ */
+static vm_table **root_of(vm_global *global)
 {
+    return &global->type_metatables[LUA_TTABLE];
+}
+
+/* What gets a finalizer while the state closes is never finalized. Lua 5.3 does not show that it is closing.
+ */
+static bool may_be_closing(const lua_State *L, const vm_table *anchors)
+{
+#if LUA_VERSION_NUM == 503
+    for (const vm_call *call = L->call; call; call = call->previous)
+        if (call->status & CALL_RUNS_FINALIZER)
+            return true;
+#endif
+    (void)L;
+    return !(anchors->marks & MARK_HAS_FINALIZER);
+}
+
+static attachment *new_attachment(lua_State *L, vm_table *anchors, const char **why_not)
+{
+    lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
     attachment *self = malloc(sizeof *self);
     if (!self)
         return NULL;
     *self = (attachment){
-        .base = {.global = L->global, .anchors = anchors},
-        .threads = anchors->array[ANCHOR_THREADS].as.table,
-        .adopted = anchors->array[ANCHOR_ADOPTED].as.table,
-        .requests = anchors->array[ANCHOR_REQUESTS].as.table,
-        .bridge = bridge,
+        .base = {.global = L->global, .main_thread = lua_tothread(L, -1), .anchors = anchors},
+        .threads = element_payload(anchors, ANCHOR_THREADS)->table,
+        .adopted = element_payload(anchors, ANCHOR_ADOPTED)->table,
+        .requests = element_payload(anchors, ANCHOR_REQUESTS)->table,
+        .bridge = element_payload(anchors, ANCHOR_BRIDGE)->closure,
         .least_heap = (size_t)heap_bytes(L->global),
         .is_on = true,
         .is_hidden = true,
@@ -180,27 +188,25 @@ void prepare_to_attach(void)
 /* What may raise an error comes before the attachment exists, or after it is complete. */
 const char *attach(lua_State *L)
 {
-    if (adapter_of(L) || lua_rawgetp(L, LUA_REGISTRYINDEX, &registry_key) != LUA_TNIL)
+    if (*root_of(L->global))
         return NULL;
     ptrdiff_t bytes_before = heap_bytes(L->global);
-    push_finalized_table(L, end_cycle);
+    push_finalized_table(L, end_cycle, 0);
     vm_table *anchors = push_anchors(L);
-    vm_closure *bridge = L->top[-1].as.closure;
-    const vm_object *closer = L->top[-2].as.object;
-    bool is_too_late = !(closer->marks & MARK_HAS_FINALIZER);
-    lua_pushvalue(L, -2);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &registry_key);
+    if (may_be_closing(L, anchors))
+        return NULL;
+    *root_of(L->global) = anchors;
 
-    const char *why_not = is_too_late ? NULL : "out of memory";
-    attachment *self = is_too_late ? NULL : new_attachment(L, anchors, bridge, &why_not);
+    const char *why_not = "out of memory";
+    attachment *self = new_attachment(L, anchors, &why_not);
     if (!self)
         return why_not;
-    self->closer = closer;
     set_adapter(L->global, &self->base);
     open_budgets(self);
     wrap_allocator(self);
     override_library(L);
     override_api();
+    relay_hook(L);
     watch_running_code(self, L);
     excuse_growth(L->global, bytes_before);
     return NULL;

@@ -6,8 +6,10 @@
 #include "hosts/lua/attach/dump.h"
 #include "hosts/lua/attach/hooks.h"
 #include "hosts/lua/attach/imports.h"
+#include "hosts/lua/attach/relays.h"
 #include "hosts/lua/library/library.h"
 #include "hosts/lua/library/overrides.h"
+#include "hosts/lua/runtime/steps.h"
 
 static lua_State *thread_argument(lua_State *L)
 {
@@ -16,37 +18,49 @@ static lua_State *thread_argument(lua_State *L)
 
 static void follow_hook(attachment *self, lua_State *thread)
 {
-    if (has_foreign_hook(thread))
+    if (forbids_trampolines(thread))
         hide_functions(self);
-    else if (show_functions(self) && self->request_count > 0)
+    else if (show_functions(self) && (self->request_count > 0 || self->has_new_chunk))
         watch_running_code(self, thread);
 }
 
+/* Lua's own knows the library's hook by its address. */
 static int debug_gethook(lua_State *L)
 {
-    if (has_foreign_hook(thread_argument(L)))
-        return stock.functions[LIBRARY_GETHOOK](L);
+    lua_State *thread = thread_argument(L);
+    if (has_foreign_hook(thread)) {
+        thread->hook = foreign_hook(thread);
+        int results = stock.functions[LIBRARY_GETHOOK](L);
+        relay_hook(thread);
+        return results;
+    }
     lua_pushnil(L);
-    return 1;
+    if (LUA_VERSION_NUM > 503)
+        return 1;
+    lua_pushliteral(L, "");
+    lua_pushinteger(L, thread->hook ? 0 : thread->hook_period);
+    return 3;
 }
 
 static int debug_sethook(lua_State *L)
 {
     lua_State *thread = thread_argument(L);
     int results = stock.functions[LIBRARY_SETHOOK](L);
-    if (attachment_of(L))
+    if (attachment_of(L)) {
+        relay_hook(thread);
         follow_hook(attachment_of(L), thread);
+    }
     return results;
 }
 
 static lua_Hook api_gethook(lua_State *L)
 {
-    return has_foreign_hook(L) ? lua_gethook(L) : NULL;
+    return foreign_hook(L);
 }
 
 static int api_gethookmask(lua_State *L)
 {
-    return has_foreign_hook(L) ? lua_gethookmask(L) : 0;
+    return has_foreign_hook(L) ? lua_gethookmask(L) & HOOK_EVENTS : 0;
 }
 
 static int api_gethookcount(lua_State *L)
@@ -61,19 +75,24 @@ static bool may_run_elsewhere(const lua_State *thread)
 
 /* lua_sethook may be called from another OS thread, or from a signal handler, which runs with its signal
  * blocked. The first trampoline that the thread meets then hides them all. */
-static bool may_be_asynchronous(const lua_State *L)
+static bool may_be_asynchronous(const attachment *self, const lua_State *L)
 {
     sigset_t blocked;
-    return may_run_elsewhere(L) || may_run_elsewhere(L->global->main_thread) ||
+    return may_run_elsewhere(L) || may_run_elsewhere(self->base.main_thread) ||
            pthread_sigmask(SIG_BLOCK, NULL, &blocked) != 0 || !sigisemptyset(&blocked);
 }
 
 static void api_sethook(lua_State *L, lua_Hook hook, int mask, int count)
 {
     attachment *self = attachment_of(L);
-    lua_sethook(L, hook, mask, count);
-    if (self && (has_foreign_hook(L) ? !self->is_hidden : self->is_hidden && may_scan(self)) &&
-        !may_be_asynchronous(L))
+    lua_sethook(L, self ? relay_for(hook) : hook, mask, count);
+    if (!self)
+        return;
+    if (!L->catcher && !self->base.main_thread->catcher &&
+        has_foreign_hook(L)) /* It is about to be resumed. */
+        take_due_sample(self, L);
+    if ((forbids_trampolines(L) ? !self->is_hidden : self->is_hidden && may_scan(self)) &&
+        !may_be_asynchronous(self, L))
         follow_hook(self, L);
 }
 

@@ -8,10 +8,5 @@ int enter_site(lua_State *L);
 region_code call_idle_function;
 /* See upcall_table. */
 void finish_frame(lua_State *L, const vm_call *frame);
-/* From a count hook: serves the requests, the running function's too, as soon as the hook returns. False when
- * memory is short. */
-bool adopt_after_hook(attachment *self, lua_State *L, bool is_sample);
-/* Its one constant is free to hold something. */
-void push_bridge(lua_State *L);
 
 #endif

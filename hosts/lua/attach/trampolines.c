@@ -1,27 +1,19 @@
 /* Adopting a Proto: its bytecode moves, once, behind a trampoline for each site.
  *
- *     [VARARGPREP] entry trampoline, loop trampolines, the original bytecode (the body), function pointer
+ *     [OP_PLACE_VARARGS] entry trampoline, loop trampolines, the original bytecode (the body), function
+ * pointer
  *
  * Backward jumps are pointed at their loop's trampoline. Nothing is inserted into the body, so error messages
  * still find their variables' names, and hiding a function only takes pointing the Proto at the body again:
- * no frame's pc changes. A trampoline is
- *
- *     LOADK R, enter_site;  TEST R;  JMP site;  TAILCALL R
- *
- * The test is for a lua_dump that we could not override: there the constant becomes nil. */
+ * no frame's pc changes. */
 #include "hosts/lua/attach/trampolines.h"
 #include "hosts/lua/attach/blame.h"
 #include "hosts/lua/attach/stub.h"
 #include "hosts/lua/runtime/constructor.h"
 #include "hosts/lua/vm/build.h"
+#include "hosts/lua/vm/encoding.h"
 #include <stdlib.h>
 #include <string.h>
-
-/* A vararg function starts with its VARARGPREP and a filler, to keep the body's alignment. */
-static int entry_offset(const vm_proto *proto)
-{
-    return proto->is_vararg ? 2 : 0;
-}
 
 static int prelude_length(const function *self)
 {
@@ -30,12 +22,19 @@ static int prelude_length(const function *self)
 
 const vm_instruction *trampoline_of(const function *self, const site *place)
 {
-    return self->armed.code + entry_offset(&self->original) + (place - self->sites) * TRAMPOLINE_LENGTH;
+    return self->armed.code + entry_pc(&self->original) + (place - self->sites) * TRAMPOLINE_LENGTH;
 }
 
 site *site_of_trampoline(function *self, const vm_instruction *inside)
 {
     return &self->sites[(inside - trampoline_of(self, self->sites)) / TRAMPOLINE_LENGTH];
+}
+
+int words_into_trampoline(const vm_call *call)
+{
+    const function *self = function_of(called_proto(call));
+    ptrdiff_t words = self ? call->saved_pc - trampoline_of(self, self->sites) : 0;
+    return words > 0 && call->saved_pc <= self->body ? (int)(words - 1) % TRAMPOLINE_LENGTH + 1 : 0;
 }
 
 static int compare_with_site(const void *pc, const void *place)
@@ -52,23 +51,34 @@ static void aim_backward_jumps(function *self, int first_pc, int last_pc)
 {
     for (int pc = first_pc; pc <= last_pc; pc++) {
         vm_instruction jump = self->original.code[pc];
-        if (!jumps_back(jump, pc))
+        if (loop_target(jump, pc) == NOWHERE)
             continue;
-        const site *loop = loop_site_at(self, jump_target(jump, pc));
+        const site *loop = loop_site_at(self, loop_target(jump, pc));
         int target =
             self->is_armed && is_live(loop) ? (int)(trampoline_of(self, loop) - self->body) : loop->pc;
-        self->body[pc] = opcode_of(jump) == OP_JMP
-                             ? encode_jump(pc, target)
-                             : encode_abx(opcode_of(jump), field_a(jump), pc + 1 - target);
+        self->body[pc] = retarget(jump, pc, target);
     }
 }
 
+static int spare_register(const function *self, const site *place)
+{
+    return place->is_loop ? self->original.register_count : entry_registers(&self->original);
+}
+
+static void write_site(function *self, const site *place)
+{
+    write_trampoline(self, (int)(trampoline_of(self, place) - self->armed.code), spare_register(self, place),
+                     prelude_length(self) + place->pc);
+}
+
+/* A count hook would count the jump. */
 static void aim_entry(function *self)
 {
-    int at = entry_offset(&self->original);
-    self->armed.code[at] = is_live(self->sites) ? encode_abx(OP_LOADK, self->original.parameter_count,
-                                                             self->original.constant_count)
-                                                : encode_jump(at, prelude_length(self) + self->sites[0].pc);
+    int at = entry_pc(&self->original);
+    if (is_live(self->sites) || self->adapter->counts_steps)
+        write_site(self, self->sites);
+    else
+        self->armed.code[at] = encode_jump(at, prelude_length(self) + self->sites[0].pc);
 }
 
 /* The registers stay raised, since frames that began meanwhile would lack the room once it is armed again. */
@@ -77,10 +87,8 @@ static void show_arrays(vm_proto *proto, const vm_proto *source)
     proto->code = source->code;
     proto->code_count = source->code_count;
     proto->constant_count = source->constant_count;
-    proto->line_deltas = source->line_deltas;
-    proto->line_count = source->line_count;
-    proto->anchors = source->anchors;
-    proto->anchor_count = source->anchor_count;
+    proto->child_count = source->child_count;
+    share_lines(proto, source);
     proto->locals = source->locals;
 }
 
@@ -99,6 +107,7 @@ void update_trampolines(function *self)
     show_arrays(self->proto, self->is_armed ? &self->armed : &self->original);
     if (!self->is_armed)
         self->proto->code = self->body;
+    self->proto->register_count = self->armed.register_count;
     aim_entry(self);
     if (self->site_count > 1)
         aim_backward_jumps(self, self->sites[1].pc, self->original.code_count - 1);
@@ -117,9 +126,10 @@ void show_as_loaded(function *self, bool as_loaded)
 static bool register_function(function *self)
 {
     const vm_string *source = self->original.source;
-    const char *name = !source                                              ? "?"
-                       : strchr("@=", source->bytes[0]) && source->bytes[0] ? source->bytes + 1
-                                                                            : "[string]";
+    const char *name = !source ? "?"
+                       : strchr("@=", string_bytes(source)[0]) && string_bytes(source)[0]
+                           ? string_bytes(source) + 1
+                           : "[string]";
     self->handle =
         graft->function_new(self->adapter->engine, &(graft_function_info){
                                                        .size = sizeof(graft_function_info),
@@ -210,9 +220,8 @@ static void free_function(function *self)
         free(self->site_after[pc]);
     free(self->site_after);
     free(self->armed.code ? self->armed.code - 1 : NULL);
-    free(self->armed.constants);
-    free(self->armed.line_deltas);
-    free(self->armed.anchors);
+    unlink_from_stub(self);
+    free_lines(&self->armed);
     free(self->armed.locals);
     free(self->scopes);
     free(self->blame_at);
@@ -224,6 +233,8 @@ void release_function(function *self)
     show_arrays(self->proto, &self->original);
     self->proto->register_count = self->original.register_count;
     self->proto->constants = self->original.constants;
+    self->proto->children = self->original.children;
+    self->proto->flags = self->original.flags;
     free_function(self);
 }
 
@@ -235,24 +246,24 @@ static function *find_sites(attachment *owner, vm_proto *proto)
         return NULL;
     int count = 1;
     for (int pc = 0; pc < proto->code_count; pc++) {
-        if (jumps_back(proto->code[pc], pc)) {
-            int *end = &loop_ends[jump_target(proto->code[pc], pc)];
+        int header = loop_target(proto->code[pc], pc);
+        if (header != NOWHERE) {
+            int *end = &loop_ends[header];
             count += !*end;
             *end = pc + 1;
         }
     }
     function *self = NULL;
-    if (proto->code_count + (count + 1) * TRAMPOLINE_LENGTH < FIELD_BX_LIMIT)
+    if (proto->code_count + (count + 1) * TRAMPOLINE_LENGTH < WIDE_FIELD_LIMIT)
         self = calloc(1, sizeof *self + (size_t)count * sizeof(site));
     if (self) {
         *self = (function){.adapter = &owner->base, .proto = proto, .original = *proto, .site_count = 1};
-        self->sites[0].pc = proto->is_vararg ? 1 : 0;
+        self->sites[0].pc = entry_pc(proto);
         for (int pc = 0; pc < proto->code_count; pc++) {
             if (loop_ends[pc])
                 self->sites[self->site_count++] =
                     (site){.pc = pc, .last_jump = loop_ends[pc] - 1, .is_loop = true};
-            self->divides |=
-                this_build.misplaces_division_errors && may_divide_by_zero(proto, proto->code[pc]);
+            self->divides |= this_build.misplaces_division_errors && may_divide_by_zero(proto, pc);
         }
     }
     free(loop_ends);
@@ -263,7 +274,9 @@ static bool build_code(function *self)
 {
     const vm_proto *original = &self->original;
     vm_proto *armed = &self->armed;
-    int prelude = entry_offset(original) + self->site_count * TRAMPOLINE_LENGTH;
+    int prelude = 2 * entry_pc(original) +
+                  /* With a filler after the trampolines, to keep the alignment. */ self->site_count *
+                      TRAMPOLINE_LENGTH;
     armed->code_count = prelude + original->code_count;
     vm_instruction *block = malloc((size_t)(1 + armed->code_count) * sizeof *block + sizeof self);
     if (!block)
@@ -273,32 +286,15 @@ static bool build_code(function *self)
     memcpy(self->body, original->code, (size_t)original->code_count * sizeof *block);
     memcpy(armed->code + armed->code_count, &self, sizeof self);
     armed->code[0] = original->code[0];
-    armed->code[1] = encode_jump(1, 2);
+    armed->code[prelude - 1] = encode_jump(prelude - 1, prelude + 1);
 
     armed->register_count = original->register_count;
     for (const site *place = self->sites; place < self->sites + self->site_count; place++) {
-        int spare = place->is_loop ? original->register_count : original->parameter_count;
-        int at = (int)(trampoline_of(self, place) - armed->code);
-        armed->code[at] = encode_abx(OP_LOADK, spare, original->constant_count);
-        armed->code[at + 1] = encode_ab(OP_TEST, spare, 0);
-        armed->code[at + 2] = encode_jump(at + 2, prelude + place->pc);
-        armed->code[at + 3] = encode_ab(OP_TAILCALL, spare, 1);
+        int spare = spare_register(self, place);
+        write_site(self, place);
         if (spare >= armed->register_count)
             armed->register_count = (uint8_t)(spare + 1);
     }
-    return true;
-}
-
-static bool build_constants(function *self)
-{
-    int count = self->original.constant_count;
-    vm_value *constants = self->armed.constants = malloc((size_t)(count + 1) * sizeof *constants);
-    if (!constants)
-        return false;
-    for (int index = 0; index < count; index++)
-        constants[index] = self->original.constants[index];
-    constants[count] = (vm_value){.as.function = enter_site, .tag = TAG_C_FUNCTION};
-    self->armed.constant_count = count + 1;
     return true;
 }
 
@@ -313,46 +309,27 @@ static bool build_locals(function *self)
     return locals != NULL;
 }
 
-/* The original instruction whose line an armed one takes. Only the first VARARGPREP has a line of its own,
- * because debug.getinfo leaves just that one out of the active lines. */
-static int line_source(function *self, int at)
+/* The original instruction whose line an armed one takes. Only the first OP_PLACE_VARARGS has a line of its
+ * own, because debug.getinfo leaves just that one out of the active lines. */
+static int line_source(void *data, int at)
 {
-    if (at >= prelude_length(self))
-        return at == prelude_length(self) ? self->sites[0].pc : at - prelude_length(self);
-    return at < entry_offset(&self->original) ? at : site_of_trampoline(self, self->armed.code + at)->pc;
+    function *self = data;
+    int first = entry_pc(&self->original), pc = at - prelude_length(self);
+    if (at >= first + self->site_count * TRAMPOLINE_LENGTH)
+        return pc < first ? first : pc;
+    return at < first ? at : site_of_trampoline(self, self->armed.code + at)->pc;
 }
 
 static bool build_lines(function *self)
 {
-    vm_proto *armed = &self->armed;
-    if (!self->original.line_deltas)
-        return true;
-    int anchor_limit =
-        self->original.anchor_count + self->site_count + armed->code_count / LINE_ANCHOR_PERIOD + 4;
-    armed->line_count = armed->code_count;
-    armed->line_deltas = malloc((size_t)armed->code_count);
-    armed->anchors = malloc((size_t)anchor_limit * sizeof *armed->anchors);
-    if (!armed->line_deltas || !armed->anchors)
-        return false;
-    int previous = self->original.first_line;
-    for (int at = 0, last_pc = -2; at < armed->code_count; at++) {
-        int pc = line_source(self, at), delta = self->original.line_deltas[pc];
-        int line =
-            pc == last_pc + 1 && delta != LINE_IS_ANCHORED ? previous + delta : line_at(&self->original, pc);
-        last_pc = pc;
-        bool is_anchored = abs(line - previous) >= -LINE_IS_ANCHORED || (at + 1) % LINE_ANCHOR_PERIOD == 0;
-        armed->line_deltas[at] = (int8_t)(is_anchored ? LINE_IS_ANCHORED : line - previous);
-        if (is_anchored)
-            armed->anchors[armed->anchor_count++] = (vm_line_anchor){at, line};
-        previous = line;
-    }
-    return true;
+    return !self->original.lines ||
+           copy_lines(&self->armed, &self->original, self->site_count + 4, line_source, self);
 }
 
 bool fits_trampolines(const vm_proto *proto)
 {
-    return proto->register_count < REGISTER_LIMIT && proto->constant_count < FIELD_BX_LIMIT &&
-           proto->code_count < FIELD_BX_LIMIT;
+    return proto->register_count < REGISTER_LIMIT && proto->constant_count < WIDE_FIELD_LIMIT &&
+           proto->child_count < WIDE_FIELD_LIMIT && proto->code_count < WIDE_FIELD_LIMIT;
 }
 
 static bool lies_in(const vm_instruction *pc, const vm_proto *arrays)
@@ -380,7 +357,7 @@ function *new_function(attachment *owner, vm_proto *proto)
     function *self = find_sites(owner, proto);
     if (!self)
         return NULL;
-    if (!build_code(self) || !build_constants(self) || !build_locals(self) || !build_lines(self)) {
+    if (!build_code(self) || !link_to_stub(self) || !build_locals(self) || !build_lines(self)) {
         free_function(self);
         return NULL;
     }
@@ -389,7 +366,8 @@ function *new_function(attachment *owner, vm_proto *proto)
         watch_site(place);
     }
     proto->constants = self->armed.constants;
-    proto->register_count = self->armed.register_count;
+    proto->children = self->armed.children;
+    proto->flags &= (uint8_t)~PROTO_IS_FIXED;
     update_trampolines(self);
     return self;
 }

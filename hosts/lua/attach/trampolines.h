@@ -2,9 +2,8 @@
 #ifndef GRAFT_LUA_ATTACH_TRAMPOLINES_H
 #define GRAFT_LUA_ATTACH_TRAMPOLINES_H
 
-#include "hosts/lua/attach/attachment.h"
+#include "hosts/lua/attach/bridge.h"
 
-enum { TRAMPOLINE_LENGTH = 4 };
 bool fits_trampolines(const vm_proto *proto);
 /* Moves the Proto, with all its sites watched; its frames have to follow. NULL when memory is short. */
 function *new_function(attachment *owner, vm_proto *proto);
@@ -28,6 +27,8 @@ void switch_site_off(function *self, site *place);
 void pause_site(function *self, site *place);
 const vm_instruction *trampoline_of(const function *self, const site *place);
 site *site_of_trampoline(function *self, const vm_instruction *inside);
+/* How many words of a trampoline the Lua frame has fetched; 0 outside one. */
+int words_into_trampoline(const vm_call *call);
 site *loop_site_at(function *self, int pc);
 
 static inline bool is_live(const site *place)

@@ -53,20 +53,20 @@ bool may_watch(const attachment *self)
 /* The name under which the closure made at `pc` is stored as a field or a global, or NULL. */
 static const vm_string *stored_name(const vm_proto *parent, int pc)
 {
-    vm_instruction store = parent->code[pc + 1];
-    bool is_named = opcode_of(store) == OP_SETFIELD || opcode_of(store) == OP_SETTABUP;
-    return is_named ? parent->constants[field_b(store)].as.string : NULL;
+    instruction store = decode(parent, pc + 1);
+    return store.opcode == OP_SET && is_string(&store.key.constant) ? store.key.constant.as.string : NULL;
 }
 
 static bool names_itself(const vm_proto *parent, int pc)
 {
-    const vm_proto *proto = parent->children[field_bx(parent->code[pc])];
+    instruction closure = decode(parent, pc);
+    const vm_proto *proto = parent->children[closure.index];
     const vm_string *name = stored_name(parent, pc);
     for (int index = 0; name && index < proto->constant_count; index++)
         if (is_string(&proto->constants[index]) && proto->constants[index].as.string == name)
             return true;
     for (int index = 0; index < proto->capture_count; index++)
-        if (proto->captures[index].in_stack && proto->captures[index].index == field_a(parent->code[pc]))
+        if (proto->captures[index].in_stack && proto->captures[index].index == closure.a)
             return true;
     return false;
 }
@@ -74,7 +74,7 @@ static bool names_itself(const vm_proto *parent, int pc)
 bool has_loop(const vm_proto *proto)
 {
     for (int pc = 0; pc < proto->code_count; pc++)
-        if (jumps_back(proto->code[pc], pc))
+        if (loop_target(proto->code[pc], pc) != NOWHERE)
             return true;
     return false;
 }
@@ -102,7 +102,7 @@ static void watch_tree(attachment *self, vm_proto *proto, bool is_recursive)
     for (int pc = 0; proto->child_count > 0 && pc < proto->code_count; pc++)
         if (opcode_of(proto->code[pc]) == OP_CLOSURE &&
             stored_name(proto, pc) != self->base.global->event_names[EVENT_CONCAT])
-            watch_tree(self, proto->children[field_bx(proto->code[pc])], names_itself(proto, pc));
+            watch_tree(self, proto->children[decode(proto, pc).index], names_itself(proto, pc));
 }
 
 void watch_functions(attachment *self, vm_proto *proto)
@@ -113,11 +113,16 @@ void watch_functions(attachment *self, vm_proto *proto)
 /* 0 unless it is a numeric loop over integers. */
 static uint64_t turns_left(const function *running, const site *place, const vm_call *frame)
 {
-    vm_instruction start = running->original.code[place->pc > 0 ? place->pc - 1 : 0];
-    if (!place->is_loop || opcode_of(start) != OP_FORPREP)
+    if (!place->is_loop || place->pc == 0 ||
+        opcode_of(running->original.code[place->pc - 1]) != OP_FOR_PREPARE)
         return 0;
-    const vm_value *turns = &frame->function[1 + field_a(start) + 1];
-    return turns->tag == TAG_INTEGER ? (uint64_t)turns->as.integer : 0;
+    const vm_value *state = frame_base(frame) + decode(&running->original, place->pc - 1).a;
+    uint64_t limit = (uint64_t)state[FOR_LIMIT].as.integer,
+             span = limit - (uint64_t)state[FOR_INDEX].as.integer;
+    int64_t step = state[FOR_STEP].as.integer;
+    if (state[FOR_STEP].tag != TAG_INTEGER || step == 0)
+        return 0;
+    return FOR_COUNTS_TURNS ? limit : step > 0 ? span / (uint64_t)step : (0 - span) / (0 - (uint64_t)step);
 }
 
 /* Whether it is bound to be refused before the loop is over, so that its hits need not be counted out. */

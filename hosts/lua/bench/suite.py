@@ -1,29 +1,36 @@
-"""Lua programs under lua5.4, with and without Graft, and under LuaJIT."""
+"""Lua programs under each version of Lua, with and without Graft, and under LuaJIT."""
 
 from __future__ import annotations
 
+import shutil
 from pathlib import Path
 
-from benchmark import BUILD, GRAFT, STOCK, WORK, Command, Group, Program, Unavailable
+from benchmark import BUILD, GRAFT, STOCK, WORK, Command, Group, Program, Unavailable, conda_package
 
 HERE = Path(__file__).resolve().parent
 OWN = HERE / "programs"
 SHARE = Path("/usr/share/lua")
 DEMO = {"raytracer", "connect_four", "json_codec"}
-
-# Debian installs luacheck and ldoc only for older versions of Lua, although they run on 5.4.
-ENVIRONMENT = {
-    "LUA_PATH": f";;{SHARE}/5.1/?.lua;{SHARE}/5.1/?/init.lua",
-    "LUA_CPATH": f"{BUILD}/hosts/lua/.libs/?.so;;",
-}
+# From ci/setup, where the system has none.
+LUA_55 = conda_package("lua=5.5").folder / "bin/lua"
 
 
-def runners(*arguments: str | Path, status: int = 0, luajit: bool = True) -> dict[str, Command]:
-    interpreters = {STOCK: ["lua5.4"], GRAFT: ["lua5.4", "-l", "graft"]}
-    if luajit:
+def environment(version: str) -> dict[str, str]:
+    # Debian installs luacheck and ldoc only for older versions of Lua, although they run on 5.4.
+    return {
+        "LUA_PATH": f";;{SHARE}/5.1/?.lua;{SHARE}/5.1/?/init.lua",
+        "LUA_CPATH": f"{BUILD}/hosts/lua/{version}/.libs/?.so;;",
+    }
+
+
+def runners(*arguments: str | Path, status: int = 0, luajit: bool = True,
+            version: str = "5.4") -> dict[str, Command]:
+    lua = str(LUA_55) if version == "5.5" and not shutil.which("lua5.5") else f"lua{version}"
+    interpreters = {STOCK: [lua], GRAFT: [lua, "-l", "graft"]}
+    if luajit and version == "5.4":
         interpreters["LuaJIT"] = ["luajit"]
     return {
-        name: Command([*words, *arguments], env=ENVIRONMENT, status=status)
+        name: Command([*words, *arguments], env=environment(version), status=status)
         for name, words in interpreters.items()
     }
 
@@ -42,31 +49,43 @@ def many_states() -> Program:
     return Program(
         "many_states",
         {
-            STOCK: Command([program], env={**ENVIRONMENT, "GRAFT": "off"}),
-            GRAFT: Command([program], env=ENVIRONMENT),
+            STOCK: Command([program], env={**environment("5.4"), "GRAFT": "off"}),
+            GRAFT: Command([program], env=environment("5.4")),
         },
         prepare=[Command(["sh", "-c", build, "-", OWN / "many_states.c", program])],
     )
 
 
-def groups() -> list[Group]:
-    workloads = [
+def workloads(version: str) -> list[Program]:
+    return [
         Program(
             path.stem,
-            runners(path, luajit=not path.stem.endswith("_54")),
+            runners(path, luajit=not path.stem.endswith("_54"), version=version),
             expected=path.with_suffix(".out"),
-            demo=path.stem in DEMO,
+            demo=path.stem in DEMO and version == "5.4",
         )
         for path in sorted((HERE / "workloads").glob("*.lua"))
+        if version != "5.3" or not path.stem.endswith("_54")
     ]
+
+
+def real_programs(version: str) -> list[Program]:
     luacheck, ldoc = Path("/usr/bin/luacheck"), Path("/usr/bin/ldoc")
-    # luacheck ends with status 2, since ldoc ships stubs that do not parse.
     checked = [SHARE / "5.1" / name for name in ("luacheck", "ldoc", "pl")]
+    # luacheck ends with status 2, since ldoc ships stubs that do not parse.
+    check = runners(luacheck, "--no-config", "--std=max", *checked, status=2, version=version)
+    document = runners(ldoc, "-q", "-f", "markdown", "-d", WORK / "ldoc", checked[2], version=version)
+    convert = runners(OWN / "json_round_trip.lua", "40", version=version)
     programs = [
-        from_package("luacheck", luacheck, runners(luacheck, "--no-config", "--std=max", *checked, status=2)),
-        from_package("ldoc", ldoc, runners(ldoc, "-q", "-f", "markdown", "-d", WORK / "ldoc", checked[2])),
-        from_package("dkjson", SHARE / "5.4/dkjson.lua", runners(OWN / "json_round_trip.lua", "40")),
+        from_package("luacheck", luacheck, check),
+        from_package("ldoc", ldoc, document),
+        from_package("dkjson", SHARE / "5.1/dkjson.lua", convert),
     ]
+    # The first two need a C module that Debian 12 lacks for 5.5, and assign to loops' variables.
+    return programs[2:] if version == "5.5" else programs
+
+
+def groups() -> list[Group]:
     lukewarm = [
         Program(name, runners(OWN / "lukewarm.lua", name))
         for name in ("dropped", "loops", "leaves", "script")
@@ -76,8 +95,10 @@ def groups() -> list[Group]:
         for name in ("idle_coroutines", "hooked_coroutine", "patterns", "growing_sizes", "small_then_large")
     ]
     return [
-        Group("Lua workloads", workloads),
-        Group("Real Lua programs", programs),
+        Group("Lua workloads", workloads("5.4")),
+        Group("Real Lua programs", real_programs("5.4")),
+        *(Group(f"Lua {version} workloads", workloads(version)) for version in ("5.3", "5.5")),
+        *(Group(f"Real Lua {version} programs", real_programs(version)) for version in ("5.3", "5.5")),
         Group("Lua, unbiased branches", [Program("branchy_loop", runners(OWN / "branchy_loop.lua"))]),
         Group("Lua, lukewarm code", lukewarm),
         Group("Lua, at scale", [*scaling, many_states()]),

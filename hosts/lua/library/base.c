@@ -65,7 +65,17 @@ int32_t shortcut_pairs(lua_State *L, vm_value *called, int32_t count)
         !is_nil(metafield(metatable_of(L->global, &called[1]), adapter_of(L)->names[NAME_PAIRS])))
         return DECLINED;
     called->as.function = stock.functions[LIBRARY_NEXT];
-    called[2].tag = TAG_NIL;
+    move_values(called + 2, called, 0, PAIRS_RESULTS - 2);
+    return PAIRS_RESULTS;
+}
+
+int32_t shortcut_ipairs(lua_State *L, vm_value *called, int32_t count)
+{
+    if (count < 1 || (MAY_HEED_IPAIRS && !is_nil(metafield(metatable_of(L->global, &called[1]),
+                                                           adapter_of(L)->names[NAME_IPAIRS]))))
+        return DECLINED;
+    called->as.function = stock.functions[LIBRARY_IPAIRS_STEP];
+    set_integer(&called[2], 0);
     return 3;
 }
 
@@ -74,7 +84,7 @@ int32_t shortcut_rawequal(lua_State *L, vm_value *called, int32_t count)
     (void)L;
     if (count < 2)
         return DECLINED;
-    called->tag = raw_equal(&called[1], &called[2]) ? TAG_TRUE : TAG_FALSE;
+    set_boolean(called, raw_equal(&called[1], &called[2]));
     return 1;
 }
 
@@ -83,7 +93,7 @@ int32_t shortcut_rawget(lua_State *L, vm_value *called, int32_t count)
     (void)L;
     if (count < 2 || called[1].tag != TAG_TABLE)
         return DECLINED;
-    return give_value(called, table_get(called[1].as.table, &called[2]));
+    return give_value(called, table_get(called[1].as.table, &called[2], called));
 }
 
 int32_t shortcut_rawset(lua_State *L, vm_value *called, int32_t count)
@@ -97,7 +107,7 @@ int32_t shortcut_rawset(lua_State *L, vm_value *called, int32_t count)
 int32_t shortcut_select(lua_State *L, vm_value *called, int32_t count)
 {
     (void)L;
-    if (count >= 1 && is_string(&called[1]) && called[1].as.string->bytes[0] == '#') {
+    if (count >= 1 && is_string(&called[1]) && string_bytes(called[1].as.string)[0] == '#') {
         set_integer(called, count - 1);
         return 1;
     }
@@ -113,12 +123,12 @@ int32_t shortcut_select(lua_State *L, vm_value *called, int32_t count)
 
 static bool read_decimal(const vm_string *text, int64_t *integer)
 {
-    bool is_negative = text->bytes[0] == '-';
+    bool is_negative = string_bytes(text)[0] == '-';
     size_t length = string_length(text) - is_negative;
     if (length < 1 || length > SAFE_DIGITS)
         return false;
     int64_t magnitude = 0;
-    for (const char *digit = text->bytes + is_negative; length > 0; length--, digit++) {
+    for (const char *digit = string_bytes(text) + is_negative; length > 0; length--, digit++) {
         if (*digit < '0' || *digit > '9')
             return false;
         magnitude = magnitude * 10 + (*digit - '0');
@@ -141,7 +151,7 @@ int32_t shortcut_tonumber(lua_State *L, vm_value *called, int32_t count)
         return 1;
     }
     L->top = called;
-    if (lua_stringtonumber(L, text->bytes) != string_length(text) + 1)
+    if (lua_stringtonumber(L, string_bytes(text)) != string_length(text) + 1)
         called->tag = TAG_NIL;
     return 1;
 }
@@ -155,11 +165,10 @@ int32_t shortcut_tostring(lua_State *L, vm_value *called, int32_t count)
     switch (value->tag & TAG_TYPE_BITS) {
     case LUA_TSTRING: return give_value(called, value);
     case LUA_TNIL: return give_string(called, self->names[LUA_TNIL]);
-    case LUA_TBOOLEAN:
-        return give_string(called, self->names[value->tag == TAG_TRUE ? NAME_TRUE : NAME_FALSE]);
+    case LUA_TBOOLEAN: return give_string(called, self->names[is_false(value) ? NAME_FALSE : NAME_TRUE]);
     case LUA_TNUMBER:
         return collection_is_due(L->global) ? WANTS_COLLECTION
-                                            : give_string(called, join_values(L->global, value, 1, NULL));
+                                            : give_string(called, join_values(L->global, value, 1));
     default: return DECLINED;
     }
 }

@@ -16,7 +16,7 @@ static inline graft_address code_to_go_on(adapter *self, lua_State *thread, cons
         return NULL;
     const site *place = running->site_after && running->site_after[pc] ? running->site_after[pc]
                                                                        : add_site_after_call(running, pc);
-    return place && is_ready(self, thread, place) ? place->code : NULL;
+    return place && is_ready(self, thread, running, place) ? place->code : NULL;
 }
 
 static bool can_resume(adapter *self, const lua_State *L, lua_State *thread, int count)
@@ -26,8 +26,8 @@ static bool can_resume(adapter *self, const lua_State *L, lua_State *thread, int
         thread->stack_end - thread->top <= count)
         return false;
     if (thread->status == LUA_YIELD)
-        return call->status == CALL_IS_C && !call->continuation && call->wanted >= LUA_MULTRET &&
-               code_to_go_on(self, thread, call->previous);
+        return call->kind == call_kind(wanted_by(call), CALL_IS_C) && !call->continuation &&
+               wanted_by(call) >= LUA_MULTRET && code_to_go_on(self, thread, call->previous);
     return thread->status == LUA_OK && call == &thread->base_call && thread->top > call->function + 1 &&
            can_call_directly(self, thread, thread->top - 1, count);
 }
@@ -40,6 +40,7 @@ static __attribute__((noinline)) void run_thread(adapter *self, lua_State *threa
         call_directly(self, thread, thread->top - count - 1, LUA_MULTRET);
         return;
     }
+    thread->call->function = function_slot(thread, thread->call);
     thread->status = LUA_OK;
     pop_call(thread, thread->call, thread->top - count, count);
     for (graft_address code; (code = code_to_go_on(self, thread, thread->call));) {
@@ -56,11 +57,12 @@ static int run_protected(adapter *self, const lua_State *L, lua_State *thread, i
     catcher.previous = thread->catcher;
     catcher.status = LUA_OK;
     thread->catcher = &catcher;
-    thread->c_calls = c_depth(L) + 1;
+    uint32_t resting_bars = LUA_VERSION_NUM == 503 ? thread->c_calls & YIELD_BAR_BITS : 0;
+    thread->c_calls = (c_depth(L) + 1) * ONE_C_CALL;
     if (_setjmp(catcher.place) == 0)
         run_thread(self, thread, count);
     thread->catcher = catcher.previous;
-    thread->c_calls = c_depth(L) + 1;
+    thread->c_calls = (c_depth(L) + 1) * ONE_C_CALL | resting_bars;
     return catcher.status == LUA_OK ? thread->status : catcher.status;
 }
 
@@ -80,7 +82,7 @@ static void suspend_in_empty_frame(lua_State *thread, int status)
     call->kind = call_kind(0, CALL_IS_C);
     call->continuation = status == LUA_OK ? NULL : throw_again;
     call->context = status;
-    thread->status = LUA_YIELD;
+    note_yield(thread);
 }
 
 /* Passes on the arguments after the first `kept`, and puts what comes back in their place. Returns its count,
@@ -95,7 +97,7 @@ static int resume_directly(lua_State *L, lua_State *thread, int kept)
     push_values(thread, L->top, count);
     int status = run_protected(self, L, thread, count);
     bool has_ended = status == LUA_OK && thread->call == &thread->base_call;
-    count = has_ended ? (int)(thread->top - thread->call->function) - 1 : thread->call->yielded_count;
+    count = has_ended ? (int)(thread->top - thread->call->function) - 1 : yielded_count(thread);
     if ((!has_ended && status != LUA_YIELD) || count >= L->call->top - L->top) {
         suspend_in_empty_frame(thread, status);
         return DECLINED;
@@ -112,7 +114,7 @@ int override_resume(lua_State *L)
         L->top > first && first->tag == TAG_THREAD ? resume_directly(L, first->as.pointer, 1) : DECLINED;
     if (count == DECLINED)
         return stock.functions[LIBRARY_RESUME](L);
-    L->call->function[1].tag = TAG_TRUE;
+    set_boolean(&L->call->function[1], true);
     return 1 + count;
 }
 

@@ -55,7 +55,7 @@ static bool add_string(lua_State *L, text_buffer *text, const conversion *how, c
     if ((!is_string(value) && !is_number(value)) || how->flag == '0' ||
         (metatable && !is_nil(table_get_short(metatable, adapter_of(L)->names[NAME_TOSTRING]))))
         return false;
-    const char *bytes = is_string(value) ? value->as.string->bytes : digits;
+    const char *bytes = is_string(value) ? string_bytes(value->as.string) : digits;
     size_t length = is_string(value) ? string_length(value->as.string) : format_number(value, digits);
     if ((how->flag || how->width >= 0 || how->precision >= 0) && memchr(bytes, '\0', length))
         return false;
@@ -118,7 +118,7 @@ int32_t shortcut_format(lua_State *L, vm_value *called, int32_t count)
         return DECLINED;
     if (collection_is_due(L->global))
         return WANTS_COLLECTION;
-    const char *at = called[1].as.string->bytes, *end = at + string_length(called[1].as.string);
+    const char *at = string_bytes(called[1].as.string), *end = at + string_length(called[1].as.string);
     int32_t argument = 2;
     text_buffer text;
     open_text(&text);

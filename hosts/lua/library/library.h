@@ -15,7 +15,7 @@ enum library_traits {
 #define LIBRARY_FUNCTIONS(X)                                                \
     X(ASSERT, "_G", "assert", NULL, 0)                                      \
     X(GETMETATABLE, "_G", "getmetatable", shortcut_getmetatable, 0)         \
-    X(IPAIRS, "_G", "ipairs", NULL, 0)                                      \
+    X(IPAIRS, "_G", "ipairs", shortcut_ipairs, NEEDS_TYPES)                 \
     X(NEXT, "_G", "next", shortcut_next, 0)                                 \
     X(PAIRS, "_G", "pairs", shortcut_pairs, NEEDS_TYPES)                    \
     X(PCALL, "_G", "pcall", NULL, 0)                                        \
@@ -91,6 +91,9 @@ typedef struct library_entry {
 
 extern const library_entry library_entries[LIBRARY_COUNT];
 
+/* Since 5.5, pairs also gives a closing value. Lua 5.3 may be built to let __ipairs have a say. */
+enum { PAIRS_RESULTS = LUA_VERSION_NUM >= 505 ? 4 : 3, MAY_HEED_IPAIRS = LUA_VERSION_NUM == 503 };
+
 /* Addresses in the running Lua; NULL for what it was linked without. */
 typedef struct stock_addresses {
     lua_Alloc allocator;
@@ -115,9 +118,7 @@ typedef struct gmatch_state {
 static inline void *upvalue_memory(const vm_value *closure, int index)
 {
     const vm_value *upvalue = &closure->as.c_closure->upvalues[index];
-    return upvalue->tag == TAG_USERDATA && !upvalue->as.userdata->value_count
-               ? &upvalue->as.userdata->gray_link
-               : NULL;
+    return upvalue->tag == TAG_USERDATA ? userdata_memory(upvalue->as.userdata) : NULL;
 }
 
 #endif

@@ -11,8 +11,8 @@
 
 static void set_subject(match *found, const vm_string *subject)
 {
-    found->subject = subject->bytes;
-    found->subject_end = subject->bytes + string_length(subject);
+    found->subject = string_bytes(subject);
+    found->subject_end = string_bytes(subject) + string_length(subject);
 }
 
 static bool take_text(adapter *self, const char *start, const char *end, vm_value *to)
@@ -82,7 +82,8 @@ static inline bool read_search(const vm_value *called, int32_t count, match *fou
 static bool search_plainly(const vm_string *text, const char *from, match *found)
 {
     size_t length = string_length(text), room = (size_t)(found->subject_end - from);
-    found->start = length == 1 ? memchr(from, text->bytes[0], room) : memmem(from, room, text->bytes, length);
+    found->start = length == 1 ? memchr(from, string_bytes(text)[0], room)
+                               : memmem(from, room, string_bytes(text), length);
     found->end = found->start ? found->start + length : NULL;
     found->capture_count = 0;
     return found->start != NULL;
@@ -150,7 +151,7 @@ static void add_value(text_buffer *text, const vm_value *value)
 {
     char digits[NUMBER_TEXT_LIMIT];
     if (is_string(value))
-        add_text(text, value->as.string->bytes, string_length(value->as.string));
+        add_text(text, string_bytes(value->as.string), string_length(value->as.string));
     else if (is_number(value))
         add_text(text, digits, format_number(value, digits));
     else
@@ -159,7 +160,7 @@ static void add_value(text_buffer *text, const vm_value *value)
 
 static void add_expansion(text_buffer *text, const match *found, const vm_string *replacement)
 {
-    const char *at = replacement->bytes, *end = at + string_length(replacement);
+    const char *at = string_bytes(replacement), *end = at + string_length(replacement);
     for (const char *escape; !text->has_failed && (escape = memchr(at, '%', (size_t)(end - at)));
          at = escape + 2) {
         int index = escape[1] - '1';
@@ -178,11 +179,11 @@ static void add_expansion(text_buffer *text, const match *found, const vm_string
 
 static void add_replacement(adapter *self, text_buffer *text, const match *found, const vm_value *replacement)
 {
-    vm_value key;
+    vm_value key, copy;
     if (is_string(replacement)) {
         add_expansion(text, found, replacement->as.string);
     } else if (take_capture(self, found, 0, &key)) {
-        const vm_value *value = table_get(replacement->as.table, &key);
+        const vm_value *value = table_get(replacement->as.table, &key, &copy);
         if (is_false(value))
             add_text(text, found->start, (size_t)(found->end - found->start));
         else

@@ -256,7 +256,7 @@ static __attribute__((noinline)) const pattern *add_pattern(pattern_cache *cache
         !rebuild_cache(cache, cache->slot_count * (is_full ? 1 : 2), is_full))
         return NULL;
     int table_count = 0;
-    pattern *compiled = compile(source->bytes, string_length(source), &table_count);
+    pattern *compiled = compile(string_bytes(source), string_length(source), &table_count);
     if (!compiled)
         return NULL;
     compiled->hash = hash;
@@ -291,12 +291,12 @@ static inline const pattern *look_up(adapter *self, const vm_string *source, boo
     pattern_cache *cache = self->patterns;
     if (length > SOURCE_LIMIT || (!cache && !(cache = open_cache(self))))
         return NULL;
-    uint32_t hash = length <= SHORT_STRING_LIMIT ? source->hash : hash_long_string((vm_string *)source);
+    uint32_t hash = !is_long(source) ? source->hash : hash_long_string((vm_string *)source);
     cache->credit += cache->credit < MOST_CREDIT;
     for (pattern *compiled = cache->slots[hash & (cache->slot_count - 1)]; compiled;
          compiled = compiled->next) {
         if (compiled->hash == hash && compiled->length == length &&
-            same_bytes(compiled->source, source->bytes, length)) {
+            same_bytes(compiled->source, string_bytes(source), length)) {
             compiled->is_used = true;
             return compiled->is_valid ? compiled : NULL;
         }

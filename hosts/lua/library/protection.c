@@ -9,7 +9,7 @@ static int finish_protected(lua_State *L, int status, lua_KContext kept)
 {
     if (status == LUA_OK || status == LUA_YIELD)
         return (int)(L->top - L->call->function - 1 - kept);
-    L->top[-2].tag = TAG_FALSE;
+    set_boolean(&L->top[-2], false);
     return 2;
 }
 
@@ -22,9 +22,10 @@ static void call_recoverably(adapter *self, lua_State *L, int kept, ptrdiff_t ol
     call->context = kept;
     call->old_error_handler = old_handler;
     call->called_offset = (int)((char *)called - (char *)L->stack);
-    call->status = (call->status & ~CALL_ALLOWED_HOOKS) | CALL_RECOVERS | L->hooks_allowed;
+    call->status =
+        (call->status & ~CALL_ALLOWED_HOOKS) | CALL_RECOVERS | (L->hooks_allowed ? CALL_ALLOWED_HOOKS : 0);
     call_yieldably(self, L, called, LUA_MULTRET);
-    call->status &= (uint16_t)~CALL_RECOVERS;
+    call->status ^= CALL_RECOVERS;
 }
 
 static int throw_last_argument(lua_State *L)
@@ -43,7 +44,7 @@ static int call_and_catch(adapter *self, lua_State *L, int kept)
     catcher.previous = L->catcher;
     catcher.status = LUA_OK;
     L->catcher = &catcher;
-    L->c_calls++;
+    add_c_calls(L, 1);
     if (_setjmp(catcher.place) == 0)
         call_directly(self, L, call->function + kept + 2, LUA_MULTRET);
     L->catcher = catcher.previous;
@@ -53,8 +54,7 @@ static int call_and_catch(adapter *self, lua_State *L, int kept)
     L->call = call;
     L->hooks_allowed = hooks_allowed;
     vm_value *called = call->function + kept + 2;
-    called->as.function = throw_last_argument;
-    called->tag = TAG_C_FUNCTION;
+    set_c_function(called, throw_last_argument);
     set_integer(L->top++, catcher.status);
     return lua_pcall(L, (int)(L->top - called - 1), 0, kept);
 }
@@ -72,13 +72,13 @@ static inline int protect(lua_State *L, library_function which, int kept)
     for (int index = count - 1; index >= kept; index--)
         copy_value(&given[index + added], &given[index]);
     copy_value(&given[kept + 1], given);
-    given[kept].tag = TAG_TRUE;
+    set_boolean(&given[kept], true);
     L->top += added;
 
     int status = LUA_OK;
     ptrdiff_t old_handler = L->error_handler;
     L->error_handler = kept ? (char *)&given[1] - (char *)L->stack : 0;
-    if (L->c_calls < FORBIDS_YIELD)
+    if (is_yieldable(L))
         call_recoverably(self, L, kept, old_handler);
     else
         status = call_and_catch(self, L, kept);

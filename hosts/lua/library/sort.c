@@ -5,6 +5,7 @@
 #include "hosts/lua/library/overrides.h"
 #include "hosts/lua/runtime/access.h"
 #include "hosts/lua/runtime/callback.h"
+#include "hosts/lua/runtime/sizes.h"
 #include "hosts/lua/runtime/table.h"
 #include <limits.h>
 
@@ -26,28 +27,27 @@ static inline vm_value *slot_at(const sorter *s, int slot)
     return s->frame->function + slot;
 }
 
-static inline vm_value *element_at(const sorter *s, uint32_t index)
+static inline bool is_in_array(const sorter *s, uint32_t index)
 {
-    return index - 1 < s->table->limit && !is_nil(&s->table->array[index - 1]) ? &s->table->array[index - 1]
-                                                                               : NULL;
+    return index - 1 < s->table->limit && has_element(s->table, index - 1);
 }
 
 static inline void fetch(const sorter *s, int slot, uint32_t index)
 {
-    const vm_value *element = element_at(s, index);
-    if (!element) {
+    vm_value copy;
+    if (is_in_array(s, index)) {
+        copy_value(slot_at(s, slot), read_element(s->table, index - 1, &copy));
+    } else {
         lua_geti(s->L, TABLE, index);
-        element = --s->L->top;
+        copy_value(slot_at(s, slot), --s->L->top);
     }
-    copy_value(slot_at(s, slot), element);
 }
 
 static inline void put(const sorter *s, uint32_t index, int slot)
 {
-    vm_value *element = element_at(s, index);
-    if (element) {
-        copy_value(element, slot_at(s, slot));
-        note_store(s->L->global, s->table, element);
+    if (is_in_array(s, index)) {
+        write_element(s->table, index - 1, slot_at(s, slot));
+        note_store(s->L->global, s->table, slot_at(s, slot));
     } else {
         lua_pushvalue(s->L, slot);
         lua_seti(s->L, TABLE, index);
@@ -150,7 +150,7 @@ int override_sort(lua_State *L)
     vm_table *table = lua_istable(L, TABLE) ? L->call->function[TABLE].as.table : NULL;
     bool is_usual = table && (order <= LUA_TNIL || order == LUA_TFUNCTION) &&
                     !find_handler(L->global, table->metatable, EVENT_LEN);
-    int64_t length = is_usual ? table_length(table) : INT_MAX;
+    int64_t length = is_usual ? table_length(L->global, table) : INT_MAX;
     if (length >= INT_MAX)
         return stock.functions[LIBRARY_SORT](L);
     lua_settop(L, ORDER);

@@ -8,9 +8,9 @@
 vm_string *substring(adapter *self, const vm_string *string, int64_t first, int64_t last)
 {
     if (first >= last)
-        return first == last ? character_string(self, (uint8_t)string->bytes[first - 1])
+        return first == last ? character_string(self, (uint8_t)string_bytes(string)[first - 1])
                              : self->names[NAME_EMPTY];
-    return new_string(self->global, string->bytes + first - 1, (size_t)(last - first + 1));
+    return new_string(self->global, string_bytes(string) + first - 1, (size_t)(last - first + 1));
 }
 
 static int64_t end_position(int64_t position, size_t length)
@@ -50,7 +50,7 @@ int32_t shortcut_byte(lua_State *L, vm_value *called, int32_t count)
     if (last - first + 1 >= L->stack_end - called)
         return DECLINED;
     for (int64_t at = first; at <= last; at++)
-        set_integer(called++, (uint8_t)string->bytes[at - 1]);
+        set_integer(called++, (uint8_t)string_bytes(string)[at - 1]);
     return (int32_t)(last - first + 1);
 }
 
@@ -69,7 +69,7 @@ static int32_t open_draft(lua_State *L, draft *text, size_t length)
         return WANTS_COLLECTION;
     text->length = length;
     text->long_string = length > SHORT_STRING_LIMIT ? new_long_string(L->global, length) : NULL;
-    text->bytes = text->long_string ? text->long_string->bytes : text->short_bytes;
+    text->bytes = text->long_string ? string_bytes(text->long_string) : text->short_bytes;
     return length > SHORT_STRING_LIMIT && !text->long_string ? DECLINED : 0;
 }
 
@@ -98,7 +98,7 @@ static inline int32_t map_bytes(lua_State *L, vm_value *called, int32_t count, l
     if (count < 1 || !is_string(&called[1]))
         return DECLINED;
     draft text;
-    const uint8_t *bytes = (const uint8_t *)called[1].as.string->bytes;
+    const uint8_t *bytes = (const uint8_t *)string_bytes(called[1].as.string);
     size_t length = string_length(called[1].as.string);
     int32_t refusal = open_draft(L, &text, length);
     for (size_t at = 0; !refusal && at < length; at++)
@@ -140,9 +140,9 @@ int32_t shortcut_rep(lua_State *L, vm_value *called, int32_t count)
     int32_t refusal = open_draft(L, &text, (size_t)(times - 1) * period + length);
     if (refusal)
         return refusal;
-    memcpy(text.bytes, piece->bytes, length);
+    memcpy(text.bytes, string_bytes(piece), length);
     if (times > 1)
-        memcpy(text.bytes + length, separator->bytes, period - length);
+        memcpy(text.bytes + length, string_bytes(separator), period - length);
     for (size_t filled = period; filled < text.length; filled *= 2)
         memcpy(text.bytes + filled, text.bytes,
                text.length - filled < filled ? text.length - filled : filled);

@@ -3,9 +3,9 @@
 #include "hosts/lua/runtime/access.h"
 #include "hosts/lua/runtime/call.h"
 #include "hosts/lua/runtime/constructor.h"
+#include "hosts/lua/runtime/sizes.h"
 #include "hosts/lua/runtime/strings.h"
 #include "hosts/lua/runtime/table.h"
-#include <string.h>
 
 static vm_table *plain_table(const lua_State *L, const vm_value *called, int32_t count)
 {
@@ -23,7 +23,7 @@ static bool is_solid(const vm_table *table, int64_t first, int64_t last)
         return true;
     if (first < 1 || last > table->limit)
         return false;
-    while (table->metatable && first <= last && !is_nil(&table->array[first - 1]))
+    while (table->metatable && first <= last && has_element(table, (size_t)first - 1))
         first++;
     return !table->metatable || first > last;
 }
@@ -33,7 +33,8 @@ int32_t shortcut_insert(lua_State *L, vm_value *called, int32_t count)
     vm_table *table = plain_table(L, called, count);
     if (!table || count < 2 || count > 3 || find_handler(L->global, table->metatable, EVENT_NEWINDEX))
         return DECLINED;
-    vm_value end = {.as.integer = (int64_t)((uint64_t)table_length(table) + 1), .tag = TAG_INTEGER};
+    vm_value end = {.as.integer = (int64_t)((uint64_t)table_length(L->global, table) + 1),
+                    .tag = TAG_INTEGER};
     int64_t position = count == 3 ? called[2].as.integer : end.as.integer;
     if ((count == 3 && called[2].tag != TAG_INTEGER) || position < 1 || position > end.as.integer ||
         !is_solid(table, position, end.as.integer - 1))
@@ -43,15 +44,14 @@ int32_t shortcut_insert(lua_State *L, vm_value *called, int32_t count)
 
     /* With no holes, growing leaves every element in the array. */
     for (int64_t index = 0; end.as.integer > array_size(table) && index < table->limit; index++)
-        if (is_nil(&table->array[index]))
+        if (!has_element(table, (size_t)index))
             return DECLINED;
-    vm_value last = table->array[end.as.integer - 2];
+    vm_value copy, last = *read_element(table, (size_t)end.as.integer - 2, &copy);
     if (!table_set(L->global, table, &end, &last))
         return DECLINED;
-    vm_value *place = &table->array[position - 1];
-    memmove(place + 1, place, (size_t)(end.as.integer - 1 - position) * sizeof *place);
-    copy_value(place, &called[3]);
-    note_store(L->global, table, place);
+    move_elements(table, (size_t)position, (size_t)position - 1, (size_t)(end.as.integer - 1 - position));
+    write_element(table, (size_t)position - 1, &called[3]);
+    note_store(L->global, table, &called[3]);
     return 0;
 }
 
@@ -70,11 +70,12 @@ int32_t shortcut_move(lua_State *L, vm_value *called, int32_t count)
     if (from == to && start - 1 + total > to->limit)
         return DECLINED;
     if (from == to && total > 0)
-        memmove(&to->array[start - 1], &from->array[first - 1], (size_t)total * sizeof *to->array);
+        move_elements(to, (size_t)start - 1, (size_t)first - 1, (size_t)total);
     for (int64_t index = 0; from != to && index < total; index++) {
-        const vm_value *value = &from->array[first - 1 + index];
+        vm_value copy;
+        const vm_value *value = read_element(from, (size_t)(first - 1 + index), &copy);
         if (start + index <= to->limit) {
-            copy_value(&to->array[start - 1 + index], value);
+            write_element(to, (size_t)(start - 1 + index), value);
             note_store(L->global, to, value);
         } else if (!table_set(L->global, to, &(vm_value){.as.integer = start + index, .tag = TAG_INTEGER},
                               value)) {
@@ -89,14 +90,9 @@ int32_t shortcut_pack(lua_State *L, vm_value *called, int32_t count)
 {
     if (collection_is_due(L->global))
         return WANTS_COLLECTION;
-    vm_table *table = new_table(L->global, &(table_template){.array_count = (uint32_t)count});
-    vm_value *counter = table && table_resize(L->global, table, (uint32_t)count, 1)
-                            ? place_field(L->global, table, adapter_of(L)->names[NAME_N])
-                            : NULL;
-    if (!counter)
+    vm_table *table = pack_values(adapter_of(L), called + 1, count);
+    if (!table)
         return DECLINED;
-    set_integer(counter, count);
-    move_values(table->array, called + 1, count, 0);
     set_object(called, table);
     return 1;
 }
@@ -104,20 +100,21 @@ int32_t shortcut_pack(lua_State *L, vm_value *called, int32_t count)
 int32_t shortcut_remove(lua_State *L, vm_value *called, int32_t count)
 {
     vm_table *table = plain_table(L, called, count);
-    int64_t length = table ? table_length(table) : 0;
+    int64_t length = table ? table_length(L->global, table) : 0;
     int64_t position = length;
     if (!table || !optional_integer(called, count, 2, &position))
         return DECLINED;
-    if (length == 0 && position == 0 && !table->metatable && is_nil(hash_get_integer(table, 0))) {
+    if (length == 0 && position == 0 && !table->metatable && !STORING_NIL_ADDS_KEY &&
+        is_nil(hash_get_integer(table, 0))) {
         called->tag = TAG_NIL;
         return 1;
     }
     if (position > length || !is_solid(table, position, length))
         return DECLINED;
-    vm_value *element = &table->array[position - 1];
-    called->as = element->as;
-    called->tag = is_nil(element) ? TAG_NIL : element->tag;
-    move_values(element, element + 1, (int32_t)(length - position), (int32_t)(length - position + 1));
+    unpack_elements(table, position, 1, called);
+    if (position < length)
+        move_elements(table, (size_t)position - 1, (size_t)position, (size_t)(length - position));
+    *element_tag(table, (size_t)length - 1) = TAG_NIL;
     return 1;
 }
 
@@ -125,7 +122,7 @@ int32_t shortcut_concat(lua_State *L, vm_value *called, int32_t count)
 {
     vm_table *table = plain_table(L, called, count);
     bool has_separator = count >= 2 && !is_nil(&called[2]);
-    int64_t first = 1, last = table ? table_length(table) : 0;
+    int64_t first = 1, last = table ? table_length(L->global, table) : 0;
     if (!table || (has_separator && !is_string(&called[2])) || !optional_integer(called, count, 3, &first) ||
         !optional_integer(called, count, 4, &last) || !is_solid(table, first, last))
         return DECLINED;
@@ -133,14 +130,14 @@ int32_t shortcut_concat(lua_State *L, vm_value *called, int32_t count)
         return give_string(called, adapter_of(L)->names[NAME_EMPTY]);
     if (collection_is_due(L->global))
         return WANTS_COLLECTION;
-    return give_string(called, join_values(L->global, &table->array[first - 1], (size_t)(last - first + 1),
-                                           has_separator ? called[2].as.string : NULL));
+    return give_string(called, join_elements(L->global, table, (size_t)first - 1, (size_t)(last - first + 1),
+                                             has_separator ? called[2].as.string : NULL));
 }
 
 int32_t shortcut_unpack(lua_State *L, vm_value *called, int32_t count)
 {
     vm_table *table = plain_table(L, called, count);
-    int64_t first = 1, last = table && (count < 3 || is_nil(&called[3])) ? table_length(table) : 0;
+    int64_t first = 1, last = table && (count < 3 || is_nil(&called[3])) ? table_length(L->global, table) : 0;
     if (!table || !optional_integer(called, count, 2, &first) || !optional_integer(called, count, 3, &last) ||
         (table->metatable && !is_solid(table, first, last)))
         return DECLINED;
@@ -149,10 +146,6 @@ int32_t shortcut_unpack(lua_State *L, vm_value *called, int32_t count)
     if ((uint64_t)last - (uint64_t)first >= (uint64_t)(L->stack_end - called - 1))
         return DECLINED;
     int32_t total = (int32_t)(last - first + 1);
-    for (int32_t index = 0; index < total; index++) {
-        const vm_value *element = table_get_integer(table, first + index);
-        called[index].as = element->as;
-        called[index].tag = is_nil(element) ? TAG_NIL : element->tag;
-    }
+    unpack_elements(table, first, total, called);
     return total;
 }

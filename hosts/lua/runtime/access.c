@@ -35,8 +35,9 @@ const vm_value *quick_get(vm_global *global, int32_t tag, int64_t payload, int32
     for (int left = CHAIN_LIMIT; left > 0; left--) {
         const vm_value *found = NULL;
         if (object->tag == TAG_TABLE) {
-            found = key_tag == TAG_SHORT_STRING ? table_get_short(object->as.table, key.as.string)
-                                                : table_get(object->as.table, &key);
+            found = key_tag == TAG_SHORT_STRING
+                        ? table_get_short(object->as.table, key.as.string)
+                        : table_get(object->as.table, &key, &adapter_in(global)->found);
             if (!is_nil(found))
                 return found;
         }
@@ -55,7 +56,7 @@ int32_t quick_set(vm_global *global, vm_table *table, int32_t key_tag, int64_t k
     vm_value value = make_value(tag, payload);
     for (int left = CHAIN_LIMIT; left > 0; left--) {
         const vm_value *handler = find_handler(global, table->metatable, EVENT_NEWINDEX);
-        if (!handler || !is_nil(table_get(table, &key)))
+        if (!handler || table_has(table, &key))
             return table_set(global, table, &key, &value) ? 0 : DECLINED;
         if (handler->tag != TAG_TABLE)
             break;
@@ -67,6 +68,8 @@ int32_t quick_set(vm_global *global, vm_table *table, int32_t key_tag, int64_t k
 bool raw_equal(const vm_value *a, const vm_value *b)
 {
     if (a->tag != b->tag) {
+        if (LONG_STRINGS_ARE_INDIRECT && is_string(a) && is_string(b))
+            return strings_equal(a->as.string, b->as.string);
         if (!is_number(a) || !is_number(b))
             return is_nil(a) && is_nil(b);
         return (a->tag == TAG_INTEGER ? compare_mixed(a->as.integer, b->as.number)
@@ -75,8 +78,10 @@ bool raw_equal(const vm_value *a, const vm_value *b)
     switch (a->tag) {
     case TAG_INTEGER: return a->as.integer == b->as.integer;
     case TAG_FLOAT: return a->as.number == b->as.number;
-    case TAG_LONG_STRING: return long_strings_equal(a->as.string, b->as.string);
-    default: return (a->tag & TAG_TYPE_BITS) <= LUA_TBOOLEAN || a->as.pointer == b->as.pointer;
+    case TAG_LONG_STRING: return strings_equal(a->as.string, b->as.string);
+    default:
+        return (a->tag & TAG_TYPE_BITS) <= LUA_TBOOLEAN ? is_false(a) == is_false(b)
+                                                        : a->as.pointer == b->as.pointer;
     }
 }
 
@@ -93,15 +98,13 @@ int32_t quick_equal(vm_global *global, int32_t a_tag, int64_t a_payload, int32_t
                : 0;
 }
 
-/* The loop's closing value is nearly always nil, and a nil's payload is free to remember the position. */
 int32_t step_pairs(vm_value *state, int32_t variable_count)
 {
-    vm_value *control = &state[2], *closing = &state[3], *variables = &state[4];
-    uint32_t position = (uint32_t)closing->as.integer;
-    int outcome = table_next(state[1].as.table, control, &variables[1], &position);
+    vm_value *control = &state[ITERATION_CONTROL], *variables = &state[ITERATION_VARIABLES];
+    uint32_t position = ((vm_padded_slot *)state)->spare;
+    int outcome = table_next(state[ITERATION_STATE].as.table, control, &variables[1], &position);
     if (outcome == 1) {
-        if (closing->tag == TAG_NIL)
-            closing->as.integer = position;
+        ((vm_padded_slot *)state)->spare = position;
         copy_value(&variables[0], control);
         for (int index = 2; index < variable_count; index++)
             variables[index].tag = TAG_NIL;

@@ -16,12 +16,13 @@ int32_t quick_set(vm_global *global, vm_table *table, int32_t key_tag, int64_t k
                   int64_t payload);
 int32_t quick_equal(vm_global *global, int32_t a_tag, int64_t a_payload, int32_t b_tag, int64_t b_payload);
 bool raw_equal(const vm_value *a, const vm_value *b);
-/* One turn of a generic `for` over `next`, whose hidden registers start at `state`. */
+/* One turn of a generic `for` over `next`, whose registers start at `state`. The spare bytes of the first
+ * keep a guess at the key's node. */
 int32_t step_pairs(vm_value *state, int32_t variable_count);
 
 static inline vm_value make_value(int32_t tag, int64_t payload)
 {
-    return (vm_value){.as.integer = payload, .tag = (uint8_t)tag};
+    return (vm_value){.as.integer = payload, .tag = (vm_tag)tag};
 }
 
 #endif

@@ -15,14 +15,14 @@ inline bool can_call_directly(adapter *self, lua_State *L, const vm_value *calle
     const function *callee =
         self && called->tag == TAG_CLOSURE ? wanted_function_of(called->as.closure->proto) : NULL;
     return callee && L->stack_end - called > count + 2 * (1 + callee->armed.register_count) &&
-           may_nest(self, L) && is_ready(self, L, callee->sites);
+           may_nest(self, L) && is_ready(self, L, callee, callee->sites);
 }
 
 inline int32_t run_frame(adapter *self, lua_State *L, vm_call *call, graft_address code)
 {
     self->is_called_from_c = true;
     graft->enter(self->engine, __builtin_frame_address(0));
-    int32_t outcome = ((region_code *)code)(L, call, call->function + 1);
+    int32_t outcome = ((region_code *)code)(L, call, frame_base(call));
     graft->leave(self->engine, __builtin_frame_address(0));
     if (outcome >= 0) {
         pop_call(L, call, call->function, outcome);
@@ -36,16 +36,16 @@ inline int32_t call_directly(adapter *self, lua_State *L, vm_value *called, int 
 {
     vm_call *call = L->call->next ? L->call->next : next_call(L, L->call);
     call->function = called;
-    call->kind = call_kind(wanted, CALL_IS_FRESH);
-    return run_frame(self, L, call, open_frame(call, (int32_t)(L->top - called - 1)));
+    call->kind = call_kind(wanted, CALL_IS_LUA | CALL_IS_FRESH);
+    return run_frame(self, L, call, open_frame(L, call, (int32_t)(L->top - called - 1)));
 }
 
 void call_yieldably(adapter *self, lua_State *L, vm_value *called, int wanted)
 {
-    L->c_calls++;
+    add_c_calls(L, 1);
     if (call_directly(self, L, called, wanted) == YIELDED)
-        lua_yield(L, L->call->yielded_count);
-    L->c_calls--;
+        lua_yield(L, yielded_count(L));
+    add_c_calls(L, -1);
 }
 
 void call_back(adapter *self, lua_State *L, vm_value *called)
@@ -55,7 +55,7 @@ void call_back(adapter *self, lua_State *L, vm_value *called)
         lua_call(L, count, 1);
         return;
     }
-    L->c_calls += FORBIDS_YIELD + 1;
+    L->c_calls += ONE_C_CALL | 1u << YIELD_BARS_SHIFT;
     call_directly(self, L, called, 1);
-    L->c_calls -= FORBIDS_YIELD + 1;
+    L->c_calls -= ONE_C_CALL | 1u << YIELD_BARS_SHIFT;
 }

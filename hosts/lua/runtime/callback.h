@@ -3,7 +3,7 @@
 #define GRAFT_LUA_RUNTIME_CALLBACK_H
 
 #include "hosts/lua/runtime/frames.h"
-#include "hosts/lua/runtime/function.h"
+#include "hosts/lua/runtime/steps.h"
 
 bool make_ready(adapter *self, lua_State *L, const site *place);
 
@@ -17,10 +17,10 @@ static inline bool may_nest(const adapter *self, const lua_State *L)
 }
 
 /* Counts a call of the site, and tells whether L may run its code. */
-static inline bool is_ready(adapter *self, lua_State *L, const site *place)
+static inline bool is_ready(adapter *self, lua_State *L, const function *running, const site *place)
 {
     bool lacks_nothing = place->code != upcalls.idle_code && self->spare_count >= SPARE_CALLS;
-    return !L->hook_mask && (lacks_nothing || make_ready(self, L, place));
+    return hook_allows(self, L, running) && (lacks_nothing || make_ready(self, L, place));
 }
 
 bool can_call_directly(adapter *self, lua_State *L, const vm_value *called, int count);

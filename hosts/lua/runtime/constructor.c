@@ -18,12 +18,9 @@ static vm_value key_value(vm_string *key)
 
 /* Whether the instruction may be part of computing a field, which happens in the registers above
  * the table. */
-static bool computes_field(vm_instruction instruction, int table)
+static bool computes_field(const instruction *step, int table)
 {
-    vm_opcode opcode = opcode_of(instruction);
-    return opcode == OP_JMP || opcode == OP_EXTRAARG || (opcode >= OP_MMBIN && opcode <= OP_MMBINK) ||
-           is_test(opcode) ||
-           (field_a(instruction) > table && opcode != OP_SETTABUP && opcode != OP_SETUPVAL);
+    return step->opcode == OP_JUMP || is_test(step->opcode) || step->a > table;
 }
 
 /* The model has the template's nodes, in which each key that is placed has had a value so far. */
@@ -31,7 +28,7 @@ static void finish_template(table_template *template, const vm_table *model)
 {
     template->log_nodes = model->log_nodes;
     template->node_count = 1u << model->log_nodes;
-    template->first_free = (uint32_t)(model->last_free - model->nodes);
+    template->first_free = (uint32_t)(free_bound(model) - model->nodes);
     for (uint32_t index = 0; index < template->node_count; index++)
         template->nodes[index].tag = TAG_EMPTY;
 }
@@ -41,31 +38,32 @@ static void finish_template(table_template *template, const vm_table *model)
 static void place_fields(function *owner, table_template *template)
 {
     const vm_proto *proto = &owner->original;
-    int table = field_a(proto->code[template->pc]);
-    vm_table model = {.nodes = template->nodes, .log_nodes = template->log_nodes};
-    clear_nodes(&model);
-    int fields_left = (int)(proto->line_deltas ? template->node_count : template->node_count / 2 + 1);
-    for (int pc = template->pc + 2, reach = 0; pc < proto->code_count; pc++) {
-        vm_instruction instruction = proto->code[pc];
+    instruction step = decode(proto, template->pc);
+    int table = step.a;
+    vm_table model = {0};
+    clear_nodes(&model, template->nodes, template->log_nodes);
+    int fields_left = (int)(proto->lines ? template->node_count : template->node_count / 2 + 1);
+    for (int pc = step.next, reach = 0; pc < proto->code_count; pc += step.length) {
         if (owner->scopes->named[pc] > table || is_loop_header(owner, pc) ||
             (is_jump_target(owner, pc) && pc > reach))
             break;
-        int target = opcode_of(instruction) == OP_LFALSESKIP ? pc + 2 : jump_target(instruction, pc);
+        step = decode(proto, pc);
+        int target = step.next != pc + step.length || step.opcode == OP_JUMP ? step.next : step.target;
         reach = target > reach ? target : reach;
-        if (opcode_of(instruction) == OP_SETFIELD && field_a(instruction) == table) {
-            vm_value key = key_value(proto->constants[field_b(instruction)].as.string);
-            if (fields_left-- == 0 || key.as.string->kind & TAG_VARIANT_BIT ||
-                !is_nil(table_get(&model, &key)))
+        if (step.opcode == OP_SET && step.a == table && step.key.constant.tag == TAG_SHORT_STRING) {
+            bool is_nil_field = step.value.place == IS_CONSTANT && is_nil(&step.value.constant);
+            if (fields_left-- == 0 || table_has(&model, &step.key.constant) ||
+                (is_nil_field && STORING_NIL_ADDS_KEY))
                 break;
-            if (field_k(instruction) && is_nil(&proto->constants[field_c(instruction)])) {
+            if (is_nil_field) {
                 owner->template_at[pc] = &nil_field;
                 continue;
             }
-            claim_node(&model, &key)->tag = TAG_TRUE;
-            template->keys[template->field_count++] = key.as.string;
+            claim_node(&model, &step.key.constant)->tag = TAG_TRUE;
+            template->keys[template->field_count++] = step.key.constant.as.string;
             template->last_field_pc = pc;
             owner->template_at[pc] = template;
-        } else if (!computes_field(instruction, table)) {
+        } else if (!computes_field(&step, table)) {
             break;
         }
     }
@@ -85,25 +83,25 @@ static table_template *new_template(adapter *owner, size_t node_room)
 
 const table_template *template_for(function *owner, int pc)
 {
-    const vm_instruction *code = owner->original.code;
+
     if (!owner->template_at)
         owner->template_at = calloc((size_t)owner->original.code_count, sizeof *owner->template_at);
     if (!owner->template_at || owner->template_at[pc])
         return owner->template_at ? owner->template_at[pc] : NULL;
 
-    int size_field = field_b(code[pc]);
-    uint32_t node_count = size_field ? 1u << (size_field - 1) : 0;
+    instruction making = decode(&owner->original, pc);
+    unsigned log_nodes = ceiling_log2((uint32_t)making.index);
+    uint32_t node_count = making.index ? 1u << log_nodes : 0;
     size_t kept = node_count <= TEMPLATE_NODE_LIMIT ? node_count : 0;
     table_template *template = new_template(owner->adapter, kept);
     if (!template)
         return NULL;
     template->pc = pc;
-    template->array_count =
-        (uint32_t)(field_c(code[pc]) + (field_k(code[pc]) ? field_ax(code[pc + 1]) * 256 : 0));
+    template->array_count = (uint32_t)making.count;
     template->node_count = node_count;
-    template->log_nodes = (uint8_t)(size_field ? size_field - 1 : 0);
-    template->sunk_bytes =
-        (uint32_t)(sizeof(vm_table) + template->array_count * sizeof(vm_value) + kept * sizeof(vm_node));
+    template->log_nodes = (uint8_t)log_nodes;
+    template->sunk_bytes = (uint32_t)(sizeof(vm_table) + array_bytes(template->array_count) +
+                                      (kept ? node_bytes(log_nodes) : 0));
     if (kept > 0)
         place_fields(owner, template);
     if (template->field_count > 0) {
@@ -139,15 +137,16 @@ const table_template *extend_template(function *owner, const table_template *tem
         is_full && template->array_count ? NULL : new_template(owner->adapter, count ? 2 * count : 1);
     if (!made)
         return NULL;
-    vm_node old[TEMPLATE_NODE_LIMIT];
-    vm_table model = {.nodes = is_full ? old : made->nodes, .log_nodes = template->log_nodes};
-    model.last_free = count ? model.nodes + template->first_free : NULL;
+    vm_node old[TEMPLATE_NODE_LIMIT], *nodes = is_full ? old : made->nodes;
     for (uint32_t index = 0; index < count; index++) {
-        model.nodes[index] = template->nodes[index];
-        model.nodes[index].tag = model.nodes[index].key_tag == TAG_NIL ? TAG_EMPTY : TAG_TRUE;
+        nodes[index] = template->nodes[index];
+        nodes[index].tag = nodes[index].key_tag == TAG_NIL ? TAG_EMPTY : TAG_TRUE;
     }
+    vm_table model = {0};
     if (is_full)
-        spread_fields(&model, made->nodes);
+        spread_fields(&model, made->nodes, old, count);
+    else
+        set_nodes(&model, made->nodes, template->log_nodes, made->nodes + template->first_free);
     vm_value name = key_value(key);
     claim_node(&model, &name);
     finish_template(made, &model);
@@ -164,8 +163,8 @@ const table_template *truncate_template(function *owner, const table_template *t
     table_template *made = new_template(owner->adapter, template->node_count);
     if (!made)
         return NULL;
-    vm_table model = {.nodes = made->nodes, .log_nodes = template->log_nodes};
-    clear_nodes(&model);
+    vm_table model = {0};
+    clear_nodes(&model, made->nodes, template->log_nodes);
     for (; made->field_count < field_count; made->field_count++) {
         vm_value name = key_value(made->keys[made->field_count] = template->keys[made->field_count]);
         claim_node(&model, &name)->tag = TAG_TRUE;
@@ -201,31 +200,41 @@ inline vm_table *new_table(vm_global *global, const table_template *template)
     if (!table)
         return NULL;
     /* The named fields may be metamethods. */
-    table->flags = template->field_count > 0 ? 0 : TABLE_ABSENCE_BITS;
-    table->log_nodes = 0;
-    table->limit = 0;
-    table->array = NULL;
-    table->nodes = this_build.empty_node;
-    table->last_free = NULL;
+    table->flags = template->field_count > 0 ? 0 : NEW_TABLE_FLAGS;
+    set_array(table, NULL, 0);
+    set_nodes(table, this_build.empty_node, 0, NULL);
     table->metatable = NULL;
     if (template->node_count > TEMPLATE_NODE_LIMIT)
         return table_resize(global, table, template->array_count, template->node_count) ? table : NULL;
     if (template->node_count > 0) {
-        vm_node *nodes = allocate_block(global, template->node_count * sizeof *nodes);
-        if (!nodes)
+        char *block = allocate_block(global, node_bytes(template->log_nodes));
+        if (!block)
             return NULL;
-        table->nodes = memcpy(nodes, template->nodes, template->node_count * sizeof *nodes);
-        table->log_nodes = template->log_nodes;
-        table->last_free = nodes + template->first_free;
+        vm_node *nodes = memcpy(block + bytes_before_nodes(template->log_nodes), template->nodes,
+                                template->node_count * sizeof *nodes);
+        set_nodes(table, nodes, template->log_nodes, nodes + template->first_free);
     }
     if (template->array_count > 0) {
-        vm_value *array = table->array = allocate_block(global, template->array_count * sizeof *array);
-        if (!array)
+        void *block = allocate_block(global, array_bytes(template->array_count));
+        if (!block)
             return NULL;
-        table->limit = template->array_count;
-        for (uint32_t index = 0; index < template->array_count; index++)
-            array[index].tag = TAG_EMPTY;
+        set_array(table, block, template->array_count);
+        clear_elements(table, 0, template->array_count);
     }
+    return table;
+}
+
+vm_table *pack_values(adapter *self, const vm_value *values, int32_t count)
+{
+    vm_table *table = new_table(self->global, &(table_template){0});
+    vm_value *counter = table && table_resize(self->global, table, (uint32_t)count, 1)
+                            ? place_field(self->global, table, self->names[NAME_N])
+                            : NULL;
+    if (!counter)
+        return NULL;
+    set_integer(counter, count);
+    for (int32_t index = 0; index < count; index++)
+        write_element(table, (size_t)index, &values[index]);
     return table;
 }
 
@@ -237,14 +246,13 @@ vm_table *new_sunk_table(lua_State *L, vm_call *call, const table_template *temp
         call->saved_pc = function_of(called_proto(call))->body + 1;
         raise_memory_error(L, call);
     }
-    L->global->debt -= template->sunk_bytes;
-    L->global->paid_bytes += template->sunk_bytes;
+    postpone_collector(L->global, (ptrdiff_t) template->sunk_bytes);
     return table;
 }
 
 static bool has_only_fields(const vm_table *table, const table_template *template, int filled)
 {
-    if (!table->last_free || table->log_nodes != template->log_nodes)
+    if (!has_nodes(table) || table->log_nodes != template->log_nodes)
         return false;
     bool has_unused_keys = false;
     for (uint32_t index = 0; index < template->node_count; index++) {
@@ -265,27 +273,45 @@ static void drop_unused_keys(vm_table *table, const table_template *template, co
     }
     if (!has_only_fields(table, template, filled))
         return;
-    clear_nodes(table);
+    clear_nodes(table, table->nodes, table->log_nodes);
     for (int field = 0; field < count; field++) {
         vm_value key = key_value(template->keys[field]);
-        if (!is_nil(&values[field]))
+        if (STORING_NIL_ADDS_KEY || !is_nil(&values[field]))
             copy_value(&claim_node(table, &key)->value, &values[field]);
     }
 }
 
+static bool is_in_progress(const table_template *template, int next_pc)
+{
+    return next_pc > template->pc && next_pc <= template->last_field_pc;
+}
+
+bool is_constructing(const function *owner, int next_pc)
+{
+    const table_template *template = owner->templates;
+    while (template && !is_in_progress(template, next_pc))
+        template = template->next;
+    return template != NULL;
+}
+
 void settle_constructors(const function *owner, const vm_call *call)
 {
-    const vm_proto *proto = &owner->original;
     int next_pc = (int)(call->saved_pc - owner->body);
     for (const table_template *template = owner->templates; template; template = template->next) {
-        if (next_pc <= template->pc || next_pc > template->last_field_pc)
+        if (!is_in_progress(template, next_pc))
             continue;
         int pc = next_pc;
         while (owner->template_at[pc] != template)
             pc++;
-        const vm_value *table = &call->function[1 + field_a(proto->code[pc])];
-        drop_unused_keys(table->as.table, template, proto->constants[field_b(proto->code[pc])].as.string);
+        instruction field = decode(&owner->original, pc);
+        drop_unused_keys(frame_base(call)[field.a].as.table, template, field.key.constant.as.string);
     }
+}
+
+void settle_frames(const vm_call *call, int32_t depth)
+{
+    for (; depth >= 0; depth--, call = call->previous)
+        settle_constructors(function_of(called_proto(call)), call);
 }
 
 int32_t store_field_anew(vm_global *global, vm_table *table, const table_template *template, vm_string *key,
@@ -300,11 +326,11 @@ int32_t store_field_anew(vm_global *global, vm_table *table, const table_templat
 int32_t store_list(vm_global *global, vm_value *table_slot, uint32_t before, uint32_t count)
 {
     vm_table *table = table_slot->as.table;
-    uint32_t nodes = table->last_free ? 1u << table->log_nodes : 0;
-    if (before + count > array_size(table) && !table_resize(global, table, before + count, nodes))
+
+    if (before + count > array_size(table) && !table_resize(global, table, before + count, node_count(table)))
         return DECLINED;
     for (uint32_t index = 0; index < count; index++) {
-        copy_value(&table->array[before + index], &table_slot[1 + index]);
+        write_element(table, before + index, &table_slot[1 + index]);
         note_store(global, table, &table_slot[1 + index]);
     }
     return 0;

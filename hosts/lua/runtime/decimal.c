@@ -4,9 +4,12 @@
 #include <langinfo.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { FRACTION_BITS = 52, EXPONENT_BIAS = 1023, SHOWN_DIGITS = 14, MOST_DECIMALS = 18 };
+enum { FRACTION_BITS = 52, EXPONENT_BIAS = 1023, MOST_DECIMALS = 18 };
+/* Since 5.5, a float that the usual digits do not give back gets those that always do. */
+enum { SHOWS_EXACTLY = LUA_VERSION_NUM >= 505, USUAL_DIGITS = SHOWS_EXACTLY ? 15 : 14, EXACT_DIGITS = 17 };
 
 static const uint64_t powers_of_ten[MOST_DECIMALS + 1] = {
     1,
@@ -86,18 +89,21 @@ size_t format_fixed(double number, size_t decimals, char text[NUMBER_TEXT_LIMIT]
     return write_digits(text, signbit(number), scale(size, decimals), decimals);
 }
 
-/* 0 where %.14g would give an exponent. */
+/* 0 where %g might give an exponent. */
 static size_t format_ordinary_float(double number, char *text)
 {
     static const double least[] = {1, 1e-1, 1e-2, 1e-3, 1e-4};
     double size = fabs(number);
     if (!(size >= 1e-4 && size < 1e13))
         return 0;
-    size_t decimals = SHOWN_DIGITS - 1;
+    size_t decimals = USUAL_DIGITS - 1;
     for (size_t zeros = 0; size < least[zeros]; zeros++)
         decimals++;
     for (size_t digits = 1; size >= (double)powers_of_ten[digits]; digits++)
         decimals--;
+    /* Both are exact as floats, so their quotient is what reading the digits would give. */
+    if (SHOWS_EXACTLY && (double)scale(size, decimals) / (double)powers_of_ten[decimals] != size)
+        decimals += EXACT_DIGITS - USUAL_DIGITS;
     size_t length = format_fixed(number, decimals, text);
     while (length > 0 && text[length - 1] == '0' && text[length - 2] != '.')
         length--;
@@ -112,7 +118,9 @@ size_t format_number(const vm_value *number, char text[NUMBER_TEXT_LIMIT])
     size_t length = format_ordinary_float(number->as.number, text);
     if (length > 0)
         return length;
-    length = (size_t)snprintf(text, NUMBER_TEXT_LIMIT, LUA_NUMBER_FMT, number->as.number);
+    length = (size_t)snprintf(text, NUMBER_TEXT_LIMIT, "%.*g", USUAL_DIGITS, number->as.number);
+    if (SHOWS_EXACTLY && strtod(text, NULL) != number->as.number)
+        length = (size_t)snprintf(text, NUMBER_TEXT_LIMIT, "%.*g", EXACT_DIGITS, number->as.number);
     if (strspn(text, "-0123456789") == length) {
         text[length++] = *decimal_point();
         text[length++] = '0';

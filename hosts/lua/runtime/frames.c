@@ -37,7 +37,7 @@ bool reserve_calls(adapter *self)
 
 static void append_call(lua_State *L, vm_call *last, vm_call *made)
 {
-    made->trap = 0;
+    set_trap(made, false);
     insert_call(L, last, made);
 }
 

@@ -20,7 +20,7 @@ bool register_site(const function *self, site *place)
 site *add_site_after_call(function *self, int pc)
 {
     vm_opcode before = opcode_of(self->original.code[pc - 1]);
-    if (before != OP_CALL && before != OP_TAILCALL && before != OP_TFORCALL)
+    if (before != OP_CALL && before != OP_TAIL_CALL && before != OP_ITERATE)
         return NULL;
     if (!self->site_after)
         self->site_after = calloc((size_t)self->original.code_count, sizeof *self->site_after);

@@ -39,7 +39,8 @@ typedef struct function {
     site sites[]; /* The entry, then the loops in order. */
 } function;
 
-/* Allocators align to 8, so an adopted Proto's code is told by being aligned to 4 only. */
+/* Allocators align to 8, so an adopted Proto's code is told by being aligned to 4 only. A fixed one may be
+ * too, but is not fixed while it is adopted. */
 enum { ADOPTED_CODE_BIT = 4 };
 
 static inline function *function_after(const vm_instruction *code_end)
@@ -51,7 +52,9 @@ static inline function *function_after(const vm_instruction *code_end)
 
 static inline function *function_of(const vm_proto *proto)
 {
-    return (uintptr_t)proto->code & ADOPTED_CODE_BIT ? function_after(proto->code + proto->code_count) : NULL;
+    return (uintptr_t)proto->code & ADOPTED_CODE_BIT && !(proto->flags & PROTO_IS_FIXED)
+               ? function_after(proto->code + proto->code_count)
+               : NULL;
 }
 
 static inline function *wanted_function_of(const vm_proto *proto)

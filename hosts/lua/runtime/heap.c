@@ -5,7 +5,7 @@ void *resize_block(vm_global *global, void *block, size_t old_bytes, size_t new_
 {
     void *resized = global->allocate(global->allocator_data, block, old_bytes, new_bytes);
     if (resized || new_bytes == 0)
-        global->debt += (ptrdiff_t)(new_bytes - old_bytes);
+        count_bytes(global, (ptrdiff_t)(new_bytes - old_bytes));
     return resized;
 }
 
@@ -16,8 +16,7 @@ void excuse_growth(vm_global *global, ptrdiff_t bytes_before)
     ptrdiff_t growth = heap_bytes(global) - bytes_before;
     if (growth > 0) {
         global->estimate += (size_t)growth;
-        global->debt -= growth;
-        global->paid_bytes += growth;
+        postpone_collector(global, growth);
     }
 }
 
@@ -26,13 +25,20 @@ void raise_memory_error(lua_State *L, vm_call *call)
     L->call = call;
     L->top = call->top;
     set_object(L->top++, L->global->memory_message);
+    if (LUA_VERSION_NUM == 503 && this_build.throws_by_longjmp && L->catcher) /* Its lua_error cannot tell. */
+        throw_status(L, LUA_ERRMEM);
     lua_error(L);
     __builtin_unreachable();
 }
 
+static int age_of(const vm_object *object)
+{
+    return object->marks & MARK_AGE;
+}
+
 static bool is_old(const vm_object *object)
 {
-    return (object->marks & MARK_AGE) > AGE_SURVIVOR;
+    return age_of(object) > AGE_SURVIVOR;
 }
 
 static void set_age(vm_object *object, int age)
@@ -48,7 +54,7 @@ static void make_gray(vm_object *object)
 void table_barrier(vm_global *global, vm_table *table)
 {
     vm_object *object = (vm_object *)table;
-    if ((object->marks & MARK_AGE) != AGE_TOUCHED_BEFORE) { /* Those are on the list already. */
+    if (age_of(object) != AGE_TOUCHED_BEFORE) { /* Those are on the list already. */
         table->gray_link = global->gray_again;
         global->gray_again = object;
     }
@@ -65,15 +71,31 @@ static vm_object **gray_link_of(vm_object *object)
     case TAG_CLOSURE: return &((vm_closure *)object)->gray_link;
     case TAG_C_CLOSURE: return &((vm_c_closure *)object)->gray_link;
     case TAG_THREAD: return &((lua_State *)object)->gray_link;
+#if LUA_VERSION_NUM > 503
     case TAG_USERDATA:
         return ((vm_userdata *)object)->value_count ? &((vm_userdata *)object)->gray_link : NULL;
+#endif
     default: return NULL;
+    }
+}
+
+/* Leaves out what is small for every object of the kind. */
+static size_t bytes_of(const vm_object *object)
+{
+    const vm_table *table = (const vm_table *)object;
+    switch (object->kind & TAG_TYPE_BITS) {
+    case LUA_TSTRING: return sizeof(vm_string) + string_length((const vm_string *)object);
+    case LUA_TTABLE: return sizeof *table + array_bytes(table->limit) + node_count(table) * sizeof(vm_node);
+    case LUA_TUSERDATA: return sizeof(vm_userdata) + ((const vm_userdata *)object)->length;
+    default: return sizeof(vm_closure);
     }
 }
 
 static void mark(vm_global *global, vm_object *object)
 {
     vm_object **link = gray_link_of(object);
+    if (LUA_VERSION_NUM >= 505) /* It paces itself by what it has marked. */
+        global->estimate += bytes_of(object);
     make_gray(object);
     if (link) {
         *link = global->gray;
@@ -81,9 +103,15 @@ static void mark(vm_global *global, vm_object *object)
         return;
     }
     object->marks |= MARK_BLACK;
-    vm_table *metatable = object->kind == LUA_TUSERDATA ? ((vm_userdata *)object)->metatable : NULL;
-    if (metatable && metatable->marks & MARK_WHITE)
-        mark(global, (vm_object *)metatable);
+    if (object->kind != LUA_TUSERDATA)
+        return;
+    vm_userdata *userdata = (vm_userdata *)object;
+    if (userdata->metatable && userdata->metatable->marks & MARK_WHITE)
+        mark(global, (vm_object *)userdata->metatable);
+#if LUA_VERSION_NUM == 503
+    if (is_white(&(vm_value){userdata->value, userdata->value_tag}))
+        mark(global, userdata->value.object);
+#endif
 }
 
 void forward_barrier(vm_global *global, vm_object *holder, vm_object *held)
@@ -92,8 +120,19 @@ void forward_barrier(vm_global *global, vm_object *holder, vm_object *held)
         mark(global, held);
         if (is_old(holder))
             set_age(held, AGE_OLD_BY_BARRIER);
-    } else if (global->collector == COLLECTOR_INCREMENTAL) {
+    } else if (!makes_minor_collections(global)) {
         make_gray(holder);
         holder->marks |= global->current_white & MARK_WHITE;
     }
+}
+
+void upvalue_barrier(vm_global *global, vm_upvalue *upvalue, vm_object *held)
+{
+#if LUA_VERSION_NUM == 503
+    if (global->phase <= LAST_MARKING_PHASE && upvalue->cell == &upvalue->closed)
+        mark(global, held);
+#else
+    if (upvalue->marks & MARK_BLACK)
+        forward_barrier(global, (vm_object *)upvalue, held);
+#endif
 }

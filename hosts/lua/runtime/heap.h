@@ -9,6 +9,7 @@
 
 #include "hosts/lua/runtime/block_cache.h"
 #include "hosts/lua/runtime/state.h"
+#include "hosts/lua/vm/arrays.h"
 #include "hosts/lua/vm/build.h"
 
 enum { DECLINED = -1 };
@@ -18,6 +19,8 @@ _Noreturn void raise_memory_error(lua_State *L, vm_call *call);
 /* After a store into a black table or upvalue. */
 void table_barrier(vm_global *global, vm_table *table);
 void forward_barrier(vm_global *global, vm_object *holder, vm_object *held);
+/* After a store of a white object into an upvalue, whose colour is not known. */
+void upvalue_barrier(vm_global *global, vm_upvalue *upvalue, vm_object *held);
 
 /* For memory that Graft has just taken for itself: the collector is to go on as if it had always been there.
  */
@@ -25,12 +28,25 @@ void excuse_growth(vm_global *global, ptrdiff_t bytes_before);
 
 static inline ptrdiff_t heap_bytes(const vm_global *global)
 {
-    return global->paid_bytes + global->debt;
+    return global->paid_bytes + DEBT_PER_BYTE * global->debt;
+}
+
+static inline void count_bytes(vm_global *global, ptrdiff_t bytes)
+{
+    global->debt += DEBT_PER_BYTE * bytes;
+}
+
+/* Puts the collector's next step off by so many bytes, and leaves the count of those in use as it is. */
+static inline void postpone_collector(vm_global *global, ptrdiff_t bytes)
+{
+    count_bytes(global, -bytes);
+    global->paid_bytes += bytes;
 }
 
 static inline bool collection_is_due(const vm_global *global)
 {
-    return global->debt > 0 && global->collector_switch == this_build.collector_running;
+    return (global->debt > 0) == (DEBT_PER_BYTE > 0) &&
+           global->collector_switch == this_build.collector_running;
 }
 
 /* Whether the allocator is Lua's own, so that nobody counts or limits blocks. */
@@ -45,7 +61,7 @@ static inline void *allocate_for(vm_global *global, size_t bytes, int kind)
                       ? take_cached(thread_cache, bytes)
                       : global->allocate(global->allocator_data, NULL, (size_t)kind, bytes);
     if (block)
-        global->debt += (ptrdiff_t)bytes;
+        count_bytes(global, (ptrdiff_t)bytes);
     return block;
 }
 
@@ -60,7 +76,7 @@ static inline void release_block(vm_global *global, void *block, size_t bytes)
         give_cached(thread_cache, block, bytes);
     else if (block)
         global->allocate(global->allocator_data, block, bytes, 0);
-    global->debt -= (ptrdiff_t)bytes;
+    count_bytes(global, -(ptrdiff_t)bytes);
 }
 
 static inline void *allocate_object(vm_global *global, size_t bytes, int tag)
@@ -73,6 +89,13 @@ static inline void *allocate_object(vm_global *global, size_t bytes, int tag)
         global->objects = object;
     }
     return object;
+}
+
+/* Goes on with a throw that was caught, without calling the message handler again. */
+static inline _Noreturn void throw_status(lua_State *L, int status)
+{
+    L->catcher->status = status;
+    _longjmp(L->catcher->place, 1);
 }
 
 static inline bool is_white(const vm_value *value)

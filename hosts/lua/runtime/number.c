@@ -31,13 +31,15 @@ double float_remainder(double a, double b)
 double float_modulo(double a, double b)
 {
     double remainder = float_remainder(a, b);
-    bool signs_differ = remainder > 0 ? b < 0 : remainder < 0 && b > 0;
+    bool signs_differ = LUA_VERSION_NUM == 503 ? remainder * b < 0
+                        : remainder > 0        ? b < 0
+                                               : remainder < 0 && b > 0;
     return signs_differ ? remainder + b : remainder;
 }
 
 double float_power(double a, double b)
 {
-    return b == 2 ? a * a : pow(a, b);
+    return SQUARES_BY_MULTIPLYING && b == 2 ? a * a : pow(a, b);
 }
 
 int32_t compare_mixed(int64_t integer, double number)
@@ -73,9 +75,10 @@ uint64_t random_up_to(uint64_t state[RANDOM_WORDS], uint64_t most)
 
 static int32_t prepare_integer_loop(vm_value *state)
 {
-    int64_t start = state[0].as.integer, limit = state[1].as.integer, step = state[2].as.integer;
-    if (state[1].tag == TAG_FLOAT) {
-        double bound = state[1].as.number;
+    int64_t start = state[GIVEN_START].as.integer, limit = state[GIVEN_LIMIT].as.integer,
+            step = state[GIVEN_STEP].as.integer;
+    if (state[GIVEN_LIMIT].tag == TAG_FLOAT) {
+        double bound = state[GIVEN_LIMIT].as.number;
         if (!float_to_integer(step > 0 ? floor(bound) : ceil(bound), &limit)) {
             if ((bound > 0) != (step > 0))
                 return 0;
@@ -85,23 +88,37 @@ static int32_t prepare_integer_loop(vm_value *state)
     if (step > 0 ? start > limit : start < limit)
         return 0;
     uint64_t span = (uint64_t)limit - (uint64_t)start;
-    set_integer(&state[1], (int64_t)(step > 0 ? span / (uint64_t)step : (0 - span) / (0 - (uint64_t)step)));
-    set_integer(&state[3], start);
+    if (FOR_COUNTS_TURNS)
+        limit = (int64_t)(step > 0 ? span / (uint64_t)step : (0 - span) / (0 - (uint64_t)step));
+    set_integer(&state[FOR_INDEX], start);
+    set_integer(&state[FOR_LIMIT], limit);
+    set_integer(&state[FOR_STEP], step);
+    set_integer(&state[FOR_VARIABLE], start);
     return 1;
+}
+
+static void set_float(vm_value *to, double number)
+{
+    to->as.number = number;
+    to->tag = TAG_FLOAT;
 }
 
 int32_t prepare_loop(vm_value *state)
 {
-    if (!is_number(&state[0]) || !is_number(&state[1]) || !is_number(&state[2]) ||
-        number_as_float(&state[2]) == 0)
+    if (!is_number(&state[GIVEN_START]) || !is_number(&state[GIVEN_LIMIT]) ||
+        !is_number(&state[GIVEN_STEP]) || number_as_float(&state[GIVEN_STEP]) == 0)
         return DECLINED;
-    if (state[0].tag == TAG_INTEGER && state[2].tag == TAG_INTEGER)
+    if (state[GIVEN_START].tag == TAG_INTEGER && state[GIVEN_STEP].tag == TAG_INTEGER)
         return prepare_integer_loop(state);
-    for (int index = 0; index < 3; index++) {
-        state[index].as.number = number_as_float(&state[index]);
-        state[index].tag = TAG_FLOAT;
-    }
-    copy_value(&state[3], &state[0]);
-    double start = state[0].as.number, limit = state[1].as.number;
-    return !(state[2].as.number > 0 ? limit < start : start < limit);
+    double start = number_as_float(&state[GIVEN_START]), limit = number_as_float(&state[GIVEN_LIMIT]),
+           step = number_as_float(&state[GIVEN_STEP]);
+    if (!FOR_COUNTS_TURNS) /* Such a loop starts one step back, and takes it like any other. */
+        start = start - step + step;
+    set_float(&state[FOR_INDEX], start);
+    set_float(&state[FOR_LIMIT], limit);
+    set_float(&state[FOR_STEP], step);
+    set_float(&state[FOR_VARIABLE], start);
+    if (!FOR_COUNTS_TURNS)
+        return step > 0 ? start <= limit : limit <= start;
+    return !(step > 0 ? limit < start : start < limit);
 }

@@ -7,13 +7,14 @@
 bool float_to_integer(double number, int64_t *integer);
 double float_remainder(double a, double b); /* C's fmod. */
 double float_modulo(double a, double b);
+enum { SQUARES_BY_MULTIPLYING = LUA_VERSION_NUM > 503 }; /* pow may round a square otherwise. */
 double float_power(double a, double b);
 /* -1, 0 or 1 as the integer is below, equal to or above the float; 2 for a NaN. */
 int32_t compare_mixed(int64_t integer, double number);
 /* math.random's generator, xoshiro256**, drawn from until it gives no more than `most`. */
 enum { RANDOM_WORDS = 4 };
 uint64_t random_up_to(uint64_t state[RANDOM_WORDS], uint64_t most);
-/* FORPREP on the registers from `state` on: whether the loop runs. */
+/* OP_FOR_PREPARE on the registers from `state` on: whether the loop runs. */
 int32_t prepare_loop(vm_value *state);
 
 static inline double number_as_float(const vm_value *number)

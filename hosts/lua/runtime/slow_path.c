@@ -5,17 +5,17 @@
 #include "hosts/lua/runtime/access.h"
 #include "hosts/lua/runtime/call.h"
 #include "hosts/lua/runtime/callback.h"
+#include "hosts/lua/runtime/closing.h"
 #include "hosts/lua/runtime/closure.h"
 #include "hosts/lua/runtime/heap.h"
 #include "hosts/lua/runtime/number.h"
 #include "hosts/lua/runtime/table.h"
-#include "hosts/lua/vm/operands.h"
 
 enum { SLOTS_NEEDED = 10 };
 
 static vm_value *register_at(const lua_State *L, int index)
 {
-    return L->call->function + 1 + index;
+    return frame_base(L->call) + index;
 }
 
 static void push(lua_State *L, const vm_value *value)
@@ -25,7 +25,7 @@ static void push(lua_State *L, const vm_value *value)
 
 static void push_operand(lua_State *L, const operand *source)
 {
-    push(L, operand_value(source, L->call->function));
+    push(L, operand_value(source, L->call));
 }
 
 static bool handles(const lua_State *L, const vm_value *value, vm_event event)
@@ -33,9 +33,9 @@ static bool handles(const lua_State *L, const vm_value *value, vm_event event)
     return find_handler(L->global, metatable_of(L->global, value), event) != NULL;
 }
 
-static int32_t pop_result(lua_State *L, vm_instruction instruction)
+static int32_t pop_result(lua_State *L, const instruction *step)
 {
-    copy_value(register_at(L, field_a(instruction)), --L->top);
+    copy_value(register_at(L, step->a), --L->top);
     return 0;
 }
 
@@ -45,7 +45,7 @@ static bool call_access_handler(lua_State *L, const vm_value *object, bool is_st
     const vm_value *key = object + 1, *handler = NULL;
     for (int left = CHAIN_LIMIT; left > 0 && (!handler || handler->tag == TAG_TABLE); left--) {
         object = handler ? handler : object;
-        if ((object->tag == TAG_TABLE && !is_nil(table_get(object->as.table, key))) ||
+        if ((object->tag == TAG_TABLE && table_has(object->as.table, key)) ||
             !(handler = find_handler(L->global, metatable_of(L->global, object),
                                      is_store ? EVENT_NEWINDEX : EVENT_INDEX)))
             return false;
@@ -61,72 +61,67 @@ static bool call_access_handler(lua_State *L, const vm_value *object, bool is_st
     return true;
 }
 
-static int32_t run_access(lua_State *L, const vm_proto *proto, vm_instruction instruction)
+static int32_t run_access(lua_State *L, const instruction *access)
 {
-    table_access access = decode_access(proto, instruction);
-    push_operand(L, &access.object);
-    if (L->top[-1].tag != TAG_TABLE &&
-        !handles(L, L->top - 1, access.is_store ? EVENT_NEWINDEX : EVENT_INDEX))
+    bool is_store = access->opcode == OP_SET;
+    push_operand(L, &access->object);
+    if (L->top[-1].tag != TAG_TABLE && !handles(L, L->top - 1, is_store ? EVENT_NEWINDEX : EVENT_INDEX))
         return DECLINED;
-    push_operand(L, &access.key);
-    if (access.is_store) {
-        push_operand(L, &access.value);
+    push_operand(L, &access->key);
+    if (is_store) {
+        push_operand(L, &access->value);
         if (!call_access_handler(L, L->top - 3, true))
             lua_settable(L, -3);
         return 0;
     }
-    if (opcode_of(instruction) == OP_SELF)
-        copy_value(register_at(L, field_a(instruction) + 1), L->top - 2);
+    if (access->opcode == OP_GET_METHOD)
+        copy_value(register_at(L, access->a + 1), L->top - 2);
     if (!call_access_handler(L, L->top - 2, false))
         lua_gettable(L, -2);
-    return pop_result(L, instruction);
+    return pop_result(L, access);
 }
 
-static bool suits(const vm_value *value, int operation)
+/* Lua 5.3 takes a numeral for its number; later versions leave that to the strings' metamethods. */
+static bool suits(lua_State *L, int index, int operation)
 {
-    int64_t integer;
-    bool is_bitwise = (operation >= LUA_OPBAND && operation <= LUA_OPSHR) || operation == LUA_OPBNOT;
-    return value->tag == TAG_INTEGER ||
-           (value->tag == TAG_FLOAT && (!is_bitwise || float_to_integer(value->as.number, &integer)));
+    int is_whole;
+    if (LUA_VERSION_NUM > 503 && !is_number(L->top + index))
+        return false;
+    if ((operation < LUA_OPBAND || operation > LUA_OPSHR) && operation != LUA_OPBNOT)
+        return lua_isnumber(L, index);
+    lua_tointegerx(L, index, &is_whole);
+    return is_whole;
 }
 
-static int32_t run_arithmetic(lua_State *L, const vm_proto *proto, int pc)
+static int32_t run_arithmetic(lua_State *L, const instruction *sum)
 {
-    arithmetic sum = decode_arithmetic(proto, pc);
-    push_operand(L, &sum.left);
-    if (sum.operation < LUA_OPUNM)
-        push_operand(L, &sum.right);
-    const vm_value *right = L->top - 1, *left = right - (sum.operation < LUA_OPUNM);
-    vm_event event = EVENT_ADD + sum.operation;
-    if (suits(left, sum.operation) && suits(right, sum.operation)) {
-        bool divides = sum.operation == LUA_OPMOD || sum.operation == LUA_OPIDIV;
+    int operation = sum->operation, count = operation < LUA_OPUNM ? 2 : 1;
+    push_operand(L, &sum->left);
+    if (count == 2)
+        push_operand(L, &sum->right);
+    vm_value *right = L->top - 1, *left = L->top - count;
+    if (suits(L, -count, operation) && suits(L, -1, operation)) {
+        bool divides = operation == LUA_OPMOD || operation == LUA_OPIDIV;
         if (divides && right->tag == TAG_INTEGER && right->as.integer == 0 && left->tag == TAG_INTEGER)
             return DECLINED;
-    } else if (!handles(L, left, event) && !handles(L, right, event)) {
+        if (sum->adds_negation) {
+            operation = LUA_OPADD;
+            right->as.integer = -right->as.integer;
+        }
+    } else if (!handles(L, left, EVENT_ADD + operation) && !handles(L, right, EVENT_ADD + operation)) {
         return DECLINED;
+    } else {
+        charge_steps(L, sum->length - 1);
     }
-    if (opcode_of(proto->code[pc]) == OP_ADDI && is_number(left) && is_number(right) &&
-        sum.operation == LUA_OPSUB) {
-        sum.operation = LUA_OPADD; /* They differ for -0.0 - 0. */
-        L->top[-1].as.integer = field_signed_c(proto->code[pc]);
-    }
-    L->call->saved_pc += sum.operation < LUA_OPUNM; /* The metamethod is the next instruction's doing. */
-    lua_arith(L, sum.operation);
-    return pop_result(L, proto->code[pc]);
-}
-
-static int32_t run_comparison(lua_State *L, const vm_proto *proto, vm_instruction instruction)
-{
-    comparison test = decode_comparison(proto, instruction);
-    push_operand(L, &test.left);
-    push_operand(L, &test.right);
-    return lua_compare(L, -2, -1, test.operation);
+    L->call->saved_pc += sum->length - 1; /* The metamethod is the second word's doing. */
+    lua_arith(L, operation);
+    return pop_result(L, sum);
 }
 
 /* close_in_frame lets no metamethod yield. */
 static int32_t close_variables(lua_State *L, int first)
 {
-    if (L->last_to_close >= register_at(L, first) && lua_isyieldable(L))
+    if (has_variables_to_close(L, register_at(L, first)) && is_yieldable(L))
         return DECLINED;
     close_upvalues(L, register_at(L, first));
     close_in_frame(L, first);
@@ -136,41 +131,46 @@ static int32_t close_variables(lua_State *L, int first)
 int32_t run_slowly(lua_State *L, int32_t pc)
 {
     vm_call *call = L->call;
-    const vm_proto *proto = &function_of(called_proto(call))->original;
-    vm_instruction instruction = proto->code[pc];
-    vm_opcode opcode = opcode_of(instruction);
+    instruction step = decode(&function_of(called_proto(call))->original, pc);
     ptrdiff_t frame_size = call->top - call->function;
     L->top = call->top;
-    int room = opcode == OP_CONCAT ? CONCAT_ROOM : SLOTS_NEEDED;
+    int room = step.opcode == OP_CONCAT ? CONCAT_ROOM : SLOTS_NEEDED;
     if (L->stack_end - L->top <= room && !lua_checkstack(L, room))
         return DECLINED;
     call->top = call->function + frame_size;
 
-    if (opcode == OP_CLOSE || opcode == OP_RETURN)
-        return close_variables(L, opcode == OP_CLOSE ? field_a(instruction) : 0);
-    if (is_binary_arithmetic(opcode) || opcode == OP_UNM || opcode == OP_BNOT)
-        return run_arithmetic(L, proto, pc);
-    if (is_test(opcode))
-        return run_comparison(L, proto, instruction);
-    switch (opcode) {
-    case OP_LEN: lua_len(L, field_b(instruction) + 1); return pop_result(L, instruction);
+    switch (step.opcode) {
+    case OP_CLOSE: return close_variables(L, step.a);
+    case OP_RETURN: return close_variables(L, 0);
+    case OP_ARITHMETIC: return run_arithmetic(L, &step);
+    case OP_COMPARE:
+        push_operand(L, &step.left);
+        push_operand(L, &step.right);
+        return lua_compare(L, -2, -1, step.operation);
+    case OP_LENGTH:
+        lua_len(L, (int)(register_at(L, step.source.index) - call->function));
+        return pop_result(L, &step);
     case OP_CONCAT:
-        L->top = register_at(L, field_a(instruction) + field_b(instruction));
-        lua_concat(L, field_b(instruction));
-        return 0;
-    case OP_TFORPREP: return mark_to_close(L, register_at(L, field_a(instruction) + 3));
-    default: return run_access(L, proto, instruction);
+        L->top = register_at(L, step.index + step.count);
+        lua_concat(L, step.count);
+        return pop_result(L, &step);
+
+    default: return run_access(L, &step);
     }
 }
 
 void finish_metamethod(lua_State *L)
 {
     vm_call *call = L->call;
-    vm_instruction instruction = call->saved_pc[-1];
-    vm_opcode opcode = opcode_of(instruction);
-    if (is_test(opcode))
-        call->saved_pc += is_false(L->top - 1) == field_k(instruction);
-    else if (!is_table_store(opcode))
-        pop_result(L, opcode >= OP_MMBIN && opcode <= OP_MMBINK ? call->saved_pc[-2] : instruction);
+    const function *running = function_of(called_proto(call));
+    int pc = (int)(call->saved_pc - running->body) - 1;
+    instruction step = decode(&running->original, pc - (opcode_of(call->saved_pc[-1]) == OP_SECOND_WORD));
+    bool skips_jump = is_test(step.opcode) && is_false(L->top - 1) == step.sense;
+    call->saved_pc += skips_jump;
+    if (step.opcode == OP_ITERATE ||
+        is_test(step.opcode)) /* Lua would take the next word in the same step. */
+        charge_steps(L, -!skips_jump);
+    else if (step.opcode != OP_SET)
+        pop_result(L, &step);
     L->top = call->top;
 }

@@ -28,21 +28,27 @@ enum {
     NAME_N,
     NAME_METATABLE,
     NAME_PAIRS,
+    NAME_IPAIRS,
     NAME_TOSTRING,
     NAME_COUNT
 };
 
 typedef struct adapter {
     vm_global *global;
+    lua_State *main_thread;
     graft_engine *engine;
     graft_assumption *locals_untouched; /* By lua_setlocal. */
     const uintptr_t *stack_window;      /* Its limit, then its span. */
     bool is_called_from_c;              /* Has callback.c ever run a region? */
+    bool counts_steps;                  /* See steps.h. */
     vm_table *anchors;                  /* Its keys are safe from the collector. */
 
     vm_call *spare_calls;
     int spare_count;
-    int last_result_count; /* Of the call that was recorded last. */
+    vm_value found;                       /* Where quick_get copies an element of a split array. */
+    int last_result_count;                /* Of the call that was recorded last. */
+    const struct function *last_recorded; /* With the pc. It may have been freed. */
+    int last_recorded_pc;
     uint32_t last_template;
 
     /* Both are made before the first region is. A string of one byte is kept from its first use on. */
@@ -69,16 +75,20 @@ typedef struct upcall_table {
 
 extern upcall_table upcalls;
 
-/* NULL unless Graft is attached. Lua never reads the payload of the state's constant nil, and starts it at 0.
- */
+/* NULL unless Graft is attached. */
+static inline adapter *adapter_in(vm_global *global)
+{
+    return *spare_word(global);
+}
+
 static inline adapter *adapter_of(const lua_State *L)
 {
-    return L->global->nil.as.pointer;
+    return adapter_in(L->global);
 }
 
 static inline void set_adapter(vm_global *global, adapter *self)
 {
-    global->nil.as.pointer = self;
+    *spare_word(global) = self;
 }
 
 #endif

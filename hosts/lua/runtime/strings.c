@@ -7,29 +7,24 @@
 
 enum { JOINED_LIMIT = 1 << 30, SCRATCH_BYTES = 256 };
 
-uint32_t hash_bytes(const char *bytes, size_t length, uint32_t seed)
-{
-    uint32_t hash = seed ^ (uint32_t)length;
-    while (length > 0)
-        hash ^= (hash << 5) + (hash >> 2) + (uint8_t)bytes[--length];
-    return hash;
-}
-
 uint32_t hash_long_string(vm_string *string)
 {
     if (!string->extra)
-        string->hash = hash_bytes(string->bytes, string->long_length, string->hash);
+        string->hash = hash_bytes(string_bytes(string), string->long_length, string->hash);
     string->extra = 1;
     return string->hash;
 }
 
 static vm_string *allocate_string(vm_global *global, size_t length, int tag, uint32_t hash)
 {
-    vm_string *string = allocate_object(global, offsetof(vm_string, bytes) + length + 1, tag);
+    size_t pointer_bytes = LONG_STRINGS_ARE_INDIRECT && tag == TAG_LONG_STRING ? sizeof(char *) : 0;
+    vm_string *string = allocate_object(global, sizeof *string + pointer_bytes + length + 1, tag);
     if (string) {
+        char *bytes = string->contents + pointer_bytes;
+        memcpy(string->contents, &bytes, pointer_bytes);
         string->extra = 0;
         string->hash = hash;
-        string->bytes[length] = '\0';
+        bytes[length] = '\0';
     }
     return string;
 }
@@ -72,7 +67,7 @@ static vm_string *intern(vm_global *global, const char *bytes, size_t length)
     vm_string *string = global->strings[hash & ((uint32_t)global->string_capacity - 1)];
     for (; string; string = string->chain) {
         if (string->hash == hash && string->short_length == length &&
-            memcmp(string->bytes, bytes, length) == 0) {
+            memcmp(string->contents, bytes, length) == 0) {
             if (string->marks & (global->current_white ^ MARK_WHITE) & MARK_WHITE)
                 string->marks ^= MARK_WHITE; /* It was garbage, but not yet swept. */
             return string;
@@ -83,7 +78,7 @@ static vm_string *intern(vm_global *global, const char *bytes, size_t length)
     if (!(string = allocate_string(global, length, TAG_SHORT_STRING, hash)))
         return NULL;
     vm_string **chain = &global->strings[hash & ((uint32_t)global->string_capacity - 1)];
-    memcpy(string->bytes, bytes, length);
+    memcpy(string->contents, bytes, length);
     string->short_length = (uint8_t)length;
     string->chain = *chain;
     *chain = string;
@@ -97,16 +92,16 @@ vm_string *new_string(vm_global *global, const char *bytes, size_t length)
         return intern(global, bytes, length);
     vm_string *string = new_long_string(global, length);
     if (string)
-        memcpy(string->bytes, bytes, length);
+        memcpy(string_bytes(string), bytes, length);
     return string;
 }
 
 bool prepare_names(adapter *self)
 {
     static const char *const names[NAME_COUNT] = {
-        "nil",         "boolean", "userdata",   "number", "string",  "table", "function", "userdata",
-        "thread",      "",        "true",       "false",  "integer", "float", "#",        "n",
-        "__metatable", "__pairs", "__tostring",
+        "nil",         "boolean", "userdata", "number",     "string",  "table", "function", "userdata",
+        "thread",      "",        "true",     "false",      "integer", "float", "#",        "n",
+        "__metatable", "__pairs", "__ipairs", "__tostring",
     };
     vm_global *global = self->global;
     if (self->characters)
@@ -135,20 +130,31 @@ vm_string *keep_character(adapter *self, int32_t byte)
     return self->characters[byte] = string;
 }
 
-bool long_strings_equal(const vm_string *a, const vm_string *b)
+int32_t strings_equal(const vm_string *a, const vm_string *b)
 {
-    return a == b || (a->long_length == b->long_length && memcmp(a->bytes, b->bytes, a->long_length) == 0);
+    return a == b || (string_length(a) == string_length(b) &&
+                      memcmp(string_bytes(a), string_bytes(b), string_length(a)) == 0);
 }
 
+/* Values in slots, or else the elements of a table from `first` on. */
+typedef struct pieces {
+    const vm_value *values;
+    const vm_table *table;
+    size_t first, count;
+    const vm_string *separator;
+} pieces;
+
 /* Returns the whole length, and writes as many pieces as fit in `room`. SIZE_MAX if it cannot be done. */
-static size_t write_joined(char *text, size_t room, const vm_value *values, size_t count,
-                           const vm_string *separator)
+static size_t write_joined(char *text, size_t room, const pieces *joined)
 {
+    const vm_string *separator = joined->separator;
     size_t gap = separator ? string_length(separator) : 0;
     size_t length = 0;
-    for (size_t index = 0; index < count; index++) {
+    for (size_t index = 0; index < joined->count; index++) {
         char digits[NUMBER_TEXT_LIMIT];
-        const vm_value *value = &values[index];
+        vm_value copy;
+        const vm_value *value = joined->table ? read_element(joined->table, joined->first + index, &copy)
+                                              : &joined->values[index];
         if (!is_string(value) && !is_number(value))
             return SIZE_MAX;
         size_t piece = is_string(value) ? string_length(value->as.string) : format_number(value, digits);
@@ -157,31 +163,42 @@ static size_t write_joined(char *text, size_t room, const vm_value *values, size
             return SIZE_MAX;
         if (length + before + piece <= room) {
             if (before > 0)
-                memcpy(text + length, separator->bytes, before);
-            memcpy(text + length + before, is_string(value) ? value->as.string->bytes : digits, piece);
+                memcpy(text + length, string_bytes(separator), before);
+            memcpy(text + length + before, is_string(value) ? string_bytes(value->as.string) : digits, piece);
         }
         length += before + piece;
     }
     return length;
 }
 
-vm_string *join_values(vm_global *global, const vm_value *values, size_t count, const vm_string *separator)
+static vm_string *join(vm_global *global, const pieces *given)
 {
     char scratch[SCRATCH_BYTES];
-    size_t length = write_joined(scratch, sizeof scratch, values, count, separator);
+    size_t length = write_joined(scratch, sizeof scratch, given);
     if (length <= sizeof scratch)
         return new_string(global, scratch, length);
     vm_string *joined = length < SIZE_MAX ? new_long_string(global, length) : NULL;
     if (joined)
-        write_joined(joined->bytes, length, values, count, separator);
+        write_joined(string_bytes(joined), length, given);
     return joined;
+}
+
+vm_string *join_values(vm_global *global, const vm_value *values, size_t count)
+{
+    return join(global, &(pieces){.values = values, .count = count});
+}
+
+vm_string *join_elements(vm_global *global, const vm_table *table, size_t first, size_t count,
+                         const vm_string *separator)
+{
+    return join(global, &(pieces){NULL, table, first, count, separator});
 }
 
 /* By the locale's order, one zero-terminated stretch at a time. */
 int32_t compare_strings(const vm_string *a, const vm_string *b)
 {
-    const char *left = a->bytes, *left_end = left + string_length(a);
-    const char *right = b->bytes, *right_end = right + string_length(b);
+    const char *left = string_bytes(a), *left_end = left + string_length(a);
+    const char *right = string_bytes(b), *right_end = right + string_length(b);
     for (;; left++, right++) {
         int order = strcoll(left, right);
         if (order != 0)

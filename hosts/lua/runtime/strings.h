@@ -4,7 +4,6 @@
 
 #include "hosts/lua/runtime/state.h"
 
-uint32_t hash_bytes(const char *bytes, size_t length, uint32_t seed);
 vm_string *new_string(vm_global *global, const char *bytes, size_t length);
 /* Both fail only when memory is short. */
 bool prepare_names(adapter *self);
@@ -18,9 +17,11 @@ static inline vm_string *character_string(adapter *self, uint8_t byte)
 uint32_t hash_long_string(vm_string *string);
 /* A long string, for the caller to fill. */
 vm_string *new_long_string(vm_global *global, size_t length);
-bool long_strings_equal(const vm_string *a, const vm_string *b);
-/* Joins strings and numbers, with `separator` between them unless that is NULL. */
-vm_string *join_values(vm_global *global, const vm_value *values, size_t count, const vm_string *separator);
+int32_t strings_equal(const vm_string *a, const vm_string *b);
+/* These join strings and numbers, the second with `separator` between them unless that is NULL. */
+vm_string *join_values(vm_global *global, const vm_value *values, size_t count);
+vm_string *join_elements(vm_global *global, const vm_table *table, size_t first, size_t count,
+                         const vm_string *separator);
 int32_t compare_strings(const vm_string *a, const vm_string *b);
 
 #endif

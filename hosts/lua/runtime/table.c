@@ -4,27 +4,12 @@
 #include "hosts/lua/runtime/access.h"
 #include "hosts/lua/runtime/heap.h"
 #include "hosts/lua/runtime/number.h"
+#include "hosts/lua/runtime/sizes.h"
 #include "hosts/lua/runtime/strings.h"
 #include <limits.h>
 #include <math.h>
 
 enum { SIZE_BITS = 26 }; /* Lua itself grows what is larger, and knows its own limits. */
-
-static unsigned ceiling_log2(uint32_t number)
-{
-    return number <= 1 ? 0 : 32 - (unsigned)__builtin_clz(number - 1);
-}
-
-uint32_t array_size(const vm_table *table)
-{
-    return table->flags & TABLE_LIMIT_IS_HINT && table->limit ? 1u << ceiling_log2(table->limit)
-                                                              : table->limit;
-}
-
-static uint32_t node_count(const vm_table *table)
-{
-    return table->last_free ? 1u << table->log_nodes : 0;
-}
 
 static uint32_t odd_modulus(const vm_table *table)
 {
@@ -57,26 +42,26 @@ static inline vm_node *first_node_for_address(const vm_table *table, const void 
     return &table->nodes[(uint32_t)(uintptr_t)key % odd_modulus(table)];
 }
 
-static vm_node *home_of_other(const vm_table *table, uint8_t tag, vm_payload key)
+static vm_node *home_of_other(const vm_table *table, vm_tag tag, vm_payload key)
 {
     switch (tag) {
     case TAG_INTEGER: return first_node_for_integer(table, key.integer);
     case TAG_LONG_STRING: return first_node_for(table, hash_long_string(key.string));
     case TAG_FLOAT: return &table->nodes[hash_float(key.number) % odd_modulus(table)];
-    case TAG_FALSE:
-    case TAG_TRUE: return first_node_for(table, tag == TAG_TRUE);
-    default: return first_node_for_address(table, key.pointer);
+    default:
+        return is_boolean(&(vm_value){key, tag}) ? first_node_for(table, !is_false(&(vm_value){key, tag}))
+                                                 : first_node_for_address(table, key.pointer);
     }
 }
 
-static inline vm_node *home_node(const vm_table *table, uint8_t tag, vm_payload key)
+static inline vm_node *home_node(const vm_table *table, vm_tag tag, vm_payload key)
 {
     return tag == TAG_SHORT_STRING ? first_node_for(table, key.string->hash) : home_of_other(table, tag, key);
 }
 
 vm_value *hash_get_integer(const vm_table *table, int64_t key)
 {
-    if (!table->last_free)
+    if (!has_nodes(table))
         return absent_value();
     for (vm_node *node = first_node_for_integer(table, key);; node += node->link) {
         if (node->key.integer == key && node->key_tag == TAG_INTEGER)
@@ -86,15 +71,35 @@ vm_value *hash_get_integer(const vm_table *table, int64_t key)
     }
 }
 
-vm_value *table_get_integer(vm_table *table, int64_t key)
+inline vm_value *get_beyond_limit(vm_table *table, int64_t key)
 {
-    uint64_t index = (uint64_t)key - 1;
-    if (index >= table->limit) {
-        if (index >= array_size(table))
-            return hash_get_integer(table, key);
+#if LUA_VERSION_NUM == 504
+    if ((uint64_t)key - 1 < array_size(table)) {
         table->limit = (uint32_t)key;
+        return &table->array[key - 1];
     }
-    return &table->array[index];
+#endif
+    return hash_get_integer(table, key);
+}
+
+static inline bool is_within_limit(const vm_table *table, int64_t key)
+{
+    return (uint64_t)key - 1 < table->limit;
+}
+
+static inline const vm_value *table_get_integer(vm_table *table, int64_t key, vm_value *copy)
+{
+    return is_within_limit(table, key) ? read_element(table, (size_t)key - 1, copy)
+                                       : get_beyond_limit(table, key);
+}
+
+void unpack_elements(vm_table *table, int64_t first, int32_t count, vm_value *to)
+{
+    for (int32_t index = 0; index < count; index++) {
+        const vm_value *element = table_get_integer(table, first + index, &to[index]);
+        to[index].as = element->as;
+        to[index].tag = is_nil(element) ? TAG_NIL : element->tag;
+    }
 }
 
 static vm_value *hash_get_table(const vm_table *table, const vm_table *key)
@@ -110,7 +115,8 @@ static vm_value *hash_get_table(const vm_table *table, const vm_table *key)
 static bool holds_key(const vm_node *node, const vm_value *key)
 {
     if (node->key_tag != key->tag)
-        return false;
+        return LONG_STRINGS_ARE_INDIRECT && key->tag == TAG_LONG_STRING &&
+               node->key_tag == TAG_SHORT_STRING && strings_equal(node->key.string, key->as.string);
     bool is_by_address = key->tag & TAG_COLLECTABLE && key->tag != TAG_LONG_STRING;
     return is_by_address ? node->key.object == key->as.object
                          : raw_equal(&(vm_value){node->key, node->key_tag}, key);
@@ -128,82 +134,29 @@ static vm_value *hash_get(const vm_table *table, const vm_value *key, bool may_b
     }
 }
 
-vm_value *table_get(vm_table *table, const vm_value *key)
+const vm_value *table_get(vm_table *table, const vm_value *key, vm_value *copy)
 {
     int64_t integer;
     if (key->tag == TAG_SHORT_STRING)
         return table_get_short(table, key->as.string);
     if (key->tag == TAG_INTEGER)
-        return table_get_integer(table, key->as.integer);
+        return table_get_integer(table, key->as.integer, copy);
     if (key->tag == TAG_TABLE)
         return hash_get_table(table, key->as.table);
     if (key->tag == TAG_FLOAT && float_to_integer(key->as.number, &integer))
-        return table_get_integer(table, integer);
+        return table_get_integer(table, integer, copy);
     return is_nil(key) ? absent_value() : hash_get(table, key, false);
-}
-
-/* A border between an element that is present (or 0) and one that is not. */
-static uint32_t bisect_array(const vm_table *table, uint32_t present, uint32_t absent)
-{
-    while (absent - present > 1) {
-        uint32_t middle = (present + absent) / 2;
-        if (is_nil(&table->array[middle - 1]))
-            absent = middle;
-        else
-            present = middle;
-    }
-    return present;
-}
-
-static int64_t border_in_hash(vm_table *table, uint64_t present)
-{
-    uint64_t absent = present ? present : 1;
-    do {
-        present = absent;
-        if (absent == INT64_MAX)
-            return INT64_MAX;
-        absent = absent <= INT64_MAX / 2 ? absent * 2 : INT64_MAX;
-    } while (!is_nil(table_get_integer(table, (int64_t)absent)));
-    while (absent - present > 1) {
-        uint64_t middle = (present + absent) / 2;
-        *(is_nil(table_get_integer(table, (int64_t)middle)) ? &absent : &present) = middle;
-    }
-    return (int64_t)present;
-}
-
-static bool is_power_of_two(uint32_t number)
-{
-    return (number & (number - 1)) == 0;
-}
-
-int64_t table_length(vm_table *table)
-{
-    uint32_t limit = table->limit;
-    uint32_t size = array_size(table);
-    if (limit > 0 && is_nil(&table->array[limit - 1])) {
-        bool is_next_to_it = limit >= 2 && !is_nil(&table->array[limit - 2]);
-        uint32_t border = is_next_to_it ? limit - 1 : bisect_array(table, 0, limit);
-        if (is_power_of_two(size) && (is_next_to_it ? !is_power_of_two(border) : border > size / 2)) {
-            table->limit = border;
-            table->flags |= TABLE_LIMIT_IS_HINT;
-        }
-        return border;
-    }
-    if (limit < size) {
-        if (is_nil(&table->array[limit]))
-            return limit;
-        if (is_nil(&table->array[size - 1]))
-            return table->limit = bisect_array(table, limit, size);
-    }
-    return is_nil(hash_get_integer(table, (int64_t)size + 1)) ? size : border_in_hash(table, size);
 }
 
 static inline vm_node *take_free_node(vm_table *table)
 {
-    while (table->last_free && table->last_free > table->nodes)
-        if ((--table->last_free)->key_tag == TAG_NIL)
-            return table->last_free;
-    return NULL;
+    if (!has_nodes(table))
+        return NULL;
+    vm_node *node = free_bound(table), *found = NULL;
+    while (!found && node > table->nodes)
+        found = (--node)->key_tag == TAG_NIL ? node : NULL;
+    set_free_bound(table, node);
+    return found;
 }
 
 static int32_t link_to(const vm_node *from, const vm_node *to)
@@ -213,10 +166,10 @@ static int32_t link_to(const vm_node *from, const vm_node *to)
 
 /* Brent's variation: a key that sits in another key's home moves out; otherwise the newcomer joins
  * the chain. */
-static inline __attribute__((always_inline)) vm_node *claim(vm_table *table, uint8_t tag, vm_payload key)
+static inline __attribute__((always_inline)) vm_node *claim(vm_table *table, vm_tag tag, vm_payload key)
 {
     vm_node *node = home_node(table, tag, key);
-    if (!is_nil(&node->value) || !table->last_free) {
+    if (!is_nil(&node->value) || !has_nodes(table)) {
         vm_node *spare = take_free_node(table);
         if (!spare)
             return NULL;
@@ -246,19 +199,41 @@ vm_node *claim_node(vm_table *table, const vm_value *key)
     return claim(table, key->tag, key->as);
 }
 
-void clear_nodes(vm_table *table)
+inline void clear_nodes(vm_table *table, vm_node *nodes, unsigned log_nodes)
 {
-    table->last_free = table->nodes + (1u << table->log_nodes);
-    for (vm_node *node = table->nodes; node < table->last_free; node++)
-        *node = (vm_node){.tag = TAG_EMPTY};
+    vm_node *end = nodes + (1u << log_nodes);
+    set_nodes(table, nodes, log_nodes, end);
+    for (; nodes < end; nodes++)
+        *nodes = (vm_node){.tag = TAG_EMPTY};
+}
+
+inline vm_node *allocate_nodes(vm_global *global, unsigned log_nodes)
+{
+    char *block = allocate_block(global, node_bytes(log_nodes));
+    return block ? (vm_node *)(block + bytes_before_nodes(log_nodes)) : NULL;
+}
+
+static inline void release_nodes(vm_global *global, const vm_table *table)
+{
+    if (has_nodes(table))
+        release_block(global, (char *)table->nodes - bytes_before_nodes(table->log_nodes),
+                      node_bytes(table->log_nodes));
+}
+
+/* The order in which Lua takes old nodes into new ones. */
+static inline const vm_node *nth_to_move(const vm_node *nodes, uint32_t count, uint32_t nth)
+{
+    return &nodes[LUA_VERSION_NUM == 503 ? count - 1 - nth : nth];
 }
 
 /* For a key that is not in the table, when there is known to be room. */
-static inline __attribute__((always_inline)) void place(vm_table *table, uint8_t tag, vm_payload key,
+static inline __attribute__((always_inline)) void place(vm_table *table, vm_tag tag, vm_payload key,
                                                         const vm_value *value)
 {
-    bool is_element = tag == TAG_INTEGER && (uint64_t)key.integer - 1 < table->limit;
-    copy_value(is_element ? &table->array[key.integer - 1] : &claim(table, tag, key)->value, value);
+    if (tag == TAG_INTEGER && is_within_limit(table, key.integer))
+        write_element(table, (size_t)key.integer - 1, value);
+    else
+        copy_value(&claim(table, tag, key)->value, value);
 }
 
 static void fix_limit(vm_table *table)
@@ -267,115 +242,92 @@ static void fix_limit(vm_table *table)
     table->flags &= (uint8_t)~TABLE_LIMIT_IS_HINT;
 }
 
+/* A split array grows at both ends, so it has to move. */
+static inline bool resize_array(vm_global *global, vm_table *table, uint32_t count)
+{
+    uint32_t old_count = table->limit, kept = count < old_count ? count : old_count;
+    char *old = array_block(table), *block = old;
+    if (count != old_count && (ARRAYS_ARE_SPLIT || kept == 0)) {
+        block = count ? allocate_block(global, array_bytes(count)) : NULL;
+        if (count && !block)
+            return false;
+        if (kept)
+            memcpy(block + (count - kept) * sizeof(vm_payload), old + (old_count - kept) * sizeof(vm_payload),
+                   array_bytes(kept));
+        release_block(global, old, array_bytes(old_count));
+    } else if (count != old_count &&
+               !(block = resize_block(global, old, array_bytes(old_count), array_bytes(count)))) {
+        return false;
+    }
+    set_array(table, block, count);
+    clear_elements(table, kept, count);
+    return true;
+}
+
 bool table_resize(vm_global *global, vm_table *table, uint32_t array_count, uint32_t wanted_nodes)
 {
     if (array_count >> SIZE_BITS || wanted_nodes >> SIZE_BITS)
         return false;
     fix_limit(table);
-    vm_table grown = {.nodes = this_build.empty_node, .log_nodes = (uint8_t)ceiling_log2(wanted_nodes)};
+    vm_table grown = {0};
+    set_nodes(&grown, this_build.empty_node, 0, NULL);
     if (wanted_nodes > 0) {
-        if (!(grown.nodes = allocate_block(global, sizeof(vm_node) << grown.log_nodes)))
+        vm_node *nodes = allocate_nodes(global, ceiling_log2(wanted_nodes));
+        if (!nodes)
             return false;
-        clear_nodes(&grown);
+        clear_nodes(&grown, nodes, ceiling_log2(wanted_nodes));
     }
+    vm_value copy;
     for (uint32_t index = array_count; index < table->limit; index++)
-        if (!is_nil(&table->array[index]))
-            place(&grown, TAG_INTEGER, (vm_payload){.integer = index + 1}, &table->array[index]);
-    if (array_count != table->limit) {
-        vm_value *array = table->limit ? resize_block(global, table->array, table->limit * sizeof *array,
-                                                      array_count * sizeof *array)
-                                       : allocate_block(global, array_count * sizeof *array);
-        if (!array && array_count > 0) {
-            release_block(global, wanted_nodes ? grown.nodes : NULL, node_count(&grown) * sizeof(vm_node));
-            return false;
-        }
-        for (uint32_t index = table->limit; index < array_count; index++)
-            array[index].tag = TAG_EMPTY;
-        table->array = array;
-        table->limit = array_count;
+        if (has_element(table, index))
+            place(&grown, TAG_INTEGER, (vm_payload){.integer = index + 1}, read_element(table, index, &copy));
+    if (!resize_array(global, table, array_count)) {
+        release_nodes(global, &grown);
+        return false;
     }
 
-    vm_node *old = table->nodes;
-    uint32_t old_count = node_count(table);
-    table->nodes = grown.nodes;
-    table->log_nodes = grown.log_nodes;
-    table->last_free = grown.last_free;
-    for (const vm_node *node = old; node < old + old_count; node++)
+    const vm_table old = *table;
+    set_nodes(table, grown.nodes, grown.log_nodes, has_nodes(&grown) ? free_bound(&grown) : NULL);
+    for (uint32_t nth = 0, count = node_count(&old); nth < count; nth++) {
+        const vm_node *node = nth_to_move(old.nodes, count, nth);
         if (!is_nil(&node->value))
             place(table, node->key_tag, node->key, &node->value);
-    if (old_count > 0)
-        release_block(global, old, old_count * sizeof *old);
+    }
+    release_nodes(global, &old);
     return true;
 }
 
-/* Keys that could be elements, by the least power of two that an array would need to hold them. */
-typedef struct census {
-    uint32_t by_size[32];
-    uint32_t candidates, total;
-} census;
-
-static void count_key(census *counts, uint8_t tag, int64_t key)
-{
-    counts->total++;
-    if (tag == TAG_INTEGER && (uint64_t)key - 1 < 1u << 31) {
-        counts->by_size[ceiling_log2((uint32_t)key)]++;
-        counts->candidates++;
-    }
-}
-
-/* The array becomes the largest power of two that would be more than half full. */
 static bool make_room(vm_global *global, vm_table *table, const vm_value *key)
 {
-    census counts = {0};
     fix_limit(table);
-    for (uint32_t power = 0, index = 0; index < table->limit; power++) {
-        uint32_t present = 0;
-        for (; index < table->limit && index < 1u << power; index++)
-            present += !is_nil(&table->array[index]);
-        counts.by_size[power] = present;
-        counts.candidates += present;
-    }
-    counts.total = counts.candidates;
-    for (const vm_node *node = table->nodes; node < table->nodes + node_count(table); node++)
-        if (!is_nil(&node->value))
-            count_key(&counts, node->key_tag, node->key.integer);
-    count_key(&counts, key->tag, key->as.integer);
-
-    uint32_t size = 0, elements = 0, so_far = 0;
-    for (unsigned power = 0; power < 32 && counts.candidates > (1u << power) / 2; power++) {
-        so_far += counts.by_size[power];
-        if (so_far > (1u << power) / 2) {
-            size = 1u << power;
-            elements = so_far;
-        }
-    }
-    return table_resize(global, table, size, counts.total - elements);
+    table_sizes sizes = sizes_with_key(table, key);
+    return table_resize(global, table, sizes.elements, sizes.nodes);
 }
 
+/* The node for a key that the table lacks; the empty one if it has come to lie in the array; or NULL. */
 static vm_value *add_key(vm_global *global, vm_table *table, const vm_value *key)
 {
     vm_node *node = claim_node(table, key);
     if (!node) {
         if (!make_room(global, table, key))
             return NULL;
-        if (key->tag == TAG_INTEGER && (uint64_t)key->as.integer - 1 < table->limit)
-            return &table->array[key->as.integer - 1];
+        if (key->tag == TAG_INTEGER && is_within_limit(table, key->as.integer))
+            return absent_value();
         node = claim_node(table, key);
     }
     note_store(global, table, key);
     return &node->value;
 }
 
-inline void spread_fields(vm_table *table, vm_node *nodes)
+inline void spread_fields(vm_table *table, vm_node *nodes, const vm_node *fields, uint32_t count)
 {
-    const vm_node *old = table->nodes, *end = old + node_count(table);
-    vm_table grown = {.nodes = nodes, .log_nodes = table->last_free ? table->log_nodes + 1 : 0};
-    clear_nodes(&grown);
-    for (; old < end; old++)
-        copy_value(&claim(&grown, TAG_SHORT_STRING, old->key)->value, &old->value);
-    table->nodes = nodes;
-    table->log_nodes = grown.log_nodes;
-    table->last_free = grown.last_free;
+    vm_table grown = {0};
+    clear_nodes(&grown, nodes, ceiling_log2(count + 1));
+    for (uint32_t nth = 0; nth < count; nth++) {
+        const vm_node *field = nth_to_move(fields, count, nth);
+        copy_value(&claim(&grown, TAG_SHORT_STRING, field->key)->value, &field->value);
+    }
+    set_nodes(table, nodes, grown.log_nodes, free_bound(&grown));
 }
 
 /* A table of nothing but fields, with every node in use, doubles. */
@@ -388,12 +340,12 @@ static bool grow_record(vm_global *global, vm_table *table)
             return false;
     if (table->limit > 0 || count >> (SIZE_BITS - 1))
         return false;
-    vm_node *nodes = allocate_block(global, (count ? 2 * count : 1) * sizeof *nodes);
+    vm_node *nodes = allocate_nodes(global, ceiling_log2(count + 1));
     if (!nodes)
         return false;
-    spread_fields(table, nodes);
-    if (count > 0)
-        release_block(global, old, count * sizeof *old);
+    const vm_table before = *table;
+    spread_fields(table, nodes, old, count);
+    release_nodes(global, &before);
     return true;
 }
 
@@ -418,44 +370,61 @@ static bool grow_list(vm_global *global, vm_table *table)
 {
     uint32_t count = table->limit, size = 1u << ceiling_log2(count + 1);
     for (uint32_t index = 0; index < count; index++)
-        if (is_nil(&table->array[index]))
+        if (!has_element(table, index))
             return false;
-    vm_value *array = size >> SIZE_BITS
-                          ? NULL
-                          : resize_block(global, table->array, count * sizeof *array, size * sizeof *array);
-    if (!array)
+    if (size >> SIZE_BITS || !resize_array(global, table, size))
         return false;
-    while (count < size)
-        array[count++].tag = TAG_EMPTY;
-    table->array = array;
-    table->limit = size;
     table->flags &= (uint8_t)~TABLE_LIMIT_IS_HINT;
     return true;
 }
 
-vm_value *place_element(vm_global *global, vm_table *table, int64_t key)
+static inline bool set_by_integer(vm_global *global, vm_table *table, int64_t key, const vm_value *value)
 {
-    vm_value *found = table_get_integer(table, key);
-    if (found != absent_value())
-        return found;
-    if (!table->last_free && key == (int64_t)table->limit + 1 && grow_list(global, table))
-        return &table->array[key - 1];
-    return add_key(global, table, &(vm_value){.as.integer = key, .tag = TAG_INTEGER});
+    vm_value *slot = is_within_limit(table, key) ? absent_value() : get_beyond_limit(table, key);
+    if (slot == absent_value() && !is_within_limit(table, key)) {
+        if (is_nil(value) && !STORING_NIL_ADDS_KEY)
+            return true;
+        bool has_grown = !has_nodes(table) && key == (int64_t)table->limit + 1 && grow_list(global, table);
+        if (!has_grown &&
+            !(slot = add_key(global, table, &(vm_value){.as.integer = key, .tag = TAG_INTEGER})))
+            return false;
+    }
+    if (slot == absent_value())
+        write_element(table, (size_t)key - 1, value);
+    else
+        copy_value(slot, value);
+    note_store(global, table, value);
+    return true;
+}
+
+int32_t put_element(vm_global *global, vm_table *table, int64_t key, int32_t tag, int64_t payload)
+{
+    vm_value value = make_value(tag, payload);
+    return set_by_integer(global, table, key, &value);
 }
 
 bool table_set(vm_global *global, vm_table *table, const vm_value *key, const vm_value *value)
 {
-    vm_value whole = {.tag = TAG_INTEGER};
-    if (key->tag == TAG_FLOAT && float_to_integer(key->as.number, &whole.as.integer))
-        key = &whole;
-    bool has_place = !is_nil(value) && (key->tag == TAG_SHORT_STRING || key->tag == TAG_INTEGER);
-    vm_value *slot = !has_place                ? table_get(table, key)
-                     : key->tag == TAG_INTEGER ? place_element(global, table, key->as.integer)
-                                               : place_field(global, table, key->as.string);
+    vm_value other = {key->as, key->tag};
+    if (key->tag == TAG_INTEGER ||
+        (key->tag == TAG_FLOAT && float_to_integer(key->as.number, &other.as.integer)))
+        return set_by_integer(global, table, other.as.integer, value);
+    if (LONG_STRINGS_ARE_INDIRECT && key->tag == TAG_LONG_STRING &&
+        key->as.string->long_length <= SHORT_STRING_LIMIT) {
+        other = (vm_value){.as.string =
+                               new_string(global, string_bytes(key->as.string), key->as.string->long_length),
+                           .tag = TAG_SHORT_STRING};
+        if (!other.as.string)
+            return false;
+        key = &other;
+    }
+    bool adds_key = STORING_NIL_ADDS_KEY || !is_nil(value);
+    vm_value *slot = adds_key && key->tag == TAG_SHORT_STRING ? place_field(global, table, key->as.string)
+                                                              : (vm_value *)table_get(table, key, &other);
     if (slot == absent_value()) {
         if (is_nil(key) || (key->tag == TAG_FLOAT && isnan(key->as.number)))
             return false;
-        if (is_nil(value))
+        if (!adds_key)
             return true;
         slot = add_key(global, table, key);
     }
@@ -487,9 +456,9 @@ int table_next(vm_table *table, vm_value *key, vm_value *value, uint32_t *positi
     if (index == UINT32_MAX)
         return DECLINED;
     for (; index < size; index++) {
-        if (!is_nil(&table->array[index])) {
+        if (has_element(table, index)) {
             set_integer(key, index + 1);
-            copy_value(value, &table->array[index]);
+            copy_value(value, read_element(table, index, value));
             return 1;
         }
     }

@@ -21,7 +21,7 @@ static const char churn[] = "for round = 1, 60 do\n"
 
 static size_t bytes_in_use(lua_State *L)
 {
-    return (size_t)lua_gc(L, LUA_GCCOUNT) * 1024 + (size_t)lua_gc(L, LUA_GCCOUNTB);
+    return (size_t)lua_gc(L, LUA_GCCOUNT, 0) * 1024 + (size_t)lua_gc(L, LUA_GCCOUNTB, 0);
 }
 
 typedef struct budget {
@@ -70,7 +70,7 @@ static void exhaust_memory(lua_State *L)
 Test(allocators, an_allocator_that_limits_memory_sees_every_block, .init = compile_at_once)
 {
     budget account = stock_budget(1 << 20);
-    lua_State *L = with_graft(lua_newstate(allocate_within, &account));
+    lua_State *L = with_graft(state_with_allocator(allocate_within, &account));
     exhaust_memory(L);
     cr_assert_eq(account.used, bytes_in_use(L));
     lua_close(L);
@@ -131,7 +131,7 @@ Test(allocators, memory_runs_out_for_good_at_any_point, .init = compile_at_once)
     bool has_finished = false;
     for (long allowed = 0; !has_finished; allowed++) {
         failing account = {.successes_left = LONG_MAX};
-        lua_State *L = lua_newstate(allocate_until_failure, &account);
+        lua_State *L = state_with_allocator(allocate_until_failure, &account);
         luaL_openlibs(L);
         account.successes_left = allowed;
         has_finished = luaL_dostring(L, program) == LUA_OK && account.successes_left >= 0;
@@ -169,7 +169,7 @@ Test(allocators, its_user_data_stays_the_embedders, .init = sample)
 {
     int context;
     void *data;
-    lua_State *L = with_graft(lua_newstate(reallocate, &context));
+    lua_State *L = with_graft(state_with_allocator(reallocate, &context));
     cr_assert(run(L, get_hot));
     lua_getallocf(L, &data);
     cr_assert_eq(data, &context);
@@ -188,7 +188,7 @@ Test(allocators, it_outlives_its_state, .init = sample)
     cr_assert(run(L, get_hot));
     lua_Alloc allocate = lua_getallocf(L, &data);
     lua_close(L);
-    L = with_graft(lua_newstate(allocate, data));
+    L = with_graft(state_with_allocator(allocate, data));
     cr_assert(run(L, get_hot));
     lua_close(L);
 }

@@ -3,17 +3,21 @@
 # shellcheck source=hosts/lua/tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-require_command cc pkg-config lua5.1 lua5.3
+require_command cc pkg-config lua5.1
 [ -z "${ASAN_OPTIONS-}" ] || skip "these interpreters do not load a sanitized module"
 
 asks='local graft = require "graft" print(graft.status()) print(graft.on(), graft.statistics().entries)'
 printf 'false\tunavailable\nfalse\t0\n' >"$work/inert"
 sed s/unavailable/off/ "$work/inert" >"$work/off"
-for other in lua5.1 lua5.3; do
-    "$other" -e "$asks" >"$work/stdout" 2>"$work/stderr"
-    check "$other runs interpreted" cmp "$work/inert" "$work/stdout"
+# Each module in each interpreter but its own.
+for pair in 5.1:5.{3,4,5} 5.3:5.{4,5} 5.4:5.{3,5} 5.5:5.{3,4}; do
+    other=$(lua_interpreter "${pair%:*}") folder=$build/hosts/lua/${pair#*:}/.libs
+    require_command "$other"
+    require_file "$folder/graft.so"
+    LUA_CPATH="$folder/?.so" "$other" -e "$asks" >"$work/stdout" 2>"$work/stderr"
+    check "Lua ${pair%:*} with the module for ${pair#*:} runs interpreted" cmp "$work/inert" "$work/stdout"
     check "and says so" test "$(grep -c 'release of Lua.*running interpreted' "$work/stderr")/$(wc -l <"$work/stderr")" = 1/1
-    GRAFT=off "$other" -e "$asks" >"$work/stdout" 2>&1
+    LUA_CPATH="$folder/?.so" GRAFT=off "$other" -e "$asks" >"$work/stdout" 2>&1
     check "but not under GRAFT=off" cmp "$work/off" "$work/stdout"
 done
 

@@ -5,6 +5,7 @@
 . "$(dirname "$0")/lib.sh"
 
 for program in "$here"/cases/*.lua; do
+    runs_here "$program" || continue
     like_stock -- "$program"
     # The expected files are those of Debian's x86-64 build of 5.4.4.
     if ! emulated && "$lua" -v | grep -q 'Lua 5.4.4' && [ "$(uname -m)" = x86_64 ]; then

@@ -77,7 +77,7 @@ Test(embedding, c_and_lua_take_turns_to_resume_a_hot_coroutine, .init = compile_
     lua_State *thread = lua_tothread(L, -1);
     for (int turn = 0, count; turn < 300; turn += 2) {
         lua_pushinteger(thread, 1);
-        cr_assert(lua_resume(thread, L, 1, &count) == LUA_YIELD && count == 1);
+        cr_assert(resume(thread, L, 1, &count) == LUA_YIELD && count == 1);
         cr_assert_eq(lua_tointeger(thread, -1), turn + 1 + turn / 3 * 1000);
         lua_pop(thread, 1);
         cr_assert_eq(run(L, "return select(2, coroutine.resume(thread, 1))"),
@@ -217,7 +217,7 @@ Test(embedding, a_loop_in_a_coroutine_that_c_loads_and_resumes_is_compiled, .ini
     int count;
     run(L, "local _ = 0");
     cr_assert_eq(luaL_loadstring(thread, "local n = 0 while n < 1000000 do n = n + 1 end"), LUA_OK);
-    cr_assert_eq(lua_resume(thread, L, 0, &count), LUA_OK);
+    cr_assert_eq(resume(thread, L, 0, &count), LUA_OK);
     cr_assert_gt(entries(L), 0);
     lua_close(L);
 }

@@ -69,7 +69,7 @@ for (( ; SECONDS < $2; seed += batch, programs += batch, turn++)); do
     if differs "$seed" "$batch"; then
         line=$(repeatable_difference) || continue
         culprit=${line%%$'\t'*}
-        failed=$((failed + 1)) kept=$keep/lua-${culprit:=$seed}.lua
+        failed=$((failed + 1)) kept=$keep/lua$version-${culprit:=$seed}.lua
         echo "program $culprit differs: ${settings[*]} lua -l graft run_random.lua $seed $batch"
         mkdir -p "$keep"
         stock "$culprit" >"$kept"

@@ -1,15 +1,25 @@
 # shellcheck shell=bash
-# Sourced by the Lua host's tests. Sets $here, and $lua, the interpreter, which can then load Graft.
+# Sourced by the Lua host's tests. Sets $here; $version, which GRAFT_TEST_LUA_VERSION chooses; $lua, its interpreter
+# or GRAFT_TEST_LUA, which can then load Graft; and $modules, the folder with Graft's module for it.
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 # shellcheck source=tests/host-lib.sh
 . "$here/../../../tests/host-lib.sh"
 
-lua=${GRAFT_TEST_LUA:-lua5.4}
-if emulated; then lua=$sysroot/usr/bin/lua5.4; fi
+version=${GRAFT_TEST_LUA_VERSION:-5.4}
+lua=${GRAFT_TEST_LUA:-$(lua_interpreter "$version")}
+if emulated; then lua=${GRAFT_TEST_LUA:-$sysroot/usr/bin/lua$version}; fi
+modules=$build/hosts/lua/$version/.libs
+require_file "$modules/graft.so"
 require_command "$lua"
-require_file "$build/hosts/lua/.libs/graft.so"
-unset LUA_INIT LUA_INIT_5_4 LUA_PATH LUA_PATH_5_4 LUA_CPATH_5_4
-export LUA_CPATH="$build/hosts/lua/.libs/?.so;$build/hosts/lua/tests/.libs/?.so;;"
+unset LUA_INIT LUA_PATH LUA_{INIT,PATH,CPATH}_5_{3,4,5}
+export LUA_CPATH="$modules/?.so;;"
+
+# runs_here PROGRAM: false if it has a line such as "-- Since Lua 5.4." for a later version.
+runs_here() {
+    local since
+    since=$(sed -n 's/^-- Since Lua \(5\.[0-9]\)\.$/\1/p' "$1")
+    [[ ! $since > $version ]]
+}
 
 # like_stock [--modes LIST] [--status N] [OPTION...] -- ARGUMENT...: check_modes, expecting what the interpreter
 # prints alone, on stdout and on stderr. Both must end with status N, by default 0. The interpreter is given a

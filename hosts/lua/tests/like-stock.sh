@@ -4,13 +4,14 @@
 . "$(dirname "$0")/lib.sh"
 
 for program in "$here"/like_stock/*.lua; do
-    like_stock -- "$program"
+    if runs_here "$program"; then like_stock -- "$program"; fi
 done
 like_stock --status 1 -- "$here/uncaught_error.lua"
 
 # The limits hold to the end of the script.
 ulimit -n 1024
-like_stock -- "$here/limited/finalizers_close_files.lua"
+# Whether the collector of Lua 5.3 keeps up with this one hangs on a few bytes, also in stock.
+[ "$version" = 5.3 ] || like_stock -- "$here/limited/finalizers_close_files.lua"
 if [ -z "${ASAN_OPTIONS-}" ] && ! emulated; then
     ulimit -v 100000
     like_stock -- "$here/limited/recovers_from_exhaustion.lua"

@@ -72,7 +72,7 @@ for endless in 'while true do n = n + 1 if n == 90000 then alarm() end end' \
     fi
 done
 
-if objdump -p "$build/hosts/lua/.libs/graft.so" | grep NEEDED | grep -q -e libgraft -e liblua; then
+if objdump -p "$modules/graft.so" | grep NEEDED | grep -q -e libgraft -e liblua; then
     fail "the module links the plugin or Lua"
 else
     pass "the module links neither the plugin nor Lua"

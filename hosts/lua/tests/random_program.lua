@@ -6,7 +6,7 @@
 -- The __concat calls nothing, since Debian's 5.4.4 may crash by itself if the stack moves during one.
 local PRELUDE = [[
 local see, fold, number, repeats, measure = ...
-local fuel, unfinalized = 0, 0
+local fuel, unfinalized, close = 0, 0, coroutine.close or type
 local function pause(...) if coroutine.isyieldable() then coroutine.yield(...) end return ... end
 local Base = { x = 7 }
 Base.__index = Base
@@ -125,7 +125,7 @@ local STATEMENTS = {
   "do local t = {} for k, v in next, $t do t[k] = v end for k in pairs(t) do t[k] = $c or nil end see(t[1], t.x) end",
   "do local t = {} for i = 1, $k do table.insert(t, i) end for _ = 2, #t do see(table.remove(t), #t) end see(#t) end",
   "do local all = {} for i = 1, 3 do local own = $i all[i] = function() own = own + i $I = own return own end end see(all[1](), all[3](), all[1]()) end",
-  "do local thread = coroutine.create($F) for _ = 1, 3 do see(coroutine.resume(thread, $i, $n)) end see(coroutine.status(thread), coroutine.close(thread)) end",
+  "do local thread = coroutine.create($F) for _ = 1, 3 do see(coroutine.resume(thread, $i, $n)) end see(coroutine.status(thread), close(thread)) end",
   "do local step = coroutine.wrap($F) see(step($i, $n)) see(pcall(step, $l)) end", "pause($l)",
   "do local kept = $t weak[1], weak[2], ephemeral[kept], ephemeral[{}] = kept, {}, { $i }, 1 see(weak[1] == kept, ephemeral[kept][1]) end",
   "do local probe = $a see(debug.getlocal(1, 1)) see(debug.getinfo(1, 'l').currentline, debug.getinfo(1, 't').istailcall, probe) end",
@@ -156,6 +156,26 @@ local UPSETS = {
 }
 local COLLECTORS = { "'incremental', 100, 400, 8", "'incremental', 50, 100, 1", "'generational', 1", "'incremental', 200, 100, 13" }
 
+
+-- What differs between versions. Lua 5.3 closes nothing, and its numeric loops wrap around.
+if _VERSION == "Lua 5.3" then
+  COLLECTORS = { "'setpause', 100", "'setpause', 50", "'setstepmul', 400", "'setpause', 200" }
+  for _, list in ipairs { STATEMENTS, LOOPS } do
+    for index = #list, 1, -1 do
+      local text = list[index][1] or list[index]
+      if text:find("<close>") or text:find("math.huge do") then table.remove(list, index) end
+    end
+  end
+elseif _VERSION == "Lua 5.5" then
+  COLLECTORS = { "'param', 'pause', 100", "'param', 'stepsize', 100", "'generational'", "'param', 'pause', 250" }
+  for _, statement in ipairs {
+    "see((function(a, ...rest) return rest[$k], rest.n, rest[a], ... end)($l))", "see(#table.create($k & 7, 2), table.create(9)[$k])",
+    "see((function(...rest) rest[$k] = $a rest.n = rest.n % 3 + 1 return ... end)($l))",
+  } do
+    STATEMENTS[#STATEMENTS + 1] = statement
+  end
+end
+
 local FINALE = [[
 for round = 1, 12 do
   if upsets[round] then pcall(upsets[round]) debug.sethook() end
@@ -163,7 +183,7 @@ for round = 1, 12 do
     if round % 4 == 0 then
       local thread = coroutine.create(run)
       repeat see(coroutine.resume(thread, round)) until coroutine.status(thread) == "dead"
-      coroutine.close(thread)
+      close(thread)
     else
       see(pcall(run, round))
     end
@@ -256,7 +276,9 @@ return function(seed)
       local before, after = expand(loop[1], 1):match("^(for [_, ]*)%%s(.*)")
       -- Before 5.4.5 a break can leave the closing value open, and Lua then closes whatever takes its register.
       local leave = loop.closes and "goto out" or "break"
-      local text = before .. declare(loop[2]) .. after .. block(depth - 1)
+      local name = declare(loop[2])
+      if _VERSION == "Lua 5.5" then after = after .. (" local %s = %s;"):format(name, name) end -- A loop's own is constant.
+      local text = before .. name .. after .. block(depth - 1)
         .. expand(random(4) == 1 and "\nif $c then " .. leave .. " end\nend" or "\nend", 1)
       scope[#scope] = nil
       return loop.closes and "do " .. text .. " ::out:: end" or text
@@ -285,7 +307,7 @@ return function(seed)
     functions[#functions + 1] = "f" .. index
   end
   local turn = declare("i")
-  parts[#parts + 1] = ("local function run(first) for %s = first, first + 5 do fuel = 10\n%s%s\nend end"):format(turn, expand("see(f2($i, $n));", 0), block(2))
+  parts[#parts + 1] = ("local function run(first) for turn = first, first + 5 do local %s = turn fuel = 10\n%s%s\nend end"):format(turn, expand("see(f2($i, $n));", 0), block(2))
   scope[#scope] = nil
   parts[#parts + 1] = "local upsets = {}"
   for round = 7, 11, 2 do

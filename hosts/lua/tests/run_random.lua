@@ -1,11 +1,12 @@
 -- Usage: run_random.lua FIRST_SEED COUNT   prints each random program's seed and a digest of what it computed
 --        run_random.lua SEED               prints that program
 --        run_random.lua FILE               prints all that such a program computes
+-- With PERIOD=N in the environment, a count hook of that period notes where it finds the program.
 -- With REPEATS=N in the environment, each round is run N times, so that it gets hot under default settings. With
 -- MEASURES=FILE, that file gets each program's seed, peak heap in KB and most finalizers waiting, then "process" and
 -- the peak resident KB.
 local write_program = dofile((arg[0]:gsub("run_random", "random_program")))
-local first, count = math.tointeger(tonumber(arg[1])), arg[2]
+local first, count = math.tointeger(tonumber(arg[1]) or 0.5), arg[2]
 if first and not count then return print(write_program(first)) end
 
 -- Programs replace library functions, so these keep their own.
@@ -64,16 +65,21 @@ end
 
 local libraries = { [math] = copy(math, {}), [string] = copy(string, {}), [table] = copy(table, {}) }
 
+local period, getinfo = tonumber(os.getenv("PERIOD") or ""), debug.getinfo
+local function note_place() seen[#seen + 1] = getinfo(2, "l").currentline end
+
 -- Once the program's own variables are gone, a full collection must leave none of its garbage.
 local function run(source)
   seen, peak, backlog = {}, 0, 0
   math.randomseed(1)
   local globals = #source % 2 == 0 and copy(_G, {}) or setmetatable({}, { __index = _G })
+  if period then debug.sethook(note_place, "", period) end
   local ok, leftovers = pcall(assert(load(source, "=program", "t", globals)), see, fold, number, repeats, measure)
+  debug.sethook()
   debug.setmetatable(1, nil)
   for library, original in pairs(libraries) do copy(original, library) end
   for name in pairs(globals) do globals[name] = nil end
-  collectgarbage("incremental", 200, 100, 13)
+  if _VERSION > "Lua 5.3" then collectgarbage("incremental") end
   collectgarbage()
   if ok and leftovers then see(leftovers()) else see(leftovers) end
   return table.concat(seen, " ")

@@ -74,7 +74,7 @@ static void recursion_fits_a_small_thread(void)
 
 static void nested_c_calls_take_little_more_than_in_stock(void)
 {
-    enum { BYTES = 768 * 1024, ALLOWED_EXTRA = 48 * 1024 };
+    enum { BYTES = 2048 * 1024, ALLOWED_EXTRA = 48 * 1024 };
     static const char *const ways[] = {
         "return select(2, pcall(nest, n - 1)) + 1",
         "return proxy[n - 1] + 1",

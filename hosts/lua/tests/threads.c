@@ -32,7 +32,7 @@ static lua_Alloc shared_allocator;
 
 static void *churn_in_lane(void *allocator_data)
 {
-    lua_State *L = lua_newstate(shared_allocator, allocator_data);
+    lua_State *L = state_with_allocator(shared_allocator, allocator_data);
     REQUIRE(L);
     luaL_openlibs(L);
     REQUIRE(

@@ -4,6 +4,6 @@
 . "$(dirname "$0")/lib.sh"
 
 for program in "$here"/../bench/workloads/*.lua; do
-    check_modes "${program%.lua}.out" "$lua" -l graft "$program"
+    if runs_here "$program"; then check_modes "${program%.lua}.out" "$lua" -l graft "$program"; fi
 done
 finish

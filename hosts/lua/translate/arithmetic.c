@@ -1,5 +1,6 @@
 /* Arithmetic, bitwise operations and comparisons. */
 #include "hosts/lua/translate/arithmetic.h"
+#include "hosts/lua/runtime/number.h"
 #include "hosts/lua/translate/aliases.h"
 #include "hosts/lua/translate/calls.h"
 #include "hosts/lua/translate/control.h"
@@ -94,14 +95,13 @@ static graft_value integer_result(const translator *t, int operation, graft_valu
 
 static bool is_constant_two(const translator *t, graft_value number)
 {
-    return number == f64(t, 2);
+    return SQUARES_BY_MULTIPLYING && number == f64(t, 2);
 }
 
 static graft_value float_result(const translator *t, int operation, graft_value a, graft_value b)
 {
-    /* Lua makes `x - 0` into `x + 0`, which differs for -0.0. */
-    if (operation == LUA_OPSUB && opcode_of(t->instruction) == OP_ADDI)
-        return op2(t, GRAFT_FADD, a, f64(t, field_signed_c(t->instruction)));
+    if (t->instruction.adds_negation)
+        return op2(t, GRAFT_FADD, a, f64(t, (double)-t->instruction.right.constant.as.integer));
     switch (operation) {
     case LUA_OPADD: return op2(t, GRAFT_FADD, a, b);
     case LUA_OPSUB: return op2(t, GRAFT_FSUB, a, b);
@@ -165,16 +165,16 @@ void translate_operator_handler(const translator *t, vm_event event, graft_slot 
 
 void translate_arithmetic(const translator *t)
 {
-    arithmetic sum = decode_arithmetic(t->proto, t->pc);
+    const instruction *sum = &t->instruction;
     graft_slot operands[2];
-    operands[0] = read_operand(t, &sum.left, 0, MOST_OPERAND_TYPES);
-    operands[1] = read_operand(t, &sum.right, 1, MOST_OPERAND_TYPES);
+    operands[0] = read_operand(t, &sum->left, 0, MOST_OPERAND_TYPES);
+    operands[1] = read_operand(t, &sum->right, 1, MOST_OPERAND_TYPES);
     if (is_number_type(operands[0].type) && is_number_type(operands[1].type)) {
-        finish_numbers(t, sum.operation, operands[0], operands[1]);
+        finish_numbers(t, sum->operation, operands[0], operands[1]);
     } else if (may_be_number(operands[0].type) && may_be_number(operands[1].type)) {
-        translate_mixed_arithmetic(t, sum.operation, operands[0], operands[1]);
+        translate_mixed_arithmetic(t, sum->operation, operands[0], operands[1]);
     } else {
-        translate_operator_handler(t, EVENT_ADD + sum.operation, operands[0], operands[1]);
+        translate_operator_handler(t, EVENT_ADD + sum->operation, operands[0], operands[1]);
     }
 }
 
@@ -222,10 +222,26 @@ static graft_value are_identical(const translator *t, graft_slot left, graft_slo
     graft_value have_one_tag = op2(t, GRAFT_EQ, tag_of(t, left), tag_of(t, right));
     if (value_types[left.type].payload_type == GRAFT_VOID)
         return have_one_tag;
+    if (left.type == TYPE_BOOLEAN)
+        return op2(t, GRAFT_AND, have_one_tag,
+                   op2(t, GRAFT_EQ, is_truthy(t, left), is_truthy(t, assume_type(t, right, TYPE_BOOLEAN))));
     if (is_string_type(left.type) && is_string_type(right.type))
         return op2(t, GRAFT_EQ, left.payload, right.payload);
     return op2(t, GRAFT_AND, have_one_tag,
                op2(t, GRAFT_EQ, left.payload, assume_type(t, right, left.type).payload));
+}
+
+/* `left` is equal by identity, but for a long string that is as short as it. */
+static graft_value is_same_as(const translator *t, graft_slot left, graft_slot right)
+{
+    if (!LONG_STRINGS_ARE_INDIRECT || left.type != TYPE_SHORT_STRING ||
+        (right.type != TYPE_ANY && right.type != TYPE_STRING))
+        return are_identical(t, left, right);
+    junction arms = {0};
+    join_if(t, &arms, op2k(t, GRAFT_NE, right.tag, TAG_LONG_STRING), are_identical(t, left, right),
+            GRAFT_LIKELY);
+    return join_last(t, &arms,
+                     CALL(t, strings_equal, left.payload, assume_type(t, right, TYPE_STRING).payload));
 }
 
 static bool have_different_types(value_type a, value_type b)
@@ -239,8 +255,7 @@ static graft_value are_equal(const translator *t, graft_slot left, graft_slot ri
     if (have_different_types(left.type, right.type))
         return i32(t, false);
     if (is_equal_by_identity(left.type) || is_equal_by_identity(right.type))
-        return is_equal_by_identity(left.type) ? are_identical(t, left, right)
-                                               : are_identical(t, right, left);
+        return is_equal_by_identity(left.type) ? is_same_as(t, left, right) : is_same_as(t, right, left);
     if (left.type == TYPE_TABLE && right.type == TYPE_TABLE && !(routes & ROUTE_HANDLER)) {
         require(t, lacks_handler(t, left.payload, EVENT_EQ, routes), "a table may have __eq");
         require(t, lacks_handler(t, right.payload, EVENT_EQ, routes), "a table may have __eq");
@@ -254,7 +269,10 @@ static graft_value are_equal(const translator *t, graft_slot left, graft_slot ri
     } else if (left.type != TYPE_FLOAT && right.type != TYPE_FLOAT) {
         graft_value is_same = are_identical(
             t, typed(TYPE_SHORT_STRING, assume_type(t, left, TYPE_SHORT_STRING).payload), right);
-        join_if(t, &arms, is_of_type(t, left, TYPE_SHORT_STRING), is_same, GRAFT_EVEN);
+        graft_value is_short = is_of_type(t, left, TYPE_SHORT_STRING);
+        if (LONG_STRINGS_ARE_INDIRECT)
+            is_short = op2(t, GRAFT_AND, is_short, op2k(t, GRAFT_NE, tag_of(t, right), TAG_LONG_STRING));
+        join_if(t, &arms, is_short, is_same, GRAFT_EVEN);
     }
     graft_value outcome = CALL(t, quick_equal, global_state(t), tag_of(t, left), bits_of(t, left),
                                tag_of(t, right), bits_of(t, right));
@@ -290,21 +308,20 @@ static void translate_table_equality(const translator *t, graft_slot left, graft
 
 void translate_comparison(const translator *t)
 {
-    comparison test = decode_comparison(t->proto, t->instruction);
-    bool needs_types =
-        test.operation != LUA_OPEQ || test.right.place != IS_CONSTANT || is_number(&test.right.constant);
-    graft_slot left = needs_types ? read_operand(t, &test.left, 0, 2) : read_register(t, test.left.index);
-    graft_slot right = read_operand(t, &test.right, 1, 2);
+    const instruction *test = &t->instruction;
+    bool needs_types = !is_plain_test(test) || is_number(&test->right.constant);
+    graft_slot left = needs_types ? read_operand(t, &test->left, 0, 2) : read_register(t, test->left.index);
+    graft_slot right = read_operand(t, &test->right, 1, 2);
     if (is_number_type(left.type) && is_number_type(right.type))
-        finish_test(t, compare_numbers(t, test.operation, left, right));
-    else if (test.operation == LUA_OPEQ && left.type == TYPE_TABLE && right.type == TYPE_TABLE &&
+        finish_test(t, compare_numbers(t, test->operation, left, right));
+    else if (test->operation == LUA_OPEQ && left.type == TYPE_TABLE && right.type == TYPE_TABLE &&
              has_plain_handlers(t))
         translate_table_equality(t, left, right);
-    else if (test.operation == LUA_OPEQ)
+    else if (test->operation == LUA_OPEQ)
         finish_test(t, are_equal(t, left, right));
     else if (is_string_type(left.type) && is_string_type(right.type))
-        finish_test(t, op2k(t, test.operation == LUA_OPLT ? GRAFT_SLT : GRAFT_SLE,
+        finish_test(t, op2k(t, test->operation == LUA_OPLT ? GRAFT_SLT : GRAFT_SLE,
                             CALL(t, compare_strings, left.payload, right.payload), 0));
     else
-        translate_mixed_order(t, test.operation, left, right);
+        translate_mixed_order(t, test->operation, left, right);
 }

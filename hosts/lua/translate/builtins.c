@@ -2,8 +2,10 @@
  * shortcuts, and otherwise for real. */
 #include "hosts/lua/translate/builtins.h"
 #include "hosts/lua/translate/aliases.h"
+#include "hosts/lua/translate/arrays.h"
 #include "hosts/lua/translate/calls.h"
 #include "hosts/lua/translate/control.h"
+#include "hosts/lua/translate/counting.h"
 #include "hosts/lua/translate/emit.h"
 #include "hosts/lua/translate/helpers.h"
 #include "hosts/lua/translate/lookup.h"
@@ -28,8 +30,13 @@ bool has_argument(const arguments *given, int index, value_type type)
 
 static graft_value byte_at(const translator *t, graft_slot string, graft_value position)
 {
-    graft_value place = element_address(t, string.payload, position, 1, true);
-    return load_integer(t, place, offsetof(vm_string, bytes) - 1, 1, IMMUTABLE);
+    graft_value bytes = op2k(t, GRAFT_ADD, string.payload, offsetof(vm_string, contents));
+    if (LONG_STRINGS_ARE_INDIRECT &&
+        string.type != TYPE_SHORT_STRING) /* A short one has that word in part. */
+        bytes = pick(t, is_of_type(t, string, TYPE_SHORT_STRING), bytes,
+                     load_integer(t, bytes, 0, sizeof(char *), IMMUTABLE));
+    return load_integer(t, op2k(t, GRAFT_SUB, element_address(t, bytes, position, 1, true), 1), 0, 1,
+                        IMMUTABLE);
 }
 
 /* An entry never changes once it is there, and the helper is right for one that was read too early. */
@@ -114,18 +121,23 @@ static bool translate_set_metatable(const translator *t, const arguments *given)
 static bool give_iterator(const translator *t, library_function step, graft_slot iterated, graft_slot control)
 {
     graft_slot results[] = {typed(TYPE_C_FUNCTION, pointer(t, (void *)(uintptr_t)stock.functions[step])),
-                            iterated, control};
-    finish_call_with(t, results, 3);
+                            iterated, control, typed(TYPE_NIL, 0)};
+    finish_call_with(t, results, step == LIBRARY_NEXT ? PAIRS_RESULTS : 3);
     return true;
 }
 
-/* Without __pairs, which no flag tells of, pairs only names `next`. */
-static bool translate_pairs_call(const translator *t, const arguments *given)
+/* Without __pairs or __ipairs, which no flag tells of, these only name a function. */
+static bool translate_pairs_call(const translator *t, library_function which, const arguments *given)
 {
-    if (!has_argument(given, 0, TYPE_TABLE))
-        return false;
-    require(t, lacks_handler(t, given->at[0].payload, EVENT_INDEX, 0), "a table may have __pairs");
-    return give_iterator(t, LIBRARY_NEXT, given->at[0], typed(TYPE_NIL, 0));
+    if (which == LIBRARY_PAIRS || MAY_HEED_IPAIRS) {
+        if (!has_argument(given, 0, TYPE_TABLE) || t->failures > 0)
+            return false;
+        require(t, lacks_handler(t, given->at[0].payload, EVENT_INDEX, 0),
+                "a table may have __pairs or __ipairs");
+    }
+    return which == LIBRARY_PAIRS
+               ? give_iterator(t, LIBRARY_NEXT, given->at[0], typed(TYPE_NIL, 0))
+               : give_iterator(t, LIBRARY_IPAIRS_STEP, given->at[0], typed(TYPE_INTEGER, i64(t, 0)));
 }
 
 static bool is_math(library_function which)
@@ -142,7 +154,7 @@ static bool translate_guessing(const translator *t, library_function which, cons
                     move_list(t, (value_list){given->values.first + 1, given->count, 0}, given->values.first),
                     NOTHING_RAN);
         return true;
-    case LIBRARY_PAIRS: return translate_pairs_call(t, given);
+
     case LIBRARY_SETMETATABLE: return translate_set_metatable(t, given);
     case LIBRARY_CHAR:
         if (given->count != 1 || !has_argument(given, 0, TYPE_INTEGER))
@@ -174,7 +186,7 @@ static bool translate_as_ir(const translator *t, library_function which, value_l
     }
     switch (which) {
     case LIBRARY_IPAIRS:
-        return give_iterator(t, LIBRARY_IPAIRS_STEP, given.at[0], typed(TYPE_INTEGER, i64(t, 0)));
+    case LIBRARY_PAIRS: return translate_pairs_call(t, which, &given);
     case LIBRARY_SELECT: return translate_select(t, &given);
     case LIBRARY_TYPE: return translate_type(t, given.at[0]);
     case LIBRARY_LEN:
@@ -199,18 +211,21 @@ static void require_c_room(const translator *t, value_list values)
 }
 
 /* Calls a helper that makes the C function's frame. */
-static graft_value call_with_frame(const translator *t, const graft_helper_row *helper, value_list values,
+static graft_value call_with_frame(const translator *t, const graft_helper_row *helper, value_list *values,
                                    int wanted)
 {
-    require_c_room(t, values);
-    if (opcode_of(t->instruction) == OP_TAILCALL && field_k(t->instruction))
+    require_c_room(t, *values);
+    if (t->instruction.closes)
         close_frame_variables(t, 0);
     drop_list(t);
-    write_call(t, values);
-    before_real_call(t, values.first);
-    graft_value inputs[] = {
-        region_register(t, REGISTER_THREAD), materialise_frames(t, decode_call(t->proto, t->pc).next_pc),
-        slot_address(t, values.first), op2k(t, GRAFT_SUB, count_of(t, values), 1), i32(t, wanted)};
+    *values = move_to_call(t, *values);
+    write_call(t, *values);
+    before_real_call(t, values->first);
+    pay_steps(t, steps_of(t));
+    count_steps(t, -steps_of(t));
+    graft_value inputs[] = {region_register(t, REGISTER_THREAD), frames_for_call(t, own_call(t).next_pc),
+                            slot_address(t, values->first), op2k(t, GRAFT_SUB, count_of(t, *values), 1),
+                            i32(t, wanted)};
     count_metamethods(t, inlined_metamethods(t));
     graft_value count = GRAFT_EMIT(t, call, GRAFT_EMIT(t, helper_of, helper), 0, inputs, NULL);
     count_metamethods(t, -inlined_metamethods(t));
@@ -220,7 +235,7 @@ static graft_value call_with_frame(const translator *t, const graft_helper_row *
 void translate_c_call(const translator *t, value_list values, bool is_known)
 {
     int wanted = wanted_results(t);
-    graft_value count = call_with_frame(t, HELPER(call_c_function), values, wanted);
+    graft_value count = call_with_frame(t, HELPER(call_c_function), &values, wanted);
     after_real_call(t);
     if (!is_known) /* A module that was linked into the interpreter may have called lua_setlocal. */
         graft->forget_slots(t->builder, 0, UINT32_MAX);
@@ -229,8 +244,8 @@ void translate_c_call(const translator *t, value_list values, bool is_known)
 
 static bool translate_yield(const translator *t, value_list values)
 {
-    require(t, op2k(t, GRAFT_ULT, load_c_calls(t), FORBIDS_YIELD), "a yield is not allowed");
-    call_with_frame(t, HELPER(suspend_thread), values, wanted_results(t));
+    require(t, may_yield(t), "a yield is not allowed");
+    call_with_frame(t, HELPER(suspend_thread), &values, wanted_results(t));
     graft->ret(t->builder, (graft_value[]){i32(t, YIELDED)});
     return true;
 }
@@ -251,7 +266,7 @@ static bool translate_shortcut(const translator *t, const library_entry *entry, 
     if (t->failures > 0)
         return false;
     expect(t, op2k(t, GRAFT_NE, count, WANTS_COLLECTION), "the collector is due");
-    graft->deoptimise(t->builder, (uint32_t)t->pc, 0, "a library function has unusual arguments");
+    graft->deoptimise(t->builder, (uint32_t)t->resume_pc, 0, "a library function has unusual arguments");
     return true;
 }
 

@@ -5,6 +5,7 @@
 #include "hosts/lua/translate/aliases.h"
 #include "hosts/lua/translate/builtins.h"
 #include "hosts/lua/translate/control.h"
+#include "hosts/lua/translate/counting.h"
 #include "hosts/lua/translate/emit.h"
 #include "hosts/lua/translate/helpers.h"
 #include "hosts/lua/translate/lookup.h"
@@ -38,7 +39,7 @@ graft_value is_c_function(const translator *t, graft_slot value, library_functio
 
 static bool is_tail_call(const translator *t)
 {
-    return opcode_of(t->instruction) == OP_TAILCALL;
+    return t->instruction.opcode == OP_TAIL_CALL;
 }
 
 int inlined_metamethods(const translator *t)
@@ -51,16 +52,21 @@ int inlined_metamethods(const translator *t)
     return count;
 }
 
-graft_value load_c_calls(const translator *t)
+static graft_value load_c_calls(const translator *t)
 {
     return GRAFT_LOAD(t, region_register(t, REGISTER_THREAD), lua_State, c_calls, ALIAS_FRAMES);
+}
+
+graft_value may_yield(const translator *t)
+{
+    return negation(t, has_bits(t, load_c_calls(t), (int32_t)YIELD_BAR_BITS));
 }
 
 void count_metamethods(const translator *t, int change)
 {
     if (change != 0)
         GRAFT_STORE(t, region_register(t, REGISTER_THREAD), lua_State, c_calls,
-                    op2k(t, GRAFT_ADD, load_c_calls(t), change), ALIAS_FRAMES);
+                    op2k(t, GRAFT_ADD, load_c_calls(t), change * (int64_t)ONE_C_CALL), ALIAS_FRAMES);
 }
 
 /* A tail call from an inlined frame stands where that frame's function was called. */
@@ -69,15 +75,22 @@ static int called_slot(const translator *t, value_list values)
     if (!is_tail_call(t) || t->depth == 0)
         return values.first;
     translator caller = calling_frame(t);
-    return caller.first_slot + decode_call(caller.proto, caller.pc).called;
+    return caller.first_slot + own_call(&caller).called;
+}
+
+value_list move_to_call(const translator *t, value_list values)
+{
+    int called = t->first_slot + own_call(t).called;
+    return values.first == called ? values : move_list(t, values, called);
 }
 
 /* Returns the frame that makes the call in the end, having moved the values there. */
 static translator leave_for_tail_call(const translator *t, value_list *values)
 {
+    *values = move_to_call(t, *values);
     if (!is_tail_call(t))
         return *t;
-    if (field_k(t->instruction))
+    if (t->instruction.closes)
         close_frame_variables(t, 0);
     if (t->depth == 0)
         return *t;
@@ -89,40 +102,55 @@ static translator leave_for_tail_call(const translator *t, value_list *values)
 
 static bool may_inline(const translator *t, function *callee, value_list values)
 {
-    return callee && values.count != COUNT_UNKNOWN && values.count <= INLINED_ARGUMENT_LIMIT &&
-           t->depth < INLINED_DEPTH_LIMIT && !(is_tail_call(t) && t->depth == 0) &&
-           analyse_function(callee) && graft->may_inline(t->builder, callee->handle);
-}
-
-static int first_slot_of(const vm_proto *callee, int called, int count)
-{
-    int padded = count - 1 > callee->parameter_count ? count : 1 + callee->parameter_count;
-    return called + 1 + (callee->is_vararg ? padded : 0);
+    return callee && !has_vararg_table(&callee->original) && values.count != COUNT_UNKNOWN &&
+           values.count <= INLINED_ARGUMENT_LIMIT && t->depth < INLINED_DEPTH_LIMIT &&
+           !(is_tail_call(t) && t->depth == 0) && analyse_function(callee) &&
+           graft->may_inline(t->builder, callee->handle);
 }
 
 static void require_frame_room(const translator *t, const function *callee, value_list values)
 {
-    int first = first_slot_of(&callee->original, called_slot(t, values), values.count);
+    int first = called_slot(t, values) + base_above_called(&callee->original, values.count - 1);
     require_room(t, slot_address(t, first + callee->armed.register_count));
 }
 
-static void inline_call(const translator *t, function *callee, value_list values)
+/* As open_frame does. */
+static void place_arguments(const translator *t, const vm_proto *proto, value_list values, int first)
+{
+    int count = values.count - 1, copy = first - base_above_function(proto, count);
+    if (copy != values.first)
+        write_slot(t, copy, read_slot(t, values.first));
+    for (int index = 0; index < entry_registers(proto); index++) {
+        bool is_given = index < count && index < proto->parameter_count;
+        if (!is_given || has_varargs(proto))
+            write_slot(t, first + index,
+                       is_given ? read_slot(t, values.first + 1 + index) : typed(TYPE_NIL, 0));
+    }
+    for (int index = 0;
+         index < proto->parameter_count && values.first + 1 + index < first - !FRAMES_HAVE_BASE; index++)
+        write_slot(t, values.first + 1 + index, typed(TYPE_NIL, 0));
+    graft->forget_slots(t->builder, (uint32_t)(first + entry_registers(proto)), UINT32_MAX);
+}
+
+/* How the callee is called, by the NOTE_ bits. A tail call leaves the count of __call metamethods as it is.
+ */
+static unsigned manner_of_call(const translator *t, bool is_call_handler)
+{
+    if (is_tail_call(t))
+        return NOTE_IS_TAIL_CALL | (unsigned)(t->note & NOTE_IS_CALL_HANDLER);
+    return is_call_handler && CALL_THROUGH_HANDLER != 0 ? NOTE_IS_CALL_HANDLER : 0;
+}
+
+static void inline_call(const translator *t, function *callee, value_list values, unsigned manner)
 {
     const vm_proto *proto = &callee->original;
-    bool was_tail_call = is_tail_call(t);
+    count_steps(t, steps_to_call(t));
     leave_for_tail_call(t, &values);
     drop_list(t);
-    int first = first_slot_of(proto, values.first, values.count);
-    int extra = proto->is_vararg ? first - values.first - 2 - proto->parameter_count : 0;
-    for (int index = values.count; index <= proto->parameter_count; index++)
-        write_slot(t, values.first + index, typed(TYPE_NIL, 0));
-    for (int index = 0; proto->is_vararg && index <= proto->parameter_count; index++) {
-        write_slot(t, first - 1 + index, read_slot(t, values.first + index));
-        if (index > 0)
-            write_slot(t, values.first + index, typed(TYPE_NIL, 0));
-    }
-    graft->forget_slots(t->builder, (uint32_t)(first + proto->parameter_count), UINT32_MAX);
-    graft->push_frame(t->builder, callee->handle, (uint32_t)first, (uint64_t)extra << 1 | was_tail_call);
+    int first = values.first + base_above_called(proto, values.count - 1);
+    place_arguments(t, proto, values, first);
+    uint64_t noted = has_varargs(proto) ? (uint64_t)values.count - 1 : 0;
+    graft->push_frame(t->builder, callee->handle, (uint32_t)first, noted << NOTE_COUNT_SHIFT | manner);
     translator inner = {.owner = t->owner, .builder = t->builder, .function = callee, .first_slot = first};
     surrender_captured(&inner, &(register_set){{0}}, callee->sites[0].pc);
     review_virtual_tables(&inner, callee->sites[0].pc, callee->sites[0].pc);
@@ -131,7 +159,7 @@ static void inline_call(const translator *t, function *callee, value_list values
 
 static bool has_plain_frame(const function *callee, value_list values)
 {
-    return callee && !callee->original.is_vararg && values.count != COUNT_UNKNOWN;
+    return callee && !is_vararg(&callee->original) && values.count != COUNT_UNKNOWN;
 }
 
 static void require_native_call(const translator *t, const function *callee, graft_value closure,
@@ -146,14 +174,15 @@ static void require_native_call(const translator *t, const function *callee, gra
         graft_value slots = op2(t, GRAFT_ADD, GRAFT_LOAD(t, proto, vm_proto, register_count, ALIAS_FRAMES),
                                 count_of(t, values));
         slots = op2(t, GRAFT_ADD, slots,
-                    op2(t, GRAFT_MUL, copied, GRAFT_LOAD(t, proto, vm_proto, is_vararg, IMMUTABLE)));
+                    op2(t, GRAFT_MUL, copied, GRAFT_LOAD(t, proto, vm_proto, flags, ALIAS_FRAMES)));
         require_room(
             t, element_address(t, slot_address(t, called_slot(t, values)), slots, sizeof(vm_value), false));
     }
-    poll_hook(t, t->pc);
-    int nested = inlined_metamethods(t) + decode_call(t->proto, t->pc).is_metamethod;
+    poll_hook(t, t->resume_pc);
+    int nested = inlined_metamethods(t) + own_call(t).is_metamethod;
     if (nested > 0) {
-        graft_value depth = op2k(t, GRAFT_AND, load_c_calls(t), FORBIDS_YIELD - 1);
+        graft_value depth =
+            op2k(t, GRAFT_AND, op2k(t, GRAFT_SHR, load_c_calls(t), C_DEPTH_SHIFT), UINT16_MAX);
         expect(t, op2k(t, GRAFT_ULT, depth, NATIVE_C_DEPTH_LIMIT - nested), "metamethods are nested deeply");
     }
     if (!is_tail_call(t) || t->depth > 0) { /* A C function may have moved to another stack and back. */
@@ -169,23 +198,25 @@ static void require_native_call(const translator *t, const function *callee, gra
 static graft_value open_callee(const translator *t, const function *callee, graft_value call,
                                graft_value called, value_list values, graft_value arguments[3])
 {
-    graft_value code;
+    graft_value code, base = op2k(t, GRAFT_ADD, called, sizeof(vm_value));
     GRAFT_STORE(t, call, vm_call, function, called, ALIAS_FRAMES);
     if (has_plain_frame(callee, values)) {
         for (int index = values.count; index <= callee->original.parameter_count; index++)
-            store_value(t, op2k(t, GRAFT_ADD, called, index * (int64_t)sizeof(vm_value)), ALIAS_SLOTS,
+            store_value(t, whole(op2k(t, GRAFT_ADD, called, index * (int64_t)sizeof(vm_value))), ALIAS_SLOTS,
                         typed(TYPE_NIL, 0));
         graft_value top =
             op2k(t, GRAFT_ADD, called, (1 + callee->armed.register_count) * (int64_t)sizeof(vm_value));
         GRAFT_STORE(t, call, vm_call, top, top, ALIAS_FRAMES);
+        store_base(t, call, base);
         code = GRAFT_LOAD(t, pointer(t, callee->sites), site, code, ALIAS_FRAMES);
     } else {
-        code = CALL(t, open_frame, call, op2k(t, GRAFT_SUB, count_of(t, values), 1));
-        called = GRAFT_LOAD(t, call, vm_call, function, ALIAS_FRAMES);
+        code = CALL(t, open_frame, region_register(t, REGISTER_THREAD), call,
+                    op2k(t, GRAFT_SUB, count_of(t, values), 1));
+        base = load_base(t, call);
     }
     arguments[REGISTER_THREAD] = region_register(t, REGISTER_THREAD);
     arguments[REGISTER_CALL] = call;
-    arguments[REGISTER_BASE] = op2k(t, GRAFT_ADD, called, sizeof(vm_value));
+    arguments[REGISTER_BASE] = base;
     return code;
 }
 
@@ -195,29 +226,30 @@ static void replace_own_frame(const translator *t, const function *callee, value
     graft_value call = region_register(t, REGISTER_CALL);
     graft_value called = restore_called_address(t);
     move_list_to_memory(t, values, called);
-    GRAFT_STORE(
-        t, call, vm_call, kind,
-        op2k(t, GRAFT_OR, GRAFT_LOAD(t, call, vm_call, kind, ALIAS_FRAMES), call_kind(0, CALL_IS_TAIL)),
-        ALIAS_FRAMES);
+    GRAFT_STORE(t, call, vm_call, kind,
+                op2k(t, GRAFT_OR, GRAFT_LOAD(t, call, vm_call, kind, ALIAS_FRAMES),
+                     call_kind(0, CALL_IS_TAIL) ^ call_kind(0, 0)),
+                ALIAS_FRAMES);
     graft_value code = open_callee(t, callee, call, called, values, arguments);
     graft->tail_call(t->builder, GRAFT_EMIT(t, helper_of, HELPER(region)), code, arguments);
 }
 
-static void call_natively(const translator *from, function *callee, value_list values)
+static void call_natively(const translator *from, function *callee, value_list values, unsigned manner)
 {
+    pay_steps(from, steps_to_call(from));
     translator caller = leave_for_tail_call(from, &values), *t = &caller;
     if (is_tail_call(from) && from->depth == 0) {
         replace_own_frame(t, callee, values);
         return;
     }
     graft_value arguments[3];
-    call_shape shape = decode_call(t->proto, t->pc);
+    call_shape shape = own_call(t);
     drop_list(t);
     graft->write_slots(t->builder, (uint32_t)values.first,
                        values.count == COUNT_UNKNOWN ? 0 : (uint32_t)values.count);
     before_real_call(t, values.first);
-    graft_value call = call_after(t, materialise_frames(t, shape.next_pc));
-    GRAFT_STORE(t, call, vm_call, kind, i32(t, kind_of_call(shape, is_tail_call(from))), ALIAS_FRAMES);
+    graft_value call = call_after(t, frames_for_call(t, shape.next_pc));
+    GRAFT_STORE(t, call, vm_call, kind, i32(t, kind_of_call(t->function, t->pc, manner)), ALIAS_FRAMES);
     graft_value code = open_callee(t, callee, call, slot_address(t, values.first), values, arguments);
     int nested = inlined_metamethods(t) + shape.is_metamethod;
     count_metamethods(t, nested);
@@ -230,6 +262,7 @@ static void call_natively(const translator *from, function *callee, value_list v
     graft->ret(t->builder, &count);
     graft->begin(t->builder, returned);
     after_real_call(t);
+    count_steps(t, -steps_of(t));
     finish_call(t, (value_list){values.first, COUNT_UNKNOWN, count}, LUA_RAN);
 }
 
@@ -238,10 +271,10 @@ static void call_lua_function(const translator *t, function *callee, graft_value
 {
     if (may_inline(t, callee, values)) {
         require_frame_room(t, callee, values);
-        inline_call(t, callee, values);
+        inline_call(t, callee, values, manner_of_call(t, false));
     } else {
         require_native_call(t, callee, closure, values);
-        call_natively(t, callee, values);
+        call_natively(t, callee, values, manner_of_call(t, false));
     }
 }
 
@@ -262,7 +295,7 @@ static graft_value load_handler(const translator *t, graft_slot table, vm_event 
     const vm_string *name = t->owner->global->event_names[event];
     graft_value metatable = metatable_of_table(t, table);
     require(t, op2k(t, GRAFT_NE, metatable, 0), "a table has lost its metatable");
-    graft_value place = find_field(t, metatable, pointer(t, name), name, CHANNEL_HANDLER);
+    value_place place = find_field(t, metatable, pointer(t, name), name, CHANNEL_HANDLER);
     return load_as(t, place, family_of_field(name), TYPE_CLOSURE).payload;
 }
 
@@ -297,12 +330,12 @@ static void call_handler(const translator *t, graft_slot table, vm_event event, 
         require_frame_room(t, handler, values);
     else
         require_native_call(t, handler, closure, values);
-    if (opcode_of(t->instruction) == OP_SELF)
-        write_register(t, field_a(t->instruction) + 1, arguments[0]);
+    if (t->instruction.opcode == OP_GET_METHOD)
+        write_register(t, t->instruction.a + 1, arguments[0]);
     write_slot(t, values.first, typed(TYPE_CLOSURE, closure));
     for (int index = 1; index < values.count; index++)
         write_slot(t, values.first + index, arguments[index - 1]);
-    (is_inlined ? inline_call : call_natively)(t, handler, values);
+    (is_inlined ? inline_call : call_natively)(t, handler, values, manner_of_call(t, event == EVENT_CALL));
 }
 
 bool translate_handler_call(const translator *t, graft_slot holder, vm_event event,
@@ -310,7 +343,7 @@ bool translate_handler_call(const translator *t, graft_slot holder, vm_event eve
 {
     if (!is_table_type(holder.type) || !has_plain_handlers(t))
         return false;
-    value_list values = {t->first_slot + decode_call(t->proto, t->pc).called, 1 + count, 0};
+    value_list values = {t->first_slot + own_call(t).called, 1 + count, 0};
     call_handler(t, holder, event, values, arguments);
     return true;
 }
@@ -318,7 +351,7 @@ bool translate_handler_call(const translator *t, graft_slot holder, vm_event eve
 static void call_table(const translator *t, graft_slot table, value_list values)
 {
     if (values.count == COUNT_UNKNOWN || values.count == KNOWN_COUNT_LIMIT) {
-        graft->deoptimise(t->builder, (uint32_t)t->pc, 0, "a table is called with an open list");
+        graft->deoptimise(t->builder, (uint32_t)t->resume_pc, 0, "a table is called with an open list");
         return;
     }
     graft_slot arguments[KNOWN_COUNT_LIMIT];

@@ -14,7 +14,10 @@ bool has_plain_handlers(const translator *t);
 bool translate_handler_call(const translator *t, graft_slot holder, vm_event event,
                             const graft_slot *arguments, int count);
 graft_value is_c_function(const translator *t, graft_slot value, library_function which);
-graft_value load_c_calls(const translator *t);
+graft_value may_yield(const translator *t);
+/* Moves a function and its arguments, which a loop has put aside while guards could still fail, to their
+ * place. */
+value_list move_to_call(const translator *t, value_list values);
 /* Lua counts a running metamethod as a nested C call. Inlined ones are counted around real calls. */
 int inlined_metamethods(const translator *t);
 void count_metamethods(const translator *t, int change);

@@ -1,6 +1,7 @@
 /* Instructions that make objects: tables, closures and strings. */
 #include "hosts/lua/translate/constructors.h"
 #include "hosts/lua/translate/aliases.h"
+#include "hosts/lua/translate/arrays.h"
 #include "hosts/lua/translate/calls.h"
 #include "hosts/lua/translate/control.h"
 #include "hosts/lua/translate/emit.h"
@@ -43,7 +44,7 @@ void translate_new_table(const translator *t)
         return;
     graft_value table = CALL(t, new_table, global_state(t), pointer(t, template));
     expect(t, op2k(t, GRAFT_NE, table, 0), out_of_memory);
-    set_fresh(t, slot_of(t, field_a(t->instruction)), template->field_count > 0);
+    set_fresh(t, slot_of(t, t->instruction.a), template->field_count > 0);
     finish_with(t, typed(TYPE_TABLE, table));
 }
 
@@ -70,10 +71,10 @@ bool translate_constructor_field(const translator *t)
         proceed(t, t->pc + 1);
         return true;
     }
-    table_access access = decode_access(t->proto, t->instruction);
-    const vm_string *name = access.key.constant.as.string;
-    graft_slot value = read_stored(t, &access.value);
-    uint32_t slot = slot_of(t, access.object.index);
+    const instruction *access = &t->instruction;
+    const vm_string *name = access->key.constant.as.string;
+    graft_slot value = read_stored(t, &access->value);
+    uint32_t slot = slot_of(t, access->object.index);
     bool was_fresh = is_fresh(t, slot) || template_of(t, graft->slot_type(t->builder, slot)) == template;
     graft_value table = assume_type(t, read_slot(t, (int)slot), TYPE_TABLE).payload;
     graft_value node =
@@ -85,7 +86,7 @@ bool translate_constructor_field(const translator *t)
     int64_t always = false;
     graft_path *misfit =
         is_constant(t, fits, &always) && always ? NULL : graft->split(t->builder, fits, GRAFT_LIKELY - 50);
-    store_value(t, node, family_of_field(name), value);
+    store_value(t, whole(node), family_of_field(name), value);
     if (!was_fresh)
         emit_table_barrier(t, table, value);
     set_fresh(t, slot, was_fresh && t->pc != template->last_field_pc);
@@ -103,12 +104,10 @@ bool translate_constructor_field(const translator *t)
 
 void translate_set_list(const translator *t)
 {
-    int a = field_a(t->instruction);
-    bool has_extension = field_k(t->instruction);
-    int before = field_c(t->instruction) + (has_extension ? field_ax(t->proto->code[t->pc + 1]) * 256 : 0);
-    value_list values = take_list(t, a + 1, field_b(t->instruction));
+    int a = t->instruction.a, before = t->instruction.index;
+    value_list values = take_list(t, a + 1, t->instruction.count);
     graft_value table = assume_type(t, read_register(t, a), TYPE_TABLE).payload;
-    if (takes_open_list(t->instruction) || t->failures > 0) {
+    if (takes_open_list(&t->instruction) || t->failures > 0) {
         graft->write_slots(t->builder, slot_of(t, a), UINT32_MAX);
         graft_value outcome = CALL(t, store_list, global_state(t), slot_address(t, values.first - 1),
                                    i32(t, before), count_of(t, values));
@@ -130,7 +129,7 @@ void translate_set_list(const translator *t)
             end_when(t, done);
         }
     }
-    proceed(t, t->pc + 1 + has_extension);
+    proceed(t, t->instruction.next);
 }
 
 /* The registers that it captures reach memory as the path proceeds. */
@@ -138,7 +137,7 @@ void translate_closure(const translator *t)
 {
     require_no_collection(t);
     graft_value closure = CALL(t, new_closure, region_register(t, REGISTER_THREAD),
-                               pointer(t, t->proto->children[field_bx(t->instruction)]), running_closure(t),
+                               pointer(t, t->proto->children[t->instruction.index]), running_closure(t),
                                slot_address(t, t->first_slot));
     expect(t, op2k(t, GRAFT_NE, closure, 0), out_of_memory);
     finish_with(t, typed(TYPE_CLOSURE, closure));
@@ -146,17 +145,16 @@ void translate_closure(const translator *t)
 
 void translate_concatenation(const translator *t)
 {
-    int first = t->first_slot + field_a(t->instruction), count = field_b(t->instruction);
+    int first = t->first_slot + t->instruction.index, count = t->instruction.count;
     if (count == 2 && has_plain_handlers(t)) {
-        operand left = register_operand(field_a(t->instruction));
+        operand left = register_operand(t->instruction.index);
         graft_slot pieces[] = {read_operand(t, &left, 0, 2), read_slot(t, first + 1)};
         if (translate_handler_call(t, pieces[0], EVENT_CONCAT, pieces, 2))
             return;
     }
     require_no_collection(t);
     graft->write_slots(t->builder, (uint32_t)first, (uint32_t)count);
-    graft_value joined =
-        CALL(t, join_values, global_state(t), slot_address(t, first), word(t, count), pointer(t, NULL));
+    graft_value joined = CALL(t, join_values, global_state(t), slot_address(t, first), word(t, count));
     require_or_run_slowly(t, op2k(t, GRAFT_NE, joined, 0), recorded_routes(t) & ROUTE_HANDLER,
                           "a value is neither a string nor a number");
     finish_with(t, string_value(t, joined));

@@ -10,11 +10,12 @@ void finish_with(const translator *t, graft_slot value);
 void finish_test(const translator *t, graft_value condition);
 /* Moves to memory those of the registers that are captured at `pc`, and not in `already`. */
 void surrender_captured(const translator *t, const register_set *already, int pc);
-void poll_hook(const translator *t, int pc);
+
 /* Brackets a call that may do anything; the slots from `dead_slot` on do not outlast it. */
 void before_real_call(const translator *t, int dead_slot);
 void after_real_call(const translator *t);
-void check_after_real_call(const translator *t, int pc, bool may_have_hooked);
+/* The guards resume at `pc`, with so many steps of the instruction taken. */
+void check_after_real_call(const translator *t, int pc, int steps, bool may_have_hooked);
 void require_no_collection(const translator *t);
 graft_value emit_slowly(const translator *t);
 void translate_slowly(const translator *t);

@@ -17,7 +17,8 @@ typedef struct junction {
  * the exit. */
 static inline void require_done(const translator *t, graft_value outcome, const char *why)
 {
-    graft->require(t->builder, op2k(t, GRAFT_NE, outcome, DECLINED), (uint32_t)t->pc, GRAFT_FATAL, why);
+    graft->require(t->builder, op2k(t, GRAFT_NE, outcome, DECLINED), (uint32_t)t->resume_pc, GRAFT_FATAL,
+                   why);
 }
 
 /* Of base[index], for an unsigned or signed index of any width. */

@@ -4,28 +4,35 @@
 
 #include "graft.h"
 
+/* Lua 5.3 may give a closure that it has made before. */
+#define CLOSURE_FLAGS (LUA_VERSION_NUM == 503 ? 0 : GRAFT_FRESH)
+#define FRAME_ALIASES (ALIAS_SLOTS | ALIAS_FRAMES | ALIAS_COLLECTOR)
+
 /* Each has its signature and flags, then what it reads and what it writes. */
 /* clang-format off */
 #define LUA_HELPERS(X)                                                                                       \
     X(table_barrier,     "v:pp",     GRAFT_COLD,      ALIAS_COLLECTOR, ALIAS_COLLECTOR)                      \
     X(forward_barrier,   "v:ppp",    GRAFT_COLD,      ALIAS_COLLECTOR, ALIAS_COLLECTOR)                      \
+    X(upvalue_barrier,   "v:ppp",    GRAFT_COLD,      ALIAS_COLLECTOR | ALIAS_UPVALUES, ALIAS_COLLECTOR)     \
     X(keep_character,    "p:pi",     GRAFT_COLD,      ALIAS_COLLECTOR, ALIAS_COLLECTOR)                      \
-    X(table_get_integer, "p:pl",     0,               ALIAS_SHAPE, ALIAS_LIMIT)                              \
+    X(get_beyond_limit,  "p:pl",     0,               ALIAS_SHAPE, ALIAS_HINT)                               \
     X(hash_get_integer,  "p:pl",     GRAFT_REMOVABLE, ALIAS_NODES, 0)                                        \
-    X(table_length,      "l:p",      0,               ALIAS_SHAPE | FAMILY_ELEMENTS, ALIAS_LOOKUP)           \
-    X(quick_get,         "p:pilil",  0,               ALIAS_TABLES, ALIAS_LOOKUP)                            \
+    X(table_length,      "l:pp",     0,               ALIAS_SHAPE | FAMILY_ELEMENTS, ALIAS_LOOKUP)           \
+    X(quick_get,         "p:pilil",  0,               ALIAS_TABLES, ALIAS_LOOKUP | ALIAS_FOUND)              \
     X(quick_set,         "i:ppilil", 0,               ALIAS_TABLES | ALIAS_COLLECTOR, ALIAS_GROWTH)          \
     X(place_field,       "p:ppp",    0,               ALIAS_TABLES | ALIAS_COLLECTOR, ALIAS_GROWTH)          \
-    X(place_element,     "p:ppl",    0,               ALIAS_TABLES | ALIAS_COLLECTOR, ALIAS_GROWTH)          \
+    X(put_element,       "i:pplil",  0,               ALIAS_TABLES | ALIAS_COLLECTOR, ALIAS_GROWTH)          \
     X(quick_equal,       "i:pilil",  0,               ALIAS_TABLES, ALIAS_FLAGS)                             \
     X(step_pairs,        "i:pi",     0,               ALIAS_TABLES | ALIAS_SLOTS, ALIAS_SLOTS)               \
     X(new_table,         "p:pp",     GRAFT_FRESH,     ALIAS_COLLECTOR, ALIAS_COLLECTOR)                      \
     X(new_sunk_table,    "p:ppp",    GRAFT_FRESH,     ALIAS_COLLECTOR | ALIAS_STACK, ALIAS_COLLECTOR)        \
     X(store_field_anew,  "i:ppppil", 0,               ALIAS_TABLES | ALIAS_COLLECTOR, ALIAS_GROWTH)          \
     X(store_list,        "i:ppii",   0,               ALIAS_TABLES | ALIAS_SLOTS | ALIAS_COLLECTOR, ALIAS_GROWTH) \
-    X(join_values,       "p:pppp",   0,               ALIAS_SLOTS | ALIAS_COLLECTOR, ALIAS_COLLECTOR)        \
+    X(settle_frames,     "v:pi",     0,               GRAFT_ALIAS_ALL, ALIAS_TABLES)                         \
+    X(join_values,       "p:ppp",    0,               ALIAS_SLOTS | ALIAS_COLLECTOR, ALIAS_COLLECTOR)        \
+    X(strings_equal,     "i:pp",     GRAFT_REMOVABLE, ALIAS_FRAMES, 0)                                       \
     X(compare_strings,   "i:pp",     GRAFT_REMOVABLE, ALIAS_FRAMES, 0)                                       \
-    X(new_closure,       "p:pppp",   GRAFT_FRESH,     ALIAS_UPVALUES | ALIAS_COLLECTOR, ALIAS_COLLECTOR)     \
+    X(new_closure,       "p:pppp",   CLOSURE_FLAGS,   ALIAS_UPVALUES | ALIAS_COLLECTOR, ALIAS_COLLECTOR)     \
     X(close_upvalues,    "v:pp",     0,               ALIAS_STACK | ALIAS_UPVALUES | ALIAS_COLLECTOR,        \
                                                       ALIAS_STACK | ALIAS_UPVALUES | ALIAS_COLLECTOR)        \
     X(float_modulo,      "d:dd",     GRAFT_REMOVABLE, 0, 0)                                                  \
@@ -42,8 +49,12 @@
     X(prepare_loop,      "i:p",      0,               ALIAS_SLOTS, ALIAS_SLOTS)                              \
     X(move_values,       "v:ppii",   0,               ALIAS_STACK, ALIAS_SLOTS)                              \
     X(copy_varargs,      "i:pppi",   0,               ALIAS_SLOTS | ALIAS_FRAMES, ALIAS_STACK)               \
-    X(open_frame,        "p:pi",     0,               ALIAS_SLOTS | ALIAS_FRAMES, ALIAS_SLOTS | ALIAS_FRAMES) \
+    X(unpack_varargs,    "i:pppi",   0,               ALIAS_TABLES | ALIAS_FRAMES, ALIAS_STACK)              \
+    X(pick_vararg,       "v:ppi",    0,               ALIAS_SLOTS, ALIAS_SLOTS)                              \
+    X(open_frame,        "p:ppi",    0,               FRAME_ALIASES, FRAME_ALIASES)                          \
+    X(charge_steps,      "v:pi",     GRAFT_COLD,      ALIAS_FRAMES, ALIAS_FRAMES)                            \
     X(mark_to_close,     "i:pp",     0,               GRAFT_ALIAS_ALL, ALIAS_FRAMES)                         \
+    X(mark_closing_value, "i:pp",    0,               GRAFT_ALIAS_ALL, ALIAS_FRAMES | ALIAS_SLOTS)           \
     X(next_call,         "p:pp",     GRAFT_COLD,      GRAFT_ALIAS_ALL, ALIAS_FRAMES | ALIAS_COLLECTOR)       \
     X(call_c_function,   "i:pppii",  0,               GRAFT_ALIAS_ALL, GRAFT_ALIAS_ALL)                      \
     X(suspend_thread,    "v:pppii",  0,               GRAFT_ALIAS_ALL, GRAFT_ALIAS_ALL)                      \

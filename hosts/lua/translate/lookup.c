@@ -48,7 +48,8 @@ static place_profile recorded_places(const translator *t, int on)
 
 graft_aliases family_of_field(const vm_string *name)
 {
-    return name ? FAMILY(2 + hash_bytes(name->bytes, name->short_length, 0) % FIELD_GROUPS) : FAMILY_FIELDS;
+    return name ? FAMILY(2 + hash_bytes(string_bytes(name), name->short_length, 0) % FIELD_GROUPS)
+                : FAMILY_FIELDS;
 }
 
 static graft_value nothing(const translator *t)
@@ -56,9 +57,9 @@ static graft_value nothing(const translator *t)
     return pointer(t, absent_value());
 }
 
-graft_value holds_value(const translator *t, graft_value place, graft_aliases families)
+graft_value holds_value(const translator *t, value_place place, graft_aliases families)
 {
-    return has_bits(t, load_tag(t, place, families), TAG_TYPE_BITS);
+    return has_bits(t, load_tag(t, place, families), EMPTY_IS_NIL ? -1 : TAG_TYPE_BITS);
 }
 
 graft_value is_known_to_lack(const translator *t, graft_value metatable, vm_event event)
@@ -148,10 +149,10 @@ static graft_value locate(const translator *t, graft_value table, graft_value ke
     return nothing(t);
 }
 
-graft_value find_field(const translator *t, graft_value table, graft_value key, const vm_string *name, int on)
+value_place find_field(const translator *t, graft_value table, graft_value key, const vm_string *name, int on)
 {
     place_profile seen = t->failures > 0 ? (place_profile){0} : recorded_places(t, on);
-    return locate(t, table, key, name, &seen);
+    return whole(locate(t, table, key, name, &seen));
 }
 
 static uint32_t odds_of(uint32_t times, uint32_t other_times)
@@ -198,10 +199,10 @@ static graft_value follow_index(const translator *t, junction *arms, graft_slot 
     const vm_string *name = t->owner->global->event_names[EVENT_INDEX];
     seen.missed = 0;
     graft_value handler = locate(t, metatable, pointer(t, name), name, &seen);
-    return load_as(t, handler, family_of_field(name), TYPE_TABLE).payload;
+    return load_as(t, whole(handler), family_of_field(name), TYPE_TABLE).payload;
 }
 
-graft_value find_through_chain(const translator *t, graft_slot object, graft_value key, const vm_string *name)
+value_place find_through_chain(const translator *t, graft_slot object, graft_value key, const vm_string *name)
 {
     junction arms = {0};
     for (int level = 0; level == 0 || object.payload; level++) {
@@ -209,13 +210,13 @@ graft_value find_through_chain(const translator *t, graft_slot object, graft_val
             place_profile seen = recorded_places(t, CHANNEL_KEY_PLACE + level);
             graft_value place = locate(t, object.payload, key, name, &seen);
             graft_value is_there =
-                place == nothing(t) ? i32(t, false) : holds_value(t, place, family_of_field(name));
+                place == nothing(t) ? i32(t, false) : holds_value(t, whole(place), family_of_field(name));
             if (!seen.missed) {
                 bool saw_nil, saw_other;
                 recorded_type(t, CHANNEL_RESULT, &saw_nil, &saw_other);
                 if (saw_nil) /* Otherwise reading the result will tell. */
                     require(t, is_there, "a table has lost a field");
-                return join_last(t, &arms, place);
+                return whole(join_last(t, &arms, place));
             }
             if (seen.found)
                 join_if(t, &arms, is_there, place, odds_of(seen.found, seen.missed));
@@ -224,39 +225,7 @@ graft_value find_through_chain(const translator *t, graft_slot object, graft_val
         }
         object = typed(TYPE_TABLE, follow_index(t, &arms, object, level));
     }
-    return join_last(t, &arms, nothing(t));
-}
-
-graft_value is_in_array(const translator *t, graft_value table, graft_value key)
-{
-    graft_value limit = convert(t, GRAFT_ZEXT, GRAFT_I64, GRAFT_LOAD(t, table, vm_table, limit, ALIAS_LIMIT));
-    return op2(t, GRAFT_ULT, op2k(t, GRAFT_SUB, key, 1), limit);
-}
-
-graft_value array_place(const translator *t, graft_value table, graft_value key)
-{
-    graft_value after =
-        element_address(t, GRAFT_LOAD(t, table, vm_table, array, ALIAS_ARRAY), key, sizeof(vm_value), true);
-    return op2k(t, GRAFT_SUB, after, sizeof(vm_value));
-}
-
-graft_value find_element(const translator *t, graft_value table, graft_value key, unsigned routes)
-{
-    junction arms = {0};
-    if (!(routes & ROUTE_BEYOND_ARRAY)) {
-        require(t, is_in_array(t, table, key), "an index is outside the table's array");
-        return array_place(t, table, key);
-    }
-    join_if(t, &arms, is_in_array(t, table, key), array_place(t, table, key),
-            routes & ROUTE_IN_ARRAY ? 800 : GRAFT_UNLIKELY);
-    if (routes & ROUTE_HINTED)
-        return join_last(t, &arms, CALL(t, table_get_integer, table, key));
-    require(t,
-            negation(t, has_bits(t, GRAFT_LOAD(t, table, vm_table, flags, ALIAS_FLAGS), TABLE_LIMIT_IS_HINT)),
-            "an index is past the end of a growing list");
-    join_if(t, &arms, negation(t, GRAFT_LOAD(t, table, vm_table, last_free, ALIAS_NODES)), nothing(t),
-            GRAFT_EVEN);
-    return join_last(t, &arms, CALL(t, hash_get_integer, table, key));
+    return whole(join_last(t, &arms, nothing(t)));
 }
 
 graft_value lacks_handler(const translator *t, graft_value table, vm_event event, unsigned routes)

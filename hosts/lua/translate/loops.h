@@ -6,8 +6,8 @@
 
 void translate_for_prepare(const translator *t);
 void translate_for_loop(const translator *t);
-void translate_iteration(const translator *t);
-/* The TFORLOOP at `pc`. */
+void translate_iteration(const translator *from);
+/* The OP_ITERATED at `pc`. */
 void finish_iteration(const translator *t, int pc);
 
 #endif

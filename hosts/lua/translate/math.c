@@ -12,9 +12,9 @@ static bool is_numeric(const arguments *given, int index)
 
 static graft_slot require_whole(const translator *t, graft_value rounded)
 {
-    graft_value whole = convert(t, GRAFT_FLOAT_TO_SINT, GRAFT_I64, rounded);
-    require(t, op2k(t, GRAFT_NE, whole, INT64_MIN), "a float is too large for an integer");
-    return typed(TYPE_INTEGER, whole);
+    graft_value integer = convert(t, GRAFT_FLOAT_TO_SINT, GRAFT_I64, rounded);
+    require(t, op2k(t, GRAFT_NE, integer, INT64_MIN), "a float is too large for an integer");
+    return typed(TYPE_INTEGER, integer);
 }
 
 static bool translate_rounding(const translator *t, graft_op round, graft_slot number)
@@ -61,9 +61,10 @@ bool translate_random(const translator *t, const arguments *given)
     for (int index = 0; index < given->count; index++)
         if (index == 2 || !has_argument(given, index, TYPE_INTEGER))
             return false;
+    vm_userdata model = {0};
     graft_value closure = assume_type(t, read_slot(t, given->values.first), TYPE_C_CLOSURE).payload;
     graft_value holder = GRAFT_LOAD(t, closure, vm_c_closure, upvalues[0].as.userdata, ALIAS_UPVALUES);
-    graft_value state = op2k(t, GRAFT_ADD, holder, offsetof(vm_userdata, gray_link));
+    graft_value state = op2k(t, GRAFT_ADD, holder, (char *)userdata_memory(&model) - (char *)&model);
     if (given->count == 0) {
         graft_value bits = op2k(t, GRAFT_SHR, CALL(t, random_up_to, state, i64(t, -1)), 11);
         return give(t, typed(TYPE_FLOAT,

@@ -3,14 +3,17 @@
 #define GRAFT_LUA_PROFILE_H
 
 #include "graft.h"
+#include "hosts/lua/vm/value.h"
 
 enum { VIRTUAL_TABLES = 5 }; /* At a time; see sinking.c. */
 
 typedef enum value_type {
     TYPE_ANY = GRAFT_ANY,
     TYPE_NIL,
+#if !BOOLEANS_HAVE_PAYLOAD
     TYPE_FALSE,
     TYPE_TRUE,
+#endif
     TYPE_BOOLEAN,
     TYPE_INTEGER,
     TYPE_FLOAT,
@@ -28,7 +31,7 @@ typedef enum value_type {
 } value_type;
 
 /* The narrowest type of a tag, except that both booleans are TYPE_BOOLEAN. */
-value_type type_of_tag(uint8_t tag);
+value_type type_of_tag(vm_tag tag);
 
 enum { CHAIN_LEVELS = 5, PROFILED_OPERANDS = 4 };
 
@@ -50,7 +53,7 @@ enum route {
     ROUTE_PLAIN = 1 << 0,
     ROUTE_IN_ARRAY = 1 << 1,
     ROUTE_BEYOND_ARRAY = 1 << 2,
-    ROUTE_HINTED = 1 << 3,        /* The table's limit was a hint. */
+    ROUTE_HINTED = 1 << 3,        /* The table's limit was a hint, or its length was next to one. */
     ROUTE_HAS_METATABLE = 1 << 4, /* Which could have had a say, but had none. */
     ROUTE_SAME_TYPE = 1 << 5,     /* A store replaced a value of its own type... */
     ROUTE_OTHER_TYPE = 1 << 6,    /* ...or of another, */

@@ -3,9 +3,10 @@
 #include "hosts/lua/translate/record.h"
 #include "hosts/lua/library/library.h"
 #include "hosts/lua/runtime/access.h"
+#include "hosts/lua/runtime/closing.h"
 #include "hosts/lua/runtime/table.h"
+#include "hosts/lua/translate/arrays.h"
 #include "hosts/lua/translate/profile.h"
-#include "hosts/lua/vm/operands.h"
 
 typedef struct recorder {
     lua_State *L;
@@ -13,14 +14,12 @@ typedef struct recorder {
     const vm_proto *proto;
     vm_value *base;
     int pc;
-    vm_instruction instruction;
+    instruction instruction;
 } recorder;
 
-value_type type_of_tag(uint8_t tag)
+value_type type_of_tag(vm_tag tag)
 {
     switch (tag) {
-    case TAG_FALSE:
-    case TAG_TRUE: return TYPE_BOOLEAN;
     case TAG_INTEGER: return TYPE_INTEGER;
     case TAG_FLOAT: return TYPE_FLOAT;
     case TAG_SHORT_STRING: return TYPE_SHORT_STRING;
@@ -32,7 +31,7 @@ value_type type_of_tag(uint8_t tag)
     case TAG_LIGHT_USERDATA: return TYPE_LIGHT_USERDATA;
     case TAG_USERDATA: return TYPE_USERDATA;
     case TAG_THREAD: return TYPE_THREAD;
-    default: return TYPE_NIL;
+    default: return is_nil_tag(tag) ? TYPE_NIL : TYPE_BOOLEAN;
     }
 }
 
@@ -49,7 +48,7 @@ static void note_type(const recorder *r, int on, const vm_value *value)
 
 static const vm_value *note_operand(const recorder *r, int position, const operand *source)
 {
-    const vm_value *value = operand_value(source, r->base - 1);
+    const vm_value *value = operand_value(source, r->L->call);
     if (source->place != IS_CONSTANT)
         note_type(r, CHANNEL_OPERAND + position, value);
     return value;
@@ -57,16 +56,22 @@ static const vm_value *note_operand(const recorder *r, int position, const opera
 
 static const vm_value *note_key(const recorder *r, int position, const operand *source)
 {
-    const vm_value *value = operand_value(source, r->base - 1);
+    const vm_value *value = operand_value(source, r->L->call);
     if (source->place != IS_CONSTANT)
         note(r, CHANNEL_OPERAND + position, type_of_tag(value->tag));
     return value;
 }
 
-static const vm_value *peek(const vm_table *table, const vm_value *key)
+static vm_value peek(const vm_table *table, const vm_value *key)
 {
     vm_table copy = *table;
-    return table_get(&copy, key);
+    vm_value element;
+    return *table_get(&copy, key, &element);
+}
+
+static bool lacks(const vm_table *table, const vm_value *key)
+{
+    return is_nil_tag(peek(table, key).tag);
 }
 
 static const vm_value *handler_of(const recorder *r, const vm_value *value, vm_event event)
@@ -144,23 +149,24 @@ static unsigned element_route(const vm_table *table, int64_t key)
     return ROUTE_BEYOND_ARRAY | (table->flags & TABLE_LIMIT_IS_HINT ? ROUTE_HINTED : 0);
 }
 
-/* The result, or NULL if a function has to be called or an error raised. */
-static const vm_value *foresee_get(const recorder *r, const vm_value *object, const vm_value *key)
+/* False if a function has to be called or an error raised. */
+static bool foresee_get(const recorder *r, const vm_value *object, const vm_value *key, vm_value *result)
 {
     for (int left = 4 * CHAIN_LEVELS; left > 0; left--) {
-        const vm_value *found = object->tag == TAG_TABLE ? peek(object->as.table, key) : NULL;
-        if ((found && !is_nil(found)) || !(object = handler_of(r, object, EVENT_INDEX)))
-            return found;
+        bool is_table = object->tag == TAG_TABLE;
+        *result = is_table ? peek(object->as.table, key) : (vm_value){.tag = TAG_NIL};
+        if (!is_nil(result) || !(object = handler_of(r, object, EVENT_INDEX)))
+            return is_table;
         if (object->tag != TAG_TABLE)
             break;
     }
-    return NULL;
+    return false;
 }
 
 static void record_get(const recorder *r, const vm_value *object, const vm_value *key, bool is_constant)
 {
-    const vm_value *result = foresee_get(r, object, key);
-    if (!result) {
+    vm_value result;
+    if (!foresee_get(r, object, key, &result)) {
         note_handler(r, object, EVENT_INDEX, 0);
         return;
     }
@@ -169,19 +175,19 @@ static void record_get(const recorder *r, const vm_value *object, const vm_value
         route = note_chain(r, object, key->as.string, is_constant);
     } else if (key->tag == TAG_INTEGER && object->tag == TAG_TABLE) {
         const vm_table *table = object->as.table;
-        bool asks_metatable = table->metatable && is_nil(peek(table, key));
+        bool asks_metatable = table->metatable && lacks(table, key);
         if (!asks_metatable || !handler_of(r, object, EVENT_INDEX))
             route = element_route(table, key->as.integer) | (asks_metatable ? ROUTE_HAS_METATABLE : 0);
     }
     note(r, CHANNEL_ROUTE, route);
-    note_type(r, CHANNEL_RESULT, result);
+    note_type(r, CHANNEL_RESULT, &result);
 }
 
 static unsigned store_route(const recorder *r, const vm_table *table, const vm_value *key,
                             const vm_value *value, bool is_constant)
 {
-    const vm_value *old = peek(table, key);
-    unsigned kind = !is_nil(old)       ? (old->tag == value->tag ? ROUTE_SAME_TYPE : ROUTE_OTHER_TYPE)
+    vm_value old = peek(table, key);
+    unsigned kind = !is_nil(&old)      ? (old.tag == value->tag ? ROUTE_SAME_TYPE : ROUTE_OTHER_TYPE)
                     : table->metatable ? ROUTE_FILLS | ROUTE_HAS_METATABLE
                                        : ROUTE_FILLS;
     bool can_place = !is_nil(value) && !find_handler(r->L->global, table->metatable, EVENT_NEWINDEX);
@@ -189,7 +195,7 @@ static unsigned store_route(const recorder *r, const vm_table *table, const vm_v
         !can_place ? ROUTE_GENERAL : ROUTE_PLACES | (table->metatable ? ROUTE_HAS_METATABLE : 0);
     if (key->tag == TAG_SHORT_STRING) {
         note_key_place(r, 0, table, key->as.string, is_constant);
-        return is_nil(old) ? otherwise : kind;
+        return is_nil(&old) ? otherwise : kind;
     }
     if (key->tag != TAG_INTEGER)
         return ROUTE_GENERAL;
@@ -201,17 +207,17 @@ static unsigned store_route(const recorder *r, const vm_table *table, const vm_v
 
 static void record_access(const recorder *r)
 {
-    table_access access = decode_access(r->proto, r->instruction);
-    const vm_value *object = note_operand(r, 0, &access.object);
-    const vm_value *key = note_key(r, 1, &access.key);
-    bool is_constant = access.key.place == IS_CONSTANT;
-    if (!access.is_store) {
+    const instruction *access = &r->instruction;
+    const vm_value *object = note_operand(r, 0, &access->object);
+    const vm_value *key = note_key(r, 1, &access->key);
+    bool is_constant = access->key.place == IS_CONSTANT;
+    if (access->opcode != OP_SET) {
         record_get(r, object, key, is_constant);
         return;
     }
-    const vm_value *value = note_operand(r, 2, &access.value);
+    const vm_value *value = note_operand(r, 2, &access->value);
     const vm_value *handler = handler_of(r, object, EVENT_NEWINDEX);
-    if (object->tag != TAG_TABLE || (handler && is_nil(peek(object->as.table, key))))
+    if (object->tag != TAG_TABLE || (handler && lacks(object->as.table, key)))
         note_handler(r, object, EVENT_NEWINDEX, ROUTE_GENERAL);
     else
         note(r, CHANNEL_ROUTE, store_route(r, object->as.table, key, value, is_constant));
@@ -219,21 +225,14 @@ static void record_access(const recorder *r)
 
 static void record_length(const recorder *r)
 {
-    operand source = register_operand(field_b(r->instruction));
-    const vm_value *object = note_operand(r, 0, &source);
+    const vm_value *object = note_operand(r, 0, &r->instruction.source);
     if (object->tag != TAG_TABLE || handler_of(r, object, EVENT_LEN)) {
         if (!is_string(object))
             note_handler(r, object, EVENT_LEN, 0);
         return;
     }
     const vm_table *table = object->as.table;
-    bool ends_at_limit = table->limit > 0 && !is_nil(&table->array[table->limit - 1]);
-    unsigned route = !ends_at_limit ? ROUTE_GENERAL
-                     : table->limit < array_size(table)
-                         ? (is_nil(&table->array[table->limit]) ? ROUTE_HINTED : ROUTE_GENERAL)
-                     : table->last_free || table->flags & TABLE_LIMIT_IS_HINT ? ROUTE_GENERAL
-                                                                              : ROUTE_IN_ARRAY;
-    note(r, CHANNEL_ROUTE, route | (table->metatable ? ROUTE_HAS_METATABLE : 0));
+    note(r, CHANNEL_ROUTE, length_route(table) | (table->metatable ? ROUTE_HAS_METATABLE : 0));
 }
 
 /* Only a number is passed over without a look at its metatable. */
@@ -245,25 +244,25 @@ static void note_operator_handler(const recorder *r, const vm_value *left, const
 
 static void record_arithmetic(const recorder *r)
 {
-    arithmetic sum = decode_arithmetic(r->proto, r->pc);
-    const vm_value *left = note_operand(r, 0, &sum.left);
-    const vm_value *right = note_operand(r, 1, &sum.right);
-    if ((sum.operation == LUA_OPMOD || sum.operation == LUA_OPIDIV) && right->tag == TAG_INTEGER &&
-        sum.right.place != IS_CONSTANT)
+    const instruction *sum = &r->instruction;
+    const vm_value *left = note_operand(r, 0, &sum->left);
+    const vm_value *right = note_operand(r, 1, &sum->right);
+    if ((sum->operation == LUA_OPMOD || sum->operation == LUA_OPIDIV) && right->tag == TAG_INTEGER &&
+        sum->right.place != IS_CONSTANT)
         note(r, CHANNEL_DIVISOR, (uint64_t)right->as.integer);
     if (!is_number(left) || !is_number(right))
-        note_operator_handler(r, left, right, EVENT_ADD + sum.operation);
+        note_operator_handler(r, left, right, EVENT_ADD + sum->operation);
 }
 
 static void record_comparison(const recorder *r)
 {
-    comparison test = decode_comparison(r->proto, r->instruction);
-    const vm_value *left = note_key(r, 0, &test.left);
-    const vm_value *right = note_key(r, 1, &test.right);
+    const instruction *test = &r->instruction;
+    const vm_value *left = note_key(r, 0, &test->left);
+    const vm_value *right = note_key(r, 1, &test->right);
     bool may_ask = left->tag == right->tag && (left->tag == TAG_TABLE || left->tag == TAG_USERDATA);
-    if (test.operation != LUA_OPEQ) {
+    if (test->operation != LUA_OPEQ) {
         if (!(is_number(left) && is_number(right)) && !(is_string(left) && is_string(right)))
-            note_operator_handler(r, left, right, test.operation == LUA_OPLT ? EVENT_LT : EVENT_LE);
+            note_operator_handler(r, left, right, test->operation == LUA_OPLT ? EVENT_LT : EVENT_LE);
     } else if (may_ask && (handler_of(r, left, EVENT_EQ) || handler_of(r, right, EVENT_EQ))) {
         note_handler(r, left, EVENT_EQ, 0);
     } else if (may_ask && (metatable_of(r->L->global, left) || metatable_of(r->L->global, right))) {
@@ -295,37 +294,43 @@ static library_function record_callee(const recorder *r, const vm_value *called,
 /* Negative if the trace began too late to tell. */
 static int open_list_length(const recorder *r)
 {
-    bool is_vararg = opcode_of(r->proto->code[r->pc - 1]) == OP_VARARG;
-    return is_vararg ? r->L->call->vararg_count : r->function->adapter->last_result_count;
+    instruction before = decode(r->proto, r->pc - 1);
+    if (LUA_VERSION_NUM == 503) /* Later versions do not show a count hook where the list ends. */
+        return (int)(r->L->top - r->base) - before.a;
+    if (before.opcode == OP_VARARG)
+        return has_varargs(r->proto) ? vararg_count(r->L->call) : -1;
+    return r->function->adapter->last_result_count;
 }
 
 static void record_call(const recorder *r)
 {
-    const vm_value *called = &r->base[field_a(r->instruction)];
-    int open_end = field_b(r->instruction) ? 0 : field_a(r->proto->code[r->pc - 1]) + open_list_length(r);
-    record_callee(r, called,
-                  (field_b(r->instruction) ? field_b(r->instruction) : open_end - field_a(r->instruction)) -
-                      1);
+    const instruction *call = &r->instruction;
+    int count =
+        takes_open_list(call) ? decode(r->proto, r->pc - 1).a + open_list_length(r) - call->a : call->count;
+    record_callee(r, &r->base[call->a], count - 1);
 }
 
 static void record_iteration(const recorder *r)
 {
-    const vm_value *state = &r->base[field_a(r->instruction)];
-    if (opcode_of(r->instruction) == OP_TFORPREP && !is_false(&state[3]))
-        note(r, CHANNEL_OPERAND + 3, type_of_tag(state[3].tag));
+    const vm_value *given = &r->base[r->instruction.a];
+    bool is_start = r->instruction.opcode == OP_FOR_IN;
+    const vm_value state[] = {given[ITERATION_FUNCTION], given[ITERATION_STATE],
+                              given[is_start ? GIVEN_CONTROL : ITERATION_CONTROL]};
+    if (CLOSES_VARIABLES && is_start && !is_false(&given[GIVEN_CLOSING]))
+        note(r, CHANNEL_OPERAND + GIVEN_CLOSING, type_of_tag(given[GIVEN_CLOSING].tag));
     library_function which = record_callee(r, state, 2);
     if (which == LIBRARY_NEXT && state[1].tag == TAG_TABLE)
         note(r, CHANNEL_ROUTE,
              (state[1].as.table->limit ? ROUTE_IN_ARRAY : 0) |
-                 (state[1].as.table->last_free ? ROUTE_BEYOND_ARRAY : 0));
+                 (has_nodes(state[1].as.table) ? ROUTE_BEYOND_ARRAY : 0));
     if (which != LIBRARY_IPAIRS_STEP || state[1].tag != TAG_TABLE || state[2].tag != TAG_INTEGER)
         return;
     vm_value key = {.as.integer = (int64_t)((uint64_t)state[2].as.integer + 1), .tag = TAG_INTEGER};
     const vm_table *table = state[1].as.table;
-    const vm_value *element = peek(table, &key);
-    if (!is_nil(element)) {
+    vm_value element = peek(table, &key);
+    if (!is_nil(&element)) {
         note(r, CHANNEL_ROUTE, element_route(table, key.as.integer));
-        note_type(r, CHANNEL_RESULT, element);
+        note_type(r, CHANNEL_RESULT, &element);
     } else if (table->metatable) {
         note(r, CHANNEL_ROUTE, handler_of(r, &state[1], EVENT_INDEX) ? ROUTE_GENERAL : ROUTE_HAS_METATABLE);
     }
@@ -333,9 +338,9 @@ static void record_iteration(const recorder *r)
 
 static void record_concatenation(const recorder *r)
 {
-    const vm_value *pieces = &r->base[field_a(r->instruction)];
+    const vm_value *pieces = &r->base[r->instruction.index];
     note_type(r, CHANNEL_OPERAND, pieces);
-    for (int index = 0; index < field_b(r->instruction); index++) {
+    for (int index = 0; index < r->instruction.count; index++) {
         if (!is_string(&pieces[index]) && !is_number(&pieces[index])) {
             note_handler(r, pieces, EVENT_CONCAT, 0);
             lua_checkstack(r->L, CONCAT_ROOM);
@@ -344,55 +349,72 @@ static void record_concatenation(const recorder *r)
     }
 }
 
-static void record_other(const recorder *r)
+static void record_facts(const recorder *r)
 {
-    vm_instruction instruction = r->instruction;
-    const vm_value *a = &r->base[field_a(instruction)];
-    operand upvalue = {.place = IN_UPVALUE, .index = field_b(instruction)};
-    switch (opcode_of(instruction)) {
+    const instruction *step = &r->instruction;
+    operand upvalue = upvalue_operand(step->index);
+    switch (step->opcode) {
     case OP_MOVE:
-    case OP_TESTSET: note_type(r, CHANNEL_OPERAND, &r->base[field_b(instruction)]); break;
-    case OP_GETUPVAL: note_operand(r, 0, &upvalue); break;
-    case OP_SETUPVAL:
-        note_type(r, CHANNEL_OPERAND, a);
+    case OP_TEST_SET: note_operand(r, 0, &step->source); break;
+    case OP_SET_UPVALUE:
         note(r, CHANNEL_ROUTE,
-             operand_value(&upvalue, r->base - 1)->tag == a->tag ? ROUTE_SAME_TYPE : ROUTE_OTHER_TYPE);
+             operand_value(&upvalue, r->L->call)->tag == note_operand(r, 0, &step->source)->tag
+                 ? ROUTE_SAME_TYPE
+                 : ROUTE_OTHER_TYPE);
         break;
-    case OP_LEN: record_length(r); break;
+    case OP_GET:
+    case OP_GET_METHOD:
+    case OP_SET: record_access(r); break;
+    case OP_ARITHMETIC: record_arithmetic(r); break;
+    case OP_COMPARE: record_comparison(r); break;
+    case OP_LENGTH: record_length(r); break;
     case OP_CONCAT: record_concatenation(r); break;
-    case OP_FORPREP:
-        for (int index = 0; index < 3; index++)
-            note_type(r, CHANNEL_OPERAND + index, &a[index]);
+    case OP_FOR_PREPARE:
+        for (int index = GIVEN_START; index <= GIVEN_STEP; index++)
+            note_type(r, CHANNEL_OPERAND + index, &r->base[step->a + index]);
         break;
-    case OP_FORLOOP: note_type(r, CHANNEL_OPERAND + 2, &a[2]); break;
+    case OP_FOR_LOOP: note_type(r, CHANNEL_OPERAND + FOR_STEP, &r->base[step->a + FOR_STEP]); break;
     case OP_CALL:
-    case OP_TAILCALL: record_call(r); break;
-    case OP_TFORPREP:
-    case OP_TFORCALL: record_iteration(r); break;
-    case OP_RETURN: a = r->base; /* fall through */
+    case OP_TAIL_CALL: record_call(r); break;
+    case OP_FOR_IN:
+    case OP_ITERATE: record_iteration(r); break;
+    case OP_RETURN:
     case OP_CLOSE:
-        if (r->L->last_to_close >= a)
+        if (has_variables_to_close(r->L, &r->base[step->opcode == OP_CLOSE ? step->a : 0]))
             note(r, CHANNEL_ROUTE, ROUTE_HANDLER);
         break;
     default: break;
     }
 }
 
+/* Lua 5.3 stops at the end of a loop that has only just started, and does not at a test's jump. Returns the
+ * pc to record before this one, NOWHERE for none, or `pc` itself if that is to be left out. */
+static int correct_course(function *running, int pc)
+{
+    adapter *self = running->adapter;
+    int last = self->last_recorded == running ? self->last_recorded_pc : NOWHERE;
+    self->last_recorded = running;
+    self->last_recorded_pc = pc;
+    if (LUA_VERSION_NUM > 503 || last == NOWHERE || last >= running->original.code_count)
+        return NOWHERE;
+    instruction before = decode(&running->original, last);
+    if ((before.opcode == OP_FOR_PREPARE && pc == before.target - 1) ||
+        (before.opcode == OP_FOR_IN && pc == before.next))
+        return pc;
+    return is_test(before.opcode) && before.length == 1 && pc != before.next ? before.target : NOWHERE;
+}
+
 bool record_instruction(lua_State *L, function *running, int pc)
 {
-    recorder r = {L, running, &running->original, L->call->function + 1, pc, running->original.code[pc]};
-    vm_opcode opcode = opcode_of(r.instruction);
-    if (!graft->record(running->handle, (uint32_t)pc))
+    int missed = correct_course(running, pc);
+    if (missed == pc)
+        return true;
+    if ((missed != NOWHERE && !graft->record(running->handle, (uint32_t)missed)) ||
+        !graft->record(running->handle, (uint32_t)pc))
         return false;
-    if (takes_open_list(r.instruction) && open_list_length(&r) >= 0)
+    recorder r = {L, running, &running->original, frame_base(L->call), pc, decode(&running->original, pc)};
+    if (takes_open_list(&r.instruction) && open_list_length(&r) >= 0)
         note(&r, CHANNEL_LIST_LENGTH, (uint64_t)open_list_length(&r));
-    if (is_table_access(opcode))
-        record_access(&r);
-    else if (is_binary_arithmetic(opcode) || opcode == OP_UNM || opcode == OP_BNOT)
-        record_arithmetic(&r);
-    else if (opcode >= OP_EQ && opcode <= OP_GEI)
-        record_comparison(&r);
-    else
-        record_other(&r);
+    record_facts(&r);
     return true;
 }

@@ -2,9 +2,12 @@
  * exit hook makes in C and materialise_frames in IR. */
 #include "hosts/lua/translate/region.h"
 #include "hosts/lua/runtime/frames.h"
+#include "hosts/lua/runtime/steps.h"
 #include "hosts/lua/runtime/strings.h"
 #include "hosts/lua/translate/aliases.h"
+#include "hosts/lua/translate/calls.h"
 #include "hosts/lua/translate/control.h"
+#include "hosts/lua/translate/counting.h"
 #include "hosts/lua/translate/emit.h"
 #include "hosts/lua/translate/helpers.h"
 #include "hosts/lua/translate/sinking.h"
@@ -26,7 +29,8 @@ static translator frame_translator(graft_builder *builder, const graft_frame *fr
         .first_slot = (int)frame->first_slot,
         .note = frame->note,
         .pc = (int)frame->pc,
-        .instruction = running->original.code[frame->pc],
+        .resume_pc = (int)frame->pc,
+        .instruction = decode(&running->original, (int)frame->pc),
         .failures = graft->failures(running->handle, frame->pc),
     };
 }
@@ -48,11 +52,52 @@ static call_shape call_made_by(const graft_frame *frame)
     return decode_call(&running->original, (int)frame->pc);
 }
 
-int32_t kind_of_call(call_shape shape, bool is_tail_call)
+/* An iterator's frame is fresh in Lua too, but that matters only to the count of steps. */
+static int32_t kind_for_shape(const function *caller, call_shape shape, uint64_t manner)
 {
-    return call_kind(shape.wanted,
-                     (is_tail_call ? CALL_IS_TAIL : 0) | (shape.is_metamethod ? CALL_IS_FRESH : 0));
+    bool is_fresh = shape.is_metamethod || (caller->adapter->counts_steps &&
+                                            opcode_of(caller->original.code[shape.next_pc]) == OP_ITERATED);
+    return call_kind(shape.wanted, CALL_IS_LUA | (manner & NOTE_IS_TAIL_CALL ? CALL_IS_TAIL : 0) |
+                                       (manner & NOTE_IS_CALL_HANDLER ? CALL_THROUGH_HANDLER : 0) |
+                                       (is_fresh ? CALL_IS_FRESH : 0));
 }
+
+int32_t kind_of_call(const function *caller, int pc, uint64_t manner)
+{
+    return kind_for_shape(caller, decode_call(&caller->original, pc), manner);
+}
+
+#if FRAMES_HAVE_BASE
+graft_value load_base(const translator *t, graft_value call)
+{
+    return GRAFT_LOAD(t, call, vm_call, base, ALIAS_FRAMES);
+}
+
+void store_base(const translator *t, graft_value call, graft_value base)
+{
+    GRAFT_STORE(t, call, vm_call, base, base, ALIAS_FRAMES);
+}
+
+static void store_extra_count(const translator *t, graft_value call, int count)
+{
+    (void)t, (void)call, (void)count;
+}
+#else
+graft_value load_base(const translator *t, graft_value call)
+{
+    return op2k(t, GRAFT_ADD, GRAFT_LOAD(t, call, vm_call, function, ALIAS_FRAMES), sizeof(vm_value));
+}
+
+void store_base(const translator *t, graft_value call, graft_value base)
+{
+    (void)t, (void)call, (void)base;
+}
+
+static void store_extra_count(const translator *t, graft_value call, int count)
+{
+    GRAFT_STORE(t, call, vm_call, vararg_count, i32(t, count), ALIAS_FRAMES);
+}
+#endif
 
 graft_value call_after(const translator *t, graft_value call)
 {
@@ -62,7 +107,7 @@ graft_value call_after(const translator *t, graft_value call)
     return join_last(t, &arms, CALL(t, next_call, region_register(t, REGISTER_THREAD), call));
 }
 
-graft_value materialise_frames(const translator *t, int next_pc)
+static graft_value materialise_frames(const translator *t, int next_pc)
 {
     graft_value call = region_register(t, REGISTER_CALL);
     for (uint32_t depth = 1; depth <= t->depth; depth++) {
@@ -70,18 +115,37 @@ graft_value materialise_frames(const translator *t, int next_pc)
                           *frame = graft->frame(t->builder, depth);
         const function *calling = caller->user, *running = frame->user;
         call_shape shape = call_made_by(caller);
-        int first = (int)frame->first_slot;
+        int first = (int)frame->first_slot, count = noted_arguments(frame->note);
         GRAFT_STORE(t, call, vm_call, saved_pc, pointer(t, calling->body + shape.next_pc), ALIAS_FRAMES);
         call = call_after(t, call);
-        GRAFT_STORE(t, call, vm_call, function, slot_address(t, first - 1), ALIAS_FRAMES);
+        GRAFT_STORE(t, call, vm_call, function,
+                    slot_address(t, first - base_above_function(&running->original, count)), ALIAS_FRAMES);
+        store_base(t, call, slot_address(t, first));
         GRAFT_STORE(t, call, vm_call, top, slot_address(t, first + running->armed.register_count),
                     ALIAS_FRAMES);
-        GRAFT_STORE(t, call, vm_call, kind, i32(t, kind_of_call(shape, frame->note & NOTE_IS_TAIL_CALL)),
+        GRAFT_STORE(t, call, vm_call, kind, i32(t, kind_for_shape(calling, shape, frame->note)),
                     ALIAS_FRAMES);
-        if (running->original.is_vararg)
-            GRAFT_STORE(t, call, vm_call, vararg_count, i32(t, (int64_t)(frame->note >> 1)), ALIAS_FRAMES);
+        if (has_varargs(&running->original))
+            store_extra_count(t, call, extra_arguments(&running->original, count));
     }
     GRAFT_STORE(t, call, vm_call, saved_pc, pointer(t, t->function->body + next_pc), ALIAS_FRAMES);
+    return call;
+}
+
+/* After a yield it may be the interpreter that goes on with a constructor, and nothing tells us. */
+graft_value frames_for_call(const translator *t, int next_pc)
+{
+    graft_value call = materialise_frames(t, next_pc);
+    bool has_constructor = is_constructing(t->function, next_pc);
+    for (uint32_t depth = 0; depth < t->depth; depth++) {
+        const graft_frame *frame = graft->frame(t->builder, depth);
+        has_constructor |= is_constructing(frame->user, call_made_by(frame).next_pc);
+    }
+    if (has_constructor) {
+        graft_block done = when(t, may_yield(t), GRAFT_UNLIKELY);
+        CALL(t, settle_frames, call, i32(t, t->depth));
+        end_when(t, done);
+    }
     return call;
 }
 
@@ -94,16 +158,20 @@ static int32_t rebuild_frames(graft_exit *exit, lua_State *L, vm_call *call)
         call_shape shape = call_made_by(frame);
         call->saved_pc = calling->body + shape.next_pc;
         call = next_call(L, call);
-        call->function = base + frame[1].first_slot - 1;
-        call->top = call->function + 1 + running->armed.register_count;
-        call->kind = kind_of_call(shape, frame[1].note & NOTE_IS_TAIL_CALL);
-        call->vararg_count = (int)(frame[1].note >> 1);
+        vm_value *first = base + frame[1].first_slot;
+        int count = noted_arguments(frame[1].note);
+        set_frame(call, first - base_above_function(&running->original, count), first,
+                  extra_arguments(&running->original, count));
+        call->top = first + running->armed.register_count;
+        call->kind = kind_for_shape(calling, shape, frame[1].note);
     }
     function *running = frame->user;
     call->saved_pc = running->body + frame->pc;
     L->call = call;
-    L->top = takes_open_list(running->original.code[frame->pc]) ? base + exit->values[REGISTER_LIST].i32
-                                                                : call->top;
+    instruction next = decode(&running->original, (int)frame->pc);
+    L->top = takes_open_list(&next) ? base + exit->values[REGISTER_LIST].i32 : call->top;
+    if (running->adapter->counts_steps && exit->value_count > REGISTER_STEPS)
+        charge_steps(L, exit->values[REGISTER_STEPS].i32);
     build_virtual_tables(exit, L);
     if (exit->record)
         upcalls.start_recording(L);
@@ -115,10 +183,11 @@ static void emit_leave(void *user, graft_builder *builder, const graft_frame *fr
     (void)user;
     translator here = frame_translator(builder, frame, graft->depth(builder)), *t = &here;
     graft_value thread = region_register(t, REGISTER_THREAD);
-    graft_value top = takes_open_list(t->instruction)
+    graft_value top = takes_open_list(&t->instruction)
                           ? element_address(t, slot_address(t, 0), region_register(t, REGISTER_LIST),
                                             sizeof(vm_value), false)
                           : slot_address(t, t->first_slot + t->function->armed.register_count);
+    pay_steps(t, 0);
     GRAFT_STORE(t, thread, lua_State, call, materialise_frames(t, t->pc), ALIAS_FRAMES);
     GRAFT_STORE(t, thread, lua_State, top, top, ALIAS_FRAMES);
     graft->ret(builder, (graft_value[]){i32(t, RESUME_INTERPRETER)});
@@ -137,7 +206,9 @@ static void begin_region(void *user, graft_builder *builder, const graft_frame *
     if (!analyse_function(frame->user) || !prepare_names(self))
         graft->give_up(builder, "out of memory");
     translator here = frame_translator(builder, frame, 0), *t = &here;
-    if (takes_open_list(t->instruction)) {
+    if (self->counts_steps)
+        graft->set_register(builder, REGISTER_STEPS, 0, i32(t, 0));
+    if (takes_open_list(&t->instruction)) {
         graft_value top = GRAFT_LOAD(t, region_register(t, REGISTER_THREAD), lua_State, top, ALIAS_FRAMES);
         graft_value bytes = convert(t, GRAFT_TRUNC, GRAFT_I32, op2(t, GRAFT_SUB, top, slot_address(t, 0)));
         graft->set_register(builder, REGISTER_LIST, LIST_IN_MEMORY,
@@ -167,7 +238,7 @@ static void name_register(void *user, void *function_user, uint32_t pc, uint32_t
     const vm_proto *proto = &((const function *)function_user)->original;
     for (const vm_local *local = proto->locals; local < proto->locals + proto->local_count; local++)
         if (local->start_pc <= (int)pc && (int)pc < local->end_pc && slot-- == 0)
-            snprintf(name, size, "%s", local->name->bytes);
+            snprintf(name, size, "%s", string_bytes(local->name));
 }
 
 static const uint8_t three_pointers[] = {GRAFT_PTR, GRAFT_PTR, GRAFT_PTR};
@@ -178,7 +249,7 @@ const graft_bytecode bytecode_callbacks = {
     .slot_size = sizeof(vm_value),
     .payload_offset = offsetof(vm_value, as),
     .tag_offset = offsetof(vm_value, tag),
-    .tag_type = GRAFT_I8,
+    .tag_type = sizeof(vm_tag) == 1 ? GRAFT_I8 : GRAFT_I32,
     .type_count = TYPE_COUNT,
     .types = value_types,
     .slot_aliases = ALIAS_SLOTS,

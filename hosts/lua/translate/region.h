@@ -3,7 +3,6 @@
 #define GRAFT_LUA_TRANSLATE_REGION_H
 
 #include "hosts/lua/translate/translator.h"
-#include "hosts/lua/vm/operands.h"
 
 extern const graft_bytecode bytecode_callbacks;
 extern const graft_helper_info exit_hook;
@@ -11,9 +10,13 @@ extern const graft_helper_info exit_hook;
 translator innermost_frame(const translator *t);
 /* The frame of the caller of an inlined one, at its call. */
 translator calling_frame(const translator *t);
-/* Gives every frame a CallInfo, the innermost with `next_pc` as its saved pc, and returns that one's. */
-graft_value materialise_frames(const translator *t, int next_pc);
+/* Before a real call: gives every frame a CallInfo, the innermost with `next_pc` as its saved pc, and returns
+ * that one's. */
+graft_value frames_for_call(const translator *t, int next_pc);
 graft_value call_after(const translator *t, graft_value call);
-int32_t kind_of_call(call_shape shape, bool is_tail_call);
+graft_value load_base(const translator *t, graft_value call);
+void store_base(const translator *t, graft_value call, graft_value base);
+/* Of the frame that the instruction at `pc` calls; `manner` has the NOTE_ bits. */
+int32_t kind_of_call(const function *caller, int pc, uint64_t manner);
 
 #endif

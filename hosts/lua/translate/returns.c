@@ -3,6 +3,7 @@
 #include "hosts/lua/translate/aliases.h"
 #include "hosts/lua/translate/calls.h"
 #include "hosts/lua/translate/control.h"
+#include "hosts/lua/translate/counting.h"
 #include "hosts/lua/translate/emit.h"
 #include "hosts/lua/translate/helpers.h"
 #include "hosts/lua/translate/loops.h"
@@ -37,7 +38,7 @@ void drop_list(const translator *t)
 value_list take_list(const translator *t, int first, int count)
 {
     value_list values = {t->first_slot + first, count, 0};
-    if (!takes_open_list(t->instruction))
+    if (!takes_open_list(&t->instruction))
         return values;
     uint32_t key;
     graft_fact lengths[GRAFT_FACTS];
@@ -46,7 +47,7 @@ value_list take_list(const translator *t, int first, int count)
         values.count = (int)(key - LIST_KNOWN) - values.first;
     } else if (t->failures == 0 && read_facts(t, CHANNEL_LIST_LENGTH, lengths) == 1 &&
                lengths->value <= PROFILED_OPERANDS) {
-        values.count = field_a(t->proto->code[t->pc - 1]) - first + (int)lengths->value;
+        values.count = decode(t->proto, t->pc - 1).a - first + (int)lengths->value;
         require(t, op2k(t, GRAFT_EQ, end, values.first + values.count),
                 "a list has another number of values");
     } else {
@@ -62,10 +63,10 @@ value_list take_list(const translator *t, int first, int count)
 /* An inlined function that ends in a call of a C function needs only what its own caller wants. */
 int wanted_results(const translator *t)
 {
-    if (opcode_of(t->instruction) != OP_TAILCALL || t->depth == 0)
-        return decode_call(t->proto, t->pc).wanted;
+    if (t->instruction.opcode != OP_TAIL_CALL || t->depth == 0)
+        return own_call(t).wanted;
     translator caller = calling_frame(t);
-    int wanted = decode_call(caller.proto, caller.pc).wanted;
+    int wanted = own_call(&caller).wanted;
     return wanted == 0 || wanted == 1 ? wanted : LUA_MULTRET;
 }
 
@@ -91,34 +92,41 @@ void move_list_to_memory(const translator *t, value_list values, graft_value to)
     if (values.count == COUNT_UNKNOWN)
         CALL(t, move_values, to, slot_address(t, values.first), values.counted, i32(t, 0));
     for (int index = 0; index < values.count; index++)
-        store_value(t, op2k(t, GRAFT_ADD, to, index * (int64_t)sizeof(vm_value)), ALIAS_SLOTS, moved[index]);
+        store_value(t, whole(op2k(t, GRAFT_ADD, to, index * (int64_t)sizeof(vm_value))), ALIAS_SLOTS,
+                    moved[index]);
 }
 
 graft_value restore_called_address(const translator *t)
 {
-    if (!t->proto->is_vararg)
+    if (!has_varargs(t->proto))
         return slot_address(t, -1);
     graft_value call = region_register(t, REGISTER_CALL);
+#if FRAMES_HAVE_BASE
+    return GRAFT_LOAD(t, call, vm_call, function, ALIAS_FRAMES);
+#else
     graft_value extra = op1(t, GRAFT_NEG, GRAFT_LOAD(t, call, vm_call, vararg_count, ALIAS_FRAMES));
     graft_value called =
         element_address(t, slot_address(t, -2 - t->proto->parameter_count), extra, sizeof(vm_value), true);
     GRAFT_STORE(t, call, vm_call, function, called, ALIAS_FRAMES);
     return called;
+#endif
 }
 
 void close_frame_variables(const translator *t, int first)
 {
     graft_value thread = region_register(t, REGISTER_THREAD);
     graft_value level = slot_address(t, t->first_slot + first);
-    if (opcode_of(t->instruction) != OP_TAILCALL) { /* Lua makes no tail call with a variable to close. */
-        if (recorded_routes(t) & ROUTE_HANDLER && !takes_open_list(t->instruction)) {
+#if CLOSES_VARIABLES
+    if (t->instruction.opcode != OP_TAIL_CALL) { /* Lua makes no tail call with a variable to close. */
+        if (recorded_routes(t) & ROUTE_HANDLER && !takes_open_list(&t->instruction)) {
             emit_slowly(t);
-            check_after_real_call(t, t->pc, true); /* Closing again does nothing. */
+            check_after_real_call(t, t->pc, 0, true); /* Closing again does nothing. */
             return;
         }
         require(t, op2(t, GRAFT_ULT, GRAFT_LOAD(t, thread, lua_State, last_to_close, ALIAS_FRAMES), level),
                 "a variable has to be closed");
     }
+#endif
     if (register_bound(captured_at(t->function, t->pc)) > first)
         CALL(t, close_upvalues, thread, level);
 }
@@ -126,27 +134,29 @@ void close_frame_variables(const translator *t, int first)
 /* The frame's variables are closed. */
 static void return_values(const translator *t, value_list values)
 {
+    int steps =
+        1 + (LUA_VERSION_NUM == 503 && t->instruction.opcode == OP_TAIL_CALL); /* Then OP_RETURN follows. */
     drop_list(t);
     if (t->depth == 0) {
+        pay_steps(t, steps);
         move_list_to_memory(t, values, restore_called_address(t));
         graft->ret(t->builder, (graft_value[]){count_of(t, values)});
         return;
     }
     translator caller = calling_frame(t);
-    call_shape shape = decode_call(caller.proto, caller.pc);
+    call_shape shape = own_call(&caller);
     if (shape.wanted != LUA_MULTRET && values.count > shape.wanted)
         values.count = shape.wanted;
     values = move_list(t, values, caller.first_slot + shape.called);
     graft->pop_frame(t->builder);
+    count_steps(t, steps - steps_of(&caller));
     finish_call(&caller, values, NOTHING_RAN);
 }
 
 void translate_return(const translator *t)
 {
-    vm_opcode opcode = opcode_of(t->instruction);
-    int count = opcode == OP_RETURN ? field_b(t->instruction) - 1 : opcode == OP_RETURN1;
-    value_list values = take_list(t, field_a(t->instruction), count);
-    if (opcode == OP_RETURN && field_k(t->instruction))
+    value_list values = take_list(t, t->instruction.a, t->instruction.count);
+    if (t->instruction.closes)
         close_frame_variables(t, 0);
     return_values(t, values);
 }
@@ -168,26 +178,30 @@ static value_list adjust(const translator *t, value_list results, int wanted)
 
 void finish_call(const translator *t, value_list results, enum aftermath ran)
 {
-    vm_opcode opcode = opcode_of(t->instruction);
-    call_shape shape = decode_call(t->proto, t->pc);
+    vm_opcode opcode = t->instruction.opcode;
+    call_shape shape = own_call(t);
     results = adjust(t, results, wanted_results(t));
+    results = move_to_call(t, results);
     if (shape.is_metamethod) {
         graft_slot result = shape.wanted ? peek_slot(t, results.first) : typed(TYPE_NIL, 0);
         graft->forget_slots(t->builder, (uint32_t)results.first, UINT32_MAX);
         finish_with_handler(t, result, ran == NOTHING_RAN);
         return;
     }
-    if (shape.wanted == LUA_MULTRET && (opcode != OP_TAILCALL || ran != NOTHING_RAN))
+    if (shape.wanted == LUA_MULTRET && (opcode != OP_TAIL_CALL || ran != NOTHING_RAN))
         open_list(t, results);
     else
         drop_list(t);
+    bool iterates = opcode == OP_FOR_IN || opcode == OP_ITERATE;
+    bool takes_next_word =
+        iterates || (opcode == OP_TAIL_CALL && LUA_VERSION_NUM > 503); /* In the same step. */
     if (ran != NOTHING_RAN)
-        check_after_real_call(t, shape.next_pc, ran == C_RAN);
-    if (opcode == OP_TAILCALL) {
-        if (field_k(t->instruction))
+        check_after_real_call(t, shape.next_pc, steps_of(t) - takes_next_word, ran == C_RAN);
+    if (opcode == OP_TAIL_CALL) {
+        if (t->instruction.closes)
             close_frame_variables(t, 0);
         return_values(t, results);
-    } else if (opcode == OP_TFORPREP || opcode == OP_TFORCALL) {
+    } else if (iterates) {
         finish_iteration(t, shape.next_pc);
     } else {
         proceed(t, shape.next_pc);
@@ -196,7 +210,7 @@ void finish_call(const translator *t, value_list results, enum aftermath ran)
 
 void finish_call_with(const translator *t, const graft_slot *results, int count)
 {
-    int first = t->first_slot + decode_call(t->proto, t->pc).called;
+    int first = t->first_slot + own_call(t).called;
     for (int index = 0; index < count; index++)
         write_slot(t, first + index, results[index]);
     finish_call(t, (value_list){first, count, 0}, NOTHING_RAN);
@@ -204,9 +218,18 @@ void finish_call_with(const translator *t, const graft_slot *results, int count)
 
 void translate_vararg(const translator *t)
 {
-    int a = field_a(t->instruction), wanted = field_c(t->instruction) - 1;
+    int a = t->instruction.a, wanted = t->instruction.wanted;
     value_list values = {t->first_slot + a, wanted, 0};
-    if (t->depth == 0) {
+    if (has_vararg_table(t->proto)) {
+        graft_value table =
+            require_type(t, read_register(t, t->instruction.source.index), TYPE_TABLE).payload;
+        graft->forget_slots(t->builder, (uint32_t)values.first,
+                            wanted == LUA_MULTRET ? UINT32_MAX : (uint32_t)wanted);
+        values.counted = CALL(t, unpack_varargs, region_register(t, REGISTER_THREAD), table,
+                              slot_address(t, values.first), i32(t, wanted));
+        expect(t, op2k(t, GRAFT_NE, values.counted, DECLINED),
+               "the stack has to grow, or a table has no proper n");
+    } else if (t->depth == 0) {
         graft->forget_slots(t->builder, (uint32_t)values.first,
                             wanted == LUA_MULTRET ? UINT32_MAX : (uint32_t)wanted);
         values.counted =
@@ -215,16 +238,33 @@ void translate_vararg(const translator *t)
         if (wanted == LUA_MULTRET)
             expect(t, op2k(t, GRAFT_NE, values.counted, DECLINED), "the stack has to grow");
     } else {
-        int extra = (int)(t->note >> 1);
+        int extra = extra_arguments(t->proto, noted_arguments(t->note));
         values.count = wanted == LUA_MULTRET ? extra : wanted;
         if (a + values.count > t->proto->register_count)
             require_room(t, slot_address(t, values.first + values.count));
         for (int index = 0; index < values.count; index++)
             write_register(t, a + index,
-                           index < extra ? read_slot(t, t->first_slot - 1 - extra + index)
+                           index < extra ? read_slot(t, t->first_slot - !FRAMES_HAVE_BASE - extra + index)
                                          : typed(TYPE_NIL, 0));
     }
     if (wanted == LUA_MULTRET)
         open_list(t, values);
     proceed(t, t->pc + 1);
+}
+
+void translate_get_vararg(const translator *t)
+{
+    int extra = extra_arguments(t->proto, noted_arguments(t->note)),
+        spare = t->first_slot + t->proto->register_count;
+    graft_value count = i32(t, extra);
+#if !FRAMES_HAVE_BASE
+    if (t->depth == 0)
+        count = GRAFT_LOAD(t, region_register(t, REGISTER_CALL), vm_call, vararg_count, ALIAS_FRAMES);
+#endif
+    write_slot(t, spare, read_register(t, t->instruction.key.index));
+    graft->write_slots(t->builder, (uint32_t)(t->depth ? t->first_slot - 1 - extra : 0), (uint32_t)extra);
+    graft->write_slots(t->builder, (uint32_t)spare, 1);
+    CALL(t, pick_vararg, slot_address(t, spare), slot_address(t, t->first_slot - 1), count);
+    graft->forget_slots(t->builder, (uint32_t)spare, 1);
+    finish_with(t, load_as(t, whole(slot_address(t, spare)), ALIAS_SLOTS, TYPE_ANY));
 }

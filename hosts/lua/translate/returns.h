@@ -22,5 +22,6 @@ void move_list_to_memory(const translator *t, value_list values, graft_value to)
 void close_frame_variables(const translator *t, int first);
 void translate_return(const translator *t);
 void translate_vararg(const translator *t);
+void translate_get_vararg(const translator *t);
 
 #endif

@@ -12,6 +12,7 @@
 #include "hosts/lua/runtime/table.h"
 #include "hosts/lua/translate/aliases.h"
 #include "hosts/lua/translate/arithmetic.h"
+#include "hosts/lua/translate/arrays.h"
 #include "hosts/lua/translate/calls.h"
 #include "hosts/lua/translate/control.h"
 #include "hosts/lua/translate/emit.h"
@@ -69,18 +70,23 @@ static bool can_be_field(value_type type)
     return type != TYPE_ANY && type != TYPE_NIL;
 }
 
-/* A boolean's register holds its tag. */
+/* A boolean's register holds its tag, unless it has a payload. */
+static bool is_held_as_tag(value_type type)
+{
+    return type == TYPE_BOOLEAN && !BOOLEANS_HAVE_PAYLOAD;
+}
+
 static void set_field(const translator *t, value_type table, int field, graft_slot value)
 {
     set_part(t, table, PART_FIELDS + field, value.type + 1,
-             value.type == TYPE_BOOLEAN ? value.tag : value.payload);
+             is_held_as_tag(value.type) ? value.tag : value.payload);
 }
 
 static graft_slot field_of(const translator *t, value_type table, int field)
 {
     uint32_t key;
     graft_value value = graft->get_register(t->builder, register_of(table, PART_FIELDS + field), &key);
-    if (key == TYPE_BOOLEAN + 1)
+    if (is_held_as_tag(key - 1))
         return (graft_slot){.type = TYPE_BOOLEAN, .tag = value};
     return key == TYPE_STRING + 1 ? string_value(t, value) : typed(key ? key - 1 : TYPE_NIL, value);
 }
@@ -142,13 +148,12 @@ graft_slot materialise(const translator *t, graft_slot value)
         materialise(t, field_of(t, value.type, field));
     graft_value table = CALL(t, new_sunk_table, region_register(t, REGISTER_THREAD),
                              region_register(t, REGISTER_CALL), pointer(t, template));
-    graft_value nodes = GRAFT_LOAD(t, table, vm_table, nodes, ALIAS_NODES),
-                array = GRAFT_LOAD(t, table, vm_table, array, ALIAS_ARRAY);
+    graft_value nodes = GRAFT_LOAD(t, table, vm_table, nodes, ALIAS_NODES);
     for (int field = 0; field < field_total(template); field++) {
         const vm_string *name =
             field < (int)template->array_count ? NULL : template->keys[field - (int)template->array_count];
-        graft_value place = name ? op2k(t, GRAFT_ADD, nodes, node_offset(template, name))
-                                 : op2k(t, GRAFT_ADD, array, field * (int64_t)sizeof(vm_value));
+        value_place place = name ? whole(op2k(t, GRAFT_ADD, nodes, node_offset(template, name)))
+                                 : array_place(t, table, i64(t, field + 1));
         if (has_field(t, value.type, field))
             store_value(t, place, name ? family_of_field(name) : FAMILY_ELEMENTS,
                         field_of(t, value.type, field));
@@ -212,7 +217,7 @@ static void pay_collector(const translator *t, int64_t bytes)
     graft_value global = global_state(t);
     graft_value debt = GRAFT_LOAD(t, global, vm_global, debt, ALIAS_COLLECTOR);
     graft_value paid = GRAFT_LOAD(t, global, vm_global, paid_bytes, ALIAS_COLLECTOR);
-    GRAFT_STORE(t, global, vm_global, debt, op2k(t, GRAFT_ADD, debt, bytes), ALIAS_COLLECTOR);
+    GRAFT_STORE(t, global, vm_global, debt, op2k(t, GRAFT_ADD, debt, DEBT_PER_BYTE * bytes), ALIAS_COLLECTOR);
     GRAFT_STORE(t, global, vm_global, paid_bytes, op2k(t, GRAFT_SUB, paid, bytes), ALIAS_COLLECTOR);
 }
 
@@ -221,9 +226,8 @@ bool sink_new_table(const translator *t, const table_template *template)
 {
     value_type table = TYPE_VIRTUAL + (value_type)__builtin_ctz(~virtual_tables(t));
     if (table == TYPE_COUNT || field_total(template) > VIRTUAL_FIELD_LIMIT ||
-        template->node_count > VIRTUAL_NODE_LIMIT ||
-        slot_of(t, field_a(t->instruction)) >= VIRTUAL_SLOT_LIMIT || graft->is_thrifty(t->builder) ||
-        !has_block_cache(t->owner->global))
+        template->node_count > VIRTUAL_NODE_LIMIT || slot_of(t, t->instruction.a) >= VIRTUAL_SLOT_LIMIT ||
+        graft->is_thrifty(t->builder) || !has_block_cache(t->owner->global))
         return false;
     t->owner->has_sunk = true;
     pay_collector(t, template->sunk_bytes);
@@ -255,11 +259,11 @@ static int find_virtual_field(const translator *t, const table_template *templat
     return key.type == TYPE_SHORT_STRING ? (int)template->array_count + named : -1;
 }
 
-static bool get_virtually(const translator *t, const table_access *access, graft_slot table, int field)
+static bool get_virtually(const translator *t, const instruction *access, graft_slot table, int field)
 {
-    bool is_method = opcode_of(t->instruction) == OP_SELF;
+    bool is_method = t->instruction.opcode == OP_GET_METHOD;
     bool is_absent = field == field_total(template_of(t, table.type));
-    if (is_method && slot_of(t, field_a(t->instruction) + 1) >= VIRTUAL_SLOT_LIMIT)
+    if (is_method && slot_of(t, t->instruction.a + 1) >= VIRTUAL_SLOT_LIMIT)
         return false;
     if (is_absent && key_of(t, table.type, PART_METATABLE))
         return access->key.place == IS_CONSTANT &&
@@ -268,7 +272,7 @@ static bool get_virtually(const translator *t, const table_access *access, graft
         return false;
     graft_slot result = is_absent ? typed(TYPE_NIL, 0) : field_of(t, table.type, field);
     if (is_method)
-        write_register(t, field_a(t->instruction) + 1, table);
+        write_register(t, t->instruction.a + 1, table);
     finish_with(t, result);
     return true;
 }
@@ -285,7 +289,7 @@ static bool rule_out_new_index(const translator *t, value_type table)
     return true;
 }
 
-static bool add_virtual_field(const translator *t, const table_access *access, value_type table)
+static bool add_virtual_field(const translator *t, const instruction *access, value_type table)
 {
     const table_template *template = template_of(t, table);
     if (access->key.place != IS_CONSTANT || field_total(template) == VIRTUAL_FIELD_LIMIT ||
@@ -312,14 +316,15 @@ static bool skip_nil_field(const translator *t, value_type table, int field)
     return true;
 }
 
-static bool set_virtually(const translator *t, const table_access *access, value_type table, int field)
+static bool set_virtually(const translator *t, const instruction *access, value_type table, int field)
 {
     bool is_constructing = t->function->template_at && t->function->template_at[t->pc];
     bool is_new = field == field_total(template_of(t, table));
     graft_slot value = peek_operand(t, &access->value, 2, 2);
     if (is_constructing && t->function->template_at[t->pc] == &nil_field)
         return false;
-    if (value.type == TYPE_NIL && (is_constructing || (is_new && rule_out_new_index(t, table))))
+    if (value.type == TYPE_NIL && !STORING_NIL_ADDS_KEY &&
+        (is_constructing || (is_new && rule_out_new_index(t, table))))
         return skip_nil_field(t, table, field);
     if (!fits_in(t, table, value) ||
         !(is_new ? add_virtual_field(t, access, table) : is_constructing || has_field(t, table, field)))
@@ -338,20 +343,20 @@ static graft_slot peek_if_virtual(const translator *t, const operand *source)
 
 static bool access_virtually(const translator *t)
 {
-    table_access access = decode_access(t->proto, t->instruction);
-    graft_slot table = peek_if_virtual(t, &access.object);
+    const instruction *access = &t->instruction;
+    graft_slot table = peek_if_virtual(t, &access->object);
     const table_template *template = template_of(t, table.type);
-    int field = template ? find_virtual_field(t, template, peek_operand(t, &access.key, 1, 1)) : -1;
-    return field >= 0 && (access.is_store ? set_virtually(t, &access, table.type, field)
-                                          : get_virtually(t, &access, table, field));
+    int field = template ? find_virtual_field(t, template, peek_operand(t, &access->key, 1, 1)) : -1;
+    return field >= 0 && (access->opcode == OP_SET ? set_virtually(t, access, table.type, field)
+                                                   : get_virtually(t, access, table, field));
 }
 
 static bool set_list_virtually(const translator *t)
 {
-    int a = field_a(t->instruction), count = field_b(t->instruction);
+    int a = t->instruction.a, count = t->instruction.count;
     value_type table = graft->slot_type(t->builder, slot_of(t, a));
     const table_template *template = template_of(t, table);
-    if (!template || count == 0 || count != (int)template->array_count)
+    if (!template || count != (int)template->array_count)
         return false;
     for (int index = 0; index < count; index++)
         if (!can_be_field(graft->slot_type(t->builder, slot_of(t, a + 1 + index))))
@@ -364,13 +369,13 @@ static bool set_list_virtually(const translator *t)
 
 static bool operate_virtually(const translator *t)
 {
-    arithmetic sum = decode_arithmetic(t->proto, t->pc);
-    if ((!is_virtual(peek_if_virtual(t, &sum.left).type) &&
-         !is_virtual(peek_if_virtual(t, &sum.right).type)) ||
+    const instruction *sum = &t->instruction;
+    if ((!is_virtual(peek_if_virtual(t, &sum->left).type) &&
+         !is_virtual(peek_if_virtual(t, &sum->right).type)) ||
         !has_plain_handlers(t) || slot_of(t, t->proto->register_count + 2) >= VIRTUAL_SLOT_LIMIT)
         return false;
-    graft_slot left = peek_operand(t, &sum.left, 0, 2), right = peek_operand(t, &sum.right, 1, 2);
-    translate_operator_handler(t, EVENT_ADD + sum.operation, left, right);
+    graft_slot left = peek_operand(t, &sum->left, 0, 2), right = peek_operand(t, &sum->right, 1, 2);
+    translate_operator_handler(t, EVENT_ADD + sum->operation, left, right);
     return true;
 }
 
@@ -386,15 +391,15 @@ bool translate_virtually(const translator *t)
         return false;
     }
     ++*versions;
-    vm_opcode opcode = opcode_of(t->instruction);
+    vm_opcode opcode = t->instruction.opcode;
     if (is_table_access(opcode))
         return access_virtually(t);
-    if (is_binary_arithmetic(opcode) || opcode == OP_UNM)
+    if (opcode == OP_ARITHMETIC)
         return operate_virtually(t);
-    if (opcode == OP_SETLIST)
+    if (opcode == OP_SET_LIST)
         return set_list_virtually(t);
-    if ((opcode != OP_TEST && opcode != OP_EQK) ||
-        !is_virtual(graft->slot_type(t->builder, slot_of(t, field_a(t->instruction)))))
+    if (opcode == OP_TEST_SET || !is_plain_test(&t->instruction) ||
+        !is_virtual(peek_if_virtual(t, &t->instruction.source).type))
         return false;
     finish_test(t, i32(t, opcode == OP_TEST));
     return true;
@@ -417,13 +422,15 @@ static vm_table *build(const graft_exit *exit, lua_State *L, value_type type, vm
             continue;
         uint32_t field = part - PART_FIELDS;
         value_type held = keys[part] - 1;
-        vm_value *place = field < template->array_count
-                              ? &table->array[field]
-                              : table_get_short(table, template->keys[field - template->array_count]);
-        place->as.integer = values[part].i64;
-        place->tag = (uint8_t)(held == TYPE_BOOLEAN ? (uint32_t)values[part].i32 : value_types[held].tag);
+        vm_value value = {
+            .as.integer = values[part].i64,
+            .tag = (vm_tag)(is_held_as_tag(held) ? (uint32_t)values[part].i32 : value_types[held].tag)};
         if (held == TYPE_STRING || is_virtual(held))
-            set_object(place, is_virtual(held) ? build(exit, L, held, built) : place->as.pointer);
+            set_object(&value, is_virtual(held) ? build(exit, L, held, built) : value.as.pointer);
+        if (field < template->array_count)
+            write_element(table, field, &value);
+        else
+            copy_value(table_get_short(table, template->keys[field - template->array_count]), &value);
     }
     return table;
 }
@@ -434,7 +441,7 @@ void build_virtual_tables(const graft_exit *exit, lua_State *L)
     value_type types[VIRTUAL_SLOT_LIMIT];
     for (uint32_t index = 0; index < exit->marked_count; index++) { /* Memory may run out halfway. */
         vm_value *slot = exit->marked[index];
-        for (types[index] = TYPE_VIRTUAL; value_types[types[index]].tag != slot->tag;)
+        for (types[index] = TYPE_VIRTUAL; value_types[types[index]].tag != (uint32_t)slot->tag;)
             types[index]++;
         slot->tag = TAG_NIL;
     }

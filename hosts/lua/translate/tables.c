@@ -3,6 +3,7 @@
 #include "hosts/lua/translate/tables.h"
 #include "hosts/lua/runtime/table.h"
 #include "hosts/lua/translate/aliases.h"
+#include "hosts/lua/translate/arrays.h"
 #include "hosts/lua/translate/calls.h"
 #include "hosts/lua/translate/constructors.h"
 #include "hosts/lua/translate/control.h"
@@ -21,15 +22,19 @@ bool may_be_collectable(value_type type)
     return type == TYPE_ANY || is_string_type(type) || value_types[type].tag & TAG_COLLECTABLE;
 }
 
-/* Runs the helper when a black object comes to hold a white one. */
+/* Runs the helper when the holder may be black, and comes to hold a white object. */
 static void emit_barrier(const translator *t, const graft_helper_row *barrier, graft_value holder,
                          graft_slot value)
 {
     if (!may_be_collectable(value.type))
         return;
     graft_value held = convert(t, GRAFT_TRUNC, GRAFT_PTR, value.payload);
-    graft_block done = when(
-        t, has_bits(t, GRAFT_LOAD(t, holder, vm_object, marks, ALIAS_COLLECTOR), MARK_BLACK), GRAFT_UNLIKELY);
+    bool has_colour = LUA_VERSION_NUM > 503 || barrier != HELPER(upvalue_barrier);
+    graft_value may_be_black =
+        has_colour ? has_bits(t, GRAFT_LOAD(t, holder, vm_object, marks, ALIAS_COLLECTOR), MARK_BLACK)
+                   : op2k(t, GRAFT_ULE, GRAFT_LOAD(t, global_state(t), vm_global, phase, ALIAS_COLLECTOR),
+                          LAST_MARKING_PHASE);
+    graft_block done = when(t, may_be_black, GRAFT_UNLIKELY);
     graft_block is_object =
         value.type == TYPE_ANY ? when(t, has_bits(t, value.tag, TAG_COLLECTABLE), GRAFT_EVEN) : 0;
     graft_block is_white =
@@ -51,6 +56,11 @@ void emit_forward_barrier(const translator *t, graft_value holder, graft_slot va
     emit_barrier(t, HELPER(forward_barrier), holder, value);
 }
 
+void emit_upvalue_barrier(const translator *t, graft_value upvalue, graft_slot value)
+{
+    emit_barrier(t, HELPER(upvalue_barrier), upvalue, value);
+}
+
 static const vm_string *constant_name(const operand *key)
 {
     return key->place == IS_CONSTANT && key->constant.tag == TAG_SHORT_STRING ? key->constant.as.string
@@ -64,28 +74,25 @@ static graft_aliases family_of_key(graft_slot key, const vm_string *name)
 
 static void finish_get(const translator *t, graft_slot object, graft_slot result)
 {
-    if (opcode_of(t->instruction) == OP_SELF)
-        write_register(t, field_a(t->instruction) + 1, object);
+    if (t->instruction.opcode == OP_GET_METHOD)
+        write_register(t, t->instruction.a + 1, object);
     finish_with(t, result);
 }
 
 static bool result_is_tested(const translator *t)
 {
-    vm_instruction next = t->proto->code[t->pc + 1];
-    vm_opcode opcode = opcode_of(next);
-    return (opcode == OP_TESTSET                    ? field_b(next)
-            : opcode == OP_TEST || opcode == OP_EQK ? field_a(next)
-                                                    : -1) == field_a(t->instruction);
+    instruction next = decode(t->proto, t->instruction.next);
+    return is_plain_test(&next) && next.source.index == t->instruction.a && !is_number(&next.right.constant);
 }
 
 /* If `routes` is not 0, a nil stands only if the table has no __index. */
-static void read_found(const translator *t, graft_slot object, graft_value place, graft_aliases families,
+static void read_found(const translator *t, graft_slot object, value_place place, graft_aliases families,
                        unsigned routes)
 {
     bool saw_nil, saw_other;
     value_type type = recorded_type(t, CHANNEL_RESULT, &saw_nil, &saw_other);
     graft_value is_there =
-        place == pointer(t, absent_value()) ? i32(t, false) : holds_value(t, place, families);
+        place.payload == pointer(t, absent_value()) ? i32(t, false) : holds_value(t, place, families);
     if (!saw_nil) {
         if (type == TYPE_ANY)
             require(t, is_there, "a value was there, now nil");
@@ -104,7 +111,8 @@ static void read_found(const translator *t, graft_slot object, graft_value place
             require(t, op2(t, GRAFT_OR, is_there, lacks_handler(t, object.payload, EVENT_INDEX, routes)),
                     has_handler);
         graft_slot result = load_as(t, place, families, TYPE_ANY);
-        result.tag = pick(t, is_there, result.tag, i32(t, TAG_NIL));
+        if (!EMPTY_IS_NIL)
+            result.tag = pick(t, is_there, result.tag, i32(t, TAG_NIL));
         finish_get(t, object, result);
         return;
     }
@@ -114,15 +122,15 @@ static void read_found(const translator *t, graft_slot object, graft_value place
 }
 
 /* Calls the metamethod where the table lacks the key. Returns the key's place, on the path where it has it,
- * or 0 if this is no case for a plain metamethod. */
-static graft_value call_handler_if_absent(const translator *t, const graft_slot *operands, bool is_store,
+ * or none if this is no case for a plain metamethod. */
+static value_place call_handler_if_absent(const translator *t, const graft_slot *operands, bool is_store,
                                           const vm_string *name)
 {
     graft_slot object = operands[0], key = operands[1];
     if (object.type != TYPE_TABLE || !has_plain_handlers(t) ||
         (key.type != TYPE_INTEGER && key.type != TYPE_SHORT_STRING))
-        return 0;
-    graft_value place = key.type == TYPE_INTEGER ? find_element(t, object.payload, key.payload, ~0u)
+        return whole(0);
+    value_place place = key.type == TYPE_INTEGER ? find_element(t, object.payload, key.payload, ~0u)
                                                  : find_field(t, object.payload, key.payload, name,
                                                               CHANNEL_KEY_PLACE + CHAIN_LEVELS - 1);
     graft_value is_absent = negation(t, holds_value(t, place, family_of_key(key, name)));
@@ -142,13 +150,13 @@ bool translate_inherited_get(const translator *t, graft_slot table, const vm_str
 
 void translate_get(const translator *t)
 {
-    table_access access = decode_access(t->proto, t->instruction);
-    graft_slot object = read_operand(t, &access.object, 0, MOST_OBJECT_TYPES);
-    graft_slot key = read_operand(t, &access.key, 1, MOST_KEY_TYPES);
-    const vm_string *name = constant_name(&access.key);
+    const instruction *access = &t->instruction;
+    graft_slot object = read_operand(t, &access->object, 0, MOST_OBJECT_TYPES);
+    graft_slot key = read_operand(t, &access->key, 1, MOST_KEY_TYPES);
+    const vm_string *name = constant_name(&access->key);
     unsigned routes = recorded_routes(t);
-    graft_value own = call_handler_if_absent(t, (graft_slot[]){object, key}, false, name);
-    if (own) {
+    value_place own = call_handler_if_absent(t, (graft_slot[]){object, key}, false, name);
+    if (own.payload) {
         finish_get(t, object, load_as(t, own, family_of_key(key, name), TYPE_ANY));
         return;
     }
@@ -163,7 +171,7 @@ void translate_get(const translator *t)
         graft_value place = CALL(t, quick_get, global_state(t), tag_of(t, object), bits_of(t, object),
                                  tag_of(t, key), bits_of(t, key));
         require_or_run_slowly(t, op2k(t, GRAFT_NE, place, 0), routes & ROUTE_HANDLER, has_handler);
-        read_found(t, object, place, FAMILY_ELEMENTS | FAMILY_FIELDS, 0);
+        read_found(t, object, whole(place), FAMILY_ELEMENTS | FAMILY_FIELDS | ALIAS_FOUND, 0);
     }
 }
 
@@ -173,7 +181,7 @@ typedef struct table_store {
     unsigned routes;
 } table_store;
 
-static void finish_store(const translator *t, const table_store *write, graft_value place,
+static void finish_store(const translator *t, const table_store *write, value_place place,
                          graft_aliases families, bool keeps_tag)
 {
     if (keeps_tag)
@@ -185,7 +193,7 @@ static void finish_store(const translator *t, const table_store *write, graft_va
 }
 
 /* Each of these returns whether a path is left open for other routes. */
-static bool replace_value(const translator *t, const table_store *write, graft_value place,
+static bool replace_value(const translator *t, const table_store *write, value_place place,
                           graft_aliases families, bool may_fill, bool saw_others)
 {
     value_type type = write->value.type;
@@ -215,15 +223,6 @@ static bool store_element(const translator *t, const table_store *write)
     return resume_others(t, others);
 }
 
-/* A limit that is a hint has room after it, unless it is a power of two. */
-static graft_value has_room_after_limit(const translator *t, graft_value table, graft_value limit)
-{
-    graft_value is_hint =
-        has_bits(t, GRAFT_LOAD(t, table, vm_table, flags, ALIAS_FLAGS), TABLE_LIMIT_IS_HINT);
-    return op2(t, GRAFT_AND, is_hint,
-               op2k(t, GRAFT_NE, op2(t, GRAFT_AND, limit, op2k(t, GRAFT_SUB, limit, 1)), 0));
-}
-
 static bool append_element(const translator *t, const table_store *write)
 {
     graft_value key = write->key.payload;
@@ -242,58 +241,46 @@ static void place_value(const translator *t, const table_store *write, graft_ali
 {
     require(t, lacks_handler(t, write->table, EVENT_NEWINDEX, write->routes), has_handler);
     require(t, negation(t, is_of_type(t, write->value, TYPE_NIL)), "a store removes a key");
-    graft_value place =
-        GRAFT_CALL(t, write->key.type == TYPE_INTEGER ? HELPER(place_element) : HELPER(place_field),
-                   global_state(t), write->table, write->key.payload);
-    graft->require(t->builder, op2k(t, GRAFT_NE, place, 0), (uint32_t)t->pc, GRAFT_FATAL, "memory is short");
-    finish_store(t, write, place, families, false);
-}
-
-void translate_push(const translator *t, graft_value table, graft_slot value)
-{
-    graft_value limit = GRAFT_LOAD(t, table, vm_table, limit, ALIAS_LIMIT);
-    graft_value last = array_place(t, table, convert(t, GRAFT_ZEXT, GRAFT_I64, limit));
-    graft_value next = op2k(t, GRAFT_ADD, last, sizeof(vm_value));
-    graft_value is_plain =
-        op2(t, GRAFT_AND, has_room_after_limit(t, table, limit), lacks_handler(t, table, EVENT_LEN, 0));
-    graft_path *others[2] = {graft->split(t->builder, is_plain, 800)};
-    graft_value is_border = op2(t, GRAFT_AND, holds_value(t, last, FAMILY_ELEMENTS),
-                                negation(t, holds_value(t, next, FAMILY_ELEMENTS)));
-    others[1] = graft->split(t->builder, is_border, 900);
-    GRAFT_STORE(t, table, vm_table, limit, op2k(t, GRAFT_ADD, limit, 1), ALIAS_LIMIT);
-    store_value(t, next, FAMILY_ELEMENTS, value);
-    emit_table_barrier(t, table, value);
-    finish_call_with(t, NULL, 0);
-    graft->meet(t->builder, others, 2);
+    bool is_element = write->key.type == TYPE_INTEGER;
+    graft_value outcome = is_element
+                              ? CALL(t, put_element, global_state(t), write->table, write->key.payload,
+                                     tag_of(t, write->value), bits_of(t, write->value))
+                              : CALL(t, place_field, global_state(t), write->table, write->key.payload);
+    graft->require(t->builder, op2k(t, GRAFT_NE, outcome, 0), (uint32_t)t->pc, GRAFT_FATAL,
+                   "memory is short");
+    if (is_element)
+        proceed(t, t->pc + 1);
+    else
+        finish_store(t, write, whole(outcome), families, false);
 }
 
 void translate_set(const translator *t)
 {
     if (translate_constructor_field(t))
         return;
-    table_access access = decode_access(t->proto, t->instruction);
-    graft_slot object = read_operand(t, &access.object, 0, MOST_OBJECT_TYPES);
-    table_store write = {.key = read_operand(t, &access.key, 1, MOST_KEY_TYPES),
+    const instruction *access = &t->instruction;
+    graft_slot object = read_operand(t, &access->object, 0, MOST_OBJECT_TYPES);
+    table_store write = {.key = read_operand(t, &access->key, 1, MOST_KEY_TYPES),
                          .routes = recorded_routes(t)};
-    write.value = read_stored(t, &access.value);
+    write.value = read_stored(t, &access->value);
     require_or_run_slowly(t, is_of_type(t, object, TYPE_TABLE), write.routes & ROUTE_HANDLER,
                           "a value was a table, now something else");
     write.table = assume_type(t, object, TYPE_TABLE).payload;
 
-    const vm_string *name = constant_name(&access.key);
-    graft_value own = call_handler_if_absent(t, (graft_slot[]){object, write.key, write.value}, true, name);
-    if (own) {
+    const vm_string *name = constant_name(&access->key);
+    value_place own = call_handler_if_absent(t, (graft_slot[]){object, write.key, write.value}, true, name);
+    if (own.payload) {
         finish_store(t, &write, own, family_of_key(write.key, name), false);
         return;
     }
     if (write.key.type == TYPE_SHORT_STRING && write.routes & (ROUTE_SAME_TYPE | ROUTE_OTHER_TYPE)) {
-        graft_value place = find_field(t, write.table, write.key.payload, name, CHANNEL_KEY_PLACE);
+        value_place place = find_field(t, write.table, write.key.payload, name, CHANNEL_KEY_PLACE);
         if (!replace_value(t, &write, place, family_of_field(name), false,
                            write.routes & (ROUTE_PLACES | ROUTE_GENERAL)))
             return;
     } else if (write.key.type == TYPE_INTEGER) {
         if ((write.routes & ROUTE_IN_ARRAY && !store_element(t, &write)) ||
-            (write.routes & ROUTE_APPENDS && !append_element(t, &write)))
+            (write.routes & ROUTE_APPENDS && TABLE_LIMIT_IS_HINT != 0 && !append_element(t, &write)))
             return;
     }
     bool has_usual_key = write.key.type == TYPE_SHORT_STRING || write.key.type == TYPE_INTEGER;
@@ -322,43 +309,9 @@ graft_value length_of_string(const translator *t, graft_slot string)
     return pick(t, is_of_type(t, string, TYPE_SHORT_STRING), short_length, long_length);
 }
 
-/* The limit is the length if it is the last element, in an array that is full and has no nodes beside it, or
- * that goes on with a nil. */
-static graft_value length_of_table(const translator *t, graft_value table, unsigned routes)
-{
-    static const char why[] = "a table's length has to be searched for";
-    junction arms = {0};
-    graft_value limit = GRAFT_LOAD(t, table, vm_table, limit, ALIAS_LIMIT);
-    graft_value length = convert(t, GRAFT_ZEXT, GRAFT_I64, limit);
-    graft_value last = array_place(t, table, length);
-    graft_value is_hint =
-        has_bits(t, GRAFT_LOAD(t, table, vm_table, flags, ALIAS_FLAGS), TABLE_LIMIT_IS_HINT);
-    graft_value is_whole = op2(t, GRAFT_AND, negation(t, is_hint),
-                               negation(t, GRAFT_LOAD(t, table, vm_table, last_free, ALIAS_NODES)));
-    if ((routes & ~ROUTE_HAS_METATABLE) == ROUTE_IN_ARRAY) {
-        require(t, limit, why);
-        require(t, is_whole, why);
-        require(t, holds_value(t, last, FAMILY_ELEMENTS), why);
-        return length;
-    }
-    if (routes & (ROUTE_IN_ARRAY | ROUTE_HINTED)) {
-        graft_block is_empty = when(t, limit, GRAFT_LIKELY - 100);
-        graft_block is_short = when(t, holds_value(t, last, FAMILY_ELEMENTS), GRAFT_LIKELY - 100);
-        join_if(t, &arms, is_whole, length, routes & ROUTE_HINTED ? 300 : GRAFT_LIKELY - 100);
-        graft_block is_full = when(t, has_room_after_limit(t, table, limit), GRAFT_LIKELY - 100);
-        graft_value next = op2k(t, GRAFT_ADD, last, sizeof(vm_value));
-        join_if(t, &arms, negation(t, holds_value(t, next, FAMILY_ELEMENTS)), length, GRAFT_LIKELY - 100);
-        end_when(t, is_full);
-        end_when(t, is_short);
-        end_when(t, is_empty);
-    }
-    return join_last(t, &arms, CALL(t, table_length, table));
-}
-
 void translate_length(const translator *t)
 {
-    operand source = register_operand(field_b(t->instruction));
-    graft_slot object = read_operand(t, &source, 0, MOST_OBJECT_TYPES);
+    graft_slot object = read_operand(t, &t->instruction.source, 0, MOST_OBJECT_TYPES);
     unsigned routes = recorded_routes(t);
     if (is_string_type(object.type)) {
         finish_with(t, typed(TYPE_INTEGER, length_of_string(t, object)));

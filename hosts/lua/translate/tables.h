@@ -12,11 +12,10 @@ void translate_get(const translator *t);
 bool translate_inherited_get(const translator *t, graft_slot table, const vm_string *name);
 void translate_set(const translator *t);
 void translate_length(const translator *t);
-/* Finishes a call of table.insert where the list has room, and leaves the path for other lists open. */
-void translate_push(const translator *t, graft_value table, graft_slot value);
 graft_value length_of_string(const translator *t, graft_slot string);
 void emit_table_barrier(const translator *t, graft_value table, graft_slot value);
 /* Runs `forward_barrier` if the holder is black and the value white. */
 void emit_forward_barrier(const translator *t, graft_value holder, graft_slot value);
+void emit_upvalue_barrier(const translator *t, graft_value upvalue, graft_slot value);
 
 #endif

@@ -14,6 +14,7 @@ enum region_register {
     REGISTER_CALL, /* Of the region's own frame. */
     REGISTER_BASE, /* The address of slot 0. */
     REGISTER_LIST, /* The slot after an open list. Its key is LIST_IN_MEMORY, or that slot plus LIST_KNOWN. */
+    REGISTER_STEPS, /* Those not yet taken off a count hook's countdown; see counting.c. */
     /* Keys only, a bit for each slot: its table is under construction, and no collector has seen it. */
     REGISTER_FRESH,
     FRESH_REGISTERS = 3,
@@ -21,8 +22,9 @@ enum region_register {
 };
 enum { LIST_IN_MEMORY = 1, LIST_KNOWN = 2 };
 
-/* An inlined frame's note has its count of extra arguments above this bit. */
-enum { NOTE_IS_TAIL_CALL = 1 };
+/* An inlined frame's note says how it was called, and above that has a vararg function's count of arguments.
+ */
+enum { NOTE_IS_TAIL_CALL = 1, NOTE_IS_CALL_HANDLER = 2, NOTE_COUNT_SHIFT = 2 };
 
 /* One instruction of one frame, being translated. */
 typedef struct translator {
@@ -34,7 +36,8 @@ typedef struct translator {
     int first_slot;
     uint64_t note;
     int pc;
-    vm_instruction instruction;
+    int resume_pc; /* Of its guards: the same, unless a part of the instruction is done. */
+    instruction instruction;
     uint32_t failures;
     bool has_forked; /* Operands may no longer be specialised, which would translate it all again. */
 } translator;
@@ -48,12 +51,22 @@ enum { COUNT_UNKNOWN = -1, KNOWN_COUNT_LIMIT = 255 };
 
 #define GRAFT_EMIT_CONTEXT const struct translator *
 #define GRAFT_EMIT_BUILDER(t) ((t)->builder)
-#define GRAFT_EMIT_PC(t) ((t)->pc)
+#define GRAFT_EMIT_PC(t) ((t)->resume_pc)
 #include "graft_emit.h"
 
 static inline graft_value region_register(const translator *t, enum region_register which)
 {
     return graft->get_register(t->builder, which, NULL);
+}
+
+static inline int noted_arguments(uint64_t note)
+{
+    return (int)(note >> NOTE_COUNT_SHIFT);
+}
+
+static inline call_shape own_call(const translator *t)
+{
+    return shape_of_call(t->proto, t->pc, &t->instruction);
 }
 
 static inline uint32_t slot_of(const translator *t, int index)

@@ -9,9 +9,13 @@
 const graft_slot_type value_types[TYPE_COUNT] = {
     [TYPE_ANY] = {"any value", GRAFT_I64, 0, 0},
     [TYPE_NIL] = {"nil", GRAFT_VOID, TAG_NIL, EXACT},
+#if BOOLEANS_HAVE_PAYLOAD /* Only the low half is Lua's, but it copies the whole. */
+    [TYPE_BOOLEAN] = {"a boolean", GRAFT_I64, LUA_TBOOLEAN, EXACT},
+#else
     [TYPE_FALSE] = {"false", GRAFT_VOID, TAG_FALSE, EXACT},
     [TYPE_TRUE] = {"true", GRAFT_VOID, TAG_TRUE, EXACT},
     [TYPE_BOOLEAN] = {"a boolean", GRAFT_VOID, LUA_TBOOLEAN, TAG_TYPE_BITS},
+#endif
     [TYPE_INTEGER] = {"an integer", GRAFT_I64, TAG_INTEGER, EXACT},
     [TYPE_FLOAT] = {"a float", GRAFT_F64, TAG_FLOAT, EXACT},
     [TYPE_SHORT_STRING] = {"a short string", GRAFT_PTR, TAG_SHORT_STRING, EXACT},
@@ -51,8 +55,12 @@ graft_slot typed(value_type type, graft_value payload)
 graft_slot constant_value(const translator *t, const vm_value *constant)
 {
     switch (constant->tag) {
+#if BOOLEANS_HAVE_PAYLOAD
+    case LUA_TBOOLEAN: return typed(TYPE_BOOLEAN, i64(t, constant->as.truth));
+#else
     case TAG_FALSE: return typed(TYPE_FALSE, 0);
     case TAG_TRUE: return typed(TYPE_TRUE, 0);
+#endif
     case TAG_INTEGER: return typed(TYPE_INTEGER, i64(t, constant->as.integer));
     case TAG_FLOAT: return typed(TYPE_FLOAT, f64(t, constant->as.number));
     case TAG_SHORT_STRING: return typed(TYPE_SHORT_STRING, pointer(t, constant->as.string));
@@ -65,6 +73,8 @@ graft_slot constant_value(const translator *t, const vm_value *constant)
 
 graft_slot boolean_value(const translator *t, graft_value condition)
 {
+    if (BOOLEANS_HAVE_PAYLOAD)
+        return typed(TYPE_BOOLEAN, convert(t, GRAFT_ZEXT, GRAFT_I64, op2k(t, GRAFT_NE, condition, 0)));
     return (graft_slot){.type = TYPE_BOOLEAN, .tag = pick(t, condition, i32(t, TAG_TRUE), i32(t, TAG_FALSE))};
 }
 
@@ -99,10 +109,17 @@ graft_value is_of_type(const translator *t, graft_slot value, value_type type)
     return asked->mask & ~known->mask ? graft->has_type(t->builder, value.tag, type) : i32(t, true);
 }
 
-/* In a register, nil and false have the two lowest tags. */
+/* In a register, nil and false have the two lowest tags. A boolean's payload lifts it above them. */
 graft_value is_truthy(const translator *t, graft_slot value)
 {
-    return is_string_type(value.type) ? i32(t, true) : op2k(t, GRAFT_UGT, tag_of(t, value), TAG_FALSE);
+    if (is_string_type(value.type))
+        return i32(t, true);
+    if (!BOOLEANS_HAVE_PAYLOAD || (value.type != TYPE_ANY && value.type != TYPE_BOOLEAN))
+        return op2k(t, GRAFT_UGT, tag_of(t, value), TAG_FALSE);
+    graft_value truth = convert(t, GRAFT_TRUNC, GRAFT_I32, value.payload);
+    if (value.type == TYPE_BOOLEAN)
+        return op2k(t, GRAFT_NE, truth, 0);
+    return op2k(t, GRAFT_UGT, op2(t, GRAFT_ADD, value.tag, op2k(t, GRAFT_AND, truth, 1)), TAG_FALSE);
 }
 
 graft_slot assume_type(const translator *t, graft_slot value, value_type type)
@@ -153,39 +170,42 @@ static graft_aliases payload_aliases(graft_aliases families, value_type type)
         [TYPE_INTEGER] = 1, [TYPE_FLOAT] = 2,   [TYPE_SHORT_STRING] = 3, [TYPE_STRING] = 3,
         [TYPE_TABLE] = 4,   [TYPE_CLOSURE] = 5, [TYPE_C_FUNCTION] = 5,
     };
-    graft_aliases slots = families & ALIAS_SLOTS;
-    families &= ~ALIAS_SLOTS;
+    graft_aliases plain = families & (ALIAS_SLOTS | ALIAS_FOUND);
+    families &= ~plain;
     if (type == TYPE_ANY)
-        return slots | (WHOLE_FAMILIES(families) & ~families);
-    return slots | families << (classes[type] ? classes[type] : CLASSES_PER_FAMILY - 1);
+        return plain | (WHOLE_FAMILIES(families) & ~families);
+    return plain | families << (classes[type] ? classes[type] : CLASSES_PER_FAMILY - 1);
 }
 
-graft_value load_tag(const translator *t, graft_value place, graft_aliases families)
+graft_value load_tag(const translator *t, value_place place, graft_aliases families)
 {
-    return GRAFT_LOAD(t, place, vm_value, tag, families);
+    return place.tag ? load_integer(t, place.tag, 0, sizeof(vm_tag), families)
+                     : GRAFT_LOAD(t, place.payload, vm_value, tag, families);
 }
 
-graft_slot load_as(const translator *t, graft_value place, graft_aliases families, value_type type)
+graft_slot load_as(const translator *t, value_place place, graft_aliases families, value_type type)
 {
     graft_slot value = {.type = type, .tag = load_tag(t, place, families)};
     if (type != TYPE_ANY)
         require_tag(t, graft->has_type(t->builder, value.tag, type), type);
     if (value_types[type].payload_type != GRAFT_VOID)
-        value.payload = graft->load(t->builder, value_types[type].payload_type, place, 0,
+        value.payload = graft->load(t->builder, value_types[type].payload_type, place.payload, 0,
                                     payload_aliases(families, type), 0);
     return value;
 }
 
-void store_payload(const translator *t, graft_value place, graft_aliases families, graft_slot value)
+void store_payload(const translator *t, value_place place, graft_aliases families, graft_slot value)
 {
     if (value_types[value.type].payload_type != GRAFT_VOID)
-        graft->store(t->builder, place, 0, value.payload, payload_aliases(families, value.type), GRAFT_UNION);
+        graft->store(t->builder, place.payload, 0, value.payload, payload_aliases(families, value.type),
+                     GRAFT_UNION);
 }
 
-void store_value(const translator *t, graft_value place, graft_aliases families, graft_slot value)
+void store_value(const translator *t, value_place place, graft_aliases families, graft_slot value)
 {
     store_payload(t, place, families, value);
-    GRAFT_STORE(t, place, vm_value, tag, tag_of(t, value), families);
+    store(t, place.tag ? place.tag : place.payload, place.tag ? 0 : offsetof(vm_value, tag),
+          convert(t, GRAFT_TRUNC, integer_of_size(sizeof(vm_tag)), tag_of(t, value)), families);
 }
 
 graft_slot peek_slot(const translator *t, int slot)
@@ -216,7 +236,7 @@ static bool is_captured(const translator *t, int index)
 graft_slot peek_register(const translator *t, int index)
 {
     if (is_captured(t, index))
-        return load_as(t, slot_address(t, t->first_slot + index), FAMILY_CELLS, TYPE_ANY);
+        return load_as(t, whole(slot_address(t, t->first_slot + index)), FAMILY_CELLS, TYPE_ANY);
     return peek_slot(t, t->first_slot + index);
 }
 
@@ -228,17 +248,25 @@ graft_slot read_register(const translator *t, int index)
 void write_register(const translator *t, int index, graft_slot value)
 {
     if (is_captured(t, index))
-        store_value(t, slot_address(t, t->first_slot + index), FAMILY_CELLS | ALIAS_SLOTS,
+        store_value(t, whole(slot_address(t, t->first_slot + index)), FAMILY_CELLS | ALIAS_SLOTS,
                     materialise(t, value));
     else
         write_slot(t, t->first_slot + index, value);
 }
 
+int function_slot_of(const translator *t)
+{
+    return t->first_slot - base_above_function(t->proto, noted_arguments(t->note));
+}
+
 graft_value running_closure(const translator *t)
 {
     if (t->depth > 0)
-        return assume_type(t, read_slot(t, t->first_slot - 1), TYPE_CLOSURE).payload;
-    return graft->load(t->builder, GRAFT_PTR, slot_address(t, -1), 0, ALIAS_UPVALUES, 0);
+        return assume_type(t, read_slot(t, function_slot_of(t)), TYPE_CLOSURE).payload;
+    graft_value slot = FRAMES_HAVE_BASE && has_varargs(t->proto)
+                           ? GRAFT_LOAD(t, region_register(t, REGISTER_CALL), vm_call, function, ALIAS_FRAMES)
+                           : slot_address(t, -1);
+    return graft->load(t->builder, GRAFT_PTR, slot, 0, ALIAS_UPVALUES, 0);
 }
 
 graft_value upvalue_at(const translator *t, int index)
@@ -261,11 +289,11 @@ graft_slot peek_operand(const translator *t, const operand *source, int position
         return constant_value(t, &source->constant);
     if (source->place == IN_UPVALUE) {
         graft_value cell = GRAFT_LOAD(t, upvalue_at(t, source->index), vm_upvalue, cell, ALIAS_UPVALUES);
-        return load_as(t, cell, FAMILY_CELLS, only_type(t, on));
+        return load_as(t, whole(cell), FAMILY_CELLS, only_type(t, on));
     }
     int slot = t->first_slot + source->index;
     if (is_captured(t, source->index))
-        return load_as(t, slot_address(t, slot), FAMILY_CELLS, only_type(t, on));
+        return load_as(t, whole(slot_address(t, slot)), FAMILY_CELLS, only_type(t, on));
 
     graft_fact facts[GRAFT_FACTS];
     value_type known = graft->slot_type(t->builder, (uint32_t)slot);

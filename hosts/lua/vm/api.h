@@ -12,14 +12,12 @@
 #pragma weak lua_absindex
 #pragma weak lua_arith
 #pragma weak lua_callk
-#pragma weak lua_closeslot
 #pragma weak lua_compare
 #pragma weak lua_getglobal
 #pragma weak lua_geti
 #pragma weak lua_ident
 #pragma weak lua_isyieldable
 #pragma weak lua_len
-#pragma weak lua_newuserdatauv
 #pragma weak lua_pcallk
 #pragma weak lua_rawgetp
 #pragma weak lua_rawlen
@@ -29,4 +27,12 @@
 #pragma weak lua_stringtonumber
 #pragma weak lua_tointegerx
 #pragma weak lua_yieldk
+#if LUA_VERSION_NUM == 503
+#pragma weak lua_newuserdata
+#define LUA_NUMTYPES LUA_NUMTAGS
+#else
+#pragma weak lua_closeslot
+#pragma weak lua_newuserdatauv
+#endif
+
 #endif

@@ -2,11 +2,10 @@
  * Scalars are compared before the pointers beside them are followed, so another build is refused without a
  * crash. */
 #include "hosts/lua/vm/build.h"
+#include "hosts/lua/vm/arrays.h"
 #include "hosts/lua/vm/bytecode.h"
 #include <link.h>
 #include <string.h>
-
-enum { FIRST_RELEASE = 3, LAST_RELEASE = 8 };
 
 vm_build this_build;
 
@@ -15,16 +14,16 @@ static const vm_value *top_value(const lua_State *L)
     return L->top - 1;
 }
 
-/* The N of 5.4.N, or 0. */
+/* The N of 5.x.N, or -1 in another version. */
 static int release(void)
 {
-    static const char prefix[] = "Lua 5.4.";
+    static const char prefix[] = {'L', 'u', 'a', ' ', '5', '.', '0' + LUA_VERSION_NUM % 100, '.', '\0'};
     const char *volatile ident = lua_ident;
     const char *found = ident ? strstr(ident, prefix) : NULL;
     if (!found)
-        return 0;
+        return -1;
     const char *digits = found + sizeof prefix - 1;
-    return digits[0] && digits[1] == ' ' ? digits[0] - '0' : 0;
+    return digits[0] && digits[1] == ' ' ? digits[0] - '0' : -1;
 }
 
 /* The file that Lua was linked into, and its segment of constants. */
@@ -63,8 +62,8 @@ static bool limits_match(lua_State *L)
         lua_absindex(L, LUA_REGISTRYINDEX + 1) == LUA_REGISTRYINDEX + 1 || !lua_getstack(L, 0, &probe.level))
         return false;
     luaL_buffinit(L, &buffer);
-    return (void *)probe.level.i_ci == L->call && buffer.size == sizeof buffer.init.b &&
-           buffer.b == buffer.init.b &&
+    return (void *)probe.level.i_ci == L->call && buffer.size == LUAL_BUFFERSIZE &&
+           buffer.b + LUAL_BUFFERSIZE == (char *)(&buffer + 1) &&
            L->call->top == L->call->function + 2 + LUA_MINSTACK /* With one argument. */;
 }
 
@@ -77,7 +76,7 @@ static int do_nothing(lua_State *L)
 static bool may_call_at_depth(lua_State *L, uint32_t depth)
 {
     uint32_t c_calls = L->c_calls;
-    L->c_calls += depth - c_depth(L);
+    add_c_calls(L, (int)(depth - c_depth(L)));
     lua_pushcfunction(L, do_nothing);
     bool may_call = lua_pcall(L, 0, 0, 0) == LUA_OK;
     L->c_calls = c_calls;
@@ -89,7 +88,8 @@ static bool stack_matches(lua_State *L)
     uintptr_t before = (uintptr_t)L->top;
     lua_pushnil(L);
     return (uintptr_t)L->top - before == sizeof(vm_value) && L->top > L->stack && L->top <= L->stack_end &&
-           limits_match(L) && L->call->status & CALL_IS_C && L->top - L->call->function == lua_gettop(L) + 1;
+           limits_match(L) && L->call->kind == call_kind(1, CALL_IS_C) &&
+           L->top - L->call->function == lua_gettop(L) + 1;
 }
 
 static bool numbers_match(lua_State *L)
@@ -100,7 +100,7 @@ static bool numbers_match(lua_State *L)
     if (lua_stringtonumber(L, "0.1") == 0 || top_value(L)->tag != TAG_FLOAT || top_value(L)->as.number != 0.1)
         return false;
     lua_pushboolean(L, 1);
-    return top_value(L)->tag == TAG_TRUE;
+    return top_value(L)->tag == TAG_TRUE && !is_false(top_value(L));
 }
 
 static void probe_hook(lua_State *L, lua_Debug *event)
@@ -112,21 +112,43 @@ static void probe_hook(lua_State *L, lua_Debug *event)
 static bool states_match(lua_State *L)
 {
     void *data;
-    const vm_global *global = L->global;
+    vm_global *global = L->global;
     if (global->allocate != lua_getallocf(L, &data) || global->allocator_data != data)
         return false;
-    lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
-    if (global->main_thread != lua_tothread(L, -1) ||
-        global->registry.as.pointer != lua_topointer(L, LUA_REGISTRYINDEX))
+    if (global->registry.as.pointer != lua_topointer(L, LUA_REGISTRYINDEX))
+        return false;
+    lua_pushlightuserdata(L, NULL);
+    lua_newtable(L);
+    lua_setmetatable(L, -2);
+    if (!lua_getmetatable(L, -1) || global->type_metatables[LUA_TLIGHTUSERDATA] != lua_topointer(L, -1))
         return false;
     lua_State *thread = lua_newthread(L);
     lua_sethook(thread, probe_hook, LUA_MASKCOUNT, 77);
     return thread->hook == probe_hook && thread->hook_mask == LUA_MASKCOUNT && thread->hook_period == 77 &&
            thread->hook_countdown == 77 && thread->call == &thread->base_call &&
-           thread->next_with_upvalues == thread && thread->last_to_close == thread->stack &&
-           !global->nil.as.pointer && global->nil.tag == TAG_NIL &&
-           strcmp(global->event_names[EVENT_INDEX]->bytes, "__index") == 0 &&
-           strcmp(global->event_names[EVENT_CLOSE]->bytes, "__close") == 0;
+           thread->next_with_upvalues == thread && !*spare_word(global) &&
+           strcmp(string_bytes(global->event_names[EVENT_INDEX]), "__index") == 0 &&
+           strcmp(string_bytes(global->event_names[EVENT_CALL]), "__call") == 0;
+}
+
+/* Finds LUAI_HASHLIMIT on the way. */
+static bool hashes_match(lua_State *L, vm_build *build)
+{
+    enum { LEAST_BITS = 4, MOST_BITS = 9 };
+    char text[1 << MOST_BITS];
+    for (size_t at = 0; at < sizeof text; at++)
+        text[at] = (char)at;
+    lua_createtable(L, 0, 1);
+    lua_pushlstring(L, text, sizeof text);
+    const vm_string *string = top_value(L)->as.string;
+    lua_pushboolean(L, true);
+    lua_rawset(L, -3);
+    lua_pushlstring(L, text, SHORT_STRING_LIMIT);
+    for (build->hashed_length_bits = LEAST_BITS; build->hashed_length_bits <= MOST_BITS;
+         build->hashed_length_bits++)
+        if (string->hash == hash_bytes(text, sizeof text, L->global->seed))
+            return top_value(L)->as.string->hash == hash_bytes(text, SHORT_STRING_LIMIT, L->global->seed);
+    return false;
 }
 
 static bool strings_match(lua_State *L, vm_build *build)
@@ -135,17 +157,15 @@ static bool strings_match(lua_State *L, vm_build *build)
     memset(text, 'g', sizeof text);
     const char *bytes = lua_pushlstring(L, text, sizeof text);
     const vm_string *string = top_value(L)->as.string;
-    if (top_value(L)->tag != TAG_LONG_STRING || string->bytes != bytes || string->long_length != sizeof text)
+    if (top_value(L)->tag != TAG_LONG_STRING || string_bytes(string) != bytes ||
+        string->long_length != sizeof text)
         return false;
     build->long_string_mark = string->short_length;
 
     lua_pushlstring(L, text, SHORT_STRING_LIMIT);
     string = top_value(L)->as.string;
-    uint32_t hash = L->global->seed ^ SHORT_STRING_LIMIT;
-    for (int left = SHORT_STRING_LIMIT; left > 0; left--)
-        hash ^= (hash << 5) + (hash >> 2) + 'g';
     return top_value(L)->tag == TAG_SHORT_STRING && string->short_length == SHORT_STRING_LIMIT &&
-           string->hash == hash;
+           hashes_match(L, build);
 }
 
 static bool tables_match(lua_State *L, vm_build *build)
@@ -153,13 +173,18 @@ static bool tables_match(lua_State *L, vm_build *build)
     enum { NODES = 8, KEY = 1005 };
     lua_newtable(L);
     const vm_table *empty = top_value(L)->as.table;
-    if (top_value(L)->tag != TAG_TABLE || empty->last_free || empty->flags != TABLE_ABSENCE_BITS)
+    if (top_value(L)->tag != TAG_TABLE || has_nodes(empty) ||
+        (empty->flags & NEW_TABLE_FLAGS) != NEW_TABLE_FLAGS)
         return false;
     build->empty_node = empty->nodes;
 
     lua_createtable(L, 3, NODES);
     const vm_table *table = top_value(L)->as.table;
-    if (table->limit != 3 || table->log_nodes != 3 || table->last_free != table->nodes + NODES)
+    if (table->limit != 3 || table->log_nodes != 3 || free_bound(table) != table->nodes + NODES)
+        return false;
+    lua_pushinteger(L, 5);
+    lua_rawseti(L, -2, 2);
+    if (*element_tag(table, 1) != TAG_INTEGER || element_payload(table, 1)->integer != 5)
         return false;
     lua_pushinteger(L, 7);
     lua_rawseti(L, -2, KEY);
@@ -177,13 +202,13 @@ static bool functions_match(lua_State *L)
     if (luaL_loadbuffer(L, source, sizeof source - 1, "=probe") != LUA_OK || top_value(L)->tag != TAG_CLOSURE)
         return false;
     const vm_proto *proto = top_value(L)->as.closure->proto;
-    if (proto->kind != KIND_PROTO || !proto->is_vararg || proto->constant_count != 1 ||
+    if (proto->kind != KIND_PROTO || !has_varargs(proto) || proto->constant_count != 1 ||
         proto->child_count != 1 || proto->local_count != 2 || proto->line_count != proto->code_count)
         return false;
     const vm_proto *child = proto->children[0];
-    return opcode_of(proto->code[0]) == OP_VARARGPREP && opcode_of(proto->code[3]) == OP_CLOSURE &&
-           strcmp(proto->source->bytes, "=probe") == 0 &&
-           strcmp(proto->locals[1].name->bytes, "other") == 0 && child->parameter_count == 1 &&
+    return opcode_of(proto->code[entry_pc(proto) + 2]) == OP_CLOSURE &&
+           strcmp(string_bytes(proto->source), "=probe") == 0 &&
+           strcmp(string_bytes(proto->locals[1].name), "other") == 0 && child->parameter_count == 1 &&
            child->captures[0].in_stack && line_at(child, 1) == 1;
 }
 
@@ -218,7 +243,7 @@ static int probe_layouts(lua_State *L)
 {
     vm_build *build = lua_touserdata(L, 1);
     lua_settop(L, 0);
-    bool matches = stack_matches(L) && lua_checkstack(L, 2 * LUA_MINSTACK) && numbers_match(L) &&
+    bool matches = stack_matches(L) && lua_checkstack(L, 3 * LUA_MINSTACK) && numbers_match(L) &&
                    states_match(L) && strings_match(L, build) && tables_match(L, build) &&
                    functions_match(L) && may_call_at_depth(L, C_DEPTH_LIMIT - 2) &&
                    !may_call_at_depth(L, C_DEPTH_LIMIT - 1);
@@ -231,17 +256,18 @@ static int probe_layouts(lua_State *L)
 const char *check_build(void)
 {
     if (release() < FIRST_RELEASE || release() > LAST_RELEASE)
-        return "this release of Lua is not one of 5.4.3 to 5.4.8";
+        return "this module is not for this release of Lua, but for " RELEASES;
     lua_object object = {"", "", 0};
     dl_iterate_phdr(find_lua_object, &object);
     if (has_text(&object, "not enough elements in the stack\"")) /* Compiled code's frames would fail them. */
         return "this build of Lua has assertions in its API";
-    this_build.is_linked_with_embedder =
-        !strstr(object.name, "liblua") && !has_text(&object, "execute string 'stat'");
+    this_build.is_linked_with_embedder = !strstr(object.name, "liblua") &&
+                                         !strstr(object.name, "libtexlua") &&
+                                         !has_text(&object, "execute string 'stat'");
     lua_State *L = luaL_newstate();
     if (!L)
         return "out of memory";
-    this_build.collector_running = release() == FIRST_RELEASE;
+    this_build.collector_running = LUA_VERSION_NUM * 10 + release() <= 5043;
     lua_pushcfunction(L, probe_layouts);
     lua_pushlightuserdata(L, &this_build);
     bool matches = lua_pcall(L, 1, 1, 0) == LUA_OK && lua_toboolean(L, -1);

@@ -1,137 +1,143 @@
-/* Lua 5.4's instructions: their numbers, fields and successors. */
+/* One form for the instructions of every version. Lua has many encodings of each load, table access, sum and
+ * comparison; encoding_*.c turn them all into these. */
 #ifndef GRAFT_LUA_BYTECODE_H
 #define GRAFT_LUA_BYTECODE_H
 
 #include "hosts/lua/vm/layout.h"
 
-/* clang-format off */
-#define VM_OPCODES(X)                                                                                   \
-    X(MOVE) X(LOADI) X(LOADF) X(LOADK) X(LOADKX) X(LOADFALSE) X(LFALSESKIP) X(LOADTRUE) X(LOADNIL)      \
-    X(GETUPVAL) X(SETUPVAL) X(GETTABUP) X(GETTABLE) X(GETI) X(GETFIELD)                                 \
-    X(SETTABUP) X(SETTABLE) X(SETI) X(SETFIELD) X(NEWTABLE) X(SELF)                                     \
-    X(ADDI) X(ADDK) X(SUBK) X(MULK) X(MODK) X(POWK) X(DIVK) X(IDIVK) X(BANDK) X(BORK) X(BXORK)          \
-    X(SHRI) X(SHLI) X(ADD) X(SUB) X(MUL) X(MOD) X(POW) X(DIV) X(IDIV) X(BAND) X(BOR) X(BXOR)            \
-    X(SHL) X(SHR) X(MMBIN) X(MMBINI) X(MMBINK) X(UNM) X(BNOT) X(NOT) X(LEN) X(CONCAT) X(CLOSE) X(TBC)   \
-    X(JMP) X(EQ) X(LT) X(LE) X(EQK) X(EQI) X(LTI) X(LEI) X(GTI) X(GEI) X(TEST) X(TESTSET)               \
-    X(CALL) X(TAILCALL) X(RETURN) X(RETURN0) X(RETURN1) X(FORLOOP) X(FORPREP)                           \
-    X(TFORPREP) X(TFORCALL) X(TFORLOOP) X(SETLIST) X(CLOSURE) X(VARARG) X(VARARGPREP) X(EXTRAARG)
-/* clang-format on */
+typedef enum vm_opcode {
+    OP_MOVE,        /* a = source */
+    OP_NIL,         /* `count` registers from a on = nil */
+    OP_SET_UPVALUE, /* upvalue `index` = source */
+    OP_GET,         /* a = object[key] */
+    OP_GET_METHOD,  /* a = object[key]; a + 1 = object */
+    OP_SET,         /* object[key] = value; a is the object's register, if it has one */
+    OP_NEW_TABLE,   /* a = a table with room for `count` elements and `index` keys */
+    OP_SET_LIST,    /* a[index + 1] and on = the `count` registers after a */
+    OP_ARITHMETIC,  /* a = left `operation` right; a unary operation has the same operand twice */
+    OP_NOT,         /* a = not source */
+    OP_LENGTH,      /* a = #source */
+    OP_CONCAT,      /* a = the `count` registers from `index` on, joined */
+    OP_CLOSURE,     /* a = a closure of child `index` */
+    OP_CLOSE,       /* closes the variables from a on */
+    OP_TO_CLOSE,    /* marks a to be closed */
+    OP_JUMP,        /* only goes to `next` */
+    OP_COMPARE,     /* to `target` if (left `operation` right) == sense */
+    OP_TEST,        /* to `target` if the source's truth == sense */
+    OP_TEST_SET,    /* likewise, and then a = source */
+    OP_CALL,        /* `wanted` registers from a on = a call of the `count` from a on, function first */
+    OP_TAIL_CALL,   /* likewise. If the function is C's, Lua may go on to an OP_RETURN of its results */
+    OP_RETURN,      /* returns `count` registers from a on */
+    OP_FOR_PREPARE, /* starts the numeric loop at a; to `target` if it has no turn */
+    OP_FOR_LOOP,    /* to `target` if it has another */
+    OP_FOR_IN,      /* starts the generic loop at a, and goes to its OP_ITERATE */
+    OP_ITERATE,     /* calls the loop's function for its `wanted` variables */
+    OP_ITERATED,    /* to `target` unless the first of them is nil */
+    OP_VARARG,      /* `wanted` registers from a on = the extra arguments, from the source if that is given */
+    OP_GET_VARARG,  /* a = the extra argument `key`, or their number for "n" */
+    OP_REQUIRE_NIL, /* raises an error unless the source is nil */
+    OP_PLACE_VARARGS, /* what comes before entry_pc */
+    OP_SECOND_WORD,   /* the rest of the instruction before it */
+} vm_opcode;
 
-#define VM_OPCODE_NUMBER(name) OP_##name,
-typedef enum vm_opcode { VM_OPCODES(VM_OPCODE_NUMBER) OPCODE_COUNT } vm_opcode;
+typedef struct operand {
+    enum { IS_ABSENT, IN_REGISTER, IN_UPVALUE, IS_CONSTANT } place;
+    int index;
+    vm_value constant;
+} operand;
 
-enum { FIELD_BX_LIMIT = (1 << 17) - 1, JUMP_BIAS = (1 << 24) - 1, REGISTER_LIMIT = 255 };
+/* In place of a count: up to the end of the open list that the instruction before has left at L->top. */
+enum { OPEN_LIST = -1, NOWHERE = -1, REGISTER_LIMIT = 255 };
 
-static inline vm_opcode opcode_of(vm_instruction instruction)
-{
-    return (vm_opcode)(instruction & 0x7f);
-}
+typedef struct instruction {
+    vm_opcode opcode;
+    int a, count, index;
+    int wanted;       /* Or LUA_MULTRET. */
+    int operation;    /* LUA_OPADD or LUA_OPEQ and their like. */
+    int length;       /* In words. */
+    int next, target; /* Where it goes on, and where it may go instead; or NOWHERE. */
+    bool sense;
+    bool closes;        /* A return or a tail call closes the frame's variables first. */
+    bool adds_negation; /* `x - 1` is done as `x + -1`, which differs for -0.0 - 0. */
+    union {
+        operand source, object, left; /* Operators have theirs in the order that a metamethod gets them. */
+    };
+    union {
+        operand key, right;
+    };
+    operand value;
+} instruction;
 
-static inline int field_a(vm_instruction instruction)
-{
-    return (int)(instruction >> 7 & 0xff);
-}
+/* Where an instruction that calls keeps the function, how many results it wants and where they are taken up.
+ * A metamethod goes where Lua puts it, so that Lua can complete the instruction after a yield. */
+typedef struct call_shape {
+    int called, wanted, next_pc;
+    bool is_metamethod;
+} call_shape;
 
-static inline bool field_k(vm_instruction instruction)
-{
-    return instruction >> 15 & 1;
-}
-
-static inline int field_b(vm_instruction instruction)
-{
-    return (int)(instruction >> 16 & 0xff);
-}
-
-static inline int field_c(vm_instruction instruction)
-{
-    return (int)(instruction >> 24);
-}
-
-static inline int field_signed_b(vm_instruction instruction)
-{
-    return field_b(instruction) - 127;
-}
-
-static inline int field_signed_c(vm_instruction instruction)
-{
-    return field_c(instruction) - 127;
-}
-
-static inline int field_bx(vm_instruction instruction)
-{
-    return (int)(instruction >> 15);
-}
-
-static inline int field_signed_bx(vm_instruction instruction)
-{
-    return field_bx(instruction) - FIELD_BX_LIMIT / 2;
-}
-
-static inline int field_ax(vm_instruction instruction)
-{
-    return (int)(instruction >> 7);
-}
-
-static inline vm_instruction encode_ab(vm_opcode opcode, int a, int b)
-{
-    return opcode | (uint32_t)a << 7 | (uint32_t)b << 16;
-}
-
-static inline vm_instruction encode_abx(vm_opcode opcode, int a, int bx)
-{
-    return opcode | (uint32_t)a << 7 | (uint32_t)bx << 15;
-}
-
-static inline vm_instruction encode_jump(int from, int to)
-{
-    return OP_JMP | (uint32_t)(to - from - 1 + JUMP_BIAS) << 7;
-}
-
-/* Where a JMP or one of the loop instructions at `pc` may go other than onwards, or -1. */
-static inline int jump_target(vm_instruction instruction, int pc)
-{
-    switch (opcode_of(instruction)) {
-    case OP_JMP: return pc + 1 + field_ax(instruction) - JUMP_BIAS;
-    case OP_FORLOOP:
-    case OP_TFORLOOP: return pc + 1 - field_bx(instruction);
-    case OP_FORPREP: return pc + 2 + field_bx(instruction);
-    case OP_TFORPREP: return pc + 1 + field_bx(instruction);
-    default: return -1;
-    }
-}
-
-static inline bool jumps_back(vm_instruction instruction, int pc)
-{
-    int target = jump_target(instruction, pc);
-    return target >= 0 && target <= pc;
-}
-
-/* Always followed by an MMBIN of some kind, which it skips when its operands are numbers. */
-static inline bool is_binary_arithmetic(vm_opcode opcode)
-{
-    return opcode >= OP_ADDI && opcode <= OP_SHR;
-}
-
-/* Always followed by a JMP, which it takes or skips. */
-static inline bool is_test(vm_opcode opcode)
-{
-    return opcode >= OP_EQ && opcode <= OP_TESTSET;
-}
-
-/* Whether it takes the open list of values that the instruction before it left, ending at L->top. */
-static inline bool takes_open_list(vm_instruction instruction)
-{
-    vm_opcode opcode = opcode_of(instruction);
-    return (opcode == OP_CALL || opcode == OP_TAILCALL || opcode == OP_RETURN || opcode == OP_SETLIST) &&
-           field_b(instruction) == 0;
-}
-
-/* Fills in the pcs that the interpreter may fetch after `pc` and returns their number. */
-int successors(const vm_instruction *code, int pc, int next[2]);
-
+instruction decode(const vm_proto *proto, int pc);
+/* Quicker, but may take an OP_CLOSE or an OP_FOR_IN for an OP_JUMP. */
+vm_opcode opcode_of(vm_instruction word);
+/* The header of the loop that the word at `pc` jumps back to, or NOWHERE. */
+int loop_target(vm_instruction word, int pc);
+/* Such a word, with another target. */
+vm_instruction retarget(vm_instruction word, int pc, int target);
 /* The source line of `pc` by these tables, or -1 if the function was stripped. */
 int line_at(const vm_proto *proto, int pc);
 
-const char *opcode_name(vm_opcode opcode);
+call_shape shape_of_call(const vm_proto *proto, int pc, const instruction *calling);
+/* The operand's value in that frame. */
+const vm_value *operand_value(const operand *source, const vm_call *call);
+
+static inline call_shape decode_call(const vm_proto *proto, int pc)
+{
+    instruction calling = decode(proto, pc);
+    return shape_of_call(proto, pc, &calling);
+}
+
+static inline bool is_table_access(vm_opcode opcode)
+{
+    return opcode >= OP_GET && opcode <= OP_SET;
+}
+
+/* Its second word is the jump, which it takes or skips. */
+static inline bool is_test(vm_opcode opcode)
+{
+    return opcode >= OP_COMPARE && opcode <= OP_TEST_SET;
+}
+
+static inline bool takes_open_list(const instruction *taker)
+{
+    return taker->count == OPEN_LIST;
+}
+
+/* Whether it tests a register alone, so that no metamethod has a say. */
+static inline bool is_plain_test(const instruction *test)
+{
+    return is_test(test->opcode) && test->source.place == IN_REGISTER &&
+           (test->opcode != OP_COMPARE || (test->operation == LUA_OPEQ && test->right.place == IS_CONSTANT));
+}
+
+static inline operand register_operand(int index)
+{
+    return (operand){.place = IN_REGISTER, .index = index};
+}
+
+static inline operand upvalue_operand(int index)
+{
+    return (operand){.place = IN_UPVALUE, .index = index};
+}
+
+static inline operand constant_operand(const vm_value *constant)
+{
+    return (operand){.place = IS_CONSTANT, .constant = {constant->as, constant->tag}};
+}
+
+static inline operand boolean_operand(bool truth)
+{
+    operand made = {.place = IS_CONSTANT};
+    set_boolean(&made.constant, truth);
+    return made;
+}
 
 #endif

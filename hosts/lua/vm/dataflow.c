@@ -25,12 +25,12 @@ static bool merge(register_set *into, const register_set *from)
     return gained != 0;
 }
 
-static void apply_captures(const vm_proto *proto, vm_instruction instruction, register_set *captured)
+static void apply_captures(const vm_proto *proto, const instruction *step, register_set *captured)
 {
-    if (opcode_of(instruction) == OP_CLOSE) {
-        remove_from(captured, field_a(instruction));
-    } else if (opcode_of(instruction) == OP_CLOSURE) {
-        const vm_proto *child = proto->children[field_bx(instruction)];
+    if (step->opcode == OP_CLOSE) {
+        remove_from(captured, step->a);
+    } else if (step->opcode == OP_CLOSURE) {
+        const vm_proto *child = proto->children[step->index];
         for (int index = 0; index < child->capture_count; index++)
             if (child->captures[index].in_stack)
                 add(captured, child->captures[index].index);
@@ -41,12 +41,15 @@ static void find_captured(const vm_proto *proto, register_set *captured)
 {
     for (bool again = true; again;) {
         again = false;
-        for (int pc = 0; pc < proto->code_count; pc++) {
+        for (int pc = 0; pc < proto->code_count;) {
+            instruction step = decode(proto, pc);
             register_set after = captured[pc];
-            apply_captures(proto, proto->code[pc], &after);
-            int next[2];
-            for (int left = successors(proto->code, pc, next); left-- > 0;)
-                again |= merge(&captured[next[left]], &after) && next[left] <= pc;
+            apply_captures(proto, &step, &after);
+            if (step.next != NOWHERE)
+                again |= merge(&captured[step.next], &after) && step.next <= pc;
+            if (step.target != NOWHERE)
+                again |= merge(&captured[step.target], &after) && step.target <= pc;
+            pc += step.length;
         }
     }
 }
@@ -71,98 +74,82 @@ scopes *find_scopes(const vm_proto *proto)
     return found;
 }
 
-static void describe_jumps(vm_instruction instruction, const vm_instruction *next, int pc,
-                           graft_effect *effect)
+static void describe_jumps(const instruction *step, int pc, graft_effect *effect)
 {
-    vm_opcode opcode = opcode_of(instruction);
-    int target = is_test(opcode)           ? jump_target(*next, pc + 1)
-                 : opcode == OP_LFALSESKIP ? pc + 2
-                                           : jump_target(instruction, pc);
-    bool has_second_word = is_binary_arithmetic(opcode) || is_test(opcode) || opcode == OP_LOADKX ||
-                           opcode == OP_NEWTABLE || (opcode == OP_SETLIST && field_k(instruction));
-    effect->length = 1 + has_second_word;
-    effect->target_count = target >= 0;
-    effect->target[0] = (uint32_t)target;
-    if (opcode == OP_JMP || opcode == OP_TFORPREP || opcode == OP_LFALSESKIP ||
-        (opcode >= OP_TAILCALL && opcode <= OP_RETURN1))
-        effect->flags |= GRAFT_NO_NEXT;
+    effect->length = (uint32_t)step->length;
+    if (step->target != NOWHERE)
+        effect->target[effect->target_count++] = (uint32_t)step->target;
+    if (step->next == pc + step->length && step->opcode != OP_JUMP && step->opcode != OP_FOR_IN)
+        return;
+    effect->flags |= GRAFT_NO_NEXT;
+    if (step->next != NOWHERE)
+        effect->target[effect->target_count++] = (uint32_t)step->next;
 }
 
 static graft_slot_range registers(int first, int count)
 {
-    return (graft_slot_range){(uint32_t)first, (uint32_t)count};
+    return (graft_slot_range){(uint32_t)first, (uint32_t)(count < 0 ? REGISTER_LIMIT : count)};
 }
 
-static graft_slot_range written_by(vm_instruction instruction)
+static graft_slot_range written_by(const instruction *step)
 {
-    int a = field_a(instruction);
-    vm_opcode opcode = opcode_of(instruction);
-    switch (opcode) {
-    case OP_LOADNIL: return registers(a, field_b(instruction) + 1);
-    case OP_SELF: return registers(a, 2);
-    case OP_CALL:
-    case OP_CONCAT: return registers(a, REGISTER_LIMIT);
-    case OP_VARARG: return registers(a, field_c(instruction) ? field_c(instruction) - 1 : REGISTER_LIMIT);
-    case OP_TFORCALL: return registers(a + 4, REGISTER_LIMIT);
-    case OP_FORPREP:
-    case OP_FORLOOP: return registers(a + 3, 1);
-    default:
-        return registers(a, opcode <= OP_GETUPVAL || (opcode >= OP_GETTABUP && opcode <= OP_GETFIELD) ||
-                                opcode == OP_NEWTABLE || opcode == OP_CLOSURE ||
-                                is_binary_arithmetic(opcode) || (opcode >= OP_UNM && opcode <= OP_LEN));
-    }
-}
-
-/* How many registers it reads from A on. */
-static int read_from_a(const vm_instruction *at)
-{
-    if (takes_open_list(*at))
-        return REGISTER_LIMIT;
-    vm_opcode opcode = opcode_of(*at);
-    switch (opcode) {
+    switch (step->opcode) {
+    case OP_MOVE:
+    case OP_GET:
+    case OP_NEW_TABLE:
+    case OP_ARITHMETIC:
+    case OP_NOT:
+    case OP_LENGTH:
     case OP_CONCAT:
-    case OP_CALL:
-    case OP_TAILCALL: return field_b(*at);
-    case OP_RETURN: return field_b(*at) - 1;
-    case OP_SETLIST: return field_b(*at) + 1;
-    case OP_FORPREP:
-    case OP_FORLOOP: return 3;
-    case OP_TFORPREP:
-    case OP_TFORCALL: return 4;
-    case OP_TFORLOOP: return 4 + field_c(at[-1]);
-    default:
-        return (opcode >= OP_SETTABLE && opcode <= OP_SETFIELD) || (opcode >= OP_EQ && opcode <= OP_TEST) ||
-               opcode == OP_SETUPVAL || opcode == OP_TBC || opcode == OP_RETURN1;
+    case OP_CLOSURE:
+    case OP_GET_VARARG: return registers(step->a, 1);
+    case OP_NIL: return registers(step->a, step->count);
+    case OP_GET_METHOD: return registers(step->a, 2);
+    case OP_CALL: return registers(step->a, REGISTER_LIMIT);
+    case OP_VARARG: return registers(step->a, step->wanted);
+    case OP_ITERATE: return registers(step->a + ITERATION_VARIABLES, REGISTER_LIMIT);
+    case OP_FOR_PREPARE:
+    case OP_FOR_LOOP: return registers(step->a + FOR_VARIABLE, 1);
+    default: return registers(0, 0);
     }
 }
 
-static bool reads_b(vm_opcode opcode)
+/* Apart from its operands. */
+static graft_slot_range read_by(const vm_proto *proto, const instruction *step)
 {
-    return opcode == OP_MOVE || (opcode >= OP_GETTABLE && opcode <= OP_GETFIELD) || opcode == OP_SETTABLE ||
-           opcode == OP_SELF || is_binary_arithmetic(opcode) || (opcode >= OP_UNM && opcode <= OP_LEN) ||
-           (opcode >= OP_EQ && opcode <= OP_LE) || opcode == OP_TESTSET;
+    switch (step->opcode) {
+    case OP_CONCAT: return registers(step->index, step->count);
+    case OP_CALL:
+    case OP_TAIL_CALL:
+    case OP_RETURN: return registers(step->a, step->count);
+    case OP_SET_LIST: return registers(step->a, takes_open_list(step) ? OPEN_LIST : step->count + 1);
+    case OP_TO_CLOSE: return registers(step->a, 1);
+    case OP_FOR_PREPARE:
+    case OP_FOR_LOOP: return registers(step->a, GIVEN_STEP + 1);
+    case OP_FOR_IN:
+    case OP_ITERATE: return registers(step->a, GIVEN_CLOSING + CLOSES_VARIABLES);
+    case OP_ITERATED: return registers(step->a, ITERATION_VARIABLES + step->wanted);
+    case OP_PLACE_VARARGS: return registers(0, proto->parameter_count);
+    default: return registers(0, 0);
+    }
 }
 
-static bool reads_c(vm_instruction instruction)
+static graft_slot_range register_of(const operand *source)
 {
-    vm_opcode opcode = opcode_of(instruction);
-    bool may_be_constant = (opcode >= OP_SETTABUP && opcode <= OP_SETFIELD) || opcode == OP_SELF;
-    return may_be_constant ? !field_k(instruction)
-                           : opcode == OP_GETTABLE || (opcode >= OP_ADD && opcode <= OP_SHR);
+    return registers(source->index, source->place == IN_REGISTER);
 }
 
 void describe_instruction(const vm_proto *proto, scopes *known, int pc, graft_effect *effect)
 {
-    const vm_instruction *at = &proto->code[pc];
-    describe_jumps(*at, at + 1, pc, effect);
+    instruction step = decode(proto, pc);
+    describe_jumps(&step, pc, effect);
     effect->flags |= GRAFT_WANTS_LIVE;
-    effect->writes[0] = written_by(*at);
-    effect->reads[0] = registers(field_a(*at), read_from_a(at));
-    effect->reads[1] = registers(field_b(*at), reads_b(opcode_of(*at)));
-    effect->reads[2] = registers(field_c(*at), reads_c(*at));
-    effect->reads[3] = registers(0, !known                            ? REGISTER_LIMIT
-                                    : opcode_of(*at) == OP_VARARGPREP ? field_a(*at)
-                                                                      : 0);
+    effect->writes[0] = written_by(&step);
+    effect->writes[1] = registers(step.index, step.opcode == OP_CONCAT ? REGISTER_LIMIT : 0);
+    effect->reads[0] = known ? read_by(proto, &step) : registers(0, REGISTER_LIMIT);
+    effect->reads[1] = register_of(&step.left);
+    effect->reads[2] = register_of(&step.right);
+    effect->reads[3] = register_of(&step.value);
     if (!known)
         return;
     register_set *live = &known->always_live;
@@ -170,7 +157,7 @@ void describe_instruction(const vm_proto *proto, scopes *known, int pc, graft_ef
     remove_from(live, known->named[pc]);
     if (known->captured)
         merge(live, &known->captured[pc]);
-    if (opcode_of(*at) == OP_CLOSURE)
-        apply_captures(proto, *at, live);
+    if (step.opcode == OP_CLOSURE)
+        apply_captures(proto, &step, live);
     effect->also_live = live->words;
 }

@@ -1,4 +1,5 @@
 -- Lua up to 5.4.4 does not close a loop's fourth value at a break that leaves a captured variable. The next
+-- Since Lua 5.4.
 -- loop marks the slot again, and from then on the list of variables to close ends far below the stack.
 local closed = 0
 local closable = setmetatable({}, { __close = function() closed = closed + 1 end })

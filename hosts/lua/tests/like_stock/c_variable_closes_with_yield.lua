@@ -1,4 +1,5 @@
 -- __close yields while it closes a variable of a C function, whose results are waiting.
+-- Since Lua 5.4.
 local probe = require "probe"
 local closed = 0
 local object = setmetatable({}, { __close = function()

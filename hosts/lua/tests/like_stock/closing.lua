@@ -1,4 +1,5 @@
 -- To-be-closed variables close in order on every way out, also across a yield and inside a C function.
+-- Since Lua 5.4.
 local log, count = {}, 0
 local function closer(name, pauses)
   return setmetatable({}, { __close = function(_, problem)

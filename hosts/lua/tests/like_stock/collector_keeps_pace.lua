@@ -7,7 +7,8 @@ local loops = {
   joined = "local _ = subject .. i",
   capture_after_position = "local _, _ = subject:match('()(.*)', i % 9)",
 }
-for _, mode in ipairs { "generational", "incremental" } do
+local modes = _VERSION == "Lua 5.3" and { "restart" } or { "generational", "incremental" }
+for _, mode in ipairs(modes) do
   collectgarbage(mode)
   for _, name in ipairs { "unused_table", "temporary", "closure", "joined", "capture_after_position" } do
     local wait = load(([[local subject, flag, total = ...
@@ -21,6 +22,7 @@ for _, mode in ipairs { "generational", "incremental" } do
   end
 end
 
+if _VERSION == "Lua 5.3" then return end -- Its own backlog grows without bound.
 collectgarbage("generational")
 local waiting, most = 0, 0
 local finalized = { __gc = function() waiting = waiting - 1 end }

@@ -19,7 +19,9 @@ local function churn()
   end
   return intact
 end
-for _, mode in ipairs { { "incremental", 100, 10, 8 }, { "generational", 5 }, { "incremental", 200, 100, 13 } } do
+local modes = _VERSION == "Lua 5.3" and { { "setpause", 100 }, { "setpause", 200 } }
+  or { { "incremental", 100, 10, 8 }, { "generational", 5 }, { "incremental", 200, 100, 13 } }
+for _, mode in ipairs(modes) do
   collectgarbage(table.unpack(mode))
   print(churn(), collectgarbage("count") < 4000)
 end

@@ -1,8 +1,7 @@
 -- Hot coroutines pass values, fail, recover, nest and end as interpreted ones do.
 local function relay(...) return coroutine.yield(...) end
 local lazy = setmetatable({}, { __index = function(_, key) return relay(key) end, __lt = function() return relay(0) end })
-local function body(last)
-  local guard <close> = setmetatable({}, { __close = function(_, problem) last = problem end })
+local function unguarded(last)
   local sum = 0
   for turn = 1, last do
     local list = { relay(turn, sum) }
@@ -14,6 +13,14 @@ local function body(last)
   if last % 4 == 0 then error("late " .. sum) end
   return table.unpack({ sum }, 1, last)
 end
+-- Lua 5.3 closes nothing.
+local body = (load [[
+  local unguarded = ...
+  return function(last)
+    local guard <close> = setmetatable({}, { __close = function(_, problem) last = problem end })
+    return unguarded(last)
+  end]] or function(plain) return plain end)(unguarded)
+local close = coroutine.close or coroutine.status
 for last = 1, 60 do
   local thread, step, total = coroutine.create(body), coroutine.wrap(body), 0
   repeat
@@ -22,7 +29,7 @@ for last = 1, 60 do
     local ok, value = pcall(step, last)
     if last > 55 and not ok then print(value) end
   until coroutine.status(thread) == "dead"
-  if last > 55 then print(total, debug.traceback(thread), coroutine.close(thread)) end
+  if last > 55 then print(total, debug.traceback(thread), close(thread)) end
 end
 
 local function nest(depth) return coroutine.wrap(nest)(depth + 1) end

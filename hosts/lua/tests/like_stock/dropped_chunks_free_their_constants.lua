@@ -1,6 +1,7 @@
 -- Chunks with loops and large constants are loaded, run and dropped, under both collectors.
 local filler = ("x"):rep(100000)
-for _, mode in ipairs { "generational", "incremental" } do
+local modes = _VERSION == "Lua 5.3" and { "restart" } or { "generational", "incremental" }
+for _, mode in ipairs(modes) do
   collectgarbage(mode)
   local most = 0
   for chunk = 1, 300 do

@@ -9,7 +9,7 @@ for turn = 1, 3000 do
   if turn // 40 % 2 == 1 then x = -x end
   mix(tostring(x))
   for _, format in ipairs(formats) do mix(format:format(x)) end
-  local i = math.random(0) >> math.random(0, 64)
+  local i = (_VERSION == "Lua 5.3" and math.random(1 << 62) * 7 or math.random(0)) >> math.random(0, 64)
   mix(("%d %x %-6X|%05d %3i"):format(i, -i, i, -i, 7.0) .. i)
   local y = math.random() * 7 + 1e-3
   if x < 1/0 and x > -1/0 then mix(("%a %a %a"):format(x % y, math.fmod(x, y), math.random(9) * y % y)) end

@@ -4,13 +4,16 @@ local Closer = { __close = function(_, problem)
   closed = closed + 1
   if problem == 30 then error("while closing", 0) end
 end }
-local function work(turn, ...)
-  local guard <close> = setmetatable({}, Closer)
-  local kept = turn
-  if turn % 5 == 0 then error(turn % 2 == 0 and turn % 100 or { function() return kept end }) end
-  if turn % 7 == 0 and coroutine.isyieldable() then coroutine.yield() end
-  return turn % 11 == 0 and turn + {} or turn, ...
-end
+local source = [[
+  local Closer = ...
+  return function(turn, ...)
+    local guard <close> = setmetatable({}, Closer)
+    local kept = turn
+    if turn % 5 == 0 then error(turn % 2 == 0 and turn % 100 or { function() return kept end }) end
+    if turn % 7 == 0 and coroutine.isyieldable() then coroutine.yield() end
+    return turn % 11 == 0 and turn + {} or turn, ...
+  end]]
+local work = load(_VERSION == "Lua 5.3" and source:gsub("<close>", "") or source, "=work")(Closer)
 local function describe(problem) return type(problem) == "table" and problem[1]() or problem end
 local function run()
   local digest = 0

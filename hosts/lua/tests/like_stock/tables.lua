@@ -4,23 +4,31 @@ local function random(n)
   seed = seed * 48271 % 2147483647
   return seed % n
 end
-local digest = 0
-for _ = 1, 1500 do
-  local t = random(2) == 0 and {} or { 1, 2, nil, 4, 5, [9] = 9, [2.5] = true }
-  for step = 1, 40 do
-    local choice, key = random(8), random(24)
-    if choice < 2 then t[#t + 1] = step
-    elseif choice == 2 then t[key] = nil
-    elseif choice == 3 then t[key / 2] = step
-    elseif choice == 4 then table.insert(t, random(#t + 1) + 1, step)
-    elseif choice == 5 then table.remove(t)
-    elseif choice == 6 then t[key * 1000003 << 20], t[key > 5] = step, step
-    else digest = digest + (t[key] and 1 or 0) end
-    digest = (digest * 33 + #t) % 1000000007
+local function fill()
+  local digest = 0
+  seed = 1
+  for _ = 1, 1500 do
+    local t = random(2) == 0 and {} or { 1, 2, nil, 4, 5, [9] = 9, [2.5] = true }
+    for step = 1, 40 do
+      local choice, key = random(8), random(24)
+      if choice < 2 then t[#t + 1] = step
+      elseif choice == 2 then t[key] = nil
+      elseif choice == 3 then t[key / 2] = step
+      elseif choice == 4 then table.insert(t, random(#t + 1) + 1, step)
+      elseif choice == 5 then table.remove(t)
+      elseif choice == 6 then t[key * 1000003 << 20], t[key > 5] = step, step
+      else digest = digest + (t[key] and 1 or 0) end
+      digest = (digest * 33 + #t) % 1000000007
+    end
+    for key in pairs(t) do digest = (digest * 33 + (tonumber(key) or 3) * 2 // 1) % 1000000007 end
   end
-  for key in pairs(t) do digest = (digest * 33 + (tonumber(key) or 3) * 2 // 1) % 1000000007 end
+  return digest
 end
-print(digest)
+-- A line hook keeps it interpreted. The borders of Lua 5.5 depend on the state's seed.
+debug.sethook(function() end, "l")
+local interpreted = fill()
+debug.sethook()
+print(fill() == interpreted)
 
 local function keys(t)
   local list = {}
