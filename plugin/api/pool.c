@@ -42,6 +42,7 @@ static void leave(graft_engine *engine)
     add_to_totals(engine);
     pool_leave(engine->pool);
     engine->tiering->budget.is_persistent = false;
+    builder_free_spare();
 }
 
 static void *enter(graft_engine *engine, uint64_t generation, size_t root_size)

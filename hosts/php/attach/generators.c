@@ -1,7 +1,6 @@
 /* Generator::next() and send(). */
 #include "hosts/php/runtime/generators.h"
 #include "hosts/php/attach/overrides.h"
-#include "hosts/php/vm/layouts.h"
 
 static zif_handler stock_next, stock_send;
 
@@ -38,8 +37,6 @@ static ZEND_NAMED_FUNCTION(generator_send)
 
 void override_generators(bool on)
 {
-    if (!KNOWS_GENERATORS)
-        return;
 
     swap_handler(&zend_ce_generator->function_table, "next", on ? generator_next : NULL, &stock_next);
     swap_handler(&zend_ce_generator->function_table, "send", on ? generator_send : NULL, &stock_send);

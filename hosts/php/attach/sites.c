@@ -47,8 +47,8 @@ static site *site_at(const zend_execute_data *frame)
 {
     if (!host_is_active || EG(exception))
         return NULL;
-    site *known = site_of(frame);
-    return known || !sampling_admits(frame->func) ? known : site_of(frame);
+    site *known = site_of(frame, frame->opline);
+    return known || !sampling_admits(frame->func) ? known : site_of(frame, frame->opline);
 }
 
 /* A site may wait long: for the region around it, for time to compile in, or for a shallower stack. Stopping

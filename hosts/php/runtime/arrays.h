@@ -10,15 +10,21 @@ extern zval missing_element;
 
 zval *array_find_index(const zend_array *array, zend_long index);
 zval *array_find_key(const zend_array *array, zend_string *key);
+/* For a key that is not numeric. Given its hash, these mostly need not touch it. */
+zval *array_find_literal(const zend_array *array, zend_string *key, zend_ulong hash);
 /* These add a null element if there is none. */
 zval *array_place_index(zend_array *array, zend_long index);
 zval *array_place_key(zend_array *array, zend_string *key);
+/* The key is interned too. */
+zval *array_place_literal(zend_array *array, zend_string *key, zend_ulong hash);
 /* Needs an array whose next index is not the largest integer. */
 zval *array_place_next(zend_array *array);
 /* Removes the element without releasing its value. */
 void array_remove(zend_array *array, zval *element);
 /* An array whose first element is about to be appended. */
 zend_array *array_new_packed(uint32_t size);
+/* A list of the arguments beyond the frame's parameters, of which there are some. */
+zend_array *array_of_extra_arguments(zend_execute_data *frame);
 /* Trades a reference to a shared array for a copy. */
 zend_array *array_separate(zend_array *array);
 uint32_t array_skip_holes(const zend_array *array, uint32_t position);

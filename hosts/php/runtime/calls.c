@@ -156,6 +156,35 @@ uint32_t call_materialised(zend_execute_data *caller, zval *result)
     return call_on_stack(caller, callee, result);
 }
 
+bool call_step_over(zend_execute_data *frame)
+{
+    const zend_op *opline = frame->opline;
+    if (!opline_ends_call(opline) || opline->opcode == ZEND_CALLABLE_CONVERT || !stack_has_room())
+        return false;
+    const zend_function *function = frame->call->func;
+    bool is_plain = function->type == ZEND_USER_FUNCTION && !(function->common.fn_flags & WARNS_WHEN_CALLED);
+    const unit *owner = is_plain ? unit_find(function) : NULL;
+    if (!owner || owner->entry.pc == NO_ENTRY || !region_of(&owner->entry))
+        return false;
+    graft->enter(engine, __builtin_frame_address(0));
+    call_materialised(frame,
+                      opline->result_type == IS_UNUSED ? NULL : ZEND_CALL_VAR(frame, opline->result.var));
+    graft->leave(engine, __builtin_frame_address(0));
+    if (EG(exception))
+        resume_with_exception(frame);
+    else
+        frame->opline++;
+    return true;
+}
+
+uint32_t call_end_with_extra_arguments(zend_execute_data *callee)
+{
+    EG(current_execute_data) = callee->prev_execute_data;
+    free_extra_arguments(callee);
+    release_object_or_closure(callee);
+    return news_for(callee->prev_execute_data);
+}
+
 uint32_t call_release_context(zend_execute_data *caller, zend_object *object)
 {
     EG(current_execute_data) = caller;

@@ -11,6 +11,10 @@ bool call_resumption(site *resumption, zend_execute_data *frame);
 
 void call_pushed(unit *owner, zend_execute_data *callee, zval *result);
 
+/* Runs the frame's opline if that calls a function with a region, to the end of the call. Else returns false.
+ */
+bool call_step_over(zend_execute_data *frame);
+
 /* The rest is for compiled code, whose frames are complete during these calls. Those that return a number
  * return the caller's news. `result` is NULL when unused. */
 
@@ -26,6 +30,9 @@ uint32_t call_built(zend_execute_data *caller, zval *context, uint32_t argument_
 uint32_t call_materialised(zend_execute_data *caller, zval *result);
 /* Releases what the call of an internal function held, once its handler has returned. */
 uint32_t call_end_internal(zend_execute_data *callee, zval *unused_result);
+/* Releases the arguments beyond the parameters, and then the object or closure, of a call whose region has
+ * returned. */
+uint32_t call_end_with_extra_arguments(zend_execute_data *callee);
 /* Drops a reference that a finished call held. */
 uint32_t call_release_context(zend_execute_data *caller, zend_object *object);
 /* Moves the call that a stock handler has just begun from the VM's stack to the scratch area. */

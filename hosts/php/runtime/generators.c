@@ -14,7 +14,7 @@ static void finish_interpreted(zend_generator *generator, zend_execute_data *cal
         zend_generator_close(generator, false);
         if (caller && caller->func && ZEND_USER_CODE(caller->func->type))
             resume_with_exception(caller);
-    } else if (frame && frame->opline[-1].opcode == ZEND_YIELD_FROM) {
+    } else if (frame && frame->opline[GENERATOR_LAG - 1].opcode == ZEND_YIELD_FROM) {
         zend_generator_resume(generator);
     }
 }
@@ -23,6 +23,7 @@ static zend_always_inline void resume(zend_generator *generator, site *resumptio
 {
     zend_execute_data *caller = EG(current_execute_data), *frame = generator->execute_data;
     frame->prev_execute_data = caller;
+    frame->opline += GENERATOR_LAG;
     EG(current_execute_data) = frame;
     generator->flags = ZEND_GENERATOR_CURRENTLY_RUNNING;
     bool has_yielded = call_resumption(resumption, frame);

@@ -11,12 +11,11 @@
 static zend_always_inline site *resumption_of(const zend_generator *generator)
 {
     const zend_execute_data *frame = generator->execute_data;
-    if (!KNOWS_GENERATORS || !host_is_active || !frame ||
-        (generator->flags & ~ZEND_GENERATOR_AT_FIRST_YIELD) || generator->node.parent ||
-        !Z_ISUNDEF(generator->values) || Z_ISUNDEF(generator->value) || generator->frozen_call_stack ||
-        EG(active_fiber) || !stack_has_room())
+    if (!host_is_active || !frame || (generator->flags & ~ZEND_GENERATOR_AT_FIRST_YIELD) ||
+        generator->node.parent || !Z_ISUNDEF(generator->values) || Z_ISUNDEF(generator->value) ||
+        generator->frozen_call_stack || EG(active_fiber) || !stack_has_room())
         return NULL;
-    return site_of(frame);
+    return site_of(frame, frame->opline + GENERATOR_LAG);
 }
 
 /* Brackets the run with graft->enter() and leave(). */

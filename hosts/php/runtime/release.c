@@ -84,14 +84,14 @@ static uint32_t destroy_array(zend_array *array)
     uint32_t status = release_elements(array);
     if (status != RELEASED)
         return status;
-    if (HT_IS_PACKED(array) && !HT_HAS_ITERATORS(array)) {
+    if (HT_HAS_STATIC_KEYS_ONLY(array) && !HT_HAS_ITERATORS(array)) {
         GC_REMOVE_FROM_BUFFER(array);
-        efree(HT_GET_DATA_ADDR(array));
+        if (HT_IS_INITIALIZED(array))
+            efree(HT_GET_DATA_ADDR(array));
         FREE_HASHTABLE(array);
         return RELEASED;
     }
-    if (HT_HAS_STATIC_KEYS_ONLY(array))
-        array->nNumUsed = 0;
+
     GC_DELREF(array);
     zend_array_destroy(array);
     return RELEASED;

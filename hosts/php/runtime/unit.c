@@ -4,7 +4,7 @@
 #include "hosts/php/runtime/lookup_cache.h"
 #include "hosts/php/runtime/pool.h"
 #include "hosts/php/vm/file_cache.h"
-#include "hosts/php/vm/layouts.h"
+
 #include "hosts/php/vm/members.h"
 #include "hosts/php/vm/stubs.h"
 
@@ -100,7 +100,7 @@ static bool open_site(unit *owner, site *opened, uint32_t pc, bool is_loop)
 
 static bool is_resumption(const zend_op_array *body, uint32_t pc)
 {
-    uint8_t before = KNOWS_GENERATORS && pc > 0 ? body->opcodes[pc - 1].opcode : ZEND_NOP;
+    uint8_t before = pc > 0 ? body->opcodes[pc - 1].opcode : ZEND_NOP;
     return before == ZEND_YIELD || before == ZEND_YIELD_FROM || before == ZEND_GENERATOR_CREATE;
 }
 
@@ -250,9 +250,9 @@ site *unit_site(const unit *owner, uint32_t pc)
     return (site *)find(pool ? &pool->sites : NULL, &sites, &owner->opcodes[pc], owner->scope);
 }
 
-site *site_of(const zend_execute_data *frame)
+site *site_of(const zend_execute_data *frame, const zend_op *opline)
 {
     if (UNEXPECTED(!is_visit_decided))
         units_begin_visit();
-    return (site *)find(pool ? &pool->sites : NULL, &sites, frame->opline, frame->func->op_array.scope);
+    return (site *)find(pool ? &pool->sites : NULL, &sites, opline, frame->func->op_array.scope);
 }

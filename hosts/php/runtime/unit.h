@@ -60,8 +60,8 @@ unit *unit_find(const zend_function *function);
 /* The site at which the interpreter stops at this pc, or NULL. */
 site *unit_site(const unit *owner, uint32_t pc);
 
-/* The site at which the frame stands, if its function has a unit; or NULL. */
-site *site_of(const zend_execute_data *frame);
+/* The site at an opline of the frame, if its function has a unit; or NULL. */
+site *site_of(const zend_execute_data *frame, const zend_op *opline);
 
 /* Needs units_begin_visit(). */
 bool would_be_persistent(const zend_op_array *body);

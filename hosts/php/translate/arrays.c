@@ -60,9 +60,43 @@ static graft_value find_index(translation *t, graft_value array, graft_value ind
     return get(t, element);
 }
 
+static graft_value call_with_literal(translation *t, const graft_helper_row *helper, graft_value array,
+                                     zend_string *key)
+{
+    return GRAFT_CALL(t, helper, array, pointer(t, key), word(t, (int64_t)zend_string_hash_val(key)));
+}
+
+/* Arrays that serve as records have their keys in the same order each time. Looking there first spares the
+ * hash part, and so a miss of the processor's cache. Returns 0 if the recording shows no such place. */
+static graft_value find_at_usual_position(translation *t, graft_value array, zend_string *key)
+{
+    graft_fact facts[GRAFT_FACTS];
+    if (graft->facts(t->unit->function, t->pc, POSITIONS, facts) != 1 || !facts[0].value ||
+        facts[0].value > INT16_MAX)
+        return 0;
+    int64_t position = (int64_t)facts[0].value - 1;
+    graft_value bucket =
+        op2k(t, GRAFT_ADD, array_field(t, array, FIELD(arData)), position * (int64_t)sizeof(Bucket));
+    graft_variable element = variable_of(t, bucket);
+    graft_block elsewhere =
+        when(t, op2k(t, GRAFT_UGT, array_field(t, array, FIELD(nNumUsed)), position), 980);
+    unless_jump(t, negation(t, is_packed(t, array)), elsewhere, 980);
+    unless_jump(t,
+                op2(t, GRAFT_EQ, load(t, GRAFT_PTR, bucket, offsetof(Bucket, key), TABLES), pointer(t, key)),
+                elsewhere, 980);
+    unless_jump(t, op2k(t, GRAFT_NE, load_tag(t, heap_place(bucket, 0, ELEMENTS)), IS_UNDEF), elsewhere, 980);
+    graft_block after = otherwise(t, elsewhere);
+    set(t, element, call_with_literal(t, &helper_FIND_LITERAL, array, key));
+    end_when(t, after);
+    return get(t, element);
+}
+
 /* A literal key is usually the very string in the first bucket of its chain. Every array has a hash part. */
 static graft_value find_literal(translation *t, graft_value array, zend_string *key)
 {
+    graft_value usual = find_at_usual_position(t, array, key);
+    if (usual || t->is_baseline)
+        return usual ? usual : call_with_literal(t, &helper_FIND_LITERAL, array, key);
     graft_value buckets = array_field(t, array, FIELD(arData));
     graft_value chain =
         op2k(t, GRAFT_OR, array_field(t, array, FIELD(nTableMask)), (int32_t)zend_string_hash_val(key));
@@ -77,19 +111,26 @@ static graft_value find_literal(translation *t, graft_value array, zend_string *
         t,
         op2(t, GRAFT_NE, load(t, GRAFT_PTR, get(t, element), offsetof(Bucket, key), TABLES), pointer(t, key)),
         after, 150);
-    set(t, element, CALL(t, FIND_KEY, array, pointer(t, key)));
+    set(t, element, call_with_literal(t, &helper_FIND_LITERAL, array, key));
     end_when(t, after);
     return get(t, element);
 }
 
-place find_element(translation *t, graft_value array, value key, bool may_be_missing)
+/* NULL unless the key is a constant string that does not stand for an integer. */
+static zend_string *literal_of(translation *t, value key)
 {
     zend_string *literal = key.type == TYPE_STRING ? constant_pointer(t, key.payload) : NULL;
     zend_ulong index;
+    return literal && !ZEND_HANDLE_NUMERIC(literal, index) ? literal : NULL;
+}
+
+place find_element(translation *t, graft_value array, value key, bool may_be_missing)
+{
+    zend_string *literal = literal_of(t, key);
     graft_value element;
     if (key.type == TYPE_INTEGER)
         element = find_index(t, array, key.payload, may_be_missing);
-    else if (literal && !t->is_baseline && !ZEND_HANDLE_NUMERIC(literal, index))
+    else if (literal)
         element = find_literal(t, array, literal);
     else
         element = CALL(t, FIND_KEY, array, key.payload);
@@ -220,6 +261,9 @@ place append_element(translation *t, graft_value array, bool may_exit)
 static place place_element(translation *t, graft_value array, value key)
 {
     prepare_allocation(t);
+    zend_string *literal = literal_of(t, key);
+    if (literal && ZSTR_IS_INTERNED(literal))
+        return heap_place(call_with_literal(t, &helper_PLACE_LITERAL, array, literal), 0, ELEMENTS);
     if (key.type == TYPE_STRING)
         return heap_place(CALL(t, PLACE_KEY, array, key.payload), 0, ELEMENTS);
     return heap_place(CALL(t, PLACE_INDEX, array, key.payload), 0, ELEMENTS);

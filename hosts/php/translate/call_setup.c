@@ -234,6 +234,7 @@ bool translate_argument(translation *t)
     case ZEND_CHECK_FUNC_ARG: return note_passing(t);
     case ZEND_SEND_REF: return pass_reference(t);
     case ZEND_SEND_VAR_NO_REF: return pass_result_by_reference(t);
+    case ZEND_SEND_USER:
     case ZEND_SEND_VAL_EX: return !callee_wants_reference(t) && pass_value(t);
     case ZEND_SEND_VAR_EX: return callee_wants_reference(t) ? pass_reference(t) : pass_value(t);
     case ZEND_SEND_VAR_NO_REF_EX:

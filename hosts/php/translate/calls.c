@@ -9,6 +9,7 @@
 #include "hosts/php/translate/interrupts.h"
 #include "hosts/php/translate/oplines.h"
 #include "hosts/php/translate/ownership.h"
+#include "hosts/php/vm/layouts.h"
 
 /* The scratch area stays below a page, so that a native frame cannot step over a guard page. */
 #define MAX_SCRATCH_SLOTS 200
@@ -17,12 +18,6 @@
 #define MAX_CALLEES 4
 /* A callee gets code of its own if it has one in this many of the recorded calls. */
 #define RAREST_CALLEE 12
-
-#ifdef ZEND_ACC_NODISCARD
-#define WARNS_WHEN_CALLED (ZEND_ACC_DEPRECATED | ZEND_ACC_NODISCARD)
-#else
-#define WARNS_WHEN_CALLED ZEND_ACC_DEPRECATED
-#endif
 
 typedef struct callee {
     const zend_function *function; /* NULL for a closure */
@@ -38,10 +33,15 @@ static callee callee_from(translation *t, uint64_t fact)
     return (callee){function, target && (target->is_persistent || !t->root->is_persistent) ? target : NULL};
 }
 
-static bool has_simple_entry(const unit *target, const call_shape *shape)
+static bool has_simple_entry(const unit *target)
 {
-    return target && target->entry.pc != NO_ENTRY && shape->argument_count <= target->body.num_args &&
-           !(target->body.fn_flags & WARNS_WHEN_CALLED);
+    return target && target->entry.pc != NO_ENTRY && !(target->body.fn_flags & WARNS_WHEN_CALLED);
+}
+
+/* Those beyond the parameters, which a frame keeps after its other slots. */
+static uint32_t extra_arguments(const unit *target, const call_shape *shape)
+{
+    return shape->argument_count - MIN(shape->argument_count, target->body.num_args);
 }
 
 /* A return that has had to call destructors goes through the interpreter, and so gains nothing. */
@@ -68,9 +68,10 @@ uint32_t scratch_needed(translation *t, const unit *caller, uint32_t depth)
             shape->is_materialised ? 0 : graft->facts(caller->function, shape->end, CALLEES, facts);
         for (uint32_t i = 0; i < MIN(count, MAX_CALLEES); i++) {
             const unit *target = callee_from(t, facts[i].value).unit;
-            if (!has_simple_entry(target, shape))
+            if (!has_simple_entry(target))
                 continue;
-            uint32_t slots = shape->offset + ARGUMENTS_OFFSET + unit_slot_count(target);
+            uint32_t slots =
+                shape->offset + ARGUMENTS_OFFSET + unit_slot_count(target) + extra_arguments(target, shape);
             /* Baseline code inlines only leaves, and recursion is unrolled once. */
             bool is_leaf = t->is_baseline, is_unrolled = target == caller && depth > 0;
             if (slots <= MAX_SCRATCH_SLOTS && !is_unrolled && is_inlinable(target, depth) &&
@@ -205,11 +206,26 @@ static void release_if_owned(translation *t, graft_value is_owned, graft_value o
     end_when(t, after);
 }
 
+/* The last goes first, since the two runs may overlap. */
+static void move_extra_arguments(translation *t, const unit *target, uint32_t first_slot, uint32_t count)
+{
+    uint32_t from = first_slot + target->body.num_args, to = first_slot + unit_slot_count(target);
+    for (uint32_t i = count; i-- > 0;) {
+        value moved = read_slot(t, from + i);
+        forget_slot(t, from + i);
+        write_slot(t, to + i, moved);
+    }
+    graft->write_slots(t->builder, to, count);
+}
+
 static void call_region(translation *t, uint32_t context, callee target)
 {
     uint32_t first_slot = context + ARGUMENTS_OFFSET, passed = own_call(t)->argument_count;
     show_frames(t, false);
     own_constructed_object(t, context);
+    uint32_t extra = extra_arguments(target.unit, own_call(t));
+    move_extra_arguments(t, target.unit, first_slot, extra);
+    passed -= extra;
     for (; passed < target.unit->entry.pc; passed++) {
         const zend_op *parameter = &target.unit->opcodes[passed];
         write_slot(t, first_slot + passed, constant_value(t, RT_CONSTANT(parameter, parameter->op2)));
@@ -221,6 +237,10 @@ static void call_region(translation *t, uint32_t context, callee target)
     graft_value object = pointer_of(t, read_slot(t, context + CONTEXT_THIS));
     graft_value closure = op2k(t, GRAFT_SUB, function_in(t, context), sizeof(zend_object));
     write_header(t, context, t->depth, target.function, true);
+    if (extra)
+        store(t, frame, offsetof(zend_execute_data, This.u1.type_info),
+              convert(t, GRAFT_TRUNC, GRAFT_I32, op2k(t, GRAFT_OR, flags, ZEND_CALL_FREE_EXTRA_ARGS)),
+              FRAMES);
     forget_call(t, context);
     store(t, frame, offsetof(zend_execute_data, return_value), result_address(t), FRAMES);
     set_current_frame(t, frame);
@@ -230,7 +250,9 @@ static void call_region(translation *t, uint32_t context, callee target)
     graft_block returned = when(t, op2k(t, GRAFT_NE, status, REGION_RETURNED), GRAFT_UNLIKELY);
     require_no_news(t, CALL(t, FINISH_CALL, frame), t->pc + 1);
     graft_block after = otherwise(t, returned);
-    if (target.function)
+    if (extra)
+        require_no_news(t, CALL(t, END_LONG_CALL, frame), t->pc + 1);
+    else if (target.function)
         release_if_owned(t, has_bits(t, flags, ZEND_CALL_RELEASE_THIS), object);
     else
         release_if_owned(t, has_bits(t, flags, ZEND_CALL_CLOSURE), closure);
@@ -269,7 +291,8 @@ static bool call_as_builtin(translation *t, uint32_t context, const zend_functio
 
 static bool has_room_for(translation *t, uint32_t context, const unit *target, bool and_its_calls)
 {
-    uint32_t slots = unit_slot_count(target) + (and_its_calls ? target->shape.scratch_slots : 0);
+    uint32_t slots = unit_slot_count(target) +
+                     (and_its_calls ? target->shape.scratch_slots : extra_arguments(target, own_call(t)));
     return context + ARGUMENTS_OFFSET + slots <= t->slot_limit;
 }
 
@@ -282,13 +305,13 @@ static void call_known(translation *t, uint32_t context, callee target)
             call_internal(t, context, target.function);
         return;
     }
-    if (!has_simple_entry(target.unit, own_call(t)) || !has_room_for(t, context, target.unit, false)) {
+    if (!has_simple_entry(target.unit) || !has_room_for(t, context, target.unit, false)) {
         call_through_helper(t, context);
         return;
     }
     graft->function_assume(t->builder, target.unit->function);
-    if (is_inlinable(target.unit, t->depth) && has_room_for(t, context, target.unit, true) &&
-        graft->may_inline(t->builder, target.unit->function))
+    if (!extra_arguments(target.unit, own_call(t)) && is_inlinable(target.unit, t->depth) &&
+        has_room_for(t, context, target.unit, true) && graft->may_inline(t->builder, target.unit->function))
         inline_call(t, context, target);
     else if (can_supply_defaults(t, target.unit))
         call_region(t, context, target);

@@ -92,9 +92,12 @@ static translator *translator_of_container(uint8_t opcode)
     case ZEND_INIT_NS_FCALL_BY_NAME: return translate_function_start;
     case ZEND_INIT_METHOD_CALL: return translate_method_start;
     case ZEND_INIT_STATIC_METHOD_CALL: return translate_static_method_start;
+    case ZEND_INIT_USER_CALL:
     case ZEND_INIT_DYNAMIC_CALL: return translate_closure_start;
     case ZEND_RECV:
     case ZEND_RECV_INIT: return translate_parameter;
+    case ZEND_RECV_VARIADIC: return translate_variadic_parameter;
+    case ZEND_FUNC_NUM_ARGS: return translate_argument_count;
     case ZEND_VERIFY_RETURN_TYPE: return translate_result_check;
     case ZEND_JMPZ:
     case ZEND_JMPNZ:

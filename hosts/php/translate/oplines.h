@@ -80,6 +80,8 @@ bool translate_call(translation *t);
 
 /* returns.c */
 bool translate_parameter(translation *t);
+bool translate_variadic_parameter(translation *t);
+bool translate_argument_count(translation *t);
 bool translate_result_check(translation *t);
 bool translate_return(translation *t);
 

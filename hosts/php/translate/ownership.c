@@ -188,9 +188,11 @@ void release(translation *t, value released)
     graft_block after =
         released.type == TYPE_ANY ? when(t, is_counted(t, released), 20) : when_counted(t, released);
     graft_block done = 0;
-    if (!t->is_baseline && (released.type == TYPE_ARRAY || released.type == TYPE_OBJECT)) {
+    if (!t->is_baseline && released.type != TYPE_REFERENCE) {
         graft_block slowly = when(t, op2k(t, GRAFT_NE, count_of(t, address), 1), 990);
         unless_jump(t, negation(t, may_leak(t, address)), slowly, 990);
+        if (released.type == TYPE_ANY)
+            unless_jump(t, negation(t, has_type(t, released.tag, TYPE_REFERENCE)), slowly, 990);
         change_count(t, address, -1);
         done = otherwise(t, slowly);
     }

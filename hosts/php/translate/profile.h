@@ -36,8 +36,9 @@ typedef enum channel {
     TARGET = INNER + DATA + 1, /* the type in the element, property or constant that is read or written */
     CLASSES, /* of the first operand, or the class operand; 0 for one that may not be kept */
     DATA_CLASSES,
-    CALLEES, /* a zend_function, or a closure's function id times 2 plus 1, or 0 */
-    EVENTS   /* and up, by how many there are: tells the plugin that unit.events has grown */
+    POSITIONS, /* of the bucket that has a literal key as that very string, plus 1; or 0 */
+    CALLEES,   /* a zend_function, or a closure's function id times 2 plus 1, or 0 */
+    EVENTS     /* and up, by how many there are: tells the plugin that unit.events has grown */
 } channel;
 
 enum event {

@@ -3,6 +3,7 @@
 #include "hosts/php/translate/record.h"
 
 #include "hosts/php/runtime/arrays.h"
+#include "hosts/php/runtime/calls.h"
 #include "hosts/php/runtime/interpreter.h"
 #include "hosts/php/runtime/pool.h"
 #include "hosts/php/translate/profile.h"
@@ -116,6 +117,17 @@ static void observe_layout(const step *at, const zend_array *array)
         note(at, HT_IS_PACKED(array) ? SAW_PACKED : SAW_HASHED);
 }
 
+static void observe_key(const step *at, const zend_array *array, zend_string *key)
+{
+    zval *element = array_find_key(array, key);
+    observe_target(at, element);
+    if (at->opline->op2_type != IS_CONST)
+        return;
+    const Bucket *bucket = (const Bucket *)element;
+    bool is_there = element != &missing_element && !HT_IS_PACKED(array) && bucket->key == key;
+    observe(at, POSITIONS, is_there ? (uint64_t)(bucket - array->arData) + 1 : 0);
+}
+
 static void observe_element(const step *at, const zval *container, const zval *key)
 {
     if (Z_TYPE_P(container) == IS_STRING && Z_TYPE_P(key) == IS_LONG &&
@@ -131,7 +143,7 @@ static void observe_element(const step *at, const zval *container, const zval *k
     else if (Z_TYPE_P(key) == IS_DOUBLE && fabs(Z_DVAL_P(key)) < INT32_MAX)
         observe_target(at, array_find_index(Z_ARR_P(container), (zend_long)Z_DVAL_P(key)));
     else if (Z_TYPE_P(key) == IS_STRING)
-        observe_target(at, array_find_key(Z_ARR_P(container), Z_STR_P(key)));
+        observe_key(at, Z_ARR_P(container), Z_STR_P(key));
 }
 
 static void observe_property(const step *at)
@@ -375,7 +387,8 @@ bool record_trace(void)
             if (!record_before(&at))
                 break;
         }
-        goes_on = vm_step();
+        /* What has code is known, and would only use the trace up. */
+        goes_on = (at.owner && call_step_over(at.frame)) || vm_step();
         if (at.owner && goes_on && EG(current_execute_data) == at.frame && !EG(exception))
             record_after(&at);
     }

@@ -3,6 +3,7 @@
 #include "hosts/php/translate/control.h"
 #include "hosts/php/translate/frames.h"
 #include "hosts/php/translate/helpers.h"
+#include "hosts/php/translate/interrupts.h"
 #include "hosts/php/translate/oplines.h"
 #include "hosts/php/translate/ownership.h"
 #include "hosts/php/translate/places.h"
@@ -51,6 +52,38 @@ bool translate_parameter(translation *t)
     else if (type == TYPE_REFERENCE)
         return go_on(t);
     return check_in_place(t, slot, received, declared);
+}
+
+static graft_value argument_count(translation *t)
+{
+    if (t->depth == 0)
+        return load_fixed(t, GRAFT_I32, t->root_frame, offsetof(zend_execute_data, This.u2.num_args));
+    const graft_frame *caller = graft->frame(t->builder, t->depth - 1);
+    return i32(t, ((const unit *)caller->user)->shape.call_at[caller->pc]->argument_count);
+}
+
+bool translate_argument_count(translation *t)
+{
+    return produce(t, scalar(t, TYPE_INTEGER, widen(t, argument_count(t))));
+}
+
+/* A variadic function is never inlined. */
+bool translate_variadic_parameter(translation *t)
+{
+    const zend_op_array *body = &t->unit->body;
+    if (ZEND_TYPE_IS_SET(body->arg_info[body->num_args].type))
+        return false;
+    graft_value flags =
+        load(t, GRAFT_I32, t->root_frame, offsetof(zend_execute_data, This.u1.type_info), FRAMES);
+    require(t, negation(t, has_bits(t, flags, ZEND_CALL_HAS_EXTRA_NAMED_PARAMS)), "an argument is named now");
+    prepare_allocation(t);
+    graft_variable array = variable_of(t, pointer(t, &zend_empty_array)),
+                   tag = variable_of(t, i32(t, IS_ARRAY));
+    graft_block after = when(t, op2k(t, GRAFT_UGT, argument_count(t), body->num_args), GRAFT_EVEN);
+    set(t, array, CALL(t, GATHER_ARGUMENTS, t->root_frame));
+    set(t, tag, i32(t, IS_ARRAY_EX));
+    end_when(t, after);
+    return produce(t, (value){.type = TYPE_ARRAY, .payload = get(t, array), .tag = get(t, tag)});
 }
 
 bool translate_result_check(translation *t)

@@ -38,8 +38,7 @@ static value read_optional(translation *t, channel which)
 
 bool translate_yield(translation *t)
 {
-    if (!KNOWS_GENERATORS || (t->unit->body.fn_flags & ZEND_ACC_RETURN_REFERENCE) ||
-        t->unit->shape.call_at[t->pc])
+    if ((t->unit->body.fn_flags & ZEND_ACC_RETURN_REFERENCE) || t->unit->shape.call_at[t->pc])
         return false;
     value yielded = read_optional(t, FIRST), key = read_optional(t, SECOND);
     if (!is_usable(yielded) || !is_usable(key))
@@ -63,7 +62,8 @@ bool translate_yield(translation *t)
     store(t, generator, FIELD(send_target),
           receives ? slot_address(t, slot_of(t, t->opline->result)) : word(t, 0), GLOBALS);
     graft->write_slots(t->builder, 0, UINT32_MAX);
-    store(t, t->root_frame, offsetof(zend_execute_data, opline), pointer(t, t->opline + 1), FRAMES);
+    store(t, t->root_frame, offsetof(zend_execute_data, opline), pointer(t, t->opline + 1 - GENERATOR_LAG),
+          FRAMES);
     graft->ret(t->builder, (graft_value[]){i32(t, REGION_YIELDED)});
     return true;
 }

@@ -11,7 +11,7 @@ static bool needs_vm_stack(const zend_op *opline)
     switch (opline->opcode) {
     case ZEND_SEND_UNPACK:
     case ZEND_SEND_ARRAY:
-    case ZEND_SEND_USER:
+
     case ZEND_CHECK_UNDEF_ARGS:
     case ZEND_CALLABLE_CONVERT: return true;
     case ARGUMENT_CASES: return opline->op2_type == IS_CONST || opline->op2.num > MAX_ARG_FLAG_NUM;

@@ -23,7 +23,13 @@ typedef struct fiber_stack_layout {
     size_t size;
 } fiber_stack_layout;
 
-/* Later versions keep a suspended generator's place in another way, so there the interpreter yields. */
-#define KNOWS_GENERATORS (PHP_VERSION_ID < 80400)
+#ifdef ZEND_ACC_NODISCARD
+#define WARNS_WHEN_CALLED (ZEND_ACC_DEPRECATED | ZEND_ACC_NODISCARD)
+#else
+#define WARNS_WHEN_CALLED ZEND_ACC_DEPRECATED
+#endif
+
+/* How far a suspended generator's opline is before the one that it resumes at. */
+#define GENERATOR_LAG (PHP_VERSION_ID >= 80400)
 
 #endif
