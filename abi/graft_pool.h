@@ -37,8 +37,8 @@ typedef struct graft_pool_api {
     uint32_t size;
 
     /* Before the first fork, for an engine with `bytecode` and without `uses_run`. Returns false if there is
-     * no address space. */
-    bool (*prepare)(graft_engine *engine);
+     * no address space. Without `may_fork`, the pool will be the engine's alone. */
+    bool (*prepare)(graft_engine *engine, bool may_fork);
     /* In each worker, once it has its user's identity and before it runs any program, even if it will not use
      * Graft: it takes the pool of its user and `kind`, and loses the means to reach any other. `kind` stands
      * for whatever else must be the same in workers that share code. A worker has a pool to itself if too

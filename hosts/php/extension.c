@@ -4,20 +4,24 @@
 #include "hosts/php/attach/sampling.h"
 #include "hosts/php/attach/settings.h"
 #include "hosts/php/attach/sites.h"
+#include "hosts/php/attach/threads.h"
 #include "hosts/php/runtime/interpreter.h"
 #include "hosts/php/runtime/pool.h"
 #include "hosts/php/runtime/unit.h"
 #include "hosts/php/translate/record.h"
-#include "hosts/php/translate/region.h"
+
 #include "hosts/php/vm/environment.h"
 #include "hosts/php/vm/file_cache.h"
 #include "hosts/php/vm/stubs.h"
 
 #include <Zend/zend_extensions.h>
 #include <ext/standard/info.h>
+#include <pthread.h>
 
-static const char *why_off = "no request has started";
-static bool has_hooks;
+static PER_THREAD const char *why_off = "no request has started";
+static bool is_started, has_hooks;
+static const char *why_not_started;
+static pthread_mutex_t hooking = PTHREAD_MUTEX_INITIALIZER;
 
 static void on_function_compiled(zend_op_array *body)
 {
@@ -27,12 +31,13 @@ static void on_function_compiled(zend_op_array *body)
 
 static void on_oplines_freed(zend_op_array *body)
 {
-    unit_forget(body->opcodes);
+    if (engine)
+        unit_forget(body->opcodes);
 }
 
 static void stand_down(const char *why)
 {
-    static const char *said;
+    static PER_THREAD const char *said;
     why_off = why;
     if (why != said)
         say_why_interpreted(why);
@@ -60,17 +65,24 @@ static void on_conflict(const char *why)
 
 static void set_hooks(bool on)
 {
+    environment_watch(on ? on_conflict : NULL);
     if (on == has_hooks)
         return;
     has_hooks = on;
     override_callbacks(on);
     override_generators(on);
     override_autoloader(on);
-    environment_watch(on ? on_conflict : NULL);
     if (on)
         sampling_start();
     else
         sampling_stop();
+}
+
+static void find_globals(void)
+{
+#ifdef ZTS
+    ZEND_TSRMLS_CACHE_UPDATE();
+#endif
 }
 
 static PHP_MINIT_FUNCTION(graft)
@@ -83,21 +95,23 @@ static PHP_MINIT_FUNCTION(graft)
                                      .op_array_handler = on_function_compiled,
                                      .op_array_dtor = on_oplines_freed};
     const char *why_not = NULL;
+    find_globals();
     graft = settings_load_plugin(type, module_number);
     if (!graft) {
         why_off = settings_switch_off() ? settings_switch_off() : "the plugin cannot be loaded";
     } else if (!file_cache_open()) {
         stand_down("workers cannot agree on when opcache.file_cache is written");
-    } else if (!translate_open_engine(&why_not)) {
+    } else if (!threads_start(&why_not)) {
         stand_down(why_not);
     } else {
         zend_register_extension(&watcher, NULL);
         trace_recorder = record_trace;
-        stack_limit = graft->stack_limit(engine);
+
         vm_listen((vm_listener){take_sample, stop_at_site});
         fibers_observe();
-        pool_prepare();
+        is_started = true;
     }
+    why_not_started = why_off;
     return SUCCESS;
 }
 
@@ -110,38 +124,41 @@ static PHP_MSHUTDOWN_FUNCTION(graft)
 {
     (void)type;
     UNREGISTER_INI_ENTRIES();
-    if (!engine)
+    if (!is_started)
         return SUCCESS;
+    is_started = false;
     set_hooks(false);
     file_cache_close();
     vm_stop_listening();
     zend_llist_del_element(&zend_extensions, (void *)on_oplines_freed, is_watcher);
-    units_end_request();
-    graft->engine_free(engine);
-    engine = NULL;
+    threads_stop();
     return SUCCESS;
 }
 
 static PHP_RINIT_FUNCTION(graft)
 {
     (void)type, (void)module_number;
+    find_globals();
+    why_off = why_not_started;
     /* Opcache preloads in a request of its own, and moves the oplines afterwards. */
-    if (!engine || php_during_module_startup())
+    if (!is_started || php_during_module_startup())
         return SUCCESS;
-    pool_join();
+    const char *conflict = NULL;
+    if (thread_attach(&conflict))
+        pool_join();
+    pthread_mutex_lock(&hooking);
     file_cache_watch();
     why_off = settings_switch_off();
-    if (why_off)
-        return SUCCESS;
-    const char *conflict = environment_conflict();
-    if (conflict) {
-        stand_down(conflict);
-        return SUCCESS;
+    conflict = why_off ? NULL : engine ? environment_conflict() : conflict;
+    if (!why_off && !conflict) {
+        heap_rounds_sizes_up = is_zend_mm();
+        vm_oplines_are_protected = setting_is_on("opcache.protect_memory");
+        set_hooks(true);
+        host_is_active = true;
     }
-    heap_rounds_sizes_up = is_zend_mm();
-    vm_oplines_are_protected = setting_is_on("opcache.protect_memory");
-    set_hooks(true);
-    host_is_active = true;
+    pthread_mutex_unlock(&hooking);
+    if (conflict)
+        stand_down(conflict);
     return SUCCESS;
 }
 
@@ -152,7 +169,8 @@ static PHP_RSHUTDOWN_FUNCTION(graft)
     host_is_active = false;
     record_is_wanted = false;
     file_cache_end_request();
-    units_end_request();
+    if (engine)
+        units_end_request();
     return SUCCESS;
 }
 

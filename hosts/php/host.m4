@@ -19,11 +19,11 @@ AS_IF([test "$with_php" = no], [php_summary="no (--without-php)"],
     AC_MSG_CHECKING([for PHP 8.2 to 8.5, not thread-safe])
     AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
 #include <php.h>
-#if PHP_VERSION_ID < 80200 || PHP_VERSION_ID >= 80600 || defined ZTS || ZEND_DEBUG
+#if PHP_VERSION_ID < 80200 || PHP_VERSION_ID >= 80600  || ZEND_DEBUG
 #error
 #endif
 ]])], [php_summary="yes (PHP `"$PHP_CONFIG" --version`)"],
-      [php_summary="no (needs the headers of PHP 8.2 to 8.5, neither thread-safe nor a debug build)"])
+      [php_summary="no (needs the headers of PHP 8.2 to 8.5, and no debug build)"])
     AC_MSG_RESULT([$php_summary])
     CPPFLAGS=$php_saved_cppflags
   ],

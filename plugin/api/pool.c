@@ -9,11 +9,11 @@
 #include <errno.h>
 
 /* What the diagnostics keep of a piece of code is one process's. */
-static bool prepare(graft_engine *engine)
+static bool prepare(graft_engine *engine, bool may_fork)
 {
     if (!engine->pool && engine->bytecode.size && !engine->bytecode.uses_run)
-        engine->pool =
-            pool_new(!settings.report && !settings.perf && !settings.gdb && !engine->host.unwinds_through);
+        engine->pool = pool_new(may_fork && !settings.report && !settings.perf && !settings.gdb &&
+                                !engine->host.unwinds_through);
     return engine->pool;
 }
 

@@ -116,7 +116,7 @@ typedef struct sorting {
 } sorting;
 
 /* PHP's sort passes no context. A comparison may sort too, so this is set again after each. */
-static sorting *current_sorting;
+static PER_THREAD sorting *current_sorting;
 
 static int sign_of(zval *verdict)
 {

@@ -13,7 +13,7 @@
 #define PERIOD_IN_POOL 128
 
 static bool arms_at_once;
-static uint32_t admitted;
+static PER_THREAD uint32_t admitted;
 static zend_op_array *(*next_compile_file)(zend_file_handle *file, int type);
 static zend_op_array *(*next_compile_string)(zend_string *source, const char *name,
                                              zend_compile_position position);

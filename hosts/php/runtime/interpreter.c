@@ -3,7 +3,7 @@
 
 #include "hosts/php/vm/handlers.h"
 
-bool record_is_wanted, interrupt_is_due;
+PER_THREAD bool record_is_wanted, interrupt_is_due;
 bool (*trace_recorder)(void);
 
 void serve_due_interrupt(void)

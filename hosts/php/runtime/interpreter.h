@@ -8,13 +8,13 @@
 #include "hosts/php/vm/host.h"
 
 /* Set by whoever learns that a trace should start where the interpreter goes on. */
-extern bool record_is_wanted;
+extern PER_THREAD bool record_is_wanted;
 /* The translator's record_trace(). */
 extern bool (*trace_recorder)(void);
 
 /* Set by an exit where the VM looks for an interrupt, as it does after an internal function. Whoever hands
  * over to the interpreter then serves it. */
-extern bool interrupt_is_due;
+extern PER_THREAD bool interrupt_is_due;
 void serve_due_interrupt(void);
 
 /* Runs the VM from EG(current_execute_data) until a frame that is flagged as its outermost stops. */

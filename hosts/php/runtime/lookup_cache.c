@@ -5,12 +5,34 @@
 
 #define PAIRS (1 << (CLASS_CACHE_BITS - 1))
 
-cache_entry class_cache[1 << CLASS_CACHE_BITS];
+typedef struct class_table {
+    cache_entry entries[2 * PAIRS];
+    /* The pairs of entries that have been given an answer which ends with the request. */
+    uint16_t transient_pairs[PAIRS];
+    bool is_transient[PAIRS];
+    uint32_t transient_count;
+    bool has_persistent_answers;
+} class_table;
 
-/* The pairs of entries that have been given an answer which ends with the request. */
-static uint16_t transient_pairs[PAIRS];
-static bool is_transient[PAIRS], has_persistent_answers;
-static uint32_t transient_count;
+PER_THREAD cache_entry *class_cache;
+
+static class_table *own_table(void)
+{
+    return (class_table *)class_cache;
+}
+
+bool class_cache_make(void)
+{
+    class_table *made = calloc(1, sizeof *made);
+    class_cache = made ? made->entries : NULL;
+    return made;
+}
+
+void class_cache_free(void)
+{
+    free(own_table());
+    class_cache = NULL;
+}
 
 /* What the answer depends on in the opline. */
 static const void *wording_of(const query *asked)
@@ -50,7 +72,7 @@ static lookup **chain_in_pool(const query *asked)
 
 lookup *lookup_for(lookup **list, const query *asked)
 {
-    static uintptr_t serial;
+    static PER_THREAD uintptr_t serial;
     bool is_persistent = !list;
     if (is_persistent)
         list = chain_in_pool(asked);
@@ -82,11 +104,12 @@ void lookups_free(lookup *list)
 
 static void note_lifetime(uint32_t pair, bool is_persistent)
 {
-    has_persistent_answers |= is_persistent;
-    if (is_persistent || is_transient[pair])
+    class_table *table = own_table();
+    table->has_persistent_answers |= is_persistent;
+    if (is_persistent || table->is_transient[pair])
         return;
-    is_transient[pair] = true;
-    transient_pairs[transient_count++] = (uint16_t)pair;
+    table->is_transient[pair] = true;
+    table->transient_pairs[table->transient_count++] = (uint16_t)pair;
 }
 
 /* An evicted answer moves next door, where compiled code does not look. */
@@ -126,16 +149,16 @@ uintptr_t lookup_unqualified_name(const lookup *wanted, zend_op_array *running)
 
 void class_cache_end_request(void)
 {
-    while (transient_count > 0) {
-        size_t pair = transient_pairs[--transient_count];
-        is_transient[pair] = false;
+    class_table *table = own_table();
+    while (table->transient_count > 0) {
+        size_t pair = table->transient_pairs[--table->transient_count];
+        table->is_transient[pair] = false;
         class_cache[2 * pair].type = class_cache[2 * pair + 1].type = NULL;
     }
 }
 
 void class_cache_empty(void)
 {
-    if (has_persistent_answers)
-        memset(class_cache, 0, sizeof class_cache);
-    has_persistent_answers = false;
+    if (own_table()->has_persistent_answers)
+        memset(own_table(), 0, sizeof(class_table));
 }

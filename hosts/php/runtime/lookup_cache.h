@@ -30,7 +30,11 @@ typedef struct cache_entry {
     uintptr_t key, answer;
 } cache_entry;
 
-extern cache_entry class_cache[1 << CLASS_CACHE_BITS];
+extern PER_THREAD cache_entry *class_cache;
+
+/* For a thread that gets an engine, and loses it. The first returns false when out of memory. */
+bool class_cache_make(void);
+void class_cache_free(void);
 
 static inline uint32_t lookup_salt(const lookup *of)
 {

@@ -2,14 +2,14 @@
 #include "hosts/php/runtime/pool.h"
 #include "hosts/php/vm/environment.h"
 
-pool_root *pool;
-uint64_t pool_generation;
+PER_THREAD pool_root *pool;
+PER_THREAD uint64_t pool_generation;
 
-static bool awaits_joining;
+static PER_THREAD bool awaits_joining;
 
-void pool_prepare(void)
+void pool_prepare(bool may_fork)
 {
-    awaits_joining = environment_is_server() && graft->pool->prepare(engine);
+    awaits_joining = environment_is_server() && graft->pool->prepare(engine, may_fork);
 }
 
 static uint64_t mix(uint64_t digest, const void *address)
@@ -78,6 +78,6 @@ void pool_table_add(pool_table *table, opline_entry *entry, const zend_op *oplin
 
 generator_marks *known_generator_marks(void)
 {
-    static generator_marks own;
+    static PER_THREAD generator_marks own;
     return pool ? &pool->generators : &own;
 }

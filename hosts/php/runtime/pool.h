@@ -24,12 +24,13 @@ typedef struct pool_root {
 } pool_root;
 
 /* NULL unless this request visits the pool. */
-extern pool_root *pool;
+extern PER_THREAD pool_root *pool;
 /* That of the last visit. */
-extern uint64_t pool_generation;
+extern PER_THREAD uint64_t pool_generation;
 
-/* For module start-up, and for the start of a request before anything is hooked. */
-void pool_prepare(void);
+/* For a new engine, and for the start of a request before anything is hooked. Only the thread that starts PHP
+ * can have forked workers to share with. */
+void pool_prepare(bool may_fork);
 void pool_join(void);
 /* Comes after the request has loaded a script: from then on, opcache waits for it before it restarts. */
 void pool_enter(void);

@@ -11,7 +11,7 @@ static bool collection_is_due(void)
 {
 #if PHP_VERSION_ID >= 80300
     /* Asking reads a clock, so it is done only now and then. */
-    static uint32_t roots_until_asking;
+    static PER_THREAD uint32_t roots_until_asking;
     if (roots_until_asking-- > 0)
         return false;
 #endif

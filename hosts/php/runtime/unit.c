@@ -8,11 +8,15 @@
 #include "hosts/php/vm/members.h"
 #include "hosts/php/vm/stubs.h"
 
-static opline_table units = EMPTY_OPLINE_TABLE(units);
-static opline_table request_units = EMPTY_OPLINE_TABLE(request_units);
-static opline_table sites = EMPTY_OPLINE_TABLE(sites);
+static PER_THREAD opline_table units, request_units, sites;
+static PER_THREAD bool is_visit_decided;
 
-static bool is_visit_decided;
+void units_init(void)
+{
+    opline_table_init(&units);
+    opline_table_init(&request_units);
+    opline_table_init(&sites);
+}
 
 static void unit_free(unit *old)
 {

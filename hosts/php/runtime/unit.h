@@ -51,6 +51,8 @@ typedef struct unit {
     zend_op_array body; /* a copy, good for all that is the same in each closure made from it */
 } unit;
 
+/* For a thread that gets an engine. */
+void units_init(void);
 /* Finds the unit, or makes and arms it. NULL if the function cannot have one. */
 unit *unit_of(const zend_function *function);
 

@@ -40,3 +40,23 @@ matches_stock() {
     record_output "$work/expected" "${php[@]}" "$@"
     check_modes "${options[@]}" "$work/expected" "${graft[@]}" "$@"
 }
+
+# build_extension_for PREFIX: builds it in $work/build for another PHP, and sets $includes to that one's folders.
+build_extension_for() {
+    require_command cc
+    # php-config's list cannot be split where the path has spaces.
+    includes=("-isystem$1/include/php"{,/main,/TSRM,/Zend,/ext})
+    mkdir -p "$work/build/hosts/php/.libs" && ln -s "$build/.libs" "$work/build/.libs" || exit
+    quietly cc -shared -fPIC -O1 -fvisibility=hidden -fno-strict-aliasing -Wall -Wextra -Werror -D_GNU_SOURCE \
+        -DGRAFT_PHP_VERSION='"test"' "-I$root" "-I$root/abi" "${includes[@]}" "$root"/hosts/php/{,*/}*.c -lm \
+        -o "$work/build/hosts/php/.libs/graft.so" || die "the extension does not build for $1"
+}
+
+# finish_with_cases PREFIX: runs the cases and the programs in process/ on that PHP, and finishes.
+finish_with_cases() {
+    local test
+    for test in cases process; do
+        check "$test.sh" quietly env "GRAFT_TEST_BUILD=$work/build" "GRAFT_TEST_PHP=$1/bin/php" "$tests/$test.sh"
+    done
+    finish
+}

@@ -2,7 +2,7 @@
 #include "hosts/php/translate/assumptions.h"
 #include "hosts/php/runtime/pool.h"
 
-static graft_assumption *holding[ASSUMPTION_COUNT];
+static PER_THREAD graft_assumption *holding[ASSUMPTION_COUNT];
 
 void assumptions_make(void)
 {

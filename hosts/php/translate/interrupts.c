@@ -9,7 +9,7 @@
 #define FIELD(name) offsetof(zend_execute_data, name)
 
 /* Stands for an inlined frame where PHP may name its line. */
-static zend_execute_data stand_in_frame;
+static PER_THREAD zend_execute_data stand_in_frame;
 
 graft_value allocating_frame(translation *t)
 {

@@ -374,7 +374,7 @@ static void record_after(const step *at)
 
 bool record_trace(void)
 {
-    static uint32_t latest_trace;
+    static PER_THREAD uint32_t latest_trace;
     uint32_t trace = ++latest_trace;
     bool goes_on = true;
     record_is_wanted = false;

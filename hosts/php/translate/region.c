@@ -19,6 +19,8 @@
 /* Deeper recursion is no faster on the C stack than on the VM's. */
 #define MOST_STACK (1 << 20)
 
+static PER_THREAD translation *state;
+
 static void move_to(translation *t, graft_builder *builder, const graft_frame *frame)
 {
     t->builder = builder;
@@ -121,7 +123,10 @@ static uint32_t line(void *user, void *function_user, uint32_t pc)
 
 bool translate_open_engine(const char **why_not)
 {
-    static translation state;
+    state = calloc(1, sizeof *state);
+    *why_not = "out of memory";
+    if (!state)
+        return false;
     static const uint8_t status[] = {GRAFT_I32}, pointers[] = {GRAFT_PTR, GRAFT_PTR};
     graft_bytecode bytecode = {.size = sizeof bytecode,
                                .slot_size = sizeof(zval),
@@ -156,7 +161,7 @@ bool translate_open_engine(const char **why_not)
     engine = graft->engine_new(&(graft_host){.size = sizeof(graft_host),
                                              .stack_budget = MOST_STACK,
                                              .name = "php",
-                                             .user = &state,
+                                             .user = state,
                                              .exit_hook = &exit_hook,
                                              .bytecode = &bytecode,
                                              .line = line},
@@ -164,4 +169,12 @@ bool translate_open_engine(const char **why_not)
     if (engine)
         assumptions_make();
     return engine;
+}
+
+void translate_close_engine(void)
+{
+    graft->engine_free(engine);
+    engine = NULL;
+    free(state);
+    state = NULL;
 }

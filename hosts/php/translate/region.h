@@ -6,5 +6,7 @@
 
 /* Sets `engine`, or returns false and a static reason. */
 bool translate_open_engine(const char **why_not);
+/* Follows that, even if it failed. */
+void translate_close_engine(void);
 
 #endif

@@ -85,10 +85,11 @@ static ZEND_INI_MH(on_jit_change)
 void environment_watch(void (*on_conflict)(const char *why))
 {
     zend_ini_entry *jit = zend_hash_str_find_ptr(EG(ini_directives), ZEND_STRL("opcache.jit"));
-    if (!jit || !jit->on_modify)
+    if (!jit || !jit->on_modify || (jit->on_modify == on_jit_change) == (on_conflict != NULL))
         return;
     if (on_conflict)
         stock_jit_change = jit->on_modify;
+
     jit->on_modify = on_conflict ? on_jit_change : stock_jit_change;
     report_conflict = on_conflict;
 }

@@ -1,14 +1,18 @@
 /* A worker holds a read lock on an empty file from when it compiles until opcache has dealt with the script.
- * The kernel ends the lock if the worker dies. */
+ * The kernel ends the lock if the worker dies. It is the whole process's, so threads also count themselves.
+ */
 #include "hosts/php/vm/file_cache.h"
 #include "hosts/php/vm/environment.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/mman.h>
 
 static int lock_file = -1;
-static bool is_locked;
-static uint32_t loads_under_way;
+static pthread_mutex_t counting = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic uint32_t locking_threads;
+static PER_THREAD bool is_locked;
+static PER_THREAD uint32_t loads_under_way;
 static zend_op_array *(*next_compile_file)(zend_file_handle *file, int type);
 
 bool file_cache_open(void)
@@ -21,9 +25,13 @@ bool file_cache_open(void)
 
 static void set_lock(bool on)
 {
-    if (on != is_locked)
-        fcntl(lock_file, F_SETLK, &(struct flock){.l_type = on ? F_RDLCK : F_UNLCK, .l_whence = SEEK_SET});
+    if (on == is_locked)
+        return;
     is_locked = on;
+    pthread_mutex_lock(&counting);
+    if (on ? locking_threads++ == 0 : --locking_threads == 0)
+        fcntl(lock_file, F_SETLK, &(struct flock){.l_type = on ? F_RDLCK : F_UNLCK, .l_whence = SEEK_SET});
+    pthread_mutex_unlock(&counting);
 }
 
 static zend_op_array *on_compile_file(zend_file_handle *file, int type)
@@ -68,7 +76,8 @@ void file_cache_end_request(void)
 bool file_cache_is_settled(void)
 {
     struct flock other = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-    return lock_file < 0 || (fcntl(lock_file, F_GETLK, &other) == 0 && other.l_type == F_UNLCK);
+    return lock_file < 0 || (locking_threads == is_locked && fcntl(lock_file, F_GETLK, &other) == 0 &&
+                             other.l_type == F_UNLCK);
 }
 
 bool file_cache_has_lent(const zend_op *opcodes)

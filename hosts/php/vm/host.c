@@ -1,7 +1,12 @@
 /* The extension sets these as it starts. */
 #include "hosts/php/vm/host.h"
 
+#ifdef ZTS
+ZEND_TSRMLS_CACHE_DEFINE()
+#endif
+
 const graft_api *graft;
-graft_engine *engine;
-const uintptr_t *stack_limit;
-bool host_is_enabled = true, host_is_active, heap_rounds_sizes_up;
+bool heap_rounds_sizes_up;
+PER_THREAD graft_engine *engine;
+PER_THREAD const uintptr_t *stack_limit;
+PER_THREAD bool host_is_active, host_is_enabled = true;

@@ -4,21 +4,31 @@
 
 #include "graft.h"
 
+#define ZEND_ENABLE_STATIC_TSRMLS_CACHE 1
 #include <php.h>
 
+/* In a thread-safe PHP each thread has an engine, and all that goes with it, to itself. The system has room
+ * for only some hundred bytes of such variables, so what is large is allocated. */
+#ifdef ZTS
+#define PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
+ZEND_TSRMLS_CACHE_EXTERN()
+#else
+#define PER_THREAD
+#endif
+
 extern const graft_api *graft;
-extern graft_engine *engine;
+extern PER_THREAD graft_engine *engine;
 
 /* True inside a request in which Graft runs. */
-extern bool host_is_active;
+extern PER_THREAD bool host_is_active;
 
 /* False after graft_disable(). */
-extern bool host_is_enabled;
+extern PER_THREAD bool host_is_enabled;
 /* PHP's own heap does, to 8 bytes. With USE_ZEND_ALLOC=0 a string may end just where its block does. */
 extern bool heap_rounds_sizes_up;
 
 /* The plugin's: compiled code must keep the stack pointer above it. */
-extern const uintptr_t *stack_limit;
+extern PER_THREAD const uintptr_t *stack_limit;
 
 static zend_always_inline bool stack_has_room(void)
 {

@@ -4,7 +4,7 @@
 #include <Zend/zend_closures.h>
 
 /* A request's state is out of reach from here on. */
-#pragma GCC poison executor_globals compiler_globals
+#pragma GCC poison executor_globals compiler_globals executor_globals_offset compiler_globals_offset
 
 bool is_plain_class(const zend_class_entry *type)
 {

@@ -15,8 +15,8 @@ static size_t code_size(uint32_t count)
 void near_stubs_free(near_stubs *old)
 {
     if (old->count)
-        munmap(old->countdown, DATA_SIZE + code_size(old->count));
-    old->count = 0;
+        munmap(old->memory, DATA_SIZE + code_size(old->count));
+    *old = (near_stubs){0};
 }
 
 #if HAS_HYBRID_VM && defined __x86_64__
@@ -39,28 +39,46 @@ static bool aim(char *end, const void *target)
     return displacement == distance;
 }
 
+/* Returns the instruction's end, or NULL if it does not reach. */
+static char *write_decrement(char *at, const int32_t *countdown)
+{
+#ifdef ZTS
+    static const uint8_t decrement[] = {0x64, 0xff, 0x0c, 0x25}; /* decl %fs:offset */
+    int32_t offset = (int32_t)((intptr_t)countdown - (intptr_t)__builtin_thread_pointer());
+    return mempcpy(mempcpy(at, decrement, sizeof decrement), &offset, sizeof offset);
+#else
+    static const uint8_t decrement[] = {0xff, 0x0d, 0, 0, 0, 0}; /* decl countdown(%rip) */
+    char *end = mempcpy(at, decrement, sizeof decrement);
+    return aim(end, countdown) ? end : NULL;
+#endif
+}
+
 static bool write_stubs(char *code, uint32_t count, const int32_t *countdown, const void *when_due)
 {
     static const uint8_t far_jump[] = {0xff, 0x25, 0, 0, 0, 0}; /* jmp *0(%rip) */
-    static const uint8_t stub[] = {
-        0xf3, 0x0f, 0x1e, 0xfa,       /* endbr64 */
-        0xff, 0x0d, 0,    0,    0, 0, /* decl countdown(%rip) */
-        0x0f, 0x89, 0,    0,    0, 0, /* jns handler */
-        0xe9, 0,    0,    0,    0     /* jmp far_jump */
+    static const uint8_t landing[] = {0xf3, 0x0f, 0x1e, 0xfa};  /* endbr64 */
+    static const uint8_t jumps[] = {
+        0x0f, 0x89, 0, 0, 0, 0, /* jns handler */
+        0xe9, 0,    0, 0, 0     /* jmp far_jump */
     };
     memcpy(code, far_jump, sizeof far_jump);
     memcpy(code + sizeof far_jump, &when_due, sizeof when_due);
     for (uintptr_t serial = 0; serial < count; serial++) {
-        char *at = memcpy(code + (serial + 1) * NEAR_STUB_SIZE, stub, sizeof stub);
+        char *at = write_decrement(mempcpy(code + (serial + 1) * NEAR_STUB_SIZE, landing, sizeof landing),
+                                   countdown);
+        if (!at)
+            return false;
+        memcpy(at, jumps, sizeof jumps);
         zend_op numbered = {.handler = (void *)serial};
         zend_deserialize_opcode_handler(&numbered);
-        if (!aim(at + 10, countdown) || !aim(at + 16, (const void *)numbered.handler) || !aim(at + 21, code))
+        if (!aim(at + 6, (const void *)numbered.handler) || !aim(at + 11, code))
             return false;
     }
     return true;
 }
 
-void near_stubs_make(near_stubs *made, uintptr_t vm_start, const void *when_due)
+void near_stubs_make(near_stubs *made, uintptr_t vm_start, const int32_t *threads_countdown,
+                     const void *when_due)
 {
     uint32_t count = count_handlers();
     size_t size = DATA_SIZE + code_size(count);
@@ -69,18 +87,26 @@ void near_stubs_make(near_stubs *made, uintptr_t vm_start, const void *when_due)
     if (data == MAP_FAILED)
         return;
     char *code = data + DATA_SIZE;
-    if (write_stubs(code, count, (int32_t *)data, when_due) &&
+
+#ifdef ZTS
+    int32_t *own_countdown = NULL;
+#else
+    int32_t *own_countdown = (int32_t *)data;
+#endif
+
+    if (write_stubs(code, count, own_countdown ? own_countdown : threads_countdown, when_due) &&
         mprotect(code, code_size(count), PROT_READ | PROT_EXEC) == 0)
-        *made = (near_stubs){code + NEAR_STUB_SIZE, count, (int32_t *)data};
+        *made = (near_stubs){code + NEAR_STUB_SIZE, count, own_countdown, data};
     else
         munmap(data, size);
 }
 
 #else
 
-void near_stubs_make(near_stubs *made, uintptr_t vm_start, const void *when_due)
+void near_stubs_make(near_stubs *made, uintptr_t vm_start, const int32_t *threads_countdown,
+                     const void *when_due)
 {
-    (void)made, (void)vm_start, (void)when_due;
+    (void)made, (void)threads_countdown, (void)vm_start, (void)when_due;
 }
 
 #endif

@@ -60,5 +60,5 @@ void opline_table_drain(opline_table *table, void (*end)(opline_entry *entry))
             end(table->buckets[i]);
     if (table->buckets != table->first_buckets)
         free(table->buckets);
-    *table = (opline_table)EMPTY_OPLINE_TABLE(*table);
+    opline_table_init(table);
 }

@@ -5,7 +5,7 @@
 
 #include "hosts/php/vm/host.h"
 
-#define FIRST_TABLE_BITS 6
+#define FIRST_TABLE_BITS 2
 
 typedef struct opline_entry {
     const zend_op *opline;
@@ -19,10 +19,10 @@ typedef struct opline_table {
     opline_entry *first_buckets[1 << FIRST_TABLE_BITS];
 } opline_table;
 
-#define EMPTY_OPLINE_TABLE(name)                                        \
-    {                                                                   \
-        .buckets = (name).first_buckets, .shift = 32 - FIRST_TABLE_BITS \
-    }
+static inline void opline_table_init(opline_table *table)
+{
+    *table = (opline_table){.buckets = table->first_buckets, .shift = 32 - FIRST_TABLE_BITS};
+}
 
 static inline uint32_t opline_hash(const zend_op *opline, const zend_class_entry *scope)
 {

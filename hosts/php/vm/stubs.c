@@ -13,14 +13,14 @@
 #define SERIAL_NUMBERS 4096
 #define STUB_SIZE 16
 
-uint32_t vm_count_period = 512;
+PER_THREAD uint32_t vm_count_period = 512;
 bool vm_oplines_are_protected;
 
 static vm_listener listener;
 static uintptr_t lowest_stock_handler, stock_handler_span;
 
-__attribute__((used)) static int32_t vm_countdown;
-static near_stubs near = {.countdown = &vm_countdown};
+__attribute__((used)) static PER_THREAD int32_t vm_countdown;
+static near_stubs near;
 /* Filled on first use, since another worker may have chosen the stub. */
 __attribute__((used)) static const void *vm_stock_handlers[SERIAL_NUMBERS];
 
@@ -51,7 +51,7 @@ COUNTING_STUBS("");
 /* It varies, so as not to keep step with a loop or a request. */
 static int32_t next_countdown(void)
 {
-    static uint32_t state;
+    static PER_THREAD uint32_t state;
     state = state * 1664525 + 1013904223;
     return (int32_t)(vm_count_period / 2 + (state >> 16) * vm_count_period / 65536);
 }
@@ -59,8 +59,9 @@ static int32_t next_countdown(void)
 static zend_always_inline const void *dispatch(zend_execute_data *frame)
 {
     bool is_armed = vm_is_armed(frame->opline);
-    if (UNEXPECTED(--vm_countdown < 0 || *near.countdown < 0)) {
-        vm_countdown = *near.countdown = next_countdown();
+    int32_t *near_countdown = near.countdown ? near.countdown : &vm_countdown;
+    if (UNEXPECTED(--vm_countdown < 0 || *near_countdown < 0)) {
+        vm_countdown = *near_countdown = next_countdown();
         if (listener.on_count(frame) && !is_armed)
             return listener.on_stop(frame, true);
         is_armed = vm_is_armed(frame->opline);
@@ -102,6 +103,19 @@ __attribute__((constructor)) static void find_pretended_caller(void)
         vm_pretended_caller = (const char *)zend_get_halt_op()->handler + 1;
 }
 
+/* The first decrements the countdown. The second leaves its address in x2. */
+#if defined __x86_64__ && defined ZTS
+#define COUNT_DOWN "mov vm_countdown@gottpoff(%rip), %rsi\nsubl $1, %fs:(%rsi)\n"
+#elif defined __x86_64__
+#define COUNT_DOWN "subl $1, vm_countdown(%rip)\n"
+#elif defined ZTS
+#define FIND_COUNTDOWN                                                                                    \
+    "mrs x3, tpidr_el0\nadrp x2, :gottprel:vm_countdown\nldr x2, [x2, :gottprel_lo12:vm_countdown]\nadd " \
+    "x2, x2, x3\n"
+#else
+#define FIND_COUNTDOWN "adrp x2, vm_countdown\nadd x2, x2, :lo12:vm_countdown\n"
+#endif
+
 #ifdef __x86_64__
 ROUTINE("vm_stub", ".cfi_startproc\n.cfi_undefined %rip\n"
                    "endbr64\n"
@@ -118,9 +132,7 @@ ROUTINE("vm_stub", ".cfi_startproc\n.cfi_undefined %rip\n"
 ROUTINE("vm_count", "lea vm_stock_handlers(%rip), %rax\n"
                     "mov (%rax,%rsi,8), %rax\n"
                     "test %rax, %rax\n"
-                    "jz vm_stub\n"
-                    "subl $1, vm_countdown(%rip)\n"
-                    "js vm_stub\n"
+                    "jz vm_stub\n" COUNT_DOWN "js vm_stub\n"
                     "jmp *%rax\n");
 #else
 ROUTINE("vm_stub", ".cfi_startproc\n.cfi_undefined x30\n"
@@ -138,11 +150,9 @@ ROUTINE("vm_stub", ".cfi_startproc\n.cfi_undefined x30\n"
                    ".cfi_endproc\n");
 ROUTINE("vm_count", "adrp x0, vm_stock_handlers\n"
                     "add x0, x0, :lo12:vm_stock_handlers\n"
-                    "ldr x0, [x0, x1, lsl 3]\n"
-                    "adrp x2, vm_countdown\n"
-                    "ldr w3, [x2, :lo12:vm_countdown]\n"
+                    "ldr x0, [x0, x1, lsl 3]\n" FIND_COUNTDOWN "ldr w3, [x2]\n"
                     "subs w3, w3, 1\n"
-                    "str w3, [x2, :lo12:vm_countdown]\n"
+                    "str w3, [x2]\n"
                     "ccmp x0, 0, 4, pl\n"
                     "b.eq 1f\n"
                     "br x0\n"
@@ -206,13 +216,12 @@ void vm_listen(vm_listener given)
     zend_op any = vm_with_fresh_handler(&(zend_op){0}, ZEND_JMP);
     dl_iterate_phdr(find_stock_handlers, (void *)any.handler);
     if (vm_is_known())
-        near_stubs_make(&near, lowest_stock_handler, (const void *)vm_stub);
+        near_stubs_make(&near, lowest_stock_handler, &vm_countdown, (const void *)vm_stub);
 }
 
 void vm_stop_listening(void)
 {
     near_stubs_free(&near);
-    near.countdown = &vm_countdown;
 }
 
 /* The handler may depend on the opline's OP_DATA. */

@@ -22,7 +22,7 @@ bool vm_is_known(void);
 /* For module start-up and shutdown, between which comes all of the rest. */
 void vm_listen(vm_listener given);
 void vm_stop_listening(void);
-extern uint32_t vm_count_period;
+extern PER_THREAD uint32_t vm_count_period;
 /* Whether shared oplines are read-only, as with opcache.protect_memory. */
 extern bool vm_oplines_are_protected;
 
