@@ -394,7 +394,9 @@ void write_idiom(generator *g)
     value x = pick_value(g, type), y = pick_value(g, type);
     int width = (int)ir_lane_bits(type), count = 1 + (int)below(g, width - 1);
     uint32_t way = below(g, 8);
-    if (ir_is_vector(other) && other <= GRAFT_I64X2) {
+    if (type == GRAFT_I64 && percent(g, 20)) {
+        write_long_product(g);
+    } else if (ir_is_vector(other) && other <= GRAFT_I64X2) {
         write_vector_idiom(g, other);
     } else if (ir_is_integer(other) && other > type && way < 4) {
         write_clamped(g, type, other);
