@@ -314,6 +314,16 @@ static ir_ref test_of_selection(const fold_case *c)
 }
 
 /* An i32 that was extended is compared with a small constant as it was. */
+/* No target compares narrow integers, and legalising even one would cost a replay of the function. */
+static ir_ref widen_narrow_test(const fold_case *c)
+{
+    ir_type type = ir_type_of(c->function, c->x);
+    if (!c->has_constant || type >= GRAFT_I32)
+        return 0;
+    return ir_op2k(c->b, c->op, ir_convert(c->b, IR_ZEXT, GRAFT_I32, c->x),
+                   c->constant & (int64_t)ir_lane_mask(type));
+}
+
 static ir_ref compare_before_extension(const fold_case *c)
 {
     bool is_signed_order = c->op >= IR_SLT && c->op <= IR_SGT;
@@ -498,8 +508,8 @@ fold_rule *const *const fold_rewrites[256] = {
     [IR_SAR]            = RULES(gather_shifts, count_needs_no_mask, shifts_make_extension),
     [IR_ROTL]           = RULES(count_needs_no_mask),
     [IR_ROTR]           = RULES(count_needs_no_mask),
-    [IR_EQ]             = RULES(test_of_comparison, difference_is_zero, test_of_selection, compare_before_extension),
-    [IR_NE]             = RULES(test_of_comparison, difference_is_zero, test_of_selection, compare_before_extension),
+    [IR_EQ]             = RULES(test_of_comparison, difference_is_zero, test_of_selection, compare_before_extension, widen_narrow_test),
+    [IR_NE]             = RULES(test_of_comparison, difference_is_zero, test_of_selection, compare_before_extension, widen_narrow_test),
     [IR_SLT]            = RULES(compare_before_extension),
     [IR_SGE]            = RULES(compare_before_extension),
     [IR_SLE]            = RULES(compare_before_extension),
