@@ -70,6 +70,7 @@ static void open_below(ir_builder *b, ir_block_id id, ir_block_id parent)
     }
     b->ancestors.count = block->depth + 1;
     b->current = id;
+    b->undecided = 0;
     b->write = state_of(b, parent)->write;
     ir_block_at(b->function, id)->first = b->function->count;
 }

@@ -43,6 +43,7 @@ unsigned ir_set_build_flags(ir_builder *b, unsigned flags)
 {
     unsigned before = b->flags;
     b->flags = flags;
+    b->undecided = 0;
     return before;
 }
 
@@ -51,14 +52,12 @@ void ir_set_position(ir_builder *b, uint32_t position)
     b->position = position;
 }
 
-ir_ref builder_append(ir_builder *b, ir_instruction instruction)
+void builder_prepare_append(ir_builder *b, unsigned op)
 {
-    CORE_ASSERT(b->values.count == b->function->count);
-    if (!b->current && !ir_has(instruction.op, IR_UNPINNED))
-        arena_fail(b->scratch, GRAFT_ERROR_MISUSE, "%s outside a block", ir_ops[instruction.op].name);
-    ir_ref ref = ir_append(b->function, instruction, b->position);
-    ARENA_PUSH(b->scratch, b->values, ((builder_value){range_of_type(instruction.type), b->current, 0}));
-    return ref;
+    if (!b->current && !ir_has(op, IR_UNPINNED))
+        arena_fail(b->scratch, GRAFT_ERROR_MISUSE, "%s outside a block", ir_ops[op].name);
+    ir_reserve(b->function, b->function->count + 1);
+    ARENA_RESERVE(b->scratch, b->values, 1);
 }
 
 static ir_ref numbered_constant(ir_builder *b, ir_type type, int64_t value)
@@ -132,6 +131,8 @@ ir_ref ir_emit(ir_builder *b, ir_instruction instruction)
     value = builder_append(b, instruction);
     b->values.items[value].range = range;
     if (entry) {
+        if (instruction.op >= IR_EQ && instruction.op <= IR_UGT && (b->flags & IR_BUILD_RANGES))
+            b->undecided = value;
         entry->value = value;
         entry->block = b->current;
     }

@@ -78,6 +78,7 @@ struct ir_builder {
     uint32_t position;
     ir_block_id current;
     uint32_t write;
+    ir_ref undecided; /* a condition whose truth was found unknown, with nothing learnt since */
     ARENA_ARRAY(builder_value) values;
     ARENA_ARRAY(builder_block) blocks;
     ARENA_ARRAY(ir_block_id) ancestors; /* of the current block, itself included, by depth */
@@ -92,8 +93,23 @@ struct ir_builder {
                           [SMALL_CONSTANTS]; /* the i32 and i64 from 0 up, which spare the table a search */
 };
 
-/* builder.c */
-ir_ref builder_append(ir_builder *b, ir_instruction instruction);
+/* builder.c: makes room for one more instruction, or fails if it is pinned and no block is open. */
+void builder_prepare_append(ir_builder *b, unsigned op);
+
+static inline ir_ref builder_append(ir_builder *b, ir_instruction instruction)
+{
+    ir_function *function = b->function;
+    ir_ref ref = function->count;
+    CORE_ASSERT(b->values.count == ref);
+    if (ref == function->capacity || ref == b->values.capacity || !b->current)
+        builder_prepare_append(b, instruction.op);
+    int64_t highest = ir_signed_max(instruction.type);
+    function->instructions[ref] = instruction;
+    function->positions[ref] = b->position;
+    b->values.items[ref] = (builder_value){{~highest, highest}, b->current, 0};
+    function->count = b->values.count = ref + 1;
+    return ref;
+}
 
 static inline bool builder_dominates(const ir_builder *b, ir_block_id block)
 {
@@ -111,7 +127,16 @@ void builder_reserve_table(ir_builder *b, uint32_t entries);
 builder_entry *builder_entry_for(ir_builder *b, ir_instruction instruction);
 /* The value that is known here, or 0. */
 ir_ref builder_recall(ir_builder *b, ir_instruction key);
-ir_ref builder_usable_value(const ir_builder *b, const builder_entry *entry);
+
+static inline ir_ref builder_usable_value(const ir_builder *b, const builder_entry *entry)
+{
+    const ir_function *function = b->function;
+    if (!entry->value || !builder_dominates(b, entry->block))
+        return 0;
+    bool is_too_far = function->cse_limit && function->count - entry->value > function->cse_limit;
+    return is_too_far && !ir_is_constant(function, entry->value) ? 0 : entry->value;
+}
+
 void builder_remember(ir_builder *b, ir_instruction key, ir_ref value);
 /* An unpinned instruction whose `a` is a list of these words, shared with an equal one. */
 ir_ref builder_intern_list(ir_builder *b, ir_instruction instruction, const uint32_t *words, uint32_t count);

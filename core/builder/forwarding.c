@@ -179,7 +179,9 @@ static ir_ref without_constant(ir_builder *b, ir_ref address, int64_t scale, int
 static void normalise_address(ir_builder *b, ir_instruction *access)
 {
     int64_t offset = (int32_t)access->c;
-    access->a = without_constant(b, range_refined(b, access->a), 1, &offset, 0);
+    access->a = range_refined(b, access->a);
+    if (ir_has(ir_at(b->function, access->a)->op, IR_PURE))
+        access->a = without_constant(b, access->a, 1, &offset, 0);
     access->c = (uint32_t)offset;
 }
 
@@ -207,13 +209,29 @@ static ir_instruction load_key(place at, uint32_t version)
     return (ir_instruction){IR_LOAD, GRAFT_VOID, 0, at.base, version, (uint32_t)at.offset};
 }
 
+/* What a place holds, if the write `version` tells. */
+static ir_ref stored_content(ir_builder *b, place at, uint32_t version, ir_type type)
+{
+    ir_instruction store = *ir_at(b->function, b->writes.items[version].store);
+    return store.op == IR_STORE && store.a == at.base && !(ir_access_flags(&store) & GRAFT_VOLATILE)
+               ? forwarding_reinterpret(b, store.b, at.offset - (int32_t)store.c, type)
+               : 0;
+}
+
+static ir_ref numbered_load(ir_builder *b, ir_instruction load, ir_instruction key)
+{
+    builder_entry *entry = builder_entry_for(b, key);
+    ir_ref earlier = builder_usable_value(b, entry);
+    if (earlier && forwarding_can_reinterpret(ir_type_of(b->function, earlier), 0, load.type))
+        return forwarding_reinterpret(b, earlier, 0, load.type);
+    entry->block = b->current;
+    return entry->value = builder_append(b, load);
+}
+
 /* What a place holds, as far as the write `version` or a load since then tells. */
 static ir_ref known_content(ir_builder *b, place at, uint32_t version, ir_type type)
 {
-    ir_instruction store = *ir_at(b->function, b->writes.items[version].store);
-    ir_ref value = 0;
-    if (store.op == IR_STORE && store.a == at.base && !(ir_access_flags(&store) & GRAFT_VOLATILE))
-        value = forwarding_reinterpret(b, store.b, at.offset - (int32_t)store.c, type);
+    ir_ref value = stored_content(b, at, version, type);
     return value ? value : forwarding_reinterpret(b, builder_recall(b, load_key(at, version)), 0, type);
 }
 
@@ -238,11 +256,9 @@ ir_ref forwarding_load(ir_builder *b, ir_instruction load)
     if (value)
         return value;
     uint32_t version = latest_write(b, at);
-    value = known_content(b, at, version, load.type);
-    if (!value) {
-        value = builder_append(b, load);
-        builder_remember(b, load_key(at, version), value);
-    }
+    value = stored_content(b, at, version, load.type);
+    if (!value)
+        value = numbered_load(b, load, load_key(at, version));
     if (flags & GRAFT_IMMUTABLE)
         builder_remember(b, load_key(at, UINT32_MAX), value);
     return value;

@@ -14,8 +14,8 @@
 static inline builder_key key_of(ir_instruction instruction)
 {
     uint64_t op = instruction.op, first = instruction.a, second = instruction.b;
-    if ((ir_has(instruction.op, IR_COMMUTES) || ir_is_comparison(instruction.op)) && first > second) {
-        op = ir_swapped(instruction.op);
+    if (first > second && (ir_has(instruction.op, IR_COMMUTES) || ir_is_comparison(instruction.op))) {
+        op = ir_has(instruction.op, IR_COMMUTES) ? op : ir_swapped(instruction.op);
         first = instruction.b;
         second = instruction.a;
     }
@@ -73,15 +73,6 @@ ir_ref builder_recall(ir_builder *b, ir_instruction key)
 {
     uint32_t hash_bits;
     return builder_usable_value(b, &b->entries.items[*probe(b, key_of(key), &hash_bits) & INDEX_MASK]);
-}
-
-ir_ref builder_usable_value(const ir_builder *b, const builder_entry *entry)
-{
-    const ir_function *function = b->function;
-    if (!entry->value || !builder_dominates(b, entry->block))
-        return 0;
-    bool is_too_far = function->cse_limit && function->count - entry->value > function->cse_limit;
-    return is_too_far && !ir_is_constant(function, entry->value) ? 0 : entry->value;
 }
 
 void builder_remember(ir_builder *b, ir_instruction key, ir_ref value)

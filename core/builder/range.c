@@ -17,7 +17,7 @@ static int64_t greatest(int64_t one, int64_t other)
     return one > other ? one : other;
 }
 
-ir_range range_of(const ir_builder *b, ir_ref value)
+ir_range range_narrowed(const ir_builder *b, ir_ref value)
 {
     const builder_value *known = &b->values.items[value];
     uint32_t index = known->bounds;
@@ -28,14 +28,6 @@ ir_range range_of(const ir_builder *b, ir_ref value)
         index = bounds->earlier;
     }
     return known->range;
-}
-
-ir_ref range_refined(ir_builder *b, ir_ref value)
-{
-    if (!b->values.items[value].bounds)
-        return value;
-    ir_range range = range_of(b, value);
-    return range.low == range.high ? ir_integer(b, ir_type_of(b->function, value), range.low) : value;
 }
 
 static bool fits(ir_range range, ir_type type)
@@ -233,6 +225,7 @@ void range_narrow(ir_builder *b, ir_ref value, ir_range range)
     /* An empty range means that this code is never reached, which is of no use. */
     if (range.low > range.high || (range.low == before.low && range.high == before.high))
         return;
+    b->undecided = 0;
     ARENA_PUSH(b->scratch, b->bounds, ((builder_bounds){range, b->current, b->values.items[value].bounds}));
     b->values.items[value].bounds = b->bounds.count - 1;
 
@@ -299,10 +292,10 @@ static bool holds_by_magnitude(ir_builder *b, const ir_instruction *test)
                : (test->op == IR_FGT || test->op == IR_FGE) && limit <= -magnitude;
 }
 
-int range_truth(ir_builder *b, ir_ref condition)
+static int find_truth(ir_builder *b, ir_ref condition)
 {
     ir_range range = range_of(b, condition);
-    int truth = decide(IR_NE, range, (ir_range){0, 0});
+    int truth = range.low > 0 || range.high < 0 ? 1 : range.low == range.high ? 0 : -1;
     const ir_instruction *test = ir_at(b->function, condition);
     if (truth >= 0 || !(b->flags & IR_BUILD_RANGES))
         return truth;
@@ -315,8 +308,17 @@ int range_truth(ir_builder *b, ir_ref condition)
     return truth >= 0 ? truth : recalled_truth(b, test->op, test->a, test->b);
 }
 
+int range_truth(ir_builder *b, ir_ref condition)
+{
+    int truth = condition == b->undecided ? -1 : find_truth(b, condition);
+    if (truth < 0)
+        b->undecided = condition;
+    return truth;
+}
+
 void range_learn(ir_builder *b, ir_ref condition, bool outcome)
 {
+    b->undecided = 0;
     if (!(b->flags & IR_BUILD_RANGES))
         return;
     ir_instruction test = *ir_at(b->function, condition);
@@ -332,7 +334,8 @@ void range_learn(ir_builder *b, ir_ref condition, bool outcome)
         builder_remember(b, magnitude_key(ir_at(b->function, test.a)->a), test.b);
     if (compares_integers(op)) {
         narrow_left(b, op, test.a, range_of(b, test.b));
-        narrow_left(b, ir_swapped(op), test.b, range_of(b, test.a));
+        if (!ir_is_constant(b->function, test.b))
+            narrow_left(b, ir_swapped(op), test.b, range_of(b, test.a));
         if (decide(op, range_of(b, test.a), range_of(b, test.b)) == 1)
             return;
     }

@@ -16,14 +16,27 @@ static inline ir_range range_union(ir_range one, ir_range other)
                       one.high > other.high ? one.high : other.high};
 }
 
+ir_range range_narrowed(const ir_builder *b, ir_ref value);
+
 /* The range of a scalar integer at the builder's place. */
-ir_range range_of(const ir_builder *b, ir_ref value);
+static inline ir_range range_of(const ir_builder *b, ir_ref value)
+{
+    return b->values.items[value].bounds ? range_narrowed(b, value) : b->values.items[value].range;
+}
+
+/* The constant that a value is known to be, else the value. */
+static inline ir_ref range_refined(ir_builder *b, ir_ref value)
+{
+    if (!b->values.items[value].bounds)
+        return value;
+    ir_range range = range_narrowed(b, value);
+    return range.low == range.high ? ir_integer(b, ir_type_of(b->function, value), range.low) : value;
+}
+
 /* The range of what a scalar integer instruction would give there. */
 ir_range range_of_result(ir_builder *b, const ir_instruction *instruction);
 /* Whether an ADD, SUB or MUL of these values cannot wrap. If so, gives its range. */
 bool range_is_exact(const ir_builder *b, ir_op op, ir_ref x, ir_ref y, ir_range *result);
-/* The constant that a value is known to be, else the value. */
-ir_ref range_refined(ir_builder *b, ir_ref value);
 /* Notes that a value lies in a range, from here on. */
 void range_narrow(ir_builder *b, ir_ref value, ir_range range);
 

@@ -29,12 +29,14 @@ typedef struct replay {
     ARENA_ARRAY(ir_ref) scratch; /* a stack of lists being made */
 } replay;
 
+static inline ir_ref mapped(replay *r, ir_ref old);
+
 static unsigned parts_of(const replay *r, ir_type type, uint8_t parts[IR_MAX_PARTS])
 {
     return r->pass->split ? r->pass->split(r->pass->user, type, parts) : 0;
 }
 
-static void push(replay *r, ir_ref value)
+static inline void push(replay *r, ir_ref value)
 {
     ARENA_PUSH(r->rewriter.builder->scratch, r->scratch, value);
 }
@@ -69,8 +71,8 @@ static value_list map_list(replay *r, ir_list old, bool flatten)
     const ir_function *from = r->rewriter.from;
     uint32_t start = r->scratch.count;
     for (uint32_t i = 0; i < ir_list_count(from, old); i++) {
-        ir_ref value = ir_mapped(&r->rewriter, ir_list_items(from, old)[i]);
-        if (flatten)
+        ir_ref value = mapped(r, ir_list_items(from, old)[i]);
+        if (flatten && r->rewriter.to->is_split)
             push_flattened(r, value);
         else
             push(r, value);
@@ -106,9 +108,9 @@ static ir_ref map_escaped(replay *r, escape *escaped)
     return escaped->read;
 }
 
-ir_ref ir_mapped(ir_rewriter *rewriter, ir_ref old)
+static ir_ref map_slowly(replay *r, ir_ref old)
 {
-    replay *r = (replay *)rewriter;
+    ir_rewriter *rewriter = &r->rewriter;
     ir_builder *b = rewriter->builder;
     const ir_instruction *instruction = ir_at(rewriter->from, old);
     switch (instruction->op) {
@@ -136,6 +138,18 @@ ir_ref ir_mapped(ir_rewriter *rewriter, ir_ref old)
     }
 }
 
+static inline ir_ref mapped(replay *r, ir_ref old)
+{
+    bool is_plain =
+        r->values[old] && ir_at(r->rewriter.from, old)->op != IR_SNAPSHOT && !(r->escapes && r->escapes[old]);
+    return is_plain ? r->values[old] : map_slowly(r, old);
+}
+
+ir_ref ir_mapped(ir_rewriter *rewriter, ir_ref old)
+{
+    return mapped((replay *)rewriter, old);
+}
+
 void ir_map(ir_rewriter *rewriter, ir_ref old, ir_ref value)
 {
     replay *r = (replay *)rewriter;
@@ -154,9 +168,9 @@ ir_instruction ir_mapped_instruction(ir_rewriter *rewriter, ir_ref old)
     ir_instruction instruction = *ir_at(rewriter->from, old);
     unsigned operands = ir_ops[instruction.op].operands;
     if (operands & IR_VALUE_A)
-        instruction.a = ir_mapped(rewriter, instruction.a);
+        instruction.a = mapped((replay *)rewriter, instruction.a);
     if (operands & IR_VALUE_B)
-        instruction.b = ir_mapped(rewriter, instruction.b);
+        instruction.b = mapped((replay *)rewriter, instruction.b);
     if (operands & IR_VALUE_C)
         instruction.c = ir_mapped(rewriter, instruction.c);
     return instruction;

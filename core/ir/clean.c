@@ -68,6 +68,8 @@ void ir_replace_values(ir_function *function, ir_ref *replacements)
     for (ir_ref ref = 1; ref < function->count; ref++) {
         ir_instruction *instruction = ir_at(function, ref);
         uint32_t count;
+        if (!ir_ops[instruction->op].operands)
+            continue;
         for (ir_ref *operand = ir_operand_run(function, instruction, &count); count--; operand++)
             if (replacements[*operand])
                 *operand = resolve(replacements, *operand);

@@ -86,6 +86,7 @@ typedef struct ir_type_info {
     const char *name;
     uint8_t size, lane_type, lanes; /* a scalar is its own single lane */
     uint8_t lane_bits;
+    uint64_t lane_mask;
 } ir_type_info;
 extern const ir_type_info ir_types[IR_TYPE_COUNT];
 
@@ -184,7 +185,7 @@ static inline ir_type ir_integer_shape(ir_type type)
 
 static inline uint64_t ir_lane_mask(ir_type type)
 {
-    return UINT64_MAX >> ((64 - ir_lane_bits(type)) & 63);
+    return ir_types[type].lane_mask;
 }
 
 static inline int64_t ir_signed_max(ir_type type)

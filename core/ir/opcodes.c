@@ -2,13 +2,19 @@
 #include "core/ir/ir.h"
 
 const ir_type_info ir_types[IR_TYPE_COUNT] = {
-    [GRAFT_VOID] = {"void", 0, GRAFT_VOID, 0, 0},    [GRAFT_I8] = {"i8", 1, GRAFT_I8, 1, 8},
-    [GRAFT_I16] = {"i16", 2, GRAFT_I16, 1, 16},      [GRAFT_I32] = {"i32", 4, GRAFT_I32, 1, 32},
-    [GRAFT_I64] = {"i64", 8, GRAFT_I64, 1, 64},      [GRAFT_F32] = {"f32", 4, GRAFT_F32, 1, 32},
-    [GRAFT_F64] = {"f64", 8, GRAFT_F64, 1, 64},      [GRAFT_I8X16] = {"i8x16", 16, GRAFT_I8, 16, 8},
-    [GRAFT_I16X8] = {"i16x8", 16, GRAFT_I16, 8, 16}, [GRAFT_I32X4] = {"i32x4", 16, GRAFT_I32, 4, 32},
-    [GRAFT_I64X2] = {"i64x2", 16, GRAFT_I64, 2, 64}, [GRAFT_F32X4] = {"f32x4", 16, GRAFT_F32, 4, 32},
-    [GRAFT_F64X2] = {"f64x2", 16, GRAFT_F64, 2, 64},
+    [GRAFT_VOID] = {"void", 0, GRAFT_VOID, 0, 0, UINT64_MAX},
+    [GRAFT_I8] = {"i8", 1, GRAFT_I8, 1, 8, UINT8_MAX},
+    [GRAFT_I16] = {"i16", 2, GRAFT_I16, 1, 16, UINT16_MAX},
+    [GRAFT_I32] = {"i32", 4, GRAFT_I32, 1, 32, UINT32_MAX},
+    [GRAFT_I64] = {"i64", 8, GRAFT_I64, 1, 64, UINT64_MAX},
+    [GRAFT_F32] = {"f32", 4, GRAFT_F32, 1, 32, UINT32_MAX},
+    [GRAFT_F64] = {"f64", 8, GRAFT_F64, 1, 64, UINT64_MAX},
+    [GRAFT_I8X16] = {"i8x16", 16, GRAFT_I8, 16, 8, UINT8_MAX},
+    [GRAFT_I16X8] = {"i16x8", 16, GRAFT_I16, 8, 16, UINT16_MAX},
+    [GRAFT_I32X4] = {"i32x4", 16, GRAFT_I32, 4, 32, UINT32_MAX},
+    [GRAFT_I64X2] = {"i64x2", 16, GRAFT_I64, 2, 64, UINT64_MAX},
+    [GRAFT_F32X4] = {"f32x4", 16, GRAFT_F32, 4, 32, UINT32_MAX},
+    [GRAFT_F64X2] = {"f64x2", 16, GRAFT_F64, 2, 64, UINT64_MAX},
 };
 
 /* The words of ops.def. */

@@ -8,7 +8,7 @@
 #include "core/builder/rewrite.h"
 
 typedef uint64_t place_set;
-enum { MAX_PLACES = 64, COST_PER_LOAD_SAVED = 50 };
+enum { MAX_PLACES = 64, BASE_BUCKETS = 127, COST_PER_LOAD_SAVED = 50 };
 
 typedef struct place {
     ir_instruction load;
@@ -28,8 +28,12 @@ typedef struct promotion {
     const ir_function *function;
     place places[MAX_PLACES];
     uint32_t place_count;
-    uint8_t *place_of; /* by instruction: 1 + the index of the place that it accesses, or 0 */
-    place_set *kills;  /* by instruction */
+    float least_frequency;             /* once there are MAX_PLACES, none is rarer */
+    place_set with_base[BASE_BUCKETS]; /* by a hash of their base */
+    place_set in_class[64];
+    graft_aliases classes; /* of all places */
+    uint8_t *place_of;     /* by instruction: 1 + the index of the place that it accesses, or 0 */
+    place_set *kills;      /* by instruction */
     bool *is_redundant;
     block_sets *sets;
     place_set wanted;
@@ -38,13 +42,14 @@ typedef struct promotion {
 /* Returns place_count if it is none of them. */
 static uint32_t find_place(const promotion *p, const ir_instruction *access)
 {
-    uint32_t i = 0;
-    for (const ir_instruction *load; i < p->place_count; i++)
-        if ((load = &p->places[i].load)->a == access->a && load->c == access->c &&
+    for (place_set left = p->with_base[access->a % BASE_BUCKETS]; left; left &= left - 1) {
+        const ir_instruction *load = &p->places[__builtin_ctzll(left)].load;
+        if (load->a == access->a && load->c == access->c &&
             load->type == ir_accessed_type(p->function, access) &&
             ir_access_aliases(p->function, load) == ir_access_aliases(p->function, access))
-            break;
-    return i;
+            return (uint32_t)__builtin_ctzll(left);
+    }
+    return p->place_count;
 }
 
 static void note_load(promotion *p, const ir_instruction *load, float frequency)
@@ -55,15 +60,21 @@ static void note_load(promotion *p, const ir_instruction *load, float frequency)
         p->places[index].frequency += frequency;
         return;
     }
+    if (frequency <= p->least_frequency)
+        return;
     if (p->place_count < MAX_PLACES) {
         p->place_count++;
     } else {
         index = 0;
         for (uint32_t i = 1; i < MAX_PLACES; i++)
             index = p->places[i].frequency < p->places[index].frequency ? i : index;
+        p->least_frequency = p->places[index].frequency;
     }
-    if (p->places[index].frequency < frequency)
+    if (p->places[index].frequency < frequency) {
+        p->with_base[p->places[index].load.a % BASE_BUCKETS] &= ~((place_set)1 << index);
+        p->with_base[load->a % BASE_BUCKETS] |= (place_set)1 << index;
         p->places[index] = (place){*load, frequency, 0, 0};
+    }
 }
 
 /* Returns how many instructions the function is thought to run. Loads that may trap are of a guest's flat
@@ -82,19 +93,31 @@ static float choose_places(promotion *p)
                 note_load(p, instruction, block->frequency);
         }
     }
+    for (uint32_t i = 0; i < p->place_count; i++) {
+        graft_aliases aliases = ir_access_aliases(function, &p->places[i].load);
+        for (p->classes |= aliases; aliases; aliases &= aliases - 1)
+            p->in_class[__builtin_ctzll(aliases)] |= (place_set)1 << i;
+    }
     return work;
 }
 
 static place_set killed_by(const promotion *p, const ir_instruction *writer)
 {
     const ir_function *function = p->function;
+    graft_aliases written =
+        writer->op == IR_STORE ? ir_access_aliases(function, writer) : ir_helper_of(function, writer)->writes;
     place_set killed = 0;
     arena_spend(function->arena, p->place_count);
-    for (uint32_t i = 0; i < p->place_count; i++)
-        if (writer->op == IR_STORE ? forwarding_may_overlap(function, writer, &p->places[i].load)
-                                   : (ir_helper_of(function, writer)->writes &
-                                      ir_access_aliases(function, &p->places[i].load)) != 0)
-            killed |= (place_set)1 << i;
+    for (written &= p->classes; written; written &= written - 1)
+        killed |= p->in_class[__builtin_ctzll(written)];
+    if (writer->op != IR_STORE)
+        return killed;
+    /* Only accesses of one base, or of constant ones, can be told apart. */
+    place_set comparable =
+        ir_is_constant(function, writer->a) ? killed : p->with_base[writer->a % BASE_BUCKETS];
+    for (place_set left = killed & comparable; left; left &= left - 1)
+        if (!forwarding_may_overlap(function, writer, &p->places[__builtin_ctzll(left)].load))
+            killed &= ~(left & -left);
     return killed;
 }
 
