@@ -62,14 +62,9 @@ static ir_function *settle(const ir_function *function, unsigned build_flags)
 
 static ir_function *replay(ir_function *function, unsigned disabled)
 {
-    ir_pass pass = {.build_flags = opt_build_flags(disabled)};
+    ir_pass pass = {.build_flags = opt_build_flags(disabled) | IR_BUILD_EXPAND};
     bool may_peel = !(disabled & (OPT_PEEL | OPT_CSE)) && loops_have_guards(function);
-    /* What a loop writes decides what may leave it, so needless stores go first. Only after that pass are all
-     * of a value's uses known, so sinking needs it too. */
-    if (may_peel)
-        function = ir_rewrite(function, &pass);
     loop_plan plan = loops_plan(function, may_peel, !(disabled & (OPT_HOIST | OPT_CSE)));
-    pass.build_flags |= IR_BUILD_EXPAND;
     pass.user = &plan;
     pass.peeled = plan.peeled;
     pass.visit = disabled & OPT_FOLD ? NULL : conditions_split_guard;
