@@ -67,9 +67,9 @@ try_host() {
     grep -qE '__[at]san_init' "$GRAFT_PLUGIN" || check "$1 with little address space" survives_little_address_space "${@:2}"
 }
 
-if [ -f "$build/hosts/lua/.libs/graft.so" ]; then
+if [ -f "$build/hosts/lua/5.4/.libs/graft.so" ]; then
     require_command lua5.4
-    LUA_CPATH_5_4="$build/hosts/lua/.libs/?.so" try_host lua lua5.4 -l graft "$programs/program.lua"
+    LUA_CPATH_5_4="$build/hosts/lua/5.4/.libs/?.so" try_host lua lua5.4 -l graft "$programs/program.lua"
 fi
 if [ -f "$build/hosts/php/.libs/graft.so" ]; then
     php=${GRAFT_TEST_PHP:-$(sed -n 's/^PHP_BINARY = //p' "$build/Makefile")}
