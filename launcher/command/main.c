@@ -83,8 +83,11 @@ static void request_preload(void)
         return;
     char path[PATH_MAX];
     const char *expected = beside_command(PRELOAD_FOLDER_FROM_BINDIR "/" PRELOAD_NAME);
+    const char *auxiliary = beside_command(PRELOAD_FOLDER_FROM_BINDIR "/libgraft-interpose.so");
     if (!realpath(expected, path) || access(path, R_OK) != 0) {
         explain("cannot read %s: %s", expected, strerror(errno));
+    } else if (access(auxiliary, R_OK) != 0) {
+        explain("cannot read %s: %s", auxiliary, strerror(errno));
     } else if (!strpbrk(path, " :")) {
         append_to_variable("LD_PRELOAD", path);
     } else if (!strpbrk(path, ":;")) {

@@ -3,11 +3,11 @@
 #include "launcher/preload/binding.h"
 #include "launcher/preload/objects.h"
 
-/* After a tail call the return address is in the caller's caller. The newest importer is then the best guess.
- */
-static bool find_caller(const interposer *called, const void *return_address, loaded_object *caller)
+/* After a tail call the origin is in the caller's caller. Any importer will then do: a gate has only one, and
+ * those of one version want the same Lua. */
+static bool find_caller(const interposer *called, const void *origin, loaded_object *caller)
 {
-    bool is_found = object_at(return_address, caller);
+    bool is_found = object_at(origin, caller);
     if (is_found && imports_function(caller, called->function))
         return true;
     loaded_object object;
@@ -51,10 +51,10 @@ static void *resolve_anywhere(const char *name, const char *version)
     return newest;
 }
 
-void *find_original(const interposer *called, const void *return_address)
+void *find_original(const interposer *called, const void *origin)
 {
     loaded_object caller;
-    if (!find_caller(called, return_address, &caller))
+    if (!find_caller(called, origin, &caller))
         return NULL;
     /* A reference with a version is also content with a library that has none. */
     return resolve(&caller, called->name, called->version)     ?: resolve_anywhere(called->name, called->version)

@@ -9,6 +9,6 @@ typedef struct interposer {
 } interposer;
 
 /* The function that a call would have reached without this library, or NULL. */
-void *find_original(const interposer *called, const void *return_address);
+void *find_original(const interposer *called, const void *origin);
 
 #endif

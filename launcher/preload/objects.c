@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* Finds the object that holds the address if there is one, and else the one of that number. */
 typedef struct search {
@@ -16,9 +18,18 @@ typedef struct reference {
     const loaded_object *object;
     const ElfW(Sym) * symbol;
     const void *target;
+    void *slot;
 } reference;
 
 typedef bool reference_test(const reference *one, const void *argument);
+
+const void *start_of_object(const loaded_object *object)
+{
+    const ElfW(Phdr) *part = object->dlpi_phdr;
+    while (part->p_type != PT_LOAD)
+        part++;
+    return (const void *)(object->dlpi_addr + part->p_vaddr);
+}
 
 bool object_holds(const loaded_object *object, const void *address)
 {
@@ -99,11 +110,12 @@ static const void *find_reference(const loaded_object *object, reference_test *t
         size_t stride = tables[table][2] == DT_RELA ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel));
         for (size_t offset = 0; offset < tables[table][1]; offset += stride) {
             const ElfW(Rel) *entry = (const void *)(relocated(object, tables[table][0]) + offset);
-            reference one = {object, &symbols[entry->r_info >> (sizeof entry->r_info == 8 ? 32 : 8)], NULL};
+            reference one = {object, &symbols[entry->r_info >> (sizeof entry->r_info == 8 ? 32 : 8)], NULL,
+                             (void *)(object->dlpi_addr + entry->r_offset)};
             const char *name = names + one.symbol->st_name;
             if (strncmp(name, "lua_", 4) != 0 && strncmp(name, "luaL_", 5) != 0)
                 continue;
-            memcpy(&one.target, (const void *)(object->dlpi_addr + entry->r_offset), sizeof one.target);
+            memcpy(&one.target, one.slot, sizeof one.target);
             if (test(&one, argument))
                 return one.target;
         }
@@ -119,6 +131,41 @@ static bool leads_to(const reference *one, const void *function)
 bool imports_function(const loaded_object *object, const void *function)
 {
     return find_reference(object, leads_to, function);
+}
+
+/* The loader has made the whole pages of PT_GNU_RELRO read-only. */
+static int protection_of(const loaded_object *object, uintptr_t address, uintptr_t page_end)
+{
+    int protection = PROT_READ;
+    for (const ElfW(Phdr) *part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum; part++) {
+        uintptr_t start = object->dlpi_addr + part->p_vaddr;
+        if (part->p_type == PT_GNU_RELRO && page_end > start && page_end <= start + part->p_memsz)
+            return PROT_READ;
+        if (part->p_type == PT_LOAD && address - start < part->p_memsz)
+            protection |= (part->p_flags & PF_W ? PROT_WRITE : 0) | (part->p_flags & PF_X ? PROT_EXEC : 0);
+    }
+    return protection;
+}
+
+static bool rebind(const reference *one, const void *pair)
+{
+    const void *const *functions = pair;
+    if (one->target != functions[0])
+        return false;
+    size_t page_size = (size_t)sysconf(_SC_PAGESIZE);
+    uintptr_t page = (uintptr_t)one->slot / page_size * page_size;
+    int protection = protection_of(one->object, (uintptr_t)one->slot, page + page_size);
+    if (mprotect((void *)page, page_size, protection | PROT_WRITE) == 0) {
+        memcpy(one->slot, &functions[1], sizeof *functions);
+        mprotect((void *)page, page_size, protection);
+    }
+    return false;
+}
+
+bool rebind_imports(const loaded_object *object, const void *function, const void *other)
+{
+    find_reference(object, rebind, (const void *[]){function, other});
+    return imports_function(object, other);
 }
 
 /* A reference that is bound lazily leads into its own object's PLT until it is first used. */

@@ -2,6 +2,7 @@
 # The command itself: its options, what passes through it, and the programs that it cannot reach.
 # shellcheck source=launcher/tests/lib.sh
 . "$(dirname "$0")/lib.sh"
+require_command musl-gcc
 
 # ends_with STATUS PATTERN ARGUMENT...
 ends_with() {
@@ -55,9 +56,9 @@ cp hello foreign
 printf '\xff' | dd of=foreign bs=1 seek=18 conv=notrunc status=none
 "$graft" ./foreign >out 2>&1
 expect_match "a program for another processor" out "another kind of processor"
-compile hello.c -Wl,--dynamic-linker=/lib/ld-musl.so.1 -o musl
-"$graft" ./musl >out 2>&1
-expect_match "a program for musl" out "another C library"
+musl-gcc hello.c -o musl || die "cannot compile for musl"
+under_graft "a program for musl" interpreted "another C library" ./musl
+under_graft "a child for musl" interpreted "" sh -c ./musl
 cp hello privileged
 for group in $(id -G) 65534; do
     if [ "$group" != "$(id -g)" ] && chgrp "$group" privileged 2>/dev/null && chmod g+s privileged; then
@@ -80,6 +81,8 @@ if [ -f "$prefix/bin/graft-wasm" ]; then
     ends_with 1 '^graft-wasm: .*missing.wasm' missing.wasm
 fi
 
+rm "$prefix/lib/graft/libgraft-interpose.so"
+under_graft "without the auxiliary library" interpreted "cannot read .*libgraft-interpose.so" echo hello
 rm "$prefix/lib/graft/libgraft-preload.so"
 under_graft "without the preload library" interpreted "cannot read .*libgraft-preload.so" echo hello
 finish

@@ -59,6 +59,16 @@ LUA_CPATH="$prefix/lib/lua/5.4/copy-?.so" under_graft "a script that requires an
 
 under_graft "5.3 and 5.4 in one process" attached "" "${host[@]}" local ./53.so local ./54.so run ./53.so run ./54.so
 
+for version in 5.3 5.4; do
+    compile -shared -x c /dev/null -Wl,-soname,liblua$version.so.0 -o empty.so # It gives references no version.
+    plugin "plain-$version.so" -Wl,--no-as-needed empty.so
+done
+for now in "" 1; do
+    LD_BIND_NOW=$now under_graft "tail calls into two Luas without symbol versions, LD_BIND_NOW=$now" attached "" \
+        "${host[@]}" local ./plain-5.3.so local ./plain-5.4.so tail ./plain-5.3.so tail ./plain-5.4.so \
+        tail ./plain-5.3.so run ./plain-5.4.so run ./plain-5.3.so
+done
+
 rm -rf "$prefix/lib/lua/5.3"
 for scope in local global; do
     under_graft "5.4 beside a $scope 5.3" attached "Lua 5.3: this installation has no module" \
