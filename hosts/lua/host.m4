@@ -27,3 +27,6 @@ AS_IF([test -n "$lua_versions"], [lua_summary="yes, for$lua_versions"],
   [test "$with_lua" = check], [lua_summary="no (Lua's headers are missing)"],
   [AC_MSG_ERROR([--with-lua needs the headers of Lua 5.3, 5.4 or 5.5, and pkg-config finds none])])
 AM_CONDITIONAL([WITH_LUA], [test -n "$lua_versions"])
+AC_SUBST([LUA_VERSIONS], [$lua_versions])
+AC_CHECK_TOOL([OBJCOPY], [objcopy])
+AC_CONFIG_FILES([hosts/lua/graft-lua.pc])

@@ -5,6 +5,7 @@
 #include "hosts/lua/attach/hooks.h"
 #include "hosts/lua/attach/lifetime.h"
 #include "hosts/lua/library/library.h"
+#include "hosts/lua/linkage.h"
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -18,10 +19,14 @@ static bool prepare_process(void)
         const char *fault = check_build();
         if (!fault && !converts_like_stock())
             fault = "this build of Lua converts numbers in other ways";
+        if (!fault) {
+            prepare_to_attach();
+            fault = reach_api_calls();
+        }
         if (fault)
             graft_say_why_interpreted(fault);
-        else if ((graft = graft_load()))
-            prepare_to_attach();
+        else
+            graft = find_plugin();
     }
     has_tried = true;
     pthread_mutex_unlock(&lock);
@@ -132,8 +137,7 @@ static int attach_in_protected_call(lua_State *L)
     return 0;
 }
 
-/* For a program's C code, at any time from lua_newstate on. Raises no error, and adds nothing that a script
- * can name. Returns 0 if Graft is attached; of the states that are not, only the first says why. */
+/* graft_lua.h has the contract. The launcher calls it too. */
 __attribute__((visibility("default"))) int graft_lua_attach(lua_State *L)
 {
     static atomic_bool has_said;
@@ -147,9 +151,7 @@ __attribute__((visibility("default"))) int graft_lua_attach(lua_State *L)
         lua_pcall(L, 1, 0, 0);
         lua_settop(L, top);
     }
-    if (attachment_of(L))
-        attachment_of(L)->awaits_libraries = true;
-    else if (why_not && !atomic_exchange(&has_said, true))
+    if (!attachment_of(L) && why_not && !atomic_exchange(&has_said, true))
         graft_say_why_interpreted(why_not);
     return !attachment_of(L);
 }

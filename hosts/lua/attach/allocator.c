@@ -63,7 +63,6 @@ static __attribute__((noinline)) void tell_state(const void *data, size_t kind)
     if (self && kind == KIND_PROTO) {
         expect_new_chunk(self);
     } else if (self) {
-        self->hears_allocator = true;
         self->events += OBJECTS_PER_TICK;
         tick(self, NULL);
     }
@@ -140,14 +139,51 @@ static void hold_lock_over_forks(void)
     pthread_atfork(take_lock, release_lock, release_lock);
 }
 
+static void put_on_wrapper(attachment *self)
+{
+    self->allocator_data = self->base.global->allocator_data;
+    self->base.global->allocate = wrapper_for(self->base.global->allocate);
+}
+
 void wrap_allocator(attachment *self)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, hold_lock_over_forks);
     take_lock();
-    self->allocator_data = self->base.global->allocator_data;
-    self->base.global->allocate = wrapper_for(self->base.global->allocate);
+    put_on_wrapper(self);
     list_state(self);
+    release_lock();
+}
+
+static bool leads_to_wrapper(const vm_global *global)
+{
+    objects_made.newest = NULL;
+    void *block = global->allocate(global->allocator_data, NULL, LUA_TTABLE, 1);
+    if (block)
+        global->allocate(global->allocator_data, block, 1, 0);
+    return objects_made.newest != NULL;
+}
+
+static bool is_wrapper(lua_Alloc allocator)
+{
+    for (int which = 0; which < FOREIGN_ALLOCATORS; which++)
+        if (allocator == foreign_wrappers[which])
+            return true;
+    return allocator == allocate_cached;
+}
+
+void follow_allocator(attachment *self)
+{
+    const vm_global *global = self->base.global;
+    if (is_wrapper(global->allocate) ? global->allocator_data == self->allocator_data
+                                     : global->allocate == self->chained_allocator)
+        return;
+    if (!is_wrapper(global->allocate) && leads_to_wrapper(global)) {
+        self->chained_allocator = global->allocate;
+        return;
+    }
+    take_lock();
+    put_on_wrapper(self);
     release_lock();
 }
 

@@ -5,6 +5,7 @@
 #include "hosts/lua/attach/budget.h"
 #include "hosts/lua/runtime/function.h"
 #include "hosts/lua/runtime/state.h"
+#include <stdatomic.h>
 
 /* The CallInfo of a stub under which compiled code was entered; see stub.c. */
 typedef struct lent_call {
@@ -21,7 +22,8 @@ typedef struct saved_hook {
 /* What the table of anchors holds in its array. */
 enum { ANCHOR_THREADS, ANCHOR_ADOPTED, ANCHOR_REQUESTS, ANCHOR_BRIDGE, ANCHOR_MARKER, ANCHOR_COUNT };
 
-/* Of every one, by a finalizer; see lifetime.c. */
+/* A finalizer tells of them. But Lua 5.3 raises an error in the program where it lacks the stack to call one.
+ */
 enum { IS_TOLD_OF_CYCLES = LUA_VERSION_NUM > 503 };
 
 typedef struct attachment {
@@ -32,7 +34,7 @@ typedef struct attachment {
     /* allocator.c */
     struct attachment *next_attached, **attached_link;
     const void *allocator_data;
-    bool hears_allocator;
+    lua_Alloc chained_allocator; /* One of the program's that is known to call a wrapper. */
 
     /* census.c */
     vm_table *threads;
@@ -56,12 +58,15 @@ typedef struct attachment {
 
     /* hooks.c */
     bool is_sample_due, awaits_chunk;
-    bool awaits_libraries; /* The program may open them after attaching, but before it runs any code. */
+    bool has_overridden, awaits_libraries; /* The program may open some after attaching. */
     size_t next_to_sample;
     const vm_call *awaited_frame;
     int events_to_wait;
     const lua_State *recorded_thread; /* It may have been freed. */
     saved_hook deferred;
+    saved_hook last_sethook; /* The program's, on last_hooked. See races.h. */
+    _Atomic(const lua_State *) last_hooked;
+    atomic_uint sethooks_begun, sethooks_ended;
 
     bool owes_line; /* A line event was kept from the program in a trampoline. */
 

@@ -60,7 +60,8 @@ static inline int64_t hook_state(const lua_State *L)
 static inline void restore_hook_state(lua_State *L, int64_t state)
 {
     L->hooks_allowed = state & 1;
-    L->hook_countdown = (int)(state >> 1);
+    if (state >> 1) /* Otherwise a countdown is that of a hook which was set meanwhile. */
+        L->hook_countdown = (int)(state >> 1);
 }
 
 #endif

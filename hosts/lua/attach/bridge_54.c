@@ -59,6 +59,12 @@ void write_trampoline(function *self, int at, int spare, int site_pc)
 
 static int adopt_caller(lua_State *L);
 
+static int do_nothing(lua_State *L)
+{
+    (void)L;
+    return 0;
+}
+
 int steps_towards_stub(const attachment *self, const lua_State *L)
 {
     (void)self;
@@ -68,7 +74,9 @@ int steps_towards_stub(const attachment *self, const lua_State *L)
         return words < STEPS_TO_STUB ? words : STEPS_TO_STUB;
     }
     lua_CFunction called = call->function->tag == TAG_C_FUNCTION ? call->function->as.function : NULL;
-    return call->function == call->top || called == enter_site || called == adopt_caller ? STEPS_TO_STUB : 0;
+    bool is_empty = call->function == L->top;
+    return is_empty || called == enter_site || called == adopt_caller || called == do_nothing ? STEPS_TO_STUB
+                                                                                              : 0;
 }
 
 vm_call *set_stub_aside(lua_State *L)
@@ -138,12 +146,6 @@ int resume_interpreter(attachment *self, lua_State *L, vm_call *frame, vm_call *
         L->call = heir;
     insert_call(L, L->call, frame);
     return leave_stub(self, L, frame, stub, 0);
-}
-
-static int do_nothing(lua_State *L)
-{
-    (void)L;
-    return 0;
 }
 
 /* Leaves it to Lua to find the memory, since it can collect, or else raise the error. */

@@ -22,12 +22,6 @@ void charge_scan(attachment *self, size_t visits)
     spend_tokens(&self->scans, (int64_t)visits, NANOSECONDS_PER_SCAN_TOKEN);
 }
 
-/* What such an object refers to may have been freed. */
-static bool awaits_sweep(const vm_global *global, const vm_object *object)
-{
-    return object->marks & (global->current_white ^ MARK_WHITE) & MARK_WHITE;
-}
-
 static bool is_coroutine(const attachment *self, const vm_object *object)
 {
     const lua_State *thread = (const lua_State *)object;

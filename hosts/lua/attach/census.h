@@ -17,4 +17,10 @@ lua_State *next_uncounted_thread(const attachment *self, vm_object **position);
 bool is_counted_thread(const attachment *self, const lua_State *thread);
 void find_reachable_functions(attachment *self);
 
+/* What such an object refers to may have been freed. */
+static inline bool awaits_sweep(const vm_global *global, const vm_object *object)
+{
+    return object->marks & (global->current_white ^ MARK_WHITE) & MARK_WHITE;
+}
+
 #endif

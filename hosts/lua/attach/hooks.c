@@ -3,9 +3,12 @@
  * one serves blame.c. The first two also run on the countdown of a count hook of the program's. */
 #include "hosts/lua/attach/hooks.h"
 #include "hosts/lua/attach/adoption.h"
+#include "hosts/lua/attach/allocator.h"
 #include "hosts/lua/attach/blame.h"
 #include "hosts/lua/attach/census.h"
+#include "hosts/lua/attach/interrupts.h"
 #include "hosts/lua/attach/overrides.h"
+#include "hosts/lua/attach/races.h"
 #include "hosts/lua/attach/relays.h"
 #include "hosts/lua/attach/stub.h"
 #include "hosts/lua/attach/watch.h"
@@ -35,21 +38,25 @@ void set_hook(lua_State *L, lua_Hook hook, int mask)
 
 static void clear_hook(lua_State *L)
 {
+    unsigned seen = begin_hook_change(L);
     if (has_foreign_hook(L)) {
         repay_countdown(L);
-        return;
+    } else {
+        L->hook_mask = L->hook_period = L->hook_countdown = 0;
+        L->hook = NULL;
     }
-    L->hook_mask = L->hook_period = L->hook_countdown = 0;
-    L->hook = NULL;
+    end_hook_change(L, seen);
 }
 
-/* For a thread whose hook, if it has one, allows trampolines. */
+/* Does nothing if the program has just set a hook that forbids trampolines. */
 static void arm(lua_State *L, lua_Hook hook, int mask)
 {
-    if (has_foreign_hook(L))
-        borrow_countdown(L, hook);
-    else
+    unsigned seen = begin_hook_change(L);
+    if (!has_foreign_hook(L))
         set_hook(L, hook, mask);
+    else if (!forbids_trampolines(L))
+        borrow_countdown(L, hook);
+    end_hook_change(L, seen);
 }
 
 /* Lua 5.3 runs Lua code on its way back from the stub. */
@@ -75,11 +82,13 @@ static bool is_running(const lua_State *thread)
 
 static void arm_if_unhooked(lua_State *thread, lua_Hook hook, int mask)
 {
+    unsigned seen = begin_hook_change(thread);
     if ((!thread->hook && !thread->hook_mask) || (thread->hook == return_hook && hook == sample_hook))
         set_hook(thread, hook, mask);
     else if (hook == sample_hook && has_foreign_hook(thread) && !forbids_trampolines(thread) &&
              !borrower(thread) && thread->hooks_allowed)
         borrow_countdown(thread, hook);
+    end_hook_change(thread, seen);
 }
 
 void take_due_sample(attachment *self, lua_State *L)
@@ -236,11 +245,11 @@ static int override_in_protected_call(lua_State *L)
     return 0;
 }
 
-static void override_late_libraries(attachment *self, lua_State *L)
+static void override_late_libraries(lua_State *L)
 {
     lua_pushcfunction(L, override_in_protected_call);
-    self->awaits_libraries = lua_pcall(L, 0, 0, 0) != LUA_OK;
-    lua_pop(L, self->awaits_libraries);
+    if (lua_pcall(L, 0, 0, 0) != LUA_OK)
+        lua_pop(L, 1);
 }
 
 static void sample_hook(lua_State *L, lua_Debug *event)
@@ -254,8 +263,12 @@ static void sample_hook(lua_State *L, lua_Debug *event)
     clear_hook(L);
     if (self)
         self->awaits_chunk = false;
-    if (self && self->awaits_libraries)
-        override_late_libraries(self, L);
+    if (self && (self->has_new_chunk || self->is_sample_due))
+        relay_interrupts(self);
+    if (self && !IS_TOLD_OF_CYCLES) /* Then nothing else tells of code that has no site. */
+        follow_allocator(self);
+    if (self && self->has_new_chunk && self->awaits_libraries)
+        override_late_libraries(L);
     if (self && show_functions(self)) {
         bool is_sample = self->is_sample_due;
         self->is_sample_due = false;

@@ -51,8 +51,9 @@ static bool is_in_writable_segment(const struct dl_phdr_info *info, uintptr_t of
     return false;
 }
 
-/* A library's slot may be bound to another Lua. The program's may not be bound yet, but will be to ours. An
- * undefined symbol with a value is the function's address for the whole process, this module included. */
+/* A library's slot may be bound to another Lua. The program's may not be bound yet, but will be to ours, as
+ * will that of our Lua itself. An undefined symbol with a value is the function's address for the whole
+ * process, this module included. */
 static void redirect_table(const struct dl_phdr_info *info, const loaded_object *object, int table,
                            size_t bytes, size_t entry_size, const redirection *list)
 {
@@ -60,13 +61,15 @@ static void redirect_table(const struct dl_phdr_info *info, const loaded_object 
     for (size_t at = 0; at < bytes; at += entry_size) {
         const ElfW(Rel) *entry = (const void *)(address_of(object, table) + at);
         const ElfW(Sym) *symbol = &symbols[entry->r_info >> (sizeof entry->r_info == 8 ? 32 : 8)];
-        if (symbol == symbols || symbol->st_shndx != SHN_UNDEF || symbol->st_value)
+        if (symbol == symbols || (symbol->st_shndx == SHN_UNDEF && symbol->st_value))
             continue;
         graft_address *slot = (graft_address *)(object->base + entry->r_offset);
         for (const redirection *one = list; one->name; one++)
             if (strcmp(address_of(object, DT_STRTAB) + symbol->st_name, one->name) == 0 &&
                 is_in_writable_segment(info, entry->r_offset) &&
-                (*slot == one->original || (object->is_program && table == DT_JMPREL)))
+                (*slot == one->original ||
+                 (table == DT_JMPREL &&
+                  (object->is_program || object->base + symbol->st_value == (uintptr_t)one->original))))
                 write_slot(object, slot, one->replacement);
     }
 }

@@ -10,7 +10,7 @@ typedef struct redirection {
 } redirection;
 
 /* The list ends with a NULL name, and is the same at every call. Looks only at the objects that were loaded
- * since the last call. Calls within the object that defines a function are left as they are. */
+ * since the last call.  */
 void redirect_imports(const redirection *list);
 
 #endif

@@ -25,26 +25,17 @@ static uint32_t line_of(void *user, void *function_user, uint32_t pc)
     return (uint32_t)(line < 0 ? running->original.first_line : line);
 }
 
-/* Lua 5.3 raises an error in the program where it lacks the stack to call a finalizer. So there they serve
- * only until the allocator is heard from, or the stack has grown large. */
-static bool wants_next_cycle(const attachment *self, const lua_State *L)
-{
-    return IS_TOLD_OF_CYCLES || (!self->hears_allocator && L->stack_end - L->stack < STACK_SLOT_LIMIT / 64);
-}
-
 /* The finalizer of a table that nothing refers to. Each cycle gets a new one, which is young. */
 static int end_cycle(lua_State *L)
 {
     attachment *self = attachment_of(L);
     if (!self)
         return 0;
-    vm_table *next = wants_next_cycle(self, L) ? new_table(L->global, &(table_template){0}) : NULL;
+    vm_table *next = new_table(L->global, &(table_template){0});
     if (next)
         set_object(L->top++, next);
-    if (next || IS_TOLD_OF_CYCLES) {
-        lua_getmetatable(L, 1);
-        lua_setmetatable(L, -2);
-    }
+    lua_getmetatable(L, 1);
+    lua_setmetatable(L, -2);
     review_functions(self, true);
     tick(self, L);
     return 0;
@@ -146,6 +137,7 @@ static attachment *new_attachment(lua_State *L, vm_table *anchors, const char **
         .least_heap = (size_t)heap_bytes(L->global),
         .is_on = true,
         .is_hidden = true,
+        .awaits_libraries = true,
         .is_eager = graft->settings()->hot != 0,
     };
     graft_host host = {
@@ -191,7 +183,8 @@ const char *attach(lua_State *L)
     if (*root_of(L->global))
         return NULL;
     ptrdiff_t bytes_before = heap_bytes(L->global);
-    push_finalized_table(L, end_cycle, 0);
+    if (IS_TOLD_OF_CYCLES)
+        push_finalized_table(L, end_cycle, 0);
     vm_table *anchors = push_anchors(L);
     if (may_be_closing(L, anchors))
         return NULL;

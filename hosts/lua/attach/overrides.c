@@ -3,9 +3,11 @@
 #include "hosts/lua/attach/overrides.h"
 #include "hosts/lua/attach/adoption.h"
 #include "hosts/lua/attach/census.h"
+#include "hosts/lua/attach/copies.h"
 #include "hosts/lua/attach/dump.h"
 #include "hosts/lua/attach/hooks.h"
 #include "hosts/lua/attach/imports.h"
+#include "hosts/lua/attach/races.h"
 #include "hosts/lua/attach/relays.h"
 #include "hosts/lua/library/library.h"
 #include "hosts/lua/library/overrides.h"
@@ -53,19 +55,19 @@ static int debug_sethook(lua_State *L)
     return results;
 }
 
-static lua_Hook api_gethook(lua_State *L)
+lua_Hook api_gethook(lua_State *L)
 {
-    return foreign_hook(L);
+    return programs_hook(L).hook;
 }
 
-static int api_gethookmask(lua_State *L)
+int api_gethookmask(lua_State *L)
 {
-    return has_foreign_hook(L) ? lua_gethookmask(L) & HOOK_EVENTS : 0;
+    return programs_hook(L).mask;
 }
 
-static int api_gethookcount(lua_State *L)
+int api_gethookcount(lua_State *L)
 {
-    return L->hook && !has_foreign_hook(L) ? 0 : lua_gethookcount(L);
+    return programs_hook(L).period;
 }
 
 static bool may_run_elsewhere(const lua_State *thread)
@@ -82,12 +84,14 @@ static bool may_be_asynchronous(const attachment *self, const lua_State *L)
            pthread_sigmask(SIG_BLOCK, NULL, &blocked) != 0 || !sigisemptyset(&blocked);
 }
 
-static void api_sethook(lua_State *L, lua_Hook hook, int mask, int count)
+void api_sethook(lua_State *L, lua_Hook hook, int mask, int count)
 {
     attachment *self = attachment_of(L);
-    lua_sethook(L, self ? relay_for(hook) : hook, mask, count);
-    if (!self)
+    if (!self) {
+        lua_sethook(L, hook, mask, count);
         return;
+    }
+    set_programs_hook(self, L, relay_for(hook), mask, count);
     if (!L->catcher && !self->base.main_thread->catcher &&
         has_foreign_hook(L)) /* It is about to be resumed. */
         take_due_sample(self, L);
@@ -110,10 +114,17 @@ static int debug_setlocal(lua_State *L)
     return stock.functions[LIBRARY_SETLOCAL](L);
 }
 
-static const char *api_setlocal(lua_State *L, const lua_Debug *frame, int index)
+const char *api_setlocal(lua_State *L, const lua_Debug *frame, int index)
 {
     expect_changed_local(L);
     return lua_setlocal(L, frame, index);
+}
+
+void api_setallocf(lua_State *L, lua_Alloc allocator, void *data)
+{
+    lua_setallocf(L, allocator, data);
+    if (!IS_TOLD_OF_CYCLES && attachment_of(L))
+        watch_running_code(attachment_of(L), L); /* Its sample follows the allocator. */
 }
 
 void override_api(void)
@@ -123,8 +134,8 @@ void override_api(void)
         "lua_" #name, (graft_address)lua_##name, (graft_address)api_##name \
     }
     static const redirection list[] = {
-        REDIRECTION(dump),    REDIRECTION(gethook),  REDIRECTION(gethookcount), REDIRECTION(gethookmask),
-        REDIRECTION(sethook), REDIRECTION(setlocal), {NULL, NULL, NULL},
+        REDIRECTION(dump),      REDIRECTION(gethook), REDIRECTION(gethookcount), REDIRECTION(gethookmask),
+        REDIRECTION(setallocf), REDIRECTION(sethook), REDIRECTION(setlocal),     {NULL, NULL, NULL},
     };
     redirect_imports(list);
 }
@@ -143,37 +154,48 @@ static int package_loadlib(lua_State *L)
     return results;
 }
 
-/* A closure is changed in place, so that copies of it follow. */
-static void override(lua_State *L, library_function which, lua_CFunction replacement)
+/* Leaves it on the stack, above its module and the table of those. */
+static lua_CFunction loaded_function(lua_State *L, library_function which)
 {
-    int top = lua_gettop(L);
     const library_entry *entry = &library_entries[which];
-    if (lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE) == LUA_TTABLE &&
-        lua_getfield(L, -1, entry->module) == LUA_TTABLE &&
-        lua_getfield(L, -1, entry->name) == LUA_TFUNCTION &&
-        lua_tocfunction(L, -1) == stock.functions[which] && stock.functions[which]) {
-        if (L->top[-1].tag == TAG_C_CLOSURE) {
-            L->top[-1].as.c_closure->function = replacement;
-        } else {
-            lua_pushcfunction(L, replacement);
-            lua_setfield(L, -3, entry->name);
-        }
-    }
-    lua_settop(L, top);
+    bool is_there = lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE) == LUA_TTABLE &&
+                    lua_getfield(L, -1, entry->module) == LUA_TTABLE &&
+                    lua_getfield(L, -1, entry->name) == LUA_TFUNCTION;
+    return is_there ? lua_tocfunction(L, -1) : NULL;
 }
 
+/* A closure is changed in place, so that copies of it follow. */
 void override_library(lua_State *L)
 {
-    override(L, LIBRARY_GETHOOK, debug_gethook);
-    override(L, LIBRARY_SETHOOK, debug_sethook);
-    override(L, LIBRARY_SETLOCAL, debug_setlocal);
-    override(L, LIBRARY_DUMP, string_dump);
-    override(L, LIBRARY_REQUIRE, package_require);
-    override(L, LIBRARY_LOADLIB, package_loadlib);
-    override(L, LIBRARY_GSUB, override_gsub);
-    override(L, LIBRARY_PCALL, override_pcall);
-    override(L, LIBRARY_XPCALL, override_xpcall);
-    override(L, LIBRARY_RESUME, override_resume);
-    override(L, LIBRARY_SORT, override_sort);
-    override(L, LIBRARY_WRAP, override_wrap);
+    static const struct {
+        library_function which;
+        lua_CFunction override;
+    } overrides[] = {
+        {LIBRARY_GETHOOK, debug_gethook},   {LIBRARY_SETHOOK, debug_sethook},
+        {LIBRARY_SETLOCAL, debug_setlocal}, {LIBRARY_DUMP, string_dump},
+        {LIBRARY_REQUIRE, package_require}, {LIBRARY_LOADLIB, package_loadlib},
+        {LIBRARY_GSUB, override_gsub},      {LIBRARY_PCALL, override_pcall},
+        {LIBRARY_XPCALL, override_xpcall},  {LIBRARY_RESUME, override_resume},
+        {LIBRARY_SORT, override_sort},      {LIBRARY_WRAP, override_wrap},
+    };
+    enum { COUNT = sizeof overrides / sizeof *overrides };
+    attachment *self = attachment_of(L);
+    replacement list[COUNT + 1] = {0}, *next = list;
+    int top = lua_gettop(L), missing = 0;
+    bool has_news = !self->has_overridden;
+    for (int index = 0; index < COUNT; index++) {
+        lua_CFunction original = stock.functions[overrides[index].which],
+                      found = loaded_function(L, overrides[index].which);
+        if (original)
+            *next++ = (replacement){original, overrides[index].override};
+        if (found && found == original && L->top[-1].tag == TAG_C_CLOSURE)
+            L->top[-1].as.c_closure->function = overrides[index].override;
+        has_news |= found && found == original;
+        missing += !found;
+        lua_settop(L, top);
+    }
+    if (has_news)
+        replace_copies(self, list);
+    self->has_overridden = true;
+    self->awaits_libraries = missing > 0;
 }

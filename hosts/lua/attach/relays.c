@@ -4,6 +4,7 @@
 #include "hosts/lua/attach/relays.h"
 #include "hosts/lua/attach/bridge.h"
 #include "hosts/lua/attach/hooks.h"
+#include "hosts/lua/attach/races.h"
 #include "hosts/lua/runtime/steps.h"
 #include <stdatomic.h>
 
@@ -162,12 +163,14 @@ static void reinstating_hook(lua_State *L, lua_Debug *event)
 {
     attachment *self = attachment_of(L);
     const saved_hook *saved = &self->deferred;
-    if (steps_towards_stub(self, L) > 0)
+    unsigned seen = begin_hook_change(L);
+    if (L->hook != reinstating_hook || steps_towards_stub(self, L) > 0)
         return;
     L->hook = saved->hook;
     L->hook_period = saved->period;
     L->hook_countdown = saved->countdown;
     L->hook_mask = saved->mask;
+    end_hook_change(L, seen);
     if (self->owes_line)
         force_line_event(L);
     self->owes_line = false;
@@ -180,10 +183,25 @@ static void reinstating_hook(lua_State *L, lua_Debug *event)
 /* The hook is held back until the stub is out of sight, because it may have no relay. */
 void hide_way_back(attachment *self, lua_State *L, bool leaves_interpreter)
 {
+    unsigned seen = begin_hook_change(L);
+    if (L->hook == reinstating_hook) /* The last way back led straight to a trampoline. */
+        return;
     if (forbids_trampolines(L) && L->hooks_allowed && !leaves_interpreter) {
         self->deferred = (saved_hook){L->hook, L->hook_mask, L->hook_period, L->hook_countdown};
         set_hook(L, reinstating_hook, LUA_MASKCOUNT | (L->hook_mask & LUA_MASKLINE));
+        end_hook_change(L, seen);
     } else if (!is_borrowed(L)) {
         charge_steps(L, -STEPS_FROM_STUB);
     }
+}
+
+saved_hook programs_hook(const lua_State *L)
+{
+    saved_hook set = {L->hook, L->hook_mask & HOOK_EVENTS, L->hook_period, L->hook_countdown};
+    if (set.hook == reinstating_hook)
+        set = attachment_of(L)->deferred;
+    if (set.hook && is_own_hook(set.hook))
+        return (saved_hook){0};
+    set.hook = set.hook ? relayed_by(set.hook) ?: set.hook : NULL;
+    return set;
 }

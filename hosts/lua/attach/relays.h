@@ -10,6 +10,8 @@ lua_Hook relay_for(lua_Hook hook);
 void relay_hook(lua_State *L);
 /* The hook that the program has set, or NULL. */
 lua_Hook foreign_hook(const lua_State *L);
+/* Likewise, with its mask and period, also while it is held back. */
+saved_hook programs_hook(const lua_State *L);
 /* Whether it has one that needs the interpreter alone. */
 bool forbids_trampolines(const lua_State *L);
 

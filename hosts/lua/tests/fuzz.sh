@@ -8,11 +8,11 @@
 [ $# -eq 3 ] || die "usage: fuzz.sh FIRST_SEED SECONDS KEEP_FOLDER"
 seed=$1 keep=$3 turn=$(($1 / 100)) programs=0 failed=0 regions=0 entries=0
 modes=(GRAFT_HOT=1 "GRAFT_HOT=24 GRAFT_STRESS=exits" GRAFT_HOT=40 GRAFT_HOT=16 "GRAFT_HOT=6 GRAFT_STRESS=exits" GRAFT_HOT=30
-    "GRAFT_HOT=40 GRAFT_STRESS=exits" REPEATS=60 REPEATS=60)
+    "GRAFT_HOT=40 GRAFT_STRESS=exits" "PERIOD=211 GRAFT_HOT=2" "PERIOD=1009 GRAFT_HOT=16 GRAFT_STRESS=exits" REPEATS=60 REPEATS=60)
 export GRAFT_TEST_TIMEOUT=${GRAFT_TEST_TIMEOUT:-60}
 
 stock() {
-    REPEATS=$repeats MEASURES=$work/stock-measures run_target "$lua" -l os "$here/run_random.lua" "$@" 2>/dev/null
+    PERIOD=$period REPEATS=$repeats MEASURES=$work/stock-measures run_target "$lua" -l os "$here/run_random.lua" "$@" 2>/dev/null
 }
 
 # differs ARGUMENT...: whether the interpreter alone ends well, and Graft does something else.
@@ -64,7 +64,8 @@ excesses() {
 
 for (( ; SECONDS < $2; seed += batch, programs += batch, turn++)); do
     read -ra settings <<<"${modes[turn % ${#modes[@]}]/exits/exits:$((seed % 1000000))}"
-    batch=100 repeats=1
+    batch=100 repeats=1 period=
+    if [[ ${settings[0]} == PERIOD=* ]]; then period=${settings[0]#*=}; fi
     if [[ ${settings[0]} == REPEATS=* ]]; then batch=5 repeats=${settings[0]#*=}; fi
     if differs "$seed" "$batch"; then
         line=$(repeatable_difference) || continue

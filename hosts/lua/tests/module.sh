@@ -59,13 +59,18 @@ run_chunks='local sum = 0
 GRAFT_HOT=0 GRAFT_STATS=$work/stats.json prints "chunks that run once" 6000000 "$load $spin $run_chunks print(sum)"
 check "few of them are recorded" test "$(statistic "$work/stats.json" recorded)" -lt 1000000
 
+printf 'dump\tpcall\tdump\n' >"$work/expected"
+check_modes "$work/expected" "$lua" "$here/early-copies.lua"
+
 # The program sends the signal itself, through a shell that waits for the word, so nothing is timed.
 for endless in 'while true do n = n + 1 if n == 90000 then alarm() end end' \
     'local function f(d) n = n + 1 if n == 90000 then alarm() end return d > 0 and f(d - 1) + f(d - 1) or 1 end f(60)'; do
     echo "local n, pipe = 0, io.popen('read -r word && kill -INT \$PPID', 'w')
         local function alarm() pipe:write('now', string.char(10)):flush() end $endless" >"$work/endless.lua"
     GRAFT_HOT=1 GRAFT_STATS=$work/stats.json run_target "$lua" -l graft "$work/endless.lua" 2>"$work/stderr"
-    if [ $? -eq 1 ] && grep -q 'interrupted!' "$work/stderr" && [ "$(statistic "$work/stats.json" entries)" -gt 0 ]; then
+    # An interruption before the alarm has returned is in one of its functions, which have names.
+    if [ $? -eq 1 ] && grep -q 'interrupted!' "$work/stderr" && [ "$(grep -c '\[C\]: in ?' "$work/stderr")" -eq 1 ] &&
+        [ "$(statistic "$work/stats.json" entries)" -gt 0 ]; then
         pass "Ctrl-C stops $endless"
     else
         fail "Ctrl-C: $(head -n 5 "$work/stderr")"

@@ -1,5 +1,4 @@
-/* A C module through which the tests use parts of Lua's C API. */
-#include <lauxlib.h>
+#include "hosts/lua/tests/probe.h"
 #include <string.h>
 
 static void hear(lua_State *L, lua_Debug *event)
@@ -110,6 +109,7 @@ __attribute__((visibility("default"))) int luaopen_probe(lua_State *L)
         {"set_local", set_local},
         {"dump", dump},
         {"preempt", preempt},
+        {"interrupt", interrupt},
 #if LUA_VERSION_NUM >= 504
         {"close_and_return", close_and_return},
 #endif

@@ -8,6 +8,7 @@ count=30
 if emulated; then count=4; fi
 like_stock --modes hot -- "$here/run_random.lua" 1 "$count"
 like_stock --modes stress -- "$here/run_random.lua" 1001 "$count"
+PERIOD=211 like_stock --modes hot -- "$here/run_random.lua" 3001 $((count / 2))
 REPEATS=60 like_stock --modes default -- "$here/run_random.lua" 2001 $((count / 10 + 1))
 [[ ${GRAFT_TEST_MODES:-default} != *default* ]] ||
     check "compiled code ran under default settings" test "$(statistic "$work/stats.json" entries)" -gt 0

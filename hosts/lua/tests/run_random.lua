@@ -66,14 +66,22 @@ end
 local libraries = { [math] = copy(math, {}), [string] = copy(string, {}), [table] = copy(table, {}) }
 
 local period, getinfo = tonumber(os.getenv("PERIOD") or ""), debug.getinfo
-local function note_place() seen[#seen + 1] = getinfo(2, "l").currentline end
+
+-- The path through this file's functions depends on the order of keys, but its length does not.
+local function note_place()
+  local place = getinfo(2, "Sl")
+  seen[#seen + 1] = place.source == "=program" and place.currentline or 0
+end
 
 -- Once the program's own variables are gone, a full collection must leave none of its garbage.
 local function run(source)
   seen, peak, backlog = {}, 0, 0
   math.randomseed(1)
   local globals = #source % 2 == 0 and copy(_G, {}) or setmetatable({}, { __index = _G })
-  if period then debug.sethook(note_place, "", period) end
+  if period then
+    source = gsub(source, "__gc", "unused") -- The steps of a finalizer count too, and come at no set time.
+    debug.sethook(note_place, "", period)
+  end
   local ok, leftovers = pcall(assert(load(source, "=program", "t", globals)), see, fold, number, repeats, measure)
   debug.sethook()
   debug.setmetatable(1, nil)

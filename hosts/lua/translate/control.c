@@ -89,7 +89,7 @@ void after_real_call(const translator *t)
     graft_value base = load_base(t, region_register(t, REGISTER_CALL));
     graft->set_register(t->builder, REGISTER_BASE, 0, base);
     graft->map_slots(t->builder, 0, base);
-    if (this_build.is_linked_with_embedder) /* No override tells of its calls of lua_setlocal. */
+    if (this_build.hides_setlocal)
         graft->forget_slots(t->builder, 0, UINT32_MAX);
 }
 

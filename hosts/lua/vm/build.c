@@ -45,9 +45,13 @@ static int find_lua_object(struct dl_phdr_info *info, size_t size, void *found)
     return false;
 }
 
+/* Where Graft is linked in, the text is in the same segment. It must be an array, which no linker merges. */
 static bool has_text(const lua_object *object, const char *text)
 {
-    return memmem(object->constants, object->length, text, strlen(text)) != NULL;
+    const char *found = memmem(object->constants, object->length, text, strlen(text));
+    if (found == text)
+        found = memmem(text + 1, object->length - (size_t)(text + 1 - object->constants), text, strlen(text));
+    return found != NULL;
 }
 
 /* LUAI_MAXSTACK decides where the pseudo-indices start. The rest size structs that Lua fills in. */
@@ -255,15 +259,16 @@ static int probe_layouts(lua_State *L)
 
 const char *check_build(void)
 {
+    static const char assertion[] = "not enough elements in the stack\"", usage[] = "execute string 'stat'";
     if (release() < FIRST_RELEASE || release() > LAST_RELEASE)
         return "this module is not for this release of Lua, but for " RELEASES;
     lua_object object = {"", "", 0};
     dl_iterate_phdr(find_lua_object, &object);
-    if (has_text(&object, "not enough elements in the stack\"")) /* Compiled code's frames would fail them. */
+    if (has_text(&object, assertion)) /* Compiled code's frames would fail them. */
         return "this build of Lua has assertions in its API";
-    this_build.is_linked_with_embedder = !strstr(object.name, "liblua") &&
-                                         !strstr(object.name, "libtexlua") &&
-                                         !has_text(&object, "execute string 'stat'");
+    this_build.linkage = strstr(object.name, "liblua") || strstr(object.name, "libtexlua") ? AS_LIBRARY
+                         : has_text(&object, usage)                                        ? AS_INTERPRETER
+                                                                                           : WITH_EMBEDDER;
     lua_State *L = luaL_newstate();
     if (!L)
         return "out of memory";

@@ -4,6 +4,8 @@
 
 #include "hosts/lua/vm/layout.h"
 
+typedef enum linkage { AS_LIBRARY, AS_INTERPRETER, WITH_EMBEDDER } linkage;
+
 /* What differs between builds, found by trying. */
 typedef struct vm_build {
     bool integers_hash_by_mask; /* Up to 5.4.3; later releases take a remainder. */
@@ -11,8 +13,9 @@ typedef struct vm_build {
     uint8_t collector_running;  /* The `collector_switch` of a collector that is not stopped. */
     uint8_t hashed_length_bits; /* Lua 5.3 hashes only some bytes of a string that is longer. */
     bool misplaces_division_errors;
-    bool throws_by_longjmp;       /* Not so when compiled as C++. */
-    bool is_linked_with_embedder; /* It is neither a library of its own nor the standalone interpreter. */
+    bool throws_by_longjmp; /* Not so when compiled as C++. */
+    linkage linkage;        /* What Lua shares its file with. */
+    bool hides_setlocal;    /* C code may call lua_setlocal where no override reaches. */
     vm_node *empty_node;
 } vm_build;
 

@@ -7,8 +7,8 @@
  *   CLOSES_VARIABLES           it has to-be-closed variables
  *   FRAMES_HAVE_BASE           a frame's registers need not follow its function
  *   ARRAYS_ARE_SPLIT           an array keeps its tags and its payloads apart; see arrays.h
- *   LONG_STRINGS_ARE_INDIRECT  a long string points to its bytes. If they are not Lua's, they may be few
- * enough to equal a short string STORING_NIL_ADDS_KEY       a store of nil under an absent key takes a node
+ *   LONG_STRINGS_ARE_INDIRECT  a long string points to its bytes, and may then equal a short one
+ *   STORING_NIL_ADDS_KEY       a store of nil under an absent key takes a node
  *
  * FOR_* and ITERATION_* are the registers of a running loop. If FOR_COUNTS_TURNS, the limit of a loop over
  * integers is the number of turns left. A flag that a version lacks is 0. */
