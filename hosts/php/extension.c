@@ -31,6 +31,7 @@ static void on_function_compiled(zend_op_array *body)
 
 static void on_oplines_freed(zend_op_array *body)
 {
+    sampling_forget(body->opcodes);
     if (engine)
         unit_forget(body->opcodes);
 }

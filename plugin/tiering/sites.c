@@ -292,6 +292,15 @@ static bool encloses(const graft_site *outer, const graft_site *loop)
            function_loop_end(loop->info.function, outer->info.pc) > loop->info.pc;
 }
 
+/* Baseline code round an optimised loop would take that loop's place, and run it more slowly. */
+static bool encloses_optimised_loop(const graft_site *site)
+{
+    for (const graft_site *loop = site->info.function->sites; loop; loop = loop->next)
+        if (loop->info.is_loop && loop->code && !loop->code->is_baseline && encloses(site, loop))
+            return true;
+    return false;
+}
+
 /* A loop of few trips is part of a region around it that exists or soon will, and seldom needs its own. */
 static bool is_better_left_to_outer(const graft_site *site)
 {
@@ -331,6 +340,7 @@ static graft_action warm_locked(graft_site *site, uint32_t weight, bool is_for_i
         site->hits = site->threshold - site->threshold / 2;
         return GRAFT_INTERPRET;
     }
+    site->deserves_optimising |= !engine->host.build && site->info.is_loop && encloses_optimised_loop(site);
     compile_site(site, is_for_interpreter);
     return site->code ? GRAFT_ENTER : site->state == SITE_GIVEN_UP ? GRAFT_DISARM : GRAFT_INTERPRET;
 }

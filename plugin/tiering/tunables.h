@@ -45,7 +45,7 @@ enum {
     ALLOWANCE_US = 16000,
     COMPILING_SHARE = 4,
     PROMOTION_SHARE = 14,
-    DENSE_ALLOWANCE_US = 8000,      /* within this and its share, a dense site skips the baseline tier */
+    DENSE_ALLOWANCE_US = 12000,      /* within this and its share, a dense site skips the baseline tier */
     DENSE_SHARE = 16,
     DENSE_NS_PER_HIT = 1200,
 

@@ -11,9 +11,20 @@
 #define ADMITTED_PER_SAMPLE 16
 #define PERIOD 512
 #define PERIOD_IN_POOL 128
+/* A function in which this many counts run out between two ticks need not wait for the second. */
+#define DENSE_COUNTS 24
+#define MOST_DENSE_COUNTS 1024
+#define RECENT_FUNCTIONS 7
+
+typedef struct recent_function {
+    const zend_op *opcodes;
+    uint32_t counts;
+} recent_function;
 
 static bool arms_at_once;
 static PER_THREAD uint32_t admitted;
+static PER_THREAD uint32_t dense_counts = DENSE_COUNTS;
+static PER_THREAD recent_function recent[RECENT_FUNCTIONS];
 static zend_op_array *(*next_compile_file)(zend_file_handle *file, int type);
 static zend_op_array *(*next_compile_string)(zend_string *source, const char *name,
                                              zend_compile_position position);
@@ -34,15 +45,46 @@ static void arm_running_functions(zend_execute_data *frame)
     }
 }
 
+static recent_function *recent_entry(const zend_op *opcodes)
+{
+    return &recent[(uintptr_t)opcodes % RECENT_FUNCTIONS];
+}
+
+/* Functions that share an entry wear each other's counts down, so only one that dominates gets far. */
+static bool is_dense(const zend_op *opcodes)
+{
+    recent_function *entry = recent_entry(opcodes);
+    if (entry->opcodes != opcodes && entry->counts > 0) {
+        entry->counts--;
+        return false;
+    }
+    entry->opcodes = opcodes;
+    return ++entry->counts % dense_counts == 0;
+}
+
+/* A program that drops its hot code is given longer to show that some is worth compiling. */
+void sampling_forget(const zend_op *opcodes)
+{
+    recent_function *entry = recent_entry(opcodes);
+    if (entry->opcodes != opcodes)
+        return;
+    if (entry->counts >= dense_counts)
+        dense_counts = MIN(2 * dense_counts, MOST_DENSE_COUNTS);
+    entry->counts = 0;
+}
+
 bool take_sample(zend_execute_data *frame)
 {
     if (!host_is_active || !host_is_enabled || arms_at_once || EG(exception))
         return false;
     units_begin_visit();
     vm_count_period = pool ? PERIOD_IN_POOL : PERIOD;
-    if (graft->tick(engine))
-        arm_running_functions(frame);
     const zend_op_array *body = &frame->func->op_array;
+    bool has_ticked = graft->tick(engine);
+    if (has_ticked)
+        memset(recent, 0, sizeof recent);
+    if (has_ticked || (!pool && is_dense(body->opcodes)))
+        arm_running_functions(frame);
     bool is_script_start = !body->function_name && frame->opline == body->opcodes;
     return !is_script_start && would_be_persistent(body) && unit_of(frame->func);
 }

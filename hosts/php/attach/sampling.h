@@ -14,6 +14,8 @@ void sampling_stop(void);
 
 /* A vm_listener's `on_count`. */
 bool take_sample(zend_execute_data *frame);
+/* The oplines are being freed. */
+void sampling_forget(const zend_op *opcodes);
 /* Makes a unit for a function that no sample has found, if few have been made since the last sample. One
  * trait may run in thousands of scopes. */
 bool sampling_admits(const zend_function *function);

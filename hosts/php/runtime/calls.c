@@ -1,6 +1,7 @@
 /* Makes calls on behalf of compiled code and of the overrides. */
 #include "hosts/php/runtime/calls.h"
 
+#include "hosts/php/runtime/arrays.h"
 #include "hosts/php/runtime/interpreter.h"
 #include "hosts/php/runtime/resume.h"
 #include "hosts/php/vm/frames.h"
@@ -66,6 +67,7 @@ static zend_always_inline void call_script_function(const unit *owner, zend_exec
                                                     zval *result)
 {
     start_frame(callee, result);
+
     if (owner && owner->entry.pc != NO_ENTRY) {
         while (UNEXPECTED(callee->opline < &owner->opcodes[owner->entry.pc]) && !EG(exception))
             vm_step();
@@ -137,11 +139,36 @@ static zend_always_inline uint32_t call_on_stack(zend_execute_data *caller, zend
     return news_for(caller);
 }
 
+/* Pushes the call of __call() or __callStatic() that the VM would turn this one into. */
+static zend_never_inline zend_execute_data *push_magic_call(zval *context, uint32_t argument_count)
+{
+    zend_function *trampoline = context_function(context), *method = magic_method_behind(trampoline);
+    if (method->type != ZEND_USER_FUNCTION)
+        return resume_call(context, argument_count, argument_count);
+    zend_array *arguments = argument_count ? array_new_packed(argument_count) : NULL;
+    zend_execute_data *callee = zend_vm_stack_push_call_frame(Z_LVAL(context[CONTEXT_FLAGS]), method, 2,
+                                                              Z_PTR(context[CONTEXT_THIS]));
+    ZVAL_STR(ZEND_CALL_ARG(callee, 1), trampoline->common.function_name);
+    ZVAL_EMPTY_ARRAY(ZEND_CALL_ARG(callee, 2));
+    if (arguments) {
+        for (uint32_t i = 0; i < argument_count; i++)
+            ZVAL_COPY_VALUE(&arguments->arPacked[i], &context[ARGUMENTS_OFFSET + i]);
+        arguments->nNextFreeElement = arguments->nNumUsed = arguments->nNumOfElements = argument_count;
+        ZVAL_ARR(ZEND_CALL_ARG(callee, 2), arguments);
+    }
+    zend_free_trampoline(trampoline);
+    return callee;
+}
+
 uint32_t call_built(zend_execute_data *caller, zval *context, uint32_t argument_count, zval *result)
 {
     zend_function *function = context_function(context);
     if (function->type != ZEND_INTERNAL_FUNCTION)
-        return call_on_stack(caller, resume_call(context, argument_count, argument_count), result);
+        return call_on_stack(caller,
+                             UNEXPECTED(function->common.fn_flags & ZEND_ACC_CALL_VIA_TRAMPOLINE)
+                                 ? push_magic_call(context, argument_count)
+                                 : resume_call(context, argument_count, argument_count),
+                             result);
     zend_execute_data *callee = context_frame(context);
     zend_vm_init_call_frame(callee, Z_LVAL(context[CONTEXT_FLAGS]), function, argument_count,
                             Z_PTR(context[CONTEXT_THIS]));
@@ -200,6 +227,23 @@ void call_adopt(zend_execute_data *caller, zval *context)
     ZVAL_PTR(&context[CONTEXT_THIS], Z_PTR(callee->This));
     ZVAL_LONG(&context[CONTEXT_FLAGS], ZEND_CALL_INFO(callee) & ~ZEND_CALL_ALLOCATED);
     zend_vm_stack_free_call_frame(callee);
+}
+
+intptr_t call_include(zend_execute_data *frame, const zend_op *opline, const void *function)
+{
+    intptr_t distance = vm_run_handler(frame, opline, function);
+    zend_execute_data *script = EG(current_execute_data);
+    if (script == frame)
+        return distance;
+    zend_op_array *body = &script->func->op_array;
+    script->opline = body->opcodes;
+    ZEND_ADD_CALL_FLAG(script, ZEND_CALL_TOP);
+    interpret();
+    zend_vm_stack_free_call_frame(script);
+    zend_destroy_static_vars(body);
+    destroy_op_array(body);
+    efree(body);
+    return EG(exception) ? 0 : (intptr_t)sizeof *opline;
 }
 
 #if PHP_VERSION_ID >= 80400

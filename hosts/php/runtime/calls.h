@@ -38,6 +38,8 @@ uint32_t call_release_context(zend_execute_data *caller, zend_object *object);
 /* Moves the call that a stock handler has just begun from the VM's stack to the scratch area. */
 void call_adopt(zend_execute_data *caller, zval *context);
 
+/* vm_run_handler() for include and eval, which runs the script too. */
+intptr_t call_include(zend_execute_data *frame, const zend_op *opline, const void *function);
 #if PHP_VERSION_ID >= 80400
 /* vm_run_handler() for property reads, which may enter a hook. */
 intptr_t call_property_read(zend_execute_data *frame, const zend_op *opline, const void *function);

@@ -1,6 +1,7 @@
 /* Nested runs of the VM. */
 #include "hosts/php/runtime/interpreter.h"
 
+#include "hosts/php/vm/frames.h"
 #include "hosts/php/vm/handlers.h"
 
 PER_THREAD bool record_is_wanted, interrupt_is_due;
@@ -29,9 +30,9 @@ void interpret(void)
 
 static bool makes_generator(const zend_function *function)
 {
-    const zend_class_entry *scope = function->common.scope;
+
     if (function->common.fn_flags & ZEND_ACC_CALL_VIA_TRAMPOLINE)
-        function = function->common.fn_flags & ZEND_ACC_STATIC ? scope->__callstatic : scope->__call;
+        function = magic_method_behind(function);
     return function->common.fn_flags & ZEND_ACC_GENERATOR;
 }
 

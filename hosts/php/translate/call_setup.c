@@ -150,24 +150,44 @@ bool passes_by_reference(translation *t)
         t, has_bits(t, read_slot(t, open_context(t) + CONTEXT_FLAGS).payload, ZEND_CALL_SEND_ARG_BY_REF));
 }
 
+static bool is_materialised(translation *t)
+{
+    return t->unit->shape.call_at[t->pc]->is_materialised;
+}
+
+/* A function that has such a call is never inlined. */
+static graft_value call_on_vm_stack(translation *t)
+{
+    return load(t, GRAFT_PTR, t->root_frame, offsetof(zend_execute_data, call), FRAMES);
+}
+
+static graft_value open_callee(translation *t)
+{
+    return is_materialised(t)
+               ? load(t, GRAFT_PTR, call_on_vm_stack(t), offsetof(zend_execute_data, func), FRAMES)
+               : function_in(t, open_context(t));
+}
+
 static bool callee_wants_reference(translation *t)
 {
-    graft_value modes =
-        load_fixed(t, GRAFT_I32, function_in(t, open_context(t)), offsetof(zend_function, quick_arg_flags));
+    graft_value modes = load_fixed(t, GRAFT_I32, open_callee(t), offsetof(zend_function, quick_arg_flags));
     uint32_t bits = (uint32_t)(ZEND_SEND_BY_REF | ZEND_SEND_PREFER_REF) << (t->opline->op2.num + 3) * 2;
     return decide_passing(t, has_bits(t, modes, (int32_t)bits));
 }
 
 static bool pass(translation *t, value argument)
 {
-    write_slot(t, open_context(t) + ARGUMENTS_OFFSET + t->opline->op2.num - 1, take(t, argument));
+    if (is_materialised(t))
+        store_in_frame(t, op2k(t, GRAFT_ADD, call_on_vm_stack(t), t->opline->result.var), own(t, argument));
+    else
+        write_slot(t, open_context(t) + ARGUMENTS_OFFSET + t->opline->op2.num - 1, take(t, argument));
     return go_on(t);
 }
 
 /* Mathematical functions are compiled for an int or a float, but not for what may be either. */
 static bool pass_value(translation *t)
 {
-    const zend_function *callee = constant_pointer(t, function_in(t, open_context(t)));
+    const zend_function *callee = constant_pointer(t, open_callee(t));
     bool is_built_in = callee && callee->type == ZEND_INTERNAL_FUNCTION && !t->is_baseline;
     value argument =
         read_operand(t, FIRST, MOVING | (is_built_in && saw_type(t, FIRST, TYPE_FLOAT) ? EXACTLY : 0));
@@ -226,10 +246,33 @@ static bool pass_result_by_reference(translation *t)
     return narrow_slot(t, operand_slot(t, FIRST), FIRST, EXACTLY) == TYPE_REFERENCE && pass_reference(t);
 }
 
+/* Named arguments and references are left to the stock handlers. */
+static bool pass_to_vm_stack(translation *t)
+{
+    if (t->has_failed || t->opline->op2_type == IS_CONST || t->opline->op2.num > MAX_ARG_FLAG_NUM)
+        return false;
+    switch (t->opcode) {
+    case ZEND_SEND_VAL:
+    case ZEND_SEND_VAR: return pass_value(t);
+    case ZEND_SEND_VAL_EX:
+    case ZEND_SEND_VAR_EX: return !callee_wants_reference(t) && pass_value(t);
+    default: return false;
+    }
+}
+
+bool translate_argument_check(translation *t)
+{
+    graft_value flags =
+        load(t, GRAFT_I32, call_on_vm_stack(t), offsetof(zend_execute_data, This.u1.type_info), FRAMES);
+    return !decide(t, has_bits(t, flags, ZEND_CALL_MAY_HAVE_UNDEF), saw(t, SAW_YES), saw(t, SAW_NO),
+                   "named arguments leave others out now") &&
+           go_on(t);
+}
+
 bool translate_argument(translation *t)
 {
-    if (t->unit->shape.call_at[t->pc]->is_materialised)
-        return false;
+    if (is_materialised(t))
+        return pass_to_vm_stack(t);
     switch (t->opcode) {
     case ZEND_CHECK_FUNC_ARG: return note_passing(t);
     case ZEND_SEND_REF: return pass_reference(t);

@@ -74,6 +74,7 @@ bool translate_method_start(translation *t);
 bool translate_static_method_start(translation *t);
 bool translate_closure_start(translation *t);
 bool translate_argument(translation *t);
+bool translate_argument_check(translation *t);
 
 /* calls.c */
 bool translate_call(translation *t);

@@ -312,6 +312,9 @@ static void observe_before(const step *at)
         break;
     case ARGUMENT_CASES: observe_argument(at); break;
     case CALL_CASES: observe_callee(at); break;
+    case ZEND_CHECK_UNDEF_ARGS:
+        note(at, ZEND_CALL_INFO(at->frame->call) & ZEND_CALL_MAY_HAVE_UNDEF ? SAW_YES : SAW_NO);
+        break;
     case ZEND_RETURN: note(at, at->frame->return_value ? SAW_YES : SAW_NO); ZEND_FALLTHROUGH;
     case ZEND_INSTANCEOF: observe_operand(at, FIRST); break;
     case ZEND_ROPE_ADD:

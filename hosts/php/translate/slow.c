@@ -19,7 +19,7 @@ static bool needs_interpreter(translation *t)
     case ZEND_GENERATOR_RETURN:
     case ZEND_YIELD:
     case ZEND_YIELD_FROM:
-    case ZEND_INCLUDE_OR_EVAL:
+
     case ZEND_CATCH:
     case CALL_CASES: return true;
     case ARGUMENT_CASES:
@@ -90,7 +90,8 @@ static uint32_t forget_operands(translation *t)
 
 static graft_value run_handler(translation *t)
 {
-    const graft_helper_row *runner = &helper_RUN_HANDLER;
+    const graft_helper_row *runner =
+        t->opcode == ZEND_INCLUDE_OR_EVAL ? &helper_RUN_INCLUDE : &helper_RUN_HANDLER;
 #if PHP_VERSION_ID >= 80400
     if (t->opcode == ZEND_FETCH_OBJ_R || t->opcode == ZEND_FETCH_OBJ_FUNC_ARG)
         runner = &helper_RUN_PROPERTY_READ;

@@ -25,6 +25,12 @@ static zend_always_inline void start_frame(zend_execute_data *callee, zval *resu
     EG(current_execute_data) = callee;
 }
 
+static inline zend_function *magic_method_behind(const zend_function *trampoline)
+{
+    const zend_class_entry *scope = trampoline->common.scope;
+    return trampoline->common.fn_flags & ZEND_ACC_STATIC ? scope->__callstatic : scope->__call;
+}
+
 static zend_always_inline void free_extra_arguments(zend_execute_data *frame)
 {
     zend_vm_stack_free_extra_args(frame);
