@@ -41,7 +41,7 @@ static void leave(graft_engine *engine)
     profile_end_trace(engine);
     add_to_totals(engine);
     pool_leave(engine->pool);
-    engine->tiering->budget.is_persistent = false;
+    engine->tiering->budget.is_visiting = false;
     builder_free_spare();
 }
 

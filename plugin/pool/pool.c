@@ -209,7 +209,7 @@ static char *take_room(pool *self, char *start, size_t capacity, atomic_size_t *
                        size_t alignment)
 {
     size_t offset = round_up(*used, alignment);
-    if (offset > capacity || size > capacity - offset) {
+    if (self->header->is_full || offset > capacity || size > capacity - offset) {
         self->header->is_full = true;
         return NULL;
     }

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 /* Past either limit, the remaining paths go back to the interpreter. */
-enum { MAX_TRANSLATED = 6000, MAX_REGION_INSTRUCTIONS = 60000 };
+enum { MAX_TRANSLATED = 6000, MAX_REGION_INSTRUCTIONS = 36000 };
 enum { ROUNDS_FOR_SPEED = 3, MAX_ROUNDS = 24 };
 enum { LONGEST_TRIP = 400 };
 #define TRIPS 8.0f

@@ -15,19 +15,26 @@ enum { ALLOWANCE = ALLOWANCE_US * COST_PER_US, MOST_SPENT = 2 * ALLOWANCE };
 /* A tick between the load and the store is lost, which matters little. */
 void budget_charge(budget *self, int64_t cost)
 {
+    if (!self)
+        return;
     int64_t spent = atomic_load_explicit(&self->spent, memory_order_relaxed) + cost;
     spent = spent > MOST_SPENT ? MOST_SPENT : spent < -MOST_SAVED ? -MOST_SAVED : spent;
     atomic_store_explicit(&self->spent, (int)spent, memory_order_relaxed);
 }
 
+budget *budget_for(const graft_function *function)
+{
+    return function->is_pooled ? NULL : &function->engine->tiering->budget;
+}
+
 bool budget_is_kept(const budget *self)
 {
-    return (self->all_ticks || self->is_persistent) && !settings.public.hot;
+    return (self->all_ticks || self->is_visiting) && !settings.public.hot;
 }
 
 bool budget_is_spent(const budget *self)
 {
-    return self->spent > ALLOWANCE && !self->is_persistent && budget_is_kept(self);
+    return self && self->spent > ALLOWANCE && budget_is_kept(self);
 }
 
 void budget_note_sample(budget *self, bool is_functions_first)
@@ -38,9 +45,7 @@ void budget_note_sample(budget *self, bool is_functions_first)
 
 unsigned budget_samples_needed(const budget *self)
 {
-    return self->novelty >= HIGH_NOVELTY && !self->is_persistent && budget_is_kept(self)
-               ? 2
-               : budget_is_spent(self);
+    return self && self->novelty >= HIGH_NOVELTY && budget_is_kept(self) ? 2 : budget_is_spent(self);
 }
 
 void budget_note_compiled_time(budget *self, uint64_t microseconds)
@@ -87,7 +92,7 @@ uint32_t budget_ticks(const graft_function *function)
 void budget_begin_visit(graft_engine *engine)
 {
     budget *self = &engine->tiering->budget;
-    self->is_persistent = true;
+    self->is_visiting = true;
     self->running_before = budget_running_time(engine);
     self->compiling_before = engine->compile_us;
 }
@@ -96,12 +101,12 @@ void budget_begin_visit(graft_engine *engine)
 bool budget_has_time(const graft_engine *engine, uint32_t allowance_us, uint32_t share)
 {
     const budget *self = &engine->tiering->budget;
-    if (self->is_persistent && engine->pool->header->is_full)
+    if (self->is_visiting && engine->pool->header->is_full)
         return false;
     if (settings.public.hot)
         return true;
     uint64_t running = budget_running_time(engine);
-    if (!self->is_persistent)
+    if (!self->is_visiting)
         return engine->compile_us < allowance_us + running / share;
     return engine->compile_us - self->compiling_before < (running - self->running_before) / share;
 }

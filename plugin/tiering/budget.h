@@ -11,13 +11,16 @@ typedef struct budget {
     atomic_uint all_ticks;
     atomic_int admits;  /* one cold callee, after each tick within the budget */
     atomic_int novelty; /* rises while samples keep finding functions for the first time */
-    bool is_persistent; /* during a visit to a pool, whose code has all later visits to repay it */
+    bool is_visiting;   /* during a visit to a pool */
     uint64_t running_before, compiling_before; /* that visit */
     unsigned cold_calls;
     unsigned calls; /* counted while over budget */
 } budget;
 
 void budget_charge(budget *self, int64_t cost);
+/* The budget that work on a function counts against. NULL for a pooled one, which all later visits
+ * repay. That takes any charge, and is never spent. */
+budget *budget_for(const graft_function *function);
 void budget_note_compiled_time(budget *self, uint64_t microseconds);
 /* Only ticks forgive what was spent, so an engine without them has no budget. */
 bool budget_is_kept(const budget *self);

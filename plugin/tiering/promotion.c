@@ -58,7 +58,8 @@ static int32_t refuel(graft_code *code)
     graft_native_frame frame = {__builtin_return_address(0), __builtin_dwarf_cfa()};
     /* The amount varies, so as not to keep step with the program. */
     engine->tiering->fuel = QUANTUM - 512 + (int32_t)(++engine->tiering->refills * 0x9e3779b1u >> 22);
-    budget_note_compiled_time(&engine->tiering->budget, QUANTUM_US);
+    if (!code->is_pooled)
+        budget_note_compiled_time(&engine->tiering->budget, QUANTUM_US);
     if (engine->tiering->refills % (TICK_US / QUANTUM_US) == 0)
         budget_note_sample(&engine->tiering->budget, false);
     bool may_stay = true;

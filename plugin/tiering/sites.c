@@ -218,7 +218,8 @@ static graft_code *build(graft_site *site, bool is_for_interpreter)
     if (engine->pool)
         engine->pool->is_building = false;
 
-    budget_charge(&engine->tiering->budget, (int64_t)(engine->compile_us - compiled_before) * COST_PER_US);
+    budget_charge(budget_for(site->info.function),
+                  (int64_t)(engine->compile_us - compiled_before) * COST_PER_US);
     engine->sites_building--;
     site->state = SITE_WARMING;
     errno = saved_errno;
@@ -253,10 +254,10 @@ static void compile_site(graft_site *site, bool is_for_interpreter)
     }
 }
 
-static void begin_trace(graft_engine *engine, uint32_t cutoff)
+static void begin_trace(const graft_function *function, uint32_t cutoff)
 {
-    uint32_t longest = budget_is_spent(&engine->tiering->budget) ? LONGEST_TRACE_OVER_BUDGET : LONGEST_TRACE;
-    profile_begin_trace(engine, cutoff, settings.public.hot ? TESTING_TRACE : longest);
+    uint32_t longest = budget_is_spent(budget_for(function)) ? LONGEST_TRACE_OVER_BUDGET : LONGEST_TRACE;
+    profile_begin_trace(function->engine, cutoff, settings.public.hot ? TESTING_TRACE : longest);
 }
 
 /* How long a trace goes on without news. Short code is soon seen from all sides. */
@@ -323,14 +324,14 @@ static graft_action warm_locked(graft_site *site, uint32_t weight, bool is_for_i
     graft_engine *engine = site->info.function->engine;
     uint32_t before = site->hits;
     ticks_note_event(engine);
-    budget_charge(&engine->tiering->budget, (int64_t)weight * COST_PER_HIT);
+    budget_charge(budget_for(site->info.function), (int64_t)weight * COST_PER_HIT);
     if (before < INT32_MAX)
         site->hits += settings.public.hot ? 1 : weight;
     if (!engine->host.build && !site->info.function->is_pooled)
         promotion_note_hits(site, before);
     if (needs_trace(site)) {
         site->traces++;
-        begin_trace(engine, cutoff_for(site));
+        begin_trace(site->info.function, cutoff_for(site));
         return GRAFT_RECORD;
     }
     if (site->hits < site->threshold || is_better_left_to_outer(site))
@@ -367,8 +368,7 @@ static bool awaits_sample(const graft_site *site)
 {
     const graft_function *function = site->info.function;
     return (site->state == SITE_WARMING || site->state == SITE_COOLING_DOWN) && !site->compilations &&
-           function->samples < budget_samples_needed(&function->engine->tiering->budget) &&
-           !has_any_code(function);
+           function->samples < budget_samples_needed(budget_for(function)) && !has_any_code(function);
 }
 
 static inline graft_action hit(graft_site *site, uint32_t weight)
@@ -407,7 +407,7 @@ graft_action site_called(graft_site *site, const void *from)
         return GRAFT_ENTER;
     if (site->hits < site->threshold / PROMISING_SHARE || site->state == SITE_GIVEN_UP)
         transitions_note_call(engine, from);
-    return !is_cooling_down(site) && budget_counts_call(&engine->tiering->budget)
+    return !is_cooling_down(site) && budget_counts_call(budget_for(site->info.function))
                ? warm(site, NATIVE_CALL_WEIGHT, false)
                : GRAFT_INTERPRET;
 }
@@ -477,7 +477,7 @@ static bool count_exit(graft_site *site, region_exit *exit, unsigned flags)
         }
     }
     if (records)
-        begin_trace(engine, EXIT_CUTOFF);
+        begin_trace(site->info.function, EXIT_CUTOFF);
     else if (!may_compile)
         transitions_note_exit(site->code);
     return records;

@@ -8,6 +8,9 @@
 #include "hosts/php/vm/members.h"
 #include "hosts/php/vm/stubs.h"
 
+/* With its scratch area, a function must stay within the 8,192 that the plugin takes. */
+#define MOST_SLOTS 7900
+
 static PER_THREAD opline_table units, request_units, sites;
 static PER_THREAD bool is_visit_decided;
 
@@ -232,7 +235,8 @@ static zend_never_inline unit *complete_unit(const zend_function *function)
 {
     const zend_op_array *body = &function->op_array;
 
-    if ((body->fn_flags & ZEND_ACC_CALL_VIA_TRAMPOLINE) || !pool_lock())
+    if ((body->fn_flags & ZEND_ACC_CALL_VIA_TRAMPOLINE) || body->last_var + body->T > MOST_SLOTS ||
+        !pool_lock())
         return unit_find(function);
     unit *owner = unit_find(function);
     if (!owner && !vm_has_other_jit(body) && file_cache_is_settled())

@@ -11,6 +11,8 @@
 
 /* A dense switch on integers up to this wide indexes its targets directly. */
 #define MAX_DENSE_SPAN 512
+/* Of a switch with more cases, only so many that have run are compiled. */
+#define MAX_CASES 512
 
 /* A number that will never be read becomes undefined. That frees its register, and lets paths join that
  * differ only there, such as a loop's first round and its later ones. */
@@ -208,14 +210,18 @@ bool translate_nullsafe(translation *t)
 }
 
 typedef struct cases {
-    uint32_t *by_index; /* which of the pcs */
-    uint32_t *by_pc;    /* 1 more than that, or 0 */
-    uint32_t *pcs, pc_count;
+    uint32_t *by_index;      /* which of the pcs */
+    uint32_t *by_pc;         /* 1 more than that, or 0 */
+    uint32_t *pcs, pc_count; /* the switch's own pc stands for the cases that are left to the interpreter */
+    bool is_huge;
 } cases;
 
 static uint32_t case_at(translation *t, cases *found, zend_long offset)
 {
     uint32_t pc = ZEND_OFFSET_TO_OPLINE(t->opline, offset) - t->unit->opcodes;
+    if (found->is_huge && !found->by_pc[pc] &&
+        (found->pc_count >= MAX_CASES || !graft->times_recorded(t->unit->function, pc)))
+        pc = t->pc;
     if (!found->by_pc[pc]) {
         found->pcs[found->pc_count++] = pc;
         found->by_pc[pc] = found->pc_count;
@@ -248,8 +254,8 @@ static void jump_through(translation *t, const zend_array *table, value subject)
     uint32_t span = subject.type == TYPE_INTEGER ? dense_span(table, &least) : 0;
     uint32_t length = span ? span : table->nNumUsed;
     cases found = {calloc(length + 1, sizeof(uint32_t)), calloc(t->unit->body.last, sizeof(uint32_t)),
-                   calloc(length + 1, sizeof(uint32_t)), 0};
-    graft_path **paths = calloc(length + 1, sizeof *paths);
+                   calloc(length + 1, sizeof(uint32_t)), 0, table->nNumOfElements > MAX_CASES};
+    graft_path **paths = calloc(MAX_CASES + 2, sizeof *paths);
     if (found.by_index && found.by_pc && found.pcs && paths) {
         uint32_t other = case_at(t, &found, (int32_t)t->opline->extended_value);
         for (uint32_t i = 0; i < length; i++) {
@@ -267,7 +273,10 @@ static void jump_through(translation *t, const zend_array *table, value subject)
         graft->split_table(t->builder, index, found.by_index, length, other, paths, found.pc_count);
         for (uint32_t i = 0; i < found.pc_count; i++) {
             graft->resume(t->builder, paths[i]);
-            go_to(t, found.pcs[i]);
+            if (found.pcs[i] == t->pc)
+                leave_to_interpreter(t);
+            else
+                go_to(t, found.pcs[i]);
         }
     } else {
         graft->give_up(t->builder, "out of memory");

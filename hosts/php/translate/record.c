@@ -12,6 +12,9 @@
 
 #include <Zend/zend_generators.h>
 
+/* A trace ends in a function that cannot be recorded. */
+#define MOST_UNSEEN_STEPS 32
+
 const graft_slot_type value_types[TYPE_COUNT] = {
     [TYPE_ANY] = {"any value", GRAFT_I64, 0, 0},
     [TYPE_UNDEFINED] = {"undefined", GRAFT_VOID, IS_UNDEF, UINT32_MAX},
@@ -381,10 +384,11 @@ bool record_trace(void)
     uint32_t trace = ++latest_trace;
     bool goes_on = true;
     record_is_wanted = false;
-    while (goes_on && trace == latest_trace) {
+    for (uint32_t unseen = 0; goes_on && trace == latest_trace && unseen < MOST_UNSEEN_STEPS;) {
         step at = {.frame = EG(current_execute_data), .opline = EG(current_execute_data)->opline};
         if (at.opline->opcode != ZEND_HANDLE_EXCEPTION && !EG(exception))
             at.owner = unit_of(at.frame->func);
+        unseen = at.owner ? 0 : unseen + 1;
         if (at.owner) {
             at.pc = at.opline - at.owner->opcodes;
             if (!record_before(&at))

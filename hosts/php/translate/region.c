@@ -54,6 +54,7 @@ static void begin(void *user, graft_builder *builder, const graft_frame *frame, 
     t->is_baseline = graft->is_thrifty(builder);
     uint32_t own_slots = unit_slot_count(t->root), scratch_slots = scratch_needed(t, t->root, 0);
     t->slot_limit = own_slots + scratch_slots;
+
     t->scratch = graft->stack_slot(builder, MAX(scratch_slots, 1) * sizeof(zval));
     graft->set_register(builder, FRAME_REGISTER, 0, t->root_frame);
     graft->map_slots(builder, 0, op2k(t, GRAFT_ADD, t->root_frame, ZEND_CALL_FRAME_SLOT * sizeof(zval)));
