@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import math
+import os
 import random
 import statistics
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from benchmark import BUILD, WORK, Command
 from benchmark.measure import Failure, environment
@@ -23,7 +25,7 @@ ENGINES = {
 }
 FIRST_REQUESTS = 300
 # Each is a number of seconds, within bounds on the number of requests.
-WARMING = (12, 200, 5000)
+WARMING = (8, 200, 2000)
 WARM = (3, 50, 1000)
 SHORT_LIVES, WORKERS, LIFETIME = 600, 4, 50
 ORDEAL_REQUESTS, ORDEAL_PERIODS = 20000, (100, 500, 4000)
@@ -66,21 +68,34 @@ def row(*cells: object) -> str:
     return "| " + " | ".join(map(str, cells)) + " |"
 
 
+def measure_page(page: Page, originals: Originals) -> tuple[str, list[float]]:
+    """Returns its row, and the four ratios in that."""
+    with all_engines() as pools:
+        first = measure(pools, [page] * FIRST_REQUESTS, originals)
+        warming = [page] * requests_for(WARMING, first[0])
+        for pool in pools[1:]:
+            request_all(pool, warming, originals)
+        warm = measure(pools, [page] * requests_for(WARM, first[0]), originals)
+        memory = " / ".join(f"{pool.private_megabytes():.1f}" for pool in pools)
+    text = row(page.name, f"{warm[0].milliseconds():.1f}", pair(speed_ups(first)),
+               pair(speed_ups(warm)), FIRST_REQUESTS + len(warming), percentiles(first), memory)
+    return text, speed_ups(first) + speed_ups(warm)
+
+
 def one_worker(pages: Sequence[Page], originals: Originals) -> Iterator[str]:
+    """Two applications are measured at a time, but never two pages that share a database."""
+    def measure_application(root: Path) -> list[tuple[str, list[float]]]:
+        return [measure_page(page, originals) for page in pages if page.root == root]
+
     yield row("One worker", "opcache, ms", f"First {FIRST_REQUESTS}", "Warm", "Warm after",
               "99th percentile, ms", "Private MB")
     yield "|---" * 7 + "|"
     ratios = []
-    for page in pages:
-        with all_engines() as pools, ThreadPoolExecutor() as clients:
-            first = measure(pools, [page] * FIRST_REQUESTS, originals)
-            warming = [page] * requests_for(WARMING, first[0])
-            list(clients.map(lambda pool: request_all(pool, warming, originals), pools[1:]))
-            warm = measure(pools, [page] * requests_for(WARM, first[0]), originals)
-            memory = " / ".join(f"{pool.private_megabytes():.1f}" for pool in pools)
-        ratios.append(speed_ups(first) + speed_ups(warm))
-        yield row(page.name, f"{warm[0].milliseconds():.1f}", pair(speed_ups(first)),
-                  pair(speed_ups(warm)), FIRST_REQUESTS + len(warming), percentiles(first), memory)
+    with ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), 2)) as lanes:
+        for rows in lanes.map(measure_application, dict.fromkeys(page.root for page in pages)):
+            for text, four in rows:
+                ratios.append(four)
+                yield text
     means = [statistics.geometric_mean(column) for column in zip(*ratios)]
     yield row("Geometric mean", "", pair(means[:2]), pair(means[2:]), "", "", "")
 
