@@ -66,7 +66,10 @@ enum graft_access_flags {
     /* Since 1.1; describes an object that a GRAFT_FRESH helper has just made. A store emits no code: the
      * helper has left that value there. A load gives the address of a part that was made with the object, and
      * that nothing else points to. */
-    GRAFT_INITIAL = 32
+    GRAFT_INITIAL = 32,
+    /* Since 1.1: the load gives an address that needs no test. Any load straight from it, at a constant
+     * offset, may be made before the guards and branches that lead there, and so can leave a loop. */
+    GRAFT_VALID = 64
 };
 
 enum graft_guard_flags {

@@ -15,7 +15,7 @@ if emulated; then
 fi
 
 check "random programs" run_target "$build/random-ir" --count 2000
-for pass in escape promote; do
+for pass in escape promote version; do
     changed=$("$build/random-ir" --count 300 --stage opt --effect "-$pass" | sed -n 's/^those passes changed //p')
     check "$pass changes at least one program in twenty" test "$changed" -ge 15
 done

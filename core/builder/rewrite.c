@@ -514,23 +514,61 @@ static void begin_block(replay *r, ir_block_id old, bool is_peeled_copy)
     define_parameters(r, old, ir_list_items(b->function, ir_block_at(b->function, block)->parameters));
 }
 
-static void copy_if_reached(replay *r, ir_block_id old, bool is_peeled_copy)
+static void copy_if_reached(replay *r, ir_block_id old)
 {
     if (!r->blocks[old])
         return;
-    begin_block(r, old, is_peeled_copy);
+    begin_block(r, old, false);
     while (old)
         old = copy_block(r, old);
 }
 
-static void peel(replay *r, ir_block_id header)
+static void jump_with_parameters(replay *r, ir_block_id old, ir_block_id to)
+{
+    value_list values = map_list(r, ir_block_at(r->rewriter.from, old)->parameters, false);
+    ir_jump(r->rewriter.builder, to, values.items, values.count);
+}
+
+/* The first copy's back edges lead to the checks, and these to either copy's header. */
+static void check_version(replay *r, ir_block_id header, ir_block_id first_copy)
+{
+    ir_builder *b = r->rewriter.builder;
+    ir_block_id otherwise = ir_new_block(b, false);
+    begin_block(r, header, true);
+    r->pass->check_version(&r->rewriter, header, otherwise);
+    jump_with_parameters(r, header, block_for(r, header));
+    if (!b->blocks.items[otherwise].first_predecessor)
+        return;
+    ir_begin(b, otherwise);
+    jump_with_parameters(r, header, first_copy);
+}
+
+static void copy_loop(replay *r, ir_block_id header, bool is_first_copy)
 {
     const ir_function *from = r->rewriter.from;
     const ir_block *loop = ir_block_at(from, header);
+    const ir_block_id *blocks = &from->order.items[loop->order - 1];
+    if (!r->blocks[header])
+        return;
+    for (uint32_t i = 1; i < loop->loop_size; i++)
+        r->loops[blocks[i]] = 0;
+    begin_block(r, header, is_first_copy && r->pass->peeled[header] == IR_PEELED);
+    if (is_first_copy)
+        r->loops[header] = 0;
+    for (ir_block_id old = header; old;)
+        old = copy_block(r, old);
+    for (uint32_t i = 1; i < loop->loop_size; i++)
+        copy_if_reached(r, blocks[i]);
+}
+
+static void peel(replay *r, ir_block_id header)
+{
+    ir_block_id first_copy = r->blocks[header];
     r->peeling = header;
-    for (int copy = 0; copy < 2; copy++)
-        for (uint32_t i = 0; i < loop->loop_size; i++)
-            copy_if_reached(r, from->order.items[loop->order - 1 + i], copy == 0);
+    copy_loop(r, header, true);
+    if (r->blocks[header] && r->pass->peeled[header] == IR_VERSIONED)
+        check_version(r, header, first_copy);
+    copy_loop(r, header, false);
     r->peeling = 0;
 }
 
@@ -555,9 +593,11 @@ static void find_escapes(replay *r)
     const ir_function *from = r->rewriter.from;
     ir_block_id *defining_loop = ARENA_NEW(r->rewriter.builder->scratch, ir_block_id, from->count);
     r->escapes = ARENA_NEW(r->rewriter.builder->scratch, escape *, from->count);
+    ir_block_id loop = 0;
     for (uint32_t i = 0; i < from->order.count; i++) {
-        const ir_block *block = ir_block_at(from, from->order.items[i]);
-        ir_block_id loop = r->pass->peeled[block->loop] ? block->loop : 0;
+        ir_block_id id = from->order.items[i];
+        const ir_block *block = ir_block_at(from, id);
+        loop = r->pass->peeled[id] ? id : loop && ir_in_loop(from, id, loop) ? loop : 0;
         for (uint32_t k = 0; k < ir_list_count(from, block->parameters); k++)
             defining_loop[ir_list_items(from, block->parameters)[k]] = loop;
         IR_EACH (from, from->order.items[i], ref) {
@@ -611,7 +651,7 @@ ir_function *ir_rewrite(const ir_function *from, const ir_pass *pass)
         if (pass->peeled && pass->peeled[old])
             peel(&r, old);
         else
-            copy_if_reached(&r, old, false);
+            copy_if_reached(&r, old);
     }
     if (pass->finish)
         pass->finish(&r.rewriter);

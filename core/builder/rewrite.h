@@ -10,6 +10,8 @@
 
 typedef struct ir_rewriter ir_rewriter;
 
+enum ir_peeling { IR_PEELED = 1, IR_VERSIONED };
+
 typedef struct ir_pass {
     unsigned build_flags;
     void *user;
@@ -22,9 +24,13 @@ typedef struct ir_pass {
      * there is one part. The rewriter splits constants, block parameters, jumps, calls, returns and snapshots
      * itself; `visit` must replace every other instruction that makes or uses one. */
     unsigned (*split)(void *user, ir_type type, uint8_t parts[IR_MAX_PARTS]);
-    /* Optional: by block, the headers of innermost loops whose first iteration is to be copied out. Not with
-     * `split`, nor in an irreducible graph. */
-    const bool *peeled;
+    /* Optional: by block, an ir_peeling for the headers of loops whose first iteration is to be copied out,
+     * no two of them nested. Not with `split`, nor in an irreducible graph. */
+    const uint8_t *peeled;
+    /* For IR_VERSIONED. Called between the two copies, with the header's parameters mapped to the values for
+     * the next iteration. It may jump to `otherwise`, which runs the first copy again, and leaves a block
+     * open. */
+    void (*check_version)(ir_rewriter *rewriter, ir_block_id header, ir_block_id otherwise);
     /* Optional: by instruction, pure values to be copied only at their first use. All uses are in
      * one block. */
     const bool *deferred;

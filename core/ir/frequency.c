@@ -1,6 +1,7 @@
 /* Estimates how often each block runs, from the odds on branches.
- * Needs: order, predecessors and loops.  Every loop is taken to go round a fixed number of times, and what
- * leaves it is scaled to what came in, so that code after a loop weighs as much as code before it. */
+ * Needs: order, predecessors and loops.  Every loop is taken to go round a fixed number of times, unless the
+ * odds are against it, and what leaves it is scaled to what came in, so that code after a loop weighs as much
+ * as code before it. */
 #include "core/ir/ir.h"
 
 #define TRIPS 8.0f
@@ -77,6 +78,35 @@ static float edge_frequency(const estimate *e, ir_block_id from, ir_block_id to,
     return frequency;
 }
 
+/* Whether every way to a block, a few edges back, is against the odds. */
+static bool is_unlikely(const ir_function *function, ir_block_id id, int depth)
+{
+    ir_list from = ir_block_at(function, id)->predecessors;
+    arena_spend(function->arena, ir_list_count(function, from));
+    for (uint32_t i = 0; i < ir_list_count(function, from); i++) {
+        const ir_instruction *end =
+            ir_at(function, ir_block_at(function, ir_list_items(function, from)[i])->last);
+        if (end->op == IR_BRANCH
+                ? end->aux != (end->b == id ? GRAFT_UNLIKELY : GRAFT_LIKELY)
+                : !depth || !is_unlikely(function, ir_list_items(function, from)[i], depth - 1))
+            return false;
+    }
+    return id != IR_ENTRY;
+}
+
+/* The first copy of a versioned loop seldom goes round. */
+static float trips_of(const ir_function *function, ir_block_id header)
+{
+    ir_list from = ir_block_at(function, header)->predecessors;
+    for (uint32_t i = 0; i < ir_list_count(function, from); i++) {
+        ir_block_id latch = ir_list_items(function, from)[i];
+        if (ir_block_at(function, latch)->order >= ir_block_at(function, header)->order &&
+            !is_unlikely(function, latch, 1))
+            return TRIPS;
+    }
+    return 1;
+}
+
 static void close_loop(estimate *e, ir_block_id id)
 {
     const ir_block *header = ir_block_at(e->function, id);
@@ -86,7 +116,8 @@ static void close_loop(estimate *e, ir_block_id id)
         if (ir_in_loop(e->function, from, id))
             leaving -= edge_frequency(e, from, id, 1) / header->frequency;
     }
-    e->exit_scale[id] = leaving > 0 ? 1 / TRIPS / (leaving > RARELY ? leaving : RARELY) : 1;
+    e->exit_scale[id] =
+        leaving > 0 ? 1 / trips_of(e->function, id) / (leaving > RARELY ? leaving : RARELY) : 1;
 }
 
 static void weigh(estimate *e, ir_block_id id)
@@ -105,7 +136,7 @@ static void weigh(estimate *e, ir_block_id id)
         block->is_cold &= ir_block_at(function, from)->is_cold || (probability <= RARELY && !is_way_out);
     }
     if (block->is_cycle_target)
-        frequency *= TRIPS;
+        frequency *= trips_of(function, id);
     block->frequency = frequency > HIGHEST ? HIGHEST : frequency > 1 / HIGHEST ? frequency : 1 / HIGHEST;
 }
 

@@ -249,3 +249,15 @@ bool ir_in_loop(const ir_function *function, ir_block_id block, ir_block_id head
     const ir_block *loop = ir_block_at(function, header);
     return ir_block_at(function, block)->order - loop->order < loop->loop_size;
 }
+
+bool ir_runs_every_trip(const ir_function *function, ir_block_id block, ir_block_id header)
+{
+    ir_list predecessors = ir_block_at(function, header)->predecessors;
+    arena_spend(function->arena, ir_list_count(function, predecessors));
+    for (uint32_t i = 0; i < ir_list_count(function, predecessors); i++) {
+        ir_block_id from = ir_list_items(function, predecessors)[i];
+        if (ir_in_loop(function, from, header) && !ir_dominates(function, block, from))
+            return false;
+    }
+    return true;
+}

@@ -17,7 +17,7 @@ typedef graft_type ir_type;
 #define IR_ENTRY 1
 #define IR_TYPE_COUNT (GRAFT_F64X2 + 1)
 #define IR_MAX_INSTRUCTIONS (1u << 24)
-#define IR_MAX_ALIAS_SETS (1u << 10)
+#define IR_MAX_ALIAS_SETS (1u << 9)
 
 typedef enum ir_op {
 #define GRAFT_OPCODE(number, name, ...) IR_##name = (number),
@@ -420,6 +420,9 @@ static inline bool ir_dominates(const ir_function *function, ir_block_id above, 
 
 /* Whether `block` is in the loop with this header, or in one inside it. */
 bool ir_in_loop(const ir_function *function, ir_block_id block, ir_block_id header);
+
+/* Whether a block of a loop lies on every path from its header back to it. */
+bool ir_runs_every_trip(const ir_function *function, ir_block_id block, ir_block_id header);
 
 /* How many times each value is used by reachable code. Uses by snapshots count once per snapshot. */
 uint32_t *ir_count_uses(const ir_function *function);

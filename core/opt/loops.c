@@ -1,7 +1,8 @@
-/* Chooses, for each innermost loop, between peeling and hoisting.
+/* Chooses, for each loop, between peeling and hoisting.
  * A guard cannot simply move above its loop: its snapshot is not valid there, and the loads after it are safe
  * only because it held. So a loop with guards is peeled instead. Its first iteration is copied out, and value
- * numbering finds in that copy whatever the loop would compute again. Other loops hoist their pure
+ * numbering finds in that copy whatever the loop would compute again. It may be
+ * versioned too. Other innermost loops hoist their pure
  * operations. Needs: a cleaned function. */
 #include "core/opt/loops.h"
 #include "core/builder/forwarding.h"
@@ -48,18 +49,6 @@ static bool is_innermost_loop(const ir_function *function, ir_block_id header)
     return loop->loop == header;
 }
 
-static bool runs_every_iteration(const ir_function *function, ir_block_id block, ir_block_id header)
-{
-    ir_list predecessors = ir_block_at(function, header)->predecessors;
-    arena_spend(function->arena, ir_list_count(function, predecessors));
-    for (uint32_t i = 0; i < ir_list_count(function, predecessors); i++) {
-        ir_block_id from = ir_list_items(function, predecessors)[i];
-        if (ir_in_loop(function, from, header) && !ir_dominates(function, block, from))
-            return false;
-    }
-    return true;
-}
-
 static bool has_invariant_operands(const survey *s, ir_instruction *instruction)
 {
     for (uint32_t i = 0, count = ir_operand_count(s->function, instruction); i < count; i++)
@@ -103,7 +92,7 @@ static void survey_loop(survey *s, ir_block_id header)
     set_all_varying(s, header, true);
     for (uint32_t i = 0; i < ir_block_at(function, header)->loop_size; i++) {
         ir_block_id block = block_of_loop(function, header, i);
-        bool always_runs = runs_every_iteration(function, block, header);
+        bool always_runs = ir_runs_every_trip(function, block, header);
         IR_EACH (function, block, ref) {
             ir_instruction *instruction = ir_at(function, ref);
             s->size++;
@@ -151,29 +140,62 @@ static void choose_hoisted(survey *s, ir_block_id header, loop_plan *plan)
     }
 }
 
-loop_plan loops_plan(const ir_function *function, bool may_peel, bool may_hoist)
+/* The inner loops of one that is peeled are not, so they must have no need. */
+static bool may_be_peeled(const ir_function *function, ir_block_id header)
+{
+    uint32_t size = 0;
+    for (uint32_t i = 0; i < ir_block_at(function, header)->loop_size; i++) {
+        ir_block_id block = block_of_loop(function, header, i);
+        IR_EACH (function, block, ref)
+            if (++size > MAX_PEELED_LOOP || (ir_block_at(function, block)->loop != header &&
+                                             is_speculation(function, ir_at(function, ref))))
+                return false;
+    }
+    return true;
+}
+
+/* Returns whether it chose to. */
+static bool choose_peeling(const survey *s, ir_block_id header, loop_plan *plan, bool may_version)
+{
+    const ir_function *function = s->function;
+    if (may_version && !plan->versions)
+        plan->versions = versions_new(function);
+    float versioning_gain = may_version ? versions_plan_loop(plan->versions, header, s->varies) : 0;
+    if ((float)s->size > ((float)s->gain + versioning_gain) * MAX_COST_PER_GAIN)
+        return false;
+    if (!plan->peeled)
+        plan->peeled = ARENA_NEW(function->arena, uint8_t, function->blocks.count);
+    plan->peeled[header] = versioning_gain > 0 ? IR_VERSIONED : IR_PEELED;
+    return true;
+}
+
+loop_plan loops_plan(const ir_function *function, bool may_peel, bool may_version, bool may_hoist)
 {
     loop_plan plan = {0};
     bool *varies = ARENA_NEW(function->arena, bool, function->count);
     uint32_t budget = may_peel && !function->is_irreducible ? MAX_PEELED_TOTAL : 0;
     for (uint32_t i = 0; i < function->order.count; i++) {
         ir_block_id header = function->order.items[i];
-        if (!is_innermost_loop(function, header) || ir_block_at(function, header)->is_cold)
+        if (ir_block_at(function, header)->loop != header || ir_block_at(function, header)->is_cold)
+            continue;
+        bool is_candidate = budget && may_be_peeled(function, header);
+        if (!is_candidate && !is_innermost_loop(function, header))
             continue;
         survey s = {.function = function, .varies = varies};
         survey_loop(&s, header);
-        if (s.has_guards && s.size <= MAX_PEELED_LOOP && s.size <= budget &&
-            s.size <= s.gain * MAX_COST_PER_GAIN) {
-            if (!plan.peeled)
-                plan.peeled = ARENA_NEW(function->arena, bool, function->blocks.count);
-            plan.peeled[header] = true;
+        if (is_candidate && s.has_guards && s.size <= budget &&
+            choose_peeling(&s, header, &plan, may_version))
             budget -= s.size;
-        } else if (may_hoist && !s.has_calls) {
+        else if (may_hoist && !s.has_calls && is_innermost_loop(function, header))
             choose_hoisted(&s, header, &plan);
-        }
         set_all_varying(&s, header, false);
     }
     return plan;
+}
+
+void loops_check_version(ir_rewriter *rewriter, ir_block_id header, ir_block_id otherwise)
+{
+    versions_check(rewriter, ((loop_plan *)rewriter->user)->versions, header, otherwise);
 }
 
 /* Computing a value here is enough: value numbering finds it again inside the loop. */

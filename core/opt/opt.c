@@ -17,7 +17,7 @@ static unsigned pass_named(const char *name, size_t length)
 {
     static const char *const names[] = {"fold",      "cse",    "memory", "ranges",  "peel",
                                         "hoist",     "select", "sink",   "promote", "induction",
-                                        "vectorise", "replay", "escape"};
+                                        "vectorise", "replay", "escape", "version"};
     for (unsigned i = 0; i < sizeof names / sizeof *names; i++)
         if (strlen(names[i]) == length && strncasecmp(name, names[i], length) == 0)
             return 1u << i;
@@ -60,14 +60,23 @@ static ir_function *settle(const ir_function *function, unsigned build_flags)
     return ir_rewrite(function, &(ir_pass){.build_flags = build_flags});
 }
 
+static bool visit_guard(ir_rewriter *rewriter, ir_ref old, ir_ref *result)
+{
+    const loop_plan *plan = rewriter->user;
+    return (plan->versions && versions_drop_check(rewriter, plan->versions, old, result)) ||
+           (rewriter->builder->flags & IR_BUILD_FOLD && conditions_split_guard(rewriter, old, result));
+}
+
 static ir_function *replay(ir_function *function, unsigned disabled)
 {
     ir_pass pass = {.build_flags = opt_build_flags(disabled) | IR_BUILD_EXPAND};
     bool may_peel = !(disabled & (OPT_PEEL | OPT_CSE)) && loops_have_guards(function);
-    loop_plan plan = loops_plan(function, may_peel, !(disabled & (OPT_HOIST | OPT_CSE)));
+    loop_plan plan = loops_plan(function, may_peel, !(disabled & (OPT_VERSION | OPT_RANGES)),
+                                !(disabled & (OPT_HOIST | OPT_CSE)));
     pass.user = &plan;
     pass.peeled = plan.peeled;
-    pass.visit = disabled & OPT_FOLD ? NULL : conditions_split_guard;
+    pass.check_version = loops_check_version;
+    pass.visit = visit_guard;
     pass.deferred = may_peel && !(disabled & OPT_SINK) ? sink_choose(function) : NULL;
     pass.before_loop = loops_hoist;
     pass.visit_branch = disabled & OPT_SELECT ? NULL : diamonds_flatten;

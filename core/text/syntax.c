@@ -1,7 +1,8 @@
 /* The words and the typing rule that the printer and the parser share. */
 #include "core/text/syntax.h"
 
-text_flag_words text_access_flags = {"immutable", "may_trap", "volatile", "unaligned", "union", "initial"};
+text_flag_words text_access_flags = {"immutable", "may_trap", "volatile", "unaligned",
+                                     "union",     "initial",  "valid"};
 text_flag_words text_guard_flags = {"expected", "fatal", "planted", "forced"};
 text_flag_words text_helper_flags = {"removable", "fresh", "foldable", "cold", "interprets", "allocates"};
 

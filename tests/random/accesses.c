@@ -2,7 +2,7 @@
  * are small, so that accesses often meet. */
 #include "tests/random/generator.h"
 
-enum { SLOT_SIZE = 32, OBJECT_FIELDS = 2, OBSERVED_SIZE = 1024, CLASS_OBSERVED = 9 };
+enum { SLOT_SIZE = 32, OBJECT_FIELDS = 2, OBSERVED_SIZE = 1024, CLASS_LINK = 8, CLASS_OBSERVED = 9 };
 
 void write_data(generator *g)
 {
@@ -15,6 +15,7 @@ void write_data(generator *g)
         }
         emit(g, "\n");
     }
+    emit(g, "data @link 8\n");
     emit(g, "data @seen %d\n", OBSERVED_SIZE);
     emit(g, "helper @peek(ptr) -> i32 removable reads(0, %d, %d)\n", CLASS_SLOTS, CLASS_HEAP);
     emit(g, "helper @poke(ptr, i32) writes(0, %d, %d)\n", CLASS_SLOTS, CLASS_HEAP);
@@ -66,6 +67,8 @@ void write_pointer_argument(generator *g)
 
 void write_first_values(generator *g)
 {
+    if (g->groups & GROUP_MEMORY)
+        emit(g, "    store @link, @d0 aliases(%d) volatile\n", CLASS_LINK);
     for (uint32_t i = 0; i <= CLASS_CONSTANT; i++) {
         new_pointer(g, memory(i, 16, 0, DATA_SIZE));
         emit(g, "const.ptr @d%d\n", (int)i);
@@ -117,6 +120,9 @@ static void write_pointer(generator *g)
     if (way == 0 && g->groups & GROUP_CALLS) {
         new_pointer(g, memory(CLASS_HEAP, 16, 0, SLOT_SIZE));
         emit(g, "call @allocate(%d)\n", SLOT_SIZE);
+    } else if (way == 7) {
+        new_pointer(g, memory(0, 16, 0, DATA_SIZE));
+        emit(g, "load.ptr @link aliases(%d) valid\n", CLASS_LINK);
     } else if (way == 1 && base.ahead >= 32) {
         new_pointer(g, memory(base.alias_class, base.alignment, base.behind + 16, base.ahead - 16));
         emit(g, "add p%d, 16\n", (int)base.number);

@@ -180,14 +180,22 @@ static void write_loop(generator *g, context where)
 {
     static const char *const tests[] = {"slt", "ult", "sle", "ne"};
     ir_type type = pick_type(g, SCALAR_INTEGERS);
-    const char *test = tests[below(g, 4)];
-    /* Some count up to the largest value of their type, and with `ne`, wrap past it. */
+    static const char *const falling_tests[] = {"sgt", "ugt", "sge", "ne"};
+    uint32_t kind = below(g, 4);
+    int step = percent(g, 30) ? -1 : 1;
+    const char *test = step > 0 ? tests[kind] : falling_tests[kind];
+    /* Some count near the largest value of their type, and with `ne`, wrap past it. */
     bool is_high = percent(g, 25);
     value first = define(g, type, "const.%t 0", type);
     if (is_high)
         first = define(g, type, "shr %n, 1", define(g, type, "const.%t %d", type, test[0] == 'n' ? -3 : -11));
     value limit = define(g, type, percent(g, 70) ? "and %x, 3" : "const.%t 3", type);
-    limit = define(g, type, "add %n, %n", define(g, type, "add %n, 1", limit), first);
+    limit = define(g, type, "add %n, %n", define(g, type, "add %n, %d", limit, 1 + (int)below(g, 2)), first);
+    if (step < 0) {
+        value start = limit;
+        limit = first;
+        first = start;
+    }
     bool has_cell = g->groups & GROUP_MEMORY && percent(g, 50);
     int cell = 4 * (int)below(g, 4);
     if (has_cell && percent(g, 50))
@@ -208,13 +216,17 @@ static void write_loop(generator *g, context where)
         end_branch(g);
         emit(g, "b%d:\n", rest);
     }
+    for (uint32_t i = g->groups & GROUP_GUARDS ? below(g, 3) : 0; i; i--)
+        write_bounds_check(g, counter, percent(g, 80) ? limit : first);
     write_body(g, (context){where.depth, has_breaks ? &after : NULL}, 12);
-    value next = define(
-        g, type, g->groups & GROUP_GUARDS && percent(g, 30) ? "add_checked %n, 1, %S" : "add %n, 1", counter);
+    value next =
+        define(g, type, g->groups & GROUP_GUARDS && percent(g, 30) ? "add_checked %n, %d, %S" : "add %n, %d",
+               counter, step);
     if (is_tested_first) {
         write_jump(g, &header, next);
     } else {
-        emit(g, "    branch %n, ", define(g, GRAFT_I32, "%s %n, %n", test, next, limit));
+        emit(g, "    branch %n, ",
+             define(g, GRAFT_I32, "%s %n, %n", test, kind == 3 && percent(g, 50) ? counter : next, limit));
         put_target(g, &header, next);
         emit(g, ", ");
         put_target(g, &after, (value){0});
@@ -395,8 +407,8 @@ static unsigned pick_type_set(generator *g)
 /* With passes off, the back end meets what the optimiser would have removed. */
 static void write_disabled_passes(generator *g)
 {
-    static const char *const passes[] = {"fold",  "cse",    "memory", "ranges", "peel",
-                                         "hoist", "select", "sink",   "replay", "escape"};
+    static const char *const passes[] = {"fold",   "cse",  "memory", "ranges", "peel",   "hoist",
+                                         "select", "sink", "replay", "escape", "version"};
     emit(g, "; opt:");
     for (size_t i = 0; i < sizeof passes / sizeof *passes; i++)
         if (percent(g, 40))
