@@ -51,7 +51,7 @@ typedef struct graft_pool_api {
      * gone. Returns the host's root: `root_size` bytes, which begin as zeros. Returns NULL if there is no
      * pool, or if its generation is another and cannot be changed now. Before leave(), release the functions
      * of this process whose code or facts may refer to pooled ones. */
-    void *(*enter)(graft_engine *engine, uint64_t generation, size_t root_size);
+    void *(*enter)(graft_engine *engine, uint32_t generation, size_t root_size);
     void (*leave)(graft_engine *engine);
 
     /* Never waits: false means that another worker has the lock, so do without. It nests, and is true outside

@@ -45,7 +45,7 @@ static void leave(graft_engine *engine)
     builder_free_spare();
 }
 
-static void *enter(graft_engine *engine, uint64_t generation, size_t root_size)
+static void *enter(graft_engine *engine, uint32_t generation, size_t root_size)
 {
     pool *self = engine->pool;
     if (!self)

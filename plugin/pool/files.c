@@ -3,7 +3,7 @@
 #include "plugin/pool/files.h"
 
 #include <fcntl.h>
-#include <stdatomic.h>
+
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -44,8 +44,9 @@ pool_file pool_files_take(pool_files *files, uint64_t kind)
     uint64_t owner = (uint64_t)geteuid() << 32 | (uint32_t)(kind ^ kind >> 32) | 1;
     pool_file taken = {.descriptor = -1};
     for (uint32_t i = 0; i < files->count; i++) {
-        uint64_t found = 0;
-        if (atomic_compare_exchange_strong(&files->owners[i], &found, owner) || found == owner) {
+        /* Unlike C11's, this needs no library on the oldest ARM processors. */
+        uint64_t found = __sync_val_compare_and_swap(&files->owners[i], 0, owner);
+        if (!found || found == owner) {
             taken = files->items[i];
             files->items[i].descriptor = -1;
             break;
@@ -60,7 +61,7 @@ void pool_files_close(pool_files *files)
     while (files->count)
         pool_file_close(&files->items[--files->count]);
     if (files->owners)
-        munmap((void *)files->owners, OWNERS_SIZE);
+        munmap(files->owners, OWNERS_SIZE);
     files->owners = NULL;
 }
 

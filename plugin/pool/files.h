@@ -16,7 +16,7 @@ typedef struct pool_file {
 } pool_file;
 
 typedef struct pool_files {
-    _Atomic uint64_t *owners; /* shared: a user and a kind for each file, or 0 while it is free */
+    uint64_t *owners; /* shared: a user and a kind for each file, or 0 while it is free */
     uint32_t count;
     pool_file items[MOST_POOLS];
 } pool_files;

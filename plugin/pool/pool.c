@@ -116,7 +116,7 @@ static bool lock_file(const pool *self, short type)
 }
 
 /* Needs the write lock. */
-static void empty(pool *self, uint64_t generation, size_t root_size)
+static void empty(pool *self, uint32_t generation, size_t root_size)
 {
     pool_totals *totals = self->totals;
     pool_header *header = self->header;
@@ -133,12 +133,12 @@ static void empty(pool *self, uint64_t generation, size_t root_size)
         totals->generation = generation;
 }
 
-static bool is_outdated(const pool_totals *totals, uint64_t generation)
+static bool is_outdated(const pool_totals *totals, uint32_t generation)
 {
     return totals->generation != generation && totals->latest_generation <= generation;
 }
 
-bool pool_enter(pool *self, uint64_t generation, size_t root_size)
+bool pool_enter(pool *self, uint32_t generation, size_t root_size)
 {
     if (!self->is_usable || !generation || geteuid() != self->user)
         return false;

@@ -12,9 +12,9 @@
 #include <pthread.h>
 
 typedef struct pool_totals {
-    _Atomic uint64_t counts[COUNTERS], workers, visits, emptied;
-    _Atomic uint64_t generation; /* 0 while the data is not fit to use */
-    _Atomic uint64_t latest_generation;
+    atomic_uintptr_t counts[COUNTERS], workers, visits, emptied;
+    atomic_uint generation; /* 0 while the data is not fit to use */
+    atomic_uint latest_generation;
 } pool_totals;
 
 /* Only the lock's holder writes what is not atomic. */
@@ -44,7 +44,7 @@ struct pool {
     bool has_joined, is_usable, is_visiting;
     bool is_building; /* the code of a pooled site */
     uint32_t lock_depth;
-    uint64_t generation;       /* of the last visit */
+    uint32_t generation;       /* of the last visit */
     uintptr_t added[COUNTERS]; /* the engine's counters, when they were last added to the totals */
 };
 
@@ -52,7 +52,7 @@ struct pool {
 pool *pool_new(bool may_share);
 void pool_free(pool *self);
 void pool_join(pool *self, uint64_t kind);
-bool pool_enter(pool *self, uint64_t generation, size_t root_size);
+bool pool_enter(pool *self, uint32_t generation, size_t root_size);
 void pool_leave(pool *self);
 
 static inline bool pool_is_shared(const pool *self)

@@ -3,7 +3,7 @@
 #include "hosts/php/vm/environment.h"
 
 PER_THREAD pool_root *pool;
-PER_THREAD uint64_t pool_generation;
+PER_THREAD uint32_t pool_generation;
 
 static PER_THREAD bool awaits_joining;
 
@@ -48,7 +48,7 @@ void pool_join(void)
 
 void pool_enter(void)
 {
-    uint64_t generation = environment_generation();
+    uint32_t generation = environment_generation();
     pool = generation ? graft->pool->enter(engine, generation, sizeof *pool) : NULL;
     if (pool)
         pool_generation = generation;

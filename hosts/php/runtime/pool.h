@@ -26,7 +26,7 @@ typedef struct pool_root {
 /* NULL unless this request visits the pool. */
 extern PER_THREAD pool_root *pool;
 /* That of the last visit. */
-extern PER_THREAD uint64_t pool_generation;
+extern PER_THREAD uint32_t pool_generation;
 
 /* For a new engine, and for the start of a request before anything is hooked. Only the thread that starts PHP
  * can have forked workers to share with. */

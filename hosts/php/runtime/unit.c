@@ -66,7 +66,7 @@ void units_begin_visit(void)
     if (is_visit_decided)
         return;
     is_visit_decided = true;
-    uint64_t before = pool_generation;
+    uint32_t before = pool_generation;
     pool_enter();
     if (pool_generation != before)
         class_cache_empty();

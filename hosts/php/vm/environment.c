@@ -120,7 +120,7 @@ static zend_never_inline void ask_for_status(zend_function *get_status, zval *st
     SG(request_info).path_translated = script;
 }
 
-uint64_t environment_generation(void)
+uint32_t environment_generation(void)
 {
     zend_function *get_status = zend_hash_str_find_ptr(CG(function_table), ZEND_STRL("opcache_get_status"));
     if (is_command_line() || !is_zend_mm() || !get_status || get_status->type != ZEND_INTERNAL_FUNCTION ||
@@ -128,7 +128,7 @@ uint64_t environment_generation(void)
         return 0;
 
     zval status;
-    uint64_t generation = 0;
+    uint32_t generation = 0;
     ask_for_status(get_status, &status);
     zval *counts = Z_TYPE(status) == IS_ARRAY
                        ? zend_hash_str_find(Z_ARR(status), ZEND_STRL("opcache_statistics"))

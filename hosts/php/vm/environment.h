@@ -19,6 +19,6 @@ void environment_watch(void (*on_conflict)(const char *why));
 
 /* A number that changes whenever opcache empties its shared memory, which it does only between this process's
  * requests. 0 if nothing may be kept for later requests. */
-uint64_t environment_generation(void);
+uint32_t environment_generation(void);
 
 #endif

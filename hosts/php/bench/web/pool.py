@@ -18,6 +18,8 @@ from benchmark.measure import Failure
 from . import fastcgi
 
 START_SECONDS = 30
+# In a pool's log. Two of MediaWiki's requests may race to remove one lock file, with any engine.
+TROUBLE = r"on signal (?!9 )|with code [1-9]|PHP (Fatal error|Warning):(?! +unlink\(.*\.lock\))"
 
 
 @dataclass(frozen=True)
@@ -81,9 +83,9 @@ class Pool:
                 largest = max(largest, int(found[1]) if found else 0)
         return largest / 1024
 
-    def crashes(self) -> list[str]:
+    def troubles(self) -> list[str]:
         lines = (self.folder / "log").read_text(errors="replace").splitlines()
-        return [line for line in lines if re.search(r"on signal (?!9 )|with code [1-9]", line)]
+        return [line for line in lines if re.search(TROUBLE, line)]
 
 
 @contextlib.contextmanager
@@ -95,7 +97,8 @@ def serving(server: Server, workers: int = 1, lifetime: int = 0) -> Iterator[Poo
             f"[global]\nerror_log = {folder}/log\ndaemonize = no\nprocess_control_timeout = 10\n"
             f"[pool]\nlisten = {folder}/socket\npm = static\npm.max_children = {workers}\n"
             f"pm.max_requests = {lifetime}\nclear_env = no\ncatch_workers_output = yes\n")
-        argv = [*server.argv, f"-dsession.save_path={folder}", "-R", "-y", f"{folder}/fpm.conf"]
+        argv = [*server.argv, f"-dsession.save_path={folder}", "-ddisplay_errors=0", "-dlog_errors=1",
+                f"-derror_log={folder}/log", "-R", "-y", f"{folder}/fpm.conf"]
         with subprocess.Popen(argv, env=server.env) as master:
             pool = Pool(master.pid, folder)
             try:
@@ -107,8 +110,8 @@ def serving(server: Server, workers: int = 1, lifetime: int = 0) -> Iterator[Poo
                 if master.poll() is not None or len(pool.workers()) < workers:
                     raise Failure(f"{argv[0]} does not start")
                 yield pool
-                if pool.crashes():
-                    raise Failure(f"a worker crashed: {pool.crashes()[0]}")
+                if pool.troubles():
+                    raise Failure(f"the pool has logged: {pool.troubles()[0]}")
             finally:
                 master.send_signal(signal.SIGQUIT)
 
