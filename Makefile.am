@@ -36,6 +36,7 @@ include core/lower/vector/local.am
 include core/select/local.am
 include core/regalloc/local.am
 include core/encode/local.am
+include core/stencil/local.am
 include core/code/local.am
 include core/publish/local.am
 include targets/local.am

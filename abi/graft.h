@@ -29,6 +29,7 @@ typedef struct graft_function graft_function; /* a function of the host's progra
 typedef struct graft_site graft_site;
 typedef struct graft_path graft_path;
 typedef struct graft_cache graft_cache;
+typedef struct graft_stencil graft_stencil;
 
 /* These belong to one builder and end with it. 0 is none. */
 typedef uint32_t graft_value;
@@ -250,17 +251,20 @@ typedef struct graft_host {
     uint64_t (*clock)(void *user);
 } graft_host;
 
+enum graft_tiers { GRAFT_BASELINE = 1, GRAFT_OPTIMISING = 2 };
+
 /* What a host needs of the GRAFT_* variables. */
 typedef struct graft_settings {
     uint32_t size;
     uint32_t hot;    /* GRAFT_HOT: if not 0, do not sample, but make every site at once */
     uint32_t stress; /* not 0 under GRAFT_STRESS=exits */
+    uint32_t tiers;  /* since 1.1: the graft_tiers that GRAFT_TIERS allows */
 } graft_settings;
 
 typedef struct graft_statistics {
     uint32_t size;
     uint64_t regions, entries, exits, code_bytes, ir_instructions, compile_us;
-    uint64_t leaves, vectorised, cached; /* since 1.1 */
+    uint64_t leaves, vectorised, cached, stitched; /* since 1.1 */
 } graft_statistics;
 
 typedef struct graft_function_info {
@@ -316,6 +320,18 @@ typedef struct graft_helper_row {
     graft_aliases reads, writes;
     uint32_t flags;
 } graft_helper_row;
+
+/* Since 1.1: a baseline tier, by copying and patching stencils. */
+
+#define GRAFT_HOLES 6
+#define GRAFT_NEXT_STEP GRAFT_HOLES
+#define GRAFT_STENCIL_SCRATCH 320 /* bytes from the stack pointer up to the host's part of the frame */
+
+typedef struct graft_step {
+    const graft_stencil *stencil;
+    uint32_t position; /* as for set_position */
+    int32_t holes[GRAFT_HOLES];
+} graft_step;
 
 /* Since 1.1: a cache of code on disk. */
 
@@ -662,6 +678,22 @@ typedef struct graft_api {
     /* Writes what was put, unless that saves less than it costs. It joins whatever the file holds by then,
      * so an entry may rely only on those that were put with it. Comes before engine_free. */
     void (*cache_close)(graft_cache *cache);
+
+    /* A stencil is a piece of a function, built like a GRAFT_NATIVE one but without guards, references or
+     * was_unwound. hole() gives an i32 that each step fills in. continue_at ends the block, and passes values
+     * to the step whose index is in a hole, or to GRAFT_NEXT_STEP, as that one's parameters after the pinned
+     * ones; they must fit in registers. */
+    graft_value (*hole)(graft_builder *builder, uint32_t index);
+    void (*continue_at)(graft_builder *builder, uint32_t hole, const graft_value *values, uint32_t count);
+    /* Ends the builder, as compile() does. The first stencil of a function has its parameters, and makes a
+     * frame with `frame_size` bytes for the host, a multiple of 16. Those that return must give the same
+     * size. */
+    graft_stencil *(*compile_stencil)(graft_builder *builder, uint32_t frame_size, bool is_first);
+    void (*stencil_free)(graft_stencil *stencil);
+    /* Makes a function of steps, the last of which only returns. NULL, with last_error set, on failure, or
+     * once half of GRAFT_CODE_LIMIT is in use. */
+    graft_code *(*stitch)(graft_engine *engine, const char *name, const graft_step *steps, uint32_t count,
+                          void *code_user);
 
     /* Sharing profiles and code among forked workers; see graft_pool.h. */
     const struct graft_pool_api *pool;

@@ -37,7 +37,8 @@ static inline void graft_say_why_interpreted(const char *why)
 /* Looks beside the file that holds the host, then where the installed layout puts the plugin from there. */
 static inline bool graft_find_beside_host(char *path, size_t size)
 {
-    static const char *const folders[] = {".", "../lib", "../..", ".libs", "../../../.libs"};
+    static const char *const folders[] = {".",     "../lib",         "../..",
+                                          ".libs", "../../../.libs", "../../../../.libs"};
     char host[PATH_MAX];
     Dl_info info;
     bool is_library = dladdr(folders, &info) && info.dli_fname && strstr(info.dli_fname, ".so");

@@ -97,10 +97,11 @@ statistic() {
     if [ -f "$1" ] && [[ $(<"$1") =~ $pattern ]]; then echo "${BASH_REMATCH[1]}"; else echo 0; fi
 }
 
-# run_in_mode default|hot|stress PROGRAM ARGUMENT...
+# run_in_mode default|baseline|hot|stress PROGRAM ARGUMENT...
 run_in_mode() {
     case $1 in
     default) run_target "${@:2}" ;;
+    baseline) GRAFT_VERIFY=1 GRAFT_HOT=1 GRAFT_TIERS=baseline run_target "${@:2}" ;;
     hot) GRAFT_VERIFY=1 GRAFT_HOT=1 run_target "${@:2}" ;;
     stress) GRAFT_VERIFY=1 GRAFT_HOT=2 GRAFT_STRESS=exits run_target "${@:2}" ;;
     *) die "unknown mode '$1'" ;;

@@ -12,6 +12,14 @@ typedef struct code_origin {
     ir_ref instruction;
 } code_origin;
 
+/* Bytes of a stencil that target->patch writes anew in each copy. */
+typedef struct code_hole {
+    uint32_t offset;
+    uint8_t index;
+    bool is_jump;
+    const struct emit_reference *reference;
+} code_hole;
+
 /* All of it is in the function's arena. code_info_copy keeps the tables for longer. */
 typedef struct compiled_code {
     const uint8_t *bytes; /* info->size of them: position independent, entered at the first */
@@ -19,6 +27,8 @@ typedef struct compiled_code {
     const ir_function *lowered;
     const code_origin *origins;
     uint32_t origin_count;
+    const code_hole *holes;
+    uint32_t hole_count;
 } compiled_code;
 
 #endif

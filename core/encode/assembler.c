@@ -7,6 +7,7 @@ enum { MAX_CODE_SIZE = 1 << 25, WINDOW_SIZE = 32, SHORT_LOOP = 160, PATIENT_ROUN
 #define UNBOUND UINT32_MAX
 /* Room for the literals that one hook may add, for their alignment, and for the jump over them. */
 enum { POOL_MARGIN = 96 };
+enum { HOLES = HOLE_OF_NEXT_STEP + 1 };
 
 static assembler *assembler_of(const emitter *e)
 {
@@ -48,6 +49,38 @@ void assembler_init(assembler *as, const machine_function *function)
     ARENA_RESERVE(as->arena, as->labels, function->ir->blocks.count + function->instruction_count / 2 + 16);
     while (as->labels.count < function->ir->blocks.count)
         emit_new_label(&as->e);
+    as->first_hole = function->linkage.is_stencil ? as->labels.count : 0;
+    for (unsigned i = 0; as->first_hole && i < 2 * HOLES; i++)
+        assembler_mark(as);
+}
+
+void assembler_restart(assembler *as)
+{
+    CORE_ASSERT(!as->gaps.count);
+    as->e.next = as->start;
+    as->e.stretchable = 0;
+}
+
+machine_label assembler_hole(const assembler *as, unsigned index, bool is_jump)
+{
+    return as->first_hole + index + (is_jump ? HOLES : 0);
+}
+
+static bool is_hole(const assembler *as, machine_label label)
+{
+    return as->first_hole && label - as->first_hole < 2 * HOLES;
+}
+
+void assembler_list_holes(const assembler *as, compiled_code *compiled)
+{
+    code_hole *holes = ARENA_NEW(as->arena, code_hole, as->gaps.count);
+    compiled->holes = holes;
+    for (const code_gap *gap = as->gaps.items; gap < as->gaps.items + as->gaps.count; gap++) {
+        uint32_t number = gap->reference.label - as->first_hole;
+        if (gap->kind == GAP_REFERENCE && is_hole(as, gap->reference.label))
+            holes[compiled->hole_count++] = (code_hole){gap->bytes + gap->shift, (uint8_t)(number % HOLES),
+                                                        number >= HOLES, &gap->reference};
+    }
 }
 
 machine_label emit_new_label(emitter *e)
@@ -80,6 +113,8 @@ static void add_gap(assembler *as, enum gap_kind kind, emit_reference reference,
 
 void emit_refer(emitter *e, emit_reference reference)
 {
+    if (reference.long_size && is_hole(assembler_of(e), reference.label))
+        reference.size = reference.long_size;
     add_gap(assembler_of(e), GAP_REFERENCE, reference,
             reference.long_size ? reference.long_size : reference.size);
 }

@@ -2,7 +2,7 @@
 #ifndef CORE_ENCODE_ASSEMBLER_H
 #define CORE_ENCODE_ASSEMBLER_H
 
-#include "core/code/code.h"
+#include "core/code/compiled.h"
 #include "core/encode/emit.h"
 
 /* A place in the code before its layout: so many plain bytes and so many gaps lie before it. */
@@ -51,6 +51,7 @@ typedef struct assembler {
     ARENA_ARRAY(code_saved_register) saved;
     ARENA_ARRAY(uint32_t) relocations; /* labels, until the layout is final */
     bool is_loading_address;
+    machine_label first_hole; /* in a stencil: the labels of the values, then those of the jumps */
     code_frame frame;
     ir_block_id block;           /* the one being encoded */
     const ir_block_id *forwards; /* where a jump to each block really goes */
@@ -64,6 +65,12 @@ machine_label assembler_mark(assembler *as);
 machine_label assembler_align_loop(assembler *as);
 /* Loads a general register from a literal that code_info.relocations lists. */
 void assembler_load_address(assembler *as, unsigned reg, uint64_t address);
+/* The label of a stencil's hole. */
+machine_label assembler_hole(const assembler *as, unsigned index, bool is_jump);
+/* After assembler_finish. */
+void assembler_list_holes(const assembler *as, compiled_code *compiled);
+/* Forgets all that was emitted, but for the frame. It must have had no labels. */
+void assembler_restart(assembler *as);
 /* Places the waiting literals where nothing runs into them. */
 void assembler_place_pool(assembler *as);
 /* Adds the far literals and jump tables, lays all out, and fills the sizes of `info`. */

@@ -87,6 +87,13 @@ static void encode_instruction(encoder *self, machine_instruction *instruction)
     case MACHINE_ADDRESS:
         assembler_load_address(&self->as, instruction->operands->reg, (uint64_t)instruction->immediate);
         break;
+    case MACHINE_HOLE:
+        e->target->load_hole(e, instruction->operands->reg,
+                             assembler_hole(&self->as, (unsigned)instruction->immediate, false));
+        break;
+    case MACHINE_CONTINUE:
+        e->target->jump(e, assembler_hole(&self->as, (unsigned)instruction->immediate, true));
+        break;
     case MACHINE_EXIT: encode_stub(self, exits_add(&self->exits, instruction)); break;
     default:
         if (instruction->flags & (MACHINE_CALLS | MACHINE_MAY_TRAP))
@@ -127,7 +134,7 @@ static void encode_block(encoder *self, ir_block_id id, ir_block_id next)
         then = aim_branch(self, &function->instructions[block->end - 1], end, next);
 
     self->as.block = id;
-    self->as.e.is_hot = !block->is_cold;
+    self->as.e.is_hot = !block->is_cold && !function->linkage.is_stencil;
     if (self->layout.loop_ends[id] && function->target->loop_alignment > 1) {
         self->loop_bottom = self->layout.loop_ends[id];
         self->after_loop = assembler_align_loop(&self->as);
@@ -159,7 +166,8 @@ static machine_label encode_ways_out(encoder *self, const encode_options *option
     note_origin(self, 0);
     calls_emit_pads(&self->calls, &self->as);
     const machine_function *function = self->function;
-    bool can_be_unwound = function->has_calls && function->ir->signature.convention == GRAFT_NATIVE;
+    bool can_be_unwound = function->has_calls && function->ir->signature.convention == GRAFT_NATIVE &&
+                          !function->linkage.is_stencil;
     if (self->exits.stubs.count)
         exits_emit_routine(&self->exits, options->exit_handler, options->exit_user);
     else if (!can_be_unwound)
@@ -170,6 +178,27 @@ static machine_label encode_ways_out(encoder *self, const encode_options *option
     return can_be_unwound ? epilogue : 0;
 }
 
+/* A branch goes straight to another step, instead of to a block that only jumps there. */
+static void skip_continuations(encoder *self)
+{
+    const machine_function *function = self->function;
+    layout *order = &self->layout;
+    uint32_t kept = 1;
+    for (uint32_t i = 1; i < order->count; i++) {
+        ir_block_id id = order->blocks[i];
+        const machine_instruction *first = &function->instructions[function->blocks[id].first];
+        if (first->opcode != MACHINE_CONTINUE || first->immediate == HOLE_OF_NEXT_STEP ||
+            first->first_move != first[1].first_move) {
+            order->blocks[kept++] = id;
+            continue;
+        }
+        for (ir_block_id from = IR_ENTRY; from < function->ir->blocks.count; from++)
+            if (order->forwards[from] == id)
+                order->forwards[from] = assembler_hole(&self->as, (unsigned)first->immediate, true);
+    }
+    order->count = kept;
+}
+
 compiled_code encode_function(machine_function *function, const encode_options *options)
 {
     encoder self = {.function = function, .layout = layout_blocks(function), .is_listing = options->listing};
@@ -178,6 +207,11 @@ compiled_code encode_function(machine_function *function, const encode_options *
 
     note_origin(&self, 0);
     function->target->prologue(assembler_ready(&self.as));
+    if (function->linkage.is_stencil) {
+        if (!function->linkage.is_first_stencil)
+            assembler_restart(&self.as);
+        skip_continuations(&self);
+    }
     exits_init(&self.exits, &self.as);
     for (uint32_t i = 0; i < self.layout.count; i++)
         encode_block(&self, self.layout.blocks[i], i + 1 < self.layout.count ? self.layout.blocks[i + 1] : 0);
@@ -195,5 +229,8 @@ compiled_code encode_function(machine_function *function, const encode_options *
         self.origins.items[i].offset = assembler_offset(&self.as, self.origins.items[i].offset);
     info->positions = self.positions.items;
     info->position_count = self.positions.count;
-    return (compiled_code){bytes, info, function->ir, self.origins.items, self.origins.count};
+    compiled_code compiled = {bytes, info, function->ir, self.origins.items, self.origins.count, NULL, 0};
+    if (function->linkage.is_stencil)
+        assembler_list_holes(&self.as, &compiled);
+    return compiled;
 }

@@ -224,8 +224,12 @@ static void select_tail_call(selection *self, const ir_instruction *call, int64_
     /* The epilogue leaves the pinned registers as they came. */
     outgoing sent = send(self, &self->helpers[call->c].arguments, ir_list_items(s->ir, call->a),
                          ir_helper_of(s->ir, call)->signature.pinned, true);
-    machine_value callee = address ? selection_address(s, address) : call->b;
-    SELECT(s, MACHINE_TAIL_CALL, GRAFT_VOID, in_register(use(callee), s->target->tail_call_register));
+    if (s->function->linkage.is_stencil && machine_hole_of(s->ir, call->b) >= 0) {
+        select_emit(s, MACHINE_CONTINUE, GRAFT_VOID, NULL, 0)->immediate = machine_hole_of(s->ir, call->b);
+    } else {
+        machine_value callee = address ? selection_address(s, address) : call->b;
+        SELECT(s, MACHINE_TAIL_CALL, GRAFT_VOID, in_register(use(callee), s->target->tail_call_register));
+    }
     add_operands(self, sent, 0);
 }
 

@@ -33,6 +33,8 @@ static machine_value strip_offset(const selector *s, ir_ref pointer, int32_t *of
             *offset = sum;
             return s->stack_pointer;
         }
+        if (instruction->op == IR_STACK_POINTER)
+            return s->stack_pointer;
         /* A sum that is computed anyway, such as a loop's next pointer, lets its operand die. */
         if (instruction->op != IR_ADD || !select_is_integer(s, instruction->b, &addend) ||
             select_is_needed(s, pointer) || __builtin_add_overflow(*offset, addend, &sum))

@@ -222,7 +222,12 @@ static void select_instruction(selection *self, ir_ref ref)
     const ir_instruction *instruction = select_at(s, ref);
     switch (instruction->op) {
     case IR_STACK_POINTER: SELECT(s, MACHINE_COPY, instruction->type, def(ref), use(s->stack_pointer)); break;
-    case IR_ADDRESS: load_address(s, ref, ir_constant_value(s->ir, instruction->a)); break;
+    case IR_ADDRESS:
+        if (s->function->linkage.is_stencil && machine_hole_of(s->ir, ref) >= 0)
+            SELECT(s, MACHINE_HOLE, GRAFT_I32, def(ref))->immediate = machine_hole_of(s->ir, ref);
+        else
+            load_address(s, ref, ir_constant_value(s->ir, instruction->a));
+        break;
     case IR_CALL:
     case IR_TAIL_CALL: selection_call(self, ref); break;
     case IR_RESULT: self->marks[instruction->a] |= MARK_NEEDED; break;

@@ -84,6 +84,8 @@ enum machine_opcode {
     MACHINE_LOAD_STACK,  /* def; `offset` is from the stack pointer, or if `bits` is 1 from the caller's */
     MACHINE_STORE_STACK, /* use; likewise */
     MACHINE_ADDRESS,     /* def: target->load_literal of `immediate`, as a relocation */
+    MACHINE_HOLE,        /* def: target->load_hole of hole `immediate` */
+    MACHINE_CONTINUE,    /* in a stencil, jumps to the step that hole `immediate` names */
     MACHINE_JUMP,
     MACHINE_EXIT,
     /* The target encodes these. A callee is operand 0, or if that is left out, the address in `immediate`. */
@@ -154,7 +156,23 @@ typedef struct machine_linkage {
     /* The bytes for arguments on the stack that its caller has set aside at least, and that it sets aside for
      * its own callees. A tail call may fill them. */
     uint32_t argument_room;
+    /* See core/stencil/stencil.h. Its frame has that many bytes beyond the scratch space; only the first
+     * stencil makes it. */
+    bool is_stencil, is_first_stencil;
+    uint32_t stencil_frame;
 } machine_linkage;
+
+/* In a stencil, the IR_ADDRESS of a constant from 1 up stands for a hole. As the callee of a tail call it
+ * names the step to go on at, and the one after the last hole is the next step. */
+enum { HOLE_COUNT = 6, HOLE_OF_NEXT_STEP = HOLE_COUNT, STENCIL_SCRATCH = 320 };
+
+/* Its index, or -1. */
+static inline int machine_hole_of(const ir_function *ir, ir_ref ref)
+{
+    const ir_instruction *address = ir_at(ir, ref);
+    uint64_t index = address->op == IR_ADDRESS ? (uint64_t)ir_constant_value(ir, address->a) - 1 : UINT64_MAX;
+    return index <= HOLE_OF_NEXT_STEP ? (int)index : -1;
+}
 
 typedef struct machine_function {
     arena *arena;

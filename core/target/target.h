@@ -77,6 +77,9 @@ struct target {
     void (*move)(emitter *e, ir_type type, machine_location to, machine_location from);
     /* Loads a general register from a word that emit_literal places. */
     void (*load_literal)(emitter *e, unsigned reg, uint64_t value);
+    /* Loads any i32 by one reference, to which `patch` gives the value as its distance. */
+    void (*load_hole)(emitter *e, unsigned reg, machine_label hole);
+    bool has_plain_immediates; /* those of 32 bits, and such offsets, are four bytes of an instruction */
     void (*jump)(emitter *e, machine_label to);
     /* Makes a frame that saves `function->saved` and has `function->local_size` bytes (a multiple of 8) at
      * the stack pointer, which ends aligned as calls and vectors need, if there are any. Describes it by

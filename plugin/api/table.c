@@ -149,6 +149,7 @@ static void start(void)
     builder_export_lifetime(&api);
     builder_export_values(&api);
     builder_export_control(&api);
+    builder_export_stencils(&api);
     region_export(&api);
     protocol_export(&api);
     cache_export(&api);

@@ -140,6 +140,16 @@ static bool parse_dump(char *value)
     return parse_list(value, dump_bit, &settings.dump);
 }
 
+static unsigned tier_bit(const char *word)
+{
+    return bit_among(word, (const char *const[]){"baseline", "optimising", NULL});
+}
+
+static bool parse_tiers(char *value)
+{
+    return parse_list(value, tier_bit, &settings.public.tiers);
+}
+
 static bool parse_perf(char *value)
 {
     return parse_list(value, perf_bit, &settings.perf);
@@ -220,6 +230,7 @@ void settings_load(void)
         {"GRAFT_HOT", "a number of hits", parse_hot, NULL, NULL},
         {"GRAFT_STRESS", "exits or exits:SEED", parse_stress, NULL, NULL},
         {"GRAFT_OPT", "a list of passes to leave out, such as -fold,-cse", parse_passes, NULL, NULL},
+        {"GRAFT_TIERS", "baseline, optimising or both", parse_tiers, NULL, NULL},
         {"GRAFT_CPU", "a list of processor features to hide, such as -avx2,-neon", parse_cpu, NULL, NULL},
         {"GRAFT_CODE_LIMIT", "a size of at least 4K, such as 64M", parse_code_limit, NULL, NULL},
         {"GRAFT_DUMP", "a list of trace, ir, opt, lower, asm, exits", parse_dump, NULL, NULL},
@@ -230,6 +241,7 @@ void settings_load(void)
     };
     int saved_errno = errno;
     settings.public.size = sizeof settings.public;
+    settings.public.tiers = GRAFT_BASELINE | GRAFT_OPTIMISING;
     settings.code_limit = DEFAULT_CODE_LIMIT;
     settings.no_target = target_init(&settings.target, NULL, NULL);
     for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)

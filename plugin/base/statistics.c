@@ -67,7 +67,7 @@ void statistics_read(graft_statistics *statistics)
     graft_statistics all = {statistics->size,         totals[COUNT_REGIONS],    totals[COUNT_ENTRIES],
                             totals[COUNT_EXITS],      totals[COUNT_CODE_BYTES], totals[COUNT_IR_INSTRUCTIONS],
                             totals[COUNT_COMPILE_US], totals[COUNT_LEAVES],     totals[COUNT_VECTORISED],
-                            totals[COUNT_CACHED]};
+                            totals[COUNT_CACHED],     totals[COUNT_STITCHED]};
     memcpy(statistics, &all, all.size < sizeof all ? all.size : sizeof all);
 }
 
@@ -94,7 +94,7 @@ static void write_file(void)
 {
     static const char *const names[COUNTERS] = {"regions",         "entries",    "exits",    "code_bytes",
                                                 "ir_instructions", "compile_us", "recorded", "failed",
-                                                "leaves",          "vectorised", "cached"};
+                                                "leaves",          "vectorised", "cached",   "stitched"};
     char path[PATH_MAX];
     uint64_t totals[COUNTERS];
     sum(totals);

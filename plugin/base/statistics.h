@@ -19,6 +19,7 @@ enum counter {
     COUNT_LEAVES,
     COUNT_VECTORISED,
     COUNT_CACHED,
+    COUNT_STITCHED,
     COUNTERS
 };
 

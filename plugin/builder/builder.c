@@ -103,18 +103,25 @@ void builder_free(graft_builder *builder)
     replace_spare(builder);
 }
 
+void builder_finish(graft_builder *builder)
+{
+    builder->size_built = builder->function->count;
+    builder->arena.job_size = &builder->size_built;
+    ir_builder_finish(builder->ir);
+    builder->function->is_graph_final = true;
+    ir_verify(builder->function);
+}
+
 static graft_code *try_to_compile(graft_builder *builder, void *code_user)
 {
     BUILDER_TRY(builder, NULL);
     graft_code *code = builder->code;
     if (!code->is_valid)
         arena_fail(&builder->arena, GRAFT_ERROR_LIMIT, "an assumption was broken while the code was built");
+    if (builder->linkage.is_stencil)
+        BUILDER_MISUSE(builder, "only a stencil can have holes");
     code->user = code_user;
-    builder->size_built = builder->function->count;
-    builder->arena.job_size = &builder->size_built;
-    ir_builder_finish(builder->ir);
-    builder->function->is_graph_final = true;
-    ir_verify(builder->function);
+    builder_finish(builder);
     builder_run_pipeline(builder);
     builder->code = NULL;
     return code;

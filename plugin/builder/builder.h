@@ -49,6 +49,10 @@ void builder_free(graft_builder *builder);
 /* Gives back the memory that is kept for the next builder. */
 void builder_free_spare(void);
 graft_code *builder_compile(graft_builder *builder, void *code_user);
+/* Checks what the host has built, and ends it. Needs an ARENA_TRY. */
+void builder_finish(graft_builder *builder);
+/* Publishes the builder's code, and tells of it. Needs an ARENA_TRY. */
+void builder_install(graft_builder *builder, const compiled_code *compiled);
 /* Uses the function up. Failure jumps to its arena, and leaves the code for code_free. */
 void builder_run_pipeline(graft_builder *builder);
 
@@ -73,5 +77,6 @@ const graft_helper *builder_helper_of(graft_builder *builder, const graft_helper
 void builder_export_lifetime(graft_api *api);
 void builder_export_values(graft_api *api);
 void builder_export_control(graft_api *api);
+void builder_export_stencils(graft_api *api);
 
 #endif

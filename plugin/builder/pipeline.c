@@ -7,6 +7,21 @@
 #include "plugin/diagnostics/dump.h"
 #include "plugin/run/exits.h"
 
+void builder_install(graft_builder *builder, const compiled_code *compiled)
+{
+    graft_code *code = builder->code;
+    graft_engine *engine = code->engine;
+    graft_error error = code_install(code, compiled);
+    if (error)
+        arena_fail(&builder->arena, error, "%s",
+                   error == GRAFT_ERROR_LIMIT    ? "the code cache is full"
+                   : error == GRAFT_ERROR_SYSTEM ? "the system refuses executable memory"
+                                                 : "out of memory");
+    statistics_add(&engine->counters, COUNT_REGIONS, 1);
+    statistics_add(&engine->counters, COUNT_CODE_BYTES, code->info->size);
+    announce_code(code, compiled);
+}
+
 void builder_run_pipeline(graft_builder *builder)
 {
     graft_code *code = builder->code;
@@ -27,20 +42,11 @@ void builder_run_pipeline(graft_builder *builder)
         .exit_handler = exits_handle,
         .exit_user = code,
     };
-    arena *arena = function->arena;
     function->is_disposable = true;
     code->ir_size = function->count;
     dump_before_compiling(function, &options);
     compiled_code compiled = compile(function, &options);
-    graft_error error = code_install(code, &compiled);
-    if (error)
-        arena_fail(arena, error, "%s",
-                   error == GRAFT_ERROR_LIMIT    ? "the code cache is full"
-                   : error == GRAFT_ERROR_SYSTEM ? "the system refuses executable memory"
-                                                 : "out of memory");
-    statistics_add(&engine->counters, COUNT_REGIONS, 1);
-    statistics_add(&engine->counters, COUNT_CODE_BYTES, code->info->size);
+    builder_install(builder, &compiled);
     statistics_add(&engine->counters, COUNT_IR_INSTRUCTIONS, code->ir_size);
     statistics_add(&engine->counters, COUNT_VECTORISED, vectorised);
-    announce_code(code, &compiled);
 }

@@ -53,7 +53,8 @@ static cache_key key_of(const address_space *space)
                               settings.target.features,
                               settings.disabled_passes,
                               settings.public.hot,
-                              settings.verify};
+                              settings.verify,
+                              settings.public.tiers};
     struct sha256_ctx context;
     cache_key key;
     sha256_init(&context);

@@ -36,12 +36,12 @@ observe() {
     expect_match "$host: the backtrace passes through it" trace '^#([4-9]|[0-9]{2,}) .*(main|libc)'
 }
 
-if [ -f "$build/hosts/lua/.libs/graft.so" ]; then
+if [ -f "$build/hosts/lua/5.4/.libs/graft.so" ]; then
     # Long names are cut at the front: with one of these two lengths, inside a character.
     for tail in '' x; do
         file=$(printf 'é%.0s' {1..60})$tail$odd.lua
         echo 'local t, x = {}, 1 for i = 1, 99 do x = i == 90 and 0.5 or x t[1] = os.remove("none") or x + 1 end' >"$file"
-        LUA_CPATH_5_4="$build/hosts/lua/.libs/?.so" observe lua "(é)+$tail"'"é\\\?\.lua:1' remove lua5.4 -l graft "$file"
+        LUA_CPATH_5_4="$build/hosts/lua/5.4/.libs/?.so" observe lua "(é)+$tail"'"é\\\?\.lua:1' remove lua5.4 -l graft "$file"
     done
 fi
 if [ -f "$build/hosts/php/.libs/graft.so" ]; then

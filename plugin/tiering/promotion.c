@@ -27,6 +27,8 @@ void promotion_note_hits(graft_site *site, uint32_t before)
 bool promotion_is_baseline(const graft_site *site)
 {
     const graft_engine *engine = site->info.function->engine;
+    if (settings.public.tiers != (GRAFT_BASELINE | GRAFT_OPTIMISING))
+        return settings.public.tiers == GRAFT_BASELINE;
     /* Under stress every other compilation is for the baseline tier, so that both kinds are tested. */
     if (settings.public.hot)
         return settings.public.stress && (engine->cache->count + site->compilations) % 2;
@@ -39,6 +41,7 @@ bool promotion_is_baseline(const graft_site *site)
 static bool credit(graft_code *code)
 {
     if (!code->site || !code->is_baseline || settings.public.hot ||
+        !(settings.public.tiers & GRAFT_OPTIMISING) ||
         ++code->quanta < LEAST_QUANTA + code->ir_size / INSTRUCTIONS_PER_QUANTUM)
         return false;
     graft_site *site = budget_has_time(code->engine, ALLOWANCE_US, PROMOTION_SHARE) ? site_lock(code) : NULL;

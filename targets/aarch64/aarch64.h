@@ -120,6 +120,7 @@ void a64_emit_epilogue(emitter *e);
 void a64_encode(emitter *e, const machine_instruction *instruction);
 void a64_undo(emitter *e, const machine_instruction *instruction);
 void a64_move(emitter *e, ir_type type, machine_location to, machine_location from);
+void a64_load_hole(emitter *e, unsigned reg, machine_label hole);
 void a64_jump(emitter *e, machine_label to);
 void a64_patch(const emit_reference *reference, uint8_t *bytes, int32_t distance);
 void a64_pad(uint8_t *bytes, uint32_t size);

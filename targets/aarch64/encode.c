@@ -4,7 +4,7 @@
 enum { WORD = 4, NEAR_REACH = (1 << 15) - WORD, FAR_REACH = (1 << 20) - WORD, LOOK_BACK = 12 };
 
 /* A conditional branch that cannot reach jumps over a plain one. A literal's kind has its type added. */
-enum reference_kind { REFER_JUMP, REFER_BRANCH, REFER_TABLE, REFER_LITERAL };
+enum reference_kind { REFER_JUMP, REFER_BRANCH, REFER_VALUE, REFER_TABLE, REFER_LITERAL };
 
 static bool tests_bit(uint32_t branch)
 {
@@ -43,6 +43,9 @@ void a64_patch(const emit_reference *reference, uint8_t *bytes, int32_t distance
     ir_type type = (ir_type)(reference->kind - REFER_LITERAL);
     if (reference->kind == REFER_JUMP) {
         words[0] = jump_by(distance);
+    } else if (reference->kind == REFER_VALUE) {
+        words[0] = A64_MOVZ | ((uint32_t)distance & 0xffff) << 5 | bits;
+        words[1] = A64_MOVK | 1 << 21 | (uint32_t)distance >> 16 << 5 | bits;
     } else if (reference->size == WORD) {
         words[0] = with_distance(bits, distance);
     } else if (reference->kind == REFER_BRANCH) {
@@ -67,6 +70,11 @@ void a64_pad(uint8_t *bytes, uint32_t size)
 void a64_jump(emitter *e, machine_label to)
 {
     emit_refer(e, (emit_reference){.label = to, .kind = REFER_JUMP, .size = WORD});
+}
+
+void a64_load_hole(emitter *e, unsigned reg, machine_label hole)
+{
+    emit_refer(e, (emit_reference){.label = hole, .bits = reg, .kind = REFER_VALUE, .size = 2 * WORD});
 }
 
 static void branch(emitter *e, uint32_t bits, machine_label to)

@@ -101,6 +101,7 @@ static const char *configure(target *t)
         .encode = a64_encode,
         .move = a64_move,
         .load_literal = load_literal,
+        .load_hole = a64_load_hole,
         .jump = a64_jump,
         .prologue = a64_prologue,
         .patch = a64_patch,

@@ -46,6 +46,7 @@ void arm_jump(emitter *e, machine_label to);
 void arm_patch(const emit_reference *reference, uint8_t *bytes, int32_t distance);
 void arm_pad(uint8_t *bytes, uint32_t size);
 void arm_load_literal(emitter *e, unsigned reg, uint64_t value);
+void arm_load_hole(emitter *e, unsigned reg, machine_label hole);
 void arm_move(emitter *e, ir_type type, machine_location to, machine_location from);
 void arm_prologue(emitter *e);
 void arm_exit_stub(emitter *e, uint32_t index, machine_label routine);

@@ -1,7 +1,7 @@
 /* Encodes machine instructions, and patches the words that refer to labels. */
 #include "targets/arm/encode.h"
 
-enum reference_kind { REFER_BRANCH, REFER_WORD, REFER_FLOAT };
+enum reference_kind { REFER_BRANCH, REFER_WORD, REFER_FLOAT, REFER_VALUE };
 
 enum {
     PC_AHEAD = 8, /* an instruction reads pc as its own address plus this */
@@ -23,9 +23,34 @@ static uint32_t offset_bits(arm_opcode opcode, int32_t offset)
     return field | (offset < 0 ? ADDS_OFFSET : 0);
 }
 
+/* In halves, or else byte by byte. */
+static void write_value(uint8_t *bytes, uint32_t size, unsigned reg, uint32_t value)
+{
+    uint32_t words[4];
+    if (size == 2 * sizeof *words) {
+        words[0] = ARM_WORD(ARM_MOVW, GRAFT_I32, reg) ^ arm_half_word(value & 0xffff);
+        words[1] = ARM_WORD(ARM_MOVT, GRAFT_I32, reg) ^ arm_half_word(value >> 16);
+    } else {
+        words[0] = ARM_WORD(ARM_MOV, GRAFT_I32, reg) ^ arm_immediate(value & 0xff);
+        for (unsigned i = 1; i < 4; i++)
+            words[i] = ARM_WORD(ARM_ORR, GRAFT_I32, reg, reg) ^ arm_immediate(value & 0xffu << 8 * i);
+    }
+    memcpy(bytes, words, size);
+}
+
+void arm_load_hole(emitter *e, unsigned reg, machine_label hole)
+{
+    uint8_t size = arm_has(e->target, ARM_HAS_MOVW) ? 8 : 16;
+    emit_refer(e, (emit_reference){.label = hole, .bits = reg, .kind = REFER_VALUE, .size = size});
+}
+
 void arm_patch(const emit_reference *reference, uint8_t *bytes, int32_t distance)
 {
     uint32_t word = reference->bits;
+    if (reference->kind == REFER_VALUE) {
+        write_value(bytes, reference->size, word, (uint32_t)distance);
+        return;
+    }
     distance -= PC_AHEAD;
     if (reference->kind == REFER_BRANCH)
         word |= (uint32_t)distance >> 2 & 0xffffff;

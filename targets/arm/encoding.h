@@ -56,6 +56,11 @@ static inline uint32_t arm_shifted(arm_shift shift, unsigned count)
 
 /* Gives 0 for a value that does not fit. */
 uint32_t arm_immediate(uint32_t value);
+/* The operand of movw and movt. */
+static inline uint32_t arm_half_word(uint32_t half)
+{
+    return (half >> 12) << 16 | (half & 0xfff);
+}
 /* Also tries the opcode's twin, which takes the value negated or inverted, and then changes the opcode. */
 uint32_t arm_immediate_for(arm_opcode *opcode, uint32_t value);
 /* Finds the bits of an ARM_FMOV_IMMEDIATE. */

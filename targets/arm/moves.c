@@ -1,11 +1,6 @@
 /* Moves between registers, the stack and constants. */
 #include "targets/arm/encode.h"
 
-static uint32_t half_word_bits(uint32_t half)
-{
-    return (half >> 12) << 16 | (half & 0xfff);
-}
-
 void arm_put_integer(emitter *e, unsigned to, uint32_t value)
 {
     arm_opcode opcode = ARM_MOV;
@@ -13,9 +8,9 @@ void arm_put_integer(emitter *e, unsigned to, uint32_t value)
     if (bits) {
         ARM_PUT(e, opcode, GRAFT_I32, bits, to);
     } else if (arm_has(e->target, ARM_HAS_MOVW)) {
-        ARM_PUT(e, ARM_MOVW, GRAFT_I32, half_word_bits(value & 0xffff), to);
+        ARM_PUT(e, ARM_MOVW, GRAFT_I32, arm_half_word(value & 0xffff), to);
         if (value >> 16)
-            ARM_PUT(e, ARM_MOVT, GRAFT_I32, half_word_bits(value >> 16), to);
+            ARM_PUT(e, ARM_MOVT, GRAFT_I32, arm_half_word(value >> 16), to);
     } else {
         arm_put_literal(e, GRAFT_I32, to, value);
     }

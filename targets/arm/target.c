@@ -129,6 +129,7 @@ static const char *configure(target *target)
     target->encode = arm_encode;
     target->move = arm_move;
     target->load_literal = arm_load_literal;
+    target->load_hole = arm_load_hole;
     target->jump = arm_jump;
     target->prologue = arm_prologue;
     target->patch = arm_patch;

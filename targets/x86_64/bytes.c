@@ -122,7 +122,8 @@ void x86_jump_if(emitter *e, enum x86_condition condition, machine_label to)
 /* The processor counts from the end of the instruction. */
 void x86_patch(const emit_reference *reference, uint8_t *bytes, int32_t distance)
 {
-    distance -= reference->size;
+    if (reference->kind != X86_TO_VALUE)
+        distance -= reference->size;
     if (reference->size == SHORT_JUMP_SIZE) {
         bytes[0] = (uint8_t)(reference->kind == X86_TO_JUMP ? 0xeb : 0x70 + reference->bits);
         bytes[1] = (uint8_t)distance;
@@ -132,7 +133,7 @@ void x86_patch(const emit_reference *reference, uint8_t *bytes, int32_t distance
         distance -= (int32_t)reference->bits;
     } else if (reference->kind == X86_TO_JUMP) {
         *bytes++ = 0xe9;
-    } else {
+    } else if (reference->kind == X86_TO_JUMP_IF) {
         *bytes++ = 0x0f;
         *bytes++ = (uint8_t)(0x80 + reference->bits);
     }

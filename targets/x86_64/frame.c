@@ -23,6 +23,12 @@ void x86_load_literal(emitter *e, unsigned reg, uint64_t value)
     x86_write(e, 0x8b | X86_W, reg, 0, x86_labelled(emit_literal(e, &value, WORD, 0)), 0);
 }
 
+void x86_load_hole(emitter *e, unsigned reg, machine_label hole)
+{
+    x86_write_short(e, 0xb8, reg);
+    emit_refer(e, (emit_reference){.label = hole, .kind = X86_TO_VALUE, .size = 4});
+}
+
 static void load_constant(emitter *e, ir_type type, unsigned reg, const graft_bits *bits)
 {
     if (reg < XMM0)

@@ -24,7 +24,7 @@ enum x86_opcode {
     X86_SWITCH       /* two temporaries, the index */
 };
 
-enum x86_reference { X86_TO_JUMP, X86_TO_JUMP_IF, X86_TO_DATA };
+enum x86_reference { X86_TO_JUMP, X86_TO_JUMP_IF, X86_TO_DATA, X86_TO_VALUE };
 
 static inline bool x86_has(const target *target, enum x86_feature feature)
 {
@@ -140,6 +140,7 @@ void x86_undo(emitter *e, const machine_instruction *instruction);
 /* frame.c */
 void x86_move(emitter *e, ir_type type, machine_location to, machine_location from);
 void x86_load_literal(emitter *e, unsigned reg, uint64_t value);
+void x86_load_hole(emitter *e, unsigned reg, machine_label hole);
 void x86_prologue(emitter *e);
 void x86_epilogue(emitter *e);
 void x86_exit_stub(emitter *e, uint32_t index, machine_label routine);

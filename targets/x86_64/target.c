@@ -96,6 +96,8 @@ static const char *configure(target *out)
         .encode = x86_encode,
         .move = x86_move,
         .load_literal = x86_load_literal,
+        .load_hole = x86_load_hole,
+        .has_plain_immediates = true,
         .jump = x86_jump,
         .prologue = x86_prologue,
         .patch = x86_patch,

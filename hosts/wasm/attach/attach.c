@@ -1,15 +1,15 @@
 /* Loads the plugin, and makes and frees a store's engine. */
 #include "hosts/wasm/attach/attach.h"
 
-#include "hosts/wasm/runtime/helpers.h"
-
 #include "graft_loader.h"
+#include "hosts/wasm/attach/build.h"
 #include "hosts/wasm/attach/cache.h"
 #include "hosts/wasm/attach/exits.h"
 #include "hosts/wasm/attach/faults.h"
+#include "hosts/wasm/attach/roots.h"
 #include "hosts/wasm/attach/tier.h"
 #include "hosts/wasm/runtime/linkage.h"
-#include "hosts/wasm/translate/site.h"
+#include "hosts/wasm/translate/stencils.h"
 
 static const graft_api *loaded;
 
@@ -37,11 +37,13 @@ void wasm_adapter_attach(wasm_store *store, const char *source)
     if (!a)
         return;
     const graft_settings *settings = api->settings();
-    *a = (adapter){.tier = {tier_run_call, tier_run_loop, exits_trace, helpers_mark_runs},
+    *a = (adapter){.tier = {tier_run_call, tier_run_loop, exits_trace, roots_mark},
                    .api = api,
                    .store = store,
                    .source = source,
                    .hot = settings->hot,
+                   .tiers = settings->tiers,
+                   .look = &tier_look,
                    .is_stressed = settings->stress};
     const graft_helper_info exit_hook = {.size = sizeof exit_hook,
                                          .address = (graft_address)exits_handle,
@@ -51,7 +53,7 @@ void wasm_adapter_attach(wasm_store *store, const char *source)
                              .name = "wasm",
                              .user = a,
                              .exit_hook = &exit_hook,
-                             .build = tier_build,
+                             .build = build_site,
                              .owns_stack = 1};
     const char *why_not = "out of memory";
     a->engine = api->engine_new(&host, &why_not);
@@ -70,8 +72,10 @@ void wasm_adapter_detach(wasm_store *store)
     adapter *a = store ? (adapter *)store->tier : NULL;
     if (!a)
         return;
-    for (wasm_instance *instance = store->instances; instance; instance = instance->next)
+    for (wasm_instance *instance = store->instances; instance; instance = instance->next) {
         cache_save(a, instance);
+        stencils_release(a, instance->tier_data);
+    }
     a->api->engine_free(a->engine);
     for (wasm_instance *instance = store->instances; instance; instance = instance->next)
         for (uint32_t i = instance->module->imported[WASM_KIND_FUNCTION];

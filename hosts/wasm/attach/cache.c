@@ -151,7 +151,9 @@ void cache_recall(adapter *a, wasm_function *function)
 
 void cache_recall_loop(const adapter *a, site *s)
 {
-    s->is_cached = a->api->cache_note(cache_of(s->function), id_of_site(s), NULL);
+    if (!s->was_recalled)
+        s->is_cached = a->api->cache_note(cache_of(s->function), id_of_site(s), NULL);
+    s->was_recalled = true;
 }
 
 graft_code *cache_take(const adapter *a, site *s)
@@ -178,8 +180,7 @@ graft_code *cache_take(const adapter *a, site *s)
 
 static bool has_new_code(const site *s)
 {
-    return s->code && (s->loop ? s->loop_code != NULL
-                               : s->linkage && s->function->native != *linkage_stub_slot(s->linkage));
+    return s->code && site_has_code(s);
 }
 
 static void put_site(const adapter *a, const site *s, words *note)

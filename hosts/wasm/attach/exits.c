@@ -1,6 +1,7 @@
 #include "hosts/wasm/attach/exits.h"
 
 #include "hosts/wasm/attach/tier.h"
+#include "hosts/wasm/runtime/handover.h"
 #include "hosts/wasm/translate/site.h"
 #include "hosts/wasm/vm/interpret.h"
 #include "hosts/wasm/vm/trap.h"
@@ -47,36 +48,17 @@ static void restore_slots(const graft_exit *exit, const uint32_t *slots, wasm_va
         memcpy(wasm_slot(frame, slots[i]), &exit->values[i], sizeof(wasm_value));
 }
 
-/* Whether an exit is from the activation that the interpreter handed over at a loop. */
-static bool is_resumed_activation(adapter *a, const site *s)
-{
-    graft_native_frame caller = a->run->innermost;
-    void *calling_site = NULL;
-    return a->run->resumed == s->function && a->api->unwind(a->engine, &caller, &calling_site, NULL) &&
-           !calling_site;
-}
-
 /* The interpreter runs the rest of this one activation, and compiled code returns its results. */
 static void finish_activation(adapter *a, graft_exit *exit, site *s, const uint32_t *record)
 {
     wasm_function *function = s->function;
-    wasm_value *slots = a->store->frame->slots;
+    wasm_value *slots = handover_begin(a, function);
     wasm_instruction *resume = function->code.instructions + (*record == START_OF_FUNCTION ? 0 : *record);
-    a->api->unwind(a->engine, &a->run->innermost, NULL, NULL);
-    wasm_check_stack(a->store, slots, function->code.slot_count);
     /* The collector would take whatever lies in a dead local for a root. */
     if (*record == START_OF_FUNCTION || function->code.has_reference_locals)
         memset(slots, 0, function->code.local_count * sizeof *slots);
     restore_slots(exit, record + 1, slots);
-    if (is_resumed_activation(a, s)) {
-        /* It goes back instead, so that exits and entries do not nest. The results leave the frame as it is.
-         */
-        a->run->resume = resume;
-    } else {
-        wasm_call(wasm_resume(function, resume, slots), slots);
-        if (a->store->exception)
-            a->api->unwind_callers(a->engine, &exit->native);
-    }
+    handover_finish(a, function, resume, exit->native);
     for (uint32_t i = 0; i < function->signature->result_count; i++)
         memcpy(&exit->results[i], &slots[i], sizeof *slots);
 }

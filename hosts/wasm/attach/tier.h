@@ -1,4 +1,4 @@
-/* The tiering policy, as the interpreter (wasm_tier) and the plugin (graft_host.build) call it. */
+/* Changes of tier, as the interpreter (wasm_tier) and compiled code ask for them. */
 #ifndef WASM_ATTACH_TIER_H
 #define WASM_ATTACH_TIER_H
 
@@ -7,7 +7,10 @@
 bool tier_run_call(wasm_tier *tier, wasm_function *function, wasm_value *slots);
 wasm_instruction *tier_run_loop(wasm_tier *tier, wasm_function *function, wasm_instruction *loop,
                                 wasm_value *slots);
-graft_code *tier_build(void *user, void *site_user);
+
+/* For stitched code whose fuel has run out, or that finds the C stack low: (instance, function, the index of
+ * the loop or -1, frame). Gives 1 if the activation has been run to its end. */
+extern const graft_helper_row tier_look;
 
 /* The site's code has come to an instruction that it left out. */
 void tier_note_exit(adapter *a, site *s, uint32_t index);

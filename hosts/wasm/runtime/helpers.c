@@ -4,24 +4,6 @@
 #include "hosts/wasm/vm/linear_memory.h"
 #include "hosts/wasm/vm/trap.h"
 
-static void mark(void *heap, void *reference)
-{
-    wasm_mark_if_object(heap, reference);
-}
-
-size_t helpers_mark_runs(wasm_tier *tier)
-{
-    const adapter *a = (adapter *)tier;
-    size_t count = 0;
-    for (const native_run *run = a->run; run; run = run->outer) {
-        for (graft_native_frame frame = run->innermost;
-             a->api->visit_references(a->engine, &frame, mark, &a->store->heap);)
-            count += 2;
-        count += run->looping ? wasm_mark_locals(&a->store->heap, run->looping, run->slots) : 0;
-    }
-    return count;
-}
-
 static void run_bulk(wasm_instance *instance, const wasm_instruction *instruction, wasm_value *operands)
 {
     NOTE_CALLER(instance->store);
@@ -49,6 +31,17 @@ static void *allocate(wasm_store *store, size_t size)
 {
     NOTE_CALLER(store);
     return wasm_allocate(store, size);
+}
+
+static void trap(wasm_store *store, wasm_outcome outcome)
+{
+    NOTE_CALLER(store);
+    wasm_stop(store, outcome);
+}
+
+static void resume(const wasm_store *store, wasm_value *frame, uint32_t size)
+{
+    memcpy(frame, store->frame->slots, size);
 }
 
 static void unwind(wasm_store *store)
@@ -83,3 +76,5 @@ const graft_helper_row helper_allocate = ROW(allocate, "p:pp", ALIAS_STORE, GRAF
 const graft_helper_row helper_has_type = ROW(has_type, "i:pp", 0, GRAFT_REMOVABLE);
 const graft_helper_row helper_check_callee = ROW(check_callee, "v:pp", 0, GRAFT_COLD);
 const graft_helper_row helper_unwind = ROW(unwind, "v:p", 0, GRAFT_COLD);
+const graft_helper_row helper_trap = ROW(trap, "v:pi", 0, GRAFT_COLD);
+const graft_helper_row helper_resume = ROW(resume, "v:ppi", ALIAS_SLOTS, GRAFT_COLD);

@@ -49,14 +49,17 @@ typedef struct {
 } linkage;
 
 typedef struct extent extent;
+typedef struct known_stencil known_stencil;
 
 /* As wasm_instance.tier_data. */
 typedef struct {
     graft_cache *cache; /* may be NULL */
     bool has_opened_cache, has_new_code;
     WASM_ARRAY(extent) extents; /* while code is put there */
-    uint32_t argument_room;     /* for tail calls */
-    linkage linkages[];         /* by type */
+    known_stencil **stencils;   /* a hash table */
+    uint32_t stencil_count, stencil_mask;
+    uint32_t argument_room; /* for tail calls */
+    linkage linkages[];     /* by type */
 } instance_state;
 
 #define CALLEE_BY_INDEX(index) ((uintptr_t)(index) << 2 | 2)
@@ -72,7 +75,9 @@ typedef struct {
     graft_engine *engine;
     wasm_store *store;
     const char *source;
-    uint32_t hot, builds;
+    uint32_t hot, tiers, builds;  /* the first two as in graft_settings */
+    uint64_t instructions_built;  /* by the optimiser */
+    const graft_helper_row *look; /* see tier_look */
     bool is_stressed;
     function_state *last_built; /* keeps its analyses, since its other loops often follow */
     native_run *run;            /* the innermost */

@@ -37,13 +37,13 @@ module five 5
 runs() {
     local output cached regions
     output=$(GRAFT_STATS=$stats run_target "$wasm" "${@:5}" --invoke run "$work/${3:-three}.wasm" 100 2>"$work/stderr")
-    cached=$(statistic "$stats" cached) regions=$(statistic "$stats" regions)
+    cached=$(statistic "$stats" cached) regions=$(($(statistic "$stats" regions) - $(statistic "$stats" stitched)))
     if [ "$output" != "${4:-6000000}" ] || [ "$(statistic "$stats" entries)" -eq 0 ]; then
         fail "$2: gave '$output', or ran no compiled code: $(<"$work/stderr")"
     elif [[ $1:$cached:$regions == warm:[1-9]*:0 || $1:$cached:$regions == cold:0:[1-9]* ]]; then
         pass "$1 $2"
     else
-        fail "not $1 $2: $cached functions were taken, and $regions compiled"
+        fail "not $1 $2: $cached functions were taken, and $regions optimised"
     fi
 }
 
@@ -170,7 +170,7 @@ END
 for arguments in "0 2" "1 1" "1 3"; do
     read -r which trips <<<"$arguments"
     result=$(GRAFT=off run_target "$wasm" --invoke run "$work/halves.wasm" "$which" "$trips")
-    GRAFT_STATS=$stats expect 0 "$result" --invoke run "$work/halves.wasm" "$which" "$trips"
+    GRAFT_TIERS=optimising GRAFT_STATS=$stats expect 0 "$result" --invoke run "$work/halves.wasm" "$which" "$trips"
 done
 check "the last run was warm" [ "$(statistic "$stats" cached)" -gt 0 ]
 check "and its code had both halves" [ "$(statistic "$stats" exits)" -eq 0 ]

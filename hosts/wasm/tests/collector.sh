@@ -11,7 +11,7 @@ require_assembler
 levels_off() {
     echo "$4" >"$work/expected"
     GRAFT=off expect 0 "$4" --max-memory "$1" --invoke "$2" "$work/objects.wasm" "$3"
-    check_modes "$work/expected" "$wasm" --max-memory "$1" --invoke "$2" "$work/objects.wasm" "$3"
+    check_modes --modes "default baseline hot stress" "$work/expected" "$wasm" --max-memory "$1" --invoke "$2" "$work/objects.wasm" "$3"
 }
 
 levels_off 16M trees 160 1441611
@@ -49,5 +49,5 @@ END
 "$here/assemble.sh" "$work/dead.wat" "$work/dead.wasm"
 echo 180000000 >"$work/expected"
 GRAFT=off expect 0 180000000 --max-memory 4M --invoke run "$work/dead.wasm"
-check_modes "$work/expected" "$wasm" --max-memory 4M --invoke run "$work/dead.wasm"
+check_modes --modes "default baseline hot stress" "$work/expected" "$wasm" --max-memory 4M --invoke run "$work/dead.wasm"
 finish

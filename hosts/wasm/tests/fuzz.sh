@@ -8,7 +8,7 @@ require_file "$build/hosts/wasm/tests/random-modules"
 seed=$1 batch=100 failed=0
 mkdir -p "$3"
 cd "$3" || exit
-settings=("GRAFT_HOT=1" "GRAFT_HOT=2 GRAFT_STRESS=exits" "GRAFT_HOT=5" "GRAFT_HOT=3" "GRAFT=on")
+settings=("GRAFT_HOT=1" "GRAFT_HOT=2 GRAFT_STRESS=exits" "GRAFT_HOT=5" "GRAFT_HOT=1 GRAFT_TIERS=baseline" "GRAFT_HOT=3" "GRAFT=on")
 while [ "$SECONDS" -lt "$2" ]; do
     read -ra setting <<<"${settings[(seed - $1) / batch % ${#settings[@]}]}"
     if ! env GRAFT_VERIFY=1 "${setting[@]}" "${emulator[@]}" "$build/hosts/wasm/tests/random-modules" "$seed" "$batch" >/dev/null; then

@@ -8,7 +8,7 @@
 here=$root/hosts/wasm/tests
 wasm=$build/graft-wasm
 # shellcheck disable=SC2034
-modes=${GRAFT_TEST_MODES:-off hot stress}
+modes=${GRAFT_TEST_MODES:-off baseline hot stress}
 
 # build_c SOURCE: compiles it to $work/NAME.wasm.
 build_c() {
@@ -29,10 +29,11 @@ require_assembler() {
     npm_package "$(<"$here/jco-version")" >/dev/null || exit
 }
 
-# in_mode off|hot|stress COMMAND...
+# in_mode off|baseline|hot|stress COMMAND...
 in_mode() {
     case $1 in
     off) GRAFT=off "${@:2}" ;;
+    baseline) GRAFT_VERIFY=1 GRAFT_HOT=1 GRAFT_TIERS=baseline "${@:2}" ;;
     hot) GRAFT_VERIFY=1 GRAFT_HOT=1 "${@:2}" ;;
     stress) GRAFT_VERIFY=1 GRAFT_HOT=2 GRAFT_STRESS=exits "${@:2}" ;;
     *) "${@:2}" ;;
@@ -60,6 +61,8 @@ check_scripts() {
         fail "[$1] ${*:3}"
     elif [ "$1" != off ] && [ "$(statistic "$stats" entries)" -eq 0 ]; then
         fail "[$1] no compiled code ran"
+    elif [ "$1" = baseline ] && [ "$(statistic "$stats" stitched)" -eq 0 ]; then
+        fail "[$1] no function was stitched"
     elif [ "$1" = stress ] && [ "$(statistic "$stats" exits)" -eq 0 ]; then
         fail "[$1] no exit was taken"
     elif [ "$(statistic "$stats" failed)" -ne 0 ]; then

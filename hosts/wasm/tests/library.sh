@@ -38,7 +38,7 @@ cat >"$work/guest.wat" <<'END'
 END
 "$here/assemble.sh" "$work/guest.wat" "$work/guest.wasm"
 echo "done" >"$work/expected"
-check_modes "$work/expected" "$build/hosts/wasm/tests/embedder" "$work/guest.wasm"
+check_modes --modes "default baseline hot stress" "$work/expected" "$build/hosts/wasm/tests/embedder" "$work/guest.wasm"
 if emulated || sanitized; then finish; fi
 
 require_command pkg-config

@@ -4,12 +4,12 @@
 # shellcheck source=hosts/wasm/tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# slice SEED LEAST_WITH_EXITS
+# slice SEED LEAST_WITH_EXITS [LEAST_COMPILED]
 slice() {
     local summary
     summary=$(cd "$work" && run_target "$build/hosts/wasm/tests/random-modules" "$1" "$count")
-    if [[ $summary =~ ^$count\ modules\ agreed,\ $count\ ran\ compiled\ code,\ ([0-9]+) ]] &&
-        [ "${BASH_REMATCH[1]}" -ge "$2" ]; then
+    if [[ $summary =~ ^$count\ modules\ agreed,\ ([0-9]+)\ ran\ compiled\ code,\ ([0-9]+) ]] &&
+        [ "${BASH_REMATCH[1]}" -ge "${3:-$count}" ] && [ "${BASH_REMATCH[2]}" -ge "$2" ]; then
         pass "$summary"
     else
         fail "from seed $1: $summary"
@@ -19,6 +19,7 @@ slice() {
 count=300
 if emulated; then count=15; fi
 in_mode hot slice 0 0
+in_mode baseline slice 5000 0 $((count * 2 / 3))
 in_mode stress slice 1000 $((count / 2))
 # This compiles loops as they run, inlines, and leaves blocks out.
 GRAFT_VERIFY=1 GRAFT_HOT=5 slice 2000 0

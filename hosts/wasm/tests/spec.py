@@ -22,7 +22,9 @@ from hosts.wasm.tests.wast import Form, float_bits, integer_bits, read_forms, st
 
 HERE = Path(__file__).resolve().parent
 QUIET_NAN = {32: 0x7FC << 20, 64: 0x7FF8 << 48}
-STATISTICS = "cached regions entries exits failed code_bytes ir_instructions compile_us vectorised".split()
+STATISTICS = (
+    "cached stitched regions entries exits failed code_bytes ir_instructions compile_us vectorised".split()
+)
 REFUSALS = {
     "assert_malformed": "invalid",
     "assert_invalid": "invalid",

@@ -33,7 +33,7 @@ static bool should_inline(translator *t, const wasm_instruction *call, wasm_func
     uint32_t copies = 0;
     for (const activation *frame = t->frame; frame; frame = frame->caller, depth++) {
         copies += frame->function == callee;
-        if (frame->loop_end && is_frequent && !t->is_baseline)
+        if (frame->loop_end && is_frequent && !t->is_thrifty)
             limit = SMALL_IN_LOOP;
     }
     /* Recursion is unrolled once, which spares the leaves of the call tree their calls. */
@@ -128,7 +128,8 @@ static void native_call(translator *t, const wasm_instruction *call, linkage *l,
         return;
     }
     graft_value *last = &arguments[l->signature->parameter_count + 1], *results = last + 1;
-    *last = callee ? word(t, (int64_t)CALLEE_BY_INDEX(call->c)) : find_callee(t, call);
+    *last = callee ? convert(t, GRAFT_ZEXT, GRAFT_PTR, immediate(t, GRAFT_I32, CALLEE_BY_INDEX(call->c)))
+                   : find_callee(t, call);
     graft_value target = !callee  ? indirect_target(t, call, l, *last)
                          : is_own ? load_data(t, GRAFT_PTR, &callee->native, ALIAS_CODE, 0)
                                   : stub_of(t, l);
@@ -176,7 +177,8 @@ void translate_call(translator *t, const wasm_instruction *call)
         arguments[i + 1] = read_slot(t, nth_slot(call->a, i), l->native.parameters[i + 1]);
     if (t->site->loop && wasm_is_tail_call(call->opcode))
         hand_back_call(t, call, l, arguments + 1);
-    else if (call->opcode == WASM_CALL && should_inline(t, call, t->instance->functions[call->c]))
+    else if (call->opcode == WASM_CALL && !t->stencil &&
+             should_inline(t, call, t->instance->functions[call->c]))
         inline_call(t, call, t->instance->functions[call->c], arguments + 1);
     else
         native_call(t, call, l, callee, arguments);

@@ -19,10 +19,7 @@ bool flow_find_region(const uint32_t *ends, uint32_t loop, uint32_t limit, uint3
     return true;
 }
 
-enum { READS_A = 1, READS_B = 2, READS_C = 4, WRITES = 8 };
-
-/* Adjacent operands lie above the locals, and so do not matter here. */
-static unsigned slot_fields(const wasm_instruction *instruction)
+unsigned flow_slot_fields(const wasm_instruction *instruction)
 {
     uint32_t opcode = instruction->opcode - (instruction->opcode >= WASM_WIDE ? WASM_WIDE : 0);
     if (opcode >= WASM_IMMEDIATE)
@@ -99,7 +96,7 @@ static bool add_to_step(step *s, const wasm_instruction *instruction, uint32_t l
 {
     const uint32_t slots[] = {instruction->a, instruction->b, instruction->c, instruction->to};
     step longer = *s;
-    for (unsigned fields = slot_fields(instruction); fields; fields &= fields - 1) {
+    for (unsigned fields = flow_slot_fields(instruction); fields; fields &= fields - 1) {
         uint32_t local = slots[__builtin_ctz(fields)] / sizeof(wasm_value);
         bool writes = fields == WRITES;
         if (local >= local_count || is_among(local, longer.writes, longer.write_count) ||
@@ -207,7 +204,7 @@ bool *flow_find_used_locals(const wasm_code *code, uint32_t first, uint32_t end)
         if (index >= end && instruction->checkpoint)
             break;
         const uint32_t slots[] = {instruction->a, instruction->b, instruction->c, instruction->to};
-        unsigned fields = slot_fields(instruction);
+        unsigned fields = flow_slot_fields(instruction);
         for (int i = 0; i < 4; i++)
             if (fields >> i & 1 && slots[i] / sizeof(wasm_value) < code->local_count)
                 is_used[slots[i] / sizeof(wasm_value)] = true;

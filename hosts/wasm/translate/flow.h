@@ -5,6 +5,10 @@
 #include "graft.h"
 #include "hosts/wasm/vm/code.h"
 
+enum { READS_A = 1, READS_B = 2, READS_C = 4, WRITES = 8 };
+/* Which of an instruction's fields are single slots. Runs of adjacent operands are left out. */
+unsigned flow_slot_fields(const wasm_instruction *instruction);
+
 /* Where its loops end; with `wants_live`, also which locals are live at its checkpoints, and after its
  * safepoints if any is a reference. NULL if there is no memory. */
 graft_flow *flow_analyse(const graft_api *api, const wasm_code *code, bool wants_live);

@@ -4,7 +4,7 @@
 
 #include "hosts/wasm/vm/code.h"
 
-enum { FREQUENT_CALLS = 50 };
+enum { FREQUENT_CALLS = 500 };
 
 void profile_write(const wasm_code *code, uint8_t *profile);
 void profile_add(wasm_code *code, const uint8_t *profile);

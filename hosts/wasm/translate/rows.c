@@ -272,7 +272,7 @@ void translate_row(translator *t, const wasm_instruction *instruction)
         result = translate_access(t, instruction, row, place, read_operand(t, row, 1, instruction->b));
     } else {
         graft_value a = read_operand(t, row, 0, instruction->a);
-        graft_value b = variant ? GRAFT_EMIT(t, integer, shape_type(row->shape), (int32_t)instruction->b)
+        graft_value b = variant ? immediate(t, shape_type(row->shape), instruction->b)
                                 : read_operand(t, row, 1, instruction->b);
         result = translate_operation(t, instruction, row, a, b);
     }

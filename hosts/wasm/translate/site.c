@@ -46,6 +46,22 @@ const graft_flow *site_flow(const graft_api *api, wasm_function *function)
     return state ? state->flow : NULL;
 }
 
+uint32_t site_add_frame(site *s, wasm_function *function, uint32_t call_position)
+{
+    if (!WASM_RESERVE(s->frames, 1) || s->position_count >= INT32_MAX)
+        return 0;
+    s->frames.items[s->frames.count++] = (inlined_frame){function, s->position_count + 1, call_position};
+    s->position_count += function->code.count;
+    return s->position_count + 1 - function->code.count;
+}
+
+code_name site_name(const site *s)
+{
+    code_name name;
+    stpcpy(stpcpy(name.text, "wasm:"), wasm_function_name(s->function).text);
+    return name;
+}
+
 void site_allow_rebuilding(const adapter *a, site *s)
 {
     if (!s->is_current)

@@ -4,6 +4,7 @@
 
 #include "hosts/wasm/runtime/state.h"
 #include "hosts/wasm/translate/flow.h"
+#include "hosts/wasm/vm/names.h"
 
 /* The size in instructions from which a function is compiled only as far as it was reached. */
 enum { PARTIAL_FUNCTION = 120 };
@@ -21,18 +22,20 @@ typedef struct {
     wasm_function *function;
     wasm_instruction *loop; /* NULL for the body */
     graft_site *site;
-    graft_assumption *is_current; /* broken to have the code built again */
-    graft_code *code;             /* that was built last in this process; freed once the slot is idle */
-    graft_address loop_code;
-    linkage *linkage;    /* for a body, once the interpreter can call it */
-    uint32_t first, end; /* the instructions that its code may cover; 0 until they are chosen */
-    int64_t heat;        /* of a loop: what interpreting it has cost since its last build */
-    int64_t last_heat;   /* the function's, when the loop was last looked at */
-    int64_t next_look;   /* the heat below which it is certainly cold */
-    uint32_t batches;    /* of a loop's iterations in the interpreter */
-    bool enters_body;    /* the loop is to be entered through the body's code */
-    uint32_t entry;      /* if that code can be so entered, the number for it, from 1 */
-    bool is_cached;      /* an earlier run left code for it, which is still to be taken */
+    graft_assumption *is_current;  /* broken to have the code built again */
+    graft_code *code;              /* that was built last in this process; freed once the slot is idle */
+    graft_address loop_code, idle; /* a body's is its stub, or its stitched code */
+    linkage *linkage;              /* for a body, once the interpreter can call it */
+    uint32_t first, end;           /* the instructions that its code may cover; 0 until they are chosen */
+    int64_t heat;                  /* of a loop: what interpreting it has cost since its last build */
+    int64_t last_heat;             /* the function's, when the loop was last looked at */
+    int64_t next_look;             /* the heat below which it is certainly cold */
+    int32_t fuel;                  /* what its counter in stitched code was when last read */
+    uint32_t iterations;           /* of a loop, before it was optimised */
+    bool was_recalled, is_due;     /* the cache has been asked about a loop; stitched code has found it hot */
+    bool enters_body;              /* the loop is to be entered through the body's code */
+    uint32_t entry;                /* if that code can be so entered, the number for it, from 1 */
+    bool is_cached;                /* an earlier run left code for it, which is still to be taken */
     uint32_t builds;
     uint32_t position_count;
     WASM_ARRAY(inlined_frame) frames;
@@ -48,8 +51,15 @@ struct function_state {
     int64_t heat_at_look;                /* when a loop last asked what building it would cost */
     const uint8_t *profile;              /* of an earlier run, until site_prepare has used it */
     uint32_t length, loop_count;         /* as in wasm_code, which may still be empty */
-    graft_flow *flow;                    /* found when needed */
-    site sites[];                        /* the body, then each loop */
+    /* The baseline tier's. First comes each site's fuel, which calls and iterations count down. Then its code
+     * counts each branch that falls through and each case of a table, in the order of the instructions. */
+    int32_t *counters;
+    graft_address stitched;
+    uint32_t stitched_position; /* that of its first instruction there */
+    bool was_called;            /* between the last two looks at its counters */
+    bool was_stitched;          /* or that was tried */
+    graft_flow *flow;           /* found when needed */
+    site sites[];               /* the body, then each loop */
 };
 
 /* A resume point is a position in its low half. Above that it has a trap, or else a place in site.exits. */
@@ -66,6 +76,20 @@ bool site_prepare(wasm_function *function);
 function_state *site_new_state(wasm_function *function, uint32_t length, uint32_t loop_count);
 site *site_of(wasm_function *function, wasm_instruction *loop);
 const graft_flow *site_flow(const graft_api *api, wasm_function *function);
+
+/* Returns the first position of one more activation, or 0 if there is no room. */
+uint32_t site_add_frame(site *s, wasm_function *function, uint32_t call_position);
+
+typedef struct {
+    char text[sizeof "wasm:" + sizeof(wasm_label)];
+} code_name;
+code_name site_name(const site *s);
+
+/* Whether the optimiser's code is in its slot. */
+static inline bool site_has_code(const site *s)
+{
+    return s->site && (s->loop ? s->loop_code : s->function->native) != s->idle;
+}
 
 /* For a body whose next code is partial. */
 void site_allow_rebuilding(const adapter *a, site *s);

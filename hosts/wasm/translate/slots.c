@@ -10,9 +10,22 @@ static graft_variable slot_variable(translator *t, uint32_t slot, graft_type typ
     return *variable;
 }
 
+graft_value plus_hole(translator *t, graft_value base, uint32_t hole)
+{
+    return op2(t, GRAFT_ADD, base, convert(t, GRAFT_SEXT, GRAFT_PTR, GRAFT_EMIT(t, hole, hole)));
+}
+
+static graft_value address_of_slot(translator *t, uint32_t slot)
+{
+    return plus_hole(t, t->api->stack_pointer(t->b), slot / SLOT_IN(1));
+}
+
 graft_value read_slot(translator *t, uint32_t slot, graft_type type)
 {
-    graft_value value = GRAFT_EMIT(t, get, slot_variable(t, slot, type));
+    graft_value value = !t->stencil ? GRAFT_EMIT(t, get, slot_variable(t, slot, type))
+                        : slot == t->stencil->passed_slot
+                            ? GRAFT_EMIT(t, parameter, 1)
+                            : load(t, type, address_of_slot(t, slot), slot % SLOT_IN(1), ALIAS_SLOTS);
     return type >= GRAFT_I8X16 ? convert(t, GRAFT_BITCAST, type, value) : value;
 }
 
@@ -20,13 +33,28 @@ void write_slot(translator *t, uint32_t slot, graft_type type, graft_value value
 {
     if (type >= GRAFT_I8X16)
         value = convert(t, GRAFT_BITCAST, graft_type_of(TYPE_V128), value);
-    GRAFT_EMIT(t, set, slot_variable(t, slot, type), value);
+    if (!t->stencil) {
+        GRAFT_EMIT(t, set, slot_variable(t, slot, type), value);
+        return;
+    }
+    if (slot != SLOT_IN(ACCUMULATOR))
+        store(t, address_of_slot(t, slot), slot % SLOT_IN(1), value, ALIAS_SLOTS);
+    t->stencil->accumulator = value;
+}
+
+graft_value immediate(translator *t, graft_type type, uint32_t bits)
+{
+    return t->stencil && t->stencil->has_immediate ? convert(t, GRAFT_SEXT, type, GRAFT_EMIT(t, hole, HOLE_B))
+                                                   : GRAFT_EMIT(t, integer, type, (int32_t)bits);
 }
 
 /* A base for `place`: the anchor if that is near. */
 static graft_value locate(translator *t, const void *place, int32_t *offset)
 {
     const wasm_store *home = t->adapter->store;
+    *offset = 0;
+    if (t->stencil && place == t->stencil->place)
+        return plus_hole(t, t->anchor, HOLE_C);
     if (is_near_anchor(t->instance, place, offset))
         return t->anchor;
     if ((uintptr_t)place - (uintptr_t)home >= sizeof *home)
@@ -58,13 +86,26 @@ static graft_value trap_snapshot(translator *t, wasm_outcome trap)
 void trap_unless(translator *t, graft_value condition, wasm_outcome trap)
 {
     int64_t holds;
-    if (!is_constant(t, condition, &holds) || !holds)
+    if (is_constant(t, condition, &holds) && holds)
+        return;
+    if (!t->stencil) {
         GRAFT_EMIT(t, guard, condition, trap_snapshot(t, trap), GRAFT_FATAL);
+        return;
+    }
+    graft_block passes = when(t, negation(t, condition), GRAFT_UNLIKELY);
+    trap_now(t, trap);
+    GRAFT_EMIT(t, begin, passes);
+    t->is_open = true;
 }
 
 void trap_now(translator *t, wasm_outcome trap)
 {
-    GRAFT_EMIT(t, exit, trap_snapshot(t, trap), GRAFT_FATAL);
+    if (t->stencil) {
+        GRAFT_EMIT(t, continue_at, HOLE_TRAP, (graft_value[]){i32(t, trap)}, 1);
+        t->stencil->can_trap = true;
+    } else {
+        GRAFT_EMIT(t, exit, trap_snapshot(t, trap), GRAFT_FATAL);
+    }
     t->is_open = false;
 }
 
@@ -129,7 +170,7 @@ static void keep_frame_references(translator *t, uint32_t index)
 void keep_references(translator *t, const wasm_instruction *safepoint)
 {
     activation *innermost = t->frame;
-    for (; t->frame; safepoint = t->frame->call, t->frame = t->frame->caller)
+    for (; t->frame && !t->stencil; safepoint = t->frame->call, t->frame = t->frame->caller)
         keep_frame_references(t, (uint32_t)(safepoint - t->frame->function->code.instructions));
     t->frame = innermost;
 }

@@ -8,6 +8,9 @@
 /* A vector is read or written as any shape. */
 graft_value read_slot(translator *t, uint32_t slot, graft_type type);
 void write_slot(translator *t, uint32_t slot, graft_type type, graft_value value);
+/* The constant in an instruction's b, sign-extended. */
+graft_value immediate(translator *t, graft_type type, uint32_t bits);
+graft_value plus_hole(translator *t, graft_value base, uint32_t hole);
 /* Reads or writes the host's data at a fixed place. */
 graft_value load_data(translator *t, graft_type type, const void *place, graft_aliases aliases,
                       uint32_t flags);

@@ -65,6 +65,8 @@ static graft_value locate_access(translator *t, graft_type type, memory_place *p
                        : memory == t->instance->memory ? t->anchor
                                                        : pointer(t, memory->base);
     graft_value address = op2(t, GRAFT_ADD, base, index);
+    if (t->stencil && t->stencil->has_offset)
+        address = plus_hole(t, address, HOLE_C);
     if (place->offset > INT32_MAX / 2) {
         address = op2k(t, GRAFT_ADD, address, (int64_t)place->offset);
         place->offset = 0;

@@ -8,9 +8,6 @@
 #include "hosts/wasm/translate/rows.h"
 #include "hosts/wasm/translate/slots.h"
 #include "hosts/wasm/translate/storage.h"
-#include "hosts/wasm/vm/names.h"
-
-#include <stdio.h>
 
 enum {
     MIN_INLINE_BUDGET = 600,
@@ -27,11 +24,12 @@ enum {
 bool enter_frame(translator *t, activation *frame, wasm_function *function)
 {
     const wasm_code *code = &function->code;
-    site *s = t->site;
     frame->flow = site_flow(t->api, function);
     frame->loop_ends = frame->flow ? frame->flow->loop_ends : NULL;
-    bool has_room = frame->loop_ends && WASM_RESERVE(s->frames, 1) && s->position_count < INT32_MAX;
-    frame->blocks = has_room ? calloc(code->count + code->slot_count * SLOT_TYPES, sizeof(uint32_t)) : NULL;
+    frame->first_position =
+        frame->loop_ends ? site_add_frame(t->site, function, t->frame ? t->position : 0) : 0;
+    frame->blocks =
+        frame->first_position ? calloc(code->count + code->slot_count * SLOT_TYPES, sizeof(uint32_t)) : NULL;
     if (!frame->blocks) {
         GRAFT_EMIT(t, give_up, "out of memory");
         return false;
@@ -39,10 +37,6 @@ bool enter_frame(translator *t, activation *frame, wasm_function *function)
     frame->variables = (graft_variable(*)[SLOT_TYPES])(frame->blocks + code->count);
     frame->function = function;
     frame->caller = t->frame;
-    frame->first_position = s->position_count + 1;
-    s->position_count += code->count;
-    s->frames.items[s->frames.count++] =
-        (inlined_frame){function, frame->first_position, t->frame ? t->position : 0};
     t->frame = frame;
     return true;
 }
@@ -136,7 +130,7 @@ static void translate_branch_table(translator *t, const wasm_instruction *table,
 }
 
 /* An interrupt makes this load fault, which costs less than a test and a branch. */
-static void poll_for_interrupt(translator *t)
+void poll_for_interrupt(translator *t)
 {
     if (t->adapter->store->limits.is_interruptible)
         load_data(t, GRAFT_I32, t->instance->mapping, ALIAS_STORE, GRAFT_VOLATILE | GRAFT_MAY_TRAP);
@@ -159,6 +153,16 @@ static void translate_checkpoint(translator *t, uint32_t index)
     }
 }
 
+static graft_value constant_from_holes(translator *t, graft_type type)
+{
+    bool is_wide = type == GRAFT_I64 || type == GRAFT_F64;
+    graft_value bits = GRAFT_EMIT(t, hole, HOLE_B);
+    if (t->stencil->has_immediate)
+        return convert(t, GRAFT_BITCAST, type, immediate(t, is_wide ? GRAFT_I64 : GRAFT_I32, 0));
+    graft_value high = op2k(t, GRAFT_SHL, convert(t, GRAFT_ZEXT, GRAFT_I64, GRAFT_EMIT(t, hole, HOLE_C)), 32);
+    return convert(t, GRAFT_BITCAST, type, op2(t, GRAFT_OR, high, convert(t, GRAFT_ZEXT, GRAFT_I64, bits)));
+}
+
 /* The instructions that make a value of their `type` from little or nothing. */
 static graft_value translate_move(translator *t, const wasm_instruction *instruction, graft_type type)
 {
@@ -166,6 +170,8 @@ static graft_value translate_move(translator *t, const wasm_instruction *instruc
     graft_value condition, chosen;
     switch (instruction->opcode) {
     case WASM_CONSTANT:
+        if (t->stencil)
+            return constant_from_holes(t, type);
         if (type == GRAFT_I64 || type == GRAFT_F64)
             bits.halves[0] |= (uint64_t)instruction->c << 32;
         return GRAFT_EMIT(t, constant, type, &bits);
@@ -179,7 +185,7 @@ static graft_value translate_move(translator *t, const wasm_instruction *instruc
     }
 }
 
-static void translate_instruction(translator *t, const wasm_instruction *instruction, uint32_t index)
+void translate_instruction(translator *t, const wasm_instruction *instruction, uint32_t index)
 {
     graft_type type = graft_type_of(instruction->type);
     switch (instruction->opcode) {
@@ -335,17 +341,16 @@ static void translate_from_entry(translator *t)
     translate_range(t, 0, function->code.count);
 }
 
-graft_code *translate_site(adapter *a, site *s, uint32_t reached, uint32_t longest_gap, bool is_baseline)
+graft_code *translate_site(adapter *a, site *s, uint32_t reached, uint32_t longest_gap, bool is_thrifty)
 {
     wasm_function *function = s->function;
     const linkage *l = linkage_of(a, function);
-    char name[sizeof "wasm:" + sizeof(wasm_label)];
-    snprintf(name, sizeof name, "wasm:%s", wasm_function_name(function).text);
     graft_builder *b =
-        l ? linkage_builder(a, function->instance, name, s->loop ? &a->loops.native : &l->native) : NULL;
+        l ? linkage_builder(a, function->instance, site_name(s).text, s->loop ? &a->loops.native : &l->native)
+          : NULL;
     if (!b)
         return NULL;
-    if (is_baseline)
+    if (is_thrifty)
         a->api->set_thrifty(b);
     const wasm_memory *memory = function->instance->memory;
     if (memory->base)
@@ -359,7 +364,7 @@ graft_code *translate_site(adapter *a, site *s, uint32_t reached, uint32_t longe
                     function->instance,
                     a->api->parameter(b, 0),
                     .inline_budget = MIN_INLINE_BUDGET + reached / 8,
-                    .is_baseline = is_baseline,
+                    .is_thrifty = is_thrifty,
                     .exit_budget =
                         MIN_EXIT_BUDGET + (int64_t)EXIT_BUDGET_PER_INSTRUCTION * function->code.count,
                     .is_open = true,

@@ -20,6 +20,20 @@ typedef struct activation {
     const uint32_t *loop_ends;
 } activation;
 
+/* A stencil is made by translating an instruction whose fields stand for holes. */
+enum { HOLE_JUMP, HOLE_TRAP, HOLE_TO, HOLE_A, HOLE_B, HOLE_C, ACCUMULATOR };
+/* A slot at the frame's offset in that hole, or the value that the step before has passed on. */
+#define SLOT_IN(hole) ((uint32_t)(hole) << 24)
+
+typedef struct {
+    graft_value accumulator; /* the last value that was written */
+    uint32_t passed_slot;    /* is read from the stencil's parameter */
+    const void *place;       /* of the host's data whose distance from the anchor is in HOLE_C */
+    bool has_immediate;      /* HOLE_B stands for the constant b, or for the callee */
+    bool has_offset;         /* HOLE_C stands for the offset of an access */
+    bool can_trap;           /* by passing the trap to the step in HOLE_TRAP */
+} stencil_state;
+
 typedef struct {
     const graft_api *api;
     graft_builder *b;
@@ -28,13 +42,14 @@ typedef struct {
     wasm_instance *instance;
     graft_value anchor;
     activation *frame;
-    graft_block unwinding; /* leaves with an exception pending; 0 until it is needed */
-    graft_value operands;  /* room for those of a bulk instruction; likewise */
+    stencil_state *stencil; /* NULL unless one is made */
+    graft_block unwinding;  /* leaves with an exception pending; 0 until it is needed */
+    graft_value operands;   /* room for those of a bulk instruction; likewise */
     uint32_t position;
     uint32_t inline_budget; /* in instructions */
     int64_t exit_budget;    /* slots that snapshots may still look at */
     bool *is_used; /* for a loop, by local: the others stay in the interpreter's frame. May be NULL */
-    bool is_baseline;
+    bool is_thrifty;
     bool is_open;         /* a block is being filled */
     uint32_t longest_gap; /* of code that was never reached and is compiled all the same, in instructions */
     WASM_ARRAY(graft_value) values; /* scratch */

@@ -174,7 +174,7 @@ size_t wasm_mark_locals(wasm_heap *heap, const wasm_code *code, const wasm_value
     return count;
 }
 
-static size_t mark_frame(wasm_heap *heap, const wasm_frame *frame)
+size_t wasm_mark_frame(wasm_heap *heap, const wasm_frame *frame)
 {
     const wasm_code *code = &frame->function->code;
     size_t count = 1 + wasm_mark_locals(heap, code, frame->slots);
@@ -191,7 +191,7 @@ static size_t mark_stacks(wasm_store *store)
 {
     size_t count = store->tier ? store->tier->mark(store->tier) : 0;
     for (const wasm_frame *frame = store->frame; frame > store->frames; frame--)
-        count += frame->function ? mark_frame(&store->heap, frame) : 0;
+        count += frame->function ? wasm_mark_frame(&store->heap, frame) : 0;
     for (const wasm_value *slot = store->first_imported; slot && slot < store->first_free; slot++)
         wasm_mark_if_object(&store->heap, slot->reference);
     return count * sizeof(wasm_value);

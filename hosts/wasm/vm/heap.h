@@ -9,6 +9,7 @@
 #include "hosts/wasm/vm/code.h"
 
 typedef struct wasm_store wasm_store;
+typedef struct wasm_frame wasm_frame;
 typedef struct wasm_block wasm_block;
 typedef struct wasm_large_object wasm_large_object;
 
@@ -54,8 +55,9 @@ wasm_host_object *wasm_new_host_object(wasm_store *store, void *data, void (*fin
 void wasm_mark(wasm_heap *heap, void *reference);
 /* Any reference: frames do not tell those to functions apart. */
 void wasm_mark_if_object(wasm_heap *heap, const void *reference);
-/* Those of an interpreter's frame. Returns how many it looked at. */
+/* The locals of an interpreter's frame, or all of it. These return how many slots they looked at. */
 size_t wasm_mark_locals(wasm_heap *heap, const wasm_code *code, const wasm_value *slots);
+size_t wasm_mark_frame(wasm_heap *heap, const wasm_frame *frame);
 void wasm_heap_free(wasm_heap *heap);
 
 #endif

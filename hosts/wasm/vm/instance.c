@@ -9,6 +9,8 @@
 
 #include <sys/mman.h>
 
+enum { MOST_COUNTERS = 2 << 20 };
+
 void wasm_instance_free(wasm_instance *instance)
 {
     const wasm_module *module = instance->module;
@@ -60,6 +62,9 @@ static uintptr_t place_arrays(const wasm_module *module, uintptr_t next, wasm_in
     instance->tags = take(&next, counts[WASM_KIND_TAG], sizeof(void *));
     TAKE(instance->elements, module->element_count);
     TAKE(instance->dropped_data, module->data_count);
+    uint32_t counters = module->file.size / 8 < MOST_COUNTERS ? module->file.size / 8 + 1024 : MOST_COUNTERS;
+    instance->counters_end =
+        (int32_t *)((uintptr_t)TAKE(instance->counters, counters) + counters * sizeof(uint32_t));
     return next;
 }
 

@@ -77,9 +77,10 @@ struct wasm_instance {
     wasm_global **globals;
     wasm_elements *elements;
     bool *dropped_data;
-    void (**stubs)(void);   /* the tier's, by type */
-    uint32_t first_key;     /* the key of type 0 */
-    uintptr_t native_limit; /* the tier's: how deep the C stack may grow */
+    int32_t *counters, *counters_end; /* the tier's: zeros that it has not handed out yet */
+    void (**stubs)(void);             /* the tier's, by type */
+    uint32_t first_key;               /* the key of type 0 */
+    uintptr_t native_limit;           /* the tier's: how deep the C stack may grow */
     void *tier_data;
     wasm_bytes *names;      /* of the functions; NULL until one is wanted */
     wasm_memory own_memory; /* the first, unless that is imported */
@@ -91,11 +92,11 @@ struct wasm_instance {
 };
 
 /* An activation in the interpreter, or, with no function, a run of activations in compiled code. */
-typedef struct {
+struct wasm_frame {
     wasm_function *function;
     wasm_instruction *at; /* kept up to date only around calls and traps */
     wasm_value *slots;    /* for compiled code, the first that is free */
-} wasm_frame;
+};
 
 #define WASM_TRAPS(X)                                                     \
     X(UNREACHABLE, "unreachable instruction executed")                    \
