@@ -71,7 +71,9 @@ static graft_value call_with_literal(translation *t, const graft_helper_row *hel
 static graft_value find_at_usual_position(translation *t, graft_value array, zend_string *key)
 {
     graft_fact facts[GRAFT_FACTS];
-    if (graft->facts(t->unit->function, t->pc, POSITIONS, facts) != 1 || !facts[0].value ||
+    uint32_t count = graft->facts(t->unit->function, t->pc, POSITIONS, facts);
+ uint64_t total = inline_cache_for(facts, count, false).left;
+ if (!count || facts[0].count < total - total / 4 || !facts[0].value ||
         facts[0].value > INT16_MAX)
         return 0;
     int64_t position = (int64_t)facts[0].value - 1;
