@@ -115,7 +115,7 @@ def main() -> int:
             tables.append(table)
     results = [result for table in tables for result in table.results]
     web, is_web_right = "", True
-    if WEB in (options.suites or suites) and not options.demo:
+    if WEB in options.suites or not (options.suites or options.program or options.runner):
         reporter = importlib.import_module("hosts.php.bench.web.report")
         web, is_web_right = reporter.run(options.program or [])
     if not web and not any(result.costs for result in results):

@@ -138,7 +138,10 @@ def lines(wanted: Sequence[str]) -> Iterator[str]:
         # The applications fill their own caches on disk.
         with serving(server("opcache")) as pool:
             request_all(pool, wiki + others, Originals())
-        if pages := [page for page in wiki[:2] + others if is_wanted(page.name)]:
+        pages = [page for page in wiki[:2] + others if is_wanted(page.name)]
+        if not (pages or is_wanted("short lives") or is_wanted("ordeal")):
+            raise Failure("-p names no page, nor 'short lives' or 'ordeal'")
+        if pages:
             yield from one_worker(pages, originals)
             yield ""
         if is_wanted("short lives"):
