@@ -72,9 +72,8 @@ static graft_value find_at_usual_position(translation *t, graft_value array, zen
 {
     graft_fact facts[GRAFT_FACTS];
     uint32_t count = graft->facts(t->unit->function, t->pc, POSITIONS, facts);
- uint64_t total = inline_cache_for(facts, count, false).left;
- if (!count || facts[0].count < total - total / 4 || !facts[0].value ||
-        facts[0].value > INT16_MAX)
+    uint64_t total = inline_cache_for(facts, count, false).left;
+    if (!count || facts[0].count < total - total / 4 || !facts[0].value || facts[0].value > INT16_MAX)
         return 0;
     int64_t position = (int64_t)facts[0].value - 1;
     graft_value bucket =
