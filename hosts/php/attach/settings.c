@@ -21,6 +21,7 @@ PHP_INI_BEGIN()
     PHP_INI_ENTRY("graft.report", "", PHP_INI_SYSTEM, NULL)
     PHP_INI_ENTRY("graft.stats", "", PHP_INI_SYSTEM, NULL)
     PHP_INI_ENTRY("graft.stress", "", PHP_INI_SYSTEM, NULL)
+    PHP_INI_ENTRY("graft.tiers", "", PHP_INI_SYSTEM, NULL)
     PHP_INI_ENTRY("graft.verify", "", PHP_INI_SYSTEM, NULL)
 PHP_INI_END()
 /* clang-format on */

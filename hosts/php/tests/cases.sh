@@ -11,7 +11,7 @@ is_reference=$(run_target "${php[@]}" -r 'echo PHP_INT_SIZE === 8 && PHP_VERSION
 cd "$tests/cases" || exit
 for program in *.php; do
     if [ "$is_reference" = yes ]; then
-        check_modes "${program%.php}.out" "${graft[@]}" "$program"
+        check_modes --modes "default hot stress baseline" "${program%.php}.out" "${graft[@]}" "$program"
     else
         matches_stock -- "$program"
     fi
