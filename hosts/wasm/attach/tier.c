@@ -308,5 +308,9 @@ wasm_instruction *tier_run_loop(wasm_tier *tier, wasm_function *function, wasm_i
 bool tier_compile(adapter *a, wasm_function *function)
 {
     site *s = wasm_function_prepare(function) ? site_of(function, NULL) : NULL;
+    if (s && !(a->tiers & GRAFT_OPTIMISING)) {
+        stitch(a, function);
+        return true;
+    }
     return s && has_code(a, s, &function->countdown);
 }

@@ -15,7 +15,7 @@ extern const graft_helper_row tier_look;
 /* The site's code has come to an instruction that it left out. */
 void tier_note_exit(adapter *a, site *s, uint32_t index);
 
-/* Compiles a function now, however cold. */
+/* Compiles a function now, however cold, for the highest tier allowed. The baseline tier may leave it out. */
 bool tier_compile(adapter *a, wasm_function *function);
 
 #endif

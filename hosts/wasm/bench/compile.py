@@ -11,6 +11,7 @@ from benchmark import BUILD, GRAFT, WORK, Command, Group, Program, conda_package
 
 COMPILE_ALL = BUILD / "hosts" / "wasm" / "bench" / "compile-all"
 ROOM = {"GRAFT_CODE_LIMIT": "1024M"}
+BASELINE = {**ROOM, "GRAFT_TIERS": "baseline"}
 LOCALS = 24
 FUNCTIONS = 10
 
@@ -53,12 +54,12 @@ def write_module(piece: Callable[[random.Random], str], size: int) -> None:
     (WORK / f"{piece.__name__}-{size}.wat").write_text(text + ")\n")
 
 
-def growth(piece: Callable[[random.Random], str]) -> Program:
+def growth(piece: Callable[[random.Random], str], settings: dict[str, str]) -> Program:
     def command(size: int) -> Command:
         stem = f"{piece.__name__}-{size}"
         return Command(
             [COMPILE_ALL, f"{stem}.wasm"],
-            env=ROOM,
+            env=settings,
             statistic="compile_us",
             prepare=[
                 functools.partial(write_module, piece, size),
@@ -78,8 +79,14 @@ def groups() -> list[Group]:
     silently = ["sh", "-c", 'exec "$@" >/dev/null', "sh"]
     compile_with: list[str | Path] = [*silently, wasmer.folder / "bin" / "wasmer", "compile", "--cranelift"]
     cranelift = Command([*compile_with, module, "-o", "compiled.wasmu"], prepare=[wasmer.install])
-    commands = {"Cranelift": cranelift, GRAFT: Command([COMPILE_ALL, module], env=ROOM)}
+    commands = {
+        "Cranelift": cranelift,
+        GRAFT: Command([COMPILE_ALL, module], env=ROOM),
+        "Baseline tier": Command([COMPILE_ALL, module], env=BASELINE),
+    }
+    pieces = (arithmetic, branches, loops, switch)
     return [
         Group("Compiling a whole module", [Program("yosys", commands, "", [yosys.install])]),
-        Group("Compiling one function", [growth(p) for p in (arithmetic, branches, loops, switch)]),
+        Group("Compiling one function", [growth(p, ROOM) for p in pieces]),
+        Group("Stitching one function", [growth(p, BASELINE) for p in pieces]),
     ]

@@ -99,7 +99,8 @@ static void *survive_traps(void *unused)
     CHECK(TRAPS(&g, "peek", PAGE, "out of bounds memory access"));
     CHECK(TRAPS(&g, "down", 100000000, "call stack exhausted"));
     CHECK(TRAPS(&g, "host", -1, "declined"));
-    CHECK(answer(&g, "host", -2) == 1 && answer(&g, "down", 20) == 20);
+    /* Unoptimised, a callback takes over 5 KB, and the smallest thread has about 70 to give. */
+    CHECK(answer(&g, "host", -2) == 1 && answer(&g, "down", 5) == 5);
     CHECK(traps(&g, "peek", (wasm_val_t)WASM_F64_VAL(1), "not of type i32"));
     close_guest(&g);
     return unused;
