@@ -41,14 +41,13 @@ typedef struct stepping_test {
 /* The loop goes on only while this test holds. */
 typedef struct counter {
     stepping_test test;
-    ir_ref user;
-    ir_block_id block, passed; /* the user's, and for a branch, the side that stays in the loop */
+    ir_block_id passed; /* the side of its branch that stays in the loop */
 } counter;
 
 struct version_plan {
     const ir_function *function;
     note *notes;       /* by instruction */
-    counter *counters; /* by header; without a user if nothing is extrapolated */
+    counter *counters; /* by header; all 0 if the loop has none */
     bool *is_barred;   /* by block */
     ir_block_id header;
 };
@@ -173,20 +172,16 @@ static bool counts(const version_plan *plan, stepping_test test)
            (test.op == IR_NE || is_less(test.op) == (left.stride > 0));
 }
 
-/* A loop whose end was never recorded has a guard there. Any unsigned one is more likely of bounds. */
-static void find_counter(version_plan *plan, ir_block_id block, ir_ref ref)
+/* A guard does not count: a loop whose end was never recorded may have none in reach. */
+static void find_counter(version_plan *plan, const ir_instruction *branch)
 {
-    const ir_instruction *user = ir_at(plan->function, ref);
-    counter *known = &plan->counters[plan->header];
-    bool is_branch = user->op == IR_BRANCH,
-         stays = !is_branch || ir_in_loop(plan->function, user->b, plan->header);
-    if (is_branch ? stays == ir_in_loop(plan->function, user->c, plan->header) || known->passed : known->user)
-        return;
-    stepping_test test = stepping_test_of(plan, user->a, stays);
+    bool stays = ir_in_loop(plan->function, branch->b, plan->header);
+    stepping_test test = stepping_test_of(plan, branch->a, stays);
     bool is_short =
-        is_branch && user->aux <= GRAFT_LIKELY && (stays ? user->aux : GRAFT_LIKELY - user->aux) < BIASED;
-    if (counts(plan, test) && !is_short && (is_branch || test.op < IR_ULT))
-        *known = (counter){test, ref, block, !is_branch ? 0 : stays ? user->b : user->c};
+        branch->aux <= GRAFT_LIKELY && (stays ? branch->aux : GRAFT_LIKELY - branch->aux) < BIASED;
+    if (stays != ir_in_loop(plan->function, branch->c, plan->header) && counts(plan, test) && !is_short &&
+        !plan->counters[plan->header].passed)
+        plan->counters[plan->header] = (counter){test, stays ? branch->b : branch->c};
 }
 
 static bool may_extrapolate(const version_plan *plan, ir_ref ref)
@@ -268,8 +263,8 @@ static void survey_block(version_plan *plan, ir_block_id id, const bool *varies,
             own->role = SPECULATED;
         else if (form >= IR_FORM_UNARY && form <= IR_FORM_CHECKED)
             *own = follow_stride(plan, made);
-        else if (always_runs && (made->op == IR_GUARD || made->op == IR_BRANCH))
-            find_counter(plan, id, ref);
+        else if (always_runs && made->op == IR_BRANCH)
+            find_counter(plan, made);
         own->loop = plan->header;
         own->is_extrapolated = always_runs && may_extrapolate(plan, ref);
     }
@@ -294,7 +289,7 @@ float versions_plan_loop(version_plan *plan, ir_block_id header, const bool *var
         float share = ir_block_at(function, block_of_loop(plan, i))->frequency / loop->frequency;
         IR_EACH (function, block_of_loop(plan, i), ref) {
             note *own = &plan->notes[ref];
-            own->is_extrapolated &= plan->counters[header].user && plan->counters[header].user != ref;
+            own->is_extrapolated &= plan->counters[header].passed != 0;
             if (!own->is_extrapolated && own->role != SPECULATED)
                 continue;
             bool is_test = ir_has(ir_at(function, ref)->op, IR_EFFECT);
@@ -342,10 +337,9 @@ static void require(const checker *c, ir_ref condition, bool outcome)
     ir_begin(c->b, sides[outcome]);
 }
 
-/* At most how many more times an instruction that every trip reaches will run, after its next. */
-static ir_ref count_steps(const checker *c, ir_block_id block, ir_ref ref)
+/* At most how many more times a block that every trip reaches will run, after its next. */
+static ir_ref count_steps(const checker *c, ir_block_id block)
 {
-    const ir_function *function = c->plan->function;
     const counter *known = &c->plan->counters[c->plan->header];
     ir_op op = known->test.op;
     int32_t stride = c->plan->notes[known->test.left].stride;
@@ -355,9 +349,7 @@ static ir_ref count_steps(const checker *c, ir_block_id block, ir_ref ref)
         end = ir_op2k(c->b, IR_ADD, limit, stride);
         require(c, ir_op2(c->b, op, end, limit), false);
     }
-    bool is_after = known->passed           ? ir_dominates(function, known->passed, block)
-                    : known->block == block ? ref > known->user
-                                            : ir_dominates(function, known->block, block);
+    bool is_after = ir_dominates(c->plan->function, known->passed, block);
     ir_ref steps = ir_op2k(
         c->b, IR_SUB, ir_op2(c->b, IR_SUB, stride > 0 ? end : first, stride > 0 ? first : end), is_after);
     require(c, ir_op2k(c->b, IR_ULT, steps, MAX_TRIPS), true);
@@ -413,7 +405,7 @@ void versions_check(ir_rewriter *rewriter, version_plan *plan, ir_block_id heade
             const ir_instruction *made = ir_at(plan->function, ref);
             note *own = &plan->notes[ref];
             if (own->is_extrapolated)
-                extrapolate(&c, made, count_steps(&c, block_of_loop(plan, i), ref));
+                extrapolate(&c, made, count_steps(&c, block_of_loop(plan, i)));
             else if (own->role == SPECULATED && made->op == IR_LOAD)
                 first_value(&c, ref);
             else if (own->role == SPECULATED && ir_has(made->op, IR_EFFECT))
