@@ -11,29 +11,35 @@
 /* The interpreter calls lua_sethook twice, for Ctrl-C. interrupts.c sees to that. */
 enum { INTERPRETERS_SETHOOKS = 2 };
 
-static references references_to(graft_address function, library_function owner)
-{
-    return count_references(function, (graft_address)stock.functions[owner]);
-}
+#define USES(name, library_function)                                                                     \
+    {                                                                                                    \
+        .function = (graft_address)lua_##name, .owner = (graft_address)stock.functions[library_function] \
+    }
 
 const char *reach_api_calls(void)
 {
     if (this_build.linkage == AS_LIBRARY)
         return NULL;
     override_api(); /* A shared library may reach its own functions through its import table. */
-    bool is_interpreter = this_build.linkage == AS_INTERPRETER;
-    references gethook = references_to((graft_address)lua_gethook, LIBRARY_GETHOOK);
-    if (!is_interpreter && gethook.is_in_program && stock.functions[LIBRARY_GETHOOK] && gethook.in_owner == 0)
+    enum { DUMP, GETHOOK, GETHOOKCOUNT, GETHOOKMASK, SETHOOK, SETLOCAL, FUNCTIONS };
+    references uses[FUNCTIONS] = {
+        USES(dump, LIBRARY_DUMP),
+        USES(gethook, LIBRARY_GETHOOK),
+        USES(gethookcount, LIBRARY_GETHOOK),
+        USES(gethookmask, LIBRARY_GETHOOK),
+        USES(sethook, LIBRARY_SETHOOK),
+        USES(setlocal, LIBRARY_SETLOCAL),
+    };
+    bool is_in_program = count_references(uses, FUNCTIONS),
+         is_interpreter = this_build.linkage == AS_INTERPRETER;
+    if (is_in_program && !is_interpreter && uses[GETHOOK].owner && !uses[GETHOOK].in_owner)
         return "this program's Lua is optimised as a whole, which may hide calls of its debug API" WAY_OUT;
-    if (gethook.elsewhere > 0 ||
-        references_to((graft_address)lua_gethookmask, LIBRARY_GETHOOK).elsewhere > 0 ||
-        references_to((graft_address)lua_gethookcount, LIBRARY_GETHOOK).elsewhere > 0 ||
-        references_to((graft_address)lua_sethook, LIBRARY_SETHOOK).elsewhere >
-            (is_interpreter ? INTERPRETERS_SETHOOKS : 0))
+    if (uses[GETHOOK].elsewhere || uses[GETHOOKCOUNT].elsewhere || uses[GETHOOKMASK].elsewhere ||
+        uses[SETHOOK].elsewhere > (is_interpreter ? INTERPRETERS_SETHOOKS : 0))
         return "this program uses the hooks of a static Lua" WAY_OUT;
-    if (references_to((graft_address)lua_dump, LIBRARY_DUMP).elsewhere > 0)
+    if (uses[DUMP].elsewhere)
         return "this program uses lua_dump of a static Lua" WAY_OUT;
-    this_build.hides_setlocal = references_to((graft_address)lua_setlocal, LIBRARY_SETLOCAL).elsewhere > 0;
+    this_build.hides_setlocal = uses[SETLOCAL].elsewhere > 0;
     return NULL;
 }
 

@@ -6,11 +6,12 @@
 #include <stdbool.h>
 
 typedef struct references {
+    graft_address function, owner; /* The owner is a short function, or NULL. */
     int in_owner, elsewhere;
-    bool is_in_program; /* Rather than in a shared library. */
 } references;
 
-/* Counts the branches to the function and the copies of its address. `owner` is a short function, or NULL. */
-references count_references(graft_address function, graft_address owner);
+/* Counts the branches to each function, and the copies of its address. They must all be in one file. Returns
+ * whether that is the program, rather than a shared library. */
+bool count_references(references *list, size_t count);
 
 #endif

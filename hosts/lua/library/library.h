@@ -64,6 +64,8 @@ enum library_traits {
     X(MATCH, "string", "match", shortcut_match, 0)                          \
     X(REP, "string", "rep", shortcut_rep, 0)                                \
     X(REVERSE, "string", "reverse", shortcut_reverse, 0)                    \
+    X(STRING_PACK, "string", "pack", shortcut_string_pack, 0)               \
+    X(STRING_UNPACK, "string", "unpack", shortcut_string_unpack, 0)         \
     X(SUB, "string", "sub", shortcut_sub, NEEDS_TYPES)                      \
     X(UPPER, "string", "upper", shortcut_upper, 0)                          \
     X(CONCAT, "table", "concat", shortcut_concat, 0)                        \

@@ -16,6 +16,7 @@ shortcut shortcut_getmetatable, shortcut_ipairs, shortcut_next, shortcut_pairs, 
     shortcut_tostring;
 shortcut shortcut_byte, shortcut_char, shortcut_format, shortcut_lower, shortcut_rep, shortcut_reverse,
     shortcut_sub, shortcut_upper;
+shortcut shortcut_string_pack, shortcut_string_unpack;
 shortcut shortcut_find, shortcut_gmatch_step, shortcut_gsub, shortcut_match;
 shortcut shortcut_concat, shortcut_insert, shortcut_move, shortcut_pack, shortcut_remove, shortcut_unpack;
 
