@@ -4,6 +4,7 @@
 # shellcheck source=hosts/lua/tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+: "${GRAFT_TEST_MODES:=default baseline hot stress}"
 for program in "$here"/cases/*.lua; do
     runs_here "$program" || continue
     like_stock -- "$program"

@@ -266,13 +266,14 @@ graft_value running_closure(const translator *t)
     graft_value slot = FRAMES_HAVE_BASE && has_varargs(t->proto)
                            ? GRAFT_LOAD(t, region_register(t, REGISTER_CALL), vm_call, function, ALIAS_FRAMES)
                            : slot_address(t, -1);
-    return graft->load(t->builder, GRAFT_PTR, slot, 0, ALIAS_UPVALUES, 0);
+    return graft->load(t->builder, GRAFT_PTR, slot, 0, ALIAS_UPVALUES, GRAFT_VALID);
 }
 
 graft_value upvalue_at(const translator *t, int index)
 {
     size_t offset = offsetof(vm_closure, upvalues) + (size_t)index * sizeof(vm_upvalue *);
-    return load_integer(t, running_closure(t), offset, sizeof(vm_upvalue *), ALIAS_UPVALUES);
+    return graft->load(t->builder, GRAFT_PTR, running_closure(t), (int32_t)offset, ALIAS_UPVALUES,
+                       GRAFT_VALID);
 }
 
 static value_type only_type(const translator *t, int on)
@@ -288,7 +289,8 @@ graft_slot peek_operand(const translator *t, const operand *source, int position
     if (source->place == IS_CONSTANT)
         return constant_value(t, &source->constant);
     if (source->place == IN_UPVALUE) {
-        graft_value cell = GRAFT_LOAD(t, upvalue_at(t, source->index), vm_upvalue, cell, ALIAS_UPVALUES);
+        graft_value cell = graft->load(t->builder, GRAFT_PTR, upvalue_at(t, source->index),
+                                       offsetof(vm_upvalue, cell), ALIAS_UPVALUES, GRAFT_VALID);
         return load_as(t, whole(cell), FAMILY_CELLS, only_type(t, on));
     }
     int slot = t->first_slot + source->index;
