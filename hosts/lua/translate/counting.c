@@ -6,13 +6,19 @@
 #include "hosts/lua/translate/aliases.h"
 #include "hosts/lua/translate/helpers.h"
 
-/* Lua 5.3 starts a loop by a jump to its end, and takes a test's jump in the test's own step. */
+bool shares_step_with_test(const vm_proto *proto, int pc)
+{
+    return LUA_VERSION_NUM == 503 && pc > 0 && decode(proto, pc).opcode == OP_CLOSE &&
+           is_test(opcode_of(proto->code[pc - 1]));
+}
+
+/* Lua 5.3 starts a loop by a jump to its end. */
 int steps_of(const translator *t)
 {
     vm_opcode opcode = t->instruction.opcode;
     if (LUA_VERSION_NUM > 503)
         return 1;
-    if (opcode == OP_CLOSE && t->pc > 0 && is_test(opcode_of(t->proto->code[t->pc - 1])))
+    if (shares_step_with_test(t->proto, t->pc))
         return 0;
     return opcode == OP_FOR_PREPARE || opcode == OP_FOR_IN ? 2 : 1;
 }

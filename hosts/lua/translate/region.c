@@ -171,7 +171,8 @@ static int32_t rebuild_frames(graft_exit *exit, lua_State *L, vm_call *call)
     instruction next = decode(&running->original, (int)frame->pc);
     L->top = takes_open_list(&next) ? base + exit->values[REGISTER_LIST].i32 : call->top;
     if (running->adapter->counts_steps && exit->value_count > REGISTER_STEPS)
-        charge_steps(L, exit->values[REGISTER_STEPS].i32);
+        charge_steps(L, exit->values[REGISTER_STEPS].i32 -
+                            shares_step_with_test(&running->original, (int)frame->pc));
     build_virtual_tables(exit, L);
     if (exit->record)
         upcalls.start_recording(L);
@@ -187,7 +188,7 @@ static void emit_leave(void *user, graft_builder *builder, const graft_frame *fr
                           ? element_address(t, slot_address(t, 0), region_register(t, REGISTER_LIST),
                                             sizeof(vm_value), false)
                           : slot_address(t, t->first_slot + t->function->armed.register_count);
-    pay_steps(t, 0);
+    pay_steps(t, -shares_step_with_test(t->proto, t->pc));
     GRAFT_STORE(t, thread, lua_State, call, materialise_frames(t, t->pc), ALIAS_FRAMES);
     GRAFT_STORE(t, thread, lua_State, top, top, ALIAS_FRAMES);
     graft->ret(builder, (graft_value[]){i32(t, RESUME_INTERPRETER)});

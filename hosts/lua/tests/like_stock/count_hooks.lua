@@ -66,3 +66,21 @@ debug.sethook(function() error("out of time", 0) end, "", 3000000)
 local _, problem = pcall(function() while true do turns = turns + 1 end end)
 debug.sethook()
 print(problem, turns)
+
+-- A test's jump closes a variable, and compiled code is left at that jump.
+local closing_jump = [[
+  for turn = 1, 2 do
+    local function _() return turn end
+    do
+      local left = 60
+      while left > 0 do
+        left = left - 1
+        left = left + 0
+      end
+    end
+  end]]
+local lines = 0
+debug.sethook(function() lines = lines * 31 + debug.getinfo(2, "l").currentline end, "", 211)
+for _ = 1, 50 do load(closing_jump)() end
+debug.sethook()
+print(lines)
