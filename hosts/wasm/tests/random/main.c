@@ -87,7 +87,7 @@ static graft_statistics compare_calls(const wasm_module *module)
     for (uint64_t call = 0, end = CALLS; call < end; call++) {
         compare_call(instances, call);
         api->statistics(&statistics);
-        if (!statistics.entries && call < MOST_CALLS)
+        if (!statistics.entries && call < MOST_CALLS && api->settings()->tiers & GRAFT_OPTIMISING)
             end = call + 1 + (api->settings()->hot ? CALLS : CALLS * CALLS);
     }
     wasm_adapter_detach(instances[1]->store);
