@@ -35,12 +35,37 @@ bool policy_may_be_hot(const wasm_code *code)
     return code->heat >= cost_of_building(code->count / 64);
 }
 
+/* Whether a loop's region is left again too soon to pay for entering its code. */
+static bool is_left_soon(const site *s)
+{
+    const wasm_instruction *first = s->function->code.instructions + s->first,
+                           *end = s->function->code.instructions + s->end;
+    uint64_t repeated = 0, left = 0;
+    for (const wasm_instruction *at = first; at < end; at++) {
+        int32_t distance = (int32_t)at->c;
+        if (at->opcode == WASM_BR && distance <= 0)
+            return false; /* The interpreter does not count these. */
+        if (at->opcode != WASM_BR_IF && at->opcode != WASM_BR_UNLESS)
+            continue;
+        if (at + distance < first || at + distance >= end)
+            left += at->to;
+        else if (distance <= 0)
+            repeated += (uint64_t)at->to * (uint32_t)(1 - distance);
+        left += at + 1 == end ? at->b : 0;
+    }
+    return repeated + left * (s->end - s->first) < left * EXIT_COST;
+}
+
 /* Looking costs a pass over the code, so the heat has to grow by some part between two looks. */
 static bool is_hot(const adapter *a, site *s, int64_t heat)
 {
     if (heat < s->next_look)
         return false;
     policy_choose_region(a, s);
+    if (s->loop && s->end - s->first < s->function->code.count && is_left_soon(s)) {
+        s->next_look = 4 * heat;
+        return false;
+    }
     int64_t cost = cost_of_building(flow_find_reached(&s->function->code, s->first, s->end));
     s->next_look = heat >= cost || cost > heat + heat / 8 ? cost : heat + heat / 8;
     return heat >= cost;
@@ -83,13 +108,12 @@ bool policy_is_worth_stitching(const adapter *a, const wasm_function *function)
            WASM_HEAT(FIXED_STITCHING_COST + STITCHING_COST * (int64_t)function->code.count);
 }
 
-int64_t policy_collect_heat(site *s)
+uint64_t policy_collect_heat(site *s)
 {
-    uint32_t ticks = (uint32_t)s->fuel + 1;
     baseline_work work = baseline_collect(s->function, WASM_HEAT(1) / BASELINE_GAIN);
     s->function->code.heat += WASM_HEAT(work.instructions + CALL_COST * work.calls) / BASELINE_GAIN;
     ((function_state *)s->function->data)->was_called = work.calls;
-    return (int64_t)(work.instructions / (ticks + !ticks)) + 1;
+    return work.instructions;
 }
 
 verdict policy_weigh(const adapter *a, site *s)
@@ -97,7 +121,8 @@ verdict policy_weigh(const adapter *a, site *s)
     wasm_function *function = s->function;
     function_state *state = function->data;
     site *body = state->sites;
-    int64_t per_tick = policy_collect_heat(s);
+    uint32_t ticks = (uint32_t)s->fuel + 1;
+    int64_t work = (int64_t)policy_collect_heat(s), per_tick = work / (ticks + !ticks) + 1;
     verdict found = STILL_WARM;
     if (state->was_called && (body->site || policy_is_body_hot(a, function)))
         found = HOT_BODY;
@@ -109,7 +134,13 @@ verdict policy_weigh(const adapter *a, site *s)
         state->was_called ? body->next_look - function->code.heat : LOOP_WAIT * s->next_look - s->heat;
     int64_t wanted = missing / WASM_HEAT(2) * BASELINE_GAIN,
             least = LOOK_COST * BASELINE_GAIN * (int64_t)function->code.count;
-    baseline_refuel(s, BATCH + (wanted > least ? wanted : least) / per_tick);
+    int64_t fuel = BATCH + (wanted > least ? wanted : least) / per_tick;
+    baseline_refuel(s, fuel);
+    /* Loops that keep step run out together, and one look serves them all. */
+    for (site *peer = body + 1; s->loop && work < least && peer <= body + state->loop_count; peer++)
+        if (!peer->site && peer->iterations >= s->iterations / 2 &&
+            peer->fuel < (int64_t)function->code.count)
+            baseline_refuel(peer, fuel > function->code.count ? fuel : function->code.count);
     return found;
 }
 

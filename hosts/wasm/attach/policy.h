@@ -42,8 +42,8 @@ bool policy_may_be_hot(const wasm_code *code);
 bool policy_is_body_hot(const adapter *a, wasm_function *function);
 bool policy_is_loop_hot(const adapter *a, site *s);
 
-/* Of stitched code. Returns how many instructions it has run for each tick of the site. */
-int64_t policy_collect_heat(site *s);
+/* Of stitched code. Returns how many instructions it has run since the last look. */
+uint64_t policy_collect_heat(site *s);
 /* Also refuels the site. A loop is hot only if one activation stays in it. */
 typedef enum { STILL_WARM, HOT_BODY, HOT_LOOP } verdict;
 verdict policy_weigh(const adapter *a, site *s);
