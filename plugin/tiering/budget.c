@@ -97,7 +97,8 @@ void budget_begin_visit(graft_engine *engine)
     self->compiling_before = engine->compile_us;
 }
 
-/* A visit is somebody's request, so it cannot spend what earlier ones have left. */
+/* A visit is somebody's request, so it cannot spend what earlier ones have left. The longest, which set the
+ * pool's tail latency, spend the smallest share. */
 bool budget_has_time(const graft_engine *engine, uint32_t allowance_us, uint32_t share)
 {
     const budget *self = &engine->tiering->budget;
@@ -108,5 +109,7 @@ bool budget_has_time(const graft_engine *engine, uint32_t allowance_us, uint32_t
     uint64_t running = budget_running_time(engine);
     if (!self->is_visiting)
         return engine->compile_us < allowance_us + running / share;
-    return engine->compile_us - self->compiling_before < (running - self->running_before) / share;
+    uint64_t spent = engine->compile_us - self->compiling_before;
+    running -= self->running_before;
+    return spent < running / share && spent < VISIT_ALLOWANCE_US + running / LONG_VISIT_SHARE;
 }

@@ -45,6 +45,8 @@ enum {
     ALLOWANCE_US = 16000,
     COMPILING_SHARE = 4,
     PROMOTION_SHARE = 14,
+    VISIT_ALLOWANCE_US = 6000,   /* a visit to a pool must also keep within this and its share */
+    LONG_VISIT_SHARE = 16,
     DENSE_ALLOWANCE_US = 12000,      /* within this and its share, a dense site skips the baseline tier */
     DENSE_SHARE = 16,
     DENSE_NS_PER_HIT = 1200,

@@ -99,7 +99,8 @@ def serving(server: Server, workers: int = 1, lifetime: int = 0) -> Iterator[Poo
             f"pm.max_requests = {lifetime}\nclear_env = no\ncatch_workers_output = yes\n")
         argv = [*server.argv, f"-dsession.save_path={folder}", "-ddisplay_errors=0", "-dlog_errors=1",
                 f"-derror_log={folder}/log", "-R", "-y", f"{folder}/fpm.conf"]
-        with subprocess.Popen(argv, env=server.env) as master:
+        # FPM leaves its process group, and would outlive a harness that is killed.
+        with subprocess.Popen(["setpriv", "--pdeathsig", "QUIT", *argv], env=server.env) as master:
             pool = Pool(master.pid, folder)
             try:
                 deadline = time.monotonic() + START_SECONDS
