@@ -103,20 +103,31 @@ static void make_items(wasm_instance *instance, const own_items *own)
     }
 }
 
-/* Lays an instance out, with every item its own for now. NULL if there is no memory. */
-static wasm_instance *allocate_instance(wasm_store *store, const wasm_module *module,
-                                        const wasm_memory *memory)
+static size_t mapping_size(const wasm_module *module)
 {
     own_items own;
     uintptr_t next = 0;
     size_t size =
         -place_arrays(module, (uintptr_t)take(&next, 1, sizeof(wasm_instance)), &(wasm_instance){0}, &own);
-    size = WASM_PAGE_SIZE + ((size + WASM_PAGE_SIZE - 1) & -(size_t)WASM_PAGE_SIZE);
-    char *mapping = mmap(memory->reserved ? (void *)((uintptr_t)memory->base - size) : NULL, size,
-                         PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return WASM_PAGE_SIZE + ((size + WASM_PAGE_SIZE - 1) & -(size_t)WASM_PAGE_SIZE);
+}
+
+/* Lays an instance out, with every item its own for now. NULL if there is no memory. */
+static wasm_instance *allocate_instance(wasm_store *store, const wasm_module *module,
+                                        const wasm_memory *memory)
+{
+    own_items own;
+    size_t size = mapping_size(module);
+    char *mapping = memory->reserved
+                        ? (char *)memory->base - size
+                        : mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapping == MAP_FAILED)
         return NULL;
-    next = (uintptr_t)mapping + size;
+    if (mprotect(mapping, size, PROT_READ | PROT_WRITE)) {
+        munmap(mapping, size);
+        return NULL;
+    }
+    uintptr_t next = (uintptr_t)mapping + size;
     wasm_instance *instance = take(&next, 1, sizeof *instance);
     *instance = (wasm_instance){store,
                                 module,
@@ -327,7 +338,7 @@ wasm_outcome wasm_instantiate(wasm_store *store, const wasm_module *module, wasm
 {
     wasm_memory memory = {0};
     if (module->counts[WASM_KIND_MEMORY] && !module->imported[WASM_KIND_MEMORY] &&
-        !wasm_memory_create(store, &memory, *module->memories))
+        !wasm_memory_create(store, &memory, *module->memories, mapping_size(module)))
         return refuse_for_memory(store, error, "linear memory");
     *instance = allocate_instance(store, module, &memory);
     if (!*instance) {
@@ -337,7 +348,7 @@ wasm_outcome wasm_instantiate(wasm_store *store, const wasm_module *module, wasm
     if (!link_imports(*instance, resolve, context, error))
         return WASM_REFUSED;
     for (uint32_t i = module->imported[WASM_KIND_MEMORY]; i < module->counts[WASM_KIND_MEMORY]; i++)
-        if (i && !wasm_memory_create(store, (*instance)->memories[i], module->memories[i]))
+        if (i && !wasm_memory_create(store, (*instance)->memories[i], module->memories[i], 0))
             return refuse_for_memory(store, error, "linear memory");
     for (uint32_t i = module->imported[WASM_KIND_TABLE]; i < module->counts[WASM_KIND_TABLE]; i++)
         if (wasm_grow_table(store, (*instance)->tables[i], module->tables[i].limits.minimum, NULL) ==

@@ -33,21 +33,22 @@ static uint64_t reservation(const wasm_store *store, wasm_limits limits)
     return fits ? wanted : 0;
 }
 
-bool wasm_memory_create(wasm_store *store, wasm_memory *memory, wasm_limits limits)
+bool wasm_memory_create(wasm_store *store, wasm_memory *memory, wasm_limits limits, size_t room)
 {
     uint64_t reserved = reservation(store, limits);
-    void *base = reserved ? mmap(NULL, mapped_size(reserved, 0), PROT_NONE, FLAGS, -1, 0) : MAP_FAILED;
+    char *base = reserved ? mmap(NULL, room + mapped_size(reserved, 0), PROT_NONE, FLAGS, -1, 0) : MAP_FAILED;
     if (base == MAP_FAILED) {
-        reserved = 0;
+        reserved = room = 0;
         base = mmap(NULL, mapped_size(reserved, 0), PROT_READ | PROT_WRITE, FLAGS, -1, 0);
     }
     if (base == MAP_FAILED)
         return false;
     store->reserved += reserved;
-    *memory = (wasm_memory){base, 0, limits, reserved};
+    *memory = (wasm_memory){(uint8_t *)base + room, 0, limits, reserved};
     if (wasm_grow_memory(store, memory, limits.minimum) != WASM_CANNOT_GROW)
         return true;
-    wasm_memory_destroy(memory);
+    munmap(base, room + mapped_size(reserved, 0));
+    memory->base = NULL;
     return false;
 }
 

@@ -6,7 +6,8 @@
 
 #define WASM_CANNOT_GROW UINT64_MAX
 
-bool wasm_memory_create(wasm_store *store, wasm_memory *memory, wasm_limits limits);
+/* If the memory is `reserved`, so are `room` bytes just below it, which the caller must unmap. */
+bool wasm_memory_create(wasm_store *store, wasm_memory *memory, wasm_limits limits, size_t room);
 void wasm_memory_destroy(wasm_memory *memory);
 uint64_t wasm_grow_memory(wasm_store *store, wasm_memory *memory, uint64_t pages);
 uint64_t wasm_grow_table(wasm_store *store, wasm_table *table, uint64_t count, void *value);
