@@ -1,5 +1,6 @@
 /* A file is its header and then its contents. It is written under another name and renamed. Nothing waits for
  * the disk, since the checksum tells what a crash has cut short. */
+#define _FILE_OFFSET_BITS 64 /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 #include "plugin/cache/folder.h"
 #include "plugin/base/settings.h"
 
