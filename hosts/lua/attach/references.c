@@ -58,6 +58,15 @@ static void try_thumb(const search *self, const uint8_t *at)
         note_use(self, target & ~3u, at);
 }
 
+/* The linker joins the two instruction sets by veneers, whose last instruction has a literal after it. */
+static void try_veneer(const search *self, uint32_t last, const uint8_t *literal)
+{
+    if (last == 0xe51ff004) /* ldr pc, [pc, #-4] */
+        note_use(self, word_at(literal), literal);
+    else if (last == 0xe12fff1c) /* bx ip */
+        note_use(self, (uintptr_t)literal + word_at(literal), literal);
+}
+
 static void search_code(const search *self, const uint8_t *at, const uint8_t *end)
 {
     for (; at + 4 <= end; at += 2) {
@@ -65,6 +74,8 @@ static void search_code(const search *self, const uint8_t *at, const uint8_t *en
         if ((uintptr_t)at % 4 == 0 && (word & 0x0e000000) == 0x0a000000) /* b, bl, blx */
             note_use(self, (uintptr_t)at + 8 + sign_extend(word << 2, 26) + to_thumb, at);
         try_thumb(self, at);
+        if ((uintptr_t)at % 4 == 0 && at + 8 <= end)
+            try_veneer(self, word, at + 4);
     }
 }
 #else
