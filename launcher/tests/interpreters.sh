@@ -26,7 +26,10 @@ echo 'from_file = 1' >'my "init".lua'
 
 for version in 5.3 5.4 5.5; do
     lua=$(lua_interpreter $version) versioned=LUA_INIT_${version/./_}
-    require_file "$prefix/lib/lua/$version/graft.so"
+    if [ ! -x "$lua" ] || [ ! -f "$prefix/lib/lua/$version/graft.so" ]; then
+        missing=$version
+        continue
+    fi
     hot='' under_graft "$lua, at default settings" attached "" "$lua" app.lua one -E
     under_graft "$lua with options" attached "" "$lua" -e 'x = 1' -l os -- app.lua
     LUA_INIT='plain = 1' under_graft "$lua runs LUA_INIT" attached "" "$lua" app.lua
@@ -63,4 +66,5 @@ graft=$work/a:b/bin/graft under_graft "from a folder with a colon" interpreted "
 mv a:b "$prefix"
 rm "$prefix/lib/lua/5.4/graft.so"
 under_graft "without the module" interpreted "Lua 5.4: this installation has no module" lua5.4 app.lua
+[ -z "${missing-}" ] || skip "all but Lua $missing ran: its interpreter or its module is missing"
 finish

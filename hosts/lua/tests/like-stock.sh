@@ -14,6 +14,7 @@ ulimit -n 1024
 [ "$version" = 5.3 ] || like_stock -- "$here/limited/finalizers_close_files.lua"
 if [ -z "${ASAN_OPTIONS-}" ] && ! emulated; then
     ulimit -v 100000
-    like_stock -- "$here/limited/recovers_from_exhaustion.lua"
+    # Compiling runs out of memory too.
+    like_stock --failures 10 -- "$here/limited/recovers_from_exhaustion.lua"
 fi
 finish
