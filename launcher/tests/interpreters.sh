@@ -27,7 +27,7 @@ echo 'from_file = 1' >'my "init".lua'
 for version in 5.3 5.4 5.5; do
     lua=$(lua_interpreter $version) versioned=LUA_INIT_${version/./_}
     if [ ! -x "$lua" ] || [ ! -f "$prefix/lib/lua/$version/graft.so" ]; then
-        missing=$version
+        absent=$version
         continue
     fi
     hot='' under_graft "$lua, at default settings" attached "" "$lua" app.lua one -E
@@ -66,5 +66,5 @@ graft=$work/a:b/bin/graft under_graft "from a folder with a colon" interpreted "
 mv a:b "$prefix"
 rm "$prefix/lib/lua/5.4/graft.so"
 under_graft "without the module" interpreted "Lua 5.4: this installation has no module" lua5.4 app.lua
-[ -z "${missing-}" ] || skip "all but Lua $missing ran: its interpreter or its module is missing"
+[ -z "${absent-}" ] || skip "all but Lua $absent ran: its interpreter or its module is missing"
 finish
