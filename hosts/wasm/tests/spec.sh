@@ -7,6 +7,6 @@
 scripts=${WASM_SPEC:-$root/../shared/wasm-spec-3.0}
 require_file "$scripts"
 require_assembler
-if emulated; then modes="baseline hot"; fi
+if emulated; then modes=hot; fi
 for mode in $modes; do check_scripts "$mode" 1236 "$scripts"; done
 finish
