@@ -82,6 +82,16 @@ typedef struct graft_pool_api {
 
     /* The caller sets `size`. Needs no visit. Returns false if this process has joined no pool. */
     bool (*status)(graft_engine *engine, graft_pool_status *status);
+
+    /* For a host that can compile between requests. From now on a pooled site that is due for compiling, for
+     * the first time or again, joins a queue of the pool's, unless the visit has already run for long. So
+     * translating it must need nothing but its profile. */
+    void (*defer_compiling)(graft_engine *engine);
+    bool (*has_deferred)(graft_engine *engine);
+    /* Compiles the first site of the queue, gives its user and what site_hit would now answer, and returns
+     * true. Call it until it returns false, before leave(). Unless `is_idle`, it does so only if several
+     * visits in a row have had no idle time, and within a visit's budget. */
+    bool (*compile_deferred)(graft_engine *engine, bool is_idle, void **site_user, graft_action *action);
 } graft_pool_api;
 
 #ifdef __cplusplus

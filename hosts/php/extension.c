@@ -1,5 +1,6 @@
 /* The extension as PHP sees it: start-up, requests, and the graft_* functions. */
 #include "hosts/php/attach/fibers.h"
+#include "hosts/php/attach/idle.h"
 #include "hosts/php/attach/overrides.h"
 #include "hosts/php/attach/sampling.h"
 #include "hosts/php/attach/settings.h"
@@ -73,6 +74,7 @@ static void set_hooks(bool on)
     override_callbacks(on);
     override_generators(on);
     override_autoloader(on);
+    idle_watch(on);
     if (on)
         sampling_start();
     else
@@ -170,8 +172,11 @@ static PHP_RSHUTDOWN_FUNCTION(graft)
     host_is_active = false;
     record_is_wanted = false;
     file_cache_end_request();
-    if (engine)
+    autoloaders_end_request();
+    if (engine) {
         units_end_request();
+        idle_end_request();
+    }
     return SUCCESS;
 }
 

@@ -3,6 +3,7 @@
 #include "plugin/builder/builder.h"
 #include "plugin/pool/pool.h"
 #include "plugin/profile/profile.h"
+#include "plugin/tiering/deferral.h"
 #include "plugin/tiering/sites.h"
 #include "plugin/tiering/tiering.h"
 
@@ -39,6 +40,7 @@ static void leave(graft_engine *engine)
     if (!pool_visited(engine))
         return;
     profile_end_trace(engine);
+    deferral_end_visit(engine);
     add_to_totals(engine);
     pool_leave(engine->pool);
     engine->tiering->budget.is_visiting = false;
@@ -146,6 +148,12 @@ static bool status(graft_engine *engine, graft_pool_status *wanted)
     return true;
 }
 
+static void defer_compiling(graft_engine *engine)
+{
+    if (engine->pool)
+        engine->pool->defers = !settings.public.hot;
+}
+
 const graft_pool_api pool_api = {
     .size = sizeof pool_api,
     .prepare = prepare,
@@ -162,4 +170,7 @@ const graft_pool_api pool_api = {
     .assume = assume,
     .refute = refute,
     .status = status,
+    .defer_compiling = defer_compiling,
+    .has_deferred = deferral_is_waiting,
+    .compile_deferred = sites_compile_deferred,
 };

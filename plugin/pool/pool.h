@@ -23,7 +23,9 @@ typedef struct pool_header {
     graft_site *changing; /* whose fields may disagree, should the holder die */
     void *root;
     graft_site *sites;
-    graft_code **codes; /* by rising address */
+    graft_site *first_deferred;
+    atomic_uint busy_visits; /* that have left those waiting, since one had idle time */
+    graft_code **codes;      /* by rising address */
     atomic_uint code_count;
     atomic_size_t data_used, code_used, local_used;
     atomic_bool is_full;
@@ -42,6 +44,7 @@ struct pool {
     pool_file file; /* none if the pool is this process's alone; its code then goes in the code cache */
     uid_t user;
     bool has_joined, is_usable, is_visiting;
+    bool defers;      /* compiling, to between requests */
     bool is_building; /* the code of a pooled site */
     uint32_t lock_depth;
     uint32_t generation;       /* of the last visit */

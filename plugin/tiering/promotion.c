@@ -49,9 +49,9 @@ static bool credit(graft_code *code)
         return false;
     site->deserves_optimising = true;
     site->compilations = 1;
-    site_recompile(site);
+    bool is_given_up = site_recompile(site);
     pool_unlock(code->engine);
-    return true;
+    return is_given_up;
 }
 
 /* Callers share the credit of a small callee, since inlining it is what they would gain. */

@@ -9,6 +9,7 @@
 #include "plugin/region/region.h"
 #include "plugin/run/code.h"
 #include "plugin/run/stacks.h"
+#include "plugin/tiering/deferral.h"
 #include "plugin/tiering/promotion.h"
 #include "plugin/tiering/tiering.h"
 #include "plugin/tiering/transitions.h"
@@ -64,6 +65,7 @@ static void retire_code(graft_site *site)
     code_retire(site->code);
     site->code = NULL;
     site->state = SITE_WARMING;
+    site->is_outdated = false;
 }
 
 void sites_free(graft_function *function)
@@ -334,7 +336,7 @@ static graft_action warm_locked(graft_site *site, uint32_t weight, bool is_for_i
         begin_trace(site->info.function, cutoff_for(site));
         return GRAFT_RECORD;
     }
-    if (site->hits < site->threshold || is_better_left_to_outer(site))
+    if (site->hits < site->threshold || is_better_left_to_outer(site) || deferral_takes(site))
         return GRAFT_INTERPRET;
     if (!engine->host.build && !site->compilations &&
         !budget_has_time(engine, ALLOWANCE_US, COMPILING_SHARE)) {
@@ -428,13 +430,40 @@ static uint32_t failures_to_bear(const graft_site *site)
     return (16 + site->code->ir_size / 4) * (1u + site->compilations);
 }
 
-void site_recompile(graft_site *site)
+static void make_way(graft_site *site)
 {
     if (site->code->region)
         region_learn_from_exits(site->code->region);
     retire_code(site);
     update_slot(site);
     site->hits = site->threshold;
+}
+
+bool site_recompile(graft_site *site)
+{
+    site->is_outdated = deferral_takes(site);
+    if (site->is_outdated)
+        return false;
+    make_way(site);
+    return true;
+}
+
+bool sites_compile_deferred(graft_engine *engine, bool is_idle, void **site_user, graft_action *action)
+{
+    if (!deferral_is_waiting(engine) || !pool_lock(engine))
+        return false;
+    graft_site *site = deferral_next(engine, is_idle);
+    if (site) {
+        engine->pool->header->changing = site;
+        if (site->is_outdated)
+            make_way(site);
+        if (site->state == SITE_WARMING)
+            compile_site(site, false);
+        *site_user = site->info.user;
+        *action = site->code && !site->is_too_short ? GRAFT_ENTER : GRAFT_INTERPRET;
+    }
+    pool_unlock(engine);
+    return site;
 }
 
 static bool is_power_of_four(uint32_t number)
@@ -466,7 +495,7 @@ static bool count_exit(graft_site *site, region_exit *exit, unsigned flags)
         exit->has_failed = true;
     if (++site->failures >= failures_to_bear(site)) {
         if (may_compile) {
-            if (budget_has_time(engine, ALLOWANCE_US, COMPILING_SHARE))
+            if (site->is_outdated || budget_has_time(engine, ALLOWANCE_US, COMPILING_SHARE))
                 site_recompile(site);
             else
                 site->failures /= 2;

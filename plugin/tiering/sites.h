@@ -18,14 +18,16 @@ struct graft_site {
     site_state state;
     graft_code *code; /* only while SITE_COMPILED */
     graft_site *next; /* of the function's */
-    graft_site *next_in_pool;
+    graft_site *next_in_pool, *next_deferred;
     uint32_t hits, threshold;
     uint32_t entries, failures;   /* of its present code */
     uint64_t warm_since;          /* when the timed part of its warm-up began, or 0 */
     uint32_t cooldown_end;        /* by the budget's ticks */
     uint32_t excess_transitions;  /* of its code to the interpreter, beyond those allowed */
     uint32_t transitions_allowed; /* to any code, when that was last brought up to date */
-    uint8_t compilations, penalties, traces;
+    uint8_t compilations, penalties, traces, deferred_hits;
+    bool is_deferred;         /* in the pool's queue */
+    bool is_outdated;         /* its code runs on until it is compiled again from there */
     bool deserves_optimising; /* skips the baseline tier */
     bool is_too_short;        /* to be worth entering from the interpreter */
 };
@@ -35,6 +37,8 @@ graft_action site_hit(graft_site *site);
 graft_action site_sampled(graft_site *site, uint32_t times);
 graft_action site_called(graft_site *site, const void *from);
 bool sites_note_cold_callee(graft_engine *engine, const void *from);
+/* As in the ABI. */
+bool sites_compile_deferred(graft_engine *engine, bool is_idle, void **site_user, graft_action *action);
 /* Frees a function's sites without touching their data slots. */
 void sites_free(graft_function *function);
 bool sites_enable(graft_engine *engine, bool on);
@@ -46,8 +50,8 @@ bool site_note_exit(graft_code *code, region_exit *exit, unsigned flags);
  * lock, if that is busy or the code is no site's any more. Else pool_unlock must follow. */
 graft_site *site_lock(const graft_code *code);
 
-/* Retires the site's code, for the next hit to compile it again. */
-void site_recompile(graft_site *site);
+/* Retires the site's code, for the next hit to compile it again. Returns false if all that is deferred. */
+bool site_recompile(graft_site *site);
 /* Takes the site's code away, because of `what`, and gives it a penalty. */
 void site_lose_code(graft_site *site, const char *what);
 /* Likewise, with a long one, for code that does not pay. */

@@ -47,6 +47,9 @@ enum {
     PROMOTION_SHARE = 14,
     VISIT_ALLOWANCE_US = 6000,   /* a visit to a pool must also keep within this and its share */
     LONG_VISIT_SHARE = 16,
+    LONGEST_DEFERRING_VISIT_US = 200000, /* a visit that has run longer compiles for itself */
+    HITS_PER_DEFERRAL_CHECK = 64,
+    MOST_BUSY_VISITS = 16,          /* in a row with no idle time; later ones compile all the same */
     DENSE_ALLOWANCE_US = 12000,      /* within this and its share, a dense site skips the baseline tier */
     DENSE_SHARE = 16,
     DENSE_NS_PER_HIT = 1200,

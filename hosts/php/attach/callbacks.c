@@ -2,6 +2,7 @@
  * values. */
 #include "hosts/php/attach/overrides.h"
 #include "hosts/php/runtime/calls.h"
+#include "hosts/php/vm/frames.h"
 #include "hosts/php/vm/layouts.h"
 
 #include <Zend/zend_closures.h>
@@ -48,7 +49,14 @@ static zend_always_inline void call_back(callback called, zval *result, zval *fi
     ZVAL_COPY_DEREF(ZEND_CALL_ARG(frame, 1), first);
     if (second)
         ZVAL_COPY_DEREF(ZEND_CALL_ARG(frame, 2), second);
+    /* Closure::getCurrent() goes by the flag. */
+    if (PHP_VERSION_ID >= 80500) {
+        ZEND_ADD_CALL_FLAG(frame, ZEND_CALL_CLOSURE);
+        GC_ADDREF(&called.closure->object);
+    }
     call_pushed(called.owner, frame, result);
+    if (PHP_VERSION_ID >= 80500)
+        release_object_or_closure(frame);
     zend_vm_stack_free_call_frame(frame);
 }
 

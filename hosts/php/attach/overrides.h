@@ -11,6 +11,8 @@ void override_callbacks(bool on);
 void override_generators(bool on);
 void override_autoloader(bool on);
 
+void autoloaders_end_request(void);
+
 /* With a NULL `override`, puts `stock` back. A function that is disabled stays so. */
 static inline void swap_handler(const HashTable *functions, const char *name, zif_handler override,
                                 zif_handler *stock)

@@ -38,7 +38,7 @@ static bool enter(region_function *region, zend_execute_data *frame)
     uint32_t status = region(frame);
     graft->leave(engine, __builtin_frame_address(0));
     serve_due_interrupt();
-    return status == REGION_RETURNED ? return_to_interpreter(frame) : status == REGION_EXITED;
+    return status <= REGION_RETURNED_WITH_NEWS ? return_to_interpreter(frame) : status == REGION_EXITED;
 }
 
 /* An opline is armed for all workers and all class scopes at once, so its function may have no unit here yet.

@@ -12,8 +12,10 @@ static pthread_key_t has_engine;
 static void close_engine(void *unused)
 {
     (void)unused;
-    if (engine)
+    if (engine) {
         units_end_request();
+        pool_leave();
+    }
     translate_close_engine();
     class_cache_free();
 }

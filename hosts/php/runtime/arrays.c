@@ -1,6 +1,8 @@
 /* The parts of array access that are too long to compile in line. */
 #include "hosts/php/runtime/arrays.h"
 
+#include "hosts/php/runtime/strings.h"
+
 zval missing_element;
 
 static zval *or_missing(zval *element)
@@ -23,7 +25,7 @@ zval *array_find_index(const zend_array *array, zend_long index)
 
 static zend_always_inline zval *find_string(const zend_array *array, zend_string *key)
 {
-    zend_ulong hash = zend_string_hash_val(key);
+    zend_ulong hash = string_hash(key);
     for (uint32_t at = HT_HASH(array, (uint32_t)hash | array->nTableMask); at != HT_INVALID_IDX;) {
         Bucket *bucket = HT_HASH_TO_BUCKET(array, at);
         if (bucket->key == key ||
@@ -34,19 +36,23 @@ static zend_always_inline zval *find_string(const zend_array *array, zend_string
     return NULL;
 }
 
+static zend_never_inline zval *find_by_text(const zend_array *array, zend_string *key)
+{
+    return or_missing(find_string(array, key));
+}
+
 static zend_never_inline zval *find_key_slowly(const zend_array *array, zend_string *key)
 {
     zend_ulong index;
-    if (ZEND_HANDLE_NUMERIC(key, index))
-        return array_find_index(array, (zend_long)index);
-    return or_missing(find_string(array, key));
+    return ZEND_HANDLE_NUMERIC(key, index) ? array_find_index(array, (zend_long)index)
+                                           : array_find_name(array, key);
 }
 
 /* Keys that were read from a file or put together are equal without being the same string. */
 static zend_never_inline zval *compare_texts(const zend_array *array, zend_string *key, Bucket *likely)
 {
     return likely->key && zend_string_equal_content(likely->key, key) ? &likely->val
-                                                                      : find_key_slowly(array, key);
+                                                                      : find_by_text(array, key);
 }
 
 /* This calls nothing but as its last step, and so saves no register. A small table's first buckets are
@@ -63,6 +69,12 @@ zval *array_find_literal(const zend_array *array, zend_string *key, zend_ulong h
         at = Z_NEXT(bucket->val);
     }
     return &missing_element;
+}
+
+zval *array_find_name(const zend_array *array, zend_string *key)
+{
+    __builtin_prefetch(array->arData);
+    return array_find_literal(array, key, string_hash(key));
 }
 
 zval *array_find_key(const zend_array *array, zend_string *key)
@@ -99,8 +111,10 @@ zval *array_place_index(zend_array *array, zend_long index)
 zval *array_place_key(zend_array *array, zend_string *key)
 {
     zend_ulong index;
-    return ZEND_HANDLE_NUMERIC(key, index) ? array_place_index(array, (zend_long)index)
-                                           : zend_hash_lookup(array, key);
+    if (ZEND_HANDLE_NUMERIC(key, index))
+        return array_place_index(array, (zend_long)index);
+    string_hash(key);
+    return zend_hash_lookup(array, key);
 }
 
 zval *array_place_next(zend_array *array)

@@ -10,6 +10,8 @@ extern zval missing_element;
 
 zval *array_find_index(const zend_array *array, zend_long index);
 zval *array_find_key(const zend_array *array, zend_string *key);
+/* Takes the key for a string, even if it is numeric. */
+zval *array_find_name(const zend_array *array, zend_string *key);
 /* For a key that is not numeric. Given its hash, these mostly need not touch it. */
 zval *array_find_literal(const zend_array *array, zend_string *key, zend_ulong hash);
 /* These add a null element if there is none. */
@@ -27,6 +29,7 @@ zend_array *array_new_packed(uint32_t size);
 zend_array *array_of_extra_arguments(zend_execute_data *frame);
 /* Trades a reference to a shared array for a copy. */
 zend_array *array_separate(zend_array *array);
+
 uint32_t array_skip_holes(const zend_array *array, uint32_t position);
 /* Where the key is in a jump table, or UINT32_MAX. */
 uint32_t array_case_of_index(const zend_array *table, zend_long index);

@@ -55,23 +55,68 @@ uint32_t news_for(const zend_execute_data *frame)
     return (EG(exception) || vm_is_interrupted()) | (ZEND_CALL_INFO(frame) & ZEND_CALL_HAS_SYMBOL_TABLE);
 }
 
-uint32_t call_finish(zend_execute_data *callee)
+uint32_t call_finish(zend_execute_data *callee, uint32_t status)
 {
     zend_execute_data *caller = callee->prev_execute_data;
-    interpret_call(callee);
+    if (status == REGION_EXITED) {
+        supply_runtime_cache(callee);
+        interpret_call(callee);
+    } else {
+        free_extra_arguments(callee);
+    }
     release_object_or_closure(callee);
     return news_for(caller);
+}
+
+uint32_t call_leave_frame(zend_execute_data *frame)
+{
+    EG(current_execute_data) = frame->prev_execute_data;
+    zend_free_compiled_variables(frame);
+    if (ZEND_CALL_INFO(frame) & ZEND_CALL_HAS_SYMBOL_TABLE)
+        zend_clean_and_cache_symbol_table(frame->symbol_table);
+    return REGION_RETURNED_WITH_NEWS;
+}
+
+/* The default of the parameter that the frame stands at, if that needs no evaluating now; or NULL. */
+static const zval *known_default(const zend_execute_data *frame)
+{
+    if (frame->opline->opcode != ZEND_RECV_INIT ||
+        !Z_ISUNDEF_P(ZEND_CALL_VAR(frame, frame->opline->result.var)))
+        return NULL;
+    const zval *fallback = RT_CONSTANT(frame->opline, frame->opline->op2);
+    if (Z_TYPE_P(fallback) == IS_CONSTANT_AST)
+        fallback = (const zval *)((char *)frame->run_time_cache + Z_CACHE_SLOT_P(fallback));
+    return Z_ISUNDEF_P(fallback) ? NULL : fallback;
+}
+
+/* Takes the frame to its entry, where no types are to be checked. Returns false if that has thrown. */
+static zend_always_inline bool receive_defaults(zend_execute_data *callee, const unit *owner)
+{
+    while (UNEXPECTED(callee->opline < &owner->opcodes[owner->entry.pc]) && !EG(exception)) {
+        const zval *fallback = known_default(callee);
+        if (fallback) {
+            ZVAL_COPY(ZEND_CALL_VAR(callee, callee->opline->result.var), fallback);
+            callee->opline++;
+        } else {
+            vm_step();
+        }
+    }
+    return !EG(exception);
+}
+
+uint32_t call_with_defaults(zend_execute_data *callee, const unit *owner)
+{
+    supply_runtime_cache(callee);
+    callee->opline = &owner->opcodes[ZEND_CALL_NUM_ARGS(callee)];
+    return receive_defaults(callee, owner) ? call_site(&owner->entry, callee) : REGION_EXITED;
 }
 
 static zend_always_inline void call_script_function(const unit *owner, zend_execute_data *callee,
                                                     zval *result)
 {
     start_frame(callee, result);
-
     if (owner && owner->entry.pc != NO_ENTRY) {
-        while (UNEXPECTED(callee->opline < &owner->opcodes[owner->entry.pc]) && !EG(exception))
-            vm_step();
-        if (!EG(exception) && call_site(&owner->entry, callee) == REGION_RETURNED) {
+        if (receive_defaults(callee, owner) && call_site(&owner->entry, callee) != REGION_EXITED) {
             EG(current_execute_data) = callee->prev_execute_data;
             free_extra_arguments(callee);
             return;
@@ -229,9 +274,63 @@ void call_adopt(zend_execute_data *caller, zval *context)
     zend_vm_stack_free_call_frame(callee);
 }
 
+intptr_t call_handler_of(zend_execute_data *frame, const zend_op *opline, const void *function)
+{
+    supply_runtime_cache(frame);
+    return vm_run_handler(frame, opline, function);
+}
+
+/* The keys of these tables are in lower case, as most names in programs are. */
+static zend_function *find_named(const HashTable *functions, zend_string *name)
+{
+    const zval *found = array_find_name(functions, name);
+    return Z_ISUNDEF_P(found) ? zend_hash_find_ptr_lc(functions, name) : Z_PTR_P(found);
+}
+
+/* NULL unless the pair is an object and a public method that no scope could see otherwise. */
+static zend_function *find_public_method(const zend_array *pair)
+{
+    if (!HT_IS_PACKED(pair) || pair->nNumUsed != 2 || Z_TYPE(pair->arPacked[0]) != IS_OBJECT ||
+        Z_TYPE(pair->arPacked[1]) != IS_STRING)
+        return NULL;
+    const zend_object *object = Z_OBJ(pair->arPacked[0]);
+    zend_function *method = object->handlers->get_method == zend_std_get_method
+                                ? find_named(&object->ce->function_table, Z_STR(pair->arPacked[1]))
+                                : NULL;
+    const uint32_t flags = ZEND_ACC_PUBLIC | ZEND_ACC_STATIC | ZEND_ACC_ABSTRACT | ZEND_ACC_CHANGED;
+    return method && (method->common.fn_flags & flags) == ZEND_ACC_PUBLIC ? method : NULL;
+}
+
+/* Letting go of a temporary that holds a name, or an object that the call now holds too, runs nothing. */
+intptr_t call_start_by_value(zend_execute_data *frame, const zend_op *opline, const void *function)
+{
+    zval *callable = opline->op2_type == IS_CONST ? RT_CONSTANT(opline, opline->op2)
+                                                  : ZEND_CALL_VAR(frame, opline->op2.var);
+    zend_function *callee = Z_TYPE_P(callable) == IS_STRING
+                                ? find_named(EG(function_table), Z_STR_P(callable))
+                            : Z_TYPE_P(callable) == IS_ARRAY ? find_public_method(Z_ARR_P(callable))
+                                                             : NULL;
+    if (!callee)
+        return call_handler_of(frame, opline, function);
+    zend_object *object = Z_TYPE_P(callable) == IS_ARRAY ? Z_OBJ(Z_ARR_P(callable)->arPacked[0]) : NULL;
+    if (object)
+        GC_ADDREF(object);
+    if (opline->op2_type & (IS_TMP_VAR | IS_VAR))
+        zval_ptr_dtor_nogc(callable);
+    if (callee->type == ZEND_USER_FUNCTION && !RUN_TIME_CACHE(&callee->op_array))
+        zend_init_func_run_time_cache(&callee->op_array);
+    zend_execute_data *call =
+        zend_vm_stack_push_call_frame(ZEND_CALL_NESTED_FUNCTION | ZEND_CALL_DYNAMIC |
+                                          (object ? ZEND_CALL_HAS_THIS | ZEND_CALL_RELEASE_THIS : 0),
+                                      callee, opline->extended_value, object);
+    call->prev_execute_data = frame->call;
+    frame->call = call;
+    return sizeof *opline;
+}
+
 intptr_t call_include(zend_execute_data *frame, const zend_op *opline, const void *function)
 {
-    intptr_t distance = vm_run_handler(frame, opline, function);
+    intptr_t distance = call_handler_of(frame, opline, function);
     zend_execute_data *script = EG(current_execute_data);
     if (script == frame)
         return distance;
@@ -249,12 +348,12 @@ intptr_t call_include(zend_execute_data *frame, const zend_op *opline, const voi
 #if PHP_VERSION_ID >= 80400
 intptr_t call_property_read(zend_execute_data *frame, const zend_op *opline, const void *function)
 {
-    intptr_t distance = vm_run_handler(frame, opline, function);
+    intptr_t distance = call_handler_of(frame, opline, function);
     zend_execute_data *hook = EG(current_execute_data);
     if (hook == frame)
         return distance;
     hook->opline = hook->func->op_array.opcodes; /* a VM with global registers has it only there */
-    call_finish(hook);
+    call_finish(hook, REGION_EXITED);
     zend_vm_stack_free_call_frame(hook);
     return EG(exception) ? 0 : (intptr_t)sizeof *opline;
 }

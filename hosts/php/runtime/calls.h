@@ -23,8 +23,13 @@ bool call_step_over(zend_execute_data *frame);
 enum news { NEWS_OF_EXCEPTION_OR_INTERRUPT = 1, NEWS_OF_SYMBOL_TABLE = ZEND_CALL_HAS_SYMBOL_TABLE };
 uint32_t news_for(const zend_execute_data *frame);
 
-/* Interprets what is left of a call whose region exited, and releases its object or closure. */
-uint32_t call_finish(zend_execute_data *callee);
+/* Follows any region_status but REGION_RETURNED: interprets what is left of the call, if anything, and
+ * releases its object or closure. */
+uint32_t call_finish(zend_execute_data *callee, uint32_t status);
+/* A region_function, but for a frame that lacks some of the arguments before its entry. */
+uint32_t call_with_defaults(zend_execute_data *callee, const unit *owner);
+/* Releases the variables of a frame that returns, whatever that may run, and gives its region_status. */
+uint32_t call_leave_frame(zend_execute_data *frame);
 /* Makes the call that was built at `context` in the scratch area, or else the one on the VM's stack. */
 uint32_t call_built(zend_execute_data *caller, zval *context, uint32_t argument_count, zval *result);
 uint32_t call_materialised(zend_execute_data *caller, zval *result);
@@ -38,10 +43,14 @@ uint32_t call_release_context(zend_execute_data *caller, zend_object *object);
 /* Moves the call that a stock handler has just begun from the VM's stack to the scratch area. */
 void call_adopt(zend_execute_data *caller, zval *context);
 
-/* vm_run_handler() for include and eval, which runs the script too. */
+/* vm_run_handler() for a frame of compiled code. */
+intptr_t call_handler_of(zend_execute_data *frame, const zend_op *opline, const void *function);
+/* The same for beginning a call of a value, which is quicker for a function's name or an object's method. */
+intptr_t call_start_by_value(zend_execute_data *frame, const zend_op *opline, const void *function);
+/* The same for include and eval, which runs the script too. */
 intptr_t call_include(zend_execute_data *frame, const zend_op *opline, const void *function);
 #if PHP_VERSION_ID >= 80400
-/* vm_run_handler() for property reads, which may enter a hook. */
+/* The same for property reads, which may enter a hook. */
 intptr_t call_property_read(zend_execute_data *frame, const zend_op *opline, const void *function);
 #endif
 

@@ -136,7 +136,9 @@ uintptr_t lookup_class(const lookup *wanted, zend_class_entry *type)
 
 uintptr_t lookup_name(const lookup *wanted)
 {
-    return *wanted->cell = request_answer(&wanted->asked, NULL);
+    if (!*wanted->cell)
+        *wanted->cell = request_answer(&wanted->asked, NULL);
+    return *wanted->cell;
 }
 
 uintptr_t lookup_unqualified_name(const lookup *wanted, zend_op_array *running)

@@ -1,5 +1,7 @@
-/* Allocation of objects and references. */
+/* Allocation of objects. */
 #include "hosts/php/runtime/objects.h"
+
+#include <Zend/zend_closures.h>
 
 object_allocator *object_allocator_for(size_t size)
 {
@@ -31,19 +33,16 @@ zend_object *object_allocate(zend_class_entry *type, object_allocator *allocate)
     return object;
 }
 
-zend_reference *reference_share(zval *value)
+zend_object *object_new_closure(zend_function *defined, zend_class_entry *scope,
+                                zend_class_entry *called_scope, zend_object *object)
 {
-    if (Z_ISUNDEF_P(value))
-        ZVAL_NULL(value);
-    ZVAL_MAKE_REF(value);
-    Z_ADDREF_P(value);
-    return Z_REF_P(value);
+    zval closure, bound;
+    ZVAL_OBJ(&bound, object);
+    zend_create_closure(&closure, defined, scope, called_scope, object ? &bound : NULL);
+    return Z_OBJ(closure);
 }
 
-void reference_unwrap(zend_reference *reference)
+zend_class_entry *object_find_class(zend_string *name)
 {
-    if (GC_DELREF(reference) == 0)
-        efree_size(reference, sizeof *reference);
-    else
-        Z_TRY_ADDREF(reference->val);
+    return zend_lookup_class_ex(name, NULL, ZEND_FETCH_CLASS_NO_AUTOLOAD);
 }

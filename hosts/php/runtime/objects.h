@@ -1,4 +1,4 @@
-/* Objects and references. Compiled code calls these while its frames are not written back, so none runs PHP
+/* Objects. Compiled code calls these while its frames are not written back, so none runs PHP
  * code, warns or throws. Those that allocate may end the request at the memory limit. */
 #ifndef GRAFT_PHP_RUNTIME_OBJECTS_H
 #define GRAFT_PHP_RUNTIME_OBJECTS_H
@@ -10,9 +10,10 @@ typedef void *ZEND_FASTCALL object_allocator(void);
 object_allocator *object_allocator_for(size_t size);
 /* A plain object whose properties the caller is to set. */
 zend_object *object_allocate(zend_class_entry *type, object_allocator *allocate);
-/* Makes the value a reference if it is none, and returns that with one more count. */
-zend_reference *reference_share(zval *value);
-/* Trades a count on the reference for one on its value. */
-void reference_unwrap(zend_reference *reference);
+/* `object` may be NULL. */
+zend_object *object_new_closure(zend_function *defined, zend_class_entry *scope,
+                                zend_class_entry *called_scope, zend_object *object);
+/* The class of that name if it is loaded, or NULL. */
+zend_class_entry *object_find_class(zend_string *name);
 
 #endif

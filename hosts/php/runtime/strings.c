@@ -85,6 +85,76 @@ zend_string *string_slice(zend_string *string, zend_long start, zend_long length
                           : zend_string_init_fast(ZSTR_VAL(string) + start, length);
 }
 
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+/* The first byte is the lowest, as on every target. */
+static zend_always_inline uint64_t word_at(const char *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+/* The bytes after the last whole word, at the top of one. A short string has its header before them. */
+static zend_always_inline uint64_t last_bytes(const zend_string *string)
+{
+    uint64_t word = word_at((const char *)string + _ZSTR_HEADER_SIZE + ZSTR_LEN(string) - sizeof word);
+    return word & ~(UINT64_MAX >> ZSTR_LEN(string) % 8 * 8);
+}
+
+/* The bit that makes each of the word's capitals small. */
+static zend_always_inline uint64_t capitals_in(uint64_t word)
+{
+    uint64_t low = word & EACH_BYTE(0x7f);
+    return ((low + EACH_BYTE(0x80 - 'A')) & ~(low + EACH_BYTE(0x7f - 'Z')) & ~word & EACH_BYTE(0x80)) >> 2;
+}
+
+zend_string *string_to_lower(zend_string *string)
+{
+    size_t whole = ZSTR_LEN(string) & ~(size_t)7, at = 0;
+    uint64_t last = last_bytes(string) >> 8 >> (7 - ZSTR_LEN(string) % 8) * 8;
+    while (at < whole && !capitals_in(word_at(ZSTR_VAL(string) + at)))
+        at += 8;
+    if (at == whole && !capitals_in(last))
+        return zend_string_copy(string);
+    /* Its room is rounded up to whole words. */
+    zend_string *lower = zend_string_alloc(ZSTR_LEN(string), false);
+    for (at = 0; at < whole; at += 8) {
+        uint64_t word = word_at(ZSTR_VAL(string) + at);
+        word |= capitals_in(word);
+        memcpy(ZSTR_VAL(lower) + at, &word, sizeof word);
+    }
+    last |= capitals_in(last);
+    memcpy(ZSTR_VAL(lower) + whole, &last, ZEND_MM_ALIGNMENT >= 8 ? sizeof last : ZSTR_LEN(string) % 8 + 1);
+    return lower;
+}
+
+/* The bytes as digits in base 33, by joining neighbours. None may be above 127. */
+static zend_always_inline uint64_t in_base_33(uint64_t word)
+{
+    const uint64_t bytes = 0x00ff00ff00ff00ff, pairs = 0x0000ffff0000ffff;
+    word = (word & bytes) * 33 + (word >> 8 & bytes);
+    word = (word & pairs) * (33 * 33) + (word >> 16 & pairs);
+    return (uint64_t)(uint32_t)word * (33 * 33 * 33 * 33) + (word >> 32);
+}
+
+/* Whether PHP takes higher bytes as signed depends on the build, so those are left to it. */
+zend_ulong string_compute_hash(zend_string *string)
+{
+    static const uint64_t powers[] = {1,        33,         1089,        35937,        1185921,
+                                      39135393, 1291467969, 42618442977, 1406408618241};
+    uint64_t hash = 5381, last = last_bytes(string), all = last;
+    for (size_t at = 0; at + 8 <= ZSTR_LEN(string); at += 8) {
+        uint64_t word = word_at(ZSTR_VAL(string) + at);
+        all |= word;
+        hash = hash * powers[8] + in_base_33(word);
+    }
+    if (UNEXPECTED(all & EACH_BYTE(0x80)))
+        return zend_string_hash_func(string);
+    hash = hash * powers[ZSTR_LEN(string) % 8] + in_base_33(last);
+    return ZSTR_H(string) = (zend_ulong)hash | (zend_ulong)ZEND_LONG_MIN;
+}
+
 void string_free(zend_string *string)
 {
     pefree(string, GC_FLAGS(string) & IS_STR_PERSISTENT);

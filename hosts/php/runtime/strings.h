@@ -13,9 +13,18 @@ zend_string *string_from_rope(zend_string **parts, uint32_t count);
 /* A string that may be changed in place, for the reference to this one. */
 zend_string *string_separate(zend_string *string);
 zend_string *string_slice(zend_string *string, zend_long start, zend_long length);
+zend_string *string_to_lower(zend_string *string);
 void string_free(zend_string *string);
 zend_long string_to_integer(zend_string *string);
 uint32_t string_is_identical(const zend_string *left, const zend_string *right);
 uint32_t string_is_equal(zend_string *left, zend_string *right);
+
+/* zend_string_hash_val(), eight bytes at a time. */
+zend_ulong string_compute_hash(zend_string *string);
+
+static zend_always_inline zend_ulong string_hash(zend_string *string)
+{
+    return ZSTR_H(string) ? ZSTR_H(string) : string_compute_hash(string);
+}
 
 #endif

@@ -56,14 +56,13 @@ void units_end_request(void)
     opline_table_drain(&request_units, free_request_unit);
     opline_table_drain(&units, NULL);
     opline_table_drain(&sites, NULL);
-    pool_leave();
     is_visit_decided = false;
 }
 
 /* Opcache restarts while it starts a request, which may be after this extension did. */
 void units_begin_visit(void)
 {
-    if (is_visit_decided)
+    if (is_visit_decided || !host_is_active)
         return;
     is_visit_decided = true;
     uint32_t before = pool_generation;
@@ -235,8 +234,8 @@ static zend_never_inline unit *complete_unit(const zend_function *function)
 {
     const zend_op_array *body = &function->op_array;
 
-    if ((body->fn_flags & ZEND_ACC_CALL_VIA_TRAMPOLINE) || body->last_var + body->T > MOST_SLOTS ||
-        !pool_lock())
+    if (!host_is_active || (body->fn_flags & ZEND_ACC_CALL_VIA_TRAMPOLINE) ||
+        body->last_var + body->T > MOST_SLOTS || !pool_lock())
         return unit_find(function);
     unit *owner = unit_find(function);
     if (!owner && !vm_has_other_jit(body) && file_cache_is_settled())

@@ -14,6 +14,8 @@
 typedef enum region_status {
     /* The result is stored and the variables are released. The rest of leaving is the caller's. */
     REGION_RETURNED,
+    /* Likewise, but destructors may have run, so there may be news for the caller. */
+    REGION_RETURNED_WITH_NEWS,
     /* The interpreter is to go on from EG(current_execute_data), perhaps with an exception. */
     REGION_EXITED,
     /* A generator has its next value, and its frame is ready to be resumed. */
@@ -71,6 +73,7 @@ bool would_be_persistent(const zend_op_array *body);
 void unit_wake(const unit *owner);
 
 void unit_forget(const zend_op *opcodes);
+/* Comes before pool_leave(). Units can still be found in between, but not made. */
 void units_end_request(void);
 /* Decides whether the request visits the pool, unless that is done. */
 void units_begin_visit(void);

@@ -193,6 +193,10 @@ bool translate_cast(translation *t)
     value from = read_operand(t, FIRST, EXACTLY | MOVING), result = scalar(t, TYPE_UNDEFINED, 0);
     if (wanted == IS_ARRAY && from.type == TYPE_ARRAY)
         return produce(t, from);
+    if (wanted == IS_ARRAY && from.type == TYPE_NULL) {
+        take(t, from);
+        return produce(t, scalar(t, TYPE_ARRAY, pointer(t, &zend_empty_array)));
+    }
     if (wanted == IS_STRING && is_printable(from)) {
         if (from.type != TYPE_STRING)
             prepare_allocation(t);

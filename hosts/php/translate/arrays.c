@@ -8,6 +8,7 @@
 #include "hosts/php/translate/interrupts.h"
 #include "hosts/php/translate/oplines.h"
 #include "hosts/php/translate/ownership.h"
+#include "hosts/php/translate/references.h"
 #include "hosts/php/translate/strings.h"
 
 #define FIELD(name) offsetof(zend_array, name)
@@ -348,34 +349,41 @@ static int32_t index_in_list(translation *t)
 bool translate_array_literal(translation *t)
 {
     bool starts = t->opcode == ZEND_INIT_ARRAY, has_key = operand_kind(t, SECOND) != IS_UNUSED;
-    if ((t->opline->extended_value & ZEND_ARRAY_ELEMENT_REF) || t->opline->result_type != IS_TMP_VAR)
+    bool is_by_reference = t->opline->extended_value & ZEND_ARRAY_ELEMENT_REF;
+    if (t->opline->result_type != IS_TMP_VAR || operand_kind(t, FIRST) == IS_UNUSED)
         return false;
-    value added = read_operand(t, FIRST, MOVING), key = read_operand(t, SECOND, EXACTLY);
+    value added = is_by_reference ? scalar(t, TYPE_NULL, 0) : read_operand(t, FIRST, MOVING),
+          key = read_operand(t, SECOND, EXACTLY);
     int32_t index = index_in_list(t);
-    if (!is_usable(added) || (has_key ? !is_key(key) : index < 0))
+    if (!is_usable(added) || (has_key && !is_key(key)))
         return false;
+    if (is_by_reference)
+        prepare_sharing(t, FIRST);
     uint32_t result = slot_of(t, t->opline->result);
     graft_value array, size = i32(t, t->opline->extended_value >> ZEND_ARRAY_SIZE_SHIFT);
     prepare_allocation(t);
     if (starts)
-        array = has_key ? CALL(t, NEW_ARRAY, size) : CALL(t, NEW_PACKED_ARRAY, size);
+        array = index < 0 ? CALL(t, NEW_ARRAY, size) : CALL(t, NEW_PACKED_ARRAY, size);
     else
         array = pointer_of(t, read_slot(t, result));
 
+    if (starts && index < 0 && (t->opline->extended_value & ZEND_ARRAY_NOT_PACKED))
+        CALL(t, MAKE_HASHED, array);
+
     place element;
     if (has_key) {
-        if (t->opline->extended_value & ZEND_ARRAY_NOT_PACKED && starts)
-            CALL(t, MAKE_HASHED, array);
         element = place_element(t, array, key);
         if (!starts)
             require(t, negation(t, has_bits(t, load_tag(t, element), Z_TYPE_FLAGS_MASK)),
                     "a key appears twice");
+    } else if (index < 0) {
+        element = append_element(t, array, !starts);
     } else {
         element = heap_place(array_field(t, array, FIELD(arData)), index * sizeof(zval), ELEMENTS);
         set_length(t, array, i32(t, index + 1), i32(t, index + 1));
     }
-    store_value(t, element, own(t, added));
     drop(t, key);
+    store_value(t, element, own(t, is_by_reference ? share_operand(t, FIRST) : added));
     return produce(t, counted(t, TYPE_ARRAY, array, OWNED));
 }
 

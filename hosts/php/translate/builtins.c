@@ -63,6 +63,12 @@ BUILTIN(emit_substr)
                               count > 2 ? arguments[2].payload : word(t, ZEND_LONG_MAX)));
 }
 
+BUILTIN(emit_lower)
+{
+    prepare_allocation(t);
+    return new_string(t, CALL(t, TO_LOWER, arguments[0].payload));
+}
+
 BUILTIN(emit_intdiv)
 {
     require_safe_divisor(t, arguments[1].payload);
@@ -223,6 +229,7 @@ static const builtin builtins[] = {
     {"chr", "i", emit_chr, 0},
     {"substr", "si", emit_substr, 0},
     {"substr", "sii", emit_substr, 0},
+    {"strtolower", "s", emit_lower, 0},
     {"intdiv", "ii", emit_intdiv, 0},
     {"intval", "?", emit_intval, 0},
     {"floatval", "n", emit_floatval, 0},
@@ -268,6 +275,7 @@ static const builtin builtins[] = {
 static bool fits(char parameter, value argument)
 {
     switch (parameter) {
+    case 'b': return argument.type == TYPE_BOOLEAN;
     case 'i': return argument.type == TYPE_INTEGER;
     case 'n': return argument.type == TYPE_INTEGER || argument.type == TYPE_FLOAT;
     case 's': return argument.type == TYPE_STRING;

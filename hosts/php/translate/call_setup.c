@@ -8,6 +8,7 @@
 #include "hosts/php/translate/oplines.h"
 #include "hosts/php/translate/ownership.h"
 #include "hosts/php/translate/places.h"
+#include "hosts/php/translate/references.h"
 #include "hosts/php/translate/values.h"
 #include "hosts/php/vm/layouts.h"
 
@@ -202,33 +203,8 @@ static bool pass_value(translation *t)
 
 static bool pass_reference(translation *t)
 {
-    uint32_t slot = operand_slot(t, FIRST);
-    value_type type = narrow_slot(t, slot, FIRST, operand_kind(t, FIRST) == IS_CV ? 0 : EXACTLY);
-    value held = read_slot(t, slot);
-    if (operand_kind(t, FIRST) != IS_CV) {
-        held.temporary = slot + 1;
-        if (type == TYPE_REFERENCE)
-            return pass(t, held);
-        require(t, has_type(t, held.tag, TYPE_INDIRECT), "what is passed by reference is no variable");
-        settle_borrowed(t);
-        prepare_allocation(t);
-        /* The place may be a variable of a script, by way of $GLOBALS. */
-        if (t->root->shape.is_exposed) {
-            graft->write_slots(t->builder, 0, t->root->body.last_var);
-            graft->forget_slots(t->builder, 0, t->root->body.last_var);
-        }
-        graft_value target = held.payload ? pointer_of(t, take(t, held)) : word(t, 0);
-        return pass(t, counted(t, TYPE_REFERENCE, CALL(t, SHARE_REFERENCE, target), OWNED));
-    }
-    if (type == TYPE_REFERENCE)
-        return pass(t, counted(t, TYPE_REFERENCE, held.payload, t->unit->shape.is_exposed ? BORROWED : LENT));
-    settle_lent(t);
-    prepare_allocation(t);
-    graft->write_slots(t->builder, slot, 1);
-    forget_slot(t, slot);
-    value reference = counted(t, TYPE_REFERENCE, CALL(t, SHARE_REFERENCE, slot_address(t, slot)), OWNED);
-    graft->refine_slot(t->builder, slot, TYPE_REFERENCE);
-    return pass(t, reference);
+    prepare_sharing(t, FIRST);
+    return pass(t, share_operand(t, FIRST));
 }
 
 static bool note_passing(translation *t)

@@ -10,6 +10,7 @@
 #include "hosts/php/translate/oplines.h"
 #include "hosts/php/translate/ownership.h"
 #include "hosts/php/vm/layouts.h"
+#include "hosts/php/vm/names.h"
 
 /* The scratch area stays below a page, so that a native frame cannot step over a guard page. */
 #define MAX_SCRATCH_SLOTS 200
@@ -176,12 +177,9 @@ static void call_internal(translation *t, uint32_t context, const zend_function 
 /* Without types to check, a function is entered after its parameters, so the caller supplies the defaults. */
 static bool can_supply_defaults(translation *t, const unit *target)
 {
-    for (uint32_t i = own_call(t)->argument_count; i < target->entry.pc; i++) {
-        const zend_op *parameter = &target->opcodes[i];
-        if (parameter->opcode != ZEND_RECV_INIT ||
-            Z_TYPE_P(RT_CONSTANT(parameter, parameter->op2)) == IS_CONSTANT_AST)
+    for (uint32_t i = own_call(t)->argument_count; i < target->entry.pc; i++)
+        if (!fixed_default(&target->opcodes[i], target->scope))
             return false;
-    }
     return true;
 }
 
@@ -226,9 +224,10 @@ static void call_region(translation *t, uint32_t context, callee target)
     uint32_t extra = extra_arguments(target.unit, own_call(t));
     move_extra_arguments(t, target.unit, first_slot, extra);
     passed -= extra;
-    for (; passed < target.unit->entry.pc; passed++) {
-        const zend_op *parameter = &target.unit->opcodes[passed];
-        write_slot(t, first_slot + passed, constant_value(t, RT_CONSTANT(parameter, parameter->op2)));
+    bool has_defaults = can_supply_defaults(t, target.unit);
+    for (; has_defaults && passed < target.unit->entry.pc; passed++) {
+        const zval *fallback = fixed_default(&target.unit->opcodes[passed], target.unit->scope);
+        write_slot(t, first_slot + passed, constant_value(t, fallback));
     }
     clear_locals(t, target.unit, first_slot, passed);
     graft->write_slots(t->builder, first_slot, target.unit->body.last_var);
@@ -245,10 +244,12 @@ static void call_region(translation *t, uint32_t context, callee target)
     store(t, frame, offsetof(zend_execute_data, return_value), result_address(t), FRAMES);
     set_current_frame(t, frame);
     graft_value status =
-        CALL_AT(t, REGION, load(t, GRAFT_PTR, pointer(t, &target.unit->entry.code), 0, GLOBALS), frame);
+        has_defaults
+            ? CALL_AT(t, REGION, load(t, GRAFT_PTR, pointer(t, &target.unit->entry.code), 0, GLOBALS), frame)
+            : CALL(t, ENTER_WITH_DEFAULTS, frame, pointer(t, target.unit));
 
     graft_block returned = when(t, op2k(t, GRAFT_NE, status, REGION_RETURNED), GRAFT_UNLIKELY);
-    require_no_news(t, CALL(t, FINISH_CALL, frame), t->pc + 1);
+    require_no_news(t, CALL(t, FINISH_CALL, frame, status), t->pc + 1);
     graft_block after = otherwise(t, returned);
     if (extra)
         require_no_news(t, CALL(t, END_LONG_CALL, frame), t->pc + 1);
@@ -313,10 +314,8 @@ static void call_known(translation *t, uint32_t context, callee target)
     if (!extra_arguments(target.unit, own_call(t)) && is_inlinable(target.unit, t->depth) &&
         has_room_for(t, context, target.unit, true) && graft->may_inline(t->builder, target.unit->function))
         inline_call(t, context, target);
-    else if (can_supply_defaults(t, target.unit))
-        call_region(t, context, target);
     else
-        call_through_helper(t, context);
+        call_region(t, context, target);
 }
 
 /* 0 if the callee cannot be this one. */

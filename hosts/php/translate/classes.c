@@ -1,8 +1,9 @@
 /* Guards on classes, and the answers to queries as constants or through inline caches. This is the only part
- * of the translator that hears what names stand for in the request. It gives persistent code a load from a
- * cache, or a guess under a guard, and never the answer itself. */
+ * of the translator that hears what names stand for in the request. Persistent code may be compiled after the
+ * request, so it goes by the recording, and gets a load from a cache or a guess under a guard. */
 #include "hosts/php/translate/classes.h"
 
+#include "hosts/php/runtime/arrays.h"
 #include "hosts/php/runtime/lookup_cache.h"
 #include "hosts/php/translate/arithmetic.h"
 #include "hosts/php/translate/compare.h"
@@ -12,6 +13,9 @@
 
 /* More classes than this are told apart through a table. */
 #define MAX_COMPARED_CLASSES 3
+/* A name that stood for nothing more often than once in so many times is left to the stock handler, which can
+ * load it. */
+#define RAREST_MISS 16
 
 graft_value class_of(translation *t, value object)
 {
@@ -36,10 +40,32 @@ static const lookup *lookup_of(translation *t, const query *asked)
     return found ? found : &none;
 }
 
+/* What the recording has seen most on NAMES or ANSWERS, or 0 if that was often nothing. */
+static uintptr_t usual_answer(translation *t, channel answers)
+{
+    graft_fact facts[GRAFT_FACTS];
+    uint32_t count = graft->facts(t->unit->function, t->pc, answers, facts);
+    uint64_t total = inline_cache_for(facts, count, false).left;
+    for (uint32_t i = 0; i < MIN(count, GRAFT_FACTS); i++)
+        if (!facts[i].value && (uint64_t)facts[i].count * RAREST_MISS > total)
+            return 0;
+    return count ? (uintptr_t)facts[0].value : 0;
+}
+
+/* The function or class that a name is taken for, if the region may embed it. */
+static void *guess_at(translation *t, const query *asked)
+{
+    if (t->root->is_persistent)
+        return usual_answer(t, NAMES) == UNKEPT_NAME ? NULL : (void *)usual_answer(t, NAMES);
+    void *now = (void *)request_answer(asked, NULL);
+    return now && (asked->what == ASK_CLASS || unit_may_keep_function(t->root, now)) ? now : NULL;
+}
+
 graft_value ask(translation *t, question what, const void *subject)
 {
     query asked = query_of(t, what, subject);
-    uintptr_t now = request_answer(&asked, NULL);
+    uintptr_t now = t->root->is_persistent ? usual_answer(t, what <= ASK_CLASS ? NAMES : ANSWERS)
+                                           : request_answer(&asked, NULL);
     if (!now || !t->root->is_persistent)
         return now ? pointer(t, (void *)now) : 0;
     const lookup *wanted = lookup_of(t, &asked);
@@ -57,11 +83,11 @@ graft_value ask(translation *t, question what, const void *subject)
 graft_value named_function(translation *t)
 {
     query asked = query_of(t, ASK_FUNCTION, NULL);
-    const zend_function *guess = (const zend_function *)request_answer(&asked, NULL);
-    if (!guess || !unit_may_keep_function(t->root, guess))
+    const zend_function *guess = guess_at(t, &asked);
+    if (!guess)
         return ask(t, ASK_FUNCTION, NULL);
     /* No request can declare the name of an internal function. */
-    if (guess->type != ZEND_INTERNAL_FUNCTION || t->opcode != ZEND_INIT_FCALL)
+    if (guess->type != ZEND_INTERNAL_FUNCTION || t->opcode == ZEND_INIT_NS_FCALL_BY_NAME)
         require(t, op2(t, GRAFT_EQ, ask(t, ASK_FUNCTION, NULL), pointer(t, guess)),
                 "a name stands for another function now");
     return pointer(t, guess);
@@ -164,16 +190,44 @@ static zend_class_entry *recorded_class(translation *t)
     return is_single ? (zend_class_entry *)(uintptr_t)facts[0].value : NULL;
 }
 
+/* PHP has a cell of its own for most names of classes, which it fills as it loads them. Returns 0 if this one
+ * has none. */
+static graft_value cached_class(translation *t, const zend_string *name)
+{
+    if (!ZSTR_HAS_CE_CACHE(name))
+        return 0;
+    graft_value count = load(t, GRAFT_PTR, pointer(t, &CG(map_ptr_last)), 0, GLOBALS);
+    graft_value is_mapped = op2k(t, GRAFT_UGT, count, (GC_REFCOUNT(name) - 1) / sizeof(void *));
+    graft_value base = load(t, GRAFT_PTR, pointer(t, &CG(map_ptr_base)), 0, GLOBALS);
+    return load(t, GRAFT_PTR,
+                pick(t, is_mapped, op2k(t, GRAFT_ADD, base, GC_REFCOUNT(name)), pointer(t, &missing_element)),
+                0, GLOBALS);
+}
+
+static zend_class_entry *named_class(translation *t, const zval *names)
+{
+    query asked = query_of(t, ASK_CLASS, Z_STR(names[1]));
+    zend_class_entry *guess = guess_at(t, &asked);
+    /* No request can declare the name of an internal one. */
+    if (!guess || !t->root->is_persistent ||
+        (guess->type == ZEND_INTERNAL_CLASS && zend_string_equals_ci(guess->name, Z_STR(names[0]))))
+        return guess;
+    graft_value cached = cached_class(t, Z_STR(names[0]));
+    if (!cached)
+        return pin_class(t, ask(t, ASK_CLASS, asked.subject), guess);
+    graft_block after = when(t, op2(t, GRAFT_NE, cached, pointer(t, guess)), GRAFT_UNLIKELY);
+    graft_value actual = CALL(t, LOOK_UP_NAME, pointer(t, lookup_of(t, &asked)));
+    expect(t, op2k(t, GRAFT_NE, actual, 0), "a name is not loaded yet in this request");
+    pin_class(t, actual, guess);
+    end_when(t, after);
+    return guess;
+}
+
 zend_class_entry *class_operand(translation *t, uint8_t kind, znode_op operand)
 {
     zend_class_entry *scope = t->unit->scope;
-    if (kind == IS_CONST) {
-        query asked = query_of(t, ASK_CLASS, Z_STR(RT_CONSTANT(t->opline, operand)[1]));
-        zend_class_entry *guess = (zend_class_entry *)request_answer(&asked, NULL);
-        return guess && unit_may_keep_class(t->root, guess)
-                   ? pin_class(t, ask(t, ASK_CLASS, asked.subject), guess)
-                   : NULL;
-    }
+    if (kind == IS_CONST)
+        return named_class(t, RT_CONSTANT(t->opline, operand));
     if (kind != IS_UNUSED) {
         graft_value held = graft->slot_payload(t->builder, slot_of(t, operand));
         return pin_class(t, convert(t, GRAFT_TRUNC, GRAFT_PTR, held), recorded_class(t));

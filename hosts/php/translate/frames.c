@@ -71,7 +71,7 @@ bool is_method(translation *t)
     return !t->unit->is_closure && t->unit->scope && t->unit->body.function_name;
 }
 
-static graft_value has_this(translation *t)
+graft_value has_this(translation *t)
 {
     if (is_method(t))
         return i32(t, !(t->unit->body.fn_flags & ZEND_ACC_STATIC));
@@ -127,22 +127,17 @@ graft_value follow_map_pointer(translation *t, graft_value map_pointer)
     return get(t, target);
 }
 
+/* Only stock handlers and the interpreter use it. A shared function gets it anew in each request, so that
+ * is left to whoever hands the frame to those. */
 static graft_value runtime_cache(translation *t, graft_value function, const zend_function *known)
 {
     if (!known)
         return load_fixed(t, GRAFT_PTR, function, offsetof(zend_op_array, ZEND_MAP_PTR(run_time_cache)));
     zend_op_array *body = (zend_op_array *)&known->op_array;
-    if (!t->root->is_persistent && !(pool && ZEND_MAP_PTR_IS_OFFSET(body->run_time_cache))) {
-        zend_init_func_run_time_cache(body);
-        return pointer(t, RUN_TIME_CACHE(body));
-    }
-    graft_value offset = pointer(t, ZEND_MAP_PTR(body->run_time_cache));
-    graft_variable cache = variable_of(t, load_mapped(t, offset));
-    graft_block after = when(t, op2k(t, GRAFT_EQ, get(t, cache), 0), GRAFT_UNLIKELY);
-    CALL(t, MAKE_CACHE, pointer(t, known));
-    set(t, cache, load_mapped(t, offset));
-    end_when(t, after);
-    return get(t, cache);
+    if (t->root->is_persistent || (pool && ZEND_MAP_PTR_IS_OFFSET(body->run_time_cache)))
+        return word(t, 0);
+    zend_init_func_run_time_cache(body);
+    return pointer(t, RUN_TIME_CACHE(body));
 }
 
 graft_value flags_of_call(translation *t, uint32_t context)

@@ -13,6 +13,7 @@ graft_value function_in(translation *t, uint32_t context);
 graft_value current_function(translation *t);
 value this_object(translation *t);
 bool is_method(translation *t);
+graft_value has_this(translation *t);
 void require_this(translation *t);
 graft_value called_scope(translation *t);
 graft_value follow_map_pointer(translation *t, graft_value map_pointer);

@@ -7,6 +7,8 @@
 #include "hosts/php/runtime/lookup_cache.h"
 #include "hosts/php/runtime/numbers.h"
 #include "hosts/php/runtime/objects.h"
+#include "hosts/php/runtime/output.h"
+#include "hosts/php/runtime/references.h"
 #include "hosts/php/runtime/release.h"
 #include "hosts/php/runtime/resume.h"
 #include "hosts/php/runtime/strings.h"

@@ -241,7 +241,7 @@ bool translate_static_property(translation *t)
         return false;
     place property = heap_place(address, 0, ELEMENTS);
     property.property = zend_hash_find_ptr(&type->properties_info, Z_STR_P(name));
-    return access_property(t, property, kind, data);
+    return property.property && access_property(t, property, kind, data);
 }
 
 static graft_value is_instance(translation *t, value object, zend_class_entry *type)
@@ -280,6 +280,23 @@ bool translate_class_name(translation *t)
     name.mark = BORROWED;
     drop(t, object);
     return produce(t, name);
+}
+
+/* The class of an object, or the one that a string names. */
+bool translate_class_value(translation *t)
+{
+    if (operand_kind(t, SECOND) == IS_UNUSED || operand_kind(t, SECOND) == IS_CONST)
+        return false;
+    value given = read_operand(t, SECOND, EXACTLY);
+    if (given.type != TYPE_OBJECT && given.type != TYPE_STRING)
+        return false;
+    if (given.type == TYPE_STRING)
+        prepare_allocation(t);
+    graft_value type = given.type == TYPE_OBJECT ? class_of(t, given) : CALL(t, FIND_CLASS, given.payload);
+    if (given.type == TYPE_STRING)
+        require(t, op2k(t, GRAFT_NE, type, 0), "a class is not loaded yet");
+    drop(t, given);
+    return produce(t, scalar(t, TYPE_POINTER, type));
 }
 
 static bool can_make_inline(translation *t, const zend_class_entry *type)

@@ -51,6 +51,16 @@ static translator *translator_of_data(uint8_t opcode)
     case ZEND_ISSET_ISEMPTY_CV: return translate_isset_variable;
     case ZEND_FETCH_CONSTANT:
     case ZEND_FETCH_CLASS_CONSTANT: return translate_constant;
+    case ZEND_DEFINED: return translate_defined;
+    case ZEND_MAKE_REF: return translate_make_reference;
+    case ZEND_ASSIGN_REF: return translate_assign_reference;
+    case ZEND_FETCH_R:
+    case ZEND_FETCH_IS:
+    case ZEND_ISSET_ISEMPTY_VAR: return translate_read_global;
+    case ZEND_FETCH_GLOBALS: return translate_test_of_globals;
+    case ZEND_DECLARE_LAMBDA_FUNCTION: return translate_new_closure;
+    case ZEND_BIND_LEXICAL: return translate_capture;
+    case ZEND_ECHO: return translate_echo;
     case ZEND_BIND_STATIC: return translate_bind_static;
     case ZEND_BIND_GLOBAL: return translate_bind_global;
     case ZEND_CONCAT:
@@ -109,6 +119,7 @@ static translator *translator_of_container(uint8_t opcode)
     case ZEND_JMP_NULL: return translate_nullsafe;
     case ZEND_YIELD: return translate_yield;
     case ZEND_FAST_CALL: return translate_finally_call;
+    case ZEND_FETCH_CLASS: return translate_class_value;
     case ZEND_GET_CLASS: return translate_class_name;
 #ifdef ZEND_JMP_FRAMELESS
     case ZEND_JMP_FRAMELESS:

@@ -41,8 +41,19 @@ bool translate_free(translation *t);
 bool translate_unset_variable(translation *t);
 bool translate_isset_variable(translation *t);
 bool translate_constant(translation *t);
+bool translate_defined(translation *t);
+
+/* references.c */
+bool translate_make_reference(translation *t);
+bool translate_assign_reference(translation *t);
 bool translate_bind_static(translation *t);
 bool translate_bind_global(translation *t);
+bool translate_read_global(translation *t);
+bool translate_test_of_globals(translation *t);
+
+/* closures.c */
+bool translate_new_closure(translation *t);
+bool translate_capture(translation *t);
 
 /* arrays.c */
 bool translate_read_element(translation *t);
@@ -60,12 +71,14 @@ bool translate_iteration(translation *t);
 bool translate_concatenation(translation *t);
 bool translate_rope(translation *t);
 bool translate_string_length(translation *t);
+bool translate_echo(translation *t);
 
 /* objects.c */
 bool translate_property(translation *t);
 bool translate_static_property(translation *t);
 bool translate_instanceof(translation *t);
 bool translate_class_name(translation *t);
+bool translate_class_value(translation *t);
 bool translate_new(translation *t);
 
 /* call_setup.c */

@@ -37,9 +37,13 @@ typedef enum channel {
     CLASSES, /* of the first operand, or the class operand; 0 for one that may not be kept */
     DATA_CLASSES,
     POSITIONS, /* of the bucket that has a literal key as that very string, plus 1; or 0 */
-    CALLEES,   /* a zend_function, or a closure's function id times 2 plus 1, or 0 */
-    EVENTS     /* and up, by how many there are: tells the plugin that unit.events has grown */
+    NAMES,   /* the function or class that a name stood for, UNKEPT_NAME for one that may not be kept, or 0 */
+    ANSWERS, /* 1 if a constant or static property was there, or 0 */
+    CALLEES, /* a zend_function, or a closure's function id times 2 plus 1, or 0 */
+    EVENTS   /* and up, by how many there are: tells the plugin that unit.events has grown */
 } channel;
+
+#define UNKEPT_NAME 1
 
 enum event {
     SAW_UNUSUAL = 1 << 0,        /* something that only the stock handler deals with */

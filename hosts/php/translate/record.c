@@ -5,7 +5,10 @@
 #include "hosts/php/runtime/arrays.h"
 #include "hosts/php/runtime/calls.h"
 #include "hosts/php/runtime/interpreter.h"
+#include "hosts/php/runtime/objects.h"
+#include "hosts/php/runtime/output.h"
 #include "hosts/php/runtime/pool.h"
+#include "hosts/php/runtime/references.h"
 #include "hosts/php/translate/profile.h"
 #include "hosts/php/vm/handlers.h"
 #include "hosts/php/vm/names.h"
@@ -179,9 +182,12 @@ static void observe_property(const step *at)
 static zend_class_entry *observe_class_operand(const step *at, uint8_t kind, znode_op operand)
 {
     zend_class_entry *scope = at->owner->scope, *type;
-    if (kind == IS_CONST)
-        return (zend_class_entry *)request_answer(
+    if (kind == IS_CONST) {
+        type = (zend_class_entry *)request_answer(
             &(query){ASK_CLASS, at->opline, scope, Z_STR(RT_CONSTANT(at->opline, operand)[1])}, NULL);
+        observe(at, NAMES, type && !unit_may_keep_class(at->owner, type) ? UNKEPT_NAME : (uintptr_t)type);
+        return type;
+    }
     if (kind != IS_UNUSED)
         type = Z_CE_P(ZEND_CALL_VAR(at->frame, operand.var));
     else if ((operand.num & ZEND_FETCH_CLASS_MASK) == ZEND_FETCH_CLASS_STATIC)
@@ -193,16 +199,50 @@ static zend_class_entry *observe_class_operand(const step *at, uint8_t kind, zno
     return type;
 }
 
+static zval *observe_answer(const step *at, question what, const zend_class_entry *holder)
+{
+    bool can_ask = holder || what == ASK_CONSTANT;
+    zval *answer =
+        can_ask ? (zval *)request_answer(&(query){what, at->opline, at->owner->scope, holder}, NULL) : NULL;
+    observe(at, ANSWERS, answer != NULL);
+    return answer;
+}
+
 static void observe_static_property(const step *at)
 {
     const zend_op *opline = at->opline;
     zend_class_entry *type = observe_class_operand(at, opline->op2_type, opline->op2);
-    if (!type || opline->op1_type != IS_CONST)
-        return;
-    zval *member =
-        (zval *)request_answer(&(query){ASK_STATIC_PROPERTY, opline, at->owner->scope, type}, NULL);
+    zval *member = opline->op1_type == IS_CONST ? observe_answer(at, ASK_STATIC_PROPERTY, type) : NULL;
     if (member)
         observe_target(at, member);
+}
+
+static void observe_class_constant(const step *at)
+{
+    zend_class_entry *type = observe_class_operand(at, at->opline->op1_type, at->opline->op1);
+    if (at->opline->op2_type == IS_CONST)
+        observe_answer(at, ASK_CLASS_CONSTANT, type);
+}
+
+static void observe_function(const step *at)
+{
+    const zend_function *named =
+        (zend_function *)request_answer(&(query){ASK_FUNCTION, at->opline, NULL, NULL}, NULL);
+    observe(at, NAMES, named && !unit_may_keep_function(at->owner, named) ? UNKEPT_NAME : (uintptr_t)named);
+}
+
+static void observe_global(const step *at)
+{
+    const zval *name = observe_operand(at, FIRST);
+    if (Z_TYPE_P(name) == IS_STRING && opline_names_global(at->opline))
+        observe_target(at, global_find(Z_STR_P(name)));
+}
+
+static void observe_class_value(const step *at)
+{
+    const zval *given = observe_operand(at, SECOND);
+    if (Z_TYPE_P(given) == IS_STRING && !object_find_class(Z_STR_P(given)))
+        note(at, SAW_UNUSUAL);
 }
 
 static void observe_iterator(const step *at, const zend_object_iterator *iterator)
@@ -241,6 +281,8 @@ static void observe_callee(const step *at)
     uint64_t fact = 0;
     if (unit_may_keep_function(at->owner, callee)) {
         fact = (uintptr_t)callee;
+        if (callee->type == ZEND_USER_FUNCTION)
+            unit_of(callee);
     } else if (callee->type == ZEND_USER_FUNCTION && (callee->common.fn_flags & ZEND_ACC_CLOSURE)) {
         const unit *target = unit_of(callee);
         if (target && (target->is_persistent || !at->owner->is_persistent))
@@ -301,13 +343,25 @@ static void observe_before(const step *at)
     case PROPERTY_CASES: observe_property(at); break;
     case ZEND_FETCH_STATIC_PROP_FUNC_ARG: observe_passing(at); ZEND_FALLTHROUGH;
     case STATIC_PROPERTY_CASES: observe_static_property(at); break;
-    case ZEND_FETCH_FUNC_ARG: observe_passing(at); break;
+    case ZEND_FETCH_FUNC_ARG: observe_passing(at); ZEND_FALLTHROUGH;
+    case ZEND_FETCH_R:
+    case ZEND_FETCH_IS:
+    case ZEND_ISSET_ISEMPTY_VAR: observe_global(at); break;
+    case ZEND_FETCH_CLASS: observe_class_value(at); break;
+    case ZEND_FETCH_CONSTANT: observe_answer(at, ASK_CONSTANT, NULL); break;
+    case ZEND_FETCH_CLASS_CONSTANT: observe_class_constant(at); break;
+    case ZEND_INIT_FCALL:
+    case ZEND_INIT_FCALL_BY_NAME:
+    case ZEND_INIT_NS_FCALL_BY_NAME: observe_function(at); break;
+    case ZEND_ECHO:
+        note(at, output_is_buffered() ? 0 : SAW_UNUSUAL);
+        observe_operand(at, FIRST);
+        break;
     case ZEND_FE_FETCH_R: observe_iteration(at); break;
     case ZEND_RECV:
     case ZEND_RECV_INIT: observe_parameters(*at); break;
     case ZEND_NEW:
-    case ZEND_INIT_STATIC_METHOD_CALL:
-    case ZEND_FETCH_CLASS_CONSTANT: observe_class_operand(at, opline->op1_type, opline->op1); break;
+    case ZEND_INIT_STATIC_METHOD_CALL: observe_class_operand(at, opline->op1_type, opline->op1); break;
     case ZEND_INIT_METHOD_CALL:
         if (opline->op1_type == IS_UNUSED)
             observe_class(at, CLASSES, Z_OBJCE(at->frame->This));

@@ -9,6 +9,7 @@
 #include "hosts/php/translate/places.h"
 #include "hosts/php/translate/roots.h"
 #include "hosts/php/translate/values.h"
+#include "hosts/php/vm/names.h"
 
 /* More variables than this are released by one helper. */
 #define MAX_INLINE_RELEASES 4
@@ -36,12 +37,15 @@ bool translate_parameter(translation *t)
                       (ZEND_TYPE_IS_SET(*declared) && ZEND_TYPE_PURE_MASK(*declared) != MAY_BE_ANY);
     value_type type = needs_type ? narrow_slot(t, slot, FIRST, EXACTLY) : slot_type(t, slot);
     if (type == TYPE_UNDEFINED) {
-        if (t->opcode != ZEND_RECV_INIT)
+        const zval *given = fixed_default(t->opline, t->unit->scope);
+        value fallback = given ? constant_value(t, given) : scalar(t, TYPE_UNDEFINED, 0);
+        /* PHP has checked only a literal's type. */
+        bool is_literal = given == RT_CONSTANT(t->opline, t->opline->op2);
+        if (!is_usable(fallback) || (!is_literal && ZEND_TYPE_IS_SET(*declared) &&
+                                     !ZEND_TYPE_CONTAINS_CODE(*declared, Z_TYPE_P(given))))
             return false;
-        value fallback = constant_value(t, RT_CONSTANT(t->opline, t->opline->op2));
-        if (is_usable(fallback))
-            write_slot(t, slot, fallback);
-        return is_usable(fallback) && go_on(t);
+        write_slot(t, slot, fallback);
+        return go_on(t);
     }
     value received = read_slot(t, slot);
     if (type == TYPE_ANY && received.mark == OWNED)
@@ -223,21 +227,43 @@ static void return_to_inliner(translation *t, value returned, bool is_used)
     graft->go(t->builder, caller.pc + 1);
 }
 
+/* For variables that have a symbol table, or whose release has been seen to run destructors. */
+static bool return_through_helper(translation *t, graft_value destination)
+{
+    value returned = read_operand(t, FIRST, MOVING);
+    if (!is_usable(returned) ||
+        (!destination && returned.temporary && returned.type != TYPE_STRING && may_be_counted(t, returned)))
+        return false;
+    if (destination)
+        store_in_frame(t, destination, own(t, returned));
+    else
+        drop(t, returned);
+    graft->write_slots(t->builder, 0, t->unit->body.last_var);
+    graft->ret(t->builder, (graft_value[]){CALL(t, LEAVE_FRAME, t->root_frame)});
+    return true;
+}
+
+static bool needs_helper_to_return(translation *t)
+{
+    if (t->has_failed)
+        return true;
+    graft_value flags =
+        load(t, GRAFT_I32, t->root_frame, offsetof(zend_execute_data, This.u1.type_info), FRAMES);
+    return decide(t, has_bits(t, flags, ZEND_CALL_HAS_SYMBOL_TABLE), t->unit->shape.is_exposed, true,
+                  "the function has a symbol table");
+}
+
 bool translate_return(translation *t)
 {
-    if (!t->unit->body.function_name || t->has_failed)
+    if (!t->unit->body.function_name || (t->has_failed && t->depth))
         return false;
-    graft_value destination = 0;
-    if (t->depth == 0) {
-        graft_value flags =
-            load(t, GRAFT_I32, t->root_frame, offsetof(zend_execute_data, This.u1.type_info), FRAMES);
-        require(t, negation(t, has_bits(t, flags, ZEND_CALL_HAS_SYMBOL_TABLE)),
-                "the function has a symbol table");
-        destination = load_fixed(t, GRAFT_PTR, t->root_frame, offsetof(zend_execute_data, return_value));
-    }
+    graft_value destination =
+        t->depth ? 0 : load_fixed(t, GRAFT_PTR, t->root_frame, offsetof(zend_execute_data, return_value));
     bool is_used = destination ? decide(t, op2k(t, GRAFT_NE, destination, 0), saw(t, SAW_YES), saw(t, SAW_NO),
                                         "a result is used in another way now")
                                : inlined_call(t)->result_type != IS_UNUSED;
+    if (destination && needs_helper_to_return(t))
+        return return_through_helper(t, is_used ? destination : 0);
     value returned = read_operand(t, FIRST, is_used ? MOVING : 0);
     uint32_t kept = is_used && operand_kind(t, FIRST) == IS_CV ? operand_slot(t, FIRST) : NO_SLOT;
     if (!is_usable(returned) ||

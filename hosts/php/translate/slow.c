@@ -92,6 +92,8 @@ static graft_value run_handler(translation *t)
 {
     const graft_helper_row *runner =
         t->opcode == ZEND_INCLUDE_OR_EVAL ? &helper_RUN_INCLUDE : &helper_RUN_HANDLER;
+    if (t->opcode == ZEND_INIT_USER_CALL || t->opcode == ZEND_INIT_DYNAMIC_CALL)
+        runner = &helper_RUN_CALL_START;
 #if PHP_VERSION_ID >= 80400
     if (t->opcode == ZEND_FETCH_OBJ_R || t->opcode == ZEND_FETCH_OBJ_FUNC_ARG)
         runner = &helper_RUN_PROPERTY_READ;

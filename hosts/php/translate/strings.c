@@ -46,7 +46,7 @@ bool is_printable(value piece)
 {
     /* Newer versions warn of NAN. */
     return piece.type == TYPE_STRING || piece.type == TYPE_INTEGER || piece.type == TYPE_NULL ||
-           (piece.type == TYPE_FLOAT && PHP_VERSION_ID < 80500);
+           piece.type == TYPE_BOOLEAN || (piece.type == TYPE_FLOAT && PHP_VERSION_ID < 80500);
 }
 
 /* Needs prepare_allocation(). */
@@ -55,6 +55,10 @@ value as_string(translation *t, value piece)
     if (piece.type == TYPE_STRING)
         return piece;
     take(t, piece);
+    if (piece.type == TYPE_BOOLEAN)
+        return scalar(t, TYPE_STRING,
+                      pick(t, op2k(t, GRAFT_EQ, piece.tag, IS_TRUE), pointer(t, ZSTR_CHAR('1')),
+                           pointer(t, ZSTR_EMPTY_ALLOC())));
     if (piece.type == TYPE_FLOAT)
         return new_string(t, CALL(t, FLOAT_TO_STRING, piece.payload));
     return piece.type == TYPE_NULL ? scalar(t, TYPE_STRING, pointer(t, ZSTR_EMPTY_ALLOC()))
@@ -153,4 +157,16 @@ bool translate_string_length(translation *t)
     value length = scalar(t, TYPE_INTEGER, string_length(t, string));
     drop(t, string);
     return produce(t, length);
+}
+
+bool translate_echo(translation *t)
+{
+    value text = read_operand(t, FIRST, EXACTLY);
+    if (text.type != TYPE_STRING)
+        return false;
+    prepare_allocation(t);
+    graft->require(t->builder, CALL(t, APPEND_OUTPUT, text.payload), t->pc, GRAFT_FATAL,
+                   "output is not buffered now");
+    drop(t, text);
+    return go_on(t);
 }

@@ -1,5 +1,5 @@
 /* Oplines on variables, temporaries and constants. */
-#include "hosts/php/translate/arrays.h"
+#include "hosts/php/runtime/arrays.h"
 #include "hosts/php/translate/classes.h"
 #include "hosts/php/translate/compare.h"
 #include "hosts/php/translate/control.h"
@@ -113,7 +113,10 @@ bool translate_constant(translation *t)
         address = ask(t, ASK_CONSTANT, NULL);
     } else if (operand_kind(t, SECOND) == IS_CONST) {
         zend_class_entry *type = class_operand(t, t->opline->op1_type, t->opline->op1);
-        address = type ? ask(t, ASK_CLASS_CONSTANT, type) : 0;
+        const zval *fixed =
+            type ? fixed_class_constant(type, Z_STR_P(RT_CONSTANT(t->opline, t->opline->op2)), t->unit->scope)
+                 : NULL;
+        address = fixed ? pointer(t, fixed) : type ? ask(t, ASK_CLASS_CONSTANT, type) : 0;
     }
     if (!address)
         return false;
@@ -121,58 +124,11 @@ bool translate_constant(translation *t)
     return produce(t, known ? constant_value(t, known) : read_place(t, heap_place(address, 0, ELEMENTS)));
 }
 
-static value read_reference(translation *t, place from)
+bool translate_defined(translation *t)
 {
-    require(t, has_type(t, load_tag(t, from), TYPE_REFERENCE), "a variable is bound for the first time");
-    return counted(t, TYPE_REFERENCE, load(t, GRAFT_PTR, from.address, from.offset, from.aliases), BORROWED);
-}
-
-bool translate_bind_static(translation *t)
-{
-    uint32_t flags = t->opline->extended_value, slot = operand_slot(t, FIRST);
-    bool is_captured = flags & (ZEND_BIND_IMPLICIT | ZEND_BIND_EXPLICIT);
-    if (operand_kind(t, SECOND) != IS_UNUSED || narrow_slot(t, slot, FIRST, 0) != TYPE_UNDEFINED ||
-        saw(t, SAW_MISSING))
-        return false;
-    graft_value table = load(t, GRAFT_PTR, current_function(t),
-                             offsetof(zend_op_array, ZEND_MAP_PTR(static_variables_ptr)), GLOBALS);
-    if (!is_captured) {
-        table = follow_map_pointer(t, table);
-        expect(t, op2k(t, GRAFT_NE, table, 0), "static variables are not set up yet in this request");
-    }
-    place bound = heap_place(array_field(t, table, offsetof(zend_array, arData)),
-                             flags & ~(ZEND_BIND_REF | ZEND_BIND_IMPLICIT | ZEND_BIND_EXPLICIT), ELEMENTS);
-    write_slot(t, slot, flags & ZEND_BIND_REF ? read_reference(t, bound) : read_place(t, bound));
-    return go_on(t);
-}
-
-/* A script's variables are globals, and compiled code may have changed one without storing it. */
-static graft_value find_global(translation *t, zend_string *name)
-{
-    for (int i = 0; t->root->shape.is_exposed && i < t->root->body.last_var; i++)
-        if (zend_string_equals(t->root->body.vars[i], name))
-            graft->write_slots(t->builder, (uint32_t)i, 1);
-    graft_value found = CALL(t, FIND_KEY, pointer(t, &EG(symbol_table)), pointer(t, name));
-    graft_value is_indirect = has_type(t, load_tag(t, heap_place(found, 0, ELEMENTS)), TYPE_INDIRECT);
-    return pick(t, is_indirect, load(t, GRAFT_PTR, found, 0, ELEMENTS), found);
-}
-
-/* The VM runs a whole row of these at once. */
-bool translate_bind_global(translation *t)
-{
-    const zend_op *end = t->opline;
-    for (; end->opcode == ZEND_BIND_GLOBAL; end++)
-        if (t->unit->shape.is_exposed || slot_type(t, slot_of(t, end->op1)) != TYPE_UNDEFINED)
-            return false;
-    graft_aliases aliases = ARRAYS | (t->root->shape.is_exposed ? FRAMES : 0);
-    for (const zend_op *opline = t->opline; opline < end; opline++) {
-        graft_value global = find_global(t, Z_STR_P(RT_CONSTANT(opline, opline->op2)));
-        require(
-            t, has_type(t, load(t, GRAFT_I32, global, offsetof(zval, u1.type_info), aliases), TYPE_REFERENCE),
-            "a global is bound for the first time");
-        write_slot(t, slot_of(t, opline->op1),
-                   counted(t, TYPE_REFERENCE, load(t, GRAFT_PTR, global, 0, aliases), BORROWED));
-    }
-    go_to(t, end - t->unit->opcodes);
-    return true;
+    zend_string *name = Z_STR_P(RT_CONSTANT(t->opline, t->opline->op1));
+    graft_value constants = load(t, GRAFT_PTR, pointer(t, &EG(zend_constants)), 0, GLOBALS);
+    graft_value found =
+        CALL(t, FIND_LITERAL, constants, pointer(t, name), word(t, (int64_t)zend_string_hash_val(name)));
+    return conclude(t, op2(t, GRAFT_NE, found, pointer(t, &missing_element)));
 }

@@ -25,6 +25,17 @@ static zend_always_inline void start_frame(zend_execute_data *callee, zval *resu
     EG(current_execute_data) = callee;
 }
 
+/* Compiled code may leave it out of a frame. */
+static zend_always_inline void supply_runtime_cache(zend_execute_data *frame)
+{
+    if (frame->run_time_cache)
+        return;
+    zend_op_array *body = &frame->func->op_array;
+    if (!RUN_TIME_CACHE(body))
+        zend_init_func_run_time_cache(body);
+    frame->run_time_cache = RUN_TIME_CACHE(body);
+}
+
 static inline zend_function *magic_method_behind(const zend_function *trampoline)
 {
     const zend_class_entry *scope = trampoline->common.scope;

@@ -23,6 +23,12 @@ typedef struct fiber_stack_layout {
     size_t size;
 } fiber_stack_layout;
 
+/* How FPM's server context begins. */
+typedef struct fastcgi_request_layout {
+    int listening_socket, is_tcp;
+    int kept_connection; /* -1 once it is closed */
+} fastcgi_request_layout;
+
 #ifdef ZEND_ACC_NODISCARD
 #define WARNS_WHEN_CALLED (ZEND_ACC_DEPRECATED | ZEND_ACC_NODISCARD)
 #else

@@ -75,6 +75,17 @@ zend_function *find_method(const zend_class_entry *type, zend_string *lower_name
     return is_visible(found->common.fn_flags, declarer, scope) ? found : NULL;
 }
 
+const zval *fixed_class_constant(const zend_class_entry *type, zend_string *name,
+                                 const zend_class_entry *scope)
+{
+    const zend_class_constant *found = zend_hash_find_ptr(&type->constants_table, name);
+    if (!found || (type->ce_flags & (ZEND_ACC_TRAIT | ZEND_ACC_ENUM)) ||
+        (ZEND_CLASS_CONST_FLAGS(found) & ZEND_ACC_DEPRECATED) ||
+        !is_visible(ZEND_CLASS_CONST_FLAGS(found), found->ce, scope))
+        return NULL;
+    return Z_TYPE(found->value) == IS_CONSTANT_AST || Z_REFCOUNTED(found->value) ? NULL : &found->value;
+}
+
 static zend_function *find_object_method(const zend_class_entry *type, zend_string *lower_name,
                                          const zend_class_entry *scope)
 {

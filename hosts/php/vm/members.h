@@ -49,6 +49,9 @@ const zend_property_info *find_property(const zend_class_entry *type, zend_strin
 bool is_dynamic_property(const zend_class_entry *type, zend_string *name);
 zend_function *find_method(const zend_class_entry *type, zend_string *lower_name,
                            const zend_class_entry *scope);
+/* The value of a constant that needs no evaluating and no count, or NULL. */
+const zval *fixed_class_constant(const zend_class_entry *type, zend_string *name,
+                                 const zend_class_entry *scope);
 /* Whether it is the same in every request, until opcache restarts. */
 bool is_persistent_class(const zend_class_entry *type);
 /* Whether its objects have the standard layout and handlers for properties. */

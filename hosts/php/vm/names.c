@@ -81,6 +81,34 @@ static const zval *find_class_constant(zend_class_entry *type, zend_string *name
     return if_shareable(&found->value);
 }
 
+/* No request can declare the name of a constant of PHP's own. */
+static const zval *built_in_constant(zend_string *name)
+{
+    const zend_constant *found = zend_hash_find_ptr(EG(zend_constants), name);
+    bool is_fixed =
+        found && (ZEND_CONSTANT_FLAGS(found) & (CONST_PERSISTENT | CONST_DEPRECATED | CONST_NO_FILE_CACHE)) ==
+                     CONST_PERSISTENT;
+    return is_fixed && Z_TYPE(found->value) <= IS_DOUBLE ? &found->value : NULL;
+}
+
+const zval *fixed_default(const zend_op *parameter, const zend_class_entry *scope)
+{
+    const zval *given = parameter->opcode == ZEND_RECV_INIT ? RT_CONSTANT(parameter, parameter->op2) : NULL;
+    if (!given || Z_TYPE_P(given) != IS_CONSTANT_AST)
+        return given;
+    zend_ast *expression = Z_ASTVAL_P(given);
+    if (expression->kind == ZEND_AST_CONSTANT)
+        return built_in_constant(zend_ast_get_constant_name(expression));
+    if (expression->kind != ZEND_AST_CLASS_CONST || !scope || expression->child[0]->kind != ZEND_AST_ZVAL ||
+        expression->child[1]->kind != ZEND_AST_ZVAL)
+        return NULL;
+    const zval *holder = zend_ast_get_zval(expression->child[0]),
+               *name = zend_ast_get_zval(expression->child[1]);
+    bool is_own = Z_TYPE_P(holder) == IS_STRING && Z_TYPE_P(name) == IS_STRING &&
+                  zend_string_equals_literal_ci(Z_STR_P(holder), "self");
+    return is_own ? fixed_class_constant(scope, Z_STR_P(name), scope) : NULL;
+}
+
 static const zval *find_static_property(const zend_class_entry *type, zend_string *name,
                                         const zend_class_entry *scope)
 {

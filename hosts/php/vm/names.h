@@ -13,6 +13,9 @@ uintptr_t request_answer(const query *asked, const zend_class_entry *type);
 bool name_may_fall_back(const query *asked);
 void name_keep_in_vm(const query *asked, zend_op_array *running, uintptr_t answer);
 
+/* The default of the parameter that the opline receives, if that is the same in all requests; or NULL. */
+const zval *fixed_default(const zend_op *parameter, const zend_class_entry *scope);
+
 /* Whether the class's constant expressions have been evaluated in this request. */
 bool is_ready_class(const zend_class_entry *type);
 

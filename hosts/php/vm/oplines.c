@@ -91,3 +91,8 @@ bool opline_ends_call(const zend_op *opline)
            opline->opcode == ZEND_DO_UCALL || opline->opcode == ZEND_DO_FCALL_BY_NAME ||
            opline->opcode == ZEND_CALLABLE_CONVERT;
 }
+
+bool opline_names_global(const zend_op *opline)
+{
+    return (opline->extended_value & ZEND_FETCH_TYPE_MASK) == ZEND_FETCH_GLOBAL;
+}

@@ -30,6 +30,8 @@ bool opline_starts_call(const zend_op *opline);
 bool opline_has_jump_table(const zend_op *opline);
 
 bool opline_ends_call(const zend_op *opline);
+/* Whether a FETCH_* or a test of a variable by its name is of a global one, and uses that name up. */
+bool opline_names_global(const zend_op *opline);
 
 static inline uint32_t pc_of(const zend_op_array *body, const zend_op *opline)
 {

@@ -265,20 +265,20 @@ const void *vm_stock_handler(const zend_op *opline)
     return vm_stock_handlers[serial];
 }
 
-static bool is_stock(const void *handler)
+bool vm_is_part_of_php(const void *code)
 {
-    return (uintptr_t)handler - lowest_stock_handler < stock_handler_span;
+    return (uintptr_t)code - lowest_stock_handler < stock_handler_span;
 }
 
 bool vm_has_stock_handler(const zend_op *opline)
 {
-    return is_stock(handler_of(opline));
+    return vm_is_part_of_php(handler_of(opline));
 }
 
 bool vm_has_other_jit(const zend_op_array *body)
 {
     for (const zend_op *opline = body->opcodes; opline < body->opcodes + body->last; opline++)
-        if (!is_stock(vm_stock_handler(opline)))
+        if (!vm_is_part_of_php(vm_stock_handler(opline)))
             return true;
     return false;
 }
@@ -310,7 +310,7 @@ void vm_arm(const zend_op *opline)
 
 void vm_make_count(const zend_op *opline, const void *stock_handler)
 {
-    if (!is_stock(stock_handler))
+    if (!vm_is_part_of_php(stock_handler))
         return;
     zend_op numbered = {.handler = (void *)stock_handler};
     zend_serialize_opcode_handler(&numbered);

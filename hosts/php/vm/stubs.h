@@ -30,6 +30,8 @@ extern bool vm_oplines_are_protected;
 const void *vm_stock_handler(const zend_op *opline);
 /* False too for an opline that PHP's own JIT has taken. */
 bool vm_has_stock_handler(const zend_op *opline);
+/* Whether the code is in the file that holds the VM. */
+bool vm_is_part_of_php(const void *code);
 bool vm_has_other_jit(const zend_op_array *body);
 bool vm_is_armed(const zend_op *opline);
 

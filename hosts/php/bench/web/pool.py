@@ -18,6 +18,7 @@ from benchmark.measure import Failure
 from . import fastcgi
 
 START_SECONDS = 30
+SETTLING_SECONDS = 0.05
 # In a pool's log. Two of MediaWiki's requests may race to remove one lock file, with any engine.
 TROUBLE = r"on signal (?!9 )|with code [1-9]|PHP (Fatal error|Warning):(?! +unlink\(.*\.lock\))"
 
@@ -63,7 +64,14 @@ class Pool:
         return [int(word) for word in children.read_text().split()]
 
     def cpu_seconds(self) -> float:
-        """Of all its workers, dead ones too. The pool must be idle."""
+        """Of all its workers, dead ones too, once they have done what they do between requests."""
+        before = -1.0
+        while (now := self.cpu_seconds_so_far()) != before:
+            before = now
+            time.sleep(SETTLING_SECONDS)
+        return now
+
+    def cpu_seconds_so_far(self) -> float:
         while True:
             workers = self.workers()
             with contextlib.suppress(OSError):

@@ -66,6 +66,8 @@ final class RandomProgram
             '(string) {I}', 'strrev({text})', 'same({text})', '"$o:$t"', '({text} . {number})', 'get_class({O})', '{self}::class',
             'gettype({any})', 'strtolower({text})', 'sprintf("%d%s", {I}, {text})', 'implode(",", [{I}, {text}])', 'callers({S})',
             '({text} . {test})', '({S} .= "x")', 'str_repeat({text}, 2)', 'substr({text}, {I})', '({text} ^ "  ")',
+            'strtolower("Long-{small}-TEXT" . {text})', '(string) {test}', 'buffered({text}, {any})', 'dirname({text})',
+            'strstr({text}, "b", {test})', 'preg_quote({text})', 'gettype(defaulted({any}))', '({instance})::class',
             'trim({text}, "a.")', 'str_replace("k", {text}, {text})', 'str_repeat({text}, 1 - $i % 3)'], $depth);
     }
 
@@ -82,6 +84,8 @@ final class RandomProgram
             '[...{items}, {any}]', '({items} + {items})', 'given({any})', 'given(second: {any})', 'given(1, 2, {any})',
             '[&{V}, {any}]', 'array_values({items})', '{self}::twice({any})', '[[{any}], [{I}, {I}]]', '(array) {text}',
             '[2 => {any}, {any}]', 'iterator_to_array({generator}, false)', 'compact("a", "s")', 'array_slice({items}, 1)',
+            '["k1" => &{V}, {any}, &{L}[{key}]]', 'array_merge({items}, {items})', 'array_diff_key({items}, {items})',
+            '(array) {any}', 'defaulted({any})', '[call_user_func_array({callee}, [{any}])]', '[{O}::LIMIT, $GLOBALS["g"] ?? 0]',
             'array_map({callee}, {items})', 'array_filter({items}, {callee})', 'explode({text}, {text})', 'array_keys({items})'], $depth);
     }
 
@@ -117,6 +121,7 @@ final class RandomProgram
             'isset({O}->late)', 'empty({O}->absent)', '({O} instanceof {self})', '({V} instanceof Marked)', 'isset({S}[{I}])',
             'isset({V}[1][{key}])', '({text} {relation} {number})', 'in_array({V}, {items}, true)', 'is_numeric({any})', '({V} != null)',
             '({items} === [])', '({O} === {O})', '({V} === Suit::Hearts)', 'str_starts_with({text}, {text})', 'is_callable({V})',
+            'isset($GLOBALS[{text}])', 'empty($GLOBALS["g"])', 'array_key_exists({text}, $GLOBALS)', '({V} instanceof ({text}))',
             'str_contains({text}, {text})', 'isset(Base::$shared)', 'defined("LATE")', 'is_array({any})', 'empty({S}[1])'], $depth);
     }
 
@@ -170,6 +175,8 @@ final class RandomProgram
             '{O}->late = {text};', '{O}->next = {instance};', '{O}->absent = {any};', '[$l[0], $l[1]] = [$l[1], $l[0]];', '{V} = [{V}];',
             '["k1" => {V}] = {items};', '$r = &{O}->place(); $r = {any}; unset($r);', 'if ({late}) echo collect();', '$e = echoing({any});',
             'usort($l, fn($y, $z) => is_int($y) <=> is_int($z));', 'if ({test}) throw new Exception({text});', '{leave}', '{leave}', '{leave}',
+            '{V} = &{L}[{key}];', '{L}[{key}] = &{V};', 'if ({late}) $m = &$m[1];', '$f = function ($z) use (&{V}, $s) { return [$z, $s]; };',
+            'if ({late}) unset($GLOBALS["g"]);',
             '{V} = null;', 'bump({V}, {any});', '$m[1][2][{key}] = {any};', '{L}[] = {L};', 'unset($m[1][{key}]);', '{O}->items[{key}][] = {I};', '$g = {any};',
             '(new Fiber(function ($z) { $y = [$z, Fiber::suspend($z)]; }))->start({any});', 'if ({late}) {L} = &{L};',
             'uasort({L}, fn($y, $z) => {number} - is_int($y));', 'usort({L}, fn($y, $z) => picky(gettype($y) > gettype($z) ?: {I}));',

@@ -117,6 +117,8 @@ function grown(array $list, $v) { $list[] = $v; return $list; }
 function gather(...$all) { return $all; }
 function tail(int $first, ...$rest) { return $rest ? $rest[0] : $first; }
 function given($first = 1, $second = Base::LIMIT) { return [func_num_args(), func_get_args(), $second]; }
+function defaulted($v, $limit = Base::LIMIT, $most = PHP_INT_MAX, $late = [Loud::LIMIT]) { foreach ($late as $n) $limit += $n; return [$v, $limit, $most]; }
+function buffered($text, $v) { ob_start(); echo $text, is_scalar($v) ? $v : ''; return ob_get_clean(); }
 function picky($v) { if ($v === 3) throw new Exception('three'); return $v; }
 function counter() { static $calls = 0; return ++$calls; }
 function globally($v) { global $g; $old = $g; $g = $v; return $old; }
