@@ -249,6 +249,9 @@ typedef struct graft_host {
     /* Optional: microseconds of work so far, by which tiering then goes instead of by the thread's CPU time.
      * For tests, and for runs that must repeat exactly. */
     uint64_t (*clock)(void *user);
+    /* Not 0 if the process never forks, and closes no descriptor but those that it opened. Code is then
+     * written through a file in memory, which is faster. */
+    uint32_t owns_process;
 } graft_host;
 
 enum graft_tiers { GRAFT_BASELINE = 1, GRAFT_OPTIMISING = 2 };
@@ -337,7 +340,7 @@ typedef struct graft_step {
 
 #define GRAFT_DIGEST_SIZE 32
 /* Only a file with exactly these permission bits is read. A host that opens files for code that it does not
- * trust must never let it write such a file, nor set the sticky bit. */
+ * trust must never let it read or write such a file, nor set the sticky bit. */
 #define GRAFT_CACHE_FILE_MODE 01400
 
 typedef struct graft_cache_info {
@@ -664,7 +667,8 @@ typedef struct graft_api {
     /* Before building a function that may be cached. Its absolute addresses must then all come from pointer()
      * or be helpers', and pointer() becomes an instruction of the open block whose value is unknown. */
     void (*set_relocatable)(graft_builder *builder);
-    /* A collision-resistant hash of a program, for keys. False while the cache is off. */
+    /* A collision-resistant hash of a program, for keys; it may differ between folders. False while the cache
+     * is off. */
     bool (*cache_digest)(const void *bytes, size_t size, uint8_t digest[GRAFT_DIGEST_SIZE]);
     /* Gives what earlier runs put under this key: entries, each with a note and perhaps code. Either all are
      * there or none. NULL while the cache is off, or when out of memory. */

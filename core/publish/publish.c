@@ -1,12 +1,16 @@
 /* Memory for code: chunks of executable pages, with a bit for each unit of CODE_ALIGNMENT bytes in use.
  *
  * A page that holds live code is never made writable, since making it executable again could fail. Its new
- * contents are prepared elsewhere and then moved over it in one step. */
+ * contents are prepared elsewhere and then moved over it in one step; or else the chunks map a file in
+ * memory, and code is written to that. */
+#define _FILE_OFFSET_BITS 64 /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 #include "core/publish/publish.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* Each move leaves a mapping of its own, and a process may have only some 65,000. So the write that fills a
@@ -16,6 +20,7 @@ enum { CHUNK_SIZE = 1 << 20, SPAN = 64 << 10, NO_RUN = -1 };
 struct code_chunk {
     code_chunk *next;
     uint8_t *start;
+    off_t place; /* in the file, if there is one */
     size_t units, used_units;
     size_t first_free;  /* no unit below it is free */
     size_t longest_run; /* no run of free units is longer */
@@ -73,6 +78,39 @@ static ptrdiff_t find_run(code_chunk *chunk, size_t count)
     return NO_RUN;
 }
 
+void code_memory_use_file(code_memory *memory)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY)
+        return;
+    /* A standard stream that is closed must not lead here. */
+    int first = memfd_create("graft", MFD_CLOEXEC);
+    memory->file = fcntl(first, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    memory->has_file = memory->file >= 0;
+    if (first >= 0)
+        close(first);
+}
+
+static void *map_chunk(code_memory *memory, size_t size)
+{
+    if (!memory->has_file)
+        return mmap(NULL, size, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    off_t place = (off_t)memory->file_end;
+    memory->file_end += size;
+    return ftruncate(memory->file, (off_t)memory->file_end) != 0
+               ? MAP_FAILED
+               : mmap(NULL, size, PROT_READ | PROT_EXEC, MAP_SHARED, memory->file, place);
+}
+
+static void discard(const code_memory *memory, const code_chunk *chunk, size_t offset, size_t size)
+{
+    if (memory->has_file)
+        fallocate(memory->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, chunk->place + (off_t)offset,
+                  (off_t)size);
+    else
+        madvise(chunk->start + offset, size, MADV_DONTNEED);
+}
+
 /* The pages are executable from the start, so that a profiler sees one mapping of code. The first chunk
  * is small, since a process may have thousands of engines. */
 static graft_error add_chunk(code_memory *memory, size_t size)
@@ -82,7 +120,8 @@ static graft_error add_chunk(code_memory *memory, size_t size)
     code_chunk *chunk = calloc(1, sizeof *chunk + units / 8);
     if (!chunk)
         return GRAFT_ERROR_MEMORY;
-    chunk->start = mmap(NULL, size, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    chunk->place = (off_t)memory->file_end;
+    chunk->start = map_chunk(memory, size);
     if (chunk->start == MAP_FAILED) {
         free(chunk);
         return GRAFT_ERROR_SYSTEM;
@@ -101,7 +140,7 @@ static void remove_chunk(code_chunk **link)
     free(chunk);
 }
 
-static bool write_code(const code_chunk *chunk, size_t offset, const uint8_t *bytes, size_t size)
+static bool write_by_moving(const code_chunk *chunk, size_t offset, const uint8_t *bytes, size_t size)
 {
     size_t page = page_size(), head = offset % page;
     if (offset % SPAN + round_up(size, CODE_ALIGNMENT) >= SPAN && page < SPAN)
@@ -125,6 +164,14 @@ static bool write_code(const code_chunk *chunk, size_t offset, const uint8_t *by
     return true;
 }
 
+static bool write_to_file(int file, const code_chunk *chunk, size_t offset, const uint8_t *bytes, size_t size)
+{
+    if (pwrite(file, bytes, size, chunk->place + (off_t)offset) != (ssize_t)size)
+        return false;
+    __builtin___clear_cache((char *)chunk->start + offset, (char *)chunk->start + offset + size);
+    return true;
+}
+
 graft_error code_publish(code_memory *memory, const uint8_t *bytes, size_t size, void **address)
 {
     size_t count = round_up(size, CODE_ALIGNMENT) / CODE_ALIGNMENT;
@@ -142,7 +189,8 @@ graft_error code_publish(code_memory *memory, const uint8_t *bytes, size_t size,
         first = 0;
     }
     size_t offset = (size_t)first * CODE_ALIGNMENT;
-    if (!write_code(chunk, offset, bytes, size))
+    if (!(memory->has_file ? write_to_file(memory->file, chunk, offset, bytes, size)
+                           : write_by_moving(chunk, offset, bytes, size)))
         return GRAFT_ERROR_SYSTEM;
     flip_units(chunk, (size_t)first, count);
     chunk->used_units += count;
@@ -152,7 +200,7 @@ graft_error code_publish(code_memory *memory, const uint8_t *bytes, size_t size,
 }
 
 /* Gives the system the pages of a range that now hold nothing. */
-static void drop_pages(const code_chunk *chunk, size_t offset, size_t size)
+static void drop_pages(const code_memory *memory, const code_chunk *chunk, size_t offset, size_t size)
 {
     size_t page = page_size(), first = offset - offset % page, end = round_up(offset + size, page);
     if (!is_free(chunk, first, page))
@@ -160,7 +208,7 @@ static void drop_pages(const code_chunk *chunk, size_t offset, size_t size)
     if (first < end && !is_free(chunk, end - page, page))
         end -= page;
     if (first < end)
-        madvise(chunk->start + first, end - first, MADV_DONTNEED);
+        discard(memory, chunk, first, end - first);
 }
 
 void code_release(code_memory *memory, void *address, size_t size)
@@ -177,9 +225,8 @@ void code_release(code_memory *memory, void *address, size_t size)
     chunk->longest_run = chunk->units - chunk->used_units;
     if (first < chunk->first_free)
         chunk->first_free = first;
-    if (chunk->used_units)
-        drop_pages(chunk, offset, size);
-    else
+    drop_pages(memory, chunk, offset, size);
+    if (!chunk->used_units)
         remove_chunk(link);
 }
 
@@ -187,5 +234,7 @@ void code_memory_free(code_memory *memory)
 {
     while (memory->chunks)
         remove_chunk(&memory->chunks);
-    memory->used = 0;
+    if (memory->has_file)
+        close(memory->file);
+    *memory = (code_memory){.limit = memory->limit};
 }

@@ -1,4 +1,4 @@
-/* The memory that code runs from. Pages are private and never writable and executable at once, and no failure
+/* The memory that code runs from. Pages are never writable and executable at once, and no failure
  * takes away code that is already published. Each code_memory belongs to one thread at a time and shares
  * nothing with any other. */
 #ifndef CORE_PUBLISH_PUBLISH_H
@@ -12,8 +12,14 @@ typedef struct code_chunk code_chunk;
 typedef struct code_memory {
     size_t limit, used; /* bytes of live code, each piece rounded up to CODE_ALIGNMENT */
     code_chunk *chunks;
+    bool has_file;
+    int file;
+    uint64_t file_end;
 } code_memory;
 
+/* Makes publishing several times as fast, for a process that never forks and leaves descriptors alone. Comes
+ * before the first piece. Without it, pages are private. */
+void code_memory_use_file(code_memory *memory);
 /* Copies code to where it can run. Fails with GRAFT_ERROR_LIMIT, _MEMORY or _SYSTEM. */
 graft_error code_publish(code_memory *memory, const uint8_t *bytes, size_t size, void **address);
 /* Takes what code_publish gave and was given. Cannot fail. */

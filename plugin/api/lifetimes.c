@@ -59,6 +59,9 @@ static const char *adopt_host(graft_engine *engine, const graft_host *host)
         return "out of memory";
     engine->host.name = keeper->info.name;
     engine->bytecode.signature = keeper->info.signature;
+    /* perf looks for names only in anonymous memory. */
+    if (engine->host.owns_process && !settings.perf)
+        code_memory_use_file(&engine->cache->memory);
     return exits_prepare(engine);
 }
 

@@ -1,10 +1,12 @@
 /* Code memory, with its system calls watched and made to fail. */
+#define _FILE_OFFSET_BITS 64 /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 #include <criterion/criterion.h>
 #include <errno.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -105,10 +107,9 @@ Test(memory, refuses_past_its_limit_until_code_is_released)
     code_memory_free(&memory);
 }
 
-Test(memory, reuses_holes_without_touching_their_neighbours)
+static void reuse_holes(code_memory memory)
 {
     enum { PIECES = 64 };
-    code_memory memory = {.limit = SIZE_MAX};
     uint8_t *code[PIECES] = {0};
     size_t sizes[PIECES];
     dice dice = {1};
@@ -122,6 +123,47 @@ Test(memory, reuses_holes_without_touching_their_neighbours)
         code[i] = publish(&memory, sizes[i], (uint8_t)(i + 1));
     }
     cr_assert_null(memory.chunks->next);
+    code_memory_free(&memory);
+}
+
+static code_memory with_file(void)
+{
+    code_memory memory = {.limit = SIZE_MAX};
+    code_memory_use_file(&memory);
+    cr_assert(memory.has_file);
+    return memory;
+}
+
+Test(memory, reuses_holes_without_touching_their_neighbours)
+{
+    reuse_holes((code_memory){.limit = SIZE_MAX});
+    reuse_holes(with_file());
+    cr_assert_not(asked_for_both);
+}
+
+Test(memory, gives_back_the_pages_of_its_file)
+{
+    code_memory memory = with_file();
+    struct stat full, emptied;
+    uint8_t *large = publish(&memory, LARGEST - 100, 1), *small = publish(&memory, 64, 2);
+    cr_assert(flushed_start == (char *)small && fstat(memory.file, &full) == 0);
+    code_release(&memory, large, LARGEST - 100);
+    cr_assert(is_filled(small, 64, 2) && fstat(memory.file, &emptied) == 0);
+    cr_assert_lt(emptied.st_blocks, full.st_blocks / 10);
+    int file = memory.file;
+    code_memory_free(&memory);
+    cr_assert_neq(fstat(file, &emptied), 0);
+}
+
+Test(memory, takes_no_standard_stream_for_its_file, .description = "nor a file that a limit would cut short")
+{
+    close(STDIN_FILENO);
+    code_memory memory = with_file();
+    cr_assert(memory.file > STDERR_FILENO && fcntl(STDIN_FILENO, F_GETFD) < 0);
+    code_memory_free(&memory);
+    cr_assert_eq(setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 20, 1 << 20}), 0);
+    code_memory_use_file(&memory);
+    cr_assert(is_private_code(publish(&memory, LARGEST, 1)));
     code_memory_free(&memory);
 }
 

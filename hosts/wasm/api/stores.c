@@ -36,6 +36,11 @@ void graft_wasm_config_set_interruptible(wasm_config_t *config, bool is_interrup
     config->limits.is_interruptible = is_interruptible;
 }
 
+void graft_wasm_config_set_owns_process(wasm_config_t *config, bool owns_process)
+{
+    config->limits.owns_process = owns_process;
+}
+
 wasm_engine_t *wasm_engine_new_with_config(wasm_config_t *config)
 {
     return (wasm_engine_t *)config;

@@ -54,7 +54,8 @@ void wasm_adapter_attach(wasm_store *store, const char *source)
                              .user = a,
                              .exit_hook = &exit_hook,
                              .build = build_site,
-                             .owns_stack = 1};
+                             .owns_stack = 1,
+                             .owns_process = store->limits.owns_process};
     const char *why_not = "out of memory";
     a->engine = api->engine_new(&host, &why_not);
     if (a->engine && linkage_start(a) && faults_catch()) {

@@ -152,6 +152,7 @@ static wasm_store_t *new_store(const options *o)
         return NULL;
     graft_wasm_config_set_max_memory(config, o->max_memory);
     graft_wasm_config_set_interruptible(config, o->timeout > 0);
+    graft_wasm_config_set_owns_process(config, true);
     wasm_engine_t *engine = wasm_engine_new_with_config(config);
     wasm_store_t *store = wasm_store_new(engine);
     wasm_engine_delete(engine);

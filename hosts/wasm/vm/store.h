@@ -164,8 +164,9 @@ typedef struct {
     uint64_t
         max_memory; /* in bytes: for all memories together, again for all tables, and again for the heap */
     bool is_interruptible; /* compiled code polls too */
+    bool owns_process;     /* see graft_wasm_config_set_owns_process */
 } wasm_store_limits;
-#define WASM_NO_LIMITS ((wasm_store_limits){UINT64_MAX, false})
+#define WASM_NO_LIMITS ((wasm_store_limits){.max_memory = UINT64_MAX})
 
 /* A call from outside. Host functions may make further ones. */
 typedef struct wasm_invocation {
