@@ -3,6 +3,7 @@
 #include "plugin/cache/cache.h"
 #include "plugin/base/engine.h"
 #include "plugin/base/settings.h"
+#include "plugin/cache/digest.h"
 #include "plugin/cache/entries.h"
 #include "plugin/cache/folder.h"
 #include "plugin/diagnostics/announce.h"
@@ -34,17 +35,6 @@ struct graft_cache {
     entry_index found, added;
     uint64_t added_instructions;
 };
-
-static bool digest(const void *bytes, size_t size, uint8_t result[GRAFT_DIGEST_SIZE])
-{
-    struct sha256_ctx context;
-    if (!settings.cache_folder)
-        return false;
-    sha256_init(&context);
-    sha256_update(&context, size, bytes);
-    sha256_digest(&context, GRAFT_DIGEST_SIZE, result);
-    return true;
-}
 
 static cache_key key_of(const address_space *space)
 {
@@ -266,7 +256,7 @@ static void close_cache(graft_cache *cache)
 
 void cache_export(graft_api *api)
 {
-    api->cache_digest = digest;
+    api->cache_digest = digest_of;
     api->cache_open = open_cache;
     api->cache_note = note;
     api->cache_take = take;

@@ -122,7 +122,7 @@ truncate -s 600M "$work/large" && chmod 1400 "$work/large" && mv "$work/large" "
 GRAFT_OPT=-fold runs cold "in a folder over its size"
 check "the size is bounded" [ ! -e "$folder/$(printf '%064d' 5000)" ]
 
-# A module that may write in the folder can neither change a file there nor make one that counts.
+# A module that may write in the folder can neither read nor change a file there, nor make one that counts.
 refill
 cp "$file" "$work/good"
 assemble writer <<END
@@ -130,15 +130,27 @@ assemble writer <<END
   (import "wasi_snapshot_preview1" "path_open"
     (func \$open (param i32 i32 i32 i32 i32 i64 i64 i32 i32) (result i32)))
   (memory (export "memory") 1) (data (i32.const 0) "${file##*/}")
-  (func (export "open") (result i32)
+  (func (export "open") (param \$rights i64) (result i32)
     (call \$open (i32.const 3) (i32.const 0) (i32.const 0) (i32.const 64) (i32.const 1)
-      (i64.const 64) (i64.const 0) (i32.const 0) (i32.const 100))))
+      (local.get \$rights) (i64.const 0) (i32.const 0) (i32.const 100))))
 END
-expect 0 2 --dir "$folder" --invoke open "$work/writer.wasm" # EACCES
+for rights in 2 64; do expect 0 2 --dir "$folder" --invoke open "$work/writer.wasm" $rights; done # EACCES
 rm -f "$file"
-expect 0 0 --dir "$folder" --invoke open "$work/writer.wasm"
+expect 0 0 --dir "$folder" --invoke open "$work/writer.wasm" 64
 cat "$work/good" >"$file"
 runs cold "with a file that a module made"
+
+# From a megabyte on, a module's name depends on a secret in the folder.
+for name in three five; do
+    { cat "$work/$name.wasm" && printf '\0\200\200\100' && head -c 1M /dev/zero; } >"$work/padded-$name.wasm"
+done
+runs cold "for a large module" padded-three
+runs warm "for it again" padded-three
+runs cold "for another of that size" padded-five 10000000
+file=$folder/$(printf '%064d' 0)
+rewrite truncate -s -1 "$file"
+runs cold "when the secret is damaged" padded-three
+runs warm "once that is replaced" padded-three
 
 # A large module is validated once, and no change to it escapes that.
 python3 "$here/shapes.py" wide_switch 20000 "$work/large.wasm"

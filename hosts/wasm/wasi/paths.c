@@ -195,8 +195,9 @@ static int open_file(const wasi_call *call, const wasi_place *place)
     if (fd < 0)
         return errno;
     struct stat status;
-    if (fstat(fd, &status) || (flags & O_ACCMODE && status.st_mode == (S_IFREG | GRAFT_CACHE_FILE_MODE))) {
-        /* Permissions do not stop root, and what a module wrote must never run as cached code. */
+    if (fstat(fd, &status) || status.st_mode == (S_IFREG | GRAFT_CACHE_FILE_MODE)) {
+        /* A module must neither plant code in the cache nor learn its key, and permissions do not stop root.
+         */
         close(fd);
         return EACCES;
     }
