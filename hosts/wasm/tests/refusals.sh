@@ -36,6 +36,29 @@ refuse "11 (0xb): *stack switching*" '\1\3\1\135\0'
 refuse "23 (0x17): *wide arithmetic*" "$one_function"'\12\6\1\4\0\374\23\13'
 refuse "11 (0xb): *custom page sizes*" '\5\4\1\10\1\0'
 feature "threads" --enable-threads '(memory 1 1 shared)'
+
+# The same faults among other instructions, where validation takes its short cut.
+# among_others CAUSE INSTRUCTIONS
+among_others() {
+    assemble faulty --no-check <<<"(module (memory 1) (global i64 (i64.const 0)) (global (mut f32) (f32.const 0))
+        (func (local i32 i64 funcref) (local.set 0 (i32.const 1)) $2 nop nop nop nop nop nop nop nop unreachable))"
+    expect 1 "*at byte offset*$1" "$work/faulty.wasm"
+}
+among_others "expected i32, found i64" "local.get 1 i32.eqz"
+among_others "expected i32, found i64" "local.get 1 local.get 0 i32.add"
+among_others "expected i64, found i32" "local.get 0 local.get 0 i64.store"
+among_others "expected i32, found i64" "global.get 0 local.tee 0"
+among_others "expected f32, found i32" "i32.const 1 global.set 1"
+among_others "expected i32, found *func*" "local.get 2 local.set 0"
+among_others "expected i32, found nothing" "i32.const 1 block i32.const 1 i32.add end"
+among_others "global is immutable" "i64.const 1 global.set 0"
+among_others "unknown global 2" "global.get 2"
+among_others "unknown local 3" "local.get 3"
+among_others "alignment must not be larger than natural" "i32.const 0 i32.load16_u align=4"
+padding='\1\1\1\1\1\1\1\1\0\13'
+refuse "*integer too large" "$one_function"'\12\23\1\21\0\101\200\200\200\200\20'"$padding"
+refuse "*unknown memory 0" "$one_function"'\12\22\1\20\0\101\0\50\0\0'"$padding"
+
 assemble table <<<'(module (table 10000001 funcref))'
 expect 1 "*table of over 10,000,000 elements" "$work/table.wasm"
 

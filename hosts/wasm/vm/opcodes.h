@@ -127,6 +127,7 @@ enum { WASM_NAMES_MEMORY = 0x40 };
 
 /* Rows of opcodes.def that code refers to singly. */
 enum {
+    WASM_I32_LOAD = 0x28,
     WASM_I32_EQZ = 0x45,
     WASM_I32_EQ = 0x46,
     WASM_I64_EQZ = 0x50,

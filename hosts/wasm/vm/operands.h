@@ -18,6 +18,20 @@ typedef struct {
     uint32_t count;
 } type_list;
 
+/* What the byte after a plain opcode names. There is an alignment for each size of access. */
+typedef enum {
+    NAMES_NOTHING,
+    NAMES_LOCAL,
+    NAMES_GLOBAL,
+    NAMES_MUTABLE_GLOBAL,
+    NAMES_ALIGNMENT,
+    NAMES_COUNT = NAMES_ALIGNMENT + 4
+} wasm_plain_names;
+enum { WASM_ONE_BYTE_NUMBERS = 0x80 };
+
+/* So that the top two can always be read. */
+enum { UNUSED_OPERANDS = 2 };
+
 /* Among operands, TYPE_NONE matches any type, and TYPE_REF any reference. */
 struct wasm_validator {
     wasm_module *module;
@@ -27,11 +41,12 @@ struct wasm_validator {
     WASM_ARRAY(control) controls;
     bool is_constant;
     uint32_t global_count, local_count, assigned_count;
+    uint8_t named[NAMES_COUNT][256]; /* its type; TYPE_NONE makes the instruction not plain */
     wasm_value_type locals[WASM_MAX_LOCALS];
     bool is_unset[WASM_MAX_LOCALS];     /* has no default, and no value yet */
     uint32_t assigned[WASM_MAX_LOCALS]; /* those that the open blocks have set */
     /* The height is checked once per instruction, and none pushes more than WASM_MAX_ARITY. */
-    wasm_value_type operands[WASM_MAX_OPERANDS + WASM_MAX_ARITY + 1];
+    wasm_value_type operands[UNUSED_OPERANDS + WASM_MAX_OPERANDS + WASM_MAX_ARITY + 1];
 };
 
 #define REFUSE(v, ...) wasm_refuse(&(v)->reader, (v)->at, __VA_ARGS__)
@@ -39,6 +54,11 @@ struct wasm_validator {
 static inline control *innermost(wasm_validator *v)
 {
     return &v->controls.items[v->controls.count - 1];
+}
+
+static inline const wasm_value_type *highest_top(const wasm_validator *v)
+{
+    return v->operands + UNUSED_OPERANDS + WASM_MAX_OPERANDS;
 }
 
 static inline void push(wasm_validator *v, wasm_value_type type)
@@ -100,6 +120,12 @@ static inline uint32_t read_item(wasm_validator *v, wasm_kind kind)
 {
     return wasm_read_index(&v->reader, v->module->counts[kind], wasm_kind_names[kind]);
 }
+
+/* Passes over the plain instructions that come next, as far as they are valid. The first two come before a
+ * module's functions, and after each one's locals. */
+void wasm_plain_start_code(wasm_validator *v);
+void wasm_plain_start_function(wasm_validator *v);
+void wasm_validate_plain(wasm_validator *v);
 
 /* The instructions on references, objects, and tables and memories as a whole. */
 void wasm_validate_storage(wasm_validator *v, uint32_t opcode);

@@ -75,18 +75,17 @@ static void skip_clauses(wasm_reader *reader)
 }
 
 /* Leaves the labels of br_table unread, unless it is dead. */
-static immediates read_immediates(preparer *p, uint32_t opcode)
+static void read_immediates(preparer *p, uint32_t opcode, immediates *read)
 {
     wasm_reader *reader = &p->reader;
-    immediates read = {0};
     switch (opcode) {
     case WASM_BLOCK:
     case WASM_LOOP:
     case WASM_IF:
-    case WASM_TRY: read.block_type = wasm_read_block_type(reader, p->module, &read.type); break;
+    case WASM_TRY: read->block_type = wasm_read_block_type(reader, p->module, &read->type); break;
     case WASM_TRY_TABLE:
-        read.block_type = wasm_read_block_type(reader, p->module, &read.type);
-        read.clauses = reader->next;
+        read->block_type = wasm_read_block_type(reader, p->module, &read->type);
+        read->clauses = reader->next;
         skip_clauses(reader);
         break;
     case WASM_BR_TABLE:
@@ -94,24 +93,25 @@ static immediates read_immediates(preparer *p, uint32_t opcode)
             wasm_read_u32(reader);
         break;
     case WASM_I32_CONST:
-    case WASM_I64_CONST: read.first = (uint64_t)wasm_read_signed(reader, 64); break;
-    case WASM_F32_CONST: read.first = wasm_read_fixed(reader, 4); break;
-    case WASM_F64_CONST: read.first = wasm_read_fixed(reader, 8); break;
+    case WASM_I64_CONST: read->first = (uint64_t)wasm_read_signed(reader, 64); break;
+    case WASM_F32_CONST: read->first = wasm_read_fixed(reader, 4); break;
+    case WASM_F64_CONST: read->first = wasm_read_fixed(reader, 8); break;
     case WASM_SELECT_TYPED:
         wasm_read_u32(reader);
         wasm_read_type(reader, p->module);
         break;
     case WASM_BR_ON_CAST:
     case WASM_BR_ON_CAST_FAIL:
-        read.second = wasm_read_byte(reader);
-        read.first = wasm_read_u32(reader);
+        read->second = wasm_read_byte(reader);
+        read->first = wasm_read_u32(reader);
         wasm_read_heap_type(reader, p->module);
-        read.type = wasm_reference_to(wasm_read_heap_type(reader, p->module), read.second & WASM_TO_NULLABLE);
+        read->type =
+            wasm_reference_to(wasm_read_heap_type(reader, p->module), read->second & WASM_TO_NULLABLE);
         break;
     case WASM_REF_NULL:
     case WASM_REF_TEST ... WASM_REF_CAST_NULL:
-        read.type = wasm_reference_to(wasm_read_heap_type(reader, p->module),
-                                      opcode != WASM_REF_TEST && opcode != WASM_REF_CAST);
+        read->type = wasm_reference_to(wasm_read_heap_type(reader, p->module),
+                                       opcode != WASM_REF_TEST && opcode != WASM_REF_CAST);
         break;
     case WASM_CALL_INDIRECT:
     case WASM_RETURN_CALL_INDIRECT:
@@ -122,8 +122,8 @@ static immediates read_immediates(preparer *p, uint32_t opcode)
     case WASM_STRUCT_GET ... WASM_STRUCT_SET:
     case WASM_ARRAY_NEW_FIXED ... WASM_ARRAY_NEW_ELEM:
     case WASM_ARRAY_COPY ... WASM_ARRAY_INIT_ELEM:
-        read.first = wasm_read_u32(reader);
-        read.second = wasm_read_u32(reader);
+        read->first = wasm_read_u32(reader);
+        read->second = wasm_read_u32(reader);
         break;
     case WASM_CATCH ... WASM_RETHROW:
     case WASM_DELEGATE:
@@ -146,36 +146,35 @@ static immediates read_immediates(preparer *p, uint32_t opcode)
     case WASM_STRUCT_NEW ... WASM_STRUCT_NEW_DEFAULT:
     case WASM_ARRAY_NEW ... WASM_ARRAY_NEW_DEFAULT:
     case WASM_ARRAY_GET ... WASM_ARRAY_SET:
-    case WASM_ARRAY_FILL: read.first = wasm_read_u32(reader); break;
-    default: read_row_immediates(p, &wasm_opcodes[opcode], &read);
+    case WASM_ARRAY_FILL: read->first = wasm_read_u32(reader); break;
+    default: read_row_immediates(p, &wasm_opcodes[opcode], read);
     }
-    return read;
 }
 
-static void prepare_row(preparer *p, uint16_t opcode, const immediates *read)
+static inline void prepare_row(preparer *p, uint16_t opcode, const immediates *read)
 {
     const wasm_opcode *row = &wasm_opcodes[opcode];
-    wasm_instruction instruction = {.opcode = opcode, .lane = read->lane, .c = (uint32_t)read->first};
+    uint32_t a = 0, b = 0, c = (uint32_t)read->first;
     bool has_immediate_form = row->form == FORM_INT_BINARY || row->form == FORM_INT_COMPARE;
     if (row->access_size && (read->second || p->module->memories->address_type == TYPE_I64)) {
-        instruction.opcode += WASM_WIDE;
-        instruction.c = p->accesses.count;
+        opcode += WASM_WIDE;
+        c = p->accesses.count;
         *APPEND(p, p->accesses) = (wasm_access){.memory = read->second, .offset = read->first};
     }
     if (row->operand_count == 3)
-        instruction.c = pop(p);
+        c = pop(p);
     if (has_immediate_form && top(p)->slot == NONE && (int64_t)top(p)->bits == (int32_t)top(p)->bits) {
-        instruction.opcode += WASM_IMMEDIATE;
-        instruction.b = (uint32_t)p->stack.items[--p->stack.count].bits;
+        opcode += WASM_IMMEDIATE;
+        b = (uint32_t)p->stack.items[--p->stack.count].bits;
     } else if (row->operand_count >= 2) {
-        instruction.b = pop(p);
+        b = pop(p);
     }
     if (row->operand_count)
-        instruction.a = pop(p);
+        a = pop(p);
     if (row->result)
-        produce(p, row->result, instruction);
+        PRODUCE(p, row->result, opcode, .lane = read->lane, .a = a, .b = b, .c = c);
     else
-        emit(p, instruction);
+        EMIT(p, opcode, .lane = read->lane, .a = a, .b = b, .c = c);
 }
 
 static void prepare_bulk(preparer *p, uint16_t opcode, const immediates *read)
@@ -341,25 +340,44 @@ static void prepare_instruction(preparer *p, uint16_t opcode, const immediates *
         break;
     case WASM_SELECT:
     case WASM_SELECT_TYPED: prepare_select(p); break;
-    case WASM_LOCAL_SET: set_local(p, index); break;
-    case WASM_LOCAL_TEE: set_local(p, index); /* fall through */
-    case WASM_LOCAL_GET: push(p, p->types.items[index], index * sizeof(wasm_value), 0); break;
     case WASM_GLOBAL_GET:
         PRODUCE(p, wasm_machine_type(module->globals[index].type), opcode, .c = index);
         break;
     case WASM_GLOBAL_SET:
         EMIT(p, opcode, .type = wasm_machine_type(module->globals[index].type), .a = pop(p), .c = index);
         break;
-    case WASM_I32_CONST ... WASM_F64_CONST:
-        push(p, TYPE_I32 - (opcode - WASM_I32_CONST), NONE, read->first);
-        break;
-    default:
-        if (wasm_opcodes[opcode].form != FORM_NONE)
-            prepare_row(p, opcode, read);
-        else
-            prepare_reference(p, opcode, read);
+    case WASM_F32_CONST:
+    case WASM_F64_CONST: push(p, TYPE_I32 - (opcode - WASM_I32_CONST), NONE, read->first); break;
+    default: prepare_reference(p, opcode, read);
     }
     p->is_dead |= wasm_ends_flow(opcode) || opcode == WASM_BR_TABLE;
+}
+
+/* Reads and prepares the commonest instructions after a single choice. False for any other. */
+static inline bool prepare_common(preparer *p, uint16_t opcode)
+{
+    uint32_t index;
+    immediates read = {0};
+    switch (opcode) {
+    case WASM_LOCAL_SET: set_local(p, wasm_read_u32(&p->reader)); return true;
+    case WASM_LOCAL_TEE:
+    case WASM_LOCAL_GET:
+        index = wasm_read_u32(&p->reader);
+        if (opcode == WASM_LOCAL_TEE)
+            set_local(p, index);
+        push(p, p->types.items[index], index * sizeof(wasm_value), 0);
+        return true;
+    case WASM_I32_CONST:
+    case WASM_I64_CONST:
+        push(p, TYPE_I32 - (opcode - WASM_I32_CONST), NONE, (uint64_t)wasm_read_signed(&p->reader, 64));
+        return true;
+    default:
+        if (wasm_opcodes[opcode].form == FORM_NONE)
+            return false;
+        read_row_immediates(p, &wasm_opcodes[opcode], &read);
+        prepare_row(p, opcode, &read);
+        return true;
+    }
 }
 
 static void add_locals(preparer *p, wasm_type type, uint32_t count)
@@ -388,7 +406,10 @@ static void prepare_body(preparer *p, const wasm_signature *signature)
     while (p->controls.count) {
         p->offset = (uint32_t)(p->reader.next - p->module->file.bytes);
         uint16_t opcode = (uint16_t)wasm_read_opcode(&p->reader);
-        immediates read = read_immediates(p, opcode);
+        if (!p->is_dead && prepare_common(p, opcode))
+            continue;
+        immediates read = {0};
+        read_immediates(p, opcode, &read);
         if (dead_blocks)
             dead_blocks += (read.block_type != NULL) - (opcode == WASM_END || opcode == WASM_DELEGATE);
         else if (opcode == WASM_END)

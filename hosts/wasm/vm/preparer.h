@@ -62,12 +62,15 @@ typedef struct {
 #define EMIT(p, ...) emit(p, (wasm_instruction){.opcode = __VA_ARGS__})
 #define PRODUCE(p, type, ...) produce(p, type, (wasm_instruction){.opcode = __VA_ARGS__})
 
-static inline uint32_t emit(preparer *p, wasm_instruction instruction)
+/* Field by field, and always inline: a wide copy would stall behind the narrow stores that made the argument.
+ */
+__attribute__((always_inline)) static inline uint32_t emit(preparer *p, wasm_instruction given)
 {
-    instruction.checkpoint = p->checkpoint;
-    p->checkpoint = 0;
     *APPEND(p, p->offsets) = p->offset;
-    *APPEND(p, p->instructions) = instruction;
+    *APPEND(p, p->instructions) =
+        (wasm_instruction){given.opcode, given.type, .lane = given.lane,         given.to, given.a,
+                           given.b,      given.c,    .checkpoint = p->checkpoint};
+    p->checkpoint = 0;
     p->producer = NONE;
     return p->instructions.count - 1;
 }
@@ -156,7 +159,8 @@ static inline uint32_t pop_adjacent(preparer *p, uint32_t count)
     return own_slot(p, p->stack.count);
 }
 
-static inline void produce(preparer *p, wasm_type type, wasm_instruction instruction)
+__attribute__((always_inline)) static inline void produce(preparer *p, wasm_type type,
+                                                          wasm_instruction instruction)
 {
     push_settled(p, &type, 1);
     instruction.to = top(p)->slot;

@@ -1,5 +1,6 @@
 /* The validation algorithm of the specification's appendix. Every byte of code passes through here before
- * the program starts, so the common opcodes come first; the rare ones are in validate_storage.c. */
+ * the program starts, so the commonest opcodes have a short cut in validate_plain.c. The rare ones are in
+ * validate_storage.c. */
 #include "hosts/wasm/vm/validate.h"
 
 #include "hosts/wasm/vm/operands.h"
@@ -369,15 +370,17 @@ static bool is_constant(uint32_t opcode)
 
 static void check_code(wasm_validator *v, const wasm_signature *signature, wasm_value_type result)
 {
-    v->top = v->operands;
+    v->top = v->operands + UNUSED_OPERANDS;
     open_block(v, WASM_BLOCK, signature, result);
     while (v->controls.count) {
+        if (!v->is_constant && v->reader.next != v->reader.end && *v->reader.next >= WASM_LOCAL_GET)
+            wasm_validate_plain(v);
         v->at = v->reader.next;
         uint32_t opcode = wasm_read_opcode(&v->reader);
         if (v->is_constant && !is_constant(opcode))
             REFUSE(v, "constant expression required");
         check_instruction(v, opcode);
-        if (v->top > v->operands + WASM_MAX_OPERANDS)
+        if (v->top > highest_top(v))
             REFUSE(v, "too many operands on the stack: the limit is %d", WASM_MAX_OPERANDS);
     }
 }
@@ -409,7 +412,10 @@ void wasm_validate_function(wasm_validator *validator, uint32_t index, wasm_refu
     v->at = body.bytes;
     v->is_constant = false;
     v->global_count = v->module->counts[WASM_KIND_GLOBAL];
+    if (index == v->module->imported[WASM_KIND_FUNCTION])
+        wasm_plain_start_code(v);
     read_locals(v, signature);
+    wasm_plain_start_function(v);
     check_code(v, signature, TYPE_NONE);
     if (v->reader.next != v->reader.end)
         wasm_refuse(&v->reader, v->reader.next, "bytes follow the end of the function");

@@ -10,7 +10,7 @@ typedef struct wasm_validator wasm_validator;
 wasm_validator *wasm_validator_new(wasm_module *module);
 void wasm_validator_free(wasm_validator *validator);
 
-/* Returns only if the body of function `index` is valid. */
+/* Returns only if the body of function `index` is valid. Functions come in their order. */
 void wasm_validate_function(wasm_validator *validator, uint32_t index, wasm_refusal *refusal);
 
 /* Reads a constant expression, which may use the first `global_count` globals. */
