@@ -675,9 +675,11 @@ typedef struct graft_api {
     graft_cache *(*cache_open)(const graft_cache_info *info);
     /* NULL if there is no such entry. A note is aligned to 8 bytes, and lasts as long as the cache. */
     const void *(*cache_note)(const graft_cache *cache, uint64_t id, size_t *size);
-    /* The entry's code, as if from compile() after assume(); once. `assumption` may be NULL. */
+    /* The entry's code, as if from compile() after assume(); once, and NULL on failure. `assumption` may be
+     * NULL. */
     graft_code *(*cache_take)(graft_cache *cache, uint64_t id, void *code_user, graft_assumption *assumption);
-    /* Adds or replaces an entry, for later runs. `code` may be NULL. False if it cannot be kept. */
+    /* Adds or replaces an entry, for later runs. `code` may be NULL, and must otherwise last until
+     * cache_close. False if it cannot be kept. */
     bool (*cache_put)(graft_cache *cache, uint64_t id, const graft_code *code, const void *note, size_t size);
     /* Writes what was put, unless that saves less than it costs. It joins whatever the file holds by then,
      * so an entry may rely only on those that were put with it. Comes before engine_free. */

@@ -180,8 +180,9 @@ stencil *stencil_compile(const ir_function *lowered, const target *target, machi
         arena_fail(lowered->arena, GRAFT_ERROR_MISUSE, "a stencil cannot keep references");
     uint32_t size = add_references(&j, &code);
     size_t holes = j.holes.count * sizeof(stencil_hole),
-           saved = info->frame.saved_count * sizeof(code_saved_register);
-    stencil *made = calloc(1, sizeof *made + holes + saved + size + STENCIL_STRIDE);
+           saved = info->frame.saved_count * sizeof(code_saved_register),
+           relocations = info->relocation_count * sizeof *info->relocations;
+    stencil *made = calloc(1, sizeof *made + holes + saved + relocations + size + STENCIL_STRIDE);
     if (!made)
         arena_fail(lowered->arena, GRAFT_ERROR_MEMORY, "out of memory");
     char *next = (char *)made->holes + holes;
@@ -190,9 +191,12 @@ stencil *stencil_compile(const ir_function *lowered, const target *target, machi
                       info->size > info->instruction_size ? sizeof(graft_bits) : 1,
                       linkage.is_first_stencil,
                       j.needs_position,
+                      info->is_relocatable,
+                      (uint16_t)info->relocation_count,
                       j.depends_on_frame ? info->frame.size : 0,
                       info->frame,
-                      memcpy(next + saved, code.bytes, size)};
+                      memcpy(next + saved + relocations, code.bytes, size),
+                      relocations ? memcpy(next + saved, info->relocations, relocations) : NULL};
     made->frame.saved = saved ? memcpy(next, info->frame.saved, saved) : NULL;
     if (holes)
         memcpy(made->holes, j.holes.items, holes);

@@ -20,10 +20,12 @@ typedef struct stencil_hole {
 typedef struct graft_stencil {
     uint16_t size, hole_count;
     uint8_t alignment;
-    bool is_first, needs_position;
+    bool is_first, needs_position, is_relocatable;
+    uint16_t relocation_count;
     uint32_t frame_bytes; /* the frame's size if the code depends on that, and otherwise 0 */
     code_frame frame;
     const uint8_t *bytes; /* readable up to a multiple of STENCIL_STRIDE */
+    const uint32_t *relocations;
     stencil_hole holes[];
 } stencil;
 

@@ -58,6 +58,8 @@ compiled_code stencil_stitch(arena *arena, const target *target, const stencil_s
     self.bytes = arena_allocate(arena, self.offsets[count] + STENCIL_STRIDE);
     code_position *positions = arena_allocate(arena, ((size_t)count + 1) * sizeof *positions);
     uint32_t position_count = 0;
+    ARENA_ARRAY(uint32_t) relocations = {0};
+    bool is_relocatable = true;
     for (uint32_t i = 0; i < count; i++) {
         const stencil *s = steps[i].stencil;
         uint32_t start = self.offsets[i], end = start + s->size;
@@ -68,13 +70,19 @@ compiled_code stencil_stitch(arena *arena, const target *target, const stencil_s
             target->pad(self.bytes + end, self.offsets[i + 1] - end);
         positions[position_count] = (code_position){start, steps[i].position};
         position_count += s->needs_position;
+        is_relocatable &= s->is_relocatable;
+        for (uint32_t k = 0; k < s->relocation_count; k++)
+            ARENA_PUSH(arena, relocations, start + s->relocations[k]);
     }
     code_info *info = ARENA_NEW(arena, code_info, 1);
     *info = (code_info){.size = self.offsets[count],
                         .instruction_size = self.offsets[count],
                         .epilogue = self.offsets[count - 1],
                         .position_count = position_count,
+                        .relocation_count = relocations.count,
+                        .is_relocatable = is_relocatable,
                         .frame = steps->stencil->frame,
-                        .positions = positions};
+                        .positions = positions,
+                        .relocations = relocations.items};
     return (compiled_code){.bytes = self.bytes, .info = info};
 }

@@ -66,7 +66,8 @@ static stencil *try_to_compile(graft_builder *builder, uint32_t frame_size, bool
     compile_options options = {
         .target = &settings.target,
         .disabled_passes = settings.disabled_passes | OPT_REPLAY,
-        .linkage = {false, builder->linkage.argument_room, true, is_first, frame_size},
+        .linkage = {builder->linkage.is_relocatable, builder->linkage.argument_room, true, is_first,
+                    frame_size},
         .verify = settings.verify,
     };
     dump_before_compiling(builder->function, &options);

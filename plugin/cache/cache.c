@@ -1,5 +1,5 @@
-/* A key's file holds entries in the order of their ids. Opening relocates all their code and publishes it in
- * one piece, so that taking a function costs no system call. */
+/* A key's file holds entries in the order of their ids. Opening reads it whole, and taking an entry relocates
+ * and publishes its code. */
 #include "plugin/cache/cache.h"
 #include "plugin/base/engine.h"
 #include "plugin/base/settings.h"
@@ -12,14 +12,15 @@
 #include <nettle/sha2.h>
 #include <stdlib.h>
 
-/* Writing this many bytes again takes about as long as compiling one IR instruction. */
-enum { BYTES_PER_INSTRUCTION = 256 };
+/* Compiling an IR instruction, or stitching a byte, takes about as long as writing this many bytes again. */
+enum { BYTES_PER_INSTRUCTION = 256, BYTES_PER_STITCHED_BYTE = 4 };
 
 typedef struct indexed {
     uint64_t id;
     const cache_entry *entry;
-    graft_code *code; /* until it is taken */
-    size_t order;     /* of those with one id, the highest stands */
+    const void *bytes; /* its last part, which lies elsewhere if it was put */
+    bool is_taken;
+    size_t order; /* of those with one id, the highest stands */
 } indexed;
 
 typedef struct entry_index {
@@ -33,7 +34,7 @@ struct graft_cache {
     void *file;
     size_t file_size;
     entry_index found, added;
-    uint64_t added_instructions;
+    uint64_t added_worth; /* in bytes that are written */
 };
 
 static cache_key key_of(const address_space *space)
@@ -56,7 +57,7 @@ static cache_key key_of(const address_space *space)
     return key;
 }
 
-static bool index_add(entry_index *index, const cache_entry *entry, size_t order)
+static bool index_add(entry_index *index, const cache_entry *entry, const void *bytes, size_t order)
 {
     if (index->count == index->capacity) {
         indexed *larger = realloc(index->items, (index->capacity * 2 + 16) * sizeof *larger);
@@ -65,7 +66,7 @@ static bool index_add(entry_index *index, const cache_entry *entry, size_t order
         index->items = larger;
         index->capacity = index->capacity * 2 + 16;
     }
-    index->items[index->count++] = (indexed){entry->id, entry, NULL, order};
+    index->items[index->count++] = (indexed){entry->id, entry, bytes, false, order};
     return true;
 }
 
@@ -73,7 +74,7 @@ static bool index_add_file(entry_index *index, const void *file, size_t size)
 {
     for (size_t offset = 0; file && offset < size;) {
         const cache_entry *entry = (const void *)((const char *)file + offset);
-        if (!index_add(index, entry, 0))
+        if (!index_add(index, entry, entry_part(entry, ENTRY_BYTES), 0))
             return false;
         offset += entry_size(entry);
     }
@@ -99,61 +100,6 @@ static indexed *find(const graft_cache *cache, uint64_t id)
                : NULL;
 }
 
-static size_t room_for(const cache_entry *entry)
-{
-    return (entry->sizes[ENTRY_BYTES] + CODE_ALIGNMENT - 1) & -(size_t)CODE_ALIGNMENT;
-}
-
-static void forget_found(graft_cache *cache)
-{
-    for (size_t i = 0; i < cache->found.count; i++)
-        if (cache->found.items[i].code)
-            code_free(cache->found.items[i].code);
-    cache->found.count = 0;
-}
-
-static bool restore_all(graft_cache *cache, uint8_t *bytes)
-{
-    for (indexed *item = cache->found.items; item < cache->found.items + cache->found.count; item++) {
-        if (room_for(item->entry) && !(item->code = entry_restore(&cache->space, item->entry, bytes)))
-            return false;
-        bytes += room_for(item->entry);
-    }
-    return true;
-}
-
-/* From the end, since the engine lists its code by falling address. */
-static bool place_all(graft_cache *cache, uint8_t *start, size_t size)
-{
-    for (indexed *item = cache->found.items + cache->found.count; item-- > cache->found.items;) {
-        if (!item->code)
-            continue;
-        bool is_placed = code_place(item->code, start + size - room_for(item->entry)) == GRAFT_OK;
-        size -= item->code->address ? room_for(item->entry) : 0;
-        if (!is_placed && size)
-            code_release(&cache->space.host.engine->cache->memory, start, size);
-        if (!is_placed)
-            return false;
-    }
-    return true;
-}
-
-/* Half of GRAFT_CODE_LIMIT is left for what is still to be compiled. */
-static bool publish_found(graft_cache *cache)
-{
-    size_t size = 0;
-    for (size_t i = 0; i < cache->found.count; i++)
-        size += room_for(cache->found.items[i].entry);
-    if (!size || !cache->space.host.engine)
-        return !size;
-    code_memory *memory = &cache->space.host.engine->cache->memory;
-    uint8_t *bytes = memory->used + size <= memory->limit / 2 ? calloc(1, size) : NULL;
-    void *start;
-    bool is_published = bytes && restore_all(cache, bytes) && !code_publish(memory, bytes, size, &start);
-    free(bytes);
-    return is_published && place_all(cache, start, size);
-}
-
 static graft_cache *open_cache(const graft_cache_info *info)
 {
     graft_cache *cache = info && settings.cache_folder ? calloc(1, sizeof *cache) : NULL;
@@ -169,8 +115,8 @@ static graft_cache *open_cache(const graft_cache_info *info)
     int saved_errno = errno;
     cache->key = key_of(space);
     cache->file = folder_read(&cache->key, &cache->file_size);
-    if (!index_add_file(&cache->found, cache->file, cache->file_size) || !publish_found(cache))
-        forget_found(cache);
+    if (!index_add_file(&cache->found, cache->file, cache->file_size))
+        cache->found.count = 0;
     errno = saved_errno;
     return cache;
 }
@@ -183,13 +129,29 @@ static const void *note(const graft_cache *cache, uint64_t id, size_t *size)
     return item ? entry_part(item->entry, ENTRY_NOTE) : NULL;
 }
 
+/* Half of GRAFT_CODE_LIMIT is left for what is still to be compiled. */
+static bool has_room_for(const graft_engine *engine, const cache_entry *entry)
+{
+    return engine &&
+           engine->cache->memory.used + entry->sizes[ENTRY_BYTES] <= engine->cache->memory.limit / 2;
+}
+
 static graft_code *take(graft_cache *cache, uint64_t id, void *code_user, graft_assumption *assumption)
 {
     indexed *item = find(cache, id);
-    graft_code *code = item ? item->code : NULL;
-    if (!code || (assumption && !assumption_add_dependent(assumption, code)))
+    if (!item || item->is_taken || !item->entry->sizes[ENTRY_BYTES] ||
+        !has_room_for(cache->space.host.engine, item->entry))
         return NULL;
-    item->code = NULL;
+    item->is_taken = true;
+    int saved_errno = errno;
+    graft_code *code = entry_restore(&cache->space, (cache_entry *)item->entry);
+    errno = saved_errno;
+    if (code && assumption && !assumption_add_dependent(assumption, code)) {
+        code_free(code);
+        code = NULL;
+    }
+    if (!code)
+        return NULL;
     code->user = code_user;
     statistics_add(&code->engine->counters, COUNT_CACHED, 1);
     announce_code(code, &(compiled_code){.bytes = code->address, .info = code->info});
@@ -199,29 +161,32 @@ static graft_code *take(graft_cache *cache, uint64_t id, void *code_user, graft_
 static bool put(graft_cache *cache, uint64_t id, const graft_code *code, const void *contents, size_t size)
 {
     cache_entry *entry = cache ? entry_new(&cache->space, id, code, contents, size) : NULL;
-    if (!entry || !index_add(&cache->added, entry, cache->added.count + 1)) {
+    if (!entry || !index_add(&cache->added, entry, code ? code->address : NULL, cache->added.count + 1)) {
         free(entry);
         return false;
     }
     const indexed *before = find(cache, id);
     if (!before || before->entry->ir_size != entry->ir_size)
-        cache->added_instructions += entry->ir_size;
+        cache->added_worth += entry->ir_size ? (uint64_t)entry->ir_size * BYTES_PER_INSTRUCTION
+                                             : (uint64_t)entry->sizes[ENTRY_BYTES] * BYTES_PER_STITCHED_BYTE;
     return true;
 }
 
 static void write_sorted(const cache_key *key, const entry_index *all)
 {
-    size_t size = 0;
-    for (size_t i = 0; i < all->count; i++)
-        size += entry_size(all->items[i].entry);
-    char *contents = malloc(size + 1), *next = contents;
-    if (!contents)
+    struct iovec *parts = calloc(2 * all->count, sizeof *parts), *next = parts;
+    if (!parts)
         return;
-    for (size_t i = 0; i < all->count; i++)
-        if (i + 1 == all->count || all->items[i].id != all->items[i + 1].id)
-            next = mempcpy(next, all->items[i].entry, entry_size(all->items[i].entry));
-    folder_write(key, contents, (size_t)(next - contents));
-    free(contents);
+    for (const indexed *item = all->items, *end = item + all->count; item < end; item++) {
+        if (item + 1 < end && item->id == item[1].id)
+            continue;
+        size_t head = entry_head_size(item->entry);
+        *next++ = (struct iovec){(void *)item->entry, head};
+        if (item->entry->sizes[ENTRY_BYTES])
+            *next++ = (struct iovec){(void *)item->bytes, entry_size(item->entry) - head};
+    }
+    folder_write(key, parts, (size_t)(next - parts));
+    free(parts);
 }
 
 /* The file is read again, since another run may have added to it. */
@@ -240,9 +205,8 @@ static void close_cache(graft_cache *cache)
     if (!cache)
         return;
     int saved_errno = errno;
-    forget_found(cache);
-    if (cache->added.count && (!cache->file || !cache->space.host.engine ||
-                               cache->added_instructions * BYTES_PER_INSTRUCTION >= cache->file_size))
+    if (cache->added.count &&
+        (!cache->file || !cache->space.host.engine || cache->added_worth >= cache->file_size))
         write_added(cache);
     for (size_t i = 0; i < cache->added.count; i++)
         if (cache->added.items[i].order)

@@ -32,7 +32,7 @@ static bool find_secret(uint8_t secret[UMAC_KEY_SIZE])
         return true;
     if (getentropy(secret, UMAC_KEY_SIZE) != 0)
         return false;
-    folder_write(&name, secret, UMAC_KEY_SIZE);
+    folder_write(&name, &(struct iovec){secret, UMAC_KEY_SIZE}, 1);
     return true;
 }
 

@@ -28,6 +28,11 @@ size_t entry_size(const cache_entry *entry)
     return offset_of(entry, ENTRY_PARTS);
 }
 
+size_t entry_head_size(const cache_entry *entry)
+{
+    return offset_of(entry, ENTRY_BYTES);
+}
+
 static image range_of(const address_space *space, const graft_code *code, uint64_t kind)
 {
     return kind == IN_CODE     ? (image){.start = (uintptr_t)code, .size = sizeof *code}
@@ -53,16 +58,16 @@ static uintptr_t find_address(const address_space *space, const graft_code *code
                                        : range_of(space, code, named.kind).start + (uintptr_t)named.value;
 }
 
-static void *fill(cache_entry *entry, enum entry_part part, const void *contents)
+static void fill(cache_entry *entry, enum entry_part part, const void *contents)
 {
-    return memcpy((void *)entry_part(entry, part), contents, entry->sizes[part]);
+    memcpy((void *)entry_part(entry, part), contents, entry->sizes[part]);
 }
 
 static bool add_code(const address_space *space, cache_entry *entry, const graft_code *code)
 {
     fill(entry, ENTRY_NAME, code->name);
     fill(entry, ENTRY_INFO, code->info);
-    uint8_t *bytes = fill(entry, ENTRY_BYTES, code->address);
+    const uint8_t *bytes = code->address;
     symbol *symbols = (symbol *)entry_part(entry, ENTRY_SYMBOLS);
     for (uint32_t i = 0; i < code->info->relocation_count; i++) {
         uintptr_t address;
@@ -85,7 +90,7 @@ cache_entry *entry_new(const address_space *space, uint64_t id, const graft_code
         head.sizes[ENTRY_SYMBOLS] = code->info->relocation_count * (uint32_t)sizeof(symbol);
         head.sizes[ENTRY_BYTES] = code->info->size;
     }
-    cache_entry *entry = calloc(1, entry_size(&head));
+    cache_entry *entry = calloc(1, entry_head_size(&head));
     if (!entry)
         return NULL;
     *entry = head;
@@ -109,15 +114,16 @@ static bool relocate(const address_space *space, const graft_code *code, const s
     return true;
 }
 
-graft_code *entry_restore(const address_space *space, const cache_entry *entry, uint8_t *bytes)
+graft_code *entry_restore(const address_space *space, cache_entry *entry)
 {
+    uint8_t *bytes = (uint8_t *)entry + entry_head_size(entry);
     graft_code *code = code_new(space->host.engine, entry_part(entry, ENTRY_NAME));
     if (!code)
         return NULL;
     code->ir_size = entry->ir_size;
     code->info = code_info_restore(entry_part(entry, ENTRY_INFO), entry->sizes[ENTRY_INFO]);
-    memcpy(bytes, entry_part(entry, ENTRY_BYTES), entry->sizes[ENTRY_BYTES]);
-    if (code->info && relocate(space, code, entry_part(entry, ENTRY_SYMBOLS), bytes))
+    if (code->info && relocate(space, code, entry_part(entry, ENTRY_SYMBOLS), bytes) &&
+        code_publish_bytes(code, bytes) == GRAFT_OK)
         return code;
     code_free(code);
     return NULL;

@@ -22,12 +22,14 @@ typedef struct address_space {
 /* With ENTRY_PARTS, the entry's end. */
 const void *entry_part(const cache_entry *entry, enum entry_part part);
 size_t entry_size(const cache_entry *entry);
+/* Of all but the last part. */
+size_t entry_head_size(const cache_entry *entry);
 
-/* For free(). NULL when out of memory, or if an address in the code has no name. */
+/* Makes the head, for free(); the last part is the code where it lies. NULL when out of memory, or if an
+ * address in the code has no name. */
 cache_entry *entry_new(const address_space *space, uint64_t id, const graft_code *code, const void *note,
                        size_t note_size);
-/* Returns code that is not published yet, and writes its bytes. NULL when out of memory, or if a name has no
- * address. */
-graft_code *entry_restore(const address_space *space, const cache_entry *entry, uint8_t *bytes);
+/* Relocates the entry's code in place, and publishes it. NULL if that fails, or if a name has no address. */
+graft_code *entry_restore(const address_space *space, cache_entry *entry);
 
 #endif

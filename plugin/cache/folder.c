@@ -14,7 +14,6 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -175,17 +174,33 @@ static void evict(int folder)
     free(files);
 }
 
-static bool write_whole(int file, const cache_key *key, const void *contents, size_t size)
+static size_t size_of(const struct iovec *parts, size_t count)
 {
-    header made = {*key, XXH3_128bits(contents, size)};
+    size_t size = 0;
+    while (count)
+        size += parts[--count].iov_len;
+    return size;
+}
+
+static bool write_whole(int file, const cache_key *key, const struct iovec *parts, size_t count)
+{
+    XXH3_state_t state;
+    XXH3_128bits_reset(&state);
+    for (size_t i = 0; i < count; i++)
+        XXH3_128bits_update(&state, parts[i].iov_base, parts[i].iov_len);
+    header made = {*key, XXH3_128bits_digest(&state)};
     errno = ENOSPC; /* what a short write means */
-    bool is_whole = writev(file, (struct iovec[]){{&made, sizeof made}, {(void *)contents, size}}, 2) ==
-                    (ssize_t)(sizeof made + size);
+    bool is_whole = write(file, &made, sizeof made) == sizeof made;
+    for (size_t batch; is_whole && count; parts += batch, count -= batch) {
+        batch = count < IOV_MAX ? count : IOV_MAX;
+        is_whole = writev(file, parts, (int)batch) == (ssize_t)size_of(parts, batch);
+    }
     return close(file) == 0 && is_whole;
 }
 
-void folder_write(const cache_key *key, const void *contents, size_t size)
+void folder_write(const cache_key *key, const struct iovec *parts, size_t count)
 {
+    size_t size = size_of(parts, count);
     /* Passing the limit would raise SIGXFSZ. */
     struct rlimit limit;
     if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || sizeof(header) + size > limit.rlim_cur ||
@@ -198,7 +213,7 @@ void folder_write(const cache_key *key, const void *contents, size_t size)
     snprintf(draft.text + NAME_LENGTH, sizeof draft.text - NAME_LENGTH, ".%d", (int)gettid());
     unlinkat(folder, draft.text, 0);
     int file = openat(folder, draft.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, GRAFT_CACHE_FILE_MODE);
-    if (file < 0 || !write_whole(file, key, contents, size) ||
+    if (file < 0 || !write_whole(file, key, parts, count) ||
         renameat(folder, draft.text, folder, name.text) != 0) {
         tell(strerror(errno));
         unlinkat(folder, draft.text, 0);

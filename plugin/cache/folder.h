@@ -5,6 +5,8 @@
 
 #include "graft.h"
 
+#include <sys/uio.h>
+
 typedef struct cache_key {
     uint8_t bytes[GRAFT_DIGEST_SIZE];
 } cache_key;
@@ -13,6 +15,6 @@ typedef struct cache_key {
 void *folder_read(const cache_key *key, size_t *size);
 /* Replaces the file, and removes those used longest ago if the folder is too full. Failure leaves the old
  * one. */
-void folder_write(const cache_key *key, const void *contents, size_t size);
+void folder_write(const cache_key *key, const struct iovec *parts, size_t count);
 
 #endif

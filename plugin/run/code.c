@@ -85,7 +85,8 @@ void code_free(graft_code *code)
         engine->cache->count--;
         memmove(&engine->cache->codes[rank], &engine->cache->codes[rank + 1],
                 (engine->cache->count - rank) * sizeof *engine->cache->codes);
-        code_release(&engine->cache->memory, code->address, code->info->size);
+        if (engine->cache->memory.used)
+            code_release(&engine->cache->memory, code->address, code->info->size);
     }
     list_remove(&code->link);
     assumptions_forget(code);
@@ -97,10 +98,10 @@ void code_free(graft_code *code)
 
 void code_free_all(graft_engine *engine)
 {
+    code_memory_free(&engine->cache->memory); /* in one step, not piece by piece */
     while (engine->cache->count)
         code_free(engine->cache->codes[engine->cache->count - 1]);
     free(engine->cache->codes);
-    code_memory_free(&engine->cache->memory);
 }
 
 void code_retire(graft_code *code)
@@ -173,9 +174,9 @@ static void evict(graft_engine *engine, size_t wanted)
     }
 }
 
-graft_error code_place(graft_code *code, void *address)
+/* Unless this sets code->address, the caller still owns that memory. */
+static graft_error place(graft_code *code, void *address)
 {
-
     graft_engine *engine = code->engine;
     if (engine->cache->count == engine->cache->capacity) {
         graft_code **larger =
@@ -198,13 +199,8 @@ graft_error code_place(graft_code *code, void *address)
     return !engine->host.unwinds_through || unwind_tables_register(code) ? GRAFT_OK : GRAFT_ERROR_MEMORY;
 }
 
-graft_error code_install(graft_code *code, const compiled_code *compiled)
+graft_error code_publish_bytes(graft_code *code, const uint8_t *bytes)
 {
-    if (code->is_shared)
-        return shared_code_install(code, compiled);
-    const uint8_t *bytes = compiled->bytes;
-    if (!(code->info = code_info_copy(compiled->info)))
-        return GRAFT_ERROR_MEMORY;
     graft_engine *engine = code->engine;
     size_t size = code->info->size;
     if (engine->cache->unpaid_scan <= 0 ||
@@ -219,8 +215,16 @@ graft_error code_install(graft_code *code, const compiled_code *compiled)
     }
     if (error)
         return error;
-    error = code_place(code, address);
+    error = place(code, address);
     if (!code->address)
         code_release(&engine->cache->memory, address, size);
     return error;
+}
+
+graft_error code_install(graft_code *code, const compiled_code *compiled)
+{
+    if (code->is_shared)
+        return shared_code_install(code, compiled);
+    code->info = code_info_copy(compiled->info);
+    return code->info ? code_publish_bytes(code, compiled->bytes) : GRAFT_ERROR_MEMORY;
 }

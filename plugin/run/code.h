@@ -53,9 +53,8 @@ struct code_cache {
 graft_code *code_new(graft_engine *engine, const char *name);
 /* Makes room if it must. Failure leaves the code for code_free. */
 graft_error code_install(graft_code *code, const compiled_code *compiled);
-/* Takes in code that has its `info` and is published at `address`. Unless this sets code->address, the caller
- * still owns that memory. */
-graft_error code_place(graft_code *code, void *address);
+/* The same for code that has its `info`, and is not shared. */
+graft_error code_publish_bytes(graft_code *code, const uint8_t *bytes);
 void code_free(graft_code *code);
 void code_free_all(graft_engine *engine);
 

@@ -28,6 +28,13 @@ static uint64_t take_ticks(site *s)
     return ticks;
 }
 
+uint32_t baseline_ticks(const site *s)
+{
+    uint32_t ticks = s->iterations;
+    add_to(&ticks, (uint32_t)s->fuel - (uint32_t)*fuel_of(s));
+    return ticks;
+}
+
 void baseline_refuel(site *s, int64_t fuel)
 {
     if (!((function_state *)s->function->data)->counters)

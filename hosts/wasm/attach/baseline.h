@@ -14,4 +14,7 @@ baseline_work baseline_collect(wasm_function *function, int64_t heat_each);
 /* The site's next look comes after so many calls or iterations. */
 void baseline_refuel(site *s, int64_t fuel);
 
+/* The calls or iterations so far, collected or not. */
+uint32_t baseline_ticks(const site *s);
+
 #endif

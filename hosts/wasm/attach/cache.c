@@ -1,9 +1,10 @@
 /* A module has one cache that says that it is valid. Each way of instantiating it has another, with an entry
- * for each site, each function that has sites, and each type's entry and stub. A function that is taken from
- * there is not even prepared, unless its code exits or traps. */
+ * for each site, each function that has sites or is only stitched, and each type's entry and stub. A function
+ * that is taken from there is not even prepared, unless its code exits or traps. */
 #include "hosts/wasm/attach/cache.h"
 
 #include "hosts/wasm/attach/addresses.h"
+#include "hosts/wasm/attach/baseline.h"
 #include "hosts/wasm/runtime/linkage.h"
 #include "hosts/wasm/translate/profile.h"
 
@@ -11,12 +12,19 @@
 enum { WORTH_NOT_VALIDATING = 64 << 10 };
 
 /* An id is the index of a function or a type, and one of these. Those of loops follow BODY. */
-enum { ENTRY, STUB, LOOP_ENTRY, FUNCTION, BODY };
+enum { ENTRY, STUB, LOOP_ENTRY, PLACES, STITCHED, FUNCTION, BODY };
 
 /* The profile follows. */
 typedef struct {
     uint32_t length, loop_count;
 } function_note;
+
+/* The ticks of each site follow. The code has the place of its counters built in, and runs at once may have
+ * given one place to two functions. So it counts only if it agrees with the entry PLACES, which one run
+ * wrote: each function's place plus 1, and then the first that is free. */
+typedef struct {
+    uint32_t length, loop_count, place, has_references;
+} stitched_note;
 
 /* These follow: three words for each frame, the exits, and for a body each loop's `entry`. */
 typedef struct {
@@ -101,6 +109,12 @@ static bool describe_instance(wasm_instance *instance, words *key)
     return is_whole;
 }
 
+static bool take_if_there(const adapter *a, const instance_state *state, uint64_t id, graft_code **code)
+{
+    return !a->api->cache_note(state->cache, id, NULL) ||
+           (*code = a->api->cache_take(state->cache, id, NULL, NULL));
+}
+
 /* Cached code may call any function for whose type there is a stub. */
 static bool take_linkages(adapter *a, wasm_instance *instance, instance_state *state)
 {
@@ -110,7 +124,8 @@ static bool take_linkages(adapter *a, wasm_instance *instance, instance_state *s
     for (uint32_t i = 0; i < module->types.count; i++) {
         linkage *l = &state->linkages[i];
         l->entry_code = a->api->cache_take(state->cache, id_of(i, ENTRY), NULL, NULL);
-        l->stub_code = a->api->cache_take(state->cache, id_of(i, STUB), NULL, NULL);
+        if (!take_if_there(a, state, id_of(i, STUB), &l->stub_code))
+            return false;
         instance->stubs[i] = a->api->code_address(l->stub_code);
     }
     for (uint32_t i = 0; i < module->counts[WASM_KIND_FUNCTION]; i++)
@@ -133,20 +148,61 @@ static void open_cache(adapter *a, wasm_instance *instance, instance_state *stat
         a->api->cache_close(state->cache);
         state->cache = NULL;
     }
+    state->first_counter = instance->counters;
+    state->places = a->api->cache_note(state->cache, PLACES, NULL);
+    if (state->places)
+        instance->counters += state->places[instance->module->counts[WASM_KIND_FUNCTION]];
 }
 
-void cache_recall(adapter *a, wasm_function *function)
+static const stitched_note *find_stitched(const adapter *a, const wasm_function *function)
+{
+    const instance_state *state = function->instance->tier_data;
+    uint32_t listed = state->places ? state->places[function->index] : 0;
+    size_t size = 0;
+    const stitched_note *note =
+        listed ? a->api->cache_note(state->cache, id_of(function->index, STITCHED), &size) : NULL;
+    return size && note->place + 1 == listed ? note : NULL;
+}
+
+bool cache_recall(adapter *a, wasm_function *function)
 {
     instance_state *state = function->instance->module->has_digest ? linkage_state(function->instance) : NULL;
-    if (state && !state->has_opened_cache)
+    if (!state)
+        return false;
+    if (!state->has_opened_cache)
         open_cache(a, function->instance, state);
-    const function_note *note =
-        state ? a->api->cache_note(state->cache, id_of(function->index, FUNCTION), NULL) : NULL;
-    if (!note || !(function->data || site_new_state(function, note->length, note->loop_count)))
-        return;
-    site *body = site_of(function, NULL);
-    ((function_state *)function->data)->profile = (const uint8_t *)(note + 1);
-    body->is_cached = a->api->cache_note(state->cache, id_of_site(body), NULL);
+    const function_note *note = a->api->cache_note(state->cache, id_of(function->index, FUNCTION), NULL);
+    if (note && (function->data || site_new_state(function, note->length, note->loop_count))) {
+        site *body = site_of(function, NULL);
+        ((function_state *)function->data)->profile = (const uint8_t *)(note + 1);
+        body->is_cached = a->api->cache_note(state->cache, id_of_site(body), NULL);
+        if (body->is_cached)
+            return false;
+    }
+    const stitched_note *stitched = find_stitched(a, function);
+    return stitched && (function->data || site_new_state(function, stitched->length, stitched->loop_count));
+}
+
+graft_code *cache_take_stitched(const adapter *a, wasm_function *function, const uint32_t **ticks)
+{
+    const instance_state *instance = function->instance->tier_data;
+    const stitched_note *note = find_stitched(a, function);
+    function_state *state = function->data;
+    site *body = state->sites;
+    if ((note->has_references && !site_prepare(function)) || site_add_frame(body, function, 0) != 1)
+        return NULL;
+    graft_code *code = a->api->cache_take(instance->cache, id_of(function->index, STITCHED), body, NULL);
+    if (!code)
+        return NULL;
+    state->was_stitched = true;
+    state->stitched_position = 1;
+    state->counters = instance->first_counter + note->place;
+    for (uint32_t i = 1; state->profile && i <= state->loop_count; i++) {
+        body[i].is_cached = a->api->cache_note(instance->cache, id_of(function->index, BODY + i), NULL);
+        body[i].was_recalled = true;
+    }
+    *ticks = (const uint32_t *)(note + 1);
+    return code;
 }
 
 void cache_recall_loop(const adapter *a, site *s)
@@ -216,6 +272,53 @@ static void put_function(const adapter *a, const wasm_function *function, words 
                       sizeof(function_note) + state->length);
 }
 
+/* Optimised code for the body takes the place of stitched code. */
+static void put_stitched(const adapter *a, const wasm_function *function, words *note, uint32_t *places)
+{
+    const instance_state *instance = function->instance->tier_data;
+    const function_state *state = function->data;
+    uint64_t id = id_of(function->index, STITCHED);
+    if (has_new_code(state->sites) && places[function->index])
+        a->api->cache_put(instance->cache, id, NULL, NULL, 0);
+    if (has_new_code(state->sites) || !state->new_stitched || state->stitched_position != 1)
+        return;
+    stitched_note head = {state->length, state->loop_count,
+                          (uint32_t)(state->counters - instance->first_counter),
+                          function->code.has_reference_locals || function->code.safepoint_count};
+    note->count = 0;
+    bool is_whole = add(note, &head, sizeof head);
+    for (const site *s = state->sites; s <= state->sites + state->loop_count; s++)
+        is_whole &= ADD(note, uint32_t, baseline_ticks(s));
+    if (!is_whole || !a->api->cache_put(instance->cache, id, state->new_stitched, note->items,
+                                        note->count * sizeof *note->items))
+        return;
+    uint32_t *end = &places[function->instance->module->counts[WASM_KIND_FUNCTION]];
+    places[function->index] = head.place + 1;
+    if (head.place + state->counter_count > *end)
+        *end = head.place + state->counter_count;
+}
+
+static void put_functions(const adapter *a, const wasm_instance *instance)
+{
+    const instance_state *state = instance->tier_data;
+    uint32_t count = instance->module->counts[WASM_KIND_FUNCTION],
+             *places = calloc(count + 1, sizeof *places);
+    words note = {0};
+    if (!places)
+        return;
+    if (state->places)
+        memcpy(places, state->places, (count + 1) * sizeof *places);
+    for (uint32_t i = instance->module->imported[WASM_KIND_FUNCTION]; i < count; i++) {
+        if (instance->functions[i]->data) {
+            put_function(a, instance->functions[i], &note);
+            put_stitched(a, instance->functions[i], &note, places);
+        }
+    }
+    a->api->cache_put(state->cache, PLACES, NULL, places, (count + 1) * sizeof *places);
+    free(places);
+    free(note.items);
+}
+
 static bool put_linkages(const adapter *a, const instance_state *state, uint32_t count)
 {
     if (a->loops.entry_code)
@@ -232,15 +335,11 @@ static bool put_linkages(const adapter *a, const instance_state *state, uint32_t
 void cache_save(adapter *a, wasm_instance *instance)
 {
     instance_state *state = instance->tier_data;
-    const wasm_module *module = instance->module;
-    words note = {0};
     if (!state || !state->cache)
         return;
-    if (state->has_new_code && addresses_list(instance) && put_linkages(a, state, module->types.count))
-        for (uint32_t i = module->imported[WASM_KIND_FUNCTION]; i < module->counts[WASM_KIND_FUNCTION]; i++)
-            if (instance->functions[i]->data)
-                put_function(a, instance->functions[i], &note);
+    if (state->has_new_code && addresses_list(instance) &&
+        put_linkages(a, state, instance->module->types.count))
+        put_functions(a, instance);
     a->api->cache_close(state->cache);
     free(state->extents.items);
-    free(note.items);
 }

@@ -17,7 +17,9 @@ static size_t mark_if_stitched(const adapter *a, graft_native_frame frame)
     a->api->unwind(a->engine, &frame, &user, &position);
     const site *s = user;
     const function_state *state = s && !s->loop ? s->function->data : NULL;
-    if (!state || !state->counters || position - state->stitched_position >= state->length)
+    /* One from the cache is left unprepared only if it has no references. */
+    if (!state || !state->counters || !s->function->code.instructions ||
+        position - state->stitched_position >= state->length)
         return 0;
     return wasm_mark_frame(
         &a->store->heap,

@@ -14,6 +14,7 @@
 #include "hosts/wasm/translate/translate.h"
 #include "hosts/wasm/vm/interpret.h"
 #include "hosts/wasm/vm/names.h"
+#include "hosts/wasm/vm/trap.h"
 
 enum {
     NATIVE_HEADROOM = 256 << 10, /* bytes, for the frame that finds the limit passed and for what it calls */
@@ -114,23 +115,41 @@ static bool has_body(adapter *a, site *s, int32_t *countdown)
     return has_native_stack(a) && (site_has_code(s) || has_code(a, s, countdown));
 }
 
-static void stitch(adapter *a, wasm_function *function)
+/* `ticks` has, for each site, how many an earlier run counted without finding it hot; or is NULL. */
+static void use_stitched(adapter *a, wasm_function *function, const graft_code *code, const uint32_t *ticks)
 {
-    site *body = site_of(function, NULL);
     function_state *state = function->data;
-    if (!body)
-        return;
-    state->was_stitched = true;
-    graft_code *code = has_entry(a, body) && linkage_open(a, function) ? stitch_function(a, function) : NULL;
-    if (!code)
-        return;
+    site *body = state->sites;
     state->stitched = a->api->code_address(code);
     if (!body->site)
         function->native = state->stitched;
     for (site *s = body; s <= body + state->loop_count; s++) {
         s->function = function;
-        baseline_refuel(s, a->hot || s->site ? 0 : BATCH + function->code.count / 2);
+        baseline_refuel(s, a->hot || s->site || s->is_cached
+                               ? 0
+                               : BATCH + state->length / 2 + (ticks ? 2 * (int64_t)ticks[s - body] : 0));
     }
+}
+
+static void stitch(adapter *a, wasm_function *function)
+{
+    site *body = site_of(function, NULL);
+    if (!body)
+        return;
+    ((function_state *)function->data)->was_stitched = true;
+    graft_code *code = has_entry(a, body) && linkage_open(a, function) ? stitch_function(a, function) : NULL;
+    if (code)
+        use_stitched(a, function, code, NULL);
+}
+
+static void recall(adapter *a, wasm_function *function)
+{
+    const uint32_t *ticks;
+    if (!cache_recall(a, function) || !has_entry(a, site_of(function, NULL)) || !linkage_open(a, function))
+        return;
+    const graft_code *code = cache_take_stitched(a, function, &ticks);
+    if (code)
+        use_stitched(a, function, code, ticks);
 }
 
 static bool is_stitched_body(const function_state *state)
@@ -168,7 +187,7 @@ bool tier_run_call(wasm_tier *tier, wasm_function *function, wasm_value *slots)
 {
     adapter *a = (adapter *)tier;
     if (!function->was_offered)
-        cache_recall(a, function);
+        recall(a, function);
     function->was_offered = true;
     if (!can_run_natively(a, function)) {
         if (site_prepare(function))
@@ -209,8 +228,11 @@ static uint32_t look(wasm_instance *instance, uint32_t index, int32_t loop, wasm
 {
     adapter *a = (adapter *)instance->store->tier;
     wasm_function *function = instance->functions[index];
-    wasm_instruction *at = function->code.instructions + (loop < 0 ? 0 : loop);
     graft_native_frame stitched = NOTE_CALLER(instance->store);
+    if (!site_prepare(function))
+        wasm_stop(instance->store, WASM_TRAP_NO_MEMORY);
+    wasm_instruction *at = function->code.instructions + (loop < 0 ? 0 : loop);
+    function->code.instructions->was_reached = true;
     if (!leaves_stitched_code(a, site_of(function, loop < 0 ? NULL : at)))
         return false;
     if (loop >= 0)

@@ -55,6 +55,8 @@ typedef struct known_stencil known_stencil;
 typedef struct {
     graft_cache *cache; /* may be NULL */
     bool has_opened_cache, has_new_code;
+    const uint32_t *places; /* of the counters of cached code; see cache.c. May be NULL */
+    int32_t *first_counter;
     WASM_ARRAY(extent) extents; /* while code is put there */
     known_stencil **stencils;   /* a hash table */
     uint32_t stencil_count, stencil_mask;

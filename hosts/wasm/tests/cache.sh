@@ -187,10 +187,40 @@ done
 check "the last run was warm" [ "$(statistic "$stats" cached)" -gt 0 ]
 check "and its code had both halves" [ "$(statistic "$stats" exits)" -eq 0 ]
 
+# Code that one run only stitched is taken by the next, and optimised by one that finds it hot.
+assemble warm <<END
+(module
+  (memory 1)
+  (func \$step (param \$left i32) (result i32) (local \$sum i32) $(half 3)
+    (i32.add (i32.load (i32.mul (memory.size) (i32.shr_u (local.get \$left) (i32.const 3)))) (local.get \$sum)))
+  (func (export "run") (param \$left i32) (result i32) (local \$sum i32)
+    (loop \$again
+      (local.set \$sum (i32.add (local.get \$sum) (call \$step (local.get \$left))))
+      (br_if \$again (local.tee \$left (i32.sub (local.get \$left) (i32.const 1)))))
+    (local.get \$sum)))
+END
+# warm_run STATUS TRIPS CONDITION: the condition is on the statistics.
+warm_run() {
+    local name
+    GRAFT_STATS=$stats expect "$1" "$(GRAFT=off run_target "$wasm" --invoke run "$work/warm.wasm" "$2" 2>&1)" --invoke run "$work/warm.wasm" "$2"
+    for name in stitched cached ir_instructions; do local "$name=$(statistic "$stats" $name)"; done
+    check "after $2 trips, $3" [ $(($3)) -eq 1 ]
+}
+warm_run 0 200 "stitched > 0 && ir_instructions < 1000"
+warm_run 0 200 "stitched == 0 && cached > 0 && ir_instructions == 0"
+warm_run 134 600000 "stitched == 0 && cached > 0"
+warm_run 0 20000 "stitched == 0 && ir_instructions > 1000"
+warm_run 0 20000 "stitched == 0 && ir_instructions == 0"
+
 # Imports, tables, exceptions, objects and tail calls, in code that another process compiled.
 export GRAFT_CACHE=on
 for _ in cold warm; do check_scripts hot 0 "$here/cases"; done
 check "the cases came from the cache" [ "$(statistic "$work/scripts.json" cached)" -gt "$(statistic "$work/scripts.json" regions)" ]
+for _ in cold warm; do
+    GRAFT_TEST_BUILD=$build GRAFT_STATS=$stats in_mode baseline "$root/ci/wasm-spec" "$here/cases" >"$work/log"
+    expect_match "the cases pass when only stitched" "$work/log" "^[1-9][0-9]* passed, 0 failed"
+done
+check "and that code came from the cache" [ "$(statistic "$stats" cached)" -gt $((10 * $(statistic "$stats" stitched))) ]
 count=150
 if emulated; then count=10; fi
 summary=$(cd "$work" && GRAFT_HOT=3 run_target "$build/hosts/wasm/tests/random-modules" 7000 "$count")

@@ -51,8 +51,9 @@ uint32_t site_add_frame(site *s, wasm_function *function, uint32_t call_position
     if (!WASM_RESERVE(s->frames, 1) || s->position_count >= INT32_MAX)
         return 0;
     s->frames.items[s->frames.count++] = (inlined_frame){function, s->position_count + 1, call_position};
-    s->position_count += function->code.count;
-    return s->position_count + 1 - function->code.count;
+    uint32_t length = ((const function_state *)function->data)->length;
+    s->position_count += length;
+    return s->position_count + 1 - length;
 }
 
 code_name site_name(const site *s)

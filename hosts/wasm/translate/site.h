@@ -54,7 +54,9 @@ struct function_state {
     /* The baseline tier's. First comes each site's fuel, which calls and iterations count down. Then its code
      * counts each branch that falls through and each case of a table, in the order of the instructions. */
     int32_t *counters;
+    uint32_t counter_count;
     graft_address stitched;
+    graft_code *new_stitched;   /* unless it came from the cache */
     uint32_t stitched_position; /* that of its first instruction there */
     bool was_called;            /* between the last two looks at its counters */
     bool was_stitched;          /* or that was tried */
@@ -77,7 +79,8 @@ function_state *site_new_state(wasm_function *function, uint32_t length, uint32_
 site *site_of(wasm_function *function, wasm_instruction *loop);
 const graft_flow *site_flow(const graft_api *api, wasm_function *function);
 
-/* Returns the first position of one more activation, or 0 if there is no room. */
+/* For a function that has its state. Returns the first position of one more activation, or 0 if there is no
+ * room. */
 uint32_t site_add_frame(site *s, wasm_function *function, uint32_t call_position);
 
 typedef struct {

@@ -91,7 +91,8 @@ static wasm_instruction model_of(stencil_key key, const wasm_instruction *exampl
 static void translate_model(translator *t, known_stencil *known, const wasm_instruction *example)
 {
     unsigned traits = known->key.traits;
-    *known->model = model_of(known->key, example);
+    wasm_instruction model[2] = {model_of(known->key, example)}; /* A call looks for a BR_THROWN. */
+    t->stencil->example = example;
     t->stencil->has_immediate = traits & HAS_IMMEDIATE;
     t->stencil->has_offset = traits & HAS_OFFSET;
     if (traits & HAS_PLACE)
@@ -101,7 +102,7 @@ static void translate_model(translator *t, known_stencil *known, const wasm_inst
         t->stencil->passed_slot =
             SLOT_IN(HOLE_A) +
             (t->instance->functions[example->c]->signature->parameter_count - 1) * sizeof(wasm_value);
-    translate_instruction(t, known->model, 0);
+    translate_instruction(t, model, 0);
     if (traits & (THEN_BR_IF | THEN_BR_UNLESS))
         translate_branch(t, t->stencil->accumulator, traits & THEN_BR_IF);
     else if (t->is_open)

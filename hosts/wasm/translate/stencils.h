@@ -46,7 +46,6 @@ struct known_stencil {
     stencil_key key;
     graft_stencil *stencil;
     bool can_trap;
-    wasm_instruction model[2]; /* what was translated, which helpers may read; and one that is no BR_THROWN */
 };
 
 /* `example` is one of the function's instructions with that key, or NULL. The result's `stencil` is NULL if

@@ -364,8 +364,12 @@ graft_code *stitch_function(adapter *a, wasm_function *function)
                                                                                         : NULL;
     }
     if (made) {
-        ((function_state *)function->data)->counters = instance->counters;
-        ((function_state *)function->data)->stitched_position = s.first_position;
+        function_state *state = function->data;
+        state->counters = instance->counters;
+        state->counter_count = s.counter_count;
+        state->stitched_position = s.first_position;
+        state->new_stitched = made;
+        linkage_state(instance)->has_new_code = true;
         instance->counters += s.counter_count;
     }
     free(s.loops);

@@ -161,7 +161,8 @@ static graft_value call_bulk(translator *t, const wasm_instruction *instruction,
         t->operands = GRAFT_EMIT(t, stack_slot, WASM_MOST_BULK_OPERANDS * sizeof(wasm_value));
     for (uint32_t i = 0; i < instruction->operand_count; i++)
         store(t, t->operands, i * sizeof(wasm_value), operands[i], ALIAS_SLOTS);
-    graft_value instance = pointer(t, t->instance), at = pointer(t, instruction);
+    graft_value instance = pointer(t, t->instance),
+                at = pointer(t, t->stencil ? t->stencil->example : instruction);
     if (wasm_is_safepoint(instruction->opcode))
         keep_references(t, instruction);
     GRAFT_CALL(t, &helper_bulk, instance, at, t->operands);

@@ -26,12 +26,13 @@ enum { HOLE_JUMP, HOLE_TRAP, HOLE_TO, HOLE_A, HOLE_B, HOLE_C, ACCUMULATOR };
 #define SLOT_IN(hole) ((uint32_t)(hole) << 24)
 
 typedef struct {
-    graft_value accumulator; /* the last value that was written */
-    uint32_t passed_slot;    /* is read from the stencil's parameter */
-    const void *place;       /* of the host's data whose distance from the anchor is in HOLE_C */
-    bool has_immediate;      /* HOLE_B stands for the constant b, or for the callee */
-    bool has_offset;         /* HOLE_C stands for the offset of an access */
-    bool can_trap;           /* by passing the trap to the step in HOLE_TRAP */
+    const wasm_instruction *example; /* with its real fields, for helpers to read */
+    graft_value accumulator;         /* the last value that was written */
+    uint32_t passed_slot;            /* is read from the stencil's parameter */
+    const void *place;               /* of the host's data whose distance from the anchor is in HOLE_C */
+    bool has_immediate;              /* HOLE_B stands for the constant b, or for the callee */
+    bool has_offset;                 /* HOLE_C stands for the offset of an access */
+    bool can_trap;                   /* by passing the trap to the step in HOLE_TRAP */
 } stencil_state;
 
 typedef struct {
