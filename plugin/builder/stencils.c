@@ -12,7 +12,7 @@ _Static_assert(GRAFT_HOLES == HOLE_COUNT && GRAFT_STENCIL_SCRATCH == STENCIL_SCR
                    sizeof(graft_step) == sizeof(stencil_step),
                "the ABI's steps are the core's");
 
-enum { MOST_PASSED = 8, LARGEST_FRAME = 32 << 10 };
+enum { MOST_PASSED = 8, LARGEST_FRAME = 128 << 10 };
 
 static ir_ref hole_of(graft_builder *builder, ir_type type, uint32_t index, uint32_t count)
 {

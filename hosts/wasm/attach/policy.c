@@ -25,14 +25,15 @@ void policy_choose_region(const adapter *a, site *s)
 }
 
 /* Huge builds count for more than their time, since they set the process's peak of memory. */
-static int64_t cost_of_building(uint32_t reached)
+static int64_t cost_of_building(const wasm_code *code, uint32_t reached)
 {
-    return WASM_HEAT(BREAK_EVEN) * (FIXED_COST + reached + (int64_t)reached * reached / HUGE_BUILD);
+    return WASM_HEAT(BREAK_EVEN) * (FIXED_COST + reached + (int64_t)reached * reached / HUGE_BUILD +
+                                    (int64_t)reached * code->local_count / MANY_LOCALS);
 }
 
 bool policy_may_be_hot(const wasm_code *code)
 {
-    return code->heat >= cost_of_building(code->count / 64);
+    return code->heat >= cost_of_building(code, code->count / 64);
 }
 
 /* Whether a loop's region is left again too soon to pay for entering its code. */
@@ -66,7 +67,8 @@ static bool is_hot(const adapter *a, site *s, int64_t heat)
         s->next_look = 4 * heat;
         return false;
     }
-    int64_t cost = cost_of_building(flow_find_reached(&s->function->code, s->first, s->end));
+    int64_t cost =
+        cost_of_building(&s->function->code, flow_find_reached(&s->function->code, s->first, s->end));
     s->next_look = heat >= cost || cost > heat + heat / 8 ? cost : heat + heat / 8;
     return heat >= cost;
 }
@@ -126,7 +128,7 @@ verdict policy_weigh(const adapter *a, site *s)
     verdict found = STILL_WARM;
     if (state->was_called && (body->site || policy_is_body_hot(a, function)))
         found = HOT_BODY;
-    else if (!state->was_called && s->loop && s->heat >= LOOP_WAIT * cost_of_building(0) &&
+    else if (!state->was_called && s->loop && s->heat >= LOOP_WAIT * cost_of_building(&function->code, 0) &&
              is_hot(a, s, s->heat / LOOP_WAIT))
         found = HOT_LOOP;
     /* Enough to pay for the next look, and to earn half of the heat that is missing. */

@@ -13,6 +13,7 @@ enum {
     BREAK_EVEN = 200,   /* optimising an instruction costs about what interpreting it this many times does */
     FIXED_COST = 60,    /* of any build */
     HUGE_BUILD = 20000, /* counts double */
+    MANY_LOCALS = 300,  /* and so do as many of these */
     LOOP_WAIT = 2,      /* times its cost */
     LOOK_COST = 4,      /* for each instruction of a loop's region */
     FIRST_GAP = 20,     /* see policy_longest_gap */

@@ -7,7 +7,7 @@
 #include "hosts/wasm/translate/stencils.h"
 #include "hosts/wasm/vm/linear_memory.h"
 
-enum { SMALLEST_FRAME_LOG2 = 8, LARGEST_FRAME_LOG2 = 14, NO_SLOT = -1 };
+enum { SMALLEST_FRAME_LOG2 = 8, LARGEST_FRAME_LOG2 = 17, NO_SLOT = -1 };
 
 typedef WASM_ARRAY(graft_step) step_list;
 
@@ -354,7 +354,7 @@ graft_code *stitch_function(adapter *a, wasm_function *function)
                   .held = NO_SLOT,
                   .frame_log2 = SMALLEST_FRAME_LOG2};
     while ((code->slot_count + CLEARED_SLOTS) * sizeof(wasm_value) > 1u << s.frame_log2)
-        s.frame_log2 += 2;
+        s.frame_log2 += s.frame_log2 < 12 ? 2 : 1;
     graft_code *made = NULL;
     if (s.first_position && s.loops && WASM_RESERVE(s.hot, code->count + 8) &&
         WASM_RESERVE(s.labels, code->count + 8)) {
