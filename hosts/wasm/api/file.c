@@ -1,7 +1,5 @@
 #include "hosts/wasm/api/file.h"
 
-#include "hosts/wasm/vm/module.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -52,4 +50,23 @@ bool wasm_file_read(wasm_file *file, const char *path)
     close(fd);
     errno = error;
     return succeeded;
+}
+
+static void discard(const uint8_t *start, const uint8_t *end)
+{
+    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+    uintptr_t first = ((uintptr_t)start + page - 1) & -page, last = (uintptr_t)end & -page;
+    if (first < last)
+        madvise((void *)first, last - first, MADV_DONTNEED);
+}
+
+void wasm_file_discard_active_data(const wasm_module *module)
+{
+    for (uint32_t first = 0, end = 0; first < module->data_count; first = ++end) {
+        while (end < module->data_count && module->data[end].mode == WASM_ACTIVE)
+            end++;
+        if (first < end)
+            discard(module->data[first].contents.bytes,
+                    module->data[end - 1].contents.bytes + module->data[end - 1].contents.size);
+    }
 }

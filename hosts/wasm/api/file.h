@@ -3,9 +3,7 @@
 #ifndef WASM_FILE_H
 #define WASM_FILE_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "hosts/wasm/vm/module.h"
 
 typedef struct {
     uint8_t *bytes; /* for free() */
@@ -14,5 +12,8 @@ typedef struct {
 
 /* False, with errno, on failure. The bytes must be freed either way. */
 bool wasm_file_read(wasm_file *file, const char *path);
+
+/* Gives the system the pages of the file that only a further instantiation would read. */
+void wasm_file_discard_active_data(const wasm_module *module);
 
 #endif

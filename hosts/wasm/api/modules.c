@@ -8,9 +8,10 @@
 
 #include <errno.h>
 
-/* Nothing in it changes but the count. */
+/* Nothing in it changes but the counts. */
 struct wasm_shared_module_t {
     atomic_size_t users;
+    atomic_size_t data_users; /* of its active data segments: all but instances that were made whole */
     wasm_file file;
     wasm_module *module;
     char name[];
@@ -29,9 +30,24 @@ static void release(void *item)
     free(shared);
 }
 
+static void release_data(wasm_shared_module_t *shared)
+{
+    if (!--shared->data_users && shared->module)
+        wasm_file_discard_active_data(shared->module);
+}
+
 void wasm_shared_module_delete(wasm_shared_module_t *owned)
 {
+    if (owned)
+        release_data(owned);
     release(owned);
+}
+
+static wasm_shared_module_t *use(wasm_shared_module_t *shared)
+{
+    shared->users++;
+    shared->data_users++;
+    return shared;
 }
 
 /* A module's handle owns a pointer to the shared module, so that each has an identity of its own. */
@@ -42,14 +58,13 @@ static wasm_shared_module_t *shared_of(const wasm_module_t *module)
 
 static void release_pointer(void *pointer)
 {
-    release(*(void **)pointer);
+    wasm_shared_module_delete(*(void **)pointer);
     free(pointer);
 }
 
 wasm_shared_module_t *wasm_module_share(const wasm_module_t *module)
 {
-    shared_of(module)->users++;
-    return shared_of(module);
+    return use(shared_of(module));
 }
 
 wasm_module_t *wasm_module_obtain(wasm_store_t *store, const wasm_shared_module_t *shared)
@@ -57,8 +72,7 @@ wasm_module_t *wasm_module_obtain(wasm_store_t *store, const wasm_shared_module_
     void **pointer = malloc(sizeof *pointer);
     if (!pointer)
         return NULL;
-    *pointer = (void *)shared;
-    ((wasm_shared_module_t *)shared)->users++;
+    *pointer = use((wasm_shared_module_t *)shared);
     return api_own(store, KIND_MODULE, pointer, release_pointer);
 }
 
@@ -71,10 +85,11 @@ static wasm_module_t *load(wasm_store_t *store, wasm_file file, const char *name
         free(file.bytes);
         return NULL;
     }
-    *shared = (wasm_shared_module_t){1, file, wasm_adapter_load_module(file.bytes, file.size, &store->error)};
+    *shared =
+        (wasm_shared_module_t){1, 1, file, wasm_adapter_load_module(file.bytes, file.size, &store->error)};
     memcpy(shared->name, name, strlen(name) + 1);
     wasm_module_t *module = shared->module ? wasm_module_obtain(store, shared) : NULL;
-    release(shared);
+    wasm_shared_module_delete(shared);
     return module;
 }
 
@@ -189,8 +204,11 @@ static wasm_outcome instantiate(wasm_store_t *store, const wasm_module_t *module
 {
     if (!api_keep(store, release, wasm_module_share(module)))
         return WASM_REFUSED;
-    return wasm_instantiate(store->inner, shared_of(module)->module, resolver, context, instance,
-                            &store->error);
+    wasm_outcome outcome =
+        wasm_instantiate(store->inner, shared_of(module)->module, resolver, context, instance, &store->error);
+    if (outcome == WASM_RETURNED)
+        release_data(shared_of(module));
+    return outcome;
 }
 
 wasm_instance_t *graft_wasm_instantiate(wasm_store_t *store, const wasm_module_t *module,

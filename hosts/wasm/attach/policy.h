@@ -10,20 +10,20 @@
 
 /* Sizes and costs are in instructions. */
 enum {
-    BREAK_EVEN = 200,   /* optimising an instruction costs about what interpreting it this many times does */
+    BREAK_EVEN = 500,   /* the heat, for each instruction, that optimising it has to save in order to pay */
     FIXED_COST = 60,    /* of any build */
     HUGE_BUILD = 20000, /* counts double */
     MANY_LOCALS = 300,  /* and so do as many of these */
     LOOP_WAIT = 2,      /* times its cost */
     LOOK_COST = 4,      /* for each instruction of a loop's region */
-    FIRST_GAP = 20,     /* see policy_longest_gap */
+    FIRST_GAP = 10,     /* see policy_longest_gap */
     HUGE_GAP_STEPS = 4,
     SMALL_PROGRAM = 10000,   /* until so many are built, the optimiser is seldom thrifty */
     LARGE_FUNCTION = 150,    /* from which it is so even then, unless a loop is busy */
     LARGEST_OPTIMISED = 300, /* reached; a larger body needs a loop that has code of its own */
     BUSY_ITERATIONS = 3000,
-    STITCHING_COST = 3, /* for each instruction, reached or not */
-    FIXED_STITCHING_COST = 1000,
+    STITCHING_COST = 2, /* for each instruction, reached or not */
+    FIXED_STITCHING_COST = 400,
     BASELINE_GAIN = 4, /* stitched code runs an instruction for this much less heat */
     LARGEST_LOOP_REGION = 3000,
     BATCH = 30, /* calls or iterations between two looks at a site */

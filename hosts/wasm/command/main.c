@@ -15,7 +15,7 @@ enum { STACK_SIZE = 8 << 20, NANOSECONDS = 1000000000 };
 typedef struct {
     options options;
     wasm_store_t *store;
-    wasm_module_t *module;
+    bool has_start;
     wasm_instance_t *instance;
     int status;
 } command;
@@ -58,11 +58,13 @@ static int load(command *c)
         if (!graft_wasi_grant_folder(wasi, folder->host_path, folder->guest_name, folder->is_read_only))
             return fail(STATUS_REFUSED, "cannot open the folder '%s': %s", folder->host_path,
                         strerror(errno));
-    c->module = graft_wasm_module_open(c->store, o->module);
-    if (!c->module)
+    wasm_module_t *module = graft_wasm_module_open(c->store, o->module);
+    if (!module)
         return fail(STATUS_REFUSED, "%s: %s", o->module, graft_wasm_store_error(c->store));
     wasm_trap_t *trap;
-    c->instance = graft_wasm_instantiate(c->store, c->module, NULL, wasi, o->traps_unknown_imports, &trap);
+    c->instance = graft_wasm_instantiate(c->store, module, NULL, wasi, o->traps_unknown_imports, &trap);
+    c->has_start = graft_wasm_module_has_start(module);
+    wasm_module_delete(module); /* which frees the data that the memory now has */
     return conclude(c, trap);
 }
 
@@ -130,9 +132,7 @@ static int run(command *c)
     if (status != GO_ON)
         return status;
     if (!invoke || !strcmp(invoke, "_start"))
-        return !invoke && graft_wasm_module_has_start(c->module) && !exports_function(c, "_start")
-                   ? 0
-                   : call(c, "_start", NULL);
+        return !invoke && c->has_start && !exports_function(c, "_start") ? 0 : call(c, "_start", NULL);
     if (strcmp(invoke, "_initialize") != 0 && exports_function(c, "_initialize"))
         status = call(c, "_initialize", NULL);
     return status == GO_ON ? call(c, invoke, c->options.arguments + 1) : status;
@@ -220,7 +220,6 @@ int main(int count, char **words)
     if (fflush(stdout) || ferror(stdout))
         status = fail(STATUS_REFUSED, "cannot write the output: %s", strerror(errno));
     wasm_instance_delete(c.instance);
-    wasm_module_delete(c.module);
     wasm_store_delete(c.store);
     options_free(&c.options);
     return status == GO_ON ? 0 : status;
