@@ -176,7 +176,7 @@ assemble halves <<END
   (func (export "run") (param \$which i32) (param \$trips i32) (result i32) (local \$calls i32) (local \$sum i32)
     (loop \$again
       (local.set \$sum (i32.add (local.get \$sum) (call \$loop (local.get \$which) (local.get \$trips))))
-      (br_if \$again (i32.ne (local.tee \$calls (i32.add (local.get \$calls) (i32.const 1))) (i32.const 1000))))
+      (br_if \$again (i32.ne (local.tee \$calls (i32.add (local.get \$calls) (i32.const 1))) (i32.const 3000))))
     (local.get \$sum)))
 END
 for arguments in "0 2" "1 1" "1 3"; do
