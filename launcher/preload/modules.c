@@ -22,7 +22,7 @@ static module modules[10];
 int minor_version(const loaded_object *lua)
 {
     static const char prefix[] = "Lua 5.";
-    const char *ident = object_symbol(lua, "lua_ident", NULL);
+    const char *ident = object_symbol(lua, "lua_ident");
     const char *found = ident && object_holds(lua, ident) ? strstr(ident, prefix) : NULL;
     unsigned digit = found ? (unsigned)(found[sizeof prefix - 1] - '0') : 0;
     return digit < sizeof modules / sizeof *modules ? (int)digit : 0;
@@ -39,7 +39,7 @@ static void *open_module(const char *path, const loaded_object *lua, const void 
                          const char **why_not)
 {
     const void *global = dlsym(RTLD_DEFAULT, LANDMARK);
-    if (global && global != landmark && dlsym(RTLD_DEFAULT, "malloc") != object_symbol(lua, "malloc", NULL)) {
+    if (global && global != landmark && dlsym(RTLD_DEFAULT, "malloc") != object_symbol(lua, "malloc")) {
         *why_not = "the program has both another Lua and its own malloc";
         return NULL;
     }
@@ -78,7 +78,7 @@ attach_function *module_for(const loaded_object *lua)
             explain("cannot attach to %s, which is LuaJIT or an unknown Lua", name_of(lua));
         return NULL;
     }
-    void *landmark = object_symbol(lua, LANDMARK, NULL), *served = NULL;
+    void *landmark = object_symbol(lua, LANDMARK), *served = NULL;
     if (!atomic_compare_exchange_strong(&slot->landmark, &served, landmark) && served != landmark) {
         if (!atomic_exchange(&slot->has_refused_another, true))
             explain("cannot attach to %s, the second Lua 5.%d in this process", name_of(lua), minor);

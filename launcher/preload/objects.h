@@ -1,4 +1,4 @@
-/* The ELF objects that are loaded in this process, and what their imports are bound to. */
+/* The ELF objects that are loaded in this process. */
 #ifndef GRAFT_LAUNCHER_OBJECTS_H
 #define GRAFT_LAUNCHER_OBJECTS_H
 
@@ -19,21 +19,11 @@ bool object_numbered(size_t number, loaded_object *found);
 /* Changes whenever an object is loaded or unloaded. */
 unsigned long long load_generation(void);
 
-const void *start_of_object(const loaded_object *object);
 bool object_holds(const loaded_object *object, const void *address);
 bool object_has_text(const loaded_object *object, const char *text);
 
-/* As dlvsym, or dlsym for no version, in the object and those that it needs. */
-void *object_symbol(const loaded_object *object, const char *name, const char *version);
-
-/* Whether one of the object's references to Lua's API is bound to that function. */
-bool imports_function(const loaded_object *object, const void *function);
-
-/* Binds each such reference to `other` instead. Returns whether there was one. */
-bool rebind_imports(const loaded_object *object, const void *function, const void *other);
-
-/* What one of its references to Lua's API is bound to, leaving out this library's functions; or NULL. */
-const void *bound_lua_function(const loaded_object *object);
+/* As dlsym, in the object and those that it needs. */
+void *object_symbol(const loaded_object *object, const char *name);
 
 /* The path of a file, given from this library's folder, in a block of malloc's; or NULL. */
 char *beside_preload(const char *name);

@@ -69,6 +69,27 @@ for now in "" 1; do
         tail ./plain-5.3.so run ./plain-5.4.so run ./plain-5.3.so
 done
 
+# These are bound at once, and run no start-up code.
+bare=()
+for number in {1..20}; do
+    version=5.$((3 + number % 2))
+    if [ "$number" -le 2 ]; then
+        compile -shared -x c /dev/null -Wl,-soname,liblua$version.so.0 -o empty.so
+        plugin "bare-$version.so" -nostartfiles -Wl,-z,now,--no-as-needed empty.so
+    fi
+    cp "bare-$version.so" "bare-$number.so"
+    bare+=(local "./bare-$number.so")
+done
+for number in {1..20}; do bare+=(tail "./bare-$number.so"); done
+under_graft "tail calls from twenty plugins without start-up code" attached "" ./host "print(_VERSION) $loop" "${bare[@]}"
+compile "$here/plugin-host.c" -pg -rdynamic -o profiled
+under_graft "the same in a program that is built for profiling" attached "" ./profiled "$loop" "${bare[@]}"
+under_graft "tail calls into two Luas of one version" attached "the second Lua 5.4" \
+    "${host[@]}" local ./54.so local ./54-c++.so tail ./54.so tail ./54-c++.so tail ./54.so
+
+compile "$here/plugin.c" -shared -fPIC -nostartfiles -x c - -o unseen.so <<<'void lua_gettop(void) {} void lua_newstate(void) {}'
+under_graft "a Lua without start-up code" interpreted "could not attach to ./unseen.so" "${host[@]}" local ./unseen.so
+
 rm -rf "$prefix/lib/lua/5.3"
 for scope in local global; do
     under_graft "5.4 beside a $scope 5.3" attached "Lua 5.3: this installation has no module" \
