@@ -18,8 +18,6 @@ enum { INTERPRETERS_SETHOOKS = 2 };
 
 const char *reach_api_calls(void)
 {
-    if (this_build.linkage == AS_LIBRARY)
-        return NULL;
     override_api(); /* A shared library may reach its own functions through its import table. */
     enum { DUMP, GETHOOK, GETHOOKCOUNT, GETHOOKMASK, SETHOOK, SETLOCAL, FUNCTIONS };
     references uses[FUNCTIONS] = {
@@ -30,8 +28,7 @@ const char *reach_api_calls(void)
         USES(sethook, LIBRARY_SETHOOK),
         USES(setlocal, LIBRARY_SETLOCAL),
     };
-    bool is_in_program = count_references(uses, FUNCTIONS),
-         is_interpreter = this_build.linkage == AS_INTERPRETER;
+    bool is_in_program = count_references(uses, FUNCTIONS), is_interpreter = this_build.is_interpreter;
     if (is_in_program && !is_interpreter && uses[GETHOOK].owner && !uses[GETHOOK].in_owner)
         return "this program's Lua is optimised as a whole, which may hide calls of its debug API" WAY_OUT;
     if (uses[GETHOOK].elsewhere || uses[GETHOOKCOUNT].elsewhere || uses[GETHOOKMASK].elsewhere ||

@@ -36,7 +36,7 @@ void relay_interrupts(const attachment *self)
 {
     struct sigaction action;
     lua_State *L = self->base.main_thread;
-    if (this_build.linkage != AS_INTERPRETER ||
+    if (!this_build.is_interpreter ||
         (interpreters_state ? L != interpreters_state : !is_interpreters_state(L)))
         return;
     interpreters_state = L;

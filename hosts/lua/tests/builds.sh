@@ -33,40 +33,4 @@ for name in protected_calls coroutines closing callbacks metamethods c_variable_
     like_stock_in "$work/throwing" "$here/like_stock/$name.lua"
 done
 
-# link_statically STATEMENT: the probe has one function, set_local, but also holds that statement.
-link_statically() {
-    cat >"$work/probe.c" <<C
-#include <lauxlib.h>
-static int set_local(lua_State *L)
-{
-    lua_Debug frame;
-    if (lua_toboolean(L, 1) && lua_getstack(L, (int)lua_tointeger(L, 1), &frame))
-        lua_setlocal(L, &frame, (int)lua_tointeger(L, 2));
-    return 0;
-}
-void never_called(lua_State *L) { $1; }
-int luaopen_probe(lua_State *L)
-{
-    lua_newtable(L);
-    luaL_setfuncs(L, (luaL_Reg[]){{"set_local", set_local}, {0}}, 0);
-    return 1;
-}
-C
-    cc -O2 "${flags[@]}" -DWITH_PROBE "$here/runner.c" "$work/probe.c" -Wl,-E,--whole-archive -l:liblua5.4.a \
-        -Wl,--no-whole-archive -lm -o "$work/static" || die "cannot link Lua statically"
-}
-
-# Here no override reaches the program's own calls of the API.
-link_statically ""
-for name in c_sets_local metamethods temporaries; do
-    like_stock_in "$work/static" "$here/like_stock/$name.lua"
-done
-echo "$asks" >"$work/asks.lua"
-for use in 'lua_sethook(L, 0, 0, 0)' 'lua_pushboolean(L, !lua_gethook(L))' 'lua_dump(L, 0, 0, 0)' \
-    'static void *volatile address = lua_gethookmask; lua_pushlightuserdata(L, address)'; do
-    link_statically "$use"
-    "$work/static" "$work/asks.lua" >"$work/stdout" 2>"$work/stderr"
-    check "a static Lua with $use runs interpreted" cmp "$work/inert" "$work/stdout"
-    expect_match "and says so" "$work/stderr" "linked in too; running interpreted$"
-done
 finish

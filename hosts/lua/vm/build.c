@@ -26,9 +26,9 @@ static int release(void)
     return digits[0] && digits[1] == ' ' ? digits[0] - '0' : -1;
 }
 
-/* The file that Lua was linked into, and its segment of constants. */
+/* The segment of constants of the file that Lua was linked into. */
 typedef struct lua_object {
-    const char *name, *constants;
+    const char *constants;
     size_t length;
 } lua_object;
 
@@ -38,7 +38,7 @@ static int find_lua_object(struct dl_phdr_info *info, size_t size, void *found)
     for (const ElfW(Phdr) *header = info->dlpi_phdr; header < info->dlpi_phdr + info->dlpi_phnum; header++) {
         const char *start = (const char *)(info->dlpi_addr + header->p_vaddr);
         if (header->p_type == PT_LOAD && (uintptr_t)lua_ident - (uintptr_t)start < header->p_filesz) {
-            *(lua_object *)found = (lua_object){info->dlpi_name, start, header->p_filesz};
+            *(lua_object *)found = (lua_object){start, header->p_filesz};
             return true;
         }
     }
@@ -262,13 +262,11 @@ const char *check_build(void)
     static const char assertion[] = "not enough elements in the stack\"", usage[] = "execute string 'stat'";
     if (release() < FIRST_RELEASE || release() > LAST_RELEASE)
         return "this module is not for this release of Lua, but for " RELEASES;
-    lua_object object = {"", "", 0};
+    lua_object object = {"", 0};
     dl_iterate_phdr(find_lua_object, &object);
     if (has_text(&object, assertion)) /* Compiled code's frames would fail them. */
         return "this build of Lua has assertions in its API";
-    this_build.linkage = strstr(object.name, "liblua") || strstr(object.name, "libtexlua") ? AS_LIBRARY
-                         : has_text(&object, usage)                                        ? AS_INTERPRETER
-                                                                                           : WITH_EMBEDDER;
+    this_build.is_interpreter = has_text(&object, usage);
     lua_State *L = luaL_newstate();
     if (!L)
         return "out of memory";

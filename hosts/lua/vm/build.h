@@ -4,8 +4,6 @@
 
 #include "hosts/lua/vm/layout.h"
 
-typedef enum linkage { AS_LIBRARY, AS_INTERPRETER, WITH_EMBEDDER } linkage;
-
 /* What differs between builds, found by trying. */
 typedef struct vm_build {
     bool integers_hash_by_mask; /* Up to 5.4.3; later releases take a remainder. */
@@ -14,7 +12,7 @@ typedef struct vm_build {
     uint8_t hashed_length_bits; /* Lua 5.3 hashes only some bytes of a string that is longer. */
     bool misplaces_division_errors;
     bool throws_by_longjmp; /* Not so when compiled as C++. */
-    linkage linkage;        /* What Lua shares its file with. */
+    bool is_interpreter;    /* Lua shares its file with the standalone interpreter. */
     bool hides_setlocal;    /* C code may call lua_setlocal where no override reaches. */
     vm_node *empty_node;
 } vm_build;
