@@ -111,5 +111,6 @@ bool budget_has_time(const graft_engine *engine, uint32_t allowance_us, uint32_t
         return engine->compile_us < allowance_us + running / share;
     uint64_t spent = engine->compile_us - self->compiling_before;
     running -= self->running_before;
-    return spent < running / share && spent < VISIT_ALLOWANCE_US + running / LONG_VISIT_SHARE;
+    return spent < running / (share > VISIT_SHARE ? share : VISIT_SHARE) &&
+           spent < VISIT_ALLOWANCE_US + running / LONG_VISIT_SHARE;
 }

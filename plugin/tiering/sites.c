@@ -305,16 +305,25 @@ static bool encloses_optimised_loop(const graft_site *site)
 }
 
 /* A loop of few trips is part of a region around it that exists or soon will, and seldom needs its own. */
-static bool is_better_left_to_outer(const graft_site *site)
+static graft_site *outer_to_wait_for(const graft_site *site)
 {
     if (!site->info.is_loop || site->compilations || settings.public.hot ||
         site->info.function->engine->host.build || site->hits / LONGEST_WAIT_FOR_OUTER >= site->threshold)
-        return false;
-    for (const graft_site *outer = site->info.function->sites; outer; outer = outer->next)
+        return NULL;
+    for (graft_site *outer = site->info.function->sites; outer; outer = outer->next)
         if (outer->state != SITE_GIVEN_UP && !outer->is_too_short &&
             outer->hits >= site->hits / LONGEST_WAIT_FOR_OUTER && encloses(outer, site))
-            return true;
-    return false;
+            return outer;
+    return NULL;
+}
+
+/* The loop is what most of that region's time goes to, so its hits bring the region nearer. */
+static bool waits_for_outer(const graft_site *site, uint32_t before)
+{
+    graft_site *outer = outer_to_wait_for(site);
+    if (outer && outer->hits < outer->threshold)
+        outer->hits += site->hits / LOOP_HITS_PER_OUTER_HIT - before / LOOP_HITS_PER_OUTER_HIT;
+    return outer != NULL;
 }
 
 static graft_action warm_locked(graft_site *site, uint32_t weight, bool is_for_interpreter)
@@ -336,7 +345,7 @@ static graft_action warm_locked(graft_site *site, uint32_t weight, bool is_for_i
         begin_trace(site->info.function, cutoff_for(site));
         return GRAFT_RECORD;
     }
-    if (site->hits < site->threshold || is_better_left_to_outer(site) || deferral_takes(site))
+    if (site->hits < site->threshold || waits_for_outer(site, before) || deferral_takes(site))
         return GRAFT_INTERPRET;
     if (!engine->host.build && !site->compilations &&
         !budget_has_time(engine, ALLOWANCE_US, COMPILING_SHARE)) {
@@ -373,6 +382,14 @@ static bool awaits_sample(const graft_site *site)
            function->samples < budget_samples_needed(budget_for(function)) && !has_any_code(function);
 }
 
+static void note_entry(graft_site *site, graft_code *code)
+{
+    if (!code->is_pooled) {
+        site->entries++;
+        code->last_entered = ++code->engine->clock;
+    }
+}
+
 static inline graft_action hit(graft_site *site, uint32_t weight)
 {
     graft_engine *engine = site->info.function->engine;
@@ -383,16 +400,19 @@ static inline graft_action hit(graft_site *site, uint32_t weight)
     graft_action action = site->code || site->is_too_short ? GRAFT_ENTER : warm(site, weight, true);
     if (site->is_too_short)
         return GRAFT_DISARM;
-    if (action == GRAFT_ENTER && !site->info.function->is_pooled) {
-        site->entries++;
-        site->code->last_entered = ++engine->clock;
-    }
+    if (action == GRAFT_ENTER && !site->info.function->is_pooled)
+        note_entry(site, site->code);
     return action;
 }
 
+/* Most hits enter code, and then need not look at the function. */
 graft_action site_hit(graft_site *site)
 {
-    return hit(site, 1);
+    graft_code *code = __atomic_load_n(&site->code, __ATOMIC_RELAXED);
+    if (!code || site->is_too_short || !code->engine->is_enabled)
+        return hit(site, 1);
+    note_entry(site, code);
+    return GRAFT_ENTER;
 }
 
 graft_action site_sampled(graft_site *site, uint32_t times)

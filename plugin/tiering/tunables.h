@@ -17,15 +17,16 @@ enum {
     POOLED_HITS = 256,           /* the same in a pool, where code lives long */
     NATIVE_CALL_WEIGHT = 4,         /* hits, for a call that finds no code and unwinds its native callers */
     LONGEST_WAIT_FOR_OUTER = 16,    /* times the threshold: a short loop waits so long for the region around it */
+    LOOP_HITS_PER_OUTER_HIT = 2,    /* meanwhile */
 
     /* Recording. A cutoff is how many bytecodes a trace runs on without news. */
     FIRST_TRACE_HITS = 128,
-    HITS_PER_RECORDED = 32,         /* twice what recording is slower than interpreting */
-    LOOP_CUTOFF = 500,
-    FUNCTION_CUTOFF = 200,
+    HITS_PER_RECORDED = 64,         /* four times what recording is slower than interpreting */
+    LOOP_CUTOFF = 250,
+    FUNCTION_CUTOFF = 100,
     LOOP_CUTOFF_PER_BYTECODE = 40,
     FUNCTION_CUTOFF_PER_BYTECODE = 8,
-    EXIT_CUTOFF = 200,
+    EXIT_CUTOFF = 100,
     MOST_TRACES = 12,
     LONGEST_TRACE = 20000,
     LONGEST_TRACE_OVER_BUDGET = 1000,
@@ -43,9 +44,10 @@ enum {
 
     /* The budget for compiling: an allowance, plus a share of the running time. */
     ALLOWANCE_US = 16000,
-    COMPILING_SHARE = 4,
+    COMPILING_SHARE = 2,
     PROMOTION_SHARE = 14,
     VISIT_ALLOWANCE_US = 6000,   /* a visit to a pool must also keep within this and its share */
+    VISIT_SHARE = 4,                /* at most, whatever it is for */
     LONG_VISIT_SHARE = 16,
     LONGEST_DEFERRING_VISIT_US = 200000, /* a visit that has run longer compiles for itself */
     HITS_PER_DEFERRAL_CHECK = 64,
@@ -75,7 +77,7 @@ enum {
     PROMISING_SHARE = 8,            /* a callee with this share of its hits is not held against its caller */
     CALLS_PER_BLAME = 61,           /* one in so many is traced to its caller; a prime */
     TRANSITIONS_PER_TICK = 1000,    /* are allowed to a piece of code */
-    MOST_EXCESS_TRANSITIONS = 48000,
+    MOST_EXCESS_TRANSITIONS = 12000,
 
     /* The clock. */
     EVENTS_PER_READING = 128,

@@ -127,6 +127,20 @@ Test(tiering, baseline_code_is_promoted_once_it_has_paid_for_that)
     cr_expect(!l.code && api->site_hit(l.site) == GRAFT_ENTER && optimised_builds);
 }
 
+Test(tiering, a_loop_of_few_trips_brings_the_code_around_it_nearer)
+{
+    loop inner, outer;
+    start_host();
+    open_loop(&inner);
+    outer = (loop){.function = inner.function};
+    outer.site = api->site_new(
+        &(graft_site_info){sizeof(graft_site_info), .function = outer.function, .slot = &outer.code});
+    int calls = 0;
+    for (; calls < 1000 && warm(&outer, 1, 1) != GRAFT_ENTER; calls++)
+        cr_assert_neq(warm(&inner, 1, 8), GRAFT_ENTER);
+    cr_expect(outer.code && !inner.code && calls > 125 && calls < 400, "after %d calls", calls);
+}
+
 Test(tiering, each_loss_of_code_doubles_the_cooldown)
 {
     loop l;
