@@ -103,6 +103,7 @@ static void adopt(attachment *self, vm_proto *proto, bool is_wanted)
         release_function(adopted);
         return;
     }
+    self->has_divider |= adopted->divides;
     self->bytes_adopted += bytes_kept_by(proto);
     if (is_wanted)
         want_function(adopted);

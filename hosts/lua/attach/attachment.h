@@ -45,6 +45,7 @@ typedef struct attachment {
     /* adoption.c */
     vm_table *adopted, *requests;
     size_t request_count, next_to_wake;
+    bool has_divider;               /* Some function that was adopted `divides`. */
     bool is_hidden;                 /* No function shows its trampolines. */
     const lua_State *hooked_thread; /* The last that was found to be. It may have been freed. */
     size_t bytes_adopted;           /* Since the last search for dead functions, as are the next two. */

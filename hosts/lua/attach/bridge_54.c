@@ -133,12 +133,27 @@ int push_crossing(attachment *self, lua_State *L, int64_t hook_state)
     return 2;
 }
 
+/* Field by field, since a wider load would have to wait for the stores that were just made to some. */
+static void copy_call(vm_call *to, const volatile vm_call *from)
+{
+    to->function = from->function;
+    to->top = from->top;
+    to->previous = from->previous;
+    to->next = from->next;
+    to->saved_pc = from->saved_pc;
+    to->trap = from->trap;
+    to->vararg_count = from->vararg_count;
+    to->result_count = from->result_count;
+    to->kind = from->kind;
+}
+
 int resume_interpreter(attachment *self, lua_State *L, vm_call *frame, vm_call *stub)
 {
     vm_call *heir = L->call->next;
-    arrange_blame(L);
+    if (self->has_divider)
+        arrange_blame(L);
     remove_call(L, heir);
-    *heir = *frame;
+    copy_call(heir, frame);
     heir->previous->next = heir;
     if (heir->next)
         heir->next->previous = heir;

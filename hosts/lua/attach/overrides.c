@@ -1,5 +1,5 @@
 /* Puts functions of ours in the place of Lua's: for those of the libraries and the C API that could see Graft
- * or upset it, and for the library functions that call Lua functions. */
+ * or upset it, and for those of library/overrides.h. */
 #include "hosts/lua/attach/overrides.h"
 #include "hosts/lua/attach/adoption.h"
 #include "hosts/lua/attach/census.h"
@@ -177,6 +177,8 @@ void override_library(lua_State *L)
         {LIBRARY_GSUB, override_gsub},      {LIBRARY_PCALL, override_pcall},
         {LIBRARY_XPCALL, override_xpcall},  {LIBRARY_RESUME, override_resume},
         {LIBRARY_SORT, override_sort},      {LIBRARY_WRAP, override_wrap},
+        {LIBRARY_FIND, override_find},      {LIBRARY_MATCH, override_match},
+        {LIBRARY_CONCAT, override_concat},
     };
     enum { COUNT = sizeof overrides / sizeof *overrides };
     attachment *self = attachment_of(L);

@@ -43,11 +43,13 @@ static inline void note_use(const search *self, uintptr_t target, const void *pl
     }
 }
 
-static inline bool is_near(const search *self, const uint8_t *first, const uint8_t *second)
+#if defined(__aarch64__) || defined(__arm__)
+static bool is_near(const search *self, const uint8_t *first, const uint8_t *second)
 {
     return second >= self->start && second + 4 <= self->end &&
            (uintptr_t)(second - first + PAIR_BYTES) <= (uintptr_t)2 * PAIR_BYTES;
 }
+#endif
 
 #if defined(__aarch64__)
 static bool is_adrp(uint32_t word)

@@ -20,16 +20,6 @@ static int prelude_length(const function *self)
     return (int)(self->body - self->armed.code);
 }
 
-const vm_instruction *trampoline_of(const function *self, const site *place)
-{
-    return self->armed.code + entry_pc(&self->original) + (place - self->sites) * TRAMPOLINE_LENGTH;
-}
-
-site *site_of_trampoline(function *self, const vm_instruction *inside)
-{
-    return &self->sites[(inside - trampoline_of(self, self->sites)) / TRAMPOLINE_LENGTH];
-}
-
 int words_into_trampoline(const vm_call *call)
 {
     const function *self = function_of(called_proto(call));
@@ -151,7 +141,7 @@ static void aim_site(function *self, const site *place)
         aim_entry(self);
 }
 
-static void unpause_site(function *self, site *place)
+void unpause_site(function *self, site *place)
 {
     if (place->is_paused) {
         place->is_paused = false;
@@ -282,6 +272,7 @@ static bool build_code(function *self)
     if (!block)
         return false;
     armed->code = block + 1;
+    self->trampolines = armed->code + entry_pc(original);
     self->body = armed->code + prelude;
     memcpy(self->body, original->code, (size_t)original->code_count * sizeof *block);
     memcpy(armed->code + armed->code_count, &self, sizeof self);

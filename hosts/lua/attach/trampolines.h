@@ -25,11 +25,20 @@ void note_sample(function *self, int pc);
 bool wake_function(function *self);
 void switch_site_off(function *self, site *place);
 void pause_site(function *self, site *place);
-const vm_instruction *trampoline_of(const function *self, const site *place);
-site *site_of_trampoline(function *self, const vm_instruction *inside);
+void unpause_site(function *self, site *place);
 /* How many words of a trampoline the Lua frame has fetched; 0 outside one. */
 int words_into_trampoline(const vm_call *call);
 site *loop_site_at(function *self, int pc);
+
+static inline const vm_instruction *trampoline_of(const function *self, const site *place)
+{
+    return self->trampolines + (place - self->sites) * TRAMPOLINE_LENGTH;
+}
+
+static inline site *site_of_trampoline(function *self, const vm_instruction *inside)
+{
+    return &self->sites[(size_t)(inside - self->trampolines) / TRAMPOLINE_LENGTH];
+}
 
 static inline bool is_live(const site *place)
 {

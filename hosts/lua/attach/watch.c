@@ -2,8 +2,13 @@
  * to count for itself: when a chunk is loaded, its functions that could spin are adopted, and "watched". A
  * watched site that gets enough hits is promoted, as if a sample had found it. Watching and promoting both
  * have budgets; a site that cannot be promoted is paused, until a sample finds it or its turn comes to be
- * woken. */
+ * woken.
+ *
+ * A numeric loop tells how many turns it has left. So a watched one can count them all at once, and a first
+ * run that is too brief to repay compiling need not count at all. The loop is then paused, until a site
+ * around it shows that it may run again. */
 #include "hosts/lua/attach/watch.h"
+#include "graft_pool.h"
 #include "hosts/lua/attach/adoption.h"
 #include "hosts/lua/attach/hooks.h"
 #include <pthread.h>
@@ -21,8 +26,12 @@ enum {
     DENSE_EVENTS = 1024,
     MOST_PROMOTIONS = 2, /* The plugin asks for up to two samples. */
     LONG_LOOP_TURNS = 200000,
+    LEAST_PAYING_TURNS = 4000,
+    LEAST_PAYING_BYTECODES = 40000, /* Beyond those turns. */
+    LEAST_SKIPPED_TURNS = 8,
     HITS_PER_CHECK = 16,
     HITS_PER_TICK = 64,
+    HITS_PER_REPORT = 7, /* A prime, so that traces do not keep step with the program. */
     STATE_BURST = 16,
     NANOSECONDS_PER_STATE = 50000000,
     LEAST_WATCHES = 4,
@@ -133,6 +142,48 @@ static bool is_in_vain(const function *running, const site *place, const vm_call
            !has_tokens(&owner_of(running)->promotions, PROMOTION_BURST, NANOSECONDS_PER_PROMOTION);
 }
 
+static bool encloses(const site *outer, const site *loop)
+{
+    return !outer->is_loop || (outer->pc < loop->pc && loop->pc <= outer->last_jump);
+}
+
+static void count_watched_hits(attachment *self, site *place, uint8_t count)
+{
+    if (place->hits_to_promote > DENSE_HITS && place->hits_to_promote - count <= DENSE_HITS)
+        place->events_before = self->events;
+    place->hits_to_promote -= count;
+}
+
+/* Loops with others inside stay, to tell when those run again. */
+static bool skips_run(function *running, site *place, const vm_call *frame)
+{
+    const site *next = place + 1;
+    if ((place->recurs && !place->hits_to_promote) || !is_live(running->sites) ||
+        (next < running->sites + running->site_count && encloses(place, next)))
+        return false;
+    uint64_t turns = turns_left(running, place, frame), length = (uint64_t)(place->last_jump - place->pc) + 1;
+    if (turns >= LEAST_SKIPPED_TURNS && turns + 1 < place->hits_to_promote) {
+        count_watched_hits(owner_of(running), place, (uint8_t)turns);
+        owner_of(running)->events += (uint32_t)turns / HITS_PER_TICK * HITS_PER_TICK; /* No tick is lost. */
+    } else if (place->recurs || turns == 0 || turns >= LEAST_PAYING_TURNS + LEAST_PAYING_BYTECODES / length) {
+        return false;
+    }
+    return place->is_skipping = running->has_skipped_loop = true;
+}
+
+static void recall_skipped_loops(function *running, site *outer)
+{
+    for (site *loop = outer + 1; loop < running->sites + running->site_count && encloses(outer, loop);
+         loop++) {
+        if (loop->is_skipping) {
+            loop->is_skipping = false;
+            loop->recurs = true;
+            unpause_site(running, loop);
+        }
+    }
+    running->has_skipped_loop &= outer->is_loop;
+}
+
 static bool promote(function *running, site *place, const vm_call *frame)
 {
     budget *promotions = &owner_of(running)->promotions;
@@ -157,9 +208,13 @@ graft_action hit_site(lua_State *L, function *running, site *place, const vm_cal
     attachment *self = owner_of(running);
     if (++self->events % HITS_PER_TICK == 0 && tick(self, L))
         return GRAFT_INTERPRET;
+    if (running->has_skipped_loop)
+        recall_skipped_loops(running, place);
+    if (place->is_loop && place->code == upcalls.idle_code && !self->is_eager &&
+        skips_run(running, place, frame))
+        return GRAFT_PAUSE;
     if (place->hits_to_promote > 1) {
-        if (--place->hits_to_promote == DENSE_HITS)
-            place->events_before = self->events;
+        count_watched_hits(self, place, 1);
         bool is_checked = place->hits_to_promote % HITS_PER_CHECK == 0;
         return is_checked && is_in_vain(running, place, frame) ? GRAFT_PAUSE : GRAFT_INTERPRET;
     }
@@ -167,7 +222,12 @@ graft_action hit_site(lua_State *L, function *running, site *place, const vm_cal
         return GRAFT_PAUSE;
     if (!place->handle && !register_site(running, place))
         return GRAFT_PAUSE;
-    graft_action action = graft->site_hit(place->handle);
+    bool is_batched = place->code == upcalls.idle_code && !self->is_eager;
+    if (is_batched && ++place->unreported_hits < HITS_PER_REPORT)
+        return GRAFT_INTERPRET;
+    place->unreported_hits = 0;
+    graft_action action = is_batched ? graft->pool->site_sampled(place->handle, HITS_PER_REPORT)
+                                     : graft->site_hit(place->handle);
     if (action != GRAFT_PAUSE)
         return action;
     watch_site(place);

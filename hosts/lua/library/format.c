@@ -5,6 +5,7 @@
 #include "hosts/lua/runtime/decimal.h"
 #include "hosts/lua/runtime/number.h"
 #include "hosts/lua/runtime/table.h"
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -64,6 +65,30 @@ static bool add_string(lua_State *L, text_buffer *text, const conversion *how, c
     return true;
 }
 
+static bool add_quoted(text_buffer *text, const conversion *how, const vm_value *value)
+{
+    if (!is_string(value) || how->flag || how->width >= 0 || how->precision >= 0)
+        return false;
+    const char *copied = string_bytes(value->as.string), *end = copied + string_length(value->as.string);
+    add_text(text, "\"", 1);
+    for (const char *at = copied; at < end; at++) {
+        uint8_t byte = (uint8_t)*at;
+        bool stands_escaped = byte == '"' || byte == '\\' || byte == '\n';
+        if (!stands_escaped && !iscntrl(byte))
+            continue;
+        char code[sizeof "255"];
+        add_text(text, copied, (size_t)(at - copied));
+        add_text(text, "\\", 1);
+        if (!stands_escaped)
+            add_text(text, code,
+                     (size_t)snprintf(code, sizeof code, isdigit((uint8_t)at[1]) ? "%03d" : "%d", byte));
+        copied = at + !stands_escaped;
+    }
+    add_text(text, copied, (size_t)(end - copied));
+    add_text(text, "\"", 1);
+    return true;
+}
+
 /* These give 0 if they decline. */
 static size_t write_integer(const conversion *how, const vm_value *value, char *digits)
 {
@@ -98,6 +123,7 @@ static bool add_conversion(lua_State *L, text_buffer *text, const conversion *ho
     size_t length = 0;
     switch (how->letter) {
     case 's': return add_string(L, text, how, value);
+    case 'q': return add_quoted(text, how, value);
     case 'd':
     case 'i':
     case 'x':

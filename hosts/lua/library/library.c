@@ -1,6 +1,7 @@
 /* Finds the standard library's functions. */
 #include "hosts/lua/library/library.h"
 #include "hosts/lua/library/overrides.h"
+#include "hosts/lua/runtime/call.h"
 #include "hosts/lua/runtime/decimal.h"
 #include "hosts/lua/runtime/number.h"
 #include <lualib.h>
@@ -92,7 +93,10 @@ static int read_addresses(lua_State *L)
         stock.functions[LIBRARY_GMATCH_STEP] = NULL;
     if (stock.functions[LIBRARY_RANDOM] && !draws_like_stock(L))
         stock.functions[LIBRARY_RANDOM] = NULL;
+    stock.functions[LIBRARY_OWN_CONCAT] = override_concat;
+    stock.functions[LIBRARY_OWN_FIND] = override_find;
     stock.functions[LIBRARY_OWN_GSUB] = override_gsub;
+    stock.functions[LIBRARY_OWN_MATCH] = override_match;
     return 0;
 }
 
@@ -141,6 +145,23 @@ bool converts_like_stock(void)
     bool agrees = lua_pcall(L, 0, 1, 0) == LUA_OK && lua_toboolean(L, -1);
     lua_close(L);
     return agrees;
+}
+
+/* The shortcut gets copies, since its results would replace the frame's function. */
+int call_by_shortcut(lua_State *L, library_function which)
+{
+    enum { MOST_ARGUMENTS = 4 };
+    vm_value *copies = L->top;
+    int32_t count = (int32_t)(copies - L->call->function) - 1;
+    if (has_shortcuts(adapter_of(L)) && count <= MOST_ARGUMENTS) {
+        move_values(copies, L->call->function, 1 + count, 0);
+        count = library_entries[which].quick(L, copies, count);
+        if (count >= 0) {
+            L->top = copies + count;
+            return count;
+        }
+    }
+    return stock.functions[which](L);
 }
 
 library_function identify_function(const vm_value *value)

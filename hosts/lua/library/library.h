@@ -75,11 +75,14 @@ enum library_traits {
     X(REMOVE, "table", "remove", shortcut_remove, CHANGES_TABLES)           \
     X(SORT, "table", "sort", NULL, 0)                                       \
     X(UNPACK, "table", "unpack", shortcut_unpack, 0)                        \
-    /* What ipairs, gmatch and wrap return, and an override. */              \
+    /* What ipairs, gmatch and wrap return, and overrides. */              \
     X(IPAIRS_STEP, NULL, NULL, NULL, 0)                                     \
     X(GMATCH_STEP, NULL, NULL, shortcut_gmatch_step, IS_CLOSURE)            \
     X(WRAP_STEP, NULL, NULL, NULL, IS_CLOSURE)                              \
-    X(OWN_GSUB, NULL, NULL, shortcut_gsub, TAKES_CALLBACK)
+    X(OWN_CONCAT, NULL, NULL, shortcut_concat, 0)                           \
+    X(OWN_FIND, NULL, NULL, shortcut_find, 0)                               \
+    X(OWN_GSUB, NULL, NULL, shortcut_gsub, TAKES_CALLBACK)                  \
+    X(OWN_MATCH, NULL, NULL, shortcut_match, 0)
 /* clang-format on */
 
 #define LIBRARY_NUMBER(id, ...) LIBRARY_##id,
@@ -110,6 +113,16 @@ void find_stock_addresses(void);
 bool converts_like_stock(void);
 /* LIBRARY_COUNT if it is none of them. */
 library_function identify_function(const vm_value *value);
+
+/* Only a state that has compiled something has what they need, and runs long enough to repay their caches. */
+static inline bool has_shortcuts(const adapter *self)
+{
+    return self && self->characters;
+}
+
+/* For the override of a function that changes no table: does the call by its shortcut, or else by Lua's own.
+ */
+int call_by_shortcut(lua_State *L, library_function which);
 
 /* The start of the userdata in the third upvalue of gmatch's iterator. */
 typedef struct gmatch_state {

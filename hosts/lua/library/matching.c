@@ -1,4 +1,4 @@
-/* Shortcuts for string.find, match, gmatch and gsub, and the override for gsub with a function. */
+/* Shortcuts for string.find, match, gmatch and gsub, and their overrides. */
 #include "hosts/lua/library/library.h"
 #include "hosts/lua/library/overrides.h"
 #include "hosts/lua/library/pattern.h"
@@ -100,11 +100,11 @@ int32_t shortcut_find(lua_State *L, vm_value *called, int32_t count)
     const pattern *compiled = is_plain ? NULL : find_pattern(self, called[2].as.string);
     if (!is_plain && !compiled)
         return DECLINED;
-    is_plain = is_plain || is_plain_text(compiled);
-    if (!from ||
+    is_plain = is_plain || outline_of(compiled)->is_plain;
+    if (!from || (!is_plain && fails_at_once(compiled, from)) ||
         !(is_plain ? search_plainly(called[2].as.string, from, &found) : search(compiled, from, &found)))
         return give_nil(called);
-    int32_t results = give_captures(self, &found, called, 2, found.capture_count);
+    int32_t results = found.capture_count ? give_captures(self, &found, called, 2, found.capture_count) : 2;
     if (results >= 0) {
         set_integer(&called[0], found.start - found.subject + 1);
         set_integer(&called[1], found.end - found.subject);
@@ -121,7 +121,7 @@ int32_t shortcut_match(lua_State *L, vm_value *called, int32_t count)
         read_search(called, count, &found, &from) ? find_pattern(self, called[2].as.string) : NULL;
     if (!compiled)
         return DECLINED;
-    if (!from || !search(compiled, from, &found))
+    if (!from || fails_at_once(compiled, from) || !search(compiled, from, &found))
         return give_nil(called);
     return give_captures(self, &found, called, 0, result_count(&found));
 }
@@ -226,6 +226,16 @@ int32_t shortcut_gsub(lua_State *L, vm_value *called, int32_t count)
     return 2;
 }
 
+int override_find(lua_State *L)
+{
+    return call_by_shortcut(L, LIBRARY_FIND);
+}
+
+int override_match(lua_State *L)
+{
+    return call_by_shortcut(L, LIBRARY_MATCH);
+}
+
 /* Returns whether the function gave one. */
 static bool add_called_replacement(adapter *self, lua_State *L, luaL_Buffer *text, const match *found)
 {
@@ -258,9 +268,11 @@ int override_gsub(lua_State *L)
     const vm_value *called = L->call->function;
     int count = (int)(L->top - called - 1);
     int64_t limit = INT64_MAX, done = 0;
-    bool is_usual = count >= 3 && called[3].tag == TAG_CLOSURE &&
-                    wanted_function_of(called[3].as.closure->proto) && is_string(&called[1]) &&
-                    is_string(&called[2]) && optional_integer(called, count, 4, &limit);
+    if (count < 3 || called[3].tag != TAG_CLOSURE)
+        return call_by_shortcut(L, LIBRARY_GSUB);
+    bool is_usual = (has_shortcuts(self) || wanted_function_of(called[3].as.closure->proto)) &&
+                    is_string(&called[1]) && is_string(&called[2]) &&
+                    optional_integer(called, count, 4, &limit);
     if (!is_usual || !find_pattern(self, called[2].as.string))
         return stock.functions[LIBRARY_GSUB](L);
     const vm_string *source = called[2].as.string;

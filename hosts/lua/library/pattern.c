@@ -1,6 +1,9 @@
 /* Parses, caches and matches patterns. */
 #include "hosts/lua/library/pattern.h"
+#include "hosts/lua/runtime/constructor.h"
+#include "hosts/lua/runtime/heap.h"
 #include "hosts/lua/runtime/strings.h"
+#include "hosts/lua/runtime/table.h"
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,12 +11,9 @@
 enum { ITEM_LIMIT = 48, SOURCE_LIMIT = 160, TABLE_BYTES = UINT8_MAX + 1 };
 
 /* A program that makes its patterns as it goes, or cycles through more than fit, must not pay for parsing
- * each time. So every lookup earns a credit, and parsing spends them: about ten times what it costs in
- * lookups. */
+ * each time. So every lookup by text earns a credit, and parsing spends them: about ten times what it costs
+ * in lookups. */
 enum { FIRST_SLOTS = 16, MOST_CACHED_BYTES = 2 << 20, MOST_CREDIT = 400000, CREDIT_PER_TABLE = 200 };
-
-/* The locale may change, and with it what a class says of the bytes beyond ASCII. */
-enum membership { OUTSIDE, INSIDE, ASK_LOCALE };
 
 typedef enum item_kind {
     ONE,
@@ -35,20 +35,24 @@ typedef struct item {
     int capture;
     const char *text, *text_end; /* A class in the pattern's source, or the two ends of %b. */
     const uint8_t *members;
+    const uint8_t *next_members; /* Of the class that has to match right after this item, if there is one. */
 } item;
 
 struct pattern {
+    pattern_outline outline;
     struct pattern *next; /* In its slot of the cache. */
     const char *source;
     uint32_t length, hash, bytes;
     bool is_used; /* Since the cache was last full. */
-    bool is_valid, is_anchored, is_plain;
+    bool is_valid;
+    bool is_one_class; /* Then it matches one byte. */
     int capture_count;
-    const item *first_required; /* What every match starts with, if there is such a class. */
-    item items[];               /* Then their tables, and the source. */
+    item items[]; /* Then their tables, and the source. */
 };
 
 typedef struct pattern_cache {
+    recent_patterns recent;
+    vm_table *anchors; /* Its elements are the recent sources, whose addresses therefore stay theirs. */
     pattern **slots;
     size_t slot_count, count, bytes;
     int credit;
@@ -60,6 +64,8 @@ static bool in_named_class(int byte, int name)
     static int (*const tests[])(int) = {isalpha, iscntrl, isdigit, isgraph, islower,
                                         ispunct, isspace, isupper, isalnum, isxdigit};
     bool is_complement = name >= 'A' && name <= 'Z';
+    if (name == 'z' || name == 'Z')
+        return (byte == 0) != is_complement;
     const char *known = name ? strchr(names, is_complement ? name - 'A' + 'a' : name) : NULL;
     return known ? (tests[known - names](byte) != 0) != is_complement : byte == name;
 }
@@ -113,7 +119,7 @@ static const char *parse_class(const char *at, const char *end, item *class)
     return quantifier ? at + 1 : at;
 }
 
-/* Returns the number of items, or 0. Back references, and the deprecated %z, are left to Lua. */
+/* Returns the number of items, or 0. Back references are left to Lua. */
 static int parse(const char *at, const char *end, item *items, int *capture_count)
 {
     int open[CAPTURE_LIMIT], open_count = 0, count = 0;
@@ -157,15 +163,44 @@ static const uint8_t *members_of_character(uint8_t character)
     return only_middle + TABLE_BYTES - character;
 }
 
+static void add_named_class(uint8_t *members, int name)
+{
+    bool is_letter = (name | 0x20) >= 'a' && (name | 0x20) <= 'z';
+    if (!is_letter)
+        members[name] = INSIDE;
+    for (int byte = 0; is_letter && byte <= INT8_MAX; byte++)
+        members[byte] |= in_named_class(byte, name);
+}
+
+/* As in_class would say of each byte. */
 static void fill_members(item *class, uint8_t *members)
 {
     const uint8_t *text = (const uint8_t *)class->text, *end = (const uint8_t *)class->text_end;
-    bool names_a_class = false;
-    for (const uint8_t *at = text; at < end - 1; at++)
+    bool is_set = *text == '[', is_complement = is_set && text[1] == '^', names_a_class = false;
+    memset(members, *text == '.', TABLE_BYTES);
+    for (const uint8_t *at = text + is_set + is_complement; at < end - 1; at++) {
+        bool is_range = *at != '%' && at[1] == '-' && at + 2 < end - 1;
+        if (*at == '%')
+            add_named_class(members, at[1]);
+        for (int byte = *at; *at != '%' && byte <= at[is_range ? 2 : 0]; byte++)
+            members[byte] = INSIDE;
         names_a_class |= at[0] == '%' && (at[1] | 0x20) >= 'a' && (at[1] | 0x20) <= 'z';
-    for (int byte = 0; byte <= UINT8_MAX; byte++)
-        members[byte] = byte > INT8_MAX && names_a_class ? ASK_LOCALE : in_class(byte, text, end);
+        at += is_range ? 2 : *at == '%';
+    }
+    for (int byte = 0; is_complement && byte <= UINT8_MAX; byte++)
+        members[byte] ^= INSIDE;
+    if (names_a_class)
+        memset(members + INT8_MAX + 1, ASK_LOCALE, UINT8_MAX - INT8_MAX);
     class->members = members;
+}
+
+static const uint8_t *required_members(const item *first)
+{
+    while (first->kind == OPEN || first->kind == POSITION || first->kind == CLOSE)
+        first++;
+    return first->kind == ONE || first->kind == SOME ? first->members
+           : first->kind == BALANCED                 ? members_of_character((uint8_t)*first->text)
+                                                     : NULL;
 }
 
 static void copy_items(pattern *compiled, const item *items, int count, const char *source)
@@ -183,10 +218,10 @@ static void copy_items(pattern *compiled, const item *items, int count, const ch
             copy->members = members_of_character((uint8_t)copy->text_end[-1]);
         }
     }
-    const item *first = compiled->items;
-    while (count > 0 && (first->kind == OPEN || first->kind == POSITION))
-        first++;
-    compiled->first_required = count > 0 && (first->kind == ONE || first->kind == SOME) ? first : NULL;
+    for (int index = 0; index < count - 1; index++)
+        compiled->items[index].next_members = required_members(&compiled->items[index + 1]);
+    compiled->outline.first_members = count > 0 ? required_members(compiled->items) : NULL;
+    compiled->is_one_class = count == 2 && items->kind == ONE;
 }
 
 static pattern *compile(const char *source, size_t length, int *table_count)
@@ -194,8 +229,7 @@ static pattern *compile(const char *source, size_t length, int *table_count)
     item items[ITEM_LIMIT];
     int captures = 0;
     bool has_anchor = source[0] == '^';
-    bool has_zero_class = memmem(source, length, "%z", 2) || memmem(source, length, "%Z", 2);
-    int count = has_zero_class ? 0 : parse(source + has_anchor, source + length, items, &captures);
+    int count = parse(source + has_anchor, source + length, items, &captures);
     for (int index = 0; index < count; index++)
         *table_count += needs_table(&items[index]);
     size_t source_offset =
@@ -207,11 +241,10 @@ static pattern *compile(const char *source, size_t length, int *table_count)
                           .length = (uint32_t)length,
                           .bytes = (uint32_t)(source_offset + length),
                           .is_valid = count > 0,
-                          .is_anchored = has_anchor,
-                          .is_plain = true,
+                          .outline = {.is_anchored = has_anchor, .is_plain = true},
                           .capture_count = captures};
     for (size_t at = 0; at < length; at++)
-        compiled->is_plain &= !source[at] || !strchr("^$*+?.([%-", source[at]);
+        compiled->outline.is_plain &= !source[at] || !strchr("^$*+?.([%-", source[at]);
     copy_items(compiled, items, count, source);
     return compiled;
 }
@@ -228,13 +261,16 @@ static void link_pattern(pattern_cache *cache, pattern *compiled)
 /* A full cache keeps only what was used again since it was last full, and at most half its size. */
 static bool rebuild_cache(pattern_cache *cache, size_t slot_count, bool is_full)
 {
-    pattern_cache old = *cache;
-    pattern **slots = calloc(slot_count, sizeof *slots);
+    pattern **old_slots = cache->slots, **slots = calloc(slot_count, sizeof *slots);
+    size_t old_count = cache->slot_count;
     if (!slots)
         return false;
-    *cache = (pattern_cache){.slots = slots, .slot_count = slot_count, .credit = old.credit};
-    for (size_t slot = 0; slot < old.slot_count; slot++) {
-        for (pattern *compiled = old.slots[slot], *next; compiled; compiled = next) {
+    cache->slots = slots;
+    cache->slot_count = slot_count;
+    cache->count = cache->bytes = 0;
+    cache->recent = (recent_patterns){0};
+    for (size_t slot = 0; slot < old_count; slot++) {
+        for (pattern *compiled = old_slots[slot], *next; compiled; compiled = next) {
             next = compiled->next;
             if (is_full && (!compiled->is_used || cache->bytes > MOST_CACHED_BYTES / 2)) {
                 free(compiled);
@@ -244,7 +280,7 @@ static bool rebuild_cache(pattern_cache *cache, size_t slot_count, bool is_full)
             link_pattern(cache, compiled);
         }
     }
-    free(old.slots);
+    free(old_slots);
     return true;
 }
 
@@ -268,27 +304,37 @@ static __attribute__((noinline)) const pattern *add_pattern(pattern_cache *cache
 static __attribute__((noinline)) pattern_cache *open_cache(adapter *self)
 {
     pattern_cache *cache = calloc(1, sizeof *cache);
-    if (!cache || !rebuild_cache(cache, FIRST_SLOTS, false)) {
+    ptrdiff_t before = heap_bytes(self->global);
+    vm_table *anchors =
+        cache ? new_table(self->global, &(table_template){.array_count = RECENT_PATTERNS}) : NULL;
+    if (!anchors || !add_to_set(self->global, self->anchors, anchors, 1) ||
+        !rebuild_cache(cache, FIRST_SLOTS, false)) {
         free(cache);
         return NULL;
     }
+    excuse_growth(self->global, before);
+    cache->anchors = anchors;
     cache->credit = MOST_CREDIT;
-    return self->patterns = cache;
+    self->patterns = &cache->recent;
+    return cache;
 }
 
-/* Most patterns are shorter than a call of memcmp is worth. */
-static inline bool same_bytes(const char *a, const char *b, size_t length)
+static const pattern *keep_as_recent(adapter *self, pattern_cache *cache, const vm_string *source,
+                                     const pattern *compiled)
 {
-    for (; length >= sizeof(uint32_t); length -= sizeof(uint32_t))
-        if (memcmp(a + length - sizeof(uint32_t), b + length - sizeof(uint32_t), sizeof(uint32_t)) != 0)
-            return false;
-    return length == 0 || (a[0] == b[0] && a[length / 2] == b[length / 2] && a[length - 1] == b[length - 1]);
+    vm_value anchor;
+    size_t slot = recent_slot(source);
+    set_object(&anchor, (void *)source);
+    write_element(cache->anchors, slot, &anchor);
+    note_store(self->global, cache->anchors, &anchor);
+    cache->recent.slots[slot].source = source;
+    return cache->recent.slots[slot].compiled = compiled;
 }
 
 static inline const pattern *look_up(adapter *self, const vm_string *source, bool insists)
 {
     size_t length = string_length(source);
-    pattern_cache *cache = self->patterns;
+    pattern_cache *cache = (pattern_cache *)self->patterns;
     if (length > SOURCE_LIMIT || (!cache && !(cache = open_cache(self))))
         return NULL;
     uint32_t hash = !is_long(source) ? source->hash : hash_long_string((vm_string *)source);
@@ -298,13 +344,13 @@ static inline const pattern *look_up(adapter *self, const vm_string *source, boo
         if (compiled->hash == hash && compiled->length == length &&
             same_bytes(compiled->source, string_bytes(source), length)) {
             compiled->is_used = true;
-            return compiled->is_valid ? compiled : NULL;
+            return keep_as_recent(self, cache, source, compiled->is_valid ? compiled : NULL);
         }
     }
     return insists || cache->credit > 0 ? add_pattern(cache, source, hash) : NULL;
 }
 
-const pattern *find_pattern(adapter *self, const vm_string *source)
+const pattern *find_cached_pattern(adapter *self, const vm_string *source)
 {
     return look_up(self, source, false);
 }
@@ -316,7 +362,7 @@ const pattern *find_pattern_again(adapter *self, const vm_string *source)
 
 void free_patterns(adapter *self)
 {
-    pattern_cache *cache = self->patterns;
+    pattern_cache *cache = (pattern_cache *)self->patterns;
     for (size_t slot = 0; cache && slot < cache->slot_count; slot++)
         for (pattern *compiled; (compiled = cache->slots[slot]); free(compiled))
             cache->slots[slot] = compiled->next;
@@ -324,27 +370,26 @@ void free_patterns(adapter *self)
     free(cache);
 }
 
-bool is_anchored(const pattern *compiled)
-{
-    return compiled->is_anchored;
-}
-
-bool is_plain_text(const pattern *compiled)
-{
-    return compiled->is_plain;
-}
-
 static const char *match_items(const item *next, const char *at, match *found);
+
+/* Saves a call that would fail at once. */
+static inline bool may_go_on(const item *class, const char *at, const match *found)
+{
+    return !class->next_members || (at < found->subject_end && class->next_members[(uint8_t)*at] != OUTSIDE);
+}
 
 static const char *match_most(const item *class, const char *at, match *found)
 {
-    const char *least = at + (class->kind == SOME);
-    while (at < found->subject_end && accepts(class, *at))
+    const char *least = at + (class->kind == SOME), *subject_end = found->subject_end;
+    if (*class->text == '.')
+        at = subject_end;
+    while (at < subject_end && accepts(class, *at))
         at++;
     if (class[1].kind == DONE)
         return at >= least ? at : NULL;
     for (ptrdiff_t spare = at - least; spare >= 0; spare--) {
-        const char *end = match_items(class + 1, least + spare, found);
+        const char *end =
+            may_go_on(class, least + spare, found) ? match_items(class + 1, least + spare, found) : NULL;
         if (end)
             return end;
     }
@@ -354,7 +399,7 @@ static const char *match_most(const item *class, const char *at, match *found)
 static const char *match_fewest(const item *class, const char *at, match *found)
 {
     for (;; at++) {
-        const char *end = match_items(class + 1, at, found);
+        const char *end = may_go_on(class, at, found) ? match_items(class + 1, at, found) : NULL;
         if (end || at == found->subject_end || !accepts(class, *at))
             return end;
     }
@@ -377,8 +422,10 @@ static const char *match_balanced(const char ends[2], const char *at, const char
 static const char *match_items(const item *next, const char *at, match *found)
 {
     for (const char *end; at; next++) {
+        for (; next->kind == ONE; next++, at++) /* Quicker than a turn of the switch. */
+            if (at == found->subject_end || !accepts(next, *at))
+                return NULL;
         switch (next->kind) {
-        case ONE: at = at < found->subject_end && accepts(next, *at) ? at + 1 : NULL; break;
         case ANY_NUMBER:
         case SOME: return match_most(next, at, found);
         case FEWEST: return match_fewest(next, at, found);
@@ -394,7 +441,7 @@ static const char *match_items(const item *next, const char *at, match *found)
         case OPEN: found->captures[next->capture].start = at; break;
         case CLOSE: found->captures[next->capture].end = at; break;
         case AT_END: return at == found->subject_end ? at : NULL;
-        case DONE: return at;
+        default: return at;
         }
     }
     return NULL;
@@ -402,14 +449,20 @@ static const char *match_items(const item *next, const char *at, match *found)
 
 bool search(const pattern *compiled, const char *from, match *found)
 {
-    const item *first = compiled->is_anchored ? NULL : compiled->first_required;
+    const uint8_t *first = compiled->outline.first_members;
+    const char *subject_end = found->subject_end;
+    bool is_anchored = compiled->outline.is_anchored;
     found->capture_count = compiled->capture_count;
     for (;; from++) {
-        while (first && from < found->subject_end && !accepts(first, *from))
+        while (first && !is_anchored && from < subject_end && first[(uint8_t)*from] == OUTSIDE)
             from++;
+        if (first && from == subject_end)
+            return false;
         found->start = from;
-        found->end = match_items(compiled->items, from, found);
-        if (found->end || compiled->is_anchored || from == found->subject_end)
+        found->end = compiled->is_one_class && first[(uint8_t)*from] == INSIDE
+                         ? from + 1
+                         : match_items(compiled->items, from, found);
+        if (found->end || is_anchored || from == subject_end)
             return found->end != NULL;
     }
 }

@@ -1,5 +1,6 @@
 /* Shortcuts for the table functions, on tables whose metatable, if any, has no say in them. */
-#include "hosts/lua/library/shortcuts.h"
+#include "hosts/lua/library/library.h"
+#include "hosts/lua/library/overrides.h"
 #include "hosts/lua/runtime/access.h"
 #include "hosts/lua/runtime/call.h"
 #include "hosts/lua/runtime/constructor.h"
@@ -132,6 +133,11 @@ int32_t shortcut_concat(lua_State *L, vm_value *called, int32_t count)
         return WANTS_COLLECTION;
     return give_string(called, join_elements(L->global, table, (size_t)first - 1, (size_t)(last - first + 1),
                                              has_separator ? called[2].as.string : NULL));
+}
+
+int override_concat(lua_State *L)
+{
+    return call_by_shortcut(L, LIBRARY_CONCAT);
 }
 
 int32_t shortcut_unpack(lua_State *L, vm_value *called, int32_t count)

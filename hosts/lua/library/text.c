@@ -27,7 +27,7 @@ void add_text(text_buffer *text, const char *bytes, size_t length)
         text->bytes = is_first ? memcpy(grown, text->first_bytes, text->length) : grown;
         text->capacity = capacity;
     }
-    memcpy(text->bytes + text->length, bytes, length);
+    copy_bytes(text->bytes + text->length, bytes, length);
     text->length += length;
 }
 

@@ -80,7 +80,10 @@ void *resize_cached(void *block, size_t old_bytes, size_t new_bytes)
     void *moved = take_cached(thread_cache, new_bytes);
     if (!moved)
         return realloc(block, new_bytes);
-    memcpy(moved, block, old_bytes < new_bytes ? old_bytes : new_bytes);
+    /* A memcpy of a size that is known to be small would become a string instruction, which starts slowly. */
+    size_t kept = old_bytes < new_bytes ? old_bytes : new_bytes;
+    __asm__("" : "+r"(kept));
+    memcpy(moved, block, kept);
     give_cached(thread_cache, block, old_bytes);
     return moved;
 }

@@ -8,9 +8,12 @@ typedef struct site {
     graft_address code; /* A region_code. */
     graft_site *handle; /* A loop has none until it is hit in a wanted function. */
     int pc, last_jump;  /* The latter to a loop. */
-    bool is_loop;
-    bool is_off;
-    bool is_paused;          /* Until its function is wanted or woken. */
+    bool is_loop : 1;
+    bool is_off : 1;
+    bool is_paused : 1;      /* Until its function is wanted or woken. */
+    bool is_skipping : 1;    /* A loop is paused for the rest of its run; see attach/watch.c. */
+    bool recurs : 1;         /* A site around it was hit after such a run. */
+    uint8_t unreported_hits; /* While it has no code, the plugin hears of them in batches. */
     uint8_t hits_to_promote; /* Not 0 while it is only watched; see attach/watch.c. */
     uint8_t promotions;
     uint32_t events_before;
@@ -18,23 +21,26 @@ typedef struct site {
 
 /* A Proto that was moved into memory of ours, with a trampoline for each site in front of its bytecode. */
 typedef struct function {
-    struct adapter *adapter;
     graft_function *handle; /* None until it is wanted. */
     vm_proto *proto;
-    vm_proto original; /* Its own arrays, untouched. */
-    vm_proto armed;    /* The arrays with the trampolines. */
-    vm_instruction *body;
-    bool is_armed;
-    bool is_wanted; /* A sample, a trace or its own hits have found it. */
-    bool is_reachable;
-    bool divides;                              /* By what may be zero, on a build that misplaces the error. */
+    vm_proto original;                         /* Its own arrays, untouched. */
+    vm_proto armed;                            /* The arrays with the trampolines. */
     struct blame_entry *blame_at;              /* Made on demand, by pc. */
     scopes *scopes;                            /* Made on demand. */
     const graft_flow *flow;                    /* Likewise, and only with the scopes. */
     const struct table_template **template_at; /* Made on demand, by pc. */
-    struct table_template *templates;          /* Those with fields. */
     struct table_template *extensions;         /* Those of tables that gain a field here. */
     site **site_after;                         /* Made on demand, by pc: where a resumed coroutine goes on. */
+
+    /* Each hit of a site reads these, so they lie together. */
+    struct table_template *templates; /* Those with fields. */
+    struct adapter *adapter;
+    vm_instruction *trampolines, *body;
+    bool is_armed;
+    bool is_wanted; /* A sample, a trace or its own hits have found it. */
+    bool is_reachable : 1;
+    bool has_skipped_loop : 1;
+    bool divides; /* By what may be zero, on a build that misplaces the error. */
     int site_count;
     site sites[]; /* The entry, then the loops in order. */
 } function;

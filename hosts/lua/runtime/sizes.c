@@ -138,17 +138,24 @@ int64_t table_length(const vm_global *global, vm_table *table)
 
 /* Keys that could be elements, by the least power of two that an array would need to hold them. */
 typedef struct census {
-    uint32_t by_size[32];
+    uint32_t by_size[32]; /* Only where `sizes_seen` has the bit: most tables are too small to repay clearing
+                             it. */
+    uint32_t sizes_seen;
     uint32_t candidates, total;
 } census;
+
+static void add_candidates(census *counts, unsigned power, uint32_t count)
+{
+    counts->by_size[power] = (counts->sizes_seen >> power & 1 ? counts->by_size[power] : 0) + count;
+    counts->sizes_seen |= (uint32_t)(count > 0) << power;
+    counts->candidates += count;
+}
 
 static void count_key(census *counts, vm_tag tag, int64_t key)
 {
     counts->total++;
-    if (tag == TAG_INTEGER && (uint64_t)key - 1 < 1u << 31) {
-        counts->by_size[ceiling_log2((uint32_t)key)]++;
-        counts->candidates++;
-    }
+    if (tag == TAG_INTEGER && (uint64_t)key - 1 < 1u << 31)
+        add_candidates(counts, ceiling_log2((uint32_t)key), 1);
 }
 
 static void count_elements(census *counts, const vm_table *table)
@@ -157,8 +164,7 @@ static void count_elements(census *counts, const vm_table *table)
         uint32_t present = 0;
         for (; index < table->limit && index < 1u << power; index++)
             present += has_element(table, index);
-        counts->by_size[power] += present;
-        counts->candidates += present;
+        add_candidates(counts, power, present);
         counts->total += present;
     }
 }
@@ -173,7 +179,8 @@ static bool is_worth_it(uint32_t size, uint32_t elements)
  * gain a key, and a table that has lost keys gets a quarter more nodes. */
 table_sizes sizes_with_key(const vm_table *table, const vm_value *key)
 {
-    census counts = {0};
+    census counts;
+    counts.sizes_seen = counts.candidates = counts.total = 0;
     count_key(&counts, key->tag, key->as.integer);
     for (const vm_node *node = table->nodes; node < table->nodes + node_count(table); node++)
         if (!is_nil(&node->value))
@@ -185,9 +192,10 @@ table_sizes sizes_with_key(const vm_table *table, const vm_value *key)
         count_elements(&counts, table);
         sizes = (table_sizes){0, counts.total};
     }
-    for (uint32_t power = 0, so_far = 0; power < 32 && is_worth_it(1u << power, counts.candidates); power++) {
+    for (uint32_t left = counts.sizes_seen, so_far = 0; left; left &= left - 1) {
+        int power = __builtin_ctz(left);
         so_far += counts.by_size[power];
-        if (counts.by_size[power] > 0 && is_worth_it(1u << power, so_far))
+        if (is_worth_it(1u << power, so_far))
             sizes = (table_sizes){1u << power, counts.total - so_far};
     }
     if (LUA_VERSION_NUM >= 505 && has_lost_keys)

@@ -54,7 +54,7 @@ typedef struct adapter {
     /* Both are made before the first region is. A string of one byte is kept from its first use on. */
     vm_string *names[NAME_COUNT];
     vm_string **characters;
-    struct pattern_cache *patterns;
+    struct recent_patterns *patterns; /* The start of their cache. */
 
     /* For sinking.c, about the region being translated. The counts are hashed by instruction. */
     bool has_sunk;

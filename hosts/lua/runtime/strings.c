@@ -15,7 +15,7 @@ uint32_t hash_long_string(vm_string *string)
     return string->hash;
 }
 
-static vm_string *allocate_string(vm_global *global, size_t length, int tag, uint32_t hash)
+static inline vm_string *allocate_string(vm_global *global, size_t length, int tag, uint32_t hash)
 {
     size_t pointer_bytes = LONG_STRINGS_ARE_INDIRECT && tag == TAG_LONG_STRING ? sizeof(char *) : 0;
     vm_string *string = allocate_object(global, sizeof *string + pointer_bytes + length + 1, tag);
@@ -61,29 +61,36 @@ static void grow_string_table(vm_global *global)
     global->string_capacity *= 2;
 }
 
+static __attribute__((noinline)) vm_string *add_short_string(vm_global *global, const char *bytes,
+                                                             size_t length, uint32_t hash)
+{
+    if (global->string_count >= global->string_capacity && global->string_capacity < 1 << 28)
+        grow_string_table(global);
+    vm_string *string = allocate_string(global, length, TAG_SHORT_STRING, hash);
+    if (!string)
+        return NULL;
+    vm_string **chain = &global->strings[hash & ((uint32_t)global->string_capacity - 1)];
+    copy_bytes(string->contents, bytes, length);
+    string->short_length = (uint8_t)length;
+    string->chain = *chain;
+    *chain = string;
+    global->string_count++;
+    return string;
+}
+
 static vm_string *intern(vm_global *global, const char *bytes, size_t length)
 {
     uint32_t hash = hash_bytes(bytes, length, global->seed);
     vm_string *string = global->strings[hash & ((uint32_t)global->string_capacity - 1)];
     for (; string; string = string->chain) {
         if (string->hash == hash && string->short_length == length &&
-            memcmp(string->contents, bytes, length) == 0) {
+            same_bytes(string->contents, bytes, length)) {
             if (string->marks & (global->current_white ^ MARK_WHITE) & MARK_WHITE)
                 string->marks ^= MARK_WHITE; /* It was garbage, but not yet swept. */
             return string;
         }
     }
-    if (global->string_count >= global->string_capacity && global->string_capacity < 1 << 28)
-        grow_string_table(global);
-    if (!(string = allocate_string(global, length, TAG_SHORT_STRING, hash)))
-        return NULL;
-    vm_string **chain = &global->strings[hash & ((uint32_t)global->string_capacity - 1)];
-    memcpy(string->contents, bytes, length);
-    string->short_length = (uint8_t)length;
-    string->chain = *chain;
-    *chain = string;
-    global->string_count++;
-    return string;
+    return add_short_string(global, bytes, length, hash);
 }
 
 vm_string *new_string(vm_global *global, const char *bytes, size_t length)
@@ -163,8 +170,9 @@ static size_t write_joined(char *text, size_t room, const pieces *joined)
             return SIZE_MAX;
         if (length + before + piece <= room) {
             if (before > 0)
-                memcpy(text + length, string_bytes(separator), before);
-            memcpy(text + length + before, is_string(value) ? string_bytes(value->as.string) : digits, piece);
+                copy_bytes(text + length, string_bytes(separator), before);
+            copy_bytes(text + length + before, is_string(value) ? string_bytes(value->as.string) : digits,
+                       piece);
         }
         length += before + piece;
     }

@@ -3,6 +3,7 @@
 #define GRAFT_LUA_RUNTIME_STRINGS_H
 
 #include "hosts/lua/runtime/state.h"
+#include <string.h>
 
 vm_string *new_string(vm_global *global, const char *bytes, size_t length);
 /* Both fail only when memory is short. */
@@ -12,6 +13,35 @@ vm_string *keep_character(adapter *self, int32_t byte);
 static inline vm_string *character_string(adapter *self, uint8_t byte)
 {
     return self->characters[byte] ? self->characters[byte] : keep_character(self, byte);
+}
+
+/* Most strings are shorter than a call of memcmp or memcpy is worth. These take two overlapping words. */
+static inline bool same_bytes(const char *a, const char *b, size_t length)
+{
+    if (length > 16)
+        return memcmp(a, b, length) == 0;
+    if (length >= 8)
+        return memcmp(a, b, 8) == 0 && memcmp(a + length - 8, b + length - 8, 8) == 0;
+    if (length >= 4)
+        return memcmp(a, b, 4) == 0 && memcmp(a + length - 4, b + length - 4, 4) == 0;
+    return length == 0 || (a[0] == b[0] && a[length / 2] == b[length / 2] && a[length - 1] == b[length - 1]);
+}
+
+static inline void copy_bytes(char *to, const char *from, size_t length)
+{
+    if (length > 16) {
+        memcpy(to, from, length);
+    } else if (length >= 8) {
+        memcpy(to, from, 8);
+        memcpy(to + length - 8, from + length - 8, 8);
+    } else if (length >= 4) {
+        memcpy(to, from, 4);
+        memcpy(to + length - 4, from + length - 4, 4);
+    } else if (length > 0) {
+        to[0] = from[0];
+        to[length / 2] = from[length / 2];
+        to[length - 1] = from[length - 1];
+    }
 }
 
 uint32_t hash_long_string(vm_string *string);

@@ -45,7 +45,6 @@ static inline vm_node *first_node_for_address(const vm_table *table, const void 
 static vm_node *home_of_other(const vm_table *table, vm_tag tag, vm_payload key)
 {
     switch (tag) {
-    case TAG_INTEGER: return first_node_for_integer(table, key.integer);
     case TAG_LONG_STRING: return first_node_for(table, hash_long_string(key.string));
     case TAG_FLOAT: return &table->nodes[hash_float(key.number) % odd_modulus(table)];
     default:
@@ -56,7 +55,11 @@ static vm_node *home_of_other(const vm_table *table, vm_tag tag, vm_payload key)
 
 static inline vm_node *home_node(const vm_table *table, vm_tag tag, vm_payload key)
 {
-    return tag == TAG_SHORT_STRING ? first_node_for(table, key.string->hash) : home_of_other(table, tag, key);
+    if (tag == TAG_SHORT_STRING)
+        return first_node_for(table, key.string->hash);
+    if (tag == TAG_INTEGER)
+        return first_node_for_integer(table, key.integer);
+    return tag == TAG_TABLE ? first_node_for_address(table, key.pointer) : home_of_other(table, tag, key);
 }
 
 vm_value *hash_get_integer(const vm_table *table, int64_t key)

@@ -130,7 +130,7 @@ static bool give_iterator(const translator *t, library_function step, graft_slot
 static bool translate_pairs_call(const translator *t, library_function which, const arguments *given)
 {
     if (which == LIBRARY_PAIRS || MAY_HEED_IPAIRS) {
-        if (!has_argument(given, 0, TYPE_TABLE) || t->failures > 0)
+        if (!has_argument(given, 0, TYPE_TABLE) || recorded_routes(t) & ROUTE_HAS_METATABLE)
             return false;
         require(t, lacks_handler(t, given->at[0].payload, EVENT_INDEX, 0),
                 "a table may have __pairs or __ipairs");

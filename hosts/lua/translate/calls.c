@@ -399,15 +399,30 @@ static callee_profile recorded_callees(const translator *t)
     return seen;
 }
 
+/* Unless a callee is inlined, knowing it saves only a call of open_frame, which the baseline tier values less
+ * than a second copy of the call. */
+static bool deserves_arm(const translator *t, const callee_profile *seen, function *callee, value_list values)
+{
+    bool is_alone = seen->lua_count == 1 && !seen->saw_other_lua;
+    return (has_plain_frame(callee, values) && (is_alone || !graft->is_thrifty(t->builder))) ||
+           may_inline(t, callee, values);
+}
+
 static void dispatch_lua(const translator *t, const callee_profile *seen, value_list values)
 {
     if (graft->slot_type(t->builder, (uint32_t)values.first) == TYPE_ANY)
         graft->refine_slot(t->builder, (uint32_t)values.first, TYPE_CLOSURE);
     graft_value closure = assume_type(t, read_slot(t, values.first), TYPE_CLOSURE).payload;
     inline_cache cache = {.left = seen->lua_calls, .is_open = seen->saw_other_lua};
+    bool has_arm[GRAFT_FACTS];
     for (int index = 0; index < seen->known_count; index++) {
         function *callee = seen->known[index].lua;
-        if (!callee)
+        has_arm[index] = callee && deserves_arm(t, seen, callee, values);
+        cache.is_open |= callee && !has_arm[index];
+    }
+    for (int index = 0; index < seen->known_count; index++) {
+        function *callee = seen->known[index].lua;
+        if (!has_arm[index])
             continue;
         begin_arm(t, &cache, has_proto(t, closure, callee), seen->known[index].count, other_callee);
         call_lua_function(t, callee, closure, values);

@@ -209,15 +209,16 @@ value_place find_through_chain(const translator *t, graft_slot object, graft_val
         if (object.type == TYPE_TABLE) {
             place_profile seen = recorded_places(t, CHANNEL_KEY_PLACE + level);
             graft_value place = locate(t, object.payload, key, name, &seen);
-            graft_value is_there =
-                place == nothing(t) ? i32(t, false) : holds_value(t, whole(place), family_of_field(name));
             if (!seen.missed) {
                 bool saw_nil, saw_other;
                 recorded_type(t, CHANNEL_RESULT, &saw_nil, &saw_other);
                 if (saw_nil) /* Otherwise reading the result will tell. */
-                    require(t, is_there, "a table has lost a field");
+                    require(t, holds_value(t, whole(place), family_of_field(name)),
+                            "a table has lost a field");
                 return whole(join_last(t, &arms, place));
             }
+            graft_value is_there =
+                place == nothing(t) ? i32(t, false) : holds_value(t, whole(place), family_of_field(name));
             if (seen.found)
                 join_if(t, &arms, is_there, place, odds_of(seen.found, seen.missed));
             else

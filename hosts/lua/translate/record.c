@@ -14,7 +14,7 @@ typedef struct recorder {
     const vm_proto *proto;
     vm_value *base;
     int pc;
-    instruction instruction;
+    const instruction *instruction;
 } recorder;
 
 value_type type_of_tag(vm_tag tag)
@@ -207,7 +207,7 @@ static unsigned store_route(const recorder *r, const vm_table *table, const vm_v
 
 static void record_access(const recorder *r)
 {
-    const instruction *access = &r->instruction;
+    const instruction *access = r->instruction;
     const vm_value *object = note_operand(r, 0, &access->object);
     const vm_value *key = note_key(r, 1, &access->key);
     bool is_constant = access->key.place == IS_CONSTANT;
@@ -225,7 +225,7 @@ static void record_access(const recorder *r)
 
 static void record_length(const recorder *r)
 {
-    const vm_value *object = note_operand(r, 0, &r->instruction.source);
+    const vm_value *object = note_operand(r, 0, &r->instruction->source);
     if (object->tag != TAG_TABLE || handler_of(r, object, EVENT_LEN)) {
         if (!is_string(object))
             note_handler(r, object, EVENT_LEN, 0);
@@ -244,7 +244,7 @@ static void note_operator_handler(const recorder *r, const vm_value *left, const
 
 static void record_arithmetic(const recorder *r)
 {
-    const instruction *sum = &r->instruction;
+    const instruction *sum = r->instruction;
     const vm_value *left = note_operand(r, 0, &sum->left);
     const vm_value *right = note_operand(r, 1, &sum->right);
     if ((sum->operation == LUA_OPMOD || sum->operation == LUA_OPIDIV) && right->tag == TAG_INTEGER &&
@@ -256,7 +256,7 @@ static void record_arithmetic(const recorder *r)
 
 static void record_comparison(const recorder *r)
 {
-    const instruction *test = &r->instruction;
+    const instruction *test = r->instruction;
     const vm_value *left = note_key(r, 0, &test->left);
     const vm_value *right = note_key(r, 1, &test->right);
     bool may_ask = left->tag == right->tag && (left->tag == TAG_TABLE || left->tag == TAG_USERDATA);
@@ -280,6 +280,9 @@ static library_function record_callee(const recorder *r, const vm_value *called,
         else if (index <= PROFILED_OPERANDS)
             note_type(r, CHANNEL_OPERAND + index - 1, &called[index]);
     }
+    if ((which == LIBRARY_PAIRS || which == LIBRARY_IPAIRS) && count > 0 &&
+        metatable_of(r->L->global, &called[1]))
+        note(r, CHANNEL_ROUTE, ROUTE_HAS_METATABLE);
     if (which < LIBRARY_COUNT)
         note(r, CHANNEL_CALLEE, CALLEE_LIBRARY | (uint64_t)which << CALLEE_KIND_BITS);
     else if (called->tag == TAG_CLOSURE)
@@ -304,7 +307,7 @@ static int open_list_length(const recorder *r)
 
 static void record_call(const recorder *r)
 {
-    const instruction *call = &r->instruction;
+    const instruction *call = r->instruction;
     int count =
         takes_open_list(call) ? decode(r->proto, r->pc - 1).a + open_list_length(r) - call->a : call->count;
     record_callee(r, &r->base[call->a], count - 1);
@@ -312,8 +315,8 @@ static void record_call(const recorder *r)
 
 static void record_iteration(const recorder *r)
 {
-    const vm_value *given = &r->base[r->instruction.a];
-    bool is_start = r->instruction.opcode == OP_FOR_IN;
+    const vm_value *given = &r->base[r->instruction->a];
+    bool is_start = r->instruction->opcode == OP_FOR_IN;
     const vm_value state[] = {given[ITERATION_FUNCTION], given[ITERATION_STATE],
                               given[is_start ? GIVEN_CONTROL : ITERATION_CONTROL]};
     if (CLOSES_VARIABLES && is_start && !is_false(&given[GIVEN_CLOSING]))
@@ -338,9 +341,9 @@ static void record_iteration(const recorder *r)
 
 static void record_concatenation(const recorder *r)
 {
-    const vm_value *pieces = &r->base[r->instruction.index];
+    const vm_value *pieces = &r->base[r->instruction->index];
     note_type(r, CHANNEL_OPERAND, pieces);
-    for (int index = 0; index < r->instruction.count; index++) {
+    for (int index = 0; index < r->instruction->count; index++) {
         if (!is_string(&pieces[index]) && !is_number(&pieces[index])) {
             note_handler(r, pieces, EVENT_CONCAT, 0);
             lua_checkstack(r->L, CONCAT_ROOM);
@@ -351,7 +354,7 @@ static void record_concatenation(const recorder *r)
 
 static void record_facts(const recorder *r)
 {
-    const instruction *step = &r->instruction;
+    const instruction *step = r->instruction;
     operand upvalue = upvalue_operand(step->index);
     switch (step->opcode) {
     case OP_MOVE:
@@ -412,8 +415,10 @@ bool record_instruction(lua_State *L, function *running, int pc)
     if ((missed != NOWHERE && !graft->record(running->handle, (uint32_t)missed)) ||
         !graft->record(running->handle, (uint32_t)pc))
         return false;
-    recorder r = {L, running, &running->original, frame_base(L->call), pc, decode(&running->original, pc)};
-    if (takes_open_list(&r.instruction) && open_list_length(&r) >= 0)
+    instruction step;
+    decode_into(&step, &running->original, pc);
+    recorder r = {L, running, &running->original, frame_base(L->call), pc, &step};
+    if (takes_open_list(&step) && open_list_length(&r) >= 0)
         note(&r, CHANNEL_LIST_LENGTH, (uint64_t)open_list_length(&r));
     record_facts(&r);
     return true;

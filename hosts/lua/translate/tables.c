@@ -91,14 +91,14 @@ static void read_found(const translator *t, graft_slot object, value_place place
 {
     bool saw_nil, saw_other;
     value_type type = recorded_type(t, CHANNEL_RESULT, &saw_nil, &saw_other);
-    graft_value is_there =
-        place.payload == pointer(t, absent_value()) ? i32(t, false) : holds_value(t, place, families);
     if (!saw_nil) {
         if (type == TYPE_ANY)
-            require(t, is_there, "a value was there, now nil");
+            require(t, holds_value(t, place, families), "a value was there, now nil");
         finish_get(t, object, load_as(t, place, families, type));
         return;
     }
+    graft_value is_there =
+        place.payload == pointer(t, absent_value()) ? i32(t, false) : holds_value(t, place, families);
     graft_path *absent = NULL;
     if (!saw_other) {
         require(t, negation(t, is_there), "a value was nil, now something else");
@@ -148,6 +148,19 @@ bool translate_inherited_get(const translator *t, graft_slot table, const vm_str
     return true;
 }
 
+/* Leaves the path open where the array has no value for the key. */
+static void take_element(const translator *t, graft_slot table, graft_value key)
+{
+    graft_path *others[2] = {graft->split(t->builder, is_in_array(t, table.payload, key), USUAL_ODDS)};
+    value_place place = array_place(t, table.payload, key);
+    others[1] = graft->split(t->builder, holds_value(t, place, FAMILY_ELEMENTS), GRAFT_LIKELY - 100);
+    bool saw_nil, saw_other;
+    value_type type = recorded_type(t, CHANNEL_RESULT, &saw_nil, &saw_other);
+    finish_get(t, table,
+               load_as(t, place, FAMILY_ELEMENTS, recorded_routes(t) & ROUTE_HANDLER ? TYPE_ANY : type));
+    graft->meet(t->builder, others, 2);
+}
+
 void translate_get(const translator *t)
 {
     const instruction *access = &t->instruction;
@@ -168,6 +181,8 @@ void translate_get(const translator *t)
         read_found(t, object, find_element(t, object.payload, key.payload, routes), FAMILY_ELEMENTS,
                    routes | ROUTE_PLAIN);
     } else {
+        if (object.type == TYPE_TABLE && key.type == TYPE_INTEGER && routes & ROUTE_IN_ARRAY)
+            take_element(t, object, key.payload);
         graft_value place = CALL(t, quick_get, global_state(t), tag_of(t, object), bits_of(t, object),
                                  tag_of(t, key), bits_of(t, key));
         require_or_run_slowly(t, op2k(t, GRAFT_NE, place, 0), routes & ROUTE_HANDLER, has_handler);

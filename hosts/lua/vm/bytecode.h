@@ -75,7 +75,7 @@ typedef struct call_shape {
     bool is_metamethod;
 } call_shape;
 
-instruction decode(const vm_proto *proto, int pc);
+void decode_into(instruction *made, const vm_proto *proto, int pc);
 /* Quicker, but may take an OP_CLOSE or an OP_FOR_IN for an OP_JUMP. */
 vm_opcode opcode_of(vm_instruction word);
 /* The header of the loop that the word at `pc` jumps back to, or NOWHERE. */
@@ -88,6 +88,13 @@ int line_at(const vm_proto *proto, int pc);
 call_shape shape_of_call(const vm_proto *proto, int pc, const instruction *calling);
 /* The operand's value in that frame. */
 const vm_value *operand_value(const operand *source, const vm_call *call);
+
+static inline instruction decode(const vm_proto *proto, int pc)
+{
+    instruction made;
+    decode_into(&made, proto, pc);
+    return made;
+}
 
 static inline call_shape decode_call(const vm_proto *proto, int pc)
 {
@@ -126,18 +133,6 @@ static inline operand register_operand(int index)
 static inline operand upvalue_operand(int index)
 {
     return (operand){.place = IN_UPVALUE, .index = index};
-}
-
-static inline operand constant_operand(const vm_value *constant)
-{
-    return (operand){.place = IS_CONSTANT, .constant = {constant->as, constant->tag}};
-}
-
-static inline operand boolean_operand(bool truth)
-{
-    operand made = {.place = IS_CONSTANT};
-    set_boolean(&made.constant, truth);
-    return made;
 }
 
 #endif

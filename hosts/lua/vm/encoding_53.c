@@ -50,10 +50,12 @@ vm_opcode opcode_of(vm_instruction word)
     return opcodes[word & CODE_BITS];
 }
 
-static operand either_operand(const vm_proto *proto, int field)
+static void name_either(operand *to, const vm_proto *proto, int field)
 {
-    return field & NAMES_CONSTANT ? constant_operand(&proto->constants[field - NAMES_CONSTANT])
-                                  : register_operand(field);
+    if (field & NAMES_CONSTANT)
+        copy_value(name_constant(to), &proto->constants[field - NAMES_CONSTANT]);
+    else
+        name_register(to, field);
 }
 
 /* A size has three bits of fraction, and an exponent above them. */
@@ -65,11 +67,11 @@ static int size_in(int field)
 static void decode_move(const vm_proto *proto, int pc, fields f, instruction *made)
 {
     switch (f.code) {
-    case MOVE: made->source = register_operand(f.b); break;
+    case MOVE: name_register(&made->source, f.b); break;
     case LOADKX: f.bx = field_ax(proto->code[pc + made->length++]); /* fall through */
-    case LOADK: made->source = constant_operand(&proto->constants[f.bx]); break;
-    case GETUPVAL: made->source = upvalue_operand(f.b); break;
-    default: made->source = boolean_operand(f.b); break;
+    case LOADK: copy_value(name_constant(&made->source), &proto->constants[f.bx]); break;
+    case GETUPVAL: name_upvalue(&made->source, f.b); break;
+    default: set_boolean(name_constant(&made->source), f.b); break;
     }
     made->next = pc + made->length + (f.code == LOADBOOL && f.c);
 }
@@ -77,10 +79,10 @@ static void decode_move(const vm_proto *proto, int pc, fields f, instruction *ma
 static void decode_access(const vm_proto *proto, fields f, instruction *made)
 {
     bool is_store = made->opcode == OP_SET, is_in_upvalue = f.code == GETTABUP || f.code == SETTABUP;
-    made->object = (is_in_upvalue ? upvalue_operand : register_operand)(is_store ? f.a : f.b);
-    made->key = either_operand(proto, is_store ? f.b : f.c);
+    (is_in_upvalue ? name_upvalue : name_register)(&made->object, is_store ? f.a : f.b);
+    name_either(&made->key, proto, is_store ? f.b : f.c);
     if (is_store)
-        made->value = either_operand(proto, f.c);
+        name_either(&made->value, proto, f.c);
     if (f.code == SETTABUP)
         made->a = NOWHERE;
 }
@@ -94,12 +96,12 @@ static void decode_test(const vm_proto *proto, int pc, fields f, instruction *ma
     made->target = jump.a ? pc + 1 : target_of(jump, pc + 1);
     made->sense = made->opcode == OP_COMPARE ? f.a : f.c;
     if (made->opcode != OP_COMPARE) {
-        made->source = register_operand(f.code == TESTSET ? f.b : f.a);
+        name_register(&made->source, f.code == TESTSET ? f.b : f.a);
         return;
     }
     bool is_flipped = f.code == EQ && f.b & NAMES_CONSTANT;
-    made->left = either_operand(proto, is_flipped ? f.c : f.b);
-    made->right = either_operand(proto, is_flipped ? f.b : f.c);
+    name_either(&made->left, proto, is_flipped ? f.c : f.b);
+    name_either(&made->right, proto, is_flipped ? f.b : f.c);
     made->operation = LUA_OPEQ + f.code - EQ;
 }
 
@@ -122,7 +124,7 @@ static void decode_other(const vm_proto *proto, int pc, fields f, instruction *m
 {
     switch (made->opcode) {
     case OP_NIL: made->count = f.b + 1; break;
-    case OP_SET_UPVALUE: made->source = register_operand(f.a), made->index = f.b, made->a = NOWHERE; break;
+    case OP_SET_UPVALUE: name_register(&made->source, f.a), made->index = f.b, made->a = NOWHERE; break;
     case OP_NEW_TABLE: made->count = size_in(f.b), made->index = size_in(f.c); break;
     case OP_SET_LIST:
         made->count = f.b ? f.b : OPEN_LIST;
@@ -130,12 +132,12 @@ static void decode_other(const vm_proto *proto, int pc, fields f, instruction *m
         made->length += !f.c;
         break;
     case OP_ARITHMETIC:
-        made->left = either_operand(proto, f.b);
-        made->right = f.code >= UNM ? made->left : either_operand(proto, f.c);
+        name_either(&made->left, proto, f.b);
+        name_either(&made->right, proto, f.code >= UNM ? f.b : f.c);
         made->operation = f.code - ADD;
         break;
     case OP_NOT:
-    case OP_LENGTH: made->source = register_operand(f.b); break;
+    case OP_LENGTH: name_register(&made->source, f.b); break;
     case OP_CONCAT: made->index = f.b, made->count = f.c - f.b + 1; break;
     case OP_CLOSURE: made->index = f.bx; break;
     case OP_JUMP: decode_jump(proto, pc, f, made); break;
@@ -152,19 +154,18 @@ static void decode_other(const vm_proto *proto, int pc, fields f, instruction *m
     }
 }
 
-instruction decode(const vm_proto *proto, int pc)
+void decode_into(instruction *made, const vm_proto *proto, int pc)
 {
     fields f = split(proto->code[pc]);
-    instruction made = {.opcode = opcodes[f.code], .a = f.a, .length = 1, .next = pc + 1, .target = NOWHERE};
-    if (made.opcode == OP_MOVE)
-        decode_move(proto, pc, f, &made);
-    else if (is_table_access(made.opcode))
-        decode_access(proto, f, &made);
-    else if (is_test(made.opcode))
-        decode_test(proto, pc, f, &made);
+    begin_instruction(made, opcodes[f.code], f.a, pc);
+    if (made->opcode == OP_MOVE)
+        decode_move(proto, pc, f, made);
+    else if (is_table_access(made->opcode))
+        decode_access(proto, f, made);
+    else if (is_test(made->opcode))
+        decode_test(proto, pc, f, made);
     else
-        decode_other(proto, pc, f, &made);
-    return made;
+        decode_other(proto, pc, f, made);
 }
 
 int loop_target(vm_instruction word, int pc)

@@ -63,31 +63,31 @@ vm_opcode opcode_of(vm_instruction word)
     return opcodes[word & CODE_BITS];
 }
 
-static operand integer_operand(int integer)
+static void name_number(operand *to, int number, bool is_float)
 {
-    return constant_operand(&(vm_value){.as.integer = integer, .tag = TAG_INTEGER});
+    vm_value *value = name_constant(to);
+    value->as = is_float ? (vm_payload){.number = number} : (vm_payload){.integer = number};
+    value->tag = is_float ? TAG_FLOAT : TAG_INTEGER;
 }
 
-static operand float_operand(int number)
+static void name_last(operand *to, const vm_proto *proto, fields f)
 {
-    return constant_operand(&(vm_value){.as.number = number, .tag = TAG_FLOAT});
-}
-
-static operand last_operand(const vm_proto *proto, fields f)
-{
-    return f.k ? constant_operand(&proto->constants[f.c]) : register_operand(f.c);
+    if (f.k)
+        copy_value(name_constant(to), &proto->constants[f.c]);
+    else
+        name_register(to, f.c);
 }
 
 static void decode_move(const vm_proto *proto, int pc, fields f, instruction *made)
 {
     switch (f.code) {
-    case MOVE: made->source = register_operand(f.b); break;
-    case LOADI: made->source = integer_operand(f.bx - WIDE_FIELD_LIMIT / 2); break;
-    case LOADF: made->source = float_operand(f.bx - WIDE_FIELD_LIMIT / 2); break;
+    case MOVE: name_register(&made->source, f.b); break;
+    case LOADI: name_number(&made->source, f.bx - WIDE_FIELD_LIMIT / 2, false); break;
+    case LOADF: name_number(&made->source, f.bx - WIDE_FIELD_LIMIT / 2, true); break;
     case LOADKX: f.bx = field_ax(proto->code[pc + made->length++]); /* fall through */
-    case LOADK: made->source = constant_operand(&proto->constants[f.bx]); break;
-    case GETUPVAL: made->source = upvalue_operand(f.b); break;
-    default: made->source = boolean_operand(f.code == LOADTRUE); break;
+    case LOADK: copy_value(name_constant(&made->source), &proto->constants[f.bx]); break;
+    case GETUPVAL: name_upvalue(&made->source, f.b); break;
+    default: set_boolean(name_constant(&made->source), f.code == LOADTRUE); break;
     }
     made->next = pc + made->length + (f.code == LFALSESKIP);
 }
@@ -96,17 +96,17 @@ static void decode_access(const vm_proto *proto, fields f, instruction *made)
 {
     bool is_store = made->opcode == OP_SET;
     int key = is_store ? f.b : f.c;
-    made->object = register_operand(is_store ? f.a : f.b);
+    name_register(&made->object, is_store ? f.a : f.b);
     if (is_store)
-        made->value = last_operand(proto, f);
+        name_last(&made->value, proto, f);
     if (f.code == SETTABUP)
         made->a = NOWHERE;
     switch (is_store ? f.code - SETTABUP + GETTABUP : f.code) {
     case GETTABUP: made->object.place = IN_UPVALUE; /* fall through */
-    case GETFIELD: made->key = constant_operand(&proto->constants[key]); break;
-    case GETTABLE: made->key = register_operand(key); break;
-    case GETI: made->key = integer_operand(key); break;
-    default: f.k |= LUA_VERSION_NUM >= 505; made->key = last_operand(proto, f);
+    case GETFIELD: copy_value(name_constant(&made->key), &proto->constants[key]); break;
+    case GETTABLE: name_register(&made->key, key); break;
+    case GETI: name_number(&made->key, key, false); break;
+    default: f.k |= LUA_VERSION_NUM >= 505; name_last(&made->key, proto, f);
     }
 }
 
@@ -114,17 +114,21 @@ static void decode_access(const vm_proto *proto, fields f, instruction *made)
 static void decode_arithmetic(const vm_proto *proto, int pc, fields f, instruction *made)
 {
     if (f.code == UNM || f.code == BNOT) {
-        made->left = made->right = register_operand(f.b);
+        name_register(&made->left, f.b);
+        name_register(&made->right, f.b);
         made->operation = f.code == UNM ? LUA_OPUNM : LUA_OPBNOT;
         return;
     }
     fields fallback = split(proto->code[pc + 1]);
     bool is_flipped = fallback.k && fallback.code != MMBIN;
-    *(is_flipped ? &made->right : &made->left) = register_operand(fallback.a);
-    *(is_flipped ? &made->left : &made->right) = fallback.code == MMBIN ? register_operand(fallback.b)
-                                                 : fallback.code == MMBINI
-                                                     ? integer_operand(fallback.b - SMALL_BIAS)
-                                                     : constant_operand(&proto->constants[fallback.b]);
+    operand *other = is_flipped ? &made->left : &made->right;
+    name_register(is_flipped ? &made->right : &made->left, fallback.a);
+    if (fallback.code == MMBIN)
+        name_register(other, fallback.b);
+    else if (fallback.code == MMBINI)
+        name_number(other, fallback.b - SMALL_BIAS, false);
+    else
+        copy_value(name_constant(other), &proto->constants[fallback.b]);
     made->operation = fallback.c - EVENT_ADD;
     made->adds_negation = f.code == ADDI && made->operation == LUA_OPSUB;
     made->length = 2;
@@ -137,17 +141,15 @@ static void decode_test(const vm_proto *proto, int pc, fields f, instruction *ma
     made->length = 2;
     made->next = pc + 2;
     made->target = target_of_jump(proto->code[pc + 1], pc + 1);
-    made->left = register_operand(f.code == TESTSET ? f.b : f.a);
+    bool is_flipped = f.code == GTI || f.code == GEI;
+    name_register(is_flipped ? &made->right : &made->left, f.code == TESTSET ? f.b : f.a);
     if (f.code <= LE) {
-        made->right = register_operand(f.b);
+        name_register(&made->right, f.b);
         made->operation = LUA_OPEQ + f.code - EQ;
     } else if (f.code == EQK) {
-        made->right = constant_operand(&proto->constants[f.b]);
+        copy_value(name_constant(&made->right), &proto->constants[f.b]);
     } else if (f.code <= GEI) {
-        bool is_flipped = f.code >= GTI;
-        made->right = made->left;
-        *(is_flipped ? &made->left : &made->right) =
-            (f.c ? float_operand : integer_operand)(f.b - SMALL_BIAS);
+        name_number(is_flipped ? &made->left : &made->right, f.b - SMALL_BIAS, f.c);
         made->operation = is_flipped ? LUA_OPLT + f.code - GTI : LUA_OPEQ + f.code - EQI;
     }
 }
@@ -167,9 +169,9 @@ static void decode_other(const vm_proto *proto, int pc, fields f, instruction *m
     switch (made->opcode) {
     case OP_NIL: made->count = f.b + 1; break;
     case OP_SET_UPVALUE: made->index = f.b, made->a = NOWHERE; /* fall through */
-    case OP_REQUIRE_NIL: made->source = register_operand(f.a); break;
+    case OP_REQUIRE_NIL: name_register(&made->source, f.a); break;
     case OP_NOT:
-    case OP_LENGTH: made->source = register_operand(f.b); break;
+    case OP_LENGTH: name_register(&made->source, f.b); break;
     case OP_CONCAT: made->index = f.a, made->count = f.b; break;
     case OP_CLOSURE: made->index = f.bx; break;
     case OP_JUMP: made->next = target_of_jump(proto->code[pc], pc); break;
@@ -190,30 +192,29 @@ static void decode_other(const vm_proto *proto, int pc, fields f, instruction *m
     case OP_VARARG:
         made->wanted = f.c - 1;
         if (LUA_VERSION_NUM >= 505 && f.k)
-            made->source = register_operand(f.b);
+            name_register(&made->source, f.b);
         break;
-    case OP_GET_VARARG: made->key = register_operand(f.c); break;
+    case OP_GET_VARARG: name_register(&made->key, f.c); break;
     default: break;
     }
 }
 
-instruction decode(const vm_proto *proto, int pc)
+void decode_into(instruction *made, const vm_proto *proto, int pc)
 {
     fields f = split(proto->code[pc]);
-    instruction made = {.opcode = opcodes[f.code], .a = f.a, .length = 1, .next = pc + 1, .target = NOWHERE};
-    if (made.opcode == OP_MOVE)
-        decode_move(proto, pc, f, &made);
-    else if (is_table_access(made.opcode))
-        decode_access(proto, f, &made);
-    else if (made.opcode == OP_ARITHMETIC)
-        decode_arithmetic(proto, pc, f, &made);
-    else if (is_test(made.opcode))
-        decode_test(proto, pc, f, &made);
+    begin_instruction(made, opcodes[f.code], f.a, pc);
+    if (made->opcode == OP_MOVE)
+        decode_move(proto, pc, f, made);
+    else if (is_table_access(made->opcode))
+        decode_access(proto, f, made);
+    else if (made->opcode == OP_ARITHMETIC)
+        decode_arithmetic(proto, pc, f, made);
+    else if (is_test(made->opcode))
+        decode_test(proto, pc, f, made);
     else if (f.code == NEWTABLE || f.code == SETLIST)
-        decode_constructor(proto, pc, f, &made);
+        decode_constructor(proto, pc, f, made);
     else
-        decode_other(proto, pc, f, &made);
-    return made;
+        decode_other(proto, pc, f, made);
 }
 
 int loop_target(vm_instruction word, int pc)

@@ -1,0 +1,40 @@
+-- Once something has been compiled, the interpreter's own calls take shortcuts too, with the same results and errors.
+local sum = 0
+for i = 1, 1000000 do sum = sum + i % 7 end
+print(sum)
+
+local function try(...) print(pcall(...)) end
+for _ = 1, 2 do
+  try(string.find, "one two", "(%a+) ()(%a+)")
+  try(string.find, "a.b", ".", 1, true, "ignored")
+  try(string.find, "abc", "^b", 2)
+  try(string.find, "", "^%z")
+  try(string.find, 12345, 34)
+  try(string.find, "abc", "[a")
+  try(string.find, "abc")
+  try(string.match, ("x"):rep(16), ("(.)"):rep(16))
+  try(string.match, "abc", "%d", 10)
+  try(string.match, "abc", "b", 1.5)
+  try(string.gsub, "a b", "%a", { a = 1 })
+  try(string.gsub, "a b", "%a", string.upper)
+  try(string.gsub, "a b", "%a", function(word) return word == "b" and {} end)
+  try(string.gsub, "a b", "%a", "%2")
+  try(table.concat, { 1, 2.5, "x" }, ", ", 2)
+  try(table.concat, { 1, {}, 3 })
+  try(table.concat, setmetatable({}, { __index = function(_, key) return key end }), "", 1, 3)
+  try(table.concat)
+end
+
+-- A pattern that is collected leaves its address to another.
+local found = 0
+for round = 1, 300 do
+  for _ = 1, 3 do found = found + (("0123456789"):find("[" .. round % 10 .. "]") or 0) end
+  collectgarbage()
+end
+print(found)
+
+local quoted = {}
+for round = 1, 3000 do
+  quoted[round % 256 + 1] = ("%q"):format("a" .. string.char(round % 256) .. (round % 3 == 0 and "1" or ""))
+end
+print(table.concat(quoted))
