@@ -8,6 +8,7 @@
 #include "hosts/php/attach/threads.h"
 #include "hosts/php/runtime/interpreter.h"
 #include "hosts/php/runtime/pool.h"
+#include "hosts/php/runtime/strings.h"
 #include "hosts/php/runtime/unit.h"
 #include "hosts/php/translate/record.h"
 
@@ -173,6 +174,7 @@ static PHP_RSHUTDOWN_FUNCTION(graft)
     record_is_wanted = false;
     file_cache_end_request();
     autoloaders_end_request();
+    strings_end_request();
     if (engine) {
         units_end_request();
         idle_end_request();

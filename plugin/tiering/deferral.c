@@ -1,5 +1,5 @@
 /* No client waits for what a worker does while it is idle, and compiling many sites in a row finds the
- * compiler in the processor's caches. The queue is a stack, so that one store adds or removes a site. A
+ * compiler in the processor's caches. One store adds or removes a site. A
  * worker that dies next to that store leaves one site marked but not queued, which only a long visit
  * compiles. */
 #include "plugin/tiering/deferral.h"
@@ -41,10 +41,14 @@ graft_site *deferral_next(graft_engine *engine, bool is_idle)
     if (!deferral_is_waiting(engine) || (!is_idle && (header->busy_visits < MOST_BUSY_VISITS ||
                                                       !budget_has_time(engine, 0, COMPILING_SHARE))))
         return NULL;
-    graft_site *first = header->first_deferred;
-    header->first_deferred = first->next_deferred;
-    first->is_deferred = false;
-    return first;
+    graft_site **hottest = &header->first_deferred;
+    for (graft_site **link = hottest; *link; link = &(*link)->next_deferred)
+        if ((*link)->hits > (*hottest)->hits)
+            hottest = link;
+    graft_site *taken = *hottest;
+    *hottest = taken->next_deferred;
+    taken->is_deferred = false;
+    return taken;
 }
 
 void deferral_end_visit(graft_engine *engine)

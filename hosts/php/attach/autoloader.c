@@ -7,6 +7,7 @@
 #include "hosts/php/runtime/arrays.h"
 #include "hosts/php/runtime/calls.h"
 #include "hosts/php/runtime/resume.h"
+#include "hosts/php/runtime/strings.h"
 #include "hosts/php/translate/assumptions.h"
 #include "hosts/php/vm/frames.h"
 #include "hosts/php/vm/stubs.h"
@@ -19,7 +20,7 @@ typedef struct autoloader {
     zend_class_entry *scope;
     unit *owner;
     zend_string *magic_name;
-    bool is_static;
+    bool is_static, is_plain;
 } autoloader;
 
 typedef zend_class_entry *class_loader(zend_string *name, zend_string *lower_name);
@@ -67,6 +68,14 @@ static void begin_list(void)
     zval_ptr_dtor(&known);
 }
 
+static bool takes_name_plainly(const zend_function *function)
+{
+    const uint32_t unusual =
+        WARNS_WHEN_CALLED | ZEND_ACC_GENERATOR | ZEND_ACC_FAKE_CLOSURE | ZEND_ACC_CALL_VIA_TRAMPOLINE;
+    return function->type == ZEND_USER_FUNCTION && !(function->common.fn_flags & unusual) &&
+           !QUICK_ARG_SHOULD_BE_SENT_BY_REF(function, 1);
+}
+
 /* Loads no class, and so runs no PHP code. */
 static bool resolve(zval *callable, autoloader *found)
 {
@@ -81,7 +90,8 @@ static bool resolve(zval *callable, autoloader *found)
     *found = (autoloader){.function = function,
                           .object = target.object,
                           .closure = Z_TYPE_P(callable) == IS_OBJECT ? Z_OBJ_P(callable) : NULL,
-                          .scope = target.calling_scope};
+                          .scope = target.calling_scope,
+                          .is_plain = takes_name_plainly(function)};
     if (function->common.fn_flags & ZEND_ACC_CALL_VIA_TRAMPOLINE) {
         found->function = NULL;
         found->magic_name = zend_string_copy(function->common.function_name);
@@ -163,13 +173,6 @@ static ZEND_NAMED_FUNCTION(unregister_autoloader)
         unlist(ZEND_CALL_ARG(execute_data, 1));
 }
 
-static bool takes_name_plainly(const zend_function *function)
-{
-    return function && function->type == ZEND_USER_FUNCTION &&
-           !(function->common.fn_flags & (WARNS_WHEN_CALLED | ZEND_ACC_GENERATOR | ZEND_ACC_FAKE_CLOSURE)) &&
-           !QUICK_ARG_SHOULD_BE_SENT_BY_REF(function, 1);
-}
-
 static void ask_directly(autoloader asked, zend_string *name)
 {
     bool is_closure = asked.function->common.fn_flags & ZEND_ACC_CLOSURE;
@@ -191,7 +194,7 @@ static void ask_directly(autoloader asked, zend_string *name)
 /* The autoloader may unregister itself, so its entry is not looked at afterwards. */
 static void ask(autoloader *listed, zend_string *name)
 {
-    if (host_is_active && takes_name_plainly(listed->function)) {
+    if (listed->is_plain && host_is_active) {
         if (!listed->owner)
             listed->owner = unit_find(listed->function);
         ask_directly(*listed, name);
@@ -206,6 +209,21 @@ static void ask(autoloader *listed, zend_string *name)
     zend_call_known_function(function, listed->object, listed->scope, NULL, 1, &argument, NULL);
 }
 
+static uint32_t next_listed(uint32_t from)
+{
+    while (from < autoloaders->nNumUsed && Z_ISUNDEF(autoloaders->arData[from].val))
+        from++;
+    return from;
+}
+
+static zend_class_entry *loaded_class(zend_string *name, zend_string *lower_name, zend_ulong hash)
+{
+    if (ZSTR_HAS_CE_CACHE(name) && ZSTR_GET_CE_CACHE(name))
+        return ZSTR_GET_CE_CACHE(name);
+    const zval *found = array_find_literal(EG(class_table), lower_name, hash);
+    return found == &missing_element ? NULL : Z_PTR_P(found);
+}
+
 static zend_never_inline zend_class_entry *ask_all(zend_string *name, zend_string *lower_name)
 {
     zend_execute_data *caller = EG(current_execute_data);
@@ -213,23 +231,20 @@ static zend_never_inline zend_class_entry *ask_all(zend_string *name, zend_strin
     zend_class_entry *loaded = NULL;
     EG(fake_scope) = NULL;
     graft->enter(engine, __builtin_frame_address(0));
-    for (uint32_t at = 0; !loaded && !EG(exception); at++) {
-        if ((at = array_skip_holes(autoloaders, at)) >= autoloaders->nNumUsed)
-            break;
-
+    zend_ulong hash = string_hash(lower_name);
+    for (uint32_t at = next_listed(0); at < autoloaders->nNumUsed; at = next_listed(next_listed(at) + 1)) {
+        /* Those that go by a map of classes each begin with strtolower(). */
+        string_expect_lowering(name);
         ask(Z_PTR(autoloaders->arData[at].val), name);
-        at = array_skip_holes(autoloaders, at);
-        if (ZSTR_HAS_CE_CACHE(name))
-            loaded = ZSTR_GET_CE_CACHE(name);
-
-        if (!loaded)
-            loaded = zend_hash_find_ptr(EG(class_table), lower_name);
+        if (EG(exception) || (loaded = loaded_class(name, lower_name, hash)))
+            break;
     }
+    string_expect_lowering(NULL);
     graft->leave(engine, __builtin_frame_address(0));
     EG(fake_scope) = scope;
     if (EG(exception) && caller->func && ZEND_USER_CODE(caller->func->type))
         resume_with_exception(caller);
-    return EG(exception) ? NULL : loaded;
+    return loaded;
 }
 
 static zend_class_entry *load_class(zend_string *name, zend_string *lower_name)

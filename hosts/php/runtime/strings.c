@@ -109,7 +109,7 @@ static zend_always_inline uint64_t capitals_in(uint64_t word)
     return ((low + EACH_BYTE(0x80 - 'A')) & ~(low + EACH_BYTE(0x7f - 'Z')) & ~word & EACH_BYTE(0x80)) >> 2;
 }
 
-zend_string *string_to_lower(zend_string *string)
+static zend_never_inline zend_string *lower_afresh(zend_string *string)
 {
     size_t whole = ZSTR_LEN(string) & ~(size_t)7, at = 0;
     uint64_t last = last_bytes(string) >> 8 >> (7 - ZSTR_LEN(string) % 8) * 8;
@@ -127,6 +127,34 @@ zend_string *string_to_lower(zend_string *string)
     last |= capitals_in(last);
     memcpy(ZSTR_VAL(lower) + whole, &last, ZEND_MM_ALIGNMENT >= 8 ? sizeof last : ZSTR_LEN(string) % 8 + 1);
     return lower;
+}
+
+static PER_THREAD zend_string *expected, *expected_lower;
+
+zend_string *string_to_lower(zend_string *string)
+{
+    if (string != expected)
+        return lower_afresh(string);
+    if (!expected_lower)
+        expected_lower = lower_afresh(string);
+    return zend_string_copy(expected_lower);
+}
+
+void string_expect_lowering(zend_string *string)
+{
+    if (string == expected)
+        return;
+    if (expected)
+        zend_string_release(expected);
+    if (expected_lower)
+        zend_string_release(expected_lower);
+    expected = string ? zend_string_copy(string) : NULL;
+    expected_lower = NULL;
+}
+
+void strings_end_request(void)
+{
+    expected = expected_lower = NULL;
 }
 
 /* The bytes as digits in base 33, by joining neighbours. None may be above 127. */

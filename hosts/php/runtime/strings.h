@@ -14,6 +14,10 @@ zend_string *string_from_rope(zend_string **parts, uint32_t count);
 zend_string *string_separate(zend_string *string);
 zend_string *string_slice(zend_string *string, zend_long start, zend_long length);
 zend_string *string_to_lower(zend_string *string);
+/* Until the next call, string_to_lower() has its answer for this string ready. NULL ends that. */
+void string_expect_lowering(zend_string *string);
+/* The same for the end of a request, whose memory may be in any state. */
+void strings_end_request(void);
 void string_free(zend_string *string);
 zend_long string_to_integer(zend_string *string);
 uint32_t string_is_identical(const zend_string *left, const zend_string *right);
