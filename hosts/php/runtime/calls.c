@@ -264,6 +264,16 @@ uint32_t call_release_context(zend_execute_data *caller, zend_object *object)
     return news_for(caller);
 }
 
+void call_push(zend_execute_data *caller, zend_function *function, void *object_or_scope, uint32_t flags,
+               uint32_t argument_count)
+{
+    if (function->type == ZEND_USER_FUNCTION && !RUN_TIME_CACHE(&function->op_array))
+        zend_init_func_run_time_cache(&function->op_array);
+    zend_execute_data *call = zend_vm_stack_push_call_frame(flags, function, argument_count, object_or_scope);
+    call->prev_execute_data = caller->call;
+    caller->call = call;
+}
+
 void call_adopt(zend_execute_data *caller, zval *context)
 {
     zend_execute_data *callee = caller->call;
@@ -317,14 +327,9 @@ intptr_t call_start_by_value(zend_execute_data *frame, const zend_op *opline, co
         GC_ADDREF(object);
     if (opline->op2_type & (IS_TMP_VAR | IS_VAR))
         zval_ptr_dtor_nogc(callable);
-    if (callee->type == ZEND_USER_FUNCTION && !RUN_TIME_CACHE(&callee->op_array))
-        zend_init_func_run_time_cache(&callee->op_array);
-    zend_execute_data *call =
-        zend_vm_stack_push_call_frame(ZEND_CALL_NESTED_FUNCTION | ZEND_CALL_DYNAMIC |
-                                          (object ? ZEND_CALL_HAS_THIS | ZEND_CALL_RELEASE_THIS : 0),
-                                      callee, opline->extended_value, object);
-    call->prev_execute_data = frame->call;
-    frame->call = call;
+    call_push(frame, callee, object,
+              ZEND_CALL_DYNAMIC | (object ? ZEND_CALL_HAS_THIS | ZEND_CALL_RELEASE_THIS : 0),
+              opline->extended_value);
     return sizeof *opline;
 }
 
@@ -345,16 +350,14 @@ intptr_t call_include(zend_execute_data *frame, const zend_op *opline, const voi
     return EG(exception) ? 0 : (intptr_t)sizeof *opline;
 }
 
-#if PHP_VERSION_ID >= 80400
 intptr_t call_property_read(zend_execute_data *frame, const zend_op *opline, const void *function)
 {
     intptr_t distance = call_handler_of(frame, opline, function);
     zend_execute_data *hook = EG(current_execute_data);
-    if (hook == frame)
+    if (PHP_VERSION_ID < 80400 || hook == frame)
         return distance;
     hook->opline = hook->func->op_array.opcodes; /* a VM with global registers has it only there */
     call_finish(hook, REGION_EXITED);
     zend_vm_stack_free_call_frame(hook);
     return EG(exception) ? 0 : (intptr_t)sizeof *opline;
 }
-#endif

@@ -40,6 +40,9 @@ uint32_t call_end_internal(zend_execute_data *callee, zval *unused_result);
 uint32_t call_end_with_extra_arguments(zend_execute_data *callee);
 /* Drops a reference that a finished call held. */
 uint32_t call_release_context(zend_execute_data *caller, zend_object *object);
+/* Begins a call on the VM's stack. May end the request at the memory limit. */
+void call_push(zend_execute_data *caller, zend_function *function, void *object_or_scope, uint32_t flags,
+               uint32_t argument_count);
 /* Moves the call that a stock handler has just begun from the VM's stack to the scratch area. */
 void call_adopt(zend_execute_data *caller, zval *context);
 
@@ -49,9 +52,8 @@ intptr_t call_handler_of(zend_execute_data *frame, const zend_op *opline, const 
 intptr_t call_start_by_value(zend_execute_data *frame, const zend_op *opline, const void *function);
 /* The same for include and eval, which runs the script too. */
 intptr_t call_include(zend_execute_data *frame, const zend_op *opline, const void *function);
-#if PHP_VERSION_ID >= 80400
+
 /* The same for property reads, which may enter a hook. */
 intptr_t call_property_read(zend_execute_data *frame, const zend_op *opline, const void *function);
-#endif
 
 #endif

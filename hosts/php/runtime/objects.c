@@ -46,3 +46,14 @@ zend_class_entry *object_find_class(zend_string *name)
 {
     return zend_lookup_class_ex(name, NULL, ZEND_FETCH_CLASS_NO_AUTOLOAD);
 }
+
+uint32_t object_is_caught_sooner(const zend_op *first, const zend_op *catcher, const zend_object *exception)
+{
+    for (const zend_op *earlier = first; earlier != catcher; earlier = OP_JMP_ADDR(earlier, earlier->op2)) {
+        const zend_class_entry *named =
+            zend_hash_find_ptr(EG(class_table), Z_STR(RT_CONSTANT(earlier, earlier->op1)[1]));
+        if (named && instanceof_function(exception->ce, named))
+            return 1;
+    }
+    return 0;
+}

@@ -126,21 +126,31 @@ static uint32_t release_properties(zend_object *object)
     return status;
 }
 
+static zend_always_inline bool would_be_noticed(const zend_object *object)
+{
+#if PHP_VERSION_ID >= 80400
+    if (zend_object_is_lazy(object))
+        return true;
+#endif
+    const zend_object_handlers *handlers = object->handlers;
+    return (GC_FLAGS(object) & (IS_OBJ_WEAKLY_REFERENCED | IS_OBJ_FREE_CALLED)) || object->ce->destructor ||
+           (object->ce != zend_ce_closure && (handlers->free_obj != zend_object_std_dtor ||
+                                              handlers->dtor_obj != zend_objects_destroy_object));
+}
+
+bool release_would_be_noticed(const zend_object *object)
+{
+    return would_be_noticed(object);
+}
+
 static uint32_t destroy_object(zend_object *object)
 {
     const zend_class_entry *type = object->ce;
     const zend_object_handlers *handlers = object->handlers;
-    if (GC_FLAGS(object) & (IS_OBJ_WEAKLY_REFERENCED | IS_OBJ_FREE_CALLED))
+    if (would_be_noticed(object))
         return RELEASE_NEEDS_DESTRUCTOR;
     if (type == zend_ce_closure)
         return destroy_closure(object);
-    if (type->destructor || handlers->free_obj != zend_object_std_dtor ||
-        handlers->dtor_obj != zend_objects_destroy_object)
-        return RELEASE_NEEDS_DESTRUCTOR;
-#if PHP_VERSION_ID >= 80400
-    if (zend_object_is_lazy(object))
-        return RELEASE_NEEDS_DESTRUCTOR;
-#endif
 
     uint32_t status = release_properties(object);
     if (status != RELEASED)

@@ -13,6 +13,8 @@ typedef enum release_status { RELEASED, RELEASE_DEFERRED, RELEASE_NEEDS_DESTRUCT
 uint32_t release_value(zend_refcounted *counted);
 /* Releases a frame's variables in order, but for the one at `kept`, and leaves null in their place. */
 uint32_t release_variables(zval *first, uint32_t count, const zval *kept);
+/* Whether freeing the object, quite apart from what it holds, is for the interpreter. */
+bool release_would_be_noticed(const zend_object *object);
 /* Tells the cycle collector that an array or object may be garbage. */
 uint32_t release_note_root(zend_refcounted *counted);
 

@@ -22,9 +22,24 @@ static const call_shape *begun_call(translation *t)
     return t->unit->shape.call_at[t->pc + 1];
 }
 
+/* A function that has such a call is never inlined. */
+static void push_call(translation *t, value function, value object_or_scope, graft_value flags)
+{
+    prepare_allocation(t);
+    graft_value callee =
+        op2k(t, GRAFT_ADD, own(t, function).payload, function.type == TYPE_OBJECT ? sizeof(zend_object) : 0);
+    CALL(t, PUSH_CALL, t->root_frame, callee, own(t, object_or_scope).payload, flags,
+         i32(t, begun_call(t)->argument_count));
+    go_on(t);
+}
+
 /* An object in the context is one that the call owns, or has marked; `flags` say so in either case. */
 void begin_call(translation *t, value function, value object_or_scope, graft_value flags)
 {
+    if (begun_call(t)->is_materialised) {
+        push_call(t, function, object_or_scope, flags);
+        return;
+    }
     uint32_t context = context_of_call(t, begun_call(t));
     function = take(t, function);
     object_or_scope = take(t, object_or_scope);
@@ -41,7 +56,7 @@ static value plain_pointer(translation *t, graft_value address)
 
 bool translate_function_start(translation *t)
 {
-    graft_value function = begun_call(t)->is_materialised ? 0 : named_function(t);
+    graft_value function = named_function(t);
     if (!function)
         return false;
     begin_call(t, plain_pointer(t, function), plain_pointer(t, word(t, 0)),
@@ -62,7 +77,7 @@ static const zend_function *sealed_method_of_this(translation *t, zend_string *l
 bool translate_method_start(translation *t)
 {
     bool is_on_this = operand_kind(t, FIRST) == IS_UNUSED;
-    if (operand_kind(t, SECOND) != IS_CONST || begun_call(t)->is_materialised)
+    if (operand_kind(t, SECOND) != IS_CONST)
         return false;
     value object = is_on_this ? this_object(t) : read_operand(t, FIRST, MOVING | EXACTLY);
     if (object.type != TYPE_OBJECT)
@@ -91,8 +106,7 @@ static const zend_function *static_callee(translation *t, const zend_class_entry
 
 bool translate_static_method_start(translation *t)
 {
-    zend_class_entry *type =
-        begun_call(t)->is_materialised ? NULL : class_operand(t, t->opline->op1_type, t->opline->op1);
+    zend_class_entry *type = class_operand(t, t->opline->op1_type, t->opline->op1);
     const zend_function *callee = type ? static_callee(t, type) : NULL;
     if (!callee || !unit_may_keep_function(t->root, callee))
         return false;
@@ -117,7 +131,7 @@ bool translate_static_method_start(translation *t)
 bool translate_closure_start(translation *t)
 {
     value closure = read_operand(t, SECOND, MOVING | EXACTLY);
-    if (closure.type != TYPE_OBJECT || begun_call(t)->is_materialised)
+    if (closure.type != TYPE_OBJECT)
         return false;
     require(t, op2(t, GRAFT_EQ, class_of(t, closure), pointer(t, zend_ce_closure)),
             "what is called is no Closure");
@@ -156,7 +170,6 @@ static bool is_materialised(translation *t)
     return t->unit->shape.call_at[t->pc]->is_materialised;
 }
 
-/* A function that has such a call is never inlined. */
 static graft_value call_on_vm_stack(translation *t)
 {
     return load(t, GRAFT_PTR, t->root_frame, offsetof(zend_execute_data, call), FRAMES);

@@ -45,7 +45,7 @@ static uint32_t extra_arguments(const unit *target, const call_shape *shape)
     return shape->argument_count - MIN(shape->argument_count, target->body.num_args);
 }
 
-/* A return that has had to call destructors goes through the interpreter, and so gains nothing. */
+/* A return that calls destructors needs a frame of its own. */
 static bool is_inlinable(const unit *target, uint32_t depth)
 {
     const zend_op_array *body = &target->body;
@@ -54,7 +54,8 @@ static bool is_inlinable(const unit *target, uint32_t depth)
         (body->fn_flags & (ZEND_ACC_VARIADIC | ZEND_ACC_RETURN_REFERENCE)))
         return false;
     for (uint32_t pc = 0; pc < body->last; pc++)
-        if (body->opcodes[pc].opcode == ZEND_RETURN && graft->failures(target->function, pc))
+        if (body->opcodes[pc].opcode == ZEND_RETURN &&
+            (graft->failures(target->function, pc) || (target->events[pc] & SAW_UNUSUAL)))
             return false;
     return true;
 }

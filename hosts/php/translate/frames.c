@@ -10,6 +10,15 @@
 
 #define FIELD(name) offsetof(zend_execute_data, name)
 
+void move_to(translation *t, const graft_frame *frame)
+{
+    t->unit = frame->user;
+    t->pc = frame->pc;
+    t->opline = &t->unit->opcodes[frame->pc];
+    t->depth = graft->depth(t->builder);
+    t->first_slot = frame->first_slot;
+}
+
 static const graft_frame *frame_at(translation *t, uint32_t depth)
 {
     return graft->frame(t->builder, depth);

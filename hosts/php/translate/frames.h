@@ -6,6 +6,8 @@
 
 #define OWNERSHIP_FLAGS (ZEND_CALL_RELEASE_THIS | ZEND_CALL_CLOSURE)
 
+/* Makes the innermost frame, which this is, the one that is being translated. */
+void move_to(translation *t, const graft_frame *frame);
 graft_value frame_address(translation *t, uint32_t depth);
 uint32_t context_of_call(translation *t, const call_shape *shape);
 uint32_t context_of_frame(translation *t, uint32_t depth);

@@ -311,8 +311,7 @@ static bool can_make_inline(translation *t, const zend_class_entry *type)
         return t->opline->extended_value == 0 && t->opline[1].opcode == ZEND_DO_FCALL;
     return ((constructor->common.fn_flags & ZEND_ACC_PUBLIC) ||
             constructor->common.scope == t->unit->scope) &&
-           unit_may_keep_function(t->root, constructor) &&
-           !t->unit->shape.call_at[t->pc + 1]->is_materialised;
+           unit_may_keep_function(t->root, constructor);
 }
 
 static value make_object(translation *t, zend_class_entry *type)

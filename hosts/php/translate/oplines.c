@@ -117,6 +117,7 @@ static translator *translator_of_container(uint8_t opcode)
     case ZEND_JMP_SET:
     case ZEND_COALESCE: return translate_short_circuit;
     case ZEND_JMP_NULL: return translate_nullsafe;
+    case ZEND_THROW: return translate_throw;
     case ZEND_YIELD: return translate_yield;
     case ZEND_FAST_CALL: return translate_finally_call;
     case ZEND_FETCH_CLASS: return translate_class_value;

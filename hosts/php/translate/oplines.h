@@ -99,6 +99,9 @@ bool translate_argument_count(translation *t);
 bool translate_result_check(translation *t);
 bool translate_return(translation *t);
 
+/* exceptions.c */
+bool translate_throw(translation *t);
+
 /* yield.c */
 bool translate_yield(translation *t);
 

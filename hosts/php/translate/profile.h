@@ -62,7 +62,8 @@ enum event {
     SAW_INTEGER_KEY = 1 << 12,
     SAW_STRING_KEY = 1 << 13,
     SAW_DYNAMIC_PROPERTY = 1 << 14,
-    SAW_GENERATOR = 1 << 15
+    SAW_GENERATOR = 1 << 15,
+    SAW_OVERLOAD = 1 << 16 /* an object that answers by a magic method, or as an array */
 };
 
 #endif

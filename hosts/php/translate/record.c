@@ -9,6 +9,7 @@
 #include "hosts/php/runtime/output.h"
 #include "hosts/php/runtime/pool.h"
 #include "hosts/php/runtime/references.h"
+#include "hosts/php/runtime/release.h"
 #include "hosts/php/translate/profile.h"
 #include "hosts/php/vm/handlers.h"
 #include "hosts/php/vm/names.h"
@@ -139,6 +140,8 @@ static void observe_element(const step *at, const zval *container, const zval *k
     if (Z_TYPE_P(container) == IS_STRING && Z_TYPE_P(key) == IS_LONG &&
         (zend_ulong)Z_LVAL_P(key) >= Z_STRLEN_P(container))
         note(at, Z_LVAL_P(key) < 0 ? SAW_UNUSUAL : SAW_MISSING);
+    if (Z_TYPE_P(container) == IS_OBJECT)
+        note(at, SAW_OVERLOAD);
     if (Z_TYPE_P(container) != IS_ARRAY)
         return;
     observe_layout(at, Z_ARR_P(container));
@@ -159,6 +162,8 @@ static void observe_property(const step *at)
         object = &at->frame->This;
         observe_class(at, CLASSES, Z_OBJCE_P(object));
     }
+    if (Z_TYPE_P(object) == IS_OBJECT && Z_OBJCE_P(object)->__get)
+        note(at, SAW_OVERLOAD);
     if (Z_TYPE_P(object) != IS_OBJECT || at->opline->op2_type != IS_CONST)
         return;
     zval *name = RT_CONSTANT(at->opline, at->opline->op2);
@@ -294,6 +299,29 @@ static void observe_callee(const step *at)
         observe_temporary(at, ZEND_CALL_VAR_NUM(at->frame->call, i));
 }
 
+static void observe_method(const step *at)
+{
+    const zend_op *opline = at->opline;
+    const zval *object = opline->op1_type == IS_UNUSED ? &at->frame->This : observe_operand(at, FIRST);
+    if (opline->op1_type == IS_UNUSED)
+        observe_class(at, CLASSES, Z_OBJCE_P(object));
+    if (Z_TYPE_P(object) == IS_OBJECT && opline->op2_type == IS_CONST && Z_OBJCE_P(object)->__call &&
+        !zend_hash_exists(&Z_OBJCE_P(object)->function_table, Z_STR(RT_CONSTANT(opline, opline->op2)[1])))
+        note(at, SAW_UNUSUAL | SAW_OVERLOAD);
+}
+
+static void observe_return(const step *at)
+{
+    note(at, at->frame->return_value ? SAW_YES : SAW_NO);
+    for (int i = 0; i < at->owner->body.last_var; i++) {
+        const zval *variable = ZEND_CALL_VAR_NUM(at->frame, i);
+        bool is_returned = at->opline->op1_type == IS_CV && at->opline->op1.var == EX_NUM_TO_VAR(i);
+        if (Z_TYPE_P(variable) == IS_OBJECT && Z_REFCOUNT_P(variable) == 1 && !is_returned &&
+            release_would_be_noticed(Z_OBJ_P(variable)))
+            note(at, SAW_UNUSUAL);
+    }
+}
+
 static void observe_argument(const step *at)
 {
     if (at->opline->op2_type != IS_CONST)
@@ -362,17 +390,13 @@ static void observe_before(const step *at)
     case ZEND_RECV_INIT: observe_parameters(*at); break;
     case ZEND_NEW:
     case ZEND_INIT_STATIC_METHOD_CALL: observe_class_operand(at, opline->op1_type, opline->op1); break;
-    case ZEND_INIT_METHOD_CALL:
-        if (opline->op1_type == IS_UNUSED)
-            observe_class(at, CLASSES, Z_OBJCE(at->frame->This));
-        observe_operand(at, FIRST);
-        break;
+    case ZEND_INIT_METHOD_CALL: observe_method(at); break;
     case ARGUMENT_CASES: observe_argument(at); break;
     case CALL_CASES: observe_callee(at); break;
     case ZEND_CHECK_UNDEF_ARGS:
         note(at, ZEND_CALL_INFO(at->frame->call) & ZEND_CALL_MAY_HAVE_UNDEF ? SAW_YES : SAW_NO);
         break;
-    case ZEND_RETURN: note(at, at->frame->return_value ? SAW_YES : SAW_NO); ZEND_FALLTHROUGH;
+    case ZEND_RETURN: observe_return(at); ZEND_FALLTHROUGH;
     case ZEND_INSTANCEOF: observe_operand(at, FIRST); break;
     case ZEND_ROPE_ADD:
     case ZEND_ROPE_END: observe_operand(at, SECOND); break;

@@ -116,20 +116,12 @@ static graft_value payload_in(translation *t, place holder)
     return load(t, GRAFT_PTR, holder.address, holder.offset, holder.aliases);
 }
 
-static graft_value bind_static_slowly(translation *t, graft_value running, uint32_t offset)
-{
-    graft_value reference = CALL(t, BIND_STATIC, running, i32(t, offset));
-    require(t, op2k(t, GRAFT_NE, reference, 0), "a static variable's first value has to be worked out");
-    return reference;
-}
-
 /* Each request, and each closure, binds its static variables anew. */
 static graft_value bind_static(translation *t, graft_value map_pointer, uint32_t offset)
 {
     prepare_allocation(t);
     graft_value running = current_function(t);
-    if (t->is_baseline)
-        return bind_static_slowly(t, running, offset);
+
     graft_value table = follow_map_pointer(t, map_pointer);
     graft_variable reference = variable_of(t, word(t, 0));
     graft_block unbound = when(t, op2k(t, GRAFT_NE, table, 0), GRAFT_LIKELY);
@@ -137,7 +129,9 @@ static graft_value bind_static(translation *t, graft_value map_pointer, uint32_t
     unless_jump(t, has_type(t, load_tag(t, variable), TYPE_REFERENCE), unbound, GRAFT_LIKELY);
     set(t, reference, payload_in(t, variable));
     graft_block after = otherwise(t, unbound);
-    set(t, reference, bind_static_slowly(t, running, offset));
+    set(t, reference, CALL(t, BIND_STATIC, running, i32(t, offset)));
+    require(t, op2k(t, GRAFT_NE, get(t, reference), 0),
+            "a static variable's first value has to be worked out");
     end_when(t, after);
     return get(t, reference);
 }

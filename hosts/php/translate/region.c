@@ -21,14 +21,10 @@
 
 static PER_THREAD translation *state;
 
-static void move_to(translation *t, graft_builder *builder, const graft_frame *frame)
+static void take_up(translation *t, graft_builder *builder, const graft_frame *frame)
 {
     t->builder = builder;
-    t->unit = frame->user;
-    t->pc = frame->pc;
-    t->opline = &t->unit->opcodes[frame->pc];
-    t->depth = graft->depth(builder);
-    t->first_slot = frame->first_slot;
+    move_to(t, frame);
 }
 
 static void poll_interrupt(translation *t)
@@ -39,7 +35,7 @@ static void poll_interrupt(translation *t)
 static void translate(void *user, graft_builder *builder, const graft_frame *frame)
 {
     translation *t = user;
-    move_to(t, builder, frame);
+    take_up(t, builder, frame);
     if (t->unit->shape.flow->loop_ends[t->pc])
         poll_interrupt(t);
     translate_each_way(t);
@@ -49,7 +45,7 @@ static void begin(void *user, graft_builder *builder, const graft_frame *frame, 
 {
     translation *t = user;
     *t = (translation){.root = frame->user, .root_frame = graft->parameter(builder, 0)};
-    move_to(t, builder, frame);
+    take_up(t, builder, frame);
     t->keeps_dead_variables = !assume(t, NO_DEFAULT_AUTOLOADER);
     t->is_baseline = graft->is_thrifty(builder);
     uint32_t own_slots = unit_slot_count(t->root), scratch_slots = scratch_needed(t, t->root, 0);
@@ -74,7 +70,7 @@ static void begin(void *user, graft_builder *builder, const graft_frame *frame, 
 static void leave(void *user, graft_builder *builder, const graft_frame *frame)
 {
     translation *t = user;
-    move_to(t, builder, frame);
+    take_up(t, builder, frame);
     emit_resumption(t);
 }
 

@@ -1,4 +1,6 @@
 /* A function's own side of a call: receiving the arguments, and returning. */
+#include "hosts/php/translate/returns.h"
+
 #include "hosts/php/translate/classes.h"
 #include "hosts/php/translate/control.h"
 #include "hosts/php/translate/frames.h"
@@ -13,7 +15,6 @@
 
 /* More variables than this are released by one helper. */
 #define MAX_INLINE_RELEASES 4
-#define NO_SLOT UINT32_MAX
 
 static bool check_in_place(translation *t, uint32_t slot, value checked, const zend_type *declared)
 {
@@ -207,6 +208,15 @@ static void release_context(translation *t)
     end_when(t, after);
 }
 
+void release_frame(translation *t, uint32_t kept)
+{
+    release_variables(t, kept);
+    if (kept != NO_SLOT)
+        note_returned(t, read_slot(t, kept));
+    if (t->depth)
+        release_context(t);
+}
+
 static const zend_op *inlined_call(translation *t)
 {
     const graft_frame *caller = graft->frame(t->builder, t->depth - 1);
@@ -245,7 +255,7 @@ static bool return_through_helper(translation *t, graft_value destination)
 
 static bool needs_helper_to_return(translation *t)
 {
-    if (t->has_failed)
+    if (t->has_failed || saw(t, SAW_UNUSUAL))
         return true;
     graft_value flags =
         load(t, GRAFT_I32, t->root_frame, offsetof(zend_execute_data, This.u1.type_info), FRAMES);
@@ -274,11 +284,7 @@ bool translate_return(translation *t)
         write_slot(t, returned.temporary - 1, scalar(t, TYPE_NULL, 0));
     }
 
-    release_variables(t, kept);
-    if (kept != NO_SLOT)
-        note_returned(t, read_slot(t, kept));
-    if (t->depth)
-        release_context(t);
+    release_frame(t, kept);
     if (kept != NO_SLOT && returned.is_dereferenced) {
         settle_borrowed(t);
         CALL(t, UNWRAP_REFERENCE, own(t, read_slot(t, kept)).payload);

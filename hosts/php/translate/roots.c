@@ -12,7 +12,9 @@ static void note_if(translation *t, value noted, bool only_if_shared)
     if (!may_be_collectable(t, noted))
         return;
     graft_value address = pointer_of(t, noted);
-    graft_block after = when(t, is_collectable(t, noted), GRAFT_EVEN);
+    graft_block after = graft->block(t->builder, false);
+    if (noted.type != TYPE_OBJECT)
+        unless_jump(t, is_collectable(t, noted), after, GRAFT_EVEN);
     if (only_if_shared)
         unless_jump(t, op2k(t, GRAFT_NE, count_of(t, address), 1), after, 20);
     unless_jump(t, may_leak(t, address), after, 20);

@@ -88,17 +88,24 @@ static uint32_t forget_operands(translation *t)
     }
 }
 
+static const graft_helper_row *runner_of(translation *t)
+{
+    bool is_overloaded = saw(t, SAW_OVERLOAD);
+    switch (t->opcode) {
+    case ZEND_INCLUDE_OR_EVAL: return &helper_RUN_INCLUDE;
+    case ZEND_INIT_USER_CALL:
+    case ZEND_INIT_DYNAMIC_CALL: return &helper_RUN_CALL_START;
+    case ZEND_INIT_METHOD_CALL: return is_overloaded ? &helper_RUN_MAGIC_START : &helper_RUN_HANDLER;
+    case ZEND_FETCH_DIM_R: return is_overloaded ? &helper_RUN_OFFSET_GET : &helper_RUN_HANDLER;
+    case ZEND_FETCH_OBJ_R: return is_overloaded ? &helper_RUN_GETTER : &helper_RUN_PROPERTY_READ;
+    case ZEND_FETCH_OBJ_FUNC_ARG: return &helper_RUN_PROPERTY_READ;
+    default: return &helper_RUN_HANDLER;
+    }
+}
+
 static graft_value run_handler(translation *t)
 {
-    const graft_helper_row *runner =
-        t->opcode == ZEND_INCLUDE_OR_EVAL ? &helper_RUN_INCLUDE : &helper_RUN_HANDLER;
-    if (t->opcode == ZEND_INIT_USER_CALL || t->opcode == ZEND_INIT_DYNAMIC_CALL)
-        runner = &helper_RUN_CALL_START;
-#if PHP_VERSION_ID >= 80400
-    if (t->opcode == ZEND_FETCH_OBJ_R || t->opcode == ZEND_FETCH_OBJ_FUNC_ARG)
-        runner = &helper_RUN_PROPERTY_READ;
-#endif
-    return GRAFT_CALL(t, runner, frame_address(t, t->depth), pointer(t, t->opline),
+    return GRAFT_CALL(t, runner_of(t), frame_address(t, t->depth), pointer(t, t->opline),
                       pointer(t, vm_handler_function(t->opline, t->opcode)));
 }
 

@@ -109,6 +109,16 @@ static const zend_class_entry *ancestor_named(const zend_class_entry *type, zend
     return type;
 }
 
+const zend_op *find_catch(const zend_op *first, const zend_class_entry *type)
+{
+    for (const zend_op *catcher = first;; catcher = OP_JMP_ADDR(catcher, catcher->op2)) {
+        if (ancestor_named(type, Z_STR_P(RT_CONSTANT(catcher, catcher->op1))))
+            return catcher;
+        if (catcher->extended_value & ZEND_LAST_CATCH)
+            return NULL;
+    }
+}
+
 static bool accepts(class_finder *find, const zend_type *declared, const zend_class_entry *type,
                     const zend_class_entry *scope)
 {
