@@ -18,6 +18,26 @@ typedef struct handler {
     const zend_op *first; /* of the row of catches */
 } handler;
 
+/* The opline may be translated again, for another of its ways. */
+typedef struct position {
+    unit *unit;
+    uint32_t pc, depth, first_slot;
+} position;
+
+static position position_of(const translation *t)
+{
+    return (position){t->unit, t->pc, t->depth, t->first_slot};
+}
+
+static void go_back(translation *t, position to)
+{
+    t->unit = to.unit;
+    t->pc = to.pc;
+    t->opline = &to.unit->opcodes[to.pc];
+    t->depth = to.depth;
+    t->first_slot = to.first_slot;
+}
+
 static const zend_try_catch_element *innermost_try(const zend_op_array *body, uint32_t pc)
 {
     const zend_try_catch_element *found = NULL;
@@ -131,9 +151,7 @@ bool translate_throw(translation *t)
     require(t, op2k(t, GRAFT_EQ, load(t, GRAFT_PTR, pointer(t, &EG(prev_exception)), 0, GLOBALS), 0),
             "an earlier exception is put aside");
 
-    graft_frame thrower = *graft->frame(t->builder, t->depth);
-    uint32_t depth = t->depth;
-    thrower.pc = t->pc;
+    position thrower = position_of(t);
     if (is_far)
         leave_frame(t, thrown, kept);
     while (t->depth > found.depth)
@@ -143,7 +161,6 @@ bool translate_throw(translation *t)
     else
         catch_and_release(t, thrown, is_far);
     go_to(t, pc_of(&t->unit->body, catcher) + 1);
-    move_to(t, &thrower);
-    t->depth = depth;
+    go_back(t, thrower);
     return true;
 }
