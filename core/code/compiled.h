@@ -29,6 +29,18 @@ typedef struct compiled_code {
     uint32_t origin_count;
     const code_hole *holes;
     uint32_t hole_count;
+    /* The ends of the calls of fixed addresses, and the target's `bind_call`. Relocatable code has none. */
+    const uint32_t *fixed_calls;
+    uint32_t fixed_call_count;
+    void (*bind_call)(uint8_t *end, uintptr_t final_end);
 } compiled_code;
+
+/* Makes those calls direct that reach from `address`. The bytes are then good for that address only. */
+static inline void compiled_bind_calls(const compiled_code *compiled, const void *address)
+{
+    for (uint32_t i = 0; i < compiled->fixed_call_count; i++)
+        compiled->bind_call((uint8_t *)compiled->bytes + compiled->fixed_calls[i],
+                            (uintptr_t)address + compiled->fixed_calls[i]);
+}
 
 #endif

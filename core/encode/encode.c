@@ -15,10 +15,18 @@ typedef struct encoder {
     bool is_listing;
     ir_block_id loop_bottom; /* of the latest loop that was aligned */
     machine_label after_loop;
-    /* Until the layout is final, the offsets of these two are labels. */
+    /* Until the layout is final, the offsets of these three are labels. */
+    ARENA_ARRAY(uint32_t) fixed_calls;
     ARENA_ARRAY(code_position) positions;
     ARENA_ARRAY(code_origin) origins;
 } encoder;
+
+static bool is_fixed_call(const encoder *self, const machine_instruction *instruction)
+{
+    const machine_function *function = self->function;
+    return instruction->opcode == MACHINE_CALL && !instruction->operands[0].value &&
+           function->target->bind_call && !function->linkage.is_stencil && !function->linkage.is_relocatable;
+}
 
 static void note_position(encoder *self, ir_ref origin)
 {
@@ -105,6 +113,8 @@ static void encode_instruction(encoder *self, machine_instruction *instruction)
         e->target->encode(e, instruction);
         if (instruction->flags & MACHINE_CALLS)
             calls_add(&self->calls, &self->as, instruction);
+        if (is_fixed_call(self, instruction))
+            ARENA_PUSH(self->function->arena, self->fixed_calls, assembler_mark(&self->as));
         break;
     }
 }
@@ -229,7 +239,16 @@ compiled_code encode_function(machine_function *function, const encode_options *
         self.origins.items[i].offset = assembler_offset(&self.as, self.origins.items[i].offset);
     info->positions = self.positions.items;
     info->position_count = self.positions.count;
-    compiled_code compiled = {bytes, info, function->ir, self.origins.items, self.origins.count, NULL, 0};
+    for (uint32_t i = 0; i < self.fixed_calls.count; i++)
+        self.fixed_calls.items[i] = assembler_offset(&self.as, self.fixed_calls.items[i]);
+    compiled_code compiled = {.bytes = bytes,
+                              .info = info,
+                              .lowered = function->ir,
+                              .origins = self.origins.items,
+                              .origin_count = self.origins.count,
+                              .fixed_calls = self.fixed_calls.items,
+                              .fixed_call_count = self.fixed_calls.count,
+                              .bind_call = function->target->bind_call};
     if (function->linkage.is_stencil)
         assembler_list_holes(&self.as, &compiled);
     return compiled;

@@ -172,7 +172,7 @@ static bool write_to_file(int file, const code_chunk *chunk, size_t offset, cons
     return true;
 }
 
-graft_error code_publish(code_memory *memory, const uint8_t *bytes, size_t size, void **address)
+static graft_error publish(code_memory *memory, const compiled_code *compiled, size_t size, void **address)
 {
     size_t count = round_up(size, CODE_ALIGNMENT) / CODE_ALIGNMENT;
     if (memory->used + count * CODE_ALIGNMENT > memory->limit)
@@ -189,6 +189,8 @@ graft_error code_publish(code_memory *memory, const uint8_t *bytes, size_t size,
         first = 0;
     }
     size_t offset = (size_t)first * CODE_ALIGNMENT;
+    const uint8_t *bytes = compiled->bytes;
+    compiled_bind_calls(compiled, chunk->start + offset);
     if (!(memory->has_file ? write_to_file(memory->file, chunk, offset, bytes, size)
                            : write_by_moving(chunk, offset, bytes, size)))
         return GRAFT_ERROR_SYSTEM;
@@ -197,6 +199,16 @@ graft_error code_publish(code_memory *memory, const uint8_t *bytes, size_t size,
     memory->used += count * CODE_ALIGNMENT;
     *address = chunk->start + offset;
     return GRAFT_OK;
+}
+
+graft_error code_publish(code_memory *memory, const uint8_t *bytes, size_t size, void **address)
+{
+    return publish(memory, &(compiled_code){.bytes = bytes}, size, address);
+}
+
+graft_error code_publish_compiled(code_memory *memory, const compiled_code *compiled, void **address)
+{
+    return publish(memory, compiled, compiled->info->size, address);
 }
 
 /* Gives the system the pages of a range that now hold nothing. */

@@ -5,6 +5,7 @@
 #define CORE_PUBLISH_PUBLISH_H
 
 #include "core/code/code.h"
+#include "core/code/compiled.h"
 
 typedef struct code_chunk code_chunk;
 
@@ -22,6 +23,8 @@ typedef struct code_memory {
 void code_memory_use_file(code_memory *memory);
 /* Copies code to where it can run. Fails with GRAFT_ERROR_LIMIT, _MEMORY or _SYSTEM. */
 graft_error code_publish(code_memory *memory, const uint8_t *bytes, size_t size, void **address);
+/* The same, but binds its calls to that place. */
+graft_error code_publish_compiled(code_memory *memory, const compiled_code *compiled, void **address);
 /* Takes what code_publish gave and was given. Cannot fail. */
 void code_release(code_memory *memory, void *address, size_t size);
 /* Releases all. */

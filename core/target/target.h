@@ -87,6 +87,9 @@ struct target {
     void (*prologue)(emitter *e);
     /* Writes the bytes of a reference, `distance` being from its first byte to its label. */
     void (*patch)(const emit_reference *reference, uint8_t *bytes, int32_t distance);
+    /* Optional. Rewrites a MACHINE_CALL of a fixed address, which ends here and will end at `final_end`, as a
+     * direct call of the same length, if that reaches. */
+    void (*bind_call)(uint8_t *end, uintptr_t final_end);
     void (*pad)(uint8_t *bytes, uint32_t size); /* with instructions that do nothing */
     /* Only if it uses windows: as `pad`, but may lengthen the instructions that e->stretchable described. */
     void (*stretch)(uint8_t *bytes, uint32_t size, uint32_t stretchable);

@@ -238,11 +238,14 @@ void *pool_copy(pool *self, const void *bytes, size_t size)
     return copy && size ? memcpy(copy, bytes, size) : copy;
 }
 
-void *pool_publish_code(pool *self, const void *bytes, size_t size)
+void *pool_publish_code(pool *self, const compiled_code *compiled)
 {
+    size_t size = compiled->info->size;
     char *code = take_room(self, self->code, self->code_size, &self->header->code_used, size, CODE_ALIGNMENT);
-    if (!code || !pool_file_is_open(&self->file) ||
-        pwrite(self->file.descriptor, bytes, size, code - (char *)self->totals) != (ssize_t)size)
+    if (!code || !pool_file_is_open(&self->file))
+        return NULL;
+    compiled_bind_calls(compiled, code);
+    if (pwrite(self->file.descriptor, compiled->bytes, size, code - (char *)self->totals) != (ssize_t)size)
         return NULL;
     __builtin___clear_cache(code, code + size);
     return code;

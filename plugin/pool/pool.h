@@ -5,7 +5,7 @@
 #ifndef PLUGIN_POOL_POOL_H
 #define PLUGIN_POOL_POOL_H
 
-#include "core/code/code.h"
+#include "core/code/compiled.h"
 #include "plugin/base/engine.h"
 #include "plugin/pool/files.h"
 
@@ -86,6 +86,6 @@ void *pool_allocate_aligned(pool *self, size_t size, size_t alignment);
 void *pool_allocate(pool *self, size_t size);
 void *pool_allocate_local(pool *self, size_t size);
 void *pool_copy(pool *self, const void *bytes, size_t size);
-void *pool_publish_code(pool *self, const void *bytes, size_t size);
+void *pool_publish_code(pool *self, const compiled_code *compiled);
 
 #endif

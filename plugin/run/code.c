@@ -199,7 +199,7 @@ static graft_error place(graft_code *code, void *address)
     return !engine->host.unwinds_through || unwind_tables_register(code) ? GRAFT_OK : GRAFT_ERROR_MEMORY;
 }
 
-graft_error code_publish_bytes(graft_code *code, const uint8_t *bytes)
+static graft_error publish(graft_code *code, const compiled_code *compiled)
 {
     graft_engine *engine = code->engine;
     size_t size = code->info->size;
@@ -207,11 +207,11 @@ graft_error code_publish_bytes(graft_code *code, const uint8_t *bytes)
         engine->cache->memory.used + size + CODE_ALIGNMENT > engine->cache->memory.limit)
         free_retired(engine);
     void *address;
-    graft_error error = code_publish(&engine->cache->memory, bytes, size, &address);
+    graft_error error = code_publish_compiled(&engine->cache->memory, compiled, &address);
     if (error == GRAFT_ERROR_LIMIT && size <= engine->cache->memory.limit / 2) {
         evict(engine, size + engine->cache->memory.limit / 8);
         free_retired(engine);
-        error = code_publish(&engine->cache->memory, bytes, size, &address);
+        error = code_publish_compiled(&engine->cache->memory, compiled, &address);
     }
     if (error)
         return error;
@@ -221,10 +221,15 @@ graft_error code_publish_bytes(graft_code *code, const uint8_t *bytes)
     return error;
 }
 
+graft_error code_publish_bytes(graft_code *code, const uint8_t *bytes)
+{
+    return publish(code, &(compiled_code){.bytes = bytes, .info = code->info});
+}
+
 graft_error code_install(graft_code *code, const compiled_code *compiled)
 {
     if (code->is_shared)
         return shared_code_install(code, compiled);
     code->info = code_info_copy(compiled->info);
-    return code->info ? code_publish_bytes(code, compiled->bytes) : GRAFT_ERROR_MEMORY;
+    return code->info ? publish(code, compiled) : GRAFT_ERROR_MEMORY;
 }

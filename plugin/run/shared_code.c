@@ -7,7 +7,7 @@ graft_error shared_code_install(graft_code *code, const compiled_code *compiled)
     pool_header *header = shared->header;
     void *tables = pool_allocate(shared, code_info_size(compiled->info));
     code->info = tables ? code_info_copy_to(tables, compiled->info) : NULL;
-    code->address = code->info ? pool_publish_code(shared, compiled->bytes, code->info->size) : NULL;
+    code->address = code->info ? pool_publish_code(shared, compiled) : NULL;
     if (!code->address)
         return header->is_full ? GRAFT_ERROR_LIMIT : GRAFT_ERROR_MEMORY;
     header->codes[header->code_count] = code;

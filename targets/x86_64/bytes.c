@@ -164,6 +164,23 @@ void x86_pad(uint8_t *bytes, uint32_t size)
 
 /* A prefix that means nothing costs no more than its byte, while a nop must be executed. `stretchable` has
  * the lengths of up to four instructions, the latest lowest. */
+/* Cold code would miss the cache for the literal, and then mispredict the call. A prefix that means nothing
+ * here makes up the length. */
+void x86_bind_call(uint8_t *end, uintptr_t final_end)
+{
+    static const uint8_t direct_call[] = {0x67, 0xe8};
+    int32_t to_literal;
+    uint64_t callee;
+    memcpy(&to_literal, end - sizeof to_literal, sizeof to_literal);
+    memcpy(&callee, end + to_literal, sizeof callee);
+    int64_t distance = (int64_t)(callee - final_end);
+    int32_t displacement = (int32_t)distance;
+    if (displacement != distance)
+        return;
+    memcpy(end - sizeof displacement - sizeof direct_call, direct_call, sizeof direct_call);
+    memcpy(end - sizeof displacement, &displacement, sizeof displacement);
+}
+
 void x86_stretch(uint8_t *bytes, uint32_t size, uint32_t stretchable)
 {
     enum { LONGEST_INSTRUCTION = 15, MOST_ADDED = 4, CS_PREFIX = 0x2e };

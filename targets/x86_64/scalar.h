@@ -129,6 +129,7 @@ void x86_jump(emitter *e, machine_label to);
 void x86_jump_if(emitter *e, enum x86_condition condition, machine_label to);
 /* Opens a window around a jump, where that pays; emit_window_end closes it. */
 void x86_guard_jump(emitter *e);
+void x86_bind_call(uint8_t *end, uintptr_t final_end);
 void x86_patch(const emit_reference *reference, uint8_t *bytes, int32_t distance);
 void x86_pad(uint8_t *bytes, uint32_t size);
 void x86_stretch(uint8_t *bytes, uint32_t size, uint32_t stretchable);

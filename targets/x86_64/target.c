@@ -101,6 +101,7 @@ static const char *configure(target *out)
         .jump = x86_jump,
         .prologue = x86_prologue,
         .patch = x86_patch,
+        .bind_call = x86_bind_call,
         .pad = x86_pad,
         .stretch = x86_stretch,
         .loop_alignment = 32,

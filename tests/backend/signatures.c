@@ -143,8 +143,12 @@ static const char *run(trial *t, const target *target, arena *arena, code_memory
     compile_options options = {.target = target, .verify = true, .exit_handler = handle_exit, .exit_user = t};
     compiled_code code = compile(build(arena, t, &helper), &options);
     void *address, *arguments[MOST_ARGUMENTS];
-    if (code_publish(memory, code.bytes, code.info->size, &address))
+    const uint8_t *unbound = arena_copy(arena, code.bytes, code.info->size);
+    if (code_publish_compiled(memory, &code, &address))
         return "the code cannot be published";
+    bool is_near = (uintptr_t)callee - (uintptr_t)address + (1u << 30) < 1u << 31;
+    if (target->bind_call && is_near && memcmp(unbound, address, code.info->size) == 0)
+        return "a call that reaches was not made direct";
     for (unsigned i = 0; i < MOST_ARGUMENTS; i++)
         arguments[i] = &t->arguments[i];
     graft_bits result;
