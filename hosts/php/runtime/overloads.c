@@ -104,18 +104,3 @@ intptr_t overload_read_element(zend_execute_data *frame, const zend_op *opline, 
     OBJ_RELEASE(object);
     return finish_read(frame, opline, &result);
 }
-
-intptr_t overload_start_call(zend_execute_data *frame, const zend_op *opline, const void *function)
-{
-    zend_object *object = object_in(frame, opline);
-    const zval *names = RT_CONSTANT(opline, opline->op2);
-    if (!object || !object->ce->__call || object->handlers->get_method != zend_std_get_method ||
-        array_find_name(&object->ce->function_table, Z_STR(names[1])) != &missing_element)
-        return call_handler_of(frame, opline, function);
-    if (opline->op1_type == IS_CV)
-        GC_ADDREF(object);
-    call_push(frame, zend_get_call_trampoline_func(object->ce, Z_STR(names[0]), false), object,
-              ZEND_CALL_HAS_THIS | (opline->op1_type == IS_UNUSED ? 0 : ZEND_CALL_RELEASE_THIS),
-              opline->extended_value);
-    return sizeof *opline;
-}

@@ -8,7 +8,5 @@
 /* __get(), and offsetGet(). */
 intptr_t overload_read_property(zend_execute_data *frame, const zend_op *opline, const void *function);
 intptr_t overload_read_element(zend_execute_data *frame, const zend_op *opline, const void *function);
-/* Begins a call that goes to __call(). */
-intptr_t overload_start_call(zend_execute_data *frame, const zend_op *opline, const void *function);
 
 #endif

@@ -350,8 +350,12 @@ bool translate_array_literal(translation *t)
 {
     bool starts = t->opcode == ZEND_INIT_ARRAY, has_key = operand_kind(t, SECOND) != IS_UNUSED;
     bool is_by_reference = t->opline->extended_value & ZEND_ARRAY_ELEMENT_REF;
-    if (t->opline->result_type != IS_TMP_VAR || operand_kind(t, FIRST) == IS_UNUSED)
+    if (t->opline->result_type != IS_TMP_VAR)
         return false;
+    if (operand_kind(t, FIRST) == IS_UNUSED) {
+        prepare_allocation(t);
+        return produce(t, counted(t, TYPE_ARRAY, CALL(t, NEW_ARRAY, i32(t, 0)), OWNED));
+    }
     value added = is_by_reference ? scalar(t, TYPE_NULL, 0) : read_operand(t, FIRST, MOVING),
           key = read_operand(t, SECOND, EXACTLY);
     int32_t index = index_in_list(t);

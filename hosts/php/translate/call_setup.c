@@ -5,6 +5,7 @@
 #include "hosts/php/translate/frames.h"
 #include "hosts/php/translate/helpers.h"
 #include "hosts/php/translate/interrupts.h"
+#include "hosts/php/translate/named_arguments.h"
 #include "hosts/php/translate/oplines.h"
 #include "hosts/php/translate/ownership.h"
 #include "hosts/php/translate/places.h"
@@ -74,6 +75,21 @@ static const zend_function *sealed_method_of_this(translation *t, zend_string *l
     return is_sealed && unit_may_keep_function(t->root, found) ? found : NULL;
 }
 
+static uintptr_t answers_by_magic(translation *t, zend_class_entry *type, const void *lower_name)
+{
+    (void)t;
+    return type->__call && is_plain_class(type) &&
+           !zend_hash_exists(&type->function_table, (zend_string *)lower_name);
+}
+
+/* What PHP makes to stand for a method that __call() or __callStatic() answers for. */
+static graft_value make_trampoline(translation *t, graft_value type, bool is_static)
+{
+    prepare_allocation(t);
+    return CALL(t, MAKE_TRAMPOLINE, type, pointer(t, Z_STR_P(RT_CONSTANT(t->opline, t->opline->op2))),
+                i32(t, is_static));
+}
+
 bool translate_method_start(translation *t)
 {
     bool is_on_this = operand_kind(t, FIRST) == IS_UNUSED;
@@ -82,9 +98,13 @@ bool translate_method_start(translation *t)
     value object = is_on_this ? this_object(t) : read_operand(t, FIRST, MOVING | EXACTLY);
     if (object.type != TYPE_OBJECT)
         return false;
-    const zend_function *sealed =
-        is_on_this ? sealed_method_of_this(t, Z_STR(RT_CONSTANT(t->opline, t->opline->op2)[1])) : NULL;
-    graft_value method = sealed ? pointer(t, sealed) : ask_about(t, object, CLASSES, ASK_METHOD, NULL);
+    zend_string *lower_name = Z_STR(RT_CONSTANT(t->opline, t->opline->op2)[1]);
+    const zend_function *sealed = is_on_this ? sealed_method_of_this(t, lower_name) : NULL;
+    if (saw(t, SAW_OVERLOAD) && !agree_on_class(t, object, CLASSES, answers_by_magic, lower_name))
+        return false;
+    graft_value method = saw(t, SAW_OVERLOAD) ? make_trampoline(t, class_of(t, object), false)
+                         : sealed             ? pointer(t, sealed)
+                                              : ask_about(t, object, CLASSES, ASK_METHOD, NULL);
     begin_call(t, plain_pointer(t, method), is_on_this ? plain_pointer(t, object.payload) : object,
                i32(t, ZEND_CALL_HAS_THIS | (is_on_this ? 0 : ZEND_CALL_RELEASE_THIS)));
     return true;
@@ -104,20 +124,34 @@ static const zend_function *static_callee(translation *t, const zend_class_entry
     return find_method(type, Z_STR(RT_CONSTANT(t->opline, t->opline->op2)[1]), t->unit->scope);
 }
 
+static bool goes_to_static_magic(translation *t, const zend_class_entry *type)
+{
+    return type->__callstatic && !type->get_static_method && !(type->ce_flags & ZEND_ACC_TRAIT) &&
+           operand_kind(t, SECOND) == IS_CONST &&
+           !(type->__callstatic->common.fn_flags & ZEND_ACC_ABSTRACT) &&
+           !zend_hash_exists(&type->function_table, Z_STR(RT_CONSTANT(t->opline, t->opline->op2)[1]));
+}
+
 bool translate_static_method_start(translation *t)
 {
     zend_class_entry *type = class_operand(t, t->opline->op1_type, t->opline->op1);
     const zend_function *callee = type ? static_callee(t, type) : NULL;
-    if (!callee || !unit_may_keep_function(t->root, callee))
+    bool is_magic = type && goes_to_static_magic(t, type);
+    if (!is_magic && (!callee || !unit_may_keep_function(t->root, callee)))
         return false;
-    if (callee->common.fn_flags & ZEND_ACC_STATIC) {
+    /* Where there is a $this, __call() may come first. */
+    if (is_magic && type->__call && decide(t, has_this(t), true, true, NULL))
+        return false;
+    if (is_magic || (callee->common.fn_flags & ZEND_ACC_STATIC)) {
         /* self:: and parent:: pass the called class on. */
         bool forwards = operand_kind(t, FIRST) == IS_UNUSED &&
                         (t->opline->op1.num & ZEND_FETCH_CLASS_MASK) != ZEND_FETCH_CLASS_STATIC;
         graft_value scope = forwards ? called_scope(t) : pointer(t, type);
         if (scope)
-            begin_call(t, plain_pointer(t, pointer(t, callee)), plain_pointer(t, scope),
-                       i32(t, ZEND_CALL_NESTED_FUNCTION));
+            begin_call(
+                t,
+                plain_pointer(t, is_magic ? make_trampoline(t, pointer(t, type), true) : pointer(t, callee)),
+                plain_pointer(t, scope), i32(t, ZEND_CALL_NESTED_FUNCTION));
         return scope;
     }
     if (!is_method(t) || (t->unit->body.fn_flags & ZEND_ACC_STATIC) ||
@@ -170,11 +204,6 @@ static bool is_materialised(translation *t)
     return t->unit->shape.call_at[t->pc]->is_materialised;
 }
 
-static graft_value call_on_vm_stack(translation *t)
-{
-    return load(t, GRAFT_PTR, t->root_frame, offsetof(zend_execute_data, call), FRAMES);
-}
-
 static graft_value open_callee(translation *t)
 {
     return is_materialised(t)
@@ -189,10 +218,16 @@ static bool callee_wants_reference(translation *t)
     return decide_passing(t, has_bits(t, modes, (int32_t)bits));
 }
 
+static graft_value place_on_vm_stack(translation *t)
+{
+    return t->opline->op2_type == IS_CONST ? place_named_argument(t)
+                                           : op2k(t, GRAFT_ADD, call_on_vm_stack(t), t->opline->result.var);
+}
+
 static bool pass(translation *t, value argument)
 {
     if (is_materialised(t))
-        store_in_frame(t, op2k(t, GRAFT_ADD, call_on_vm_stack(t), t->opline->result.var), own(t, argument));
+        store_in_frame(t, place_on_vm_stack(t), own(t, argument));
     else
         write_slot(t, open_context(t) + ARGUMENTS_OFFSET + t->opline->op2.num - 1, take(t, argument));
     return go_on(t);
@@ -235,22 +270,27 @@ static bool pass_result_by_reference(translation *t)
     return narrow_slot(t, operand_slot(t, FIRST), FIRST, EXACTLY) == TYPE_REFERENCE && pass_reference(t);
 }
 
-/* Named arguments and references are left to the stock handlers. */
+/* References are left to the stock handlers. */
 static bool pass_to_vm_stack(translation *t)
 {
-    if (t->has_failed || t->opline->op2_type == IS_CONST || t->opline->op2.num > MAX_ARG_FLAG_NUM)
+    bool is_named = t->opline->op2_type == IS_CONST;
+    if (t->has_failed || (!is_named && t->opline->op2.num > MAX_ARG_FLAG_NUM))
         return false;
     switch (t->opcode) {
     case ZEND_SEND_VAL:
-    case ZEND_SEND_VAR: return pass_value(t);
+    case ZEND_SEND_VAR: return (!is_named || can_pass_by_name(t)) && pass_value(t);
     case ZEND_SEND_VAL_EX:
-    case ZEND_SEND_VAR_EX: return !callee_wants_reference(t) && pass_value(t);
+    case ZEND_SEND_VAR_EX:
+    case ZEND_SEND_VAR_NO_REF_EX:
+        return (is_named ? can_pass_by_name(t) : !callee_wants_reference(t)) && pass_value(t);
     default: return false;
     }
 }
 
 bool translate_argument_check(translation *t)
 {
+    if (fill_skipped_arguments(t))
+        return go_on(t);
     graft_value flags =
         load(t, GRAFT_I32, call_on_vm_stack(t), offsetof(zend_execute_data, This.u1.type_info), FRAMES);
     return !decide(t, has_bits(t, flags, ZEND_CALL_MAY_HAVE_UNDEF), saw(t, SAW_YES), saw(t, SAW_NO),

@@ -124,14 +124,9 @@ static void require_silent_call(translation *t, graft_value function)
 
 static void call_on_stack(translation *t)
 {
-    graft_value pending = load(t, GRAFT_PTR, t->root_frame, offsetof(zend_execute_data, call), FRAMES);
-    expect(t,
-           negation(t, has_bits(t,
-                                load(t, GRAFT_I32,
-                                     load(t, GRAFT_PTR, pending, offsetof(zend_execute_data, func), FRAMES),
-                                     offsetof(zend_function, common.fn_flags), GLOBALS),
-                                WARNS_WHEN_CALLED)),
-           "a deprecated function is called");
+    graft_value callee = load(t, GRAFT_PTR, call_on_vm_stack(t), offsetof(zend_execute_data, func), FRAMES);
+    graft_value flags = load(t, GRAFT_I32, callee, offsetof(zend_function, common.fn_flags), GLOBALS);
+    expect(t, negation(t, has_bits(t, flags, WARNS_WHEN_CALLED)), "a deprecated function is called");
     show_frames(t, false);
     require_no_news(t, CALL(t, CALL_MATERIALISED, t->root_frame, result_address(t)), t->pc + 1);
     go_on(t);

@@ -62,6 +62,11 @@ graft_value function_in(translation *t, uint32_t context)
                pick(t, is_closure, word(t, sizeof(zend_object)), word(t, 0)));
 }
 
+graft_value call_on_vm_stack(translation *t)
+{
+    return load(t, GRAFT_PTR, t->root_frame, FIELD(call), FRAMES);
+}
+
 graft_value current_function(translation *t)
 {
     return t->depth ? function_in(t, context_of_frame(t, t->depth))

@@ -12,6 +12,8 @@ graft_value frame_address(translation *t, uint32_t depth);
 uint32_t context_of_call(translation *t, const call_shape *shape);
 uint32_t context_of_frame(translation *t, uint32_t depth);
 graft_value function_in(translation *t, uint32_t context);
+/* The innermost call that is being built there. A function that has one is never inlined. */
+graft_value call_on_vm_stack(translation *t);
 graft_value current_function(translation *t);
 value this_object(translation *t);
 bool is_method(translation *t);

@@ -307,7 +307,7 @@ static void observe_method(const step *at)
         observe_class(at, CLASSES, Z_OBJCE_P(object));
     if (Z_TYPE_P(object) == IS_OBJECT && opline->op2_type == IS_CONST && Z_OBJCE_P(object)->__call &&
         !zend_hash_exists(&Z_OBJCE_P(object)->function_table, Z_STR(RT_CONSTANT(opline, opline->op2)[1])))
-        note(at, SAW_UNUSUAL | SAW_OVERLOAD);
+        note(at, SAW_OVERLOAD);
 }
 
 static void observe_return(const step *at)

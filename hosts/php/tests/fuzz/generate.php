@@ -83,6 +83,7 @@ final class RandomProgram
             'grown({items}, {any})', 'gather({any}, ...[1, 2])', 'same({items})', 'array_map($f, [1, 2])', 'gather({any}, {any})',
             '[...{items}, {any}]', '({items} + {items})', 'given({any})', 'given(second: {any})', 'given(1, 2, {any})',
             '[&{V}, {any}]', 'array_values({items})', '{self}::twice({any})', '[[{any}], [{I}, {I}]]', '(array) {text}',
+            'defaulted(most: {any}, v: {any})', '[Magic::absent({any}), (new Magic())->absent({any})]', '[(new Magic())[{key}], (new Magic())->absent]',
             '[2 => {any}, {any}]', 'iterator_to_array({generator}, false)', 'compact("a", "s")', 'array_slice({items}, 1)',
             '["k1" => &{V}, {any}, &{L}[{key}]]', 'array_merge({items}, {items})', 'array_diff_key({items}, {items})',
             '(array) {any}', 'defaulted({any})', '[call_user_func_array({callee}, [{any}])]', '[{O}::LIMIT, $GLOBALS["g"] ?? 0]',
@@ -184,7 +185,9 @@ final class RandomProgram
             'if ({test}) {{block}}', 'if ({test}) {{block}} else {{block}}', 'if ({any}) {{block}}', '{loop}', '{loop}', '{loop}',
             'switch ({any}) { case 1: {block} case 2: {block} break; case 5: break; default: {block}}',
             'switch ({text}) { case "k1": {block} break; case "abc": case "k2": {block}}',
-            'try {{block}} catch (Exception $x) { caught($x); } finally { {I}++; }', 'try {{block}} finally { {V} = {any}; }'], $depth - 1);
+            'try {{block}} catch (Exception $x) { caught($x); } finally { {I}++; }', 'try { {V} = picky({number}); {V} = relay_picky({any}, {I}); } catch (Exception $x) {{block}}',
+            'try {{block} if ({test}) throw new Exception(); {block}} catch (Error) { {I}--; } catch (Exception) {{block}}',
+            'try {{block}} finally { {V} = {any}; }'], $depth - 1);
     }
 
     private function block(int $depth): string

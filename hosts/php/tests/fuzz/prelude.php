@@ -76,6 +76,7 @@ final class Magic extends Base implements ArrayAccess, IteratorAggregate, Counta
     public function __set($name, $v) { $this->any = $v; }
     public function __isset($name) { return $this->n > 2; }
     public function __call($name, $arguments) { return $arguments; }
+    public static function __callStatic($name, $arguments) { return $arguments; }
     public function __invoke($z) { return $this->any = $z; }
     public function offsetExists($key): bool { return isset($this->items[$key]); }
     public function offsetGet($key): mixed { return $this->items[$key] ?? null; }
@@ -120,6 +121,7 @@ function given($first = 1, $second = Base::LIMIT) { return [func_num_args(), fun
 function defaulted($v, $limit = Base::LIMIT, $most = PHP_INT_MAX, $late = [Loud::LIMIT]) { foreach ($late as $n) $limit += $n; return [$v, $limit, $most]; }
 function buffered($text, $v) { ob_start(); echo $text, is_scalar($v) ? $v : ''; return ob_get_clean(); }
 function picky($v) { if ($v === 3) throw new Exception('three'); return $v; }
+function relay_picky($held, $v) { $own = [$held]; $picked = picky($v); return [$own, $picked]; }
 function counter() { static $calls = 0; return ++$calls; }
 function globally($v) { global $g; $old = $g; $g = $v; return $old; }
 function callers($v) { return array_column(debug_backtrace(), 'function')[1] ?? $v; }
