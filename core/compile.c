@@ -59,7 +59,8 @@ compiled_code compile_lowered(const ir_function *lowered, const compile_options 
     if (options->verify)
         regalloc_check(function);
     return encode_function(function,
-                           &(encode_options){options->listing, options->exit_handler, options->exit_user});
+                           &(encode_options){options->listing, options->exit_handler, options->exit_user,
+                                             !(options->disabled_passes & OPT_DUPLICATE)});
 }
 
 compiled_code compile(ir_function *function, const compile_options *options)

@@ -272,7 +272,11 @@ machine_label emit_case_label(const emitter *e, uint32_t index)
 machine_label emit_jump_table(emitter *e)
 {
     assembler *as = assembler_of(e);
-    jump_table table = {emit_new_label(e), as->block};
+    if (!as->table_labels)
+        as->table_labels = ARENA_NEW(as->arena, machine_label, e->function->ir->blocks.count);
+    if (as->table_labels[as->block])
+        return as->table_labels[as->block];
+    jump_table table = {as->table_labels[as->block] = emit_new_label(e), as->block};
     ARENA_PUSH(as->arena, as->tables, table);
     return table.label;
 }

@@ -48,6 +48,7 @@ typedef struct assembler {
     uint32_t *far_table; /* open addressing: an index into `far`, plus 1 */
     uint32_t far_capacity;
     ARENA_ARRAY(jump_table) tables;
+    machine_label *table_labels; /* by block, whose copies share one table; NULL until there is any */
     ARENA_ARRAY(code_saved_register) saved;
     ARENA_ARRAY(uint32_t) relocations; /* labels, until the layout is final */
     bool is_loading_address;

@@ -4,7 +4,7 @@
 
 #include "core/encode/calls.h"
 #include "core/encode/exits.h"
-#include "core/encode/layout.h"
+#include "core/encode/tails.h"
 
 typedef struct encoder {
     assembler as;
@@ -12,6 +12,7 @@ typedef struct encoder {
     call_tables calls;
     machine_function *function;
     layout layout;
+    tail_chooser tails;
     bool is_listing;
     ir_block_id loop_bottom; /* of the latest loop that was aligned */
     machine_label after_loop;
@@ -132,30 +133,44 @@ static ir_block_id aim_branch(const encoder *self, machine_instruction *branch, 
     return is_negated ? if_true : if_false;
 }
 
-static void encode_block(encoder *self, ir_block_id id, ir_block_id next)
+/* Returns the block that is to run afterwards, or 0. It may be called again for a copy. */
+static ir_block_id encode_contents(encoder *self, ir_block_id id, ir_block_id next)
 {
     const machine_function *function = self->function;
     const machine_block *block = &function->blocks[id];
     const ir_instruction *end = ir_at(function->ir, ir_block_at(function->ir, id)->last);
+    machine_instruction *last = &function->instructions[block->end - 1];
+    uint8_t condition = last->condition;
     ir_block_id then = 0;
     if (end->op == IR_JUMP)
         then = self->layout.forwards[end->b];
     else if (end->op == IR_BRANCH)
-        then = aim_branch(self, &function->instructions[block->end - 1], end, next);
-
+        then = aim_branch(self, last, end, next);
     self->as.block = id;
-    self->as.e.is_hot = !block->is_cold && !function->linkage.is_stencil;
+    for (machine_instruction *instruction = &function->instructions[block->first]; instruction <= last;
+         instruction++) {
+        note_origin(self, instruction->origin);
+        encode_moves(self, instruction);
+        encode_instruction(self, instruction);
+    }
+    last->condition = condition;
+    return then;
+}
+
+static void encode_block(encoder *self, ir_block_id id, ir_block_id next)
+{
+    const machine_function *function = self->function;
+    self->as.e.is_hot = !function->blocks[id].is_cold && !function->linkage.is_stencil;
     if (self->layout.loop_ends[id] && function->target->loop_alignment > 1) {
         self->loop_bottom = self->layout.loop_ends[id];
         self->after_loop = assembler_align_loop(&self->as);
     }
     emit_bind(&self->as.e, id);
-    for (uint32_t i = block->first; i < block->end; i++) {
-        machine_instruction *instruction = &function->instructions[i];
-        note_origin(self, instruction->origin);
-        encode_moves(self, instruction);
-        encode_instruction(self, instruction);
-    }
+    ir_block_id then = encode_contents(self, id, next);
+    bool ends_in_jump = ir_successor_count(function->ir, id) == 1;
+    tail copied = ends_in_jump && then && then != next ? tails_choose(&self->tails, id, then) : (tail){0};
+    for (uint32_t i = 0; i < copied.count; i++)
+        then = encode_contents(self, copied.blocks[i], i + 1 < copied.count ? copied.blocks[i + 1] : next);
     if (then && then != next)
         function->target->jump(assembler_ready(&self->as), then);
     if (id == self->loop_bottom)
@@ -214,6 +229,8 @@ compiled_code encode_function(machine_function *function, const encode_options *
     encoder self = {.function = function, .layout = layout_blocks(function), .is_listing = options->listing};
     assembler_init(&self.as, function);
     self.as.forwards = self.layout.forwards;
+    if (options->duplicates_tails)
+        self.tails = tails_start(function, &self.layout);
 
     note_origin(&self, 0);
     function->target->prologue(assembler_ready(&self.as));

@@ -9,6 +9,7 @@ typedef struct encode_options {
     bool listing;                    /* fills compiled_code.origins */
     code_exit_handler *exit_handler; /* called by every exit, with exit_user */
     void *exit_user;
+    bool duplicates_tails;
 } encode_options;
 
 compiled_code encode_function(machine_function *function, const encode_options *options);

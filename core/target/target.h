@@ -80,6 +80,7 @@ struct target {
     /* Loads any i32 by one reference, to which `patch` gives the value as its distance. */
     void (*load_hole)(emitter *e, unsigned reg, machine_label hole);
     bool has_plain_immediates; /* those of 32 bits, and such offsets, are four bytes of an instruction */
+    bool has_inline_tables;    /* a switch holds its cases, instead of calling emit_jump_table */
     void (*jump)(emitter *e, machine_label to);
     /* Makes a frame that saves `function->saved` and has `function->local_size` bytes (a multiple of 8) at
      * the stack pointer, which ends aligned as calls and vectors need, if there are any. Describes it by

@@ -130,6 +130,7 @@ static const char *configure(target *target)
     target->move = arm_move;
     target->load_literal = arm_load_literal;
     target->load_hole = arm_load_hole;
+    target->has_inline_tables = true;
     target->jump = arm_jump;
     target->prologue = arm_prologue;
     target->patch = arm_patch;
