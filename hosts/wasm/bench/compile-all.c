@@ -22,7 +22,8 @@ int main(int count, char **words)
     require(count == 2 && wasm_file_read(&file, words[1]), "name one readable module");
     const wasm_module *module = wasm_module_load(file.bytes, file.size, &error);
     require(module, error.message);
-    wasm_store *store = wasm_store_create(WASM_NO_LIMITS);
+    wasm_store *store =
+        wasm_store_create((wasm_store_limits){.max_memory = UINT64_MAX, .owns_process = true});
     wasi_system *system = wasi_new(words + 1, words + 2);
     require(store && system, "out of memory");
     wasm_adapter_attach(store, words[1]);

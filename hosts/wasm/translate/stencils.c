@@ -204,18 +204,6 @@ static graft_stencil *compile(adapter *a, wasm_function *function, known_stencil
     return a->api->compile_stencil(b, key.frame_log2 ? 1u << key.frame_log2 : 0, key.opcode == STENCIL_ENTRY);
 }
 
-static known_stencil **place_of(const instance_state *state, stencil_key key)
-{
-    uint64_t words[2];
-    _Static_assert(sizeof key == sizeof words, "a key is hashed and compared as words");
-    memcpy(words, &key, sizeof words);
-    for (uint32_t i = (uint32_t)((words[0] + words[1] * 0x2545f491) * 0x9e3779b97f4a7c15 >> 40);; i++) {
-        known_stencil **place = &state->stencils[i & state->stencil_mask];
-        if (!*place || memcmp(&(*place)->key, &key, sizeof key) == 0)
-            return place;
-    }
-}
-
 static bool grow_table(instance_state *state)
 {
     known_stencil **old = state->stencils;
@@ -227,20 +215,21 @@ static bool grow_table(instance_state *state)
     state->stencil_mask = larger - 1;
     for (uint32_t i = 0; i < size; i++)
         if (old[i])
-            *place_of(state, old[i]->key) = old[i];
+            *stencil_place(state, old[i]->key) = old[i];
     free(old);
     return true;
 }
 
-const known_stencil *stencil_for(adapter *a, wasm_function *function, stencil_key key,
-                                 const wasm_instruction *example)
+const known_stencil *stencil_make(adapter *a, wasm_function *function, stencil_key key,
+                                  const wasm_instruction *example)
 {
     instance_state *state = function->instance->tier_data;
     if (state->stencil_count * 4 >= state->stencil_mask && !grow_table(state))
         return NULL;
-    known_stencil **place = place_of(state, key);
+    known_stencil **place = stencil_place(state, key);
     if (!*place && state->stencil_count < MOST_STENCILS && (*place = calloc(1, sizeof **place))) {
         state->stencil_count++;
+        (*place)->head = stencil_key_head(key);
         (*place)->key = key;
         (*place)->stencil = compile(a, function, *place, example);
     }

@@ -34,15 +34,21 @@ enum {
 
 /* What tells stencils apart. Instructions with equal keys differ only in their holes. */
 typedef struct {
-    uint16_t opcode, traits;
-    wasm_type type;
-    uint8_t lane;
-    wasm_type accumulator; /* its type, or TYPE_NONE */
-    uint8_t frame_log2;    /* of the size of the host's part, if the stencil makes or leaves the frame */
-    uint32_t details[2];   /* the fields that are neither slots nor holes */
+    uint32_t opcode, traits; /* of 16 bits; the next four are of 8 */
+    uint32_t type, lane;
+    uint32_t accumulator; /* its type, or TYPE_NONE */
+    uint32_t frame_log2;  /* of the size of the host's part, if the stencil makes or leaves the frame */
+    uint32_t details[2];  /* the fields that are neither slots nor holes */
 } stencil_key;
 
+static inline uint64_t stencil_key_head(stencil_key key)
+{
+    return key.opcode | (uint64_t)key.traits << 16 | (uint64_t)key.type << 32 | (uint64_t)key.lane << 40 |
+           (uint64_t)key.accumulator << 48 | (uint64_t)key.frame_log2 << 56;
+}
+
 struct known_stencil {
+    uint64_t head; /* of the key */
     stencil_key key;
     graft_stencil *stencil;
     bool can_trap;
@@ -50,8 +56,34 @@ struct known_stencil {
 
 /* `example` is one of the function's instructions with that key, or NULL. The result's `stencil` is NULL if
  * it cannot be compiled; the result itself, if there is no memory or there are too many. */
-const known_stencil *stencil_for(adapter *a, wasm_function *function, stencil_key key,
-                                 const wasm_instruction *example);
+const known_stencil *stencil_make(adapter *a, wasm_function *function, stencil_key key,
+                                  const wasm_instruction *example);
+
+/* In the table, which has to exist. */
+static inline known_stencil **stencil_place(const instance_state *state, stencil_key key)
+{
+    uint64_t head = stencil_key_head(key);
+    for (uint32_t i =
+             (uint32_t)((head + (key.details[0] + (uint64_t)key.details[1] * 0x9e3779b1) * 0x2545f491) *
+                            0x9e3779b97f4a7c15 >>
+                        40);
+         ; i++) {
+        known_stencil **place = &state->stencils[i & state->stencil_mask];
+        if (!*place || ((*place)->head == head && (*place)->key.details[0] == key.details[0] &&
+                        (*place)->key.details[1] == key.details[1]))
+            return place;
+    }
+}
+
+/* As stencil_make, and quick if it is there. */
+static inline const known_stencil *stencil_for(adapter *a, wasm_function *function, stencil_key key,
+                                               const wasm_instruction *example)
+{
+    const instance_state *state = function->instance->tier_data;
+    const known_stencil *known = state->stencils ? *stencil_place(state, key) : NULL;
+    return known ? known : stencil_make(a, function, key, example);
+}
+
 void stencils_release(const adapter *a, instance_state *state);
 
 #endif

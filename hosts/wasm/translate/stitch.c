@@ -18,9 +18,10 @@ typedef struct {
     WASM_ARRAY(uint32_t) labels; /* the index of a hot step, or the complement of a cold one's */
     uint32_t *loops;             /* the label of each */
     uint32_t position, first_position, counter_count;
-    uint32_t ending; /* the label of returning the results in the first slots */
-    int64_t held;    /* the slot whose value is in the accumulator, or NO_SLOT */
-    wasm_type held_type;
+    uint32_t ending;     /* the label of returning the results in the first slots */
+    wasm_type held_type; /* of the value in the accumulator */
+    unsigned readers;    /* of that, by the next instruction */
+    graft_step spare;
     uint8_t frame_log2;
     bool has_failed;
 } stitcher;
@@ -49,19 +50,33 @@ static int32_t new_label(stitcher *s, uint32_t step)
     return (int32_t)s->labels.count++;
 }
 
-static const known_stencil *add(stitcher *s, step_list *steps, stencil_key key,
-                                const wasm_instruction *example, graft_step *step)
+/* The step is filled in where it lies, since copying it would stall behind the stores that made it. After a
+ * failure it is a spare one. */
+static inline graft_step *next_step(stitcher *s, step_list *steps)
+{
+    s->has_failed |= !WASM_RESERVE(*steps, 1);
+    return s->has_failed ? &s->spare : &steps->items[steps->count];
+}
+
+/* Ends the next step. Returns whether it can trap. */
+__attribute__((always_inline)) static inline bool add(stitcher *s, step_list *steps, stencil_key key,
+                                                      const wasm_instruction *example)
 {
     const known_stencil *known = s->has_failed ? NULL : stencil_for(s->a, s->function, key, example);
-    s->has_failed = !known || !known->stencil || !WASM_RESERVE(*steps, 1);
+    s->has_failed = !known || !known->stencil;
     if (s->has_failed)
-        return NULL;
-    step->stencil = known->stencil;
-    step->position = s->position;
-    steps->items[steps->count++] = *step;
-    return known;
+        return false;
+    steps->items[steps->count].stencil = known->stencil;
+    steps->items[steps->count++].position = s->position;
+    return known->can_trap;
 }
-#define ADD(s, steps, key, ...) add(s, &(s)->steps, key, NULL, &(graft_step){.holes = {__VA_ARGS__}})
+
+static void add_plain(stitcher *s, step_list *steps, stencil_key key, graft_step step)
+{
+    *next_step(s, steps) = step;
+    add(s, steps, key, NULL);
+}
+#define ADD(s, steps, key, ...) add_plain(s, &(s)->steps, key, (graft_step){.holes = {__VA_ARGS__}})
 #define KEY(...) ((stencil_key){.opcode = __VA_ARGS__})
 
 static void add_tick(stitcher *s, uint16_t opcode, uint32_t counter, int32_t index)
@@ -96,9 +111,11 @@ static void add_cases(stitcher *s, const wasm_instruction *table, const uint32_t
 static void add_table(stitcher *s, const wasm_instruction *table)
 {
     wasm_instruction fetch = {WASM_COPY_32, TYPE_I32, .a = table->a};
-    if (s->held != table->a)
-        add(s, &s->hot, KEY(WASM_COPY_32, WRITES | PASSES_RESULT, TYPE_I32), &fetch,
-            &(graft_step){.holes = {[HOLE_A] = in_frame(table->a)}});
+    if (!s->readers) {
+        *next_step(s, &s->hot) = (graft_step){.holes = {[HOLE_A] = in_frame(table->a)}};
+        add(s, &s->hot, KEY(WASM_COPY_32, WRITES | PASSES_RESULT, TYPE_I32), &fetch);
+    }
+    s->readers = 0;
     uint32_t *runs = malloc((table->b + 1) * sizeof *runs), count = 0;
     for (uint32_t i = 0; runs && i <= table->b; i++)
         if (!i || table[i + 1].c + 1 != table[i].c)
@@ -125,9 +142,8 @@ static const void *shared_place(stitcher *s, const wasm_instruction *at)
     return &callee->native;
 }
 
-static void describe_other(stitcher *s, const wasm_instruction *at, stencil_key *key)
+static inline void describe_other(stitcher *s, const wasm_instruction *at, unsigned fields, stencil_key *key)
 {
-    unsigned fields = flow_slot_fields(at);
     if (at->opcode >= WASM_WIDE) {
         const wasm_access *access = &s->function->code.accesses[at->c];
         s->has_failed |= access->offset > UINT32_MAX;
@@ -144,7 +160,8 @@ static void describe_other(stitcher *s, const wasm_instruction *at, stencil_key 
 }
 
 /* Fills in what the key and the holes take from the fields that are no slots. */
-static void describe(stitcher *s, const wasm_instruction *at, stencil_key *key, int32_t *holes)
+static inline void describe(stitcher *s, const wasm_instruction *at, unsigned fields, stencil_key *key,
+                            int32_t *holes)
 {
     const wasm_function *function = s->function;
     const void *place;
@@ -181,7 +198,7 @@ static void describe(stitcher *s, const wasm_instruction *at, stencil_key *key, 
         break;
     case WASM_CATCH ... WASM_THROW_REF:
     case WASM_BR_THROWN ... WASM_HAS_TAG: s->has_failed = true; break;
-    default: describe_other(s, at, key);
+    default: describe_other(s, at, fields, key);
     }
 }
 
@@ -203,50 +220,48 @@ static unsigned readers_of(const stitcher *s, const wasm_instruction *at, int64_
            ((at->a == slot) * READS_A | (at->b == slot) * READS_B | (at->c == slot) * READS_C);
 }
 
-static void hold_result(stitcher *s, const wasm_instruction *at, unsigned fields)
+/* Returns the slot of its one result, or NO_SLOT. */
+static inline int64_t hold_result(stitcher *s, const wasm_instruction *at, unsigned fields)
 {
     const wasm_signature *callee =
         at->opcode == WASM_CALL ? s->function->instance->functions[at->c]->signature : NULL;
     bool returns_one = callee && callee->result_count == 1;
-    s->held = fields & WRITES ? (int64_t)at->to : returns_one ? (int64_t)at->a : NO_SLOT;
     s->held_type = returns_one ? *callee->results : at->type;
+    return fields & WRITES ? (int64_t)at->to : returns_one ? (int64_t)at->a : NO_SLOT;
 }
 
 /* Returns how many instructions it took. */
 static uint32_t add_instruction(stitcher *s, const wasm_instruction *at)
 {
-    unsigned fields = flow_slot_fields(at), readers = readers_of(s, at, s->held);
-    stencil_key key = {at->opcode, 0, at->type, at->lane, readers ? s->held_type : TYPE_NONE, 0, {0}};
-    graft_step step = {
-        .holes = {[HOLE_TO] = in_frame(at->to), in_frame(at->a), (int32_t)at->b, (int32_t)at->c}};
-    describe(s, at, &key, step.holes);
-    key.traits |= readers;
-    if (fields & READS_B)
-        step.holes[HOLE_B] = in_frame(at->b);
-    if (fields & READS_C)
-        step.holes[HOLE_C] = in_frame(at->c);
-    hold_result(s, at, fields);
-    if (s->held != NO_SLOT && readers_of(s, at + 1, s->held))
-        key.traits |= PASSES_RESULT;
-    else
-        s->held = NO_SLOT;
+    unsigned fields = flow_slot_fields(at);
+    stencil_key key = {at->opcode, 0, at->type, at->lane, s->readers ? s->held_type : TYPE_NONE, 0, {0}};
+    int32_t *holes = next_step(s, &s->hot)->holes;
+    holes[HOLE_JUMP] = holes[HOLE_TRAP] = 0;
+    holes[HOLE_TO] = in_frame(at->to);
+    holes[HOLE_A] = in_frame(at->a);
+    holes[HOLE_B] = fields & READS_B ? in_frame(at->b) : (int32_t)at->b;
+    holes[HOLE_C] = fields & READS_C ? in_frame(at->c) : (int32_t)at->c;
+    describe(s, at, fields, &key, holes);
+    unsigned traits = key.traits | s->readers;
+    int64_t held = hold_result(s, at, fields);
+    s->readers = held != NO_SLOT ? readers_of(s, at + 1, held) : 0;
     /* Tests and casts leave a reference on the stack. */
-    bool is_used_up = at->type != TYPE_REF && fields & WRITES &&
-                      s->held >= s->function->code.local_count * (int64_t)sizeof(wasm_value);
+    bool is_used_up = s->readers && at->type != TYPE_REF && fields & WRITES &&
+                      held >= s->function->code.local_count * (int64_t)sizeof(wasm_value);
     bool is_fused = is_used_up && is_conditional(at + 1);
-    key.traits |= is_used_up ? WRITES : 0;
+    traits |= (s->readers ? PASSES_RESULT : 0) | (is_used_up ? WRITES : 0);
     if (is_fused) {
-        key.traits |= at[1].opcode == WASM_BR_IF ? THEN_BR_IF : THEN_BR_UNLESS;
-        step.holes[HOLE_JUMP] = (int32_t)(at + 1 + (int32_t)at[1].c - s->function->code.instructions);
+        traits |= at[1].opcode == WASM_BR_IF ? THEN_BR_IF : THEN_BR_UNLESS;
+        holes[HOLE_JUMP] = (int32_t)(at + 1 + (int32_t)at[1].c - s->function->code.instructions);
+        s->readers = 0;
     }
     if (is_fused || is_conditional(at))
-        step.holes[HOLE_TO] = counter_at(s, s->counter_count++);
-    const known_stencil *known = add(s, &s->hot, key, at, &step);
-    if (known && known->can_trap) {
-        s->hot.items[s->hot.count - 1].holes[HOLE_TRAP] = new_label(s, ~s->cold.count);
+        holes[HOLE_TO] = counter_at(s, s->counter_count++);
+    key.traits = traits;
+    if (add(s, &s->hot, key, at)) {
+        holes[HOLE_TRAP] = new_label(s, ~s->cold.count);
         ADD(s, cold, KEY(STENCIL_TRAP, .accumulator = TYPE_I32), 0);
     }
-    s->held = is_fused ? NO_SLOT : s->held;
     return 1 + is_fused;
 }
 
@@ -263,7 +278,6 @@ static void add_body(stitcher *s)
         } else if (at->opcode == WASM_BR_TABLE) {
             add_table(s, at);
             index += at->b + 2;
-            s->held = NO_SLOT;
         } else {
             index += add_instruction(s, at);
         }
@@ -351,7 +365,6 @@ graft_code *stitch_function(adapter *a, wasm_function *function)
                   .first_position = site_add_frame(body, function, 0),
                   .counter_count = code->loop_count + 1,
                   .loops = calloc(code->loop_count + 1, sizeof *s.loops),
-                  .held = NO_SLOT,
                   .frame_log2 = SMALLEST_FRAME_LOG2};
     while ((code->slot_count + CLEARED_SLOTS) * sizeof(wasm_value) > 1u << s.frame_log2)
         s.frame_log2 += s.frame_log2 < 12 ? 2 : 1;
