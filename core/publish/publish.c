@@ -3,7 +3,6 @@
  * A page that holds live code is never made writable, since making it executable again could fail. Its new
  * contents are prepared elsewhere and then moved over it in one step; or else the chunks map a file in
  * memory, and code is written to that. */
-#define _FILE_OFFSET_BITS 64 /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 #include "core/publish/publish.h"
 
 #include <fcntl.h>
@@ -20,7 +19,7 @@ enum { CHUNK_SIZE = 1 << 20, SPAN = 64 << 10, NO_RUN = -1 };
 struct code_chunk {
     code_chunk *next;
     uint8_t *start;
-    off_t place; /* in the file, if there is one */
+    off64_t place; /* in the file, if there is one */
     size_t units, used_units;
     size_t first_free;  /* no unit below it is free */
     size_t longest_run; /* no run of free units is longer */
@@ -95,18 +94,18 @@ static void *map_chunk(code_memory *memory, size_t size)
 {
     if (!memory->has_file)
         return mmap(NULL, size, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    off_t place = (off_t)memory->file_end;
+    off64_t place = (off64_t)memory->file_end;
     memory->file_end += size;
-    return ftruncate(memory->file, (off_t)memory->file_end) != 0
+    return ftruncate64(memory->file, (off64_t)memory->file_end) != 0
                ? MAP_FAILED
-               : mmap(NULL, size, PROT_READ | PROT_EXEC, MAP_SHARED, memory->file, place);
+               : mmap64(NULL, size, PROT_READ | PROT_EXEC, MAP_SHARED, memory->file, place);
 }
 
 static void discard(const code_memory *memory, const code_chunk *chunk, size_t offset, size_t size)
 {
     if (memory->has_file)
-        fallocate(memory->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, chunk->place + (off_t)offset,
-                  (off_t)size);
+        fallocate64(memory->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, chunk->place + (off64_t)offset,
+                    (off64_t)size);
     else
         madvise(chunk->start + offset, size, MADV_DONTNEED);
 }
@@ -120,7 +119,7 @@ static graft_error add_chunk(code_memory *memory, size_t size)
     code_chunk *chunk = calloc(1, sizeof *chunk + units / 8);
     if (!chunk)
         return GRAFT_ERROR_MEMORY;
-    chunk->place = (off_t)memory->file_end;
+    chunk->place = (off64_t)memory->file_end;
     chunk->start = map_chunk(memory, size);
     if (chunk->start == MAP_FAILED) {
         free(chunk);
@@ -166,13 +165,14 @@ static bool write_by_moving(const code_chunk *chunk, size_t offset, const uint8_
 
 static bool write_to_file(int file, const code_chunk *chunk, size_t offset, const uint8_t *bytes, size_t size)
 {
-    if (pwrite(file, bytes, size, chunk->place + (off_t)offset) != (ssize_t)size)
+    if (pwrite64(file, bytes, size, chunk->place + (off64_t)offset) != (ssize_t)size)
         return false;
     __builtin___clear_cache((char *)chunk->start + offset, (char *)chunk->start + offset + size);
     return true;
 }
 
-static graft_error publish(code_memory *memory, const compiled_code *compiled, size_t size, void **address)
+static graft_error place_and_write(code_memory *memory, const compiled_code *compiled, size_t size,
+                                   void **address)
 {
     size_t count = round_up(size, CODE_ALIGNMENT) / CODE_ALIGNMENT;
     if (memory->used + count * CODE_ALIGNMENT > memory->limit)
@@ -203,12 +203,12 @@ static graft_error publish(code_memory *memory, const compiled_code *compiled, s
 
 graft_error code_publish(code_memory *memory, const uint8_t *bytes, size_t size, void **address)
 {
-    return publish(memory, &(compiled_code){.bytes = bytes}, size, address);
+    return place_and_write(memory, &(compiled_code){.bytes = bytes}, size, address);
 }
 
 graft_error code_publish_compiled(code_memory *memory, const compiled_code *compiled, void **address)
 {
-    return publish(memory, compiled, compiled->info->size, address);
+    return place_and_write(memory, compiled, compiled->info->size, address);
 }
 
 /* Gives the system the pages of a range that now hold nothing. */

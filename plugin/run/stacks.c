@@ -66,9 +66,9 @@ static uintptr_t share_of(uintptr_t room, bool is_owned, bool is_full)
     return is_full && room / SHARE_OF_ROOM > least ? room / SHARE_OF_ROOM : least;
 }
 
-static __attribute__((noinline)) stack_window window_below(const graft_engine *engine, uintptr_t frame)
+static __attribute__((noinline)) void open_window(const graft_engine *engine, uintptr_t frame)
 {
-    const stacks *all = engine->stacks;
+    stacks *all = engine->stacks;
     const named_stack *named = all->name ? address_table_find(&all->named, all->name) : NULL;
     stack_bounds bounds = named ? named->bounds : stacks_of_thread();
     uintptr_t span = SMALL_WINDOW,
@@ -78,7 +78,7 @@ static __attribute__((noinline)) stack_window window_below(const graft_engine *e
         floor = bounds.lowest;
     }
     span = smaller(span, engine->host.stack_budget);
-    return (stack_window){frame - span, span, floor, floor == bounds.lowest && bounds.size};
+    all->window = (stack_window){frame - span, span, floor, floor == bounds.lowest && bounds.size};
 }
 
 /* A second entry at one address shows that the first was skipped, and takes its place. */
@@ -93,18 +93,27 @@ __attribute__((noinline)) void stacks_file_recent(stacks *all)
     all->recent_count = 0;
 }
 
+/* Word by word: a wider load would stall behind the stores that have just made it. */
+static inline void copy_window(stack_window *to, const volatile stack_window *from)
+{
+    *to = (stack_window){from->limit, from->span, from->floor, from->is_bounded};
+}
+
 void stacks_enter(graft_engine *engine, const void *frame)
 {
     stacks *all = engine->stacks;
     uintptr_t at = (uintptr_t)frame;
     statistics_add(&engine->counters, COUNT_ENTRIES, 1);
     if (at >= stack_window_top(&all->window) || at < all->window.floor)
-        all->window = window_below(engine, at);
+        open_window(engine, at);
     if (all->name)
         return;
     if (all->recent_count == RECENT_ENTRIES)
         stacks_file_recent(all);
-    all->recent[all->recent_count++] = (stack_entry){at, all->window, engine->clock};
+    stack_entry *entry = &all->recent[all->recent_count++];
+    entry->frame = at;
+    copy_window(&entry->window, &all->window);
+    entry->since = engine->clock;
 }
 
 static __attribute__((noinline)) void leave_out_of_turn(stacks *all, uintptr_t at)
@@ -123,7 +132,7 @@ void stacks_leave(graft_engine *engine, const void *frame)
     uintptr_t at = (uintptr_t)frame;
     engine->returns++;
     if (all->recent_count && all->recent[all->recent_count - 1].frame == at)
-        all->window = all->recent[--all->recent_count].window;
+        copy_window(&all->window, &all->recent[--all->recent_count].window);
     else if (!all->name)
         leave_out_of_turn(all, at);
     if (at >= stack_window_top(&all->window))

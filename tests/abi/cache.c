@@ -89,7 +89,7 @@ Test(cache, another_engine_runs_the_code_at_its_own_addresses)
     cr_expect_null(api->cache_note(cache, 5, NULL));
     api->cache_close(cache);
     cache = open_for("program", NULL);
-    cr_expect_null(api->cache_note(cache, 5, NULL), "a name has no address");
+    cr_expect_null(api->cache_take(cache, 5, NULL, NULL), "a name has no address");
     api->cache_close(cache);
 }
 

@@ -1,5 +1,4 @@
 /* Code memory, with its system calls watched and made to fail. */
-#define _FILE_OFFSET_BITS 64 /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 #include <criterion/criterion.h>
 #include <errno.h>
 #include <stdbool.h>
@@ -29,6 +28,8 @@ static void note_flush(char *start, char *end)
 
 #define mmap(at, size, protection, ...) \
     (is_refused(protection) ? MAP_FAILED : mmap(at, size, protection, __VA_ARGS__))
+#define mmap64(at, size, protection, ...) \
+    (is_refused(protection) ? MAP_FAILED : mmap64(at, size, protection, __VA_ARGS__))
 #define mprotect(at, size, protection) (is_refused(protection) ? -1 : mprotect(at, size, protection))
 #define mremap(...) (is_refused(0) ? MAP_FAILED : mremap(__VA_ARGS__))
 #define __builtin___clear_cache note_flush
