@@ -112,10 +112,10 @@ static void encode_instruction(encoder *self, machine_instruction *instruction)
             instruction->label = self->exits.stubs.items[index].label;
         }
         e->target->encode(e, instruction);
-        if (instruction->flags & MACHINE_CALLS)
-            calls_add(&self->calls, &self->as, instruction);
         if (is_fixed_call(self, instruction))
             ARENA_PUSH(self->function->arena, self->fixed_calls, assembler_mark(&self->as));
+        if (instruction->flags & MACHINE_CALLS)
+            calls_add(&self->calls, &self->as, instruction);
         break;
     }
 }
