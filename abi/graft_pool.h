@@ -90,7 +90,7 @@ typedef struct graft_pool_api {
     bool (*has_deferred)(graft_engine *engine);
     /* Compiles the hottest site of the queue, gives its user and what site_hit would now answer, and returns
      * true. Call it until it returns false, before leave(). Unless `is_idle`, it does so only if several
-     * visits in a row have had no idle time, and within a visit's budget. */
+     * visits in a row have left sites waiting, and within a visit's budget. */
     bool (*compile_deferred)(graft_engine *engine, bool is_idle, void **site_user, graft_action *action);
 } graft_pool_api;
 

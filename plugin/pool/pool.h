@@ -24,7 +24,7 @@ typedef struct pool_header {
     void *root;
     graft_site *sites;
     graft_site *first_deferred;
-    atomic_uint busy_visits; /* that have left those waiting, since one had idle time */
+    atomic_uint busy_visits; /* in a row that have left some of those waiting */
     graft_code **codes;      /* by rising address */
     atomic_uint code_count;
     atomic_size_t data_used, code_used, local_used;

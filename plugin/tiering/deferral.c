@@ -36,8 +36,7 @@ bool deferral_is_waiting(graft_engine *engine)
 graft_site *deferral_next(graft_engine *engine, bool is_idle)
 {
     pool_header *header = engine->pool->header;
-    if (is_idle)
-        header->busy_visits = 0;
+
     if (!deferral_is_waiting(engine) || (!is_idle && (header->busy_visits < MOST_BUSY_VISITS ||
                                                       !budget_has_time(engine, 0, COMPILING_SHARE))))
         return NULL;

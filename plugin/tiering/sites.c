@@ -462,10 +462,11 @@ static void make_way(graft_site *site)
 bool site_recompile(graft_site *site)
 {
     site->is_outdated = deferral_takes(site);
-    if (site->is_outdated)
-        return false;
-    make_way(site);
-    return true;
+    if (!site->is_outdated)
+        make_way(site);
+    else if (site->hits < INT32_MAX)
+        site->hits += OUTDATED_WEIGHT;
+    return !site->is_outdated;
 }
 
 bool sites_compile_deferred(graft_engine *engine, bool is_idle, void **site_user, graft_action *action)

@@ -51,7 +51,8 @@ enum {
     LONG_VISIT_SHARE = 16,
     LONGEST_DEFERRING_VISIT_US = 200000, /* a visit that has run longer compiles for itself */
     HITS_PER_DEFERRAL_CHECK = 64,
-    MOST_BUSY_VISITS = 16,          /* in a row with no idle time; later ones compile all the same */
+    MOST_BUSY_VISITS = 16,          /* in a row that left sites waiting; later ones compile even with no idle time */
+    OUTDATED_WEIGHT = 16,           /* hits, each time that code which waits to be compiled again asks for it */
     DENSE_ALLOWANCE_US = 12000,      /* within this and its share, a dense site skips the baseline tier */
     DENSE_SHARE = 16,
     DENSE_NS_PER_HIT = 1200,

@@ -16,6 +16,11 @@ export REQUEST_COUNTER=$work/counter
 matches_stock -- "${opcache[@]}" -T 9 "$tests/requests/index.php" 2>/dev/null
 check "all requests were served" grep -q '^request 8: ' "$work/expected"
 
+# These cases reach what only persistent code does: names by the recording, and frames without a cache.
+for name in autoloaders-change-as-they-run exceptions-are-caught framework-idioms overloads-and-named-arguments; do
+    matches_stock --modes "default stress" -- "${opcache[@]}" -T 2 "$tests/cases/$name.php" 2>/dev/null
+done
+
 size=10 seed=${1:-1}
 while :; do
     folder=$work/from-seed-$seed

@@ -18,6 +18,9 @@ other_pool() {
 }
 
 holds new_worker_starts_warm "" "pm.max_requests = 1"
+holds worker_compiles_between_requests "" ""
+holds busy_worker_compiles_too "" ""
+holds long_request_compiles_for_itself "" ""
 holds fiber_ends_assumption_for_all "" "pm.max_requests = 1" -d graft.hot=1
 holds killed_workers_harm_no_other "" "" -d graft.hot=1
 holds full_pool_keeps_serving "" "" -d graft.hot=1 -d graft.code_limit=64K

@@ -154,11 +154,25 @@ static void call_through_helper(translation *t, uint32_t context)
                         result_address(t)));
 }
 
+/* PHP finds a compiled pattern by the hash of its text, which is long and often put together for each call.
+ */
+static void hash_pattern(translation *t, uint32_t context, const zend_function *function)
+{
+    const zend_string *name = function->common.function_name;
+    if (function->common.scope || !own_call(t)->argument_count || strncmp(ZSTR_VAL(name), "preg_", 5) != 0 ||
+        zend_string_equals_literal(name, "preg_quote"))
+        return;
+    value pattern = read_slot(t, context + ARGUMENTS_OFFSET);
+    if (pattern.type == TYPE_STRING && !constant_pointer(t, pattern.payload))
+        CALL(t, HASH_STRING, pattern.payload);
+}
+
 static void call_internal(translation *t, uint32_t context, const zend_function *function)
 {
     graft_value frame = slot_address(t, context + CONTEXT_SLOTS);
     bool is_used = t->opline->result_type != IS_UNUSED;
     settle_lent(t);
+    hash_pattern(t, context, function);
     show_frames(t, false);
     graft->write_slots(t->builder, context + ARGUMENTS_OFFSET, own_call(t)->argument_count);
     write_header(t, context, t->depth, function, false);

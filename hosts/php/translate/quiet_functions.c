@@ -37,9 +37,11 @@ static const quiet_function quiet_functions[] = {
     {"array_key_first", "a", TYPE_ANY, NONE},
     {"array_key_last", "a", TYPE_ANY, NONE},
     {"array_keys", "a", TYPE_ARRAY, NONE},
+#if PHP_VERSION_ID < 80300 /* later these change an array in place if its count is 1, as a borrowed one's may be */
     {"array_merge", "aa", TYPE_ARRAY, NONE},
     {"array_merge", "aaa", TYPE_ARRAY, NONE},
     {"array_replace", "aa", TYPE_ARRAY, NONE},
+#endif
     {"array_reverse", "a", TYPE_ARRAY, NONE},
     {"array_slice", "ai", TYPE_ARRAY, NONE},
     {"array_slice", "aii", TYPE_ARRAY, NONE},

@@ -35,6 +35,13 @@ function keys(int $n): array
 }
 function lowered(string $text) { return strtr($text, array_combine(range('A', 'Z'), range('a', 'z'))); }
 
+function merged(int $n): array
+{
+    $own = [$n];
+    $own[] = 1;
+    return [array_merge($own, [2]), array_replace($own, [3]), array_diff_key($own, [0]), array_intersect_key($own, [0]), $own];
+}
+
 function round_of(int $n): array
 {
     $object = $n % 3 ? new Model() : new Child();
@@ -45,7 +52,7 @@ function round_of(int $n): array
     ob_start();
     echo $n, '', 'text', str_repeat('x', $n % 100 ? 1 : 20000), $n > 5, $n < 5;
     $parts = [md5(ob_get_clean()), $id(), $class(), $outer()(), $object::PLAIN, $name::PLAIN, $object instanceof $name, Model::typed(),
-        keys($n), (array) ($n % 2 ? null : [1]), ['k' => 1, $n, 9 => 2, "t$n"], gettype(exposed($n))];
+        keys($n), (array) ($n % 2 ? null : [1]), ['k' => 1, $n, 9 => 2, "t$n"], gettype(exposed($n)), merged($n)];
     exposed($n);
     foreach ([fn() => owner($n), fn() => Model::loose($n), fn() => $callable($n), fn() => call_user_func($callable, $n),
         fn() => call_user_func_array($callable, [$n])] as $attempt) {

@@ -54,6 +54,37 @@ function new_worker_starts_warm(): void
     demand($reply['rights'] === ['r-xs', 'rw-s'], 'code is not writable, and data is not executable');
 }
 
+function worker_compiles_between_requests(): void
+{
+    $program = program('small', 5);
+    for ($i = $compiled_now = 0; $i < 100; $i++) {
+        $compiled_now += ($reply = ask($program))['compiled_now'];
+        usleep(5000);
+    }
+    demand($compiled_now === 0 && $reply['compiled'] > 0 && $reply['entered'] > 0, 'code is made, but never within a request');
+}
+
+/** Some requests are always waiting. */
+function busy_worker_compiles_too(): void
+{
+    $program = program('small', 5);
+    $waiting = array_map(fn() => send($program), range(1, 30));
+    for ($i = 0; $i < 200; $i++) {
+        $reply = json_decode(fastcgi_receive(array_shift($waiting)), true);
+        $waiting[] = send($program);
+    }
+    array_map('fastcgi_receive', $waiting);
+    demand($reply['answer'] === $program[1] && $reply['entered'] > 0, 'compiled code runs');
+}
+
+function long_request_compiles_for_itself(): void
+{
+    global $folder;
+    file_put_contents("$folder/long.php", '<?php function answer() { for ($n = $i = 0; $i < 200000000; $i++) $n ^= $i; return $n; }');
+    $reply = ask(["$folder/long.php", 0]);
+    demand($reply['compiled_now'] > 0 && $reply['entered'] > 0, 'its loop is compiled as it runs');
+}
+
 function fiber_ends_assumption_for_all(): void
 {
     $regions = warm($program = program('small', 5))['pool']['regions'];

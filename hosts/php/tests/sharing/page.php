@@ -8,4 +8,5 @@ $after = graft_stats();
 preg_match_all('/^\S+ (\S+) \S+ \S+ (\d+) .*graft-pool/m', file_get_contents('/proc/self/maps'), $mappings);
 echo json_encode(['answer' => $answer, 'pid' => getmypid(), 'pool' => graft_status()['pool'],
     'entered' => $after['entries'] - $before['entries'], 'compiled' => $after['regions'],
+    'compiled_now' => $after['regions'] - $before['regions'],
     'rights' => $mappings[1], 'files' => array_values(array_unique($mappings[2]))]);
