@@ -15,12 +15,13 @@
 #include <Zend/zend_closures.h>
 
 typedef struct autoloader {
-    zend_function *function; /* NULL for one that __call() or __callStatic() stands in for */
+    zend_function
+        *function; /* NULL for a trampoline, such as PHP makes for __call() or a closure's __invoke() */
     zend_object *object, *closure;
     zend_class_entry *scope;
     unit *owner;
-    zend_string *magic_name;
-    bool is_static, is_plain;
+    bool is_plain;
+    zend_function trampoline; /* a call uses one up, and so gets a copy of this */
 } autoloader;
 
 typedef zend_class_entry *class_loader(zend_string *name, zend_string *lower_name);
@@ -33,8 +34,8 @@ static PER_THREAD bool is_decided, is_only_looking;
 
 static void forget(autoloader *old)
 {
-    if (old->magic_name)
-        zend_string_release(old->magic_name);
+    if (!old->function)
+        zend_string_release(old->trampoline.common.function_name);
 }
 
 static void free_entry(zval *entry)
@@ -94,8 +95,8 @@ static bool resolve(zval *callable, autoloader *found)
                           .is_plain = takes_name_plainly(function)};
     if (function->common.fn_flags & ZEND_ACC_CALL_VIA_TRAMPOLINE) {
         found->function = NULL;
-        found->magic_name = zend_string_copy(function->common.function_name);
-        found->is_static = function->common.fn_flags & ZEND_ACC_STATIC;
+        found->trampoline = *function;
+        zend_string_addref(function->common.function_name);
         zend_release_fcall_info_cache(&target);
     }
     return true;
@@ -109,7 +110,8 @@ static Bucket *find_listed(const autoloader *wanted)
         const autoloader *listed = Z_PTR(bucket->val);
         if (listed->function == wanted->function && listed->closure == wanted->closure &&
             listed->object == wanted->object && listed->scope == wanted->scope &&
-            (listed->function || zend_string_equals(listed->magic_name, wanted->magic_name)))
+            (listed->function || zend_string_equals(listed->trampoline.common.function_name,
+                                                    wanted->trampoline.common.function_name)))
             return bucket;
     }
     ZEND_HASH_FOREACH_END();
@@ -203,9 +205,11 @@ static void ask(autoloader *listed, zend_string *name)
     zval argument;
     ZVAL_STR(&argument, name);
     zend_function *function = listed->function;
-    if (!function)
-        function = zend_get_call_trampoline_func(listed->is_static ? listed->scope : listed->object->ce,
-                                                 listed->magic_name, listed->is_static);
+    if (!function) {
+        function = emalloc(sizeof *function);
+        *function = listed->trampoline;
+        zend_string_addref(function->common.function_name);
+    }
     zend_call_known_function(function, listed->object, listed->scope, NULL, 1, &argument, NULL);
 }
 

@@ -58,3 +58,18 @@ for ($n = 1, $digest = $log = ''; $n <= 3000; $n++) {
     $log = '';
 }
 echo $digest, "\n";
+
+// PHP calls each of these through a trampoline, which must stay the one that it made on registering.
+class Base
+{
+    function __call($name, $arguments) { echo "Base $name $arguments[0]\n"; }
+}
+class Derived extends Base
+{
+    function __call($name, $arguments) { echo "Derived $name $arguments[0]\n"; }
+    function register() { @spl_autoload_register(['Base', 'load']); }
+}
+foreach (spl_autoload_functions() as $listed) spl_autoload_unregister($listed);
+(new Derived())->register();
+spl_autoload_register([fn($class) => print("closure $class\n"), '__invoke']);
+var_dump(class_exists('Absent'), class_exists('AlsoAbsent'));
