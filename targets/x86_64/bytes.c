@@ -162,8 +162,6 @@ void x86_pad(uint8_t *bytes, uint32_t size)
     }
 }
 
-/* A prefix that means nothing costs no more than its byte, while a nop must be executed. `stretchable` has
- * the lengths of up to four instructions, the latest lowest. */
 /* Cold code would miss the cache for the literal, and then mispredict the call. A prefix that means nothing
  * here makes up the length. */
 void x86_bind_call(uint8_t *end, uintptr_t final_end)
@@ -181,6 +179,8 @@ void x86_bind_call(uint8_t *end, uintptr_t final_end)
     memcpy(end - sizeof displacement, &displacement, sizeof displacement);
 }
 
+/* A prefix that means nothing costs no more than its byte, while a nop must be executed. `stretchable` has
+ * the lengths of up to four instructions, the latest lowest. */
 void x86_stretch(uint8_t *bytes, uint32_t size, uint32_t stretchable)
 {
     enum { LONGEST_INSTRUCTION = 15, MOST_ADDED = 4, CS_PREFIX = 0x2e };
