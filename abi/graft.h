@@ -267,7 +267,7 @@ typedef struct graft_settings {
 typedef struct graft_statistics {
     uint32_t size;
     uint64_t regions, entries, exits, code_bytes, ir_instructions, compile_us;
-    uint64_t leaves, vectorised, cached, stitched; /* since 1.1 */
+    uint64_t leaves, vectorised, cached, stitched, revectorised; /* since 1.1 */
 } graft_statistics;
 
 typedef struct graft_function_info {

@@ -52,9 +52,19 @@ ir_function *compile_lower(ir_function *function, const compile_options *options
     return function;
 }
 
+static const ir_function *with_double_vectors(const ir_function *lowered, const compile_options *options)
+{
+    if (options->disabled_passes & (OPT_REVECTORISE | OPT_REPLAY))
+        return lowered;
+    ir_function *function =
+        revectorise(lowered, &options->target->vectors, options->mapped, options->revectorised);
+    return function == lowered ? lowered : checked(legalise(function, options->target), options);
+}
+
 compiled_code compile_lowered(const ir_function *lowered, const compile_options *options)
 {
-    machine_function *function = select_function(lowered, options->target, options->linkage);
+    machine_function *function =
+        select_function(with_double_vectors(lowered, options), options->target, options->linkage);
     regalloc_run(function);
     if (options->verify)
         regalloc_check(function);

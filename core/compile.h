@@ -1,5 +1,6 @@
 /* The pipeline from built IR to machine code:
- * optimise -> vectorise -> lower vectors -> legalise -> split -> select -> allocate -> encode. */
+ * optimise -> vectorise -> lower vectors -> legalise -> split -> revectorise -> select -> allocate -> encode.
+ */
 #ifndef CORE_COMPILE_H
 #define CORE_COMPILE_H
 
@@ -13,9 +14,9 @@ typedef struct compile_options {
     uint64_t countdown;       /* if not 0, the address for opt_force_exits */
     mapped_range mapped;
     machine_linkage linkage;
-    uint32_t *vectorised; /* optional: gets the number of such loops */
-    bool verify;          /* runs ir_verify after each stage, and the allocator's checker */
-    bool listing;         /* fills compiled_code.origins */
+    uint32_t *vectorised, *revectorised; /* optional: get the number of such loops */
+    bool verify;                         /* runs ir_verify after each stage, and the allocator's checker */
+    bool listing;                        /* fills compiled_code.origins */
 
     code_exit_handler *exit_handler; /* called by every exit, with exit_user */
     void *exit_user;

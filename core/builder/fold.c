@@ -43,7 +43,9 @@ static void canonicalise(ir_builder *b, ir_instruction *instruction)
     instruction->b = range_refined(b, instruction->b);
     if (!ir_is_constant(function, instruction->a) || ir_is_constant(function, instruction->b))
         return;
-    bool may_swap = (b->flags & IR_BUILD_FOLD) && ir_is_comparison(instruction->op);
+    /* Vector lowering has chosen the order of a comparison of vectors, or will. */
+    bool may_swap =
+        (b->flags & IR_BUILD_FOLD) && ir_is_comparison(instruction->op) && !ir_is_vector(instruction->type);
     if (may_swap || ir_has(instruction->op, IR_COMMUTES))
         *instruction = (ir_instruction){ir_swapped(instruction->op),
                                         instruction->type,

@@ -15,9 +15,9 @@ enum { DEEPEST_SUNK_OBJECT = 3 };
 
 static unsigned pass_named(const char *name, size_t length)
 {
-    static const char *const names[] = {"fold",      "cse",    "memory", "ranges",  "peel",
-                                        "hoist",     "select", "sink",   "promote", "induction",
-                                        "vectorise", "replay", "escape", "version", "duplicate"};
+    static const char *const names[] = {"fold",   "cse",     "memory",    "ranges",     "peel",      "hoist",
+                                        "select", "sink",    "promote",   "induction",  "vectorise", "replay",
+                                        "escape", "version", "duplicate", "revectorise"};
     for (unsigned i = 0; i < sizeof names / sizeof *names; i++)
         if (strlen(names[i]) == length && strncasecmp(name, names[i], length) == 0)
             return 1u << i;

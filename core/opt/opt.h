@@ -20,7 +20,8 @@ enum opt_pass {
     OPT_REPLAY = 1 << 11, /* without it, only what the function's own builder did is done */
     OPT_ESCAPE = 1 << 12,
     OPT_VERSION = 1 << 13,
-    OPT_DUPLICATE = 1 << 14
+    OPT_DUPLICATE = 1 << 14,
+    OPT_REVECTORISE = 1 << 15
 };
 
 /* Adds the passes of a list such as "-cse, -peel", which may be NULL. If a word is no pass, adds none and

@@ -93,7 +93,7 @@ typedef struct allocator {
     const machine_value_info *infos;
     value_state *values;
     block_state *blocks;
-    register_set allowed[IR_TYPE_COUNT];
+    register_set allowed[MACHINE_TYPE_COUNT];
     register_set written;
     ARENA_ARRAY(live_range) ranges;
     ARENA_ARRAY(live_use) uses;

@@ -54,8 +54,9 @@ static void write_location(checker *c, machine_location location, machine_value 
             fail(c, "a preserved register is written but not saved", name);
         if (bit & function->permanent)
             fail(c, "a pinned register is written", name);
-    } else if (ir_is_vector(type)) {
-        *name_at(c, stack_location(location.index + 8)) = 0;
+    } else {
+        for (uint32_t offset = 8; offset < slot_size_of(type); offset += 8)
+            *name_at(c, stack_location(location.index + offset)) = 0;
     }
     *name_at(c, location) = name;
 }

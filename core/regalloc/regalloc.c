@@ -9,7 +9,7 @@ static void prepare(allocator *a)
     const machine_function *function = a->function;
     const ir_function *ir = function->ir;
     register_set lost = function->permanent | (function->has_vectors ? a->target->lost_to_vectors : 0);
-    for (unsigned type = 0; type < IR_TYPE_COUNT; type++)
+    for (unsigned type = 0; type < MACHINE_TYPE_COUNT; type++)
         a->allowed[type] = a->target->registers[type] & ~lost;
     for (machine_value value = 0; value < function->values.count; value++) {
         bool is_permanent = a->infos[value].kind == VALUE_PERMANENT;
@@ -79,7 +79,7 @@ static void place_slot(allocator *a, machine_location *location)
         return;
     if (!location->index && a->slot_offsets[0] == NEVER) {
         a->slot_offsets[0] = (a->function->local_size + 15) & ~15u;
-        a->function->local_size = a->slot_offsets[0] + 16;
+        a->function->local_size = a->slot_offsets[0] + (a->function->has_doubles ? 32 : 16);
     }
     location->index = a->slot_offsets[location->index];
 }

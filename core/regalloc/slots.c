@@ -63,7 +63,7 @@ static uint32_t *find_neighbours(allocator *a)
                 machine_value argument = jump->operands[j].value, parameter = next->parameters[j].value;
                 ir_type from = a->infos[argument].type, to = a->infos[parameter].type;
                 if (!is_computed(a, argument) || next->parameters[j].is_last || argument == parameter ||
-                    ir_is_vector(from) != ir_is_vector(to))
+                    slot_size_of(from) != slot_size_of(to))
                     continue;
                 neighbours[argument] = push_link(a, parameter, neighbours[argument]);
                 neighbours[parameter] = push_link(a, argument, neighbours[parameter]);
@@ -169,7 +169,7 @@ static uint32_t find_slot(allocator *a, slot_ring *ring, offset_list *offsets, u
 void assign_slots(allocator *a)
 {
     machine_function *function = a->function;
-    slot_ring rings[2] = {0};
+    slot_ring rings[3] = {0}; /* of 8, 16 and 32 bytes */
     offset_list offsets = {0};
     ARENA_PUSH(a->arena, offsets, 0);
     for (machine_value value = 1; value < function->values.count; value++) {
@@ -177,9 +177,9 @@ void assign_slots(allocator *a)
             continue;
         web alone = {0}, *owner = a->values[value].web ? &a->webs.items[a->values[value].web] : &alone;
         if (!owner->slot) {
-            bool is_wide = ir_is_vector(a->infos[value].type);
+            uint32_t size = slot_size_of(a->infos[value].type);
             uint32_t members = owner->members ? owner->members : push_link(a, value, 0);
-            owner->slot = find_slot(a, &rings[is_wide], &offsets, members, is_wide ? 16 : 8);
+            owner->slot = find_slot(a, &rings[size / 16], &offsets, members, size);
         }
         function->values.items[value].home = owner->slot;
     }

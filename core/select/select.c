@@ -361,6 +361,28 @@ static void describe_stack_address(selection *self, ir_ref ref)
     self->marks[ref] = MARK_DEFINED;
 }
 
+/* The IR does not mark double vectors. They follow from IR_BOTH. */
+static void find_doubles(machine_function *function, ir_block_id block)
+{
+    const ir_function *ir = function->ir;
+    machine_value_info *infos = function->values.items;
+    IR_EACH (ir, block, ref) {
+        ir_instruction *instruction = ir_at(ir, ref);
+        bool spreads = ir_is_vector(instruction->type) && instruction->op != IR_LOWER_HALF &&
+                       instruction->op != IR_UPPER_HALF;
+        if (instruction->op == IR_BOTH)
+            infos[ref].type = DOUBLE_VECTOR;
+        for (uint32_t i = 0; i < ir_operand_count(ir, instruction); i++) {
+            if (infos[*ir_operand(ir, instruction, i)].type != DOUBLE_VECTOR)
+                continue;
+            if (instruction->op == IR_JUMP)
+                infos[ir_list_items(ir, ir_block_at(ir, instruction->b)->parameters)[i]].type = DOUBLE_VECTOR;
+            else if (spreads)
+                infos[ref].type = DOUBLE_VECTOR;
+        }
+    }
+}
+
 static void describe_values(selection *self)
 {
     machine_function *function = self->s.function;
@@ -372,6 +394,7 @@ static void describe_values(selection *self)
         machine_value_info *info = &function->values.items[ref];
         *info = (machine_value_info){.type = instruction->type};
         function->has_vectors |= ir_is_vector(instruction->type) && function->target->has_vectors;
+        function->has_doubles |= instruction->op == IR_BOTH;
         if (instruction->op == IR_CONST) {
             graft_bits bits = ir_constant_bits(ir, ref);
             make_constant(function, ref, &bits);
@@ -387,6 +410,8 @@ static void describe_values(selection *self)
             describe_stack_address(self, ref);
         }
     }
+    for (uint32_t i = 0; function->has_doubles && i < ir->order.count; i++)
+        find_doubles(function, ir->order.items[i]);
     self->s.stack_pointer = select_temporary(&self->s, ir->pointer_type);
     function->values.items[self->s.stack_pointer].kind = VALUE_PERMANENT;
     function->values.items[self->s.stack_pointer].home = function->target->stack_pointer;

@@ -72,6 +72,11 @@ static inline const ir_instruction *select_match(const selector *s, ir_ref ref, 
     return instruction->op == op && s->uses[ref] == 1 && select_is_local(s, ref) ? instruction : NULL;
 }
 
+static inline bool select_is_double(const selector *s, machine_value value)
+{
+    return s->function->values.items[value].type == DOUBLE_VECTOR;
+}
+
 /* Whether an instruction that has been selected, and so comes later, uses the value. */
 bool select_is_needed(const selector *s, ir_ref ref);
 

@@ -27,6 +27,14 @@ static inline unsigned first_register(register_set set)
     return (unsigned)__builtin_ctzll(set);
 }
 
+/* A type that only machine values have: see IR_BOTH. */
+enum { DOUBLE_VECTOR = IR_TYPE_COUNT, MACHINE_TYPE_COUNT };
+
+static inline uint32_t slot_size_of(ir_type type)
+{
+    return (unsigned)type == DOUBLE_VECTOR ? 32 : ir_is_vector(type) ? 16 : 8;
+}
+
 static inline unsigned class_of_type(ir_type type)
 {
     return type >= GRAFT_F32;
@@ -188,7 +196,7 @@ typedef struct machine_function {
     ARENA_ARRAY(graft_bits) constants;
     machine_move *moves;
 
-    bool has_vectors, has_calls;
+    bool has_vectors, has_doubles, has_calls;
     bool needs_frame; /* it calls, exits, may trap or has stack slots: the return address must be saved */
     register_set permanent; /* taken by VALUE_PERMANENT */
     register_set saved;     /* preserved registers that it writes */

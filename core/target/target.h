@@ -34,7 +34,8 @@ struct target {
     unsigned splitting; /* split_flags, for a 32-bit target */
 
     /* Registers. The stack pointer and any scratch register of the target's own are in no set. */
-    register_set registers[IR_TYPE_COUNT]; /* those that may hold each type; lower numbers are tried first */
+    register_set
+        registers[MACHINE_TYPE_COUNT]; /* those that may hold each type; lower numbers are tried first */
     /* Float registers that a function with any vector must do without: where a vector fills a pair, the odd
      * ones. A convention may still name them. */
     register_set lost_to_vectors;

@@ -115,9 +115,7 @@ static bool may_coincide(const vector_loop *l, uint32_t written, uint32_t read)
         for (const access *load = store;
              store->stored && store->stream == written && load < l->accesses.items + l->accesses.count;
              load++)
-            if (load->stream == read &&
-                load->position + shift < store->position + ir_types[store->type].size &&
-                store->position < load->position + shift + ir_types[load->type].size)
+            if (load->stream == read && accesses_overlap(store, load, shift))
                 return false;
     return !l->streams[read].has_store;
 }

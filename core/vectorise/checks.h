@@ -11,7 +11,7 @@ typedef struct loop_emitter {
     ir_ref parameters[MAX_CARRIED]; /* the old header's, as they are here; a reduction's partial results */
     ir_ref starts[MAX_STREAMS];     /* the address of each one's first byte */
     ir_ref offsets[MAX_STREAMS];    /* from there, in this trip */
-    ir_ref *packs;
+    ir_ref *made;                   /* what the trip has built, numbered as its kind likes */
     ir_ref trips;
 } loop_emitter;
 

@@ -13,6 +13,7 @@
 #include "core/vectorise/vectorise.h"
 
 enum { MAX_TERMS = 4, MAX_CARRIED = 16, MAX_STREAMS = 16, MAX_BOUNDS = 24, VECTOR_BYTES = 16 };
+enum { TRIP_COST = 2 };  /* of counting and branching, in instructions */
 enum { ANY_BYTE = 255 }; /* in a shuffle's mask */
 
 /* A sum of multiples of invariant values and of the header's parameters, wrapping as its type does. */
@@ -110,6 +111,7 @@ typedef struct vector_loop {
     const vector_target *target;
     arena *arena;
     ir_block_id header, latch;
+    bool takes_vectors; /* it is to be revectorised */
     bool is_refused;
 
     /* survey.c */
@@ -134,6 +136,8 @@ typedef struct vector_loop {
     ARENA_ARRAY(struct packed_lanes) packed;
     ARENA_ARRAY(pack_store) stores;
     uint32_t cost;
+
+    struct pairing *pairings; /* revectorise.c: one for each value */
 } vector_loop;
 
 static inline ir_block_id loop_block(const vector_loop *l, uint32_t index)
@@ -162,6 +166,13 @@ static inline int64_t trip_bytes(const vector_loop *l, const stream *s)
     return l->copies * magnitude_of(s->form.step);
 }
 
+/* Were `other` that much further on. */
+static inline bool accesses_overlap(const access *one, const access *other, int64_t shift)
+{
+    return other->position + shift < one->position + ir_types[one->type].size &&
+           one->position < other->position + shift + ir_types[other->type].size;
+}
+
 static inline const node *node_at(const vector_loop *l, node_id id)
 {
     return &l->nodes.items[id];
@@ -182,6 +193,8 @@ static inline bool range_fits(ir_range range, ir_type type, bool is_unsigned)
 
 /* survey.c: numbers the values, and finds induction variables, streams and bounds. */
 void survey_loop(vector_loop *l, bool may_trap);
+/* Once `copies` is chosen. */
+void extend_streams_to_trip(vector_loop *l);
 affine affine_of(const vector_loop *l, ir_ref ref);
 bool affine_terms_agree(const affine *one, const affine *other);
 
@@ -220,9 +233,5 @@ void pack_carried(vector_loop *l);
 ir_op reduction_in_lanes(const carried_value *carried);
 /* The value that leaves any other as it is. */
 int64_t reduction_identity(ir_op reduction, ir_type type);
-
-/* emit.c: builds the checks and the vector loop, and replaces the values that enter the scalar one.
- * Returns false if the loop is known to be too short, as is the remainder of one that was unrolled. */
-bool emit_vector_loop(const vector_loop *l, ir_rewriter *rewriter, mapped_range mapped, ir_ref *entering);
 
 #endif

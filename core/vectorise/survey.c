@@ -2,7 +2,7 @@
  * an affine function of the iteration. */
 #include "core/vectorise/loop.h"
 
-enum { MAX_VALUES = 600, MAX_STEP = 256, STREAM_REACH = 64 };
+enum { MAX_VALUES = 600, MAX_STEP = 256, STREAM_REACH = 64, MAX_OVERLAP_CHECKS = 24 };
 
 affine affine_of(const vector_loop *l, ir_ref ref)
 {
@@ -77,9 +77,9 @@ static bool computes_invariant(const vector_loop *l, ir_instruction *instruction
 static void add_value(vector_loop *l, ir_ref ref)
 {
     ir_instruction *instruction = ir_at(l->function, ref);
-    l->is_refused |= l->values.count == MAX_VALUES || ir_is_vector(instruction->type) ||
-                     instruction->op == IR_CALL || instruction->op == IR_SWITCH ||
-                     ir_ops[instruction->op].form == IR_FORM_CHECKED;
+    l->is_refused |= l->values.count == MAX_VALUES ||
+                     (ir_is_vector(instruction->type) && !l->takes_vectors) || instruction->op == IR_CALL ||
+                     instruction->op == IR_SWITCH || ir_ops[instruction->op].form == IR_FORM_CHECKED;
     if (l->is_refused)
         return;
     loop_value value = {ref, computes_invariant(l, instruction) ? VALUE_INVARIANT : VALUE_VARIES,
@@ -195,8 +195,8 @@ static void survey_access(vector_loop *l, loop_value *value, bool always_runs, b
     own.aliases = ir_access_aliases(l->function, instruction);
     own.may_trap = flags & GRAFT_MAY_TRAP;
     /* Only the promise about what may trap allows touching bytes that the scalar loop would leave alone. */
-    l->is_refused |= flags & GRAFT_UNION || (own.may_trap ? !may_trap : !always_runs) || ir_is_vector(type) ||
-                     (own.has_store && !own.form.step);
+    l->is_refused |= flags & GRAFT_UNION || (own.may_trap ? !may_trap : !always_runs) ||
+                     (ir_is_vector(type) && !l->takes_vectors) || (own.has_store && !own.form.step);
     if (l->is_refused)
         return;
     own.low = value->position = own.form.constant + (int32_t)instruction->c;
@@ -252,6 +252,14 @@ static void survey_block(vector_loop *l, ir_block_id block, bool may_trap)
     }
 }
 
+static uint32_t overlap_checks(const vector_loop *l)
+{
+    uint32_t count = 0;
+    for (const stream *s = l->streams; s < l->streams + l->stream_count; s++)
+        count += s->has_store ? l->stream_count - 1 : 0;
+    return count;
+}
+
 void survey_loop(vector_loop *l, bool may_trap)
 {
     const ir_function *function = l->function;
@@ -273,5 +281,11 @@ void survey_loop(vector_loop *l, bool may_trap)
         is_counted |= l->bounds[i].op != 0;
     for (uint32_t i = 0; i < l->stream_count; i++)
         moves |= l->streams[i].form.step != 0;
-    l->is_refused |= !is_counted || !moves;
+    l->is_refused |= !is_counted || !moves || overlap_checks(l) > MAX_OVERLAP_CHECKS;
+}
+
+void extend_streams_to_trip(vector_loop *l)
+{
+    for (stream *s = l->streams; s < l->streams + l->stream_count; s++)
+        *(s->form.step < 0 ? &s->low : &s->high) += (l->copies - 1) * s->form.step;
 }

@@ -189,6 +189,5 @@ void unroll_loop(vector_loop *l)
             l->carried[i].next = uniform(l, l->values.items[i].ref, (uint16_t)(1u << i));
     for (; u.copy < l->copies && !l->is_refused; u.copy++)
         run_copy(&u);
-    for (stream *s = l->streams; s < l->streams + l->stream_count; s++)
-        *(s->form.step < 0 ? &s->low : &s->high) += (l->copies - 1) * s->form.step;
+    extend_streams_to_trip(l);
 }

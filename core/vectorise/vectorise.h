@@ -18,4 +18,11 @@ typedef struct mapped_range {
 ir_function *vectorise(ir_function *function, const vector_target *target, mapped_range mapped,
                        uint32_t *count);
 
+/* Puts a loop of double vectors, which runs two iterations side by side, in front of each counted loop of
+ * vectors that would gain by one, whether the host or vectorise() made it. That loop stays, as above.
+ * Needs: legal IR, cleaned.  Leaves: this function, or a new one whose scalars have to be legalised again.
+ * Runs last, since only selection knows of double vectors (see IR_BOTH). */
+ir_function *revectorise(const ir_function *function, const vector_target *target, mapped_range mapped,
+                         uint32_t *count);
+
 #endif

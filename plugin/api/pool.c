@@ -142,7 +142,8 @@ static bool status(graft_engine *engine, graft_pool_status *wanted)
                    .ir_instructions = totals->counts[COUNT_IR_INSTRUCTIONS],
                    .compile_us = totals->counts[COUNT_COMPILE_US],
                    .leaves = totals->counts[COUNT_LEAVES],
-                   .vectorised = totals->counts[COUNT_VECTORISED]},
+                   .vectorised = totals->counts[COUNT_VECTORISED],
+                   .revectorised = totals->counts[COUNT_REVECTORISED]},
     };
     memcpy(wanted, &all, all.size < sizeof all ? all.size : sizeof all);
     return true;

@@ -20,6 +20,7 @@ enum counter {
     COUNT_VECTORISED,
     COUNT_CACHED,
     COUNT_STITCHED,
+    COUNT_REVECTORISED,
     COUNTERS
 };
 

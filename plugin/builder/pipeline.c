@@ -27,7 +27,7 @@ void builder_run_pipeline(graft_builder *builder)
     graft_code *code = builder->code;
     ir_function *function = builder->function;
     graft_engine *engine = code->engine;
-    uint32_t vectorised = 0;
+    uint32_t vectorised = 0, revectorised = 0;
     compile_options options = {
         .target = &settings.target,
         .disabled_passes = settings.disabled_passes |
@@ -37,6 +37,7 @@ void builder_run_pipeline(graft_builder *builder)
         .mapped = builder->mapped,
         .linkage = builder->linkage,
         .vectorised = &vectorised,
+        .revectorised = &revectorised,
         .verify = settings.verify,
         .listing = settings.report || (settings.dump & DUMP_ASM),
         .exit_handler = exits_handle,
@@ -49,4 +50,5 @@ void builder_run_pipeline(graft_builder *builder)
     builder_install(builder, &compiled);
     statistics_add(&engine->counters, COUNT_IR_INSTRUCTIONS, code->ir_size);
     statistics_add(&engine->counters, COUNT_VECTORISED, vectorised);
+    statistics_add(&engine->counters, COUNT_REVECTORISED, revectorised);
 }

@@ -85,7 +85,7 @@ static const char *configure(target *t)
         .pointer_type = GRAFT_I64,
         .has_floats = true,
         .has_vectors = has_neon,
-        .vectors = {t->name, t->features, has_neon, a64_vector_is_legal, a64_shuffle_cost},
+        .vectors = {t->name, t->features, has_neon, a64_vector_is_legal, a64_shuffle_cost, NULL},
         .preserved = REGISTERS(19, 29) | REGISTERS(A64_V0 + 8, A64_V0 + 15),
         .stack_pointer = A64_SP,
         .pinned = {28, 27},

@@ -117,8 +117,8 @@ static const char *configure(target *target)
     target->splitting = (target->has_floats ? 0 : SPLIT_FLOAT_WORDS) |
                         (arm_has(target, ARM_HAS_VFP) ? 0 : SPLIT_SOFT_FLOAT) |
                         (arm_has(target, ARM_HAS_DIVIDE) ? 0 : SPLIT_SOFT_DIVIDE);
-    target->vectors = (vector_target){target->name, target->features, target->has_vectors,
-                                      arm_vector_is_legal, arm_shuffle_cost};
+    target->vectors = (vector_target){target->name,        target->features, target->has_vectors,
+                                      arm_vector_is_legal, arm_shuffle_cost, NULL};
     describe_registers(target);
 
     target->is_legal = is_legal;

@@ -20,7 +20,7 @@ static uint8_t *write_legacy_prefixes(uint8_t *out, uint32_t bits, unsigned rex)
 
 static uint8_t *write_vex(uint8_t *out, uint32_t bits, unsigned rex, unsigned vvvv)
 {
-    unsigned map = bits >> 10 & 3, tail = (~vvvv & 15) << 3 | (bits >> 8 & 3);
+    unsigned map = bits >> 10 & 3, tail = (~vvvv & 15) << 3 | (bits & X86_YMM ? 4 : 0) | (bits >> 8 & 3);
     if (map == 1 && !(rex & (REX_W | REX_X | REX_B))) {
         *out++ = 0xc5;
         *out++ = (uint8_t)((~rex & REX_R) << 5 | tail);

@@ -234,6 +234,12 @@ void x86_encode(emitter *e, const machine_instruction *instruction)
         break;
     case X86_DIVIDE: encode_divide(e, instruction); break;
     case X86_FLOAT_BOUND: encode_float_bound(e, instruction); break;
+    case X86_ZERO_UPPER:
+        emit_8(e, 0xc5);
+        emit_8(e, 0xf8);
+        emit_8(e, 0x77);
+        e->stretchable = 0;
+        break;
     case X86_SWITCH: encode_switch(e, instruction); break;
     case MACHINE_CALL:
         write_transfer(e, CALL_DIGIT,

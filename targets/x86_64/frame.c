@@ -53,7 +53,7 @@ static void move_to_register(emitter *e, ir_type type, unsigned reg, machine_loc
     else if (reg < XMM0)
         x86_write(e, 0x8b | x86_width(type), reg, 0, x86_in(from.index), 0);
     else
-        x86_write(e, x86_vex(e->target) | X86_0F | 0x28, reg, 0, x86_in(from.index), 0);
+        x86_write(e, x86_vex(e->target) | x86_length(type) | X86_0F | 0x28, reg, 0, x86_in(from.index), 0);
 }
 
 void x86_move(emitter *e, ir_type type, machine_location to, machine_location from)

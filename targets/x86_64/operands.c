@@ -10,7 +10,7 @@ uint32_t x86_load_bits(const target *target, ir_type type)
 {
     if (ir_is_integer(type))
         return type == GRAFT_I8 ? X86_0F | 0xb6 : type == GRAFT_I16 ? X86_0F | 0xb7 : x86_width(type) | 0x8b;
-    return (ir_is_vector(type) ? X86_0F : x86_scalar(type)) | 0x10 | x86_vex(target);
+    return (ir_is_vector(type) ? X86_0F : x86_scalar(type)) | 0x10 | x86_vex(target) | x86_length(type);
 }
 
 uint32_t x86_store_bits(const target *target, ir_type type)
@@ -39,6 +39,9 @@ x86_rm x86_source(selector *s, machine_value value)
     if (is_from_ir(s, value) && select_can_fold_load(s, value) &&
         (!ir_is_vector(info->type) || x86_has(s->target, X86_AVX)))
         return x86_memory(s, value);
+    if (select_is_double(s, value) && is_from_ir(s, value) && select_match(s, value, IR_BOTH) &&
+        x86_is_one_load(s, value))
+        return x86_memory(s, select_at(s, value)->a);
     return x86_direct(use_any(value));
 }
 
@@ -76,7 +79,9 @@ machine_instruction *x86_emit_with(selector *s, uint32_t bits, machine_operand r
         operands[AT_EXTRA + i] = extra[i];
     uint32_t count = extra_count || rm.index ? AT_EXTRA + extra_count : AT_INDEX;
     machine_instruction *instruction = select_emit(s, X86_MODRM, GRAFT_VOID, operands, count);
-    instruction->bits = bits;
+    bool is_double =
+        s->function->has_doubles && (select_is_double(s, reg.value) || select_is_double(s, vvvv.value));
+    instruction->bits = bits | (is_double ? X86_YMM : 0);
     instruction->mode = rm.mode;
     instruction->shift = rm.shift;
     instruction->lane = rm.index != 0;

@@ -21,6 +21,7 @@ enum x86_opcode {
     X86_BYTE_SWAP,   /* tied, use */
     X86_DIVIDE,      /* rax, rdx, the dividend in rax, the divisor; `bits` are those of div or idiv */
     X86_FLOAT_BOUND, /* tied, use, use; `bits` are those of a scalar min or max */
+    X86_ZERO_UPPER,  /* no operands */
     X86_SWITCH       /* two temporaries, the index */
 };
 
@@ -34,6 +35,11 @@ static inline bool x86_has(const target *target, enum x86_feature feature)
 static inline uint32_t x86_vex(const target *target)
 {
     return x86_has(target, X86_AVX) ? X86_VEX : 0;
+}
+
+static inline uint32_t x86_length(ir_type type)
+{
+    return (unsigned)type == DOUBLE_VECTOR ? X86_YMM : 0;
 }
 
 static inline uint32_t x86_width(ir_type type)

@@ -26,7 +26,7 @@ static void select_store(selector *s, ir_ref ref)
     ir_ref value = select_at(s, ref)->b;
     ir_type type = ir_type_of(s->ir, value);
     if (store_constant(s, ref, value) || (ir_is_integer(type) && x86_select_update(s, ref)) ||
-        (!ir_is_vector(type) && x86_store_lane(s, ref)))
+        (ir_is_vector(type) ? x86_store_half(s, ref) : x86_store_lane(s, ref)))
         return;
     if (select_at(s, value)->op == IR_BITCAST && s->uses[value] == 1) {
         value = select_at(s, value)->a;
@@ -66,6 +66,7 @@ void x86_select(selector *s, ir_ref ref)
     case IR_BITCAST: select_bitcast(s, ref); break;
     case IR_SELECT: x86_select_choice(s, ref); break;
     case IR_SWITCH: select_switch(s, ref); break;
+    case IR_END_DOUBLES: select_emit(s, X86_ZERO_UPPER, GRAFT_VOID, NULL, 0); break;
     case IR_ANY_TRUE:
     case IR_ALL_TRUE: x86_select_comparison(s, ref); break;
     default:

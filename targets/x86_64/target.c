@@ -110,7 +110,7 @@ static const char *configure(target *out)
         .exit_close = x86_exit_close,
         .undo = x86_undo,
     };
-    for (ir_type type = GRAFT_I8; type < IR_TYPE_COUNT; type++)
+    for (unsigned type = GRAFT_I8; type < MACHINE_TYPE_COUNT; type++)
         out->registers[type] = ir_is_integer(type) ? 0xffff & ~register_bit(RSP)
                                                    : register_bit(XMM_SCRATCH) - register_bit(XMM0);
     out->vectors = x86_vector_target(out);

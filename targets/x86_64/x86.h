@@ -38,7 +38,8 @@ enum x86_encoding {
     X86_IMM32 = 3 << 14,
     X86_BYTE_REG = 1 << 16, /* the reg field names a byte register */
     X86_BYTE_RM = 1 << 17,  /* a register in the r/m field does */
-    X86_HAS_DIGIT = 1 << 18
+    X86_HAS_DIGIT = 1 << 18,
+    X86_YMM = 1 << 22 /* 256 bits */
 };
 /* The reg field extends the opcode: psrlw by a constant is X86_66 | X86_0F | 0x71 | X86_DIGIT(2)
  * | X86_IMM8. */
@@ -113,6 +114,10 @@ void x86_select_vector(selector *s, ir_ref ref);
 enum x86_condition x86_test_vector(selector *s, ir_op op, ir_ref vector);
 /* Selects a scalar store if its value is a lane that can go straight to memory. */
 bool x86_store_lane(selector *s, ir_ref store);
+/* Likewise a store of the upper half of a double vector. */
+bool x86_store_half(selector *s, ir_ref store);
+/* Whether the halves of an IR_BOTH are loads of neighbouring memory, which the current instruction may do. */
+bool x86_is_one_load(const selector *s, ir_ref both);
 vector_target x86_vector_target(const target *target);
 
 #endif

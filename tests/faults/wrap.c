@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 __attribute__((visibility("default"))) faults graft_faults;
 
@@ -18,6 +19,8 @@ WRAPPED(calloc);
 WRAPPED(realloc);
 WRAPPED(free);
 WRAPPED(mmap);
+WRAPPED(mmap64);
+WRAPPED(pwrite64);
 WRAPPED(mprotect);
 WRAPPED(mremap);
 WRAPPED(munmap);
@@ -80,12 +83,23 @@ void __wrap_free(void *block)
     __real_free(block);
 }
 
-void *__wrap_mmap(void *address, size_t size, int protection, int flags, int file, off_t offset)
+void *__wrap_mmap64(void *address, size_t size, int protection, int flags, int file, off64_t offset)
 {
     void *pages =
-        refuses(protection) ? MAP_FAILED : __real_mmap(address, size, protection, flags, file, offset);
+        refuses(protection) ? MAP_FAILED : __real_mmap64(address, size, protection, flags, file, offset);
     graft_faults.mapped_bytes += pages == MAP_FAILED ? 0 : (long)size;
     return pages;
+}
+
+void *__wrap_mmap(void *address, size_t size, int protection, int flags, int file, off_t offset)
+{
+    return __wrap_mmap64(address, size, protection, flags, file, offset);
+}
+
+/* The plugin writes only to files in memory this way. */
+ssize_t __wrap_pwrite64(int file, const void *bytes, size_t size, off64_t offset)
+{
+    return refuses(0) ? -1 : __real_pwrite64(file, bytes, size, offset);
 }
 
 int __wrap_mprotect(void *address, size_t size, int protection)

@@ -1,7 +1,7 @@
 /* The frame of a loop: its streams, its ways to count and to end, its stores and what it carries. */
 #include "tests/loops/generator.h"
 
-enum { CARRIED = 2 };
+enum { CARRIED = 2 }; /* scalars, and then as many vectors */
 
 const graft_signature loop_signature = {
     GRAFT_C,
@@ -19,6 +19,8 @@ static void choose_streams(generator *g)
         s->type = ONE_OF(g, GRAFT_I8, GRAFT_I8, GRAFT_I8, GRAFT_I16, GRAFT_I16, GRAFT_I32, GRAFT_I32,
                          GRAFT_I64, GRAFT_F32, GRAFT_F64);
         s->channels = ONE_OF(g, 1, 1, 1, 1, 1, 2, 3, 4);
+        if (g->has_vectors)
+            *s = (stream){GRAFT_I8, .channels = ONE_OF(g, 16, 16, 16, 16, 16, 8, 12, 32)};
         if (i && percent(g, 60))
             *s = s[-1];
         s->direction = percent(g, 10) != runs_backwards ? -1 : 1;
@@ -94,10 +96,14 @@ static void write_body(generator *g, const graft_variable *carried, int32_t copi
     for (g->copy = 0; g->copy < copies; g->copy++) {
         g->dice = each;
         g->previous = reads_carried ? graft->get(g->b, carried[0]) : 0;
+        g->previous_vector = reads_carried ? graft->get(g->b, carried[CARRIED]) : 0;
         for (uint32_t i = 0; i < stores; i++)
-            store_pixel(g);
+            (g->has_vectors ? store_vector : store_pixel)(g);
         for (uint32_t i = 0; i < updates; i++)
-            update(g, carried[i]);
+            if (g->has_vectors && percent(g, 85))
+                update_vector(g, carried[CARRIED + i]);
+            else
+                update(g, carried[i]);
     }
 }
 
@@ -134,13 +140,17 @@ bool generate_loop(graft_builder *b, uint64_t seed)
 {
     generator own = {{seed}, b, graft->parameter(b, 0), .invariant = graft->parameter(b, 5)}, *g = &own;
     g->flags = GRAFT_UNALIGNED | (percent(g, 75) ? GRAFT_MAY_TRAP : 0);
+    g->has_vectors = percent(g, 30);
     choose_streams(g);
     int32_t copies = ONE_OF(g, 1, 1, 1, 2, 4);
     graft_value count = op2k(b, GRAFT_MUL, graft->parameter(b, 4), copies);
     graft_variable counter = variable_of(b, i32(b, 0)), remaining = variable_of(b, count);
     graft_type second = ONE_OF(g, GRAFT_I8, GRAFT_I16, GRAFT_I32, GRAFT_I64);
-    graft_variable carried[CARRIED] = {variable_of(b, i32(b, ONE_OF(g, 77, 0x12345, -200)))};
+    graft_variable carried[2 * CARRIED] = {variable_of(b, i32(b, ONE_OF(g, 77, 0x12345, -200)))};
     carried[1] = variable_of(b, convert(b, GRAFT_TRUNC, second, g->invariant));
+    for (int i = CARRIED; i < 2 * CARRIED; i++)
+        carried[i] = variable_of(
+            b, convert(b, GRAFT_BITCAST, GRAFT_I8X16, convert(b, GRAFT_SPLAT, GRAFT_I64X2, g->invariant)));
     graft_block header = graft->block(b, true), done = graft->block(b, false);
     bool tests_first = percent(g, 30);
     graft->jump(b, header);
@@ -165,9 +175,14 @@ bool generate_loop(graft_builder *b, uint64_t seed)
     graft->jump(b, header);
     graft->begin(b, done);
     graft_value result = convert(b, GRAFT_ZEXT, GRAFT_I64, graft->get(b, counter));
-    for (int i = 0; i < CARRIED; i++)
-        result = op2(b, GRAFT_XOR, op2k(b, GRAFT_ROTL, result, 23),
-                     convert(b, GRAFT_ZEXT, GRAFT_I64, graft->get(b, carried[i])));
+    for (int i = 0; i < CARRIED; i++) {
+        graft_value vector = convert(b, GRAFT_BITCAST, GRAFT_I64X2, graft->get(b, carried[CARRIED + i]));
+        const graft_value parts[] = {convert(b, GRAFT_ZEXT, GRAFT_I64, graft->get(b, carried[i])),
+                                     op2(b, GRAFT_EXTRACT_LANE, vector, i32(b, 0)),
+                                     op2(b, GRAFT_EXTRACT_LANE, vector, i32(b, 1))};
+        for (int k = 0; k < 3; k++)
+            result = op2(b, GRAFT_XOR, op2k(b, GRAFT_ROTL, result, 23), parts[k]);
+    }
     graft->ret(b, &result);
     return g->flags & GRAFT_MAY_TRAP;
 }

@@ -20,7 +20,9 @@ typedef struct generator {
     dice dice;
     graft_builder *b;
     graft_value memory, invariant, counter;
-    graft_value previous; /* an i32 that the last iteration left, or 0 */
+    graft_value previous;        /* an i32 that the last iteration left, or 0 */
+    graft_value previous_vector; /* likewise */
+    bool has_vectors;            /* the loop is written with them */
     stream streams[STREAMS];
     int32_t copy, channel; /* being written, of the source's own unrolling */
     uint32_t flags;        /* of every access */
@@ -48,5 +50,9 @@ static inline int32_t size_of(graft_type type)
 graft_value random_address(generator *g, const stream *s, int32_t channel, int32_t *offset);
 graft_value random_value(generator *g, graft_type type, int depth);
 graft_value random_condition(generator *g, int depth);
+
+/* vectors.c. Between operations, a vector is an i8x16. */
+void store_vector(generator *g);
+void update_vector(generator *g, graft_variable carried);
 
 #endif

@@ -1,7 +1,7 @@
-/* usage: random-loops SEED COUNT [LEAST_PERCENT]
+/* usage: random-loops SEED COUNT [LEAST_PERCENT [LEAST_PERCENT]]
  * Compiles each random loop twice, thriftily and in full, and runs both on the same memory: with streams that
  * overlap, that wrap, and that run into a guard page. Results, traps and memory must agree, and so many of
- * the loops must have been vectorised. */
+ * the loops must have been vectorised, and so many revectorised. */
 #include "graft_loader.h"
 #include "tests/loops/generate.h"
 #include "tests/plain.h"
@@ -135,36 +135,43 @@ static bool agree(uint64_t seed, const graft_code *scalar, const graft_code *vec
     return true;
 }
 
-static uint64_t loops_vectorised(void)
+static graft_statistics so_far(void)
 {
     graft_statistics now = {.size = sizeof now};
     graft->statistics(&now);
-    return now.vectorised;
+    return now;
+}
+
+static uint64_t loops_put_in_front(void)
+{
+    return so_far().vectorised + so_far().revectorised;
 }
 
 int main(int argc, char **argv)
 {
-    REQUIRE(argc == 3 || argc == 4);
+    REQUIRE(argc >= 3 && argc <= 5);
     uint64_t first = strtoull(argv[1], NULL, 10), count = strtoull(argv[2], NULL, 10), failures = 0;
-    uint64_t least_percent = argc == 4 ? strtoull(argv[3], NULL, 10) : 0;
+    uint64_t least_vectorised = argc > 3 ? strtoull(argv[3], NULL, 10) : 0;
+    uint64_t least_revectorised = argc > 4 ? strtoull(argv[4], NULL, 10) : 0;
     start();
     fill_memory(&(dice){0});
     for (uint64_t seed = first; seed < first + count && failures < 10; seed++) {
         bool may_trap;
-        uint64_t before = loops_vectorised();
+        uint64_t before = loops_put_in_front();
         graft_code *vector = compile_loop(seed, false, &may_trap);
-        if (vector && loops_vectorised() > before) {
-            before = loops_vectorised();
+        if (vector && loops_put_in_front() > before) {
+            before = loops_put_in_front();
             graft_code *scalar = compile_loop(seed, true, &may_trap);
-            REQUIRE(loops_vectorised() == before);
+            REQUIRE(loops_put_in_front() == before);
             failures += !scalar || !agree(seed, scalar, vector, may_trap);
             graft->code_release(scalar);
         }
         failures += !vector;
         graft->code_release(vector);
     }
-    printf("%" PRIu64 " loops, %" PRIu64 " vectorised, %" PRIu64 " failed\n", count, loops_vectorised(),
-           failures);
+    printf("%" PRIu64 " loops, %" PRIu64 " vectorised, %" PRIu64 " revectorised, %" PRIu64 " failed\n", count,
+           so_far().vectorised, so_far().revectorised, failures);
     graft->engine_free(engine);
-    return failures || loops_vectorised() * 100 < count * least_percent;
+    return failures || so_far().vectorised * 100 < count * least_vectorised ||
+           so_far().revectorised * 100 < count * least_revectorised;
 }

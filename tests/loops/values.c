@@ -38,10 +38,11 @@ static graft_value converted(generator *g, graft_type type, graft_value value)
 
 static graft_value random_constant(generator *g, graft_type type)
 {
-    int number = ONE_OF(g, 0, 1, -1, 2, 3, 29, 77, 127, 128, -128, 255, 256, 32767, -32768, 65535, INT32_MAX);
+    int64_t number =
+        ONE_OF(g, 0, 1, -1, 2, 3, 29, 77, 127, 128, -128, 255, 256, 32767, -32768, 65535, INT32_MAX);
     number += percent(g, 10) ? g->channel : 0;
     if (type >= GRAFT_F32)
-        return converted(g, type, f64(g->b, number / 4.0));
+        return converted(g, type, f64(g->b, (double)number / 4));
     return graft->integer(g->b, type, number);
 }
 

@@ -407,8 +407,9 @@ static unsigned pick_type_set(generator *g)
 /* With passes off, the back end meets what the optimiser would have removed. */
 static void write_disabled_passes(generator *g)
 {
-    static const char *const passes[] = {"fold",   "cse",  "memory", "ranges", "peel",    "hoist",
-                                         "select", "sink", "replay", "escape", "version", "duplicate"};
+    static const char *const passes[] = {"fold",    "cse",       "memory",     "ranges", "peel",
+                                         "hoist",   "select",    "sink",       "replay", "escape",
+                                         "version", "duplicate", "revectorise"};
     emit(g, "; opt:");
     for (size_t i = 0; i < sizeof passes / sizeof *passes; i++)
         if (percent(g, 40))

@@ -106,8 +106,8 @@ static void add_way(const char *family, const char *hidden, restriction refused)
     snprintf(w->name, sizeof w->name, "%s%s%s%s", family, *hidden ? " " : "", hidden, restrictions[refused]);
     w->whole = w->target.vectors;
     w->restriction = refused;
-    w->target.vectors = (vector_target){family, way_count, w->whole.has_vector_unit && refused != VECTOR_UNIT,
-                                        is_legal, shuffle_cost};
+    w->target.vectors = (vector_target){
+        family, way_count, w->whole.has_vector_unit && refused != VECTOR_UNIT, is_legal, shuffle_cost, NULL};
     way_count++;
 }
 
@@ -335,7 +335,7 @@ static bool is_failure_structured(void)
     jmp_buf escape;
     if (ARENA_TRY(&memory, escape))
         vector_lower(build(&(subject){{GRAFT_I32X4, GRAFT_I32X4}, .build = build_product}),
-                     &(vector_target){"toy", 0, true, has_nothing, shuffle_cost}, NULL, NULL);
+                     &(vector_target){"toy", 0, true, has_nothing, shuffle_cost, NULL}, NULL, NULL);
     if (memory.error == GRAFT_ERROR_UNSUPPORTED &&
         !strcmp(memory.message, "mul on i32x4 cannot be made legal on toy"))
         return true;

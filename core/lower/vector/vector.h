@@ -62,6 +62,9 @@ typedef struct vector_target {
     bool (*is_legal)(uint32_t features, ir_op op, ir_type result, ir_type operand);
     /* The sum of a step's shuffle_prices, or SHUFFLE_UNSUPPORTED. */
     unsigned (*shuffle_cost)(uint32_t features, const shuffle_step *step);
+    /* Only with registers that hold two vectors: how many instructions do a legal operation on both at once,
+     * or 0 if it is better done on each. */
+    unsigned (*double_cost)(const struct vector_target *target, const ir_function *function, ir_ref ref);
 } vector_target;
 
 typedef void vector_note(void *user, const char *rule);

@@ -31,6 +31,8 @@ static ir_ref foldable_load(const selector *s, ir_ref scalar)
 
 x86_rm x86_low_bytes(selector *s, ir_ref vector, unsigned size)
 {
+    if (select_is_double(s, vector))
+        return x86_low_bytes_of_halves(s, vector);
     ir_ref maker = x86_uncast(s, vector);
     const ir_instruction *insert = select_match(s, maker, IR_INSERT_LANE),
                          *splat = select_match(s, maker, IR_SPLAT);

@@ -135,7 +135,9 @@ static bool is_legal(uint32_t features, ir_op op, ir_type result, ir_type operan
 
 vector_target x86_vector_target(const target *target)
 {
-    return (vector_target){target->name, target->features, true, is_legal, x86_shuffle_cost};
+    return (vector_target){
+        target->name, target->features, true,
+        is_legal,     x86_shuffle_cost, target->features & X86_AVX2 ? x86_double_cost : NULL};
 }
 
 static void select_binary(selector *s, ir_ref ref, uint32_t opcode, ir_ref a, ir_ref b)
@@ -188,7 +190,12 @@ static void select_extension(selector *s, ir_ref ref)
     const ir_instruction *extension = select_at(s, ref), *inner;
     ir_ref source = extension->a;
     ir_type from = ir_type_of(s->ir, source);
-    while ((inner = select_match(s, x86_uncast(s, source), (ir_op)extension->op)) && inner->type == from) {
+    if (select_is_double(s, ref) && extension->op == IR_ZEXT) {
+        x86_zero_extend_halves(s, ref, source, vector_lane_bytes(from), 2 * vector_lane_bytes(from));
+        return;
+    }
+    while (!select_is_double(s, ref) &&
+           (inner = select_match(s, x86_uncast(s, source), (ir_op)extension->op)) && inner->type == from) {
         source = inner->a;
         from = ir_type_of(s->ir, source);
     }
@@ -244,6 +251,9 @@ void x86_select_vector(selector *s, ir_ref ref)
     case IR_EXTRACT_LANE: x86_select_extract(s, ref); break;
     case IR_INSERT_LANE: x86_select_insert(s, ref); break;
     case IR_SHUFFLE: x86_select_shuffle(s, ref); break;
+    case IR_BOTH: x86_select_both(s, ref); break;
+    case IR_LOWER_HALF:
+    case IR_UPPER_HALF: x86_select_half(s, ref); break;
     default: select_from_table(s, ref);
     }
 }

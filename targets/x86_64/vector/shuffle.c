@@ -106,6 +106,8 @@ static void select_blend(selector *s, ir_ref ref, const shuffle_step *step)
     unsigned unit = opcode == PBLENDW ? 2 : 4, chosen = 0;
     for (unsigned i = 0; i < sizeof(graft_bits) / unit; i++)
         chosen |= (step->amount >> (i * unit / step->lane_bytes) & 1) << i;
+    if (select_is_double(s, ref) && opcode != PBLENDW)
+        chosen |= chosen << 4;
     select_pair(s, ref, opcode, step->left, step->right, chosen);
 }
 
@@ -131,8 +133,11 @@ void x86_select_shuffle(selector *s, ir_ref ref)
             ->immediate = step.amount;
         break;
     case SHUFFLE_ZERO_EXTEND:
-        x86_sse(s, x86_extension_opcode(false, step.lane_bytes, step.amount), def(ref),
-                x86_low_bytes(s, step.left, sizeof(graft_bits) / step.amount * step.lane_bytes));
+        if (select_is_double(s, ref))
+            x86_zero_extend_halves(s, ref, step.left, step.lane_bytes, step.amount);
+        else
+            x86_sse(s, x86_extension_opcode(false, step.lane_bytes, step.amount), def(ref),
+                    x86_low_bytes(s, step.left, sizeof(graft_bits) / step.amount * step.lane_bytes));
         break;
     case SHUFFLE_ROTATE:
     case SHUFFLE_CONCATENATE: select_pair(s, ref, PALIGNR, step.right, step.left, step.amount); break;

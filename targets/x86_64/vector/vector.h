@@ -54,6 +54,14 @@ static inline x86_rm x86_vector_source(selector *s, ir_ref value)
     return x86_source(s, x86_uncast(s, value));
 }
 
+/* doubles.c */
+unsigned x86_double_cost(const vector_target *target, const ir_function *function, ir_ref ref);
+void x86_select_both(selector *s, ir_ref ref);
+void x86_select_half(selector *s, ir_ref ref);
+/* The first eight bytes of each half, side by side, as the instructions that widen lanes take them. */
+x86_rm x86_low_bytes_of_halves(selector *s, ir_ref vector);
+void x86_zero_extend_halves(selector *s, ir_ref to, ir_ref vector, unsigned from_bytes, unsigned to_bytes);
+
 /* lanes.c */
 /* For an instruction that reads only the first `size` bytes of a vector: the scalar load that made just
  * those, or else the vector. A load of the whole is not folded, as it might have trapped on the rest. */
