@@ -13,6 +13,7 @@
 #include "hosts/lua/attach/relays.h"
 #include "hosts/lua/attach/stub.h"
 #include "hosts/lua/runtime/frames.h"
+#include "hosts/lua/runtime/heap.h"
 #include "hosts/lua/vm/encoding.h"
 #include <stdlib.h>
 
@@ -43,8 +44,21 @@ static int cross_bridge(lua_State *L)
     return leave_stub(attachment_of(L), L, stub, 0);
 }
 
-/* The test is for a lua_dump that we could not override: there the constant becomes nil. The closure is the
- * one that its Proto remembers, so a trampoline makes none. */
+/* The interpreter reads the bridge's closure when the stub returns, but no frame holds that while compiled
+ * code runs. So trampolines must all get one that the collector neither frees nor makes its Proto forget. */
+static void fix_closure(lua_State *L, vm_proto *proto)
+{
+    vm_global *global = L->global;
+    vm_closure *closure = allocate_block(global, sizeof *closure);
+    if (!closure)
+        raise_memory_error(L, L->call);
+    *closure =
+        (vm_closure){.next = global->fixed_objects, .kind = TAG_CLOSURE & ~TAG_COLLECTABLE, .proto = proto};
+    global->fixed_objects = (vm_object *)closure;
+    proto->last_closure = closure;
+}
+
+/* The test is for a lua_dump that we could not override: there the constant becomes nil. */
 void push_bridge(lua_State *L)
 {
     enum { CROSS = 1, COPY = 3 };
@@ -56,6 +70,7 @@ void push_bridge(lua_State *L)
     set_c_function(proto->constants, cross_bridge);
     proto->code[COPY] = encode_call(CROSS);
     proto->code[COPY + 1] = proto->code[COPY + 2];
+    fix_closure(L, proto);
 }
 
 int push_crossing(attachment *self, lua_State *L, int64_t hook_state)
@@ -108,12 +123,10 @@ int steps_towards_stub(const attachment *self, const lua_State *L)
     return steps < STEPS_TO_STUB ? steps : STEPS_TO_STUB;
 }
 
-/* The two stay linked to each other. The collector forgets the Proto's closure if it comes to that first. */
+/* The two stay linked to each other. */
 vm_call *set_stub_aside(lua_State *L)
 {
     vm_call *stub = L->call, *bridge = stub->previous;
-    vm_closure *kept = attachment_of(L)->bridge;
-    kept->proto->last_closure = kept;
     remove_call(L, stub);
     remove_call(L, bridge);
     return L->call = bridge->previous;
@@ -142,7 +155,6 @@ int resume_caller(attachment *self, lua_State *L, vm_call *frame, vm_call *stub)
 int resume_at(attachment *self, lua_State *L, const vm_instruction *pc)
 {
     frame_below(L->call)->saved_pc = pc;
-    self->bridge->proto->last_closure = self->bridge;
     if (L->hook_mask)
         hide_way_back(self, L, false);
     return 0;
