@@ -78,15 +78,21 @@ static __attribute__((noinline)) vm_string *add_short_string(vm_global *global, 
     return string;
 }
 
+/* A string that is found moves to the front of its chain, ahead of newer garbage. */
 static vm_string *intern(vm_global *global, const char *bytes, size_t length)
 {
     uint32_t hash = hash_bytes(bytes, length, global->seed);
-    vm_string *string = global->strings[hash & ((uint32_t)global->string_capacity - 1)];
-    for (; string; string = string->chain) {
+    vm_string **chain = &global->strings[hash & ((uint32_t)global->string_capacity - 1)];
+    for (vm_string **link = chain, *string; (string = *link); link = &string->chain) {
         if (string->hash == hash && string->short_length == length &&
             same_bytes(string->contents, bytes, length)) {
             if (string->marks & (global->current_white ^ MARK_WHITE) & MARK_WHITE)
                 string->marks ^= MARK_WHITE; /* It was garbage, but not yet swept. */
+            if (link != chain) {
+                *link = string->chain;
+                string->chain = *chain;
+                *chain = string;
+            }
             return string;
         }
     }
