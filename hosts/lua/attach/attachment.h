@@ -11,7 +11,7 @@
 typedef struct lent_call {
     const lua_State *thread; /* It may have been freed. */
     vm_call *call;           /* NULL once it is back. */
-    uint32_t c_calls;
+    uint64_t nesting;
 } lent_call;
 
 typedef struct saved_hook {

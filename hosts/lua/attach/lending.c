@@ -24,14 +24,14 @@ void take_back(attachment *self, const vm_call *stub, size_t index)
         self->lent_count--;
 }
 
-/* Needs a fresh census. Of two entries of one thread, the later has more C calls below it. */
+/* Needs a fresh census. */
 static bool was_skipped(const attachment *self, const lent_call *lent, const lua_State *running)
 {
     const lua_State *thread = lent->thread;
     if (thread == running)
-        return lent->c_calls >= c_depth(running);
+        return lent->nesting >= nesting_of(running, frame_below(running->call));
     return !is_counted_thread(self, thread) || thread->status != LUA_OK ||
-           thread->call == &thread->base_call || lent->c_calls > c_depth(thread);
+           thread->call == &thread->base_call || lent->nesting >> 32 > c_depth(thread);
 }
 
 /* Leaves the list at most half full, if memory allows. */
@@ -59,7 +59,7 @@ bool make_room_to_lend(attachment *self, const lua_State *L)
 {
     for (lent_call *last; self->lent_count > 0; self->lent_count--) {
         last = &self->lent[self->lent_count - 1];
-        if (last->call && (last->thread != L || last->c_calls < c_depth(L)))
+        if (last->call && (last->thread != L || last->nesting < nesting_of(L, frame_below(L->call))))
             break;
         if (last->call)
             release_stub(self, last->call);

@@ -32,6 +32,27 @@ inline int32_t run_frame(adapter *self, lua_State *L, vm_call *call, graft_addre
     return outcome;
 }
 
+/* Near the window's end, the callers are better given up, which frees it for deeper calls. */
+static bool has_half_the_window(const adapter *self)
+{
+    uintptr_t room = (uintptr_t)__builtin_frame_address(0) - self->stack_window[0];
+    return room <= self->stack_window[1] && room > self->stack_window[1] / 2;
+}
+
+int32_t finish_callee(lua_State *L, vm_call *caller, int32_t called, int32_t outcome)
+{
+    if (outcome != RESUME_INTERPRETER || L->hook_mask || !has_half_the_window(adapter_of(L)))
+        return outcome;
+    vm_call *call = caller->next;
+    bool wants_all = wanted_by(call) == LUA_MULTRET;
+    call->status |= CALL_IS_FRESH;
+    upcalls.finish_frame(L, call);
+    int32_t count = (int32_t)(L->top - frame_base(caller)) - called;
+    if (!wants_all)
+        L->top = caller->top;
+    return L->hook_mask ? RESUME_INTERPRETER : count;
+}
+
 inline int32_t call_directly(adapter *self, lua_State *L, vm_value *called, int wanted)
 {
     vm_call *call = L->call->next ? L->call->next : next_call(L, L->call);

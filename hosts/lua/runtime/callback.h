@@ -30,6 +30,10 @@ int32_t run_frame(adapter *self, lua_State *L, vm_call *call, graft_address code
 int32_t call_directly(adapter *self, lua_State *L, vm_value *called, int wanted);
 /* Likewise, but counts the C call itself, and throws a yield. */
 void call_yieldably(adapter *self, lua_State *L, vm_value *called, int wanted);
+/* For compiled code whose callee, called from that register, gave no count of results. Rather than leave
+ * every compiled frame to the interpreter, this tries to run one for the callee alone. Gives an outcome in
+ * its place. */
+int32_t finish_callee(lua_State *L, vm_call *caller, int32_t called, int32_t outcome);
 /* Like lua_call, for one result. */
 void call_back(adapter *self, lua_State *L, vm_value *called);
 

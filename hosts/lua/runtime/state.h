@@ -8,8 +8,8 @@
 extern const graft_api *graft; /* Set once, before the first state is attached to. */
 
 /* Runs the frame `call`, whose registers start at `base`. Either the function returns, leaving its results
- * from its own slot on, and this gives their number; or this gives RESUME_INTERPRETER, with L->call ready; or
- * YIELDED, with the thread suspended. */
+ * from its own slot on (or nil there, if it has none), and this gives their number; or this gives
+ * RESUME_INTERPRETER, with L->call ready; or YIELDED, with the thread suspended. */
 typedef int32_t region_code(lua_State *L, vm_call *call, vm_value *base);
 enum { RESUME_INTERPRETER = -1, YIELDED = -2 };
 

@@ -178,17 +178,19 @@ static void require_native_call(const translator *t, const function *callee, gra
         require_room(
             t, element_address(t, slot_address(t, called_slot(t, values)), slots, sizeof(vm_value), false));
     }
-    poll_hook(t, t->resume_pc);
+    poll_hook_before_call(t);
     int nested = inlined_metamethods(t) + own_call(t).is_metamethod;
     if (nested > 0) {
         graft_value depth =
             op2k(t, GRAFT_AND, op2k(t, GRAFT_SHR, load_c_calls(t), C_DEPTH_SHIFT), UINT16_MAX);
         expect(t, op2k(t, GRAFT_ULT, depth, NATIVE_C_DEPTH_LIMIT - nested), "metamethods are nested deeply");
     }
-    if (!is_tail_call(t) || t->depth > 0) { /* A C function may have moved to another stack and back. */
+    /* A C function may have moved to another stack and back, so both ends count. A frame that was once inside
+     * the window may make all its calls, so the window need not be read again. */
+    if (!is_tail_call(t) || t->depth > 0) {
         graft_value window = pointer(t, t->owner->stack_window);
-        graft_value limit = load_integer(t, window, 0, sizeof(uintptr_t), ALIAS_FRAMES);
-        graft_value span = load_integer(t, window, sizeof(uintptr_t), sizeof(uintptr_t), ALIAS_FRAMES);
+        graft_value limit = load_integer(t, window, 0, sizeof(uintptr_t), IMMUTABLE);
+        graft_value span = load_integer(t, window, sizeof(uintptr_t), sizeof(uintptr_t), IMMUTABLE);
         expect(t, op2(t, GRAFT_ULE, op2(t, GRAFT_SUB, graft->stack_pointer(t->builder), limit), span),
                "the recursion is deep");
     }
@@ -234,6 +236,32 @@ static void replace_own_frame(const translator *t, const function *callee, value
     graft->tail_call(t->builder, GRAFT_EMIT(t, helper_of, HELPER(region)), code, arguments);
 }
 
+/* The CallInfo of the innermost frame, once materialised. Finding it again is cheaper than keeping it. */
+static graft_value own_call_info(const translator *t)
+{
+    graft_value call = region_register(t, REGISTER_CALL);
+    for (uint32_t depth = 0; depth < t->depth; depth++)
+        call = GRAFT_LOAD(t, call, vm_call, next, ALIAS_FRAMES);
+    return call;
+}
+
+/* Gives the callee's count of results, and returns any other outcome to the region's own caller. */
+static graft_value require_return(const translator *t, graft_value outcome, int nested)
+{
+    junction arms = {0};
+    join_if(t, &arms, op2k(t, GRAFT_SGE, outcome, 0), outcome, GRAFT_LIKELY);
+    if (t->instruction.opcode == OP_CALL && !t->owner->counts_steps) {
+        outcome = CALL(t, finish_callee, region_register(t, REGISTER_THREAD), own_call_info(t),
+                       i32(t, t->instruction.a), outcome);
+        join_if(t, &arms, op2k(t, GRAFT_SGE, outcome, 0), outcome, GRAFT_EVEN);
+    }
+    count_metamethods(t, -nested);
+    graft->ret(t->builder, &outcome);
+    graft->begin(t->builder, arms.block);
+    count_metamethods(t, -nested);
+    return graft->get(t->builder, arms.variable);
+}
+
 static void call_natively(const translator *from, function *callee, value_list values, unsigned manner)
 {
     pay_steps(from, steps_to_call(from));
@@ -254,16 +282,12 @@ static void call_natively(const translator *from, function *callee, value_list v
     int nested = inlined_metamethods(t) + shape.is_metamethod;
     count_metamethods(t, nested);
     graft_value count = GRAFT_EMIT(t, call, GRAFT_EMIT(t, helper_of, HELPER(region)), code, arguments, NULL);
-    count_metamethods(t, -nested);
-
-    graft_block returned = graft->block(t->builder, false), unwound = graft->block(t->builder, false);
-    graft->branch(t->builder, op2k(t, GRAFT_SLT, count, 0), unwound, returned, GRAFT_UNLIKELY);
-    graft->begin(t->builder, unwound);
-    graft->ret(t->builder, &count);
-    graft->begin(t->builder, returned);
+    count = require_return(t, count, nested);
     after_real_call(t);
     count_steps(t, -steps_of(t));
-    finish_call(t, (value_list){values.first, COUNT_UNKNOWN, count}, LUA_RAN);
+    int wanted = wanted_results(t); /* A region leaves a first result, if only nil. */
+    finish_call(t, (value_list){values.first, wanted == 0 || wanted == 1 ? wanted : COUNT_UNKNOWN, count},
+                LUA_RAN);
 }
 
 /* `callee` is NULL if any Lua function may be called. */

@@ -4,6 +4,7 @@
 #include "hosts/lua/translate/counting.h"
 #include "hosts/lua/runtime/steps.h"
 #include "hosts/lua/translate/aliases.h"
+#include "hosts/lua/translate/emit.h"
 #include "hosts/lua/translate/helpers.h"
 
 bool shares_step_with_test(const vm_proto *proto, int pc)
@@ -76,9 +77,22 @@ static int steps_until_poll(const translator *t)
     return steps;
 }
 
+static const char why[] = "a sample or a debug hook was due";
+
+/* Recursion has to notice a hook that was set from outside, and for that one look in each frame is enough. */
+void poll_hook_before_call(const translator *t)
+{
+    if (t->owner->counts_steps)
+        poll_hook(t, t->resume_pc);
+    else
+        expect(
+            t,
+            negation(t, GRAFT_LOAD(t, region_register(t, REGISTER_THREAD), lua_State, hook_mask, IMMUTABLE)),
+            why);
+}
+
 void poll_hook(const translator *t, int pc)
 {
-    static const char why[] = "a sample or a debug hook was due";
     graft_value mask = load_mask(t), thread = region_register(t, REGISTER_THREAD);
     if (!t->owner->counts_steps) {
         graft->require(t->builder, negation(t, mask), (uint32_t)pc, GRAFT_EXPECTED, why);

@@ -14,6 +14,7 @@ void pay_steps(const translator *t, int count);
 /* Leaves for `pc` if the thread has a hook, unless that is a count hook and is not due before the next poll.
  */
 void poll_hook(const translator *t, int pc);
+void poll_hook_before_call(const translator *t);
 /* Lua 5.3 takes a test's jump in the test's own step, but counts one more if it has to resume at that jump.
  */
 bool shares_step_with_test(const vm_proto *proto, int pc);

@@ -2,6 +2,7 @@
 #include "hosts/lua/translate/helpers.h"
 #include "hosts/lua/runtime/access.h"
 #include "hosts/lua/runtime/call.h"
+#include "hosts/lua/runtime/callback.h"
 #include "hosts/lua/runtime/closing.h"
 #include "hosts/lua/runtime/closure.h"
 #include "hosts/lua/runtime/constructor.h"

@@ -131,6 +131,16 @@ void close_frame_variables(const translator *t, int first)
         CALL(t, close_upvalues, thread, level);
 }
 
+static void move_results_to_memory(const translator *t, value_list values, graft_value to)
+{
+    if (values.count == COUNT_UNKNOWN)
+        CALL(t, move_values, to, slot_address(t, values.first), values.counted, i32(t, 1));
+    else if (values.count == 0)
+        store_value(t, whole(to), ALIAS_SLOTS, typed(TYPE_NIL, 0));
+    else
+        move_list_to_memory(t, values, to);
+}
+
 /* The frame's variables are closed. */
 static void return_values(const translator *t, value_list values)
 {
@@ -139,7 +149,7 @@ static void return_values(const translator *t, value_list values)
     drop_list(t);
     if (t->depth == 0) {
         pay_steps(t, steps);
-        move_list_to_memory(t, values, restore_called_address(t));
+        move_results_to_memory(t, values, restore_called_address(t));
         graft->ret(t->builder, (graft_value[]){count_of(t, values)});
         return;
     }
