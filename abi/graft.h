@@ -250,7 +250,7 @@ typedef struct graft_host {
      * For tests, and for runs that must repeat exactly. */
     uint64_t (*clock)(void *user);
     /* Not 0 if the process never forks, and closes no descriptor but those that it opened. Code is then
-     * written through a file in memory, which is faster. */
+     * written through a file in memory, which is faster, and may be compiled in the background. */
     uint32_t owns_process;
 } graft_host;
 
@@ -264,10 +264,16 @@ typedef struct graft_settings {
     uint32_t tiers;  /* since 1.1: the graft_tiers that GRAFT_TIERS allows */
 } graft_settings;
 
+typedef struct graft_compiled {
+    void *site_user;
+    graft_code *code;      /* NULL if compiling failed */
+    uint64_t microseconds; /* of CPU time in the background */
+} graft_compiled;
+
 typedef struct graft_statistics {
     uint32_t size;
     uint64_t regions, entries, exits, code_bytes, ir_instructions, compile_us;
-    uint64_t leaves, vectorised, cached, stitched, revectorised; /* since 1.1 */
+    uint64_t leaves, vectorised, cached, stitched, revectorised, background; /* since 1.1 */
 } graft_statistics;
 
 typedef struct graft_function_info {
@@ -700,6 +706,13 @@ typedef struct graft_api {
      * once half of GRAFT_CODE_LIMIT is in use. */
     graft_code *(*stitch)(graft_engine *engine, const char *name, const graft_step *steps, uint32_t count,
                           void *code_user);
+
+    /* In `build`, before compile(). Returns true if a thread of the plugin's has taken the builder over:
+     * `build` must then return NULL, and the site stays without code until take_compiled gives it. That ends
+     * the oldest such compilation if it is ready, and fills the site's slot. It is cheap when it returns
+     * false. */
+    bool (*compile_in_background)(graft_builder *builder);
+    bool (*take_compiled)(graft_engine *engine, graft_compiled *result);
 
     /* Sharing profiles and code among forked workers; see graft_pool.h. */
     const struct graft_pool_api *pool;

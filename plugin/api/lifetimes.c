@@ -1,6 +1,7 @@
 #include "plugin/api/lifetimes.h"
 #include "plugin/api/protocol.h"
 #include "plugin/base/settings.h"
+#include "plugin/builder/background.h"
 #include "plugin/builder/builder.h"
 #include "plugin/diagnostics/announce.h"
 #include "plugin/diagnostics/timing.h"
@@ -127,6 +128,7 @@ void engine_free(graft_engine *engine)
     if (!engine)
         return;
     timer_stop(engine);
+    background_free(engine);
     if (settings.report)
         timing_collect_all(engine);
     engine->exits->deopt_hook.address = NULL;

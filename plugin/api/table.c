@@ -4,6 +4,7 @@
 #include "plugin/api/pool.h"
 #include "plugin/api/protocol.h"
 #include "plugin/base/settings.h"
+#include "plugin/builder/background.h"
 #include "plugin/builder/builder.h"
 #include "plugin/cache/cache.h"
 #include "plugin/diagnostics/report.h"
@@ -139,6 +140,8 @@ static graft_api api = {
     .visit_objects = objects_visit,
     .forget_objects = objects_forget,
     .record_step = record_step,
+    .compile_in_background = background_start,
+    .take_compiled = sites_take_compiled,
     .pool = &pool_api,
     .visit_references = frames_visit_references,
     .unwind_callers = frames_unwind_callers,

@@ -6,13 +6,16 @@
 
 #include <time.h>
 
-static inline uint64_t clock_read(const graft_engine *engine, clockid_t clock)
+static inline uint64_t clock_read_system(clockid_t clock)
 {
     struct timespec now;
-    if (engine->host.clock)
-        return engine->host.clock(engine->host.user);
     clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000u + (uint32_t)now.tv_nsec / 1000;
+}
+
+static inline uint64_t clock_read(const graft_engine *engine, clockid_t clock)
+{
+    return engine->host.clock ? engine->host.clock(engine->host.user) : clock_read_system(clock);
 }
 
 /* The calling thread's. It costs a system call. */

@@ -16,6 +16,7 @@ typedef struct timing timing;
 typedef struct tiering tiering;
 typedef struct protocol protocol;
 typedef struct pool pool;
+typedef struct background background;
 typedef struct region_exit region_exit;
 
 struct graft_helper {
@@ -59,7 +60,8 @@ struct graft_engine {
     timing *timing;
     tiering *tiering;
     protocol *protocol;
-    pool *pool; /* NULL unless the host has prepared one */
+    pool *pool;             /* NULL unless the host has prepared one */
+    background *background; /* NULL until it is first wanted */
     engine_events events;
     timer_client timer;
 

@@ -150,6 +150,12 @@ static bool parse_tiers(char *value)
     return parse_list(value, tier_bit, &settings.public.tiers);
 }
 
+static bool parse_background(char *value) /* NOLINT(readability-non-const-parameter): a parser's signature */
+{
+    settings.is_background_forced = strcmp(value, "always") == 0;
+    return settings.is_background_forced || means_on(value);
+}
+
 static bool parse_perf(char *value)
 {
     return parse_list(value, perf_bit, &settings.perf);
@@ -231,6 +237,7 @@ void settings_load(void)
         {"GRAFT_STRESS", "exits or exits:SEED", parse_stress, NULL, NULL},
         {"GRAFT_OPT", "a list of passes to leave out, such as -fold,-cse", parse_passes, NULL, NULL},
         {"GRAFT_TIERS", "baseline, optimising or both", parse_tiers, NULL, NULL},
+        {"GRAFT_BACKGROUND", "on, off or always", parse_background, NULL, &settings.is_background_off},
         {"GRAFT_CPU", "a list of processor features to hide, such as -avx2,-neon", parse_cpu, NULL, NULL},
         {"GRAFT_CODE_LIMIT", "a size of at least 4K, such as 64M", parse_code_limit, NULL, NULL},
         {"GRAFT_DUMP", "a list of trace, ir, opt, lower, asm, exits", parse_dump, NULL, NULL},

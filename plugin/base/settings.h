@@ -11,6 +11,7 @@ enum perf_format { PERF_MAP = 1, PERF_JITDUMP = 2 };
 typedef struct plugin_settings {
     graft_settings public;
     bool is_off, report, gdb;
+    bool is_background_off, is_background_forced;
     bool verify;           /* check every stage of every compilation */
     const char *no_target; /* why this machine has no target, or NULL */
     uint64_t stress_seed;

@@ -67,7 +67,8 @@ void statistics_read(graft_statistics *statistics)
     graft_statistics all = {statistics->size,         totals[COUNT_REGIONS],    totals[COUNT_ENTRIES],
                             totals[COUNT_EXITS],      totals[COUNT_CODE_BYTES], totals[COUNT_IR_INSTRUCTIONS],
                             totals[COUNT_COMPILE_US], totals[COUNT_LEAVES],     totals[COUNT_VECTORISED],
-                            totals[COUNT_CACHED],     totals[COUNT_STITCHED],   totals[COUNT_REVECTORISED]};
+                            totals[COUNT_CACHED],     totals[COUNT_STITCHED],   totals[COUNT_REVECTORISED],
+                            totals[COUNT_BACKGROUND]};
     memcpy(statistics, &all, all.size < sizeof all ? all.size : sizeof all);
 }
 
@@ -93,8 +94,8 @@ static bool expand_pattern(char path[PATH_MAX])
 static void write_file(void)
 {
     static const char *const names[COUNTERS] = {
-        "regions", "entries", "exits",      "code_bytes", "ir_instructions", "compile_us",  "recorded",
-        "failed",  "leaves",  "vectorised", "cached",     "stitched",        "revectorised"};
+        "regions", "entries", "exits",      "code_bytes", "ir_instructions", "compile_us",   "recorded",
+        "failed",  "leaves",  "vectorised", "cached",     "stitched",        "revectorised", "background"};
     char path[PATH_MAX];
     uint64_t totals[COUNTERS];
     sum(totals);

@@ -21,6 +21,7 @@ enum counter {
     COUNT_CACHED,
     COUNT_STITCHED,
     COUNT_REVECTORISED,
+    COUNT_BACKGROUND,
     COUNTERS
 };
 

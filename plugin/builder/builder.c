@@ -63,6 +63,24 @@ void builder_restart(graft_builder *builder, const graft_signature *signature)
         ir_add_parameter(builder->ir, IR_ENTRY, signature->parameters[i]);
 }
 
+void builder_resume(graft_builder *builder)
+{
+    builder->started = clock_cpu_time(builder->engine);
+    builder->engine->timing->is_compiling++;
+}
+
+void builder_charge(graft_builder *builder, uint64_t microseconds)
+{
+    builder->engine->compile_us += microseconds;
+    statistics_add(&builder->engine->counters, COUNT_COMPILE_US, (uintptr_t)microseconds);
+}
+
+void builder_pause(graft_builder *builder)
+{
+    builder_charge(builder, clock_cpu_time(builder->engine) - builder->started);
+    builder->engine->timing->is_compiling--;
+}
+
 graft_builder *builder_new(graft_engine *engine, const char *name, const graft_signature *signature)
 {
     if (!engine)
@@ -76,9 +94,8 @@ graft_builder *builder_new(graft_engine *engine, const char *name, const graft_s
         engine_note_error(engine, GRAFT_ERROR_MEMORY, "out of memory");
         return NULL;
     }
-    *builder = (graft_builder){
-        .arena = builder->arena, .engine = engine, .code = code, .started = clock_cpu_time(engine)};
-    engine->timing->is_compiling++;
+    *builder = (graft_builder){.arena = builder->arena, .engine = engine, .code = code};
+    builder_resume(builder);
     BUILDER_TRY(builder, builder);
     builder_restart(builder, signature);
     return builder;
@@ -91,15 +108,12 @@ void builder_free(graft_builder *builder)
     graft_engine *engine = builder->engine;
     engine_note_error(engine, builder->arena.error, builder->arena.message);
     statistics_add(&engine->counters, COUNT_FAILED, builder->arena.error != GRAFT_OK);
-    uint64_t spent = clock_cpu_time(engine) - builder->started;
-    engine->compile_us += spent;
-    statistics_add(&engine->counters, COUNT_COMPILE_US, (uintptr_t)spent);
     if (builder->arena.error && settings.dump)
         fprintf(stderr, "; cannot compile %s: %s\n", builder->code->name, builder->arena.message);
     if (builder->code)
         code_free(builder->code);
     arena_recycle(&builder->arena);
-    engine->timing->is_compiling--;
+    builder_pause(builder);
     replace_spare(builder);
 }
 
@@ -112,19 +126,22 @@ void builder_finish(graft_builder *builder)
     ir_verify(builder->function);
 }
 
-static graft_code *try_to_compile(graft_builder *builder, void *code_user)
+void builder_check_compilable(graft_builder *builder)
 {
-    BUILDER_TRY(builder, NULL);
-    graft_code *code = builder->code;
-    if (!code->is_valid)
+    if (!builder->code->is_valid)
         arena_fail(&builder->arena, GRAFT_ERROR_LIMIT, "an assumption was broken while the code was built");
     if (builder->linkage.is_stencil)
         BUILDER_MISUSE(builder, "only a stencil can have holes");
-    code->user = code_user;
+}
+
+static graft_code *try_to_compile(graft_builder *builder, void *code_user)
+{
+    BUILDER_TRY(builder, NULL);
+    builder_check_compilable(builder);
+    builder->code->user = code_user;
     builder_finish(builder);
     builder_run_pipeline(builder);
-    builder->code = NULL;
-    return code;
+    return builder_deliver(builder);
 }
 
 graft_code *builder_compile(graft_builder *builder, void *code_user)

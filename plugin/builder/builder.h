@@ -3,6 +3,7 @@
 #define PLUGIN_BUILDER_BUILDER_H
 
 #include "core/builder/builder.h"
+#include "core/code/compiled.h"
 #include "core/target/machine.h"
 #include "core/vectorise/vectorise.h"
 #include "plugin/run/code.h"
@@ -28,7 +29,9 @@ struct graft_builder {
     mapped_range mapped;
     machine_linkage linkage;
     uint32_t size_built; /* by the host: what bounds the compilation */
-    uint64_t started;    /* by clock_cpu_time */
+    compiled_code compiled;
+    uint32_t ir_size, vectorised, revectorised;
+    uint64_t started; /* by clock_cpu_time */
 };
 
 /* Opens a function of the ABI: returns `failed` if the builder has an error already, or gets one below. */
@@ -53,8 +56,17 @@ graft_code *builder_compile(graft_builder *builder, void *code_user);
 void builder_finish(graft_builder *builder);
 /* Publishes the builder's code, and tells of it. Needs an ARENA_TRY. */
 void builder_install(graft_builder *builder, const compiled_code *compiled);
-/* Uses the function up. Failure jumps to its arena, and leaves the code for code_free. */
+/* Refuses what cannot become code of its own. Needs an ARENA_TRY. */
+void builder_check_compilable(graft_builder *builder);
+/* Uses the function up, and sets `compiled`. It changes nothing but the builder, and so may run on any
+ * thread. Failure jumps to its arena. */
 void builder_run_pipeline(graft_builder *builder);
+/* Installs that, and takes the code from the builder. Needs an ARENA_TRY. */
+graft_code *builder_deliver(graft_builder *builder);
+/* The time between these two is not the builder's. */
+void builder_pause(graft_builder *builder);
+void builder_resume(graft_builder *builder);
+void builder_charge(graft_builder *builder, uint64_t microseconds);
 
 /* Between the host's handles and the core's references. All fail the arena on what is not as asked. */
 static inline graft_value builder_handle(const graft_builder *builder, uint32_t index)

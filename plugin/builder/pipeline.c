@@ -27,7 +27,6 @@ void builder_run_pipeline(graft_builder *builder)
     graft_code *code = builder->code;
     ir_function *function = builder->function;
     graft_engine *engine = code->engine;
-    uint32_t vectorised = 0, revectorised = 0;
     compile_options options = {
         .target = &settings.target,
         .disabled_passes = settings.disabled_passes |
@@ -36,19 +35,28 @@ void builder_run_pipeline(graft_builder *builder)
         .countdown = settings.public.stress ? (uintptr_t)&engine->exits->stress_countdown : 0,
         .mapped = builder->mapped,
         .linkage = builder->linkage,
-        .vectorised = &vectorised,
-        .revectorised = &revectorised,
+        .vectorised = &builder->vectorised,
+        .revectorised = &builder->revectorised,
         .verify = settings.verify,
         .listing = settings.report || (settings.dump & DUMP_ASM),
         .exit_handler = exits_handle,
         .exit_user = code,
     };
     function->is_disposable = true;
-    code->ir_size = function->count;
+    builder->ir_size = function->count;
     dump_before_compiling(function, &options);
-    compiled_code compiled = compile(function, &options);
-    builder_install(builder, &compiled);
-    statistics_add(&engine->counters, COUNT_IR_INSTRUCTIONS, code->ir_size);
-    statistics_add(&engine->counters, COUNT_VECTORISED, vectorised);
-    statistics_add(&engine->counters, COUNT_REVECTORISED, revectorised);
+    builder->compiled = compile(function, &options);
+}
+
+graft_code *builder_deliver(graft_builder *builder)
+{
+    graft_code *code = builder->code;
+    counters *counts = &code->engine->counters;
+    code->ir_size = builder->ir_size;
+    builder_install(builder, &builder->compiled);
+    statistics_add(counts, COUNT_IR_INSTRUCTIONS, code->ir_size);
+    statistics_add(counts, COUNT_VECTORISED, builder->vectorised);
+    statistics_add(counts, COUNT_REVECTORISED, builder->revectorised);
+    builder->code = NULL;
+    return code;
 }

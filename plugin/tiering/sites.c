@@ -3,6 +3,7 @@
  * will. */
 #include "plugin/tiering/sites.h"
 #include "plugin/base/settings.h"
+#include "plugin/builder/background.h"
 #include "plugin/diagnostics/report.h"
 #include "plugin/diagnostics/timing.h"
 #include "plugin/pool/pool.h"
@@ -73,6 +74,7 @@ void sites_free(graft_function *function)
     for (graft_site *site; (site = function->sites); free(site)) {
         function->sites = site->next;
         retire_code(site);
+        background_disown(function->engine, site);
     }
 }
 
@@ -223,7 +225,6 @@ static graft_code *build(graft_site *site, bool is_for_interpreter)
     budget_charge(budget_for(site->info.function),
                   (int64_t)(engine->compile_us - compiled_before) * COST_PER_US);
     engine->sites_building--;
-    site->state = SITE_WARMING;
     errno = saved_errno;
     return job.code;
 }
@@ -235,10 +236,10 @@ static void tell_mistake(const graft_site *site)
     engine_tell_mistake(site->info.function->engine, place);
 }
 
-static void compile_site(graft_site *site, bool is_for_interpreter)
+static void end_building(graft_site *site, graft_code *code)
 {
     graft_engine *engine = site->info.function->engine;
-    graft_code *code = build(site, is_for_interpreter);
+    site->state = SITE_WARMING;
     if (code) {
         code->site = site;
         code->user = site->info.user;
@@ -254,6 +255,25 @@ static void compile_site(graft_site *site, bool is_for_interpreter)
             tell_mistake(site);
         give_up(site, engine->last_error ? engine->last_message : "the host built no code");
     }
+}
+
+static void compile_site(graft_site *site, bool is_for_interpreter)
+{
+    graft_code *code = build(site, is_for_interpreter);
+    if (!background_claim(site->info.function->engine, code ? NULL : site) || code)
+        end_building(site, code);
+}
+
+bool sites_take_compiled(graft_engine *engine, graft_compiled *result)
+{
+    int saved_errno = errno;
+    graft_site *site = background_take(engine, &result->code, &result->microseconds);
+    if (site) {
+        result->site_user = site->info.user;
+        end_building(site, result->code);
+    }
+    errno = saved_errno;
+    return site;
 }
 
 static void begin_trace(const graft_function *function, uint32_t cutoff)

@@ -38,6 +38,7 @@ graft_action site_sampled(graft_site *site, uint32_t times);
 graft_action site_called(graft_site *site, const void *from);
 bool sites_note_cold_callee(graft_engine *engine, const void *from);
 /* As in the ABI. */
+bool sites_take_compiled(graft_engine *engine, graft_compiled *result);
 bool sites_compile_deferred(graft_engine *engine, bool is_idle, void **site_user, graft_action *action);
 /* Frees a function's sites without touching their data slots. */
 void sites_free(graft_function *function);

@@ -1,5 +1,6 @@
 #include "hosts/wasm/attach/build.h"
 
+#include "hosts/wasm/attach/baseline.h"
 #include "hosts/wasm/attach/cache.h"
 #include "hosts/wasm/attach/policy.h"
 #include "hosts/wasm/runtime/linkage.h"
@@ -21,6 +22,13 @@ bool build_is_over_budget(const site *s)
     const function_state *state = s->function->data;
     return !s->site && state->building_time > BUILDING_ALLOWANCE &&
            3 * (state->building_time - BUILDING_ALLOWANCE) > now() - state->first_build;
+}
+
+static void note_built(site *s, graft_code *code, uint64_t nanoseconds)
+{
+    ((function_state *)s->function->data)->building_time += nanoseconds;
+    linkage_state(s->function->instance)->has_new_code |= code != NULL;
+    s->code = code;
 }
 
 graft_code *build_site(void *user, void *site_user)
@@ -51,11 +59,23 @@ graft_code *build_site(void *user, void *site_user)
     s->builds++;
     a->instructions_built += reached;
     /* Under stress every other build is thrifty, so that both kinds are tested. */
-    graft_code *built = translate_site(
+    graft_builder *builder = translate_site(
         a, s, reached, gap, a->is_stressed ? a->builds++ % 2 : !policy_deserves_optimising(a, s, reached));
+    s->is_compiling = a->api->compile_in_background(builder);
+    a->sites_compiling += s->is_compiling;
+    graft_code *built = builder && !s->is_compiling ? a->api->compile(builder, s) : NULL;
     state->first_build = state->first_build ? state->first_build : start;
-    state->building_time += now() - start;
-    if (built)
-        linkage_state(s->function->instance)->has_new_code = true;
-    return s->code = built;
+    note_built(s, built, now() - start);
+    return built;
+}
+
+void build_take_compiled(adapter *a)
+{
+    for (graft_compiled ready; a->sites_compiling && a->api->take_compiled(a->engine, &ready);) {
+        site *s = ready.site_user;
+        s->is_compiling = false;
+        a->sites_compiling--;
+        note_built(s, ready.code, ready.microseconds * 1000);
+        baseline_refuel(s, 0);
+    }
 }

@@ -6,6 +6,8 @@
 
 /* As graft_host.build. */
 graft_code *build_site(void *user, void *site_user);
+/* Gives sites the code that the background has finished. */
+void build_take_compiled(adapter *a);
 bool build_is_over_budget(const site *s);
 
 #endif

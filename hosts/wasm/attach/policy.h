@@ -26,7 +26,8 @@ enum {
     FIXED_STITCHING_COST = 400,
     BASELINE_GAIN = 4, /* stitched code runs an instruction for this much less heat */
     LARGEST_LOOP_REGION = 3000,
-    BATCH = 30, /* calls or iterations between two looks at a site */
+    BATCH = 30,         /* calls or iterations between two looks at a site */
+    WAITING_FUEL = 200, /* the same while its code is compiled in the background */
     CALL_COST = 8,
     ENTRY_COST = 20, /* of entering a loop's code */
     EXIT_COST = 60,

@@ -186,6 +186,7 @@ static bool can_run_natively(adapter *a, wasm_function *function)
 bool tier_run_call(wasm_tier *tier, wasm_function *function, wasm_value *slots)
 {
     adapter *a = (adapter *)tier;
+    build_take_compiled(a);
     if (!function->was_offered)
         recall(a, function);
     function->was_offered = true;
@@ -208,7 +209,12 @@ static bool leaves_stitched_code(adapter *a, site *s)
     baseline_refuel(s, a->tiers & GRAFT_OPTIMISING ? 0 : INT32_MAX);
     if (!(a->tiers & GRAFT_OPTIMISING))
         return false;
+    build_take_compiled(a);
     site *body = site_of(s->function, NULL);
+    if (!site_has_code(s) && (s->is_compiling || body->is_compiling)) {
+        baseline_refuel(s, WAITING_FUEL);
+        return false;
+    }
     if (s->loop) {
         cache_recall_loop(a, s);
         s->function->code.heat += WASM_HEAT(EXIT_COST);
@@ -282,7 +288,7 @@ static wasm_instruction *enter_body(adapter *a, site *s, wasm_value *slots)
             rebuild(a, body);
     }
     if (!has_body(a, body, (int32_t *)&s->loop->to) || !s->entry)
-        return s->loop + 1;
+        return body->is_compiling ? stay_unoptimised(a, s, slots) : s->loop + 1;
     wasm_instruction *resume = run_from_loop(a, function, function->native, s->entry, slots);
     /* Going on after the LOOP, not at it, the interpreter makes progress before it enters again. */
     return resume && resume->opcode == WASM_LOOP ? resume + 1 : resume;
@@ -301,6 +307,7 @@ wasm_instruction *tier_run_loop(wasm_tier *tier, wasm_function *function, wasm_i
         return loop + 1;
     if (!(a->tiers & GRAFT_OPTIMISING))
         return stay_unoptimised(a, s, slots);
+    build_take_compiled(a);
     cache_recall_loop(a, s);
     s->iterations += s->iterations < BUSY_ITERATIONS ? (a->hot ? 1 : BATCH) : 0;
     bool is_wanted = a->hot || s->site || s->is_cached || s->is_due;
@@ -315,7 +322,7 @@ wasm_instruction *tier_run_loop(wasm_tier *tier, wasm_function *function, wasm_i
         return stay_unoptimised(a, s, slots);
     native_entry *entry = linkage_entry(a, &a->loops);
     if (!entry || build_is_over_budget(s) || !has_native_stack(a) || !has_code(a, s, countdown))
-        return loop + 1;
+        return s->is_compiling ? stay_unoptimised(a, s, slots) : loop + 1;
     baseline_refuel(s, 0);
     wasm_value resume = {0};
     code->heat += WASM_HEAT(ENTRY_COST);

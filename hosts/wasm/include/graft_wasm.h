@@ -20,8 +20,8 @@ enum { GRAFT_WASM_EXTERN_TAG = 4 };
 void graft_wasm_config_set_max_memory(wasm_config_t *config, uint64_t bytes);
 /* Lets the stores be interrupted, which costs compiled code a load in each loop. */
 void graft_wasm_config_set_interruptible(wasm_config_t *config, bool is_interruptible);
-/* For a process that never forks, and closes no descriptor but those that it opened. Each store then takes
- * one, and large modules then start faster, since code is written through a file in memory. */
+/* For a process that never forks, and closes no descriptor but those that it opened. Large modules then start
+ * faster: each store writes its code through a file in memory, and may optimise it on a thread of its own. */
 void graft_wasm_config_set_owns_process(wasm_config_t *config, bool owns_process);
 
 /* Makes what runs in the store trap soon, or else what runs next. Any thread may call it while the store

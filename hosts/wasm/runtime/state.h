@@ -80,6 +80,7 @@ typedef struct {
     uint32_t hot, tiers, builds;  /* the first two as in graft_settings */
     uint64_t instructions_built;  /* by the optimiser */
     const graft_helper_row *look; /* see tier_look */
+    uint32_t sites_compiling;     /* in the background */
     bool is_stressed;
     function_state *last_built; /* keeps its analyses, since its other loops often follow */
     native_run *run;            /* the innermost */

@@ -35,6 +35,7 @@ in_mode() {
     off) GRAFT=off "${@:2}" ;;
     baseline) GRAFT_VERIFY=1 GRAFT_HOT=1 GRAFT_TIERS=baseline "${@:2}" ;;
     hot) GRAFT_VERIFY=1 GRAFT_HOT=1 "${@:2}" ;;
+    background) GRAFT_VERIFY=1 GRAFT_HOT=2 GRAFT_BACKGROUND=always "${@:2}" ;;
     stress) GRAFT_VERIFY=1 GRAFT_HOT=2 GRAFT_STRESS=exits "${@:2}" ;;
     *) "${@:2}" ;;
     esac

@@ -21,6 +21,8 @@ if emulated; then count=15; fi
 in_mode hot slice 0 0
 in_mode baseline slice 5000 0 $((count * 2 / 3))
 in_mode stress slice 1000 $((count / 2))
+# Here a module may end before any of its optimised code is ready.
+in_mode background slice 6000 0 $((count / 2))
 # This compiles loops as they run, inlines, and leaves blocks out.
 GRAFT_VERIFY=1 GRAFT_HOT=5 slice 2000 0
 # With default settings the calls go on until the code is hot.

@@ -38,4 +38,26 @@ for shape in calls loop; do
     GRAFT_TIERS=optimising reaches "" $shape 150
     GRAFT_TIERS=optimising reaches optimising $shape 20000
 done
+
+# More hot code than a small program has.
+many=$(for i in {1..150}; do echo "(func \$f$i (param i32 i32) (result i32) $body (i32.add (local.get 1) (i32.const $i)))"; done)
+assemble large <<WAT
+(module $many
+  (func (export "run") (param i32) (result i32) (local i32)
+    (loop
+      $(for i in {1..150}; do echo "(local.set 1 (call \$f$i (local.get 0) (local.get 1)))"; done)
+      (br_if 0 (local.tee 0 (i32.sub (local.get 0) (i32.const 1)))))
+    (local.get 1)))
+WAT
+
+# in_background COMPARISON: so much of a large program's code is compiled there.
+in_background() {
+    local run=(--invoke run "$work/large.wasm" 8000) stats=$work/stats.json
+    : "${expected:=$(GRAFT=off run_target "$wasm" "${run[@]}")}"
+    GRAFT_STATS=$stats expect 0 "$expected" "${run[@]}"
+    check "pieces compiled in the background: $*" test "$(statistic "$stats" background)" "$@"
+}
+
+if [ "$(nproc)" -gt 1 ]; then in_background -gt 0; else in_background -eq 0; fi
+GRAFT_BACKGROUND=off in_background -eq 0
 finish

@@ -36,6 +36,7 @@ typedef struct {
     bool enters_body;              /* the loop is to be entered through the body's code */
     uint32_t entry;                /* if that code can be so entered, the number for it, from 1 */
     bool is_cached;                /* an earlier run left code for it, which is still to be taken */
+    bool is_compiling;             /* in the background */
     uint32_t builds;
     uint32_t position_count;
     WASM_ARRAY(inlined_frame) frames;

@@ -341,7 +341,7 @@ static void translate_from_entry(translator *t)
     translate_range(t, 0, function->code.count);
 }
 
-graft_code *translate_site(adapter *a, site *s, uint32_t reached, uint32_t longest_gap, bool is_thrifty)
+graft_builder *translate_site(adapter *a, site *s, uint32_t reached, uint32_t longest_gap, bool is_thrifty)
 {
     wasm_function *function = s->function;
     const linkage *l = linkage_of(a, function);
@@ -382,5 +382,5 @@ graft_code *translate_site(adapter *a, site *s, uint32_t reached, uint32_t longe
     }
     free(t.is_used);
     free(t.values.items);
-    return a->api->compile(b, s);
+    return b;
 }

@@ -10,7 +10,7 @@
 
 /* `reached` is how many instructions were. Runs of more than `longest_gap` instructions that were never
  * reached become exits. */
-graft_code *translate_site(adapter *a, site *s, uint32_t reached, uint32_t longest_gap, bool is_thrifty);
+graft_builder *translate_site(adapter *a, site *s, uint32_t reached, uint32_t longest_gap, bool is_thrifty);
 
 /* For stencils. */
 void translate_instruction(translator *t, const wasm_instruction *instruction, uint32_t index);
