@@ -4,6 +4,7 @@
 # shellcheck source=hosts/php/tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+[ -z "${ASAN_OPTIONS-}" ] || skip "this PHP does not load a sanitized extension"
 prefix=$(conda_package php=8.5) || skip "conda-forge's PHP cannot be installed"
 build_extension_for "$prefix"
 finish_with_cases "$prefix"
