@@ -15,11 +15,15 @@ static void number_blocks(ir_function *function)
         ir_block_at(function, function->order.items[i])->order = i + 1;
 }
 
-/* The successor searched last comes first in reverse postorder, so that should be the likeliest. */
+/* The successor searched last comes first in reverse postorder, so that should be the likeliest. But a cycle
+ * counts as entered where the search first meets it, so a rare second way into the function, as for OSR, has
+ * to wait: or else the usual way would be a back edge, and the cycle cold. */
 static ir_block_id successor_to_search(const ir_function *function, ir_block_id block, uint32_t remaining)
 {
     const ir_instruction *end = ir_at(function, ir_block_at(function, block)->last);
     bool prefers_false = end->op == IR_BRANCH && end->aux < GRAFT_EVEN;
+    if (block == IR_ENTRY && end->op == IR_BRANCH && (end->aux == GRAFT_UNLIKELY || end->aux == GRAFT_LIKELY))
+        prefers_false = !prefers_false;
     return ir_successor(function, block, prefers_false ? 1 - remaining : remaining);
 }
 
