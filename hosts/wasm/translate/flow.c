@@ -23,7 +23,7 @@ unsigned flow_slot_fields(const wasm_instruction *instruction)
 {
     uint32_t opcode = instruction->opcode - (instruction->opcode >= WASM_WIDE ? WASM_WIDE : 0);
     if (opcode >= WASM_IMMEDIATE)
-        return READS_A | WRITES;
+        return wasm_makes_scalar(opcode) ? READS_A | WRITES : READS_A;
     switch (opcode) {
     case WASM_COPY_32:
     case WASM_COPY_64:

@@ -269,7 +269,10 @@ void translate_row(translator *t, const wasm_instruction *instruction)
     graft_value result;
     if (row->access_size) {
         memory_place place = find_place(t, instruction);
-        result = translate_access(t, instruction, row, place, read_operand(t, row, 1, instruction->b));
+        graft_value value = variant == WASM_IMMEDIATE
+                                ? immediate(t, graft_type_of(row->operands[1]), instruction->b)
+                                : read_operand(t, row, 1, instruction->b);
+        result = translate_access(t, instruction, row, place, value);
     } else {
         graft_value a = read_operand(t, row, 0, instruction->a);
         graft_value b = variant ? immediate(t, shape_type(row->shape), instruction->b)

@@ -149,14 +149,14 @@ static inline void describe_other(stitcher *s, const wasm_instruction *at, unsig
         s->has_failed |= access->offset > UINT32_MAX;
         key->details[0] = access->memory;
         key->details[1] = (uint32_t)access->offset;
-    } else if (at->opcode >= WASM_IMMEDIATE) {
-        key->traits = HAS_IMMEDIATE;
-    } else if (wasm_opcodes[at->opcode].access_size && at->c <= WASM_GUARD_SIZE - sizeof(wasm_value)) {
-        key->traits = HAS_OFFSET;
-    } else {
-        key->details[0] = fields & READS_B ? 0 : at->b;
-        key->details[1] = fields & READS_C ? 0 : at->c;
+        return;
     }
+    bool has_immediate = at->opcode >= WASM_IMMEDIATE;
+    bool has_offset = wasm_opcodes[at->opcode - has_immediate * WASM_IMMEDIATE].access_size &&
+                      at->c <= WASM_GUARD_SIZE - sizeof(wasm_value);
+    key->traits = has_immediate * HAS_IMMEDIATE | has_offset * HAS_OFFSET;
+    key->details[0] = fields & READS_B || has_immediate ? 0 : at->b;
+    key->details[1] = fields & READS_C || has_offset ? 0 : at->c;
 }
 
 /* Fills in what the key and the holes take from the fields that are no slots. */

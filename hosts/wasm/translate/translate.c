@@ -85,17 +85,21 @@ static bool is_beyond_region(const translator *t, uint32_t index)
     return t->site->loop && !t->frame->caller && (index < t->site->first || index >= t->site->end);
 }
 
+enum { LEAST_SAMPLES = 16, ODDS_MARGIN = 10, USUAL_CASE = 750 };
+
 /* The interpreter saw only the start of the run, so no side that it missed is taken for impossible. */
+static uint32_t odds_among(uint32_t times, uint64_t samples)
+{
+    return ODDS_MARGIN + (uint32_t)((uint64_t)times * (GRAFT_LIKELY - 2 * ODDS_MARGIN) / samples);
+}
+
 static uint32_t odds_of_going(const translator *t, const wasm_instruction *branch, uint32_t index)
 {
-    enum { LEAST_SAMPLES = 16, MARGIN = 10 };
     uint64_t samples = (uint64_t)branch->to + branch->b;
     bool went = branch[(int32_t)branch->c].was_reached, fell = branch[1].was_reached;
     if (went != fell && is_left_out(t, went ? index + 1 : index + branch->c))
         return went ? GRAFT_LIKELY : GRAFT_UNLIKELY;
-    if (samples < LEAST_SAMPLES)
-        return GRAFT_ODDS_UNKNOWN;
-    return MARGIN + (uint32_t)((uint64_t)branch->to * (GRAFT_LIKELY - 2 * MARGIN) / samples);
+    return samples < LEAST_SAMPLES ? GRAFT_ODDS_UNKNOWN : odds_among(branch->to, samples);
 }
 
 static void translate_branch(translator *t, const wasm_instruction *branch, uint32_t index)
@@ -117,9 +121,27 @@ static void translate_branch(translator *t, const wasm_instruction *branch, uint
     t->is_open = false;
 }
 
+/* A branch costs less than a jump through the table, as when a Go function begins at its first case. */
+static void test_usual_case(translator *t, const wasm_instruction *table, uint32_t index,
+                            graft_value selector)
+{
+    uint64_t samples = table[table->b + 1].to;
+    uint32_t usual = 1;
+    for (uint32_t i = 1; i <= table->b; i++) {
+        samples += table[i].to;
+        usual = table[i].to > table[usual].to ? i : usual;
+    }
+    uint32_t odds = samples < LEAST_SAMPLES ? 0 : odds_among(table[usual].to, samples);
+    if (table->b && odds >= USUAL_CASE)
+        unless_jump(t, op2k(t, GRAFT_NE, selector, usual - 1), block_at(t, index + usual + table[usual].c),
+                    GRAFT_LIKELY - odds);
+}
+
 static void translate_branch_table(translator *t, const wasm_instruction *table, uint32_t index)
 {
     graft_value selector = read_slot(t, table->a, GRAFT_I32);
+    if (!is_constant(t, selector, &(int64_t){0}))
+        test_usual_case(t, table, index, selector);
     graft_block *blocks = scratch_values(t, table->b + 1);
     if (!blocks)
         return;

@@ -7,6 +7,7 @@
 #define WASM_CODE_H
 
 #include "hosts/wasm/vm/module.h"
+#include "hosts/wasm/vm/opcodes.h"
 
 typedef union {
     uint8_t bytes[16];
@@ -19,38 +20,28 @@ typedef union {
 
 /* Besides the rows of opcodes.def (to = a OP b), prepared code holds:
  *
- *   a row plus WASM_IMMEDIATE   b is the second operand itself, sign-extended
- *   a load or a store           a is the address, c the offset; b is the value, or the vector for a lane
- *   one of those plus WASM_WIDE c is its place in `accesses`, since it is not to a first memory of 32 bits
- *   v128.const, i8x16.shuffle   c is where the sixteen bytes lie in the file
- *   COPY_32, COPY_64, COPY_128  to = a
- *   CONSTANT                    to = the bits c:b
- *   SELECT, v128.bitselect      to = c ? a : b
- *   BR, BR_IF, BR_UNLESS        test a; go c instructions forward, or back if it is negative. The
- *                               conditional ones count in `to` how often they went, in b how often not
- *   BR_TABLE                    b + 1 BR instructions follow, and a picks one, which counts that in `to`
- *   RETURN                      the b results begin at a
- *   CALL                        function c, with the arguments at a; b counts the calls
- *   CALL_INDIRECT               element b (a `type`) of table `to`, whose type must be c; arguments at a
- *   CALL_REF                    reference b, of type c; the arguments are at a
- *   RETURN_CALL...              as those three
- *   THROW                       makes an exception of tag b from the c operands at a, and leaves it there
- *   THROW_REF                   makes exception a the pending one; a BR or an UNWIND follows
- *   BR_THROWN                   goes as BR does if the call before it threw, and counts that in `to`.
- *                               Without one, a call unwinds
- *   UNWIND                      leaves the function with the exception pending
- *   CATCH, HAS_TAG              to = the exception, which stops pending; to = whether a has tag c
- *   LOOP                        the header of loop number c; counts down `to`
- *   GLOBAL_GET, GLOBAL_SET      global c
- *   REF_IS_NULL, REF_FUNC       to = whether a is null; to = function c
- *   REF_TEST, REF_CAST          to = whether a has the type whose bits are c:b; traps unless it has
- *   REF_AS_NON_NULL             traps if a is null
- *   REF_I31, I31_GET_S or _U, ARRAY_LEN    to = that of a
- *   STRUCT_GET, STRUCT_SET      to = the field of a at offset c; that field = b
- *   ARRAY_GET, ARRAY_SET        to = element b of a; that element = c
- *   STRUCT_NEW, ARRAY_NEW_FIXED as THROW, for type b. Fields past the operands have their defaults
- *   the bulk instructions       the operands, and then the result, begin at a; b and c are the immediates,
- *                               and `to` has the operands' types
+ *   a row plus WASM_IMMEDIATE   b is the second operand itself, or what an integer store writes,
+ * sign-extended a load or a store           a is the address, c the offset; b is the value, or the vector for
+ * a lane one of those plus WASM_WIDE c is its place in `accesses`, since it is not to a first memory of 32
+ * bits v128.const, i8x16.shuffle   c is where the sixteen bytes lie in the file COPY_32, COPY_64, COPY_128 to
+ * = a CONSTANT                    to = the bits c:b SELECT, v128.bitselect      to = c ? a : b BR, BR_IF,
+ * BR_UNLESS        test a; go c instructions forward, or back if it is negative. The conditional ones count
+ * in `to` how often they went, in b how often not BR_TABLE                    b + 1 BR instructions follow,
+ * and a picks one, which counts that in `to` RETURN                      the b results begin at a CALL
+ * function c, with the arguments at a; b counts the calls CALL_INDIRECT               element b (a `type`) of
+ * table `to`, whose type must be c; arguments at a CALL_REF                    reference b, of type c; the
+ * arguments are at a RETURN_CALL...              as those three THROW                       makes an
+ * exception of tag b from the c operands at a, and leaves it there THROW_REF                   makes
+ * exception a the pending one; a BR or an UNWIND follows BR_THROWN                   goes as BR does if the
+ * call before it threw, and counts that in `to`. Without one, a call unwinds UNWIND leaves the function with
+ * the exception pending CATCH, HAS_TAG              to = the exception, which stops pending; to = whether a
+ * has tag c LOOP                        the header of loop number c; counts down `to` GLOBAL_GET, GLOBAL_SET
+ * global c REF_IS_NULL, REF_FUNC       to = whether a is null; to = function c REF_TEST, REF_CAST          to
+ * = whether a has the type whose bits are c:b; traps unless it has REF_AS_NON_NULL             traps if a is
+ * null REF_I31, I31_GET_S or _U, ARRAY_LEN    to = that of a STRUCT_GET, STRUCT_SET      to = the field of a
+ * at offset c; that field = b ARRAY_GET, ARRAY_SET        to = element b of a; that element = c STRUCT_NEW,
+ * ARRAY_NEW_FIXED as THROW, for type b. Fields past the operands have their defaults the bulk instructions
+ * the operands, and then the result, begin at a; b and c are the immediates, and `to` has the operands' types
  */
 enum {
     WASM_COPY_32 = WASM_OPCODE_COUNT,
@@ -139,6 +130,13 @@ static inline bool wasm_is_branch(const wasm_instruction *instruction)
 {
     return instruction->opcode == WASM_BR || instruction->opcode == WASM_BR_IF ||
            instruction->opcode == WASM_BR_UNLESS || instruction->opcode == WASM_BR_THROWN;
+}
+
+/* Whether it is a row with a result, which so goes to `to`. */
+static inline bool wasm_makes_scalar(uint32_t opcode)
+{
+    uint32_t row = opcode - (opcode >= WASM_IMMEDIATE ? WASM_IMMEDIATE : 0);
+    return row < 0x100 && wasm_opcodes[row].form != FORM_NONE && wasm_opcodes[row].result;
 }
 
 static inline bool wasm_is_tail_call(uint32_t opcode)

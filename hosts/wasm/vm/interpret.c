@@ -183,6 +183,10 @@ static bool run_vector(const wasm_instance *instance, const wasm_instruction *at
     ADDRESS(sizeof(lane));   \
     memcpy(memory->base + address, SLOT(b), sizeof(lane))
 
+#define RUN_STORE_IMMEDIATE \
+    ADDRESS(sizeof(lane));  \
+    memcpy(memory->base + address, &(int64_t){(int32_t)at->b}, sizeof(lane))
+
 #define RUN_CONSTANT SLOT(to)->i64 = wasm_wide_bits(at)
 #define RUN_COPY_32 SLOT(to)->i32 = SLOT(a)->i32
 /* Nearly every global that is used often is an i32. */
@@ -204,9 +208,12 @@ static bool run_vector(const wasm_instance *instance, const wasm_instruction *at
     }
 #define PAIR_HANDLERS(first, opcode, work) WASM_SECONDS(PAIR_HANDLER, first, ({ work; }))
 
-/* Two forms have a second handler, whose last operand is in the instruction. */
-#define IMMEDIATE_INT_BINARY(use, opcode, shape, operation) use(opcode, lane, shape, operation)
-#define IMMEDIATE_INT_COMPARE(use, opcode, shape, operation) use(opcode, lane_I32, shape, operation)
+/* Three forms have a second handler, whose last operand is in the instruction. */
+#define IMMEDIATE_INT_BINARY(use, opcode, shape, operation) \
+    use(opcode, shape, APPLY(lane, operation, (int32_t)at->b))
+#define IMMEDIATE_INT_COMPARE(use, opcode, shape, operation) \
+    use(opcode, shape, APPLY(lane_I32, operation, (int32_t)at->b))
+#define IMMEDIATE_STORE(use, opcode, shape, operation) use(opcode, shape, RUN_STORE_IMMEDIATE)
 #define IMMEDIATE_UNARY(...)
 #define IMMEDIATE_BINARY(...)
 #define IMMEDIATE_COMPARE(...)
@@ -216,14 +223,13 @@ static bool run_vector(const wasm_instance *instance, const wasm_instruction *at
 #define IMMEDIATE_REINTERPRET(...)
 #define IMMEDIATE_TRUNCATE(...)
 #define IMMEDIATE_LOAD(...)
-#define IMMEDIATE_STORE(...)
-#define IMMEDIATE_ENTRY(opcode, result, shape, operation) [WASM_IMMEDIATE + (opcode)] = &&immediate_##opcode,
-#define IMMEDIATE_HANDLER(opcode, result, shape, operation) \
-    immediate_##opcode:                                     \
-    {                                                       \
-        LANE_TYPES(shape, shape);                           \
-        APPLY(result, operation, (int32_t)at->b);           \
-        GO(1);                                              \
+#define IMMEDIATE_ENTRY(opcode, shape, work) [WASM_IMMEDIATE + (opcode)] = &&immediate_##opcode,
+#define IMMEDIATE_HANDLER(opcode, shape, work) \
+    immediate_##opcode:                        \
+    {                                          \
+        LANE_TYPES(shape, shape);              \
+        work;                                  \
+        GO(1);                                 \
     }
 
 wasm_function *wasm_resume(wasm_function *function, wasm_instruction *at, wasm_value *slots)

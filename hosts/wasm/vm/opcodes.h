@@ -136,6 +136,9 @@ enum {
     WASM_I32_MUL = 0x6c,
     WASM_I64_ADD = 0x7c,
     WASM_I64_MUL = 0x7e,
+    WASM_I32_WRAP = 0xa7,
+    WASM_I64_EXTEND_S = 0xac,
+    WASM_I64_EXTEND_U = 0xad,
     WASM_V128_CONST = 0x10c,
 };
 

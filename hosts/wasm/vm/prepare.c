@@ -151,12 +151,50 @@ static void read_immediates(preparer *p, uint32_t opcode, immediates *read)
     }
 }
 
+static bool is_extension(uint32_t opcode)
+{
+    return opcode == WASM_I64_EXTEND_S || opcode == WASM_I64_EXTEND_U;
+}
+
+/* Makes the top operand the i32 that it was extended from, if it just was. */
+static bool undo_extension(preparer *p)
+{
+    if (p->producer == NONE || !is_extension(p->instructions.items[p->producer].opcode))
+        return false;
+    undo_producer(p, TYPE_I32);
+    return true;
+}
+
+/* Compilers that keep pointers in 64 bits, as Go's does, extend one, add to it and wrap it for each access.
+ * Returns whether the wrap could be had without an instruction of its own. */
+static bool prepare_wrap(preparer *p)
+{
+    if (top(p)->slot == NONE) {
+        *top(p) = (operand){TYPE_I32, NONE, (uint64_t)(int32_t)top(p)->bits, top(p)->references};
+        return true;
+    }
+    if (!is_made_by(p, WASM_IMMEDIATE + WASM_I64_ADD))
+        return undo_extension(p);
+    uint32_t addend = p->instructions.items[p->producer].b;
+    undo_producer(p, TYPE_I64);
+    bool is_narrow = undo_extension(p);
+    PRODUCE(p, is_narrow ? TYPE_I32 : TYPE_I64, WASM_IMMEDIATE + (is_narrow ? WASM_I32_ADD : WASM_I64_ADD),
+            .a = pop(p), .b = addend);
+    return is_narrow;
+}
+
 static inline void prepare_row(preparer *p, uint16_t opcode, const immediates *read)
 {
+    if (opcode == WASM_I32_WRAP && prepare_wrap(p))
+        return;
+    if (opcode == WASM_I64_EQZ && undo_extension(p))
+        opcode = WASM_I32_EQZ;
     const wasm_opcode *row = &wasm_opcodes[opcode];
     uint32_t a = 0, b = 0, c = (uint32_t)read->first;
-    bool has_immediate_form = row->form == FORM_INT_BINARY || row->form == FORM_INT_COMPARE;
+    bool has_immediate_form = row->form == FORM_INT_BINARY || row->form == FORM_INT_COMPARE ||
+                              (row->form == FORM_STORE && row->operands[1] >= TYPE_I64);
     if (row->access_size && (read->second || p->module->memories->address_type == TYPE_I64)) {
+        has_immediate_form = false;
         opcode += WASM_WIDE;
         c = p->accesses.count;
         *APPEND(p, p->accesses) = (wasm_access){.memory = read->second, .offset = read->first};

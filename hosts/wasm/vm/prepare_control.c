@@ -65,14 +65,12 @@ static void jump(preparer *p, control *target)
     link_branch(p, EMIT(p, WASM_BR), target);
 }
 
-/* Pops a condition into a branch that is yet to be emitted. An i32.eqz before it is absorbed. */
+/* Pops a condition into a branch that is yet to be emitted. Each i32.eqz before it is absorbed. */
 static wasm_instruction pop_condition(preparer *p, bool when)
 {
     wasm_instruction branch = {.c = NONE};
-    if (p->producer != NONE && p->instructions.items[p->producer].opcode == WASM_I32_EQZ) {
-        top(p)->slot = p->instructions.items[p->producer].a;
-        p->checkpoint = p->instructions.items[p->producer].checkpoint;
-        p->offsets.count = --p->instructions.count;
+    while (is_made_by(p, WASM_I32_EQZ)) {
+        undo_producer(p, TYPE_I32);
         when = !when;
     }
     branch.opcode = when ? WASM_BR_IF : WASM_BR_UNLESS;

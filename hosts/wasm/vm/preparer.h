@@ -151,6 +151,26 @@ static inline uint32_t pop(preparer *p)
     return slot;
 }
 
+static inline bool is_made_by(const preparer *p, uint32_t opcode)
+{
+    return p->producer != NONE && p->instructions.items[p->producer].opcode == opcode;
+}
+
+/* Takes back the instruction of one operand that made the top one, which becomes that operand again. */
+static inline void undo_producer(preparer *p, wasm_type operand_type)
+{
+    const wasm_instruction *undone = &p->instructions.items[p->producer];
+    top(p)->type = operand_type;
+    top(p)->slot = undone->a;
+    p->checkpoint = undone->checkpoint;
+    p->offsets.count = --p->instructions.count;
+    /* What is in its own slot has no other reader, so the last instruction to write there made it. */
+    bool follows_maker = !undone->checkpoint && p->instructions.count > p->last_label &&
+                         undone->a == undone->to && undone[-1].to == undone->a &&
+                         wasm_makes_scalar(undone[-1].opcode);
+    p->producer = follows_maker ? p->instructions.count - 1 : NONE;
+}
+
 /* Pops operands that must be adjacent, and returns the slot of the first. */
 static inline uint32_t pop_adjacent(preparer *p, uint32_t count)
 {
