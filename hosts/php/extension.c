@@ -14,6 +14,7 @@
 
 #include "hosts/php/vm/environment.h"
 #include "hosts/php/vm/file_cache.h"
+#include "hosts/php/vm/heap.h"
 #include "hosts/php/vm/stubs.h"
 
 #include <Zend/zend_extensions.h>
@@ -155,7 +156,7 @@ static PHP_RINIT_FUNCTION(graft)
     why_off = settings_switch_off();
     conflict = why_off ? NULL : engine ? environment_conflict() : conflict;
     if (!why_off && !conflict) {
-        heap_rounds_sizes_up = is_zend_mm();
+        heap_find();
         vm_oplines_are_protected = setting_is_on("opcache.protect_memory");
         set_hooks(true);
         host_is_active = true;

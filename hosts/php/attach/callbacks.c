@@ -1,38 +1,90 @@
-/* array_map(), array_filter(), array_reduce(), usort() and uasort(), for a closure that takes and returns
- * values. */
+/* array_map(), array_filter(), array_reduce(), usort() and uasort(), for a PHP function that takes and
+ * returns values. */
 #include "hosts/php/attach/overrides.h"
+#include "hosts/php/runtime/arrays.h"
 #include "hosts/php/runtime/calls.h"
+#include "hosts/php/runtime/objects.h"
 #include "hosts/php/vm/frames.h"
 #include "hosts/php/vm/layouts.h"
 
 #include <Zend/zend_closures.h>
 
-/* A closure that no sample has found yet gets a unit if it is about to be called this often. */
+/* A callback that no sample has found yet gets a unit if it is about to be called this often. */
 #define MANY_ELEMENTS 200
 
 typedef struct callback {
     unit *owner;
-    closure_layout *closure;
+    zend_function *function;
+    void *object_or_scope;
+    uint32_t flags; /* of its frames */
 } callback;
 
 static zif_handler stock_map, stock_filter, stock_reduce, stock_sort, stock_associative_sort;
 
-/* The owner is NULL if the stock function is to do the work. */
-static callback callback_for(const zval *callable, const zval *array)
+static callback closure_callback(closure_layout *closure)
 {
-    const uint32_t unusual = ZEND_ACC_RETURN_REFERENCE | ZEND_ACC_VARIADIC | ZEND_ACC_DEPRECATED |
-                             ZEND_ACC_GENERATOR | ZEND_ACC_FAKE_CLOSURE;
-    if (!host_is_active || !stack_has_room() || Z_TYPE_P(array) != IS_ARRAY ||
-        zend_hash_num_elements(Z_ARR_P(array)) == 0 || Z_TYPE_P(callable) != IS_OBJECT ||
-        Z_OBJCE_P(callable) != zend_ce_closure)
+    bool has_this = !Z_ISUNDEF(closure->bound_object);
+    /* Closure::getCurrent() goes by the flag. */
+    bool is_shown = PHP_VERSION_ID >= 80500 && !(closure->function.common.fn_flags & ZEND_ACC_FAKE_CLOSURE);
+    return (callback){NULL, &closure->function,
+                      has_this ? Z_PTR(closure->bound_object) : (void *)closure->called_scope,
+                      (has_this ? ZEND_CALL_HAS_THIS : 0) | (is_shown ? ZEND_CALL_CLOSURE : 0)};
+}
+
+/* Whether resolving it can neither load a class nor warn. */
+static bool is_plain_pair(const zend_array *pair)
+{
+    if (!HT_IS_PACKED(pair) || pair->nNumUsed != 2)
+        return false;
+    const zval *holder = &pair->arPacked[0], *name = &pair->arPacked[1];
+    return Z_TYPE_P(name) == IS_STRING && !memchr(Z_STRVAL_P(name), ':', Z_STRLEN_P(name)) &&
+           (Z_TYPE_P(holder) == IS_OBJECT ||
+            (Z_TYPE_P(holder) == IS_STRING && object_find_class(Z_STR_P(holder))));
+}
+
+static callback method_callback(zval *pair)
+{
+    zend_fcall_info_cache target;
+    if (!is_plain_pair(Z_ARR_P(pair)) || !zend_is_callable_ex(pair, NULL, 0, NULL, &target, NULL))
         return (callback){0};
-    closure_layout *closure = (closure_layout *)Z_OBJ_P(callable);
-    const zend_function *function = &closure->function;
-    if (function->type != ZEND_USER_FUNCTION || (function->common.fn_flags & unusual) ||
+    if (target.function_handler->common.fn_flags & ZEND_ACC_CALL_VIA_TRAMPOLINE) {
+        zend_release_fcall_info_cache(&target);
+        return (callback){0};
+    }
+    return (callback){NULL, target.function_handler,
+                      target.object ? (void *)target.object : target.called_scope,
+                      target.object ? ZEND_CALL_HAS_THIS : 0};
+}
+
+/* The callable keeps what it names alive. */
+static callback resolve(zval *callable)
+{
+    switch (Z_TYPE_P(callable)) {
+    case IS_OBJECT:
+        return Z_OBJCE_P(callable) == zend_ce_closure ? closure_callback((closure_layout *)Z_OBJ_P(callable))
+                                                      : (callback){0};
+    case IS_STRING: return (callback){.function = function_named(EG(function_table), Z_STR_P(callable))};
+    case IS_ARRAY: return method_callback(callable);
+    default: return (callback){0};
+    }
+}
+
+/* The owner is NULL if the stock function is to do the work. */
+static callback callback_for(zval *callable, const zval *array)
+{
+    const uint32_t unusual =
+        ZEND_ACC_RETURN_REFERENCE | ZEND_ACC_VARIADIC | WARNS_WHEN_CALLED | ZEND_ACC_GENERATOR;
+    if (!host_is_active || !stack_has_room() || Z_TYPE_P(array) != IS_ARRAY ||
+        zend_hash_num_elements(Z_ARR_P(array)) == 0)
+        return (callback){0};
+    callback called = resolve(callable);
+    const zend_function *function = called.function;
+    if (!function || function->type != ZEND_USER_FUNCTION || (function->common.fn_flags & unusual) ||
         QUICK_ARG_SHOULD_BE_SENT_BY_REF(function, 1) || QUICK_ARG_SHOULD_BE_SENT_BY_REF(function, 2))
         return (callback){0};
     bool is_worth_a_unit = zend_hash_num_elements(Z_ARR_P(array)) >= MANY_ELEMENTS;
-    return (callback){is_worth_a_unit ? unit_of(function) : unit_find(function), closure};
+    called.owner = is_worth_a_unit ? unit_of(function) : unit_find(function);
+    return called;
 }
 
 /* Leaves the result undefined if there is none, because of an exception. `second` may be NULL. */
@@ -41,19 +93,14 @@ static zend_always_inline void call_back(callback called, zval *result, zval *fi
     ZVAL_UNDEF(result);
     if (UNEXPECTED(EG(exception)))
         return;
-    bool has_this = !Z_ISUNDEF(called.closure->bound_object);
-    zend_execute_data *frame = zend_vm_stack_push_call_frame(
-        ZEND_CALL_TOP_FUNCTION | ZEND_CALL_DYNAMIC | (has_this ? ZEND_CALL_HAS_THIS : 0),
-        &called.closure->function, second ? 2 : 1,
-        has_this ? Z_PTR(called.closure->bound_object) : (void *)called.closure->called_scope);
+    zend_execute_data *frame =
+        zend_vm_stack_push_call_frame(ZEND_CALL_TOP_FUNCTION | ZEND_CALL_DYNAMIC | called.flags,
+                                      called.function, second ? 2 : 1, called.object_or_scope);
     ZVAL_COPY_DEREF(ZEND_CALL_ARG(frame, 1), first);
     if (second)
         ZVAL_COPY_DEREF(ZEND_CALL_ARG(frame, 2), second);
-    /* Closure::getCurrent() goes by the flag. */
-    if (PHP_VERSION_ID >= 80500) {
-        ZEND_ADD_CALL_FLAG(frame, ZEND_CALL_CLOSURE);
-        GC_ADDREF(&called.closure->object);
-    }
+    if (PHP_VERSION_ID >= 80500 && (called.flags & ZEND_CALL_CLOSURE))
+        GC_ADDREF(ZEND_CLOSURE_OBJECT(called.function));
     call_pushed(called.owner, frame, result);
     if (PHP_VERSION_ID >= 80500)
         release_object_or_closure(frame);
@@ -62,16 +109,19 @@ static zend_always_inline void call_back(callback called, zval *result, zval *fi
 
 static zval *add_element(zend_array *array, zend_string *key, zend_ulong index, zval *element)
 {
-    return key ? zend_hash_add_new(array, key, element) : zend_hash_index_add_new(array, index, element);
+    zval *added = key ? array_add_name(array, key) : array_place_index(array, (zend_long)index);
+    ZVAL_COPY_VALUE(added, element);
+    return added;
 }
 
 static void map(callback called, zend_array *input, zval *return_value)
 {
-    zend_array *output = zend_new_array(zend_hash_num_elements(input));
+    uint32_t count = zend_hash_num_elements(input);
+    zend_array *output = HT_IS_PACKED(input) ? array_new_packed(count) : array_new_hashed(count);
     zend_string *key;
     zend_ulong index;
     zval *element, result;
-    zend_hash_real_init(output, HT_IS_PACKED(input));
+
     ZEND_HASH_FOREACH_KEY_VAL(input, index, key, element)
     {
         call_back(called, &result, element, NULL);
@@ -165,7 +215,7 @@ static void sort_copy(callback called, zend_array *input, zval *return_value, bo
 {
     zval *variable = Z_REFVAL_P(ZEND_CALL_ARG(EG(current_execute_data), 1)), unsorted;
     sorting under_way = {called, false};
-    zend_array *copy = zend_array_dup(input);
+    zend_array *copy = array_copy(input);
     current_sorting = &under_way;
     zend_hash_sort(copy, compare_buckets, renumbers);
     current_sorting = NULL;

@@ -11,6 +11,8 @@
 
 /* A little more than makes a site hot. */
 #define MOST_WAITS 2500
+/* A region that found no room for its frame would be entered only to leave at once. */
+#define LARGEST_FRAME 4096
 
 /* Completes a region's return to the interpreter. Returns false if the frame was the VM's outermost. */
 static bool return_to_interpreter(zend_execute_data *frame)
@@ -68,7 +70,7 @@ static const void *pass_site(site *passed, const zend_execute_data *frame, graft
 
 static graft_action hit(const site *reached, const zend_op *opline, bool is_sample)
 {
-    if (!stack_has_room() || !host_is_enabled)
+    if ((uintptr_t)__builtin_frame_address(0) - LARGEST_FRAME <= *stack_limit || !host_is_enabled)
         return GRAFT_INTERPRET;
     if (!is_sample)
         return reached->is_persistent && region_of(reached) ? GRAFT_ENTER : graft->site_hit(reached->handle);

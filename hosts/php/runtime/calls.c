@@ -3,6 +3,7 @@
 
 #include "hosts/php/runtime/arrays.h"
 #include "hosts/php/runtime/interpreter.h"
+#include "hosts/php/runtime/release.h"
 #include "hosts/php/runtime/resume.h"
 #include "hosts/php/vm/frames.h"
 #include "hosts/php/vm/handlers.h"
@@ -260,7 +261,8 @@ uint32_t call_end_with_extra_arguments(zend_execute_data *callee)
 uint32_t call_release_context(zend_execute_data *caller, zend_object *object)
 {
     EG(current_execute_data) = caller;
-    OBJ_RELEASE(object);
+    if (release_value((zend_refcounted *)object) != RELEASED)
+        OBJ_RELEASE(object);
     return news_for(caller);
 }
 
@@ -290,8 +292,8 @@ intptr_t call_handler_of(zend_execute_data *frame, const zend_op *opline, const 
     return vm_run_handler(frame, opline, function);
 }
 
-/* The keys of these tables are in lower case, as most names in programs are. */
-static zend_function *find_named(const HashTable *functions, zend_string *name)
+/* Most names in programs are in lower case already. */
+zend_function *function_named(const HashTable *functions, zend_string *name)
 {
     const zval *found = array_find_name(functions, name);
     return Z_ISUNDEF_P(found) ? zend_hash_find_ptr_lc(functions, name) : Z_PTR_P(found);
@@ -305,7 +307,7 @@ static zend_function *find_public_method(const zend_array *pair)
         return NULL;
     const zend_object *object = Z_OBJ(pair->arPacked[0]);
     zend_function *method = object->handlers->get_method == zend_std_get_method
-                                ? find_named(&object->ce->function_table, Z_STR(pair->arPacked[1]))
+                                ? function_named(&object->ce->function_table, Z_STR(pair->arPacked[1]))
                                 : NULL;
     const uint32_t flags = ZEND_ACC_PUBLIC | ZEND_ACC_STATIC | ZEND_ACC_ABSTRACT | ZEND_ACC_CHANGED;
     return method && (method->common.fn_flags & flags) == ZEND_ACC_PUBLIC ? method : NULL;
@@ -317,7 +319,7 @@ intptr_t call_start_by_value(zend_execute_data *frame, const zend_op *opline, co
     zval *callable = opline->op2_type == IS_CONST ? RT_CONSTANT(opline, opline->op2)
                                                   : ZEND_CALL_VAR(frame, opline->op2.var);
     zend_function *callee = Z_TYPE_P(callable) == IS_STRING
-                                ? find_named(EG(function_table), Z_STR_P(callable))
+                                ? function_named(EG(function_table), Z_STR_P(callable))
                             : Z_TYPE_P(callable) == IS_ARRAY ? find_public_method(Z_ARR_P(callable))
                                                              : NULL;
     if (!callee)

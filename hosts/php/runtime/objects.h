@@ -5,11 +5,14 @@
 
 #include "hosts/php/vm/host.h"
 
-/* PHP's allocator has an entry for each small size, which saves working out the size's bin. */
-typedef void *ZEND_FASTCALL object_allocator(void);
-object_allocator *object_allocator_for(size_t size);
 /* A plain object whose properties the caller is to set. */
-zend_object *object_allocate(zend_class_entry *type, object_allocator *allocate);
+zend_object *object_allocate(zend_class_entry *type, size_t size);
+/* The same with its defaults, which this request must have worked out. */
+zend_object *object_new(zend_class_entry *type);
+uint32_t object_has_defaults(const zend_class_entry *type);
+/* Whether cloning it only copies its declared properties. */
+uint32_t object_clones_plainly(const zend_object *object);
+zend_object *object_clone(const zend_object *original);
 /* `object` may be NULL. */
 zend_object *object_new_closure(zend_function *defined, zend_class_entry *scope,
                                 zend_class_entry *called_scope, zend_object *object);

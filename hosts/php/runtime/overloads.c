@@ -5,6 +5,8 @@
 #include "hosts/php/runtime/calls.h"
 #include "hosts/php/runtime/resume.h"
 
+#include <Zend/zend_interfaces.h>
+
 /* The bit of a property's guard that keeps __get() from calling itself. */
 #define IS_BEING_READ 1
 
@@ -30,12 +32,14 @@ static unit *unit_of_plain(const zend_function *method)
     return is_plain && host_is_active ? unit_find(method) : NULL;
 }
 
+/* `argument` may be NULL. */
 static void call_method(unit *owner, zend_function *method, zend_object *object, const zval *argument,
                         zval *result)
 {
     zend_execute_data *callee = zend_vm_stack_push_call_frame(
-        ZEND_CALL_TOP_FUNCTION | ZEND_CALL_DYNAMIC | ZEND_CALL_HAS_THIS, method, 1, object);
-    ZVAL_COPY(ZEND_CALL_ARG(callee, 1), argument);
+        ZEND_CALL_TOP_FUNCTION | ZEND_CALL_DYNAMIC | ZEND_CALL_HAS_THIS, method, argument != NULL, object);
+    if (argument)
+        ZVAL_COPY(ZEND_CALL_ARG(callee, 1), argument);
     ZVAL_UNDEF(result);
     call_pushed(owner, callee, result);
     zend_vm_stack_free_call_frame(callee);
@@ -103,4 +107,86 @@ intptr_t overload_read_element(zend_execute_data *frame, const zend_op *opline, 
     call_method(owner, method, object, key, &result);
     OBJ_RELEASE(object);
     return finish_read(frame, opline, &result);
+}
+
+static const zend_class_iterator_funcs *methods_of(const zend_object_iterator *iterator)
+{
+    return ((const zend_user_iterator *)iterator)->ce->iterator_funcs_ptr;
+}
+
+static void ask_iterator(zend_object_iterator *iterator, zend_function *method, zval *result)
+{
+    zend_execute_data *caller = EG(current_execute_data);
+    unit *owner = EG(exception) ? NULL : unit_of_plain(method);
+    if (!owner) {
+        zend_call_known_instance_method_with_0_params(method, Z_OBJ(iterator->data), result);
+        return;
+    }
+    call_method(owner, method, Z_OBJ(iterator->data), NULL, result);
+    if (EG(exception))
+        resume_with_exception(caller);
+}
+
+/* The type of the result differs between releases. */
+static __typeof__(zend_user_it_valid(NULL)) iterator_is_valid(zend_object_iterator *iterator)
+{
+    zval answer;
+    ask_iterator(iterator, methods_of(iterator)->zf_valid, &answer);
+    bool is_valid = i_zend_is_true(&answer);
+    i_zval_ptr_dtor(&answer);
+    return is_valid ? SUCCESS : FAILURE;
+}
+
+static zval *iterator_value(zend_object_iterator *iterator)
+{
+    zval *kept = &((zend_user_iterator *)iterator)->value;
+    if (Z_ISUNDEF_P(kept))
+        ask_iterator(iterator, methods_of(iterator)->zf_current, kept);
+    return kept;
+}
+
+static void iterator_key(zend_object_iterator *iterator, zval *key)
+{
+    ask_iterator(iterator, methods_of(iterator)->zf_key, key);
+    if (Z_ISREF_P(key))
+        zend_unwrap_reference(key);
+}
+
+static void iterator_advance(zend_object_iterator *iterator)
+{
+    zval ignored;
+    zend_user_it_invalidate_current(iterator);
+    ask_iterator(iterator, methods_of(iterator)->zf_next, &ignored);
+    i_zval_ptr_dtor(&ignored);
+}
+
+bool is_user_iterator(const zend_object_iterator *iterator)
+{
+    const zend_object_iterator_funcs *steps = iterator->funcs;
+    return steps->valid == zend_user_it_valid && steps->get_current_data == zend_user_it_get_current_data &&
+           steps->get_current_key == zend_user_it_get_current_key &&
+           steps->move_forward == zend_user_it_move_forward;
+}
+
+/* The stock handler takes the steps, through other functions for this once. The loop holds the iterator. */
+intptr_t overload_iterate(zend_execute_data *frame, const zend_op *opline, const void *function)
+{
+    static PER_THREAD const zend_object_iterator_funcs *stock;
+    static PER_THREAD zend_object_iterator_funcs direct;
+    zval *iterated = ZEND_CALL_VAR(frame, opline->op1.var);
+    zend_object_iterator *iterator = Z_TYPE_P(iterated) == IS_OBJECT ? zend_iterator_unwrap(iterated) : NULL;
+    if (iterator && !stock && is_user_iterator(iterator)) {
+        stock = iterator->funcs;
+        direct = *stock;
+        direct.valid = iterator_is_valid;
+        direct.get_current_data = iterator_value;
+        direct.get_current_key = iterator_key;
+        direct.move_forward = iterator_advance;
+    }
+    if (!iterator || iterator->funcs != stock)
+        return call_handler_of(frame, opline, function);
+    iterator->funcs = &direct;
+    intptr_t distance = call_handler_of(frame, opline, function);
+    iterator->funcs = stock;
+    return distance;
 }

@@ -9,4 +9,8 @@
 intptr_t overload_read_property(zend_execute_data *frame, const zend_op *opline, const void *function);
 intptr_t overload_read_element(zend_execute_data *frame, const zend_op *opline, const void *function);
 
+/* The methods of an Iterator, for a foreach by value. */
+intptr_t overload_iterate(zend_execute_data *frame, const zend_op *opline, const void *function);
+bool is_user_iterator(const zend_object_iterator *iterator);
+
 #endif

@@ -3,13 +3,20 @@
 
 #include "hosts/php/runtime/arrays.h"
 #include "hosts/php/runtime/release.h"
+#include "hosts/php/vm/heap.h"
 
 static zend_always_inline zend_reference *make_reference(zval *value)
 {
     if (Z_ISUNDEF_P(value))
         ZVAL_NULL(value);
-    ZVAL_MAKE_REF(value);
-    return Z_REF_P(value);
+    if (Z_ISREF_P(value))
+        return Z_REF_P(value);
+    zend_reference *reference = heap_allocate(sizeof *reference);
+    reference->gc = (zend_refcounted_h){1, {GC_REFERENCE}};
+    ZVAL_COPY_VALUE(&reference->val, value);
+    reference->sources.ptr = NULL;
+    ZVAL_REF(value, reference);
+    return reference;
 }
 
 zend_reference *reference_share(zval *value)

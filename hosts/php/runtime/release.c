@@ -3,7 +3,10 @@
  * freed has null where its released members were, and nothing else can see it. */
 #include "hosts/php/runtime/release.h"
 
+#include "hosts/php/runtime/arrays.h"
 #include "hosts/php/runtime/strings.h"
+#include "hosts/php/vm/heap.h"
+#include "hosts/php/vm/layouts.h"
 
 #include <Zend/zend_closures.h>
 
@@ -64,14 +67,9 @@ static zend_always_inline uint32_t release_member(zval *member)
     return status;
 }
 
-static zend_always_inline uint32_t release_elements(zend_array *array)
+static zend_always_inline uint32_t release_row(zval *element, const zval *end, size_t stride)
 {
-    if (array->pDestructor != ZVAL_PTR_DTOR)
-        return RELEASE_NEEDS_DESTRUCTOR;
-    size_t stride = ZEND_HASH_ELEMENT_SIZE(array);
-    zval *element = array->arPacked;
-    for (uint32_t left = array->nNumUsed; left > 0;
-         left--, element = ZEND_HASH_NEXT_ELEMENT(element, stride)) {
+    for (; element < end; element = ZEND_HASH_NEXT_ELEMENT(element, stride)) {
         uint32_t status = release_member(element);
         if (status != RELEASED)
             return status;
@@ -79,37 +77,80 @@ static zend_always_inline uint32_t release_elements(zend_array *array)
     return RELEASED;
 }
 
-static uint32_t destroy_array(zend_array *array)
+static zend_always_inline uint32_t release_elements(zend_array *array)
 {
-    uint32_t status = release_elements(array);
-    if (status != RELEASED)
-        return status;
-    if (HT_HAS_STATIC_KEYS_ONLY(array) && !HT_HAS_ITERATORS(array)) {
-        GC_REMOVE_FROM_BUFFER(array);
-        if (HT_IS_INITIALIZED(array))
-            efree(HT_GET_DATA_ADDR(array));
-        FREE_HASHTABLE(array);
-        return RELEASED;
+    if (array->pDestructor != ZVAL_PTR_DTOR)
+        return RELEASE_NEEDS_DESTRUCTOR;
+    if (HT_IS_PACKED(array)) {
+        zval *end = array->arPacked + array->nNumUsed;
+        return release_row(skip_uncounted(array->arPacked, end), end, sizeof(zval));
     }
-
-    GC_DELREF(array);
-    zend_array_destroy(array);
-    return RELEASED;
+    return release_row(&array->arData->val, &array->arData[array->nNumUsed].val, sizeof(Bucket));
 }
 
-static uint32_t destroy_closure(zend_object *closure)
+/* Its elements are released. */
+static zend_always_inline void free_array(zend_array *array)
 {
-    const zend_function *function = zend_get_closure_method_def(closure);
+    if (!HT_HAS_STATIC_KEYS_ONLY(array) || HT_HAS_ITERATORS(array)) {
+        GC_DELREF(array);
+        zend_array_destroy(array);
+        return;
+    }
+    GC_REMOVE_FROM_BUFFER(array);
+    if (HT_IS_PACKED(array) && array->nTableSize == HT_MIN_SIZE)
+        heap_free((char *)array->arPacked - HT_HASH_SIZE(HT_MIN_MASK), SMALLEST_LIST_BYTES);
+    else if (HT_IS_INITIALIZED(array))
+        heap_free(HT_GET_DATA_ADDR(array), HT_IS_PACKED(array) ? HT_PACKED_SIZE(array) : HT_SIZE(array));
+    heap_free(array, sizeof *array);
+}
+
+static zend_never_inline uint32_t destroy_array(zend_array *array)
+{
+    uint32_t status = release_elements(array);
+    if (status == RELEASED)
+        free_array(array);
+    return status;
+}
+
+static zend_always_inline void free_object(zend_object *object, size_t size)
+{
+    zend_objects_store *store = &EG(objects_store);
+    SET_OBJ_BUCKET_NUMBER(store->object_buckets[object->handle], store->free_list_head);
+    store->free_list_head = (int)object->handle;
+    GC_REMOVE_FROM_BUFFER(object);
+    heap_free(object, size);
+}
+
+/* What it has bound is released. */
+static void free_closure(zend_object *closure)
+{
+    zend_op_array *body = &closure_function(closure)->op_array;
+    bool is_plain = CLOSURES_ARE_KNOWN && body->type == ZEND_USER_FUNCTION && !closure->properties &&
+                    !(body->fn_flags & (ZEND_ACC_FAKE_CLOSURE | ZEND_ACC_HEAP_RT_CACHE)) &&
+                    (!body->refcount || *body->refcount > 1);
+    if (!is_plain || body->num_dynamic_func_defs) {
+        OBJ_RELEASE(closure);
+        return;
+    }
+    if (body->static_variables)
+        free_array(body->static_variables);
+    zend_string_release(body->function_name);
+    if (body->refcount)
+        --*body->refcount;
+    free_object(closure, sizeof(closure_layout));
+}
+
+static zend_never_inline uint32_t destroy_closure(zend_object *closure)
+{
+    const zend_function *function = closure_function(closure);
     uint32_t status = RELEASED;
     if (function->type == ZEND_USER_FUNCTION && !(function->common.fn_flags & ZEND_ACC_FAKE_CLOSURE) &&
         function->op_array.static_variables)
         status = release_elements(function->op_array.static_variables);
-    zval handle;
-    ZVAL_OBJ(&handle, closure);
     if (status == RELEASED)
-        status = release_member(zend_get_closure_this_ptr(&handle));
+        status = release_member(&((closure_layout *)closure)->bound_object);
     if (status == RELEASED)
-        OBJ_RELEASE(closure);
+        free_closure(closure);
     return status;
 }
 
@@ -143,7 +184,7 @@ bool release_would_be_noticed(const zend_object *object)
     return would_be_noticed(object);
 }
 
-static uint32_t destroy_object(zend_object *object)
+static zend_never_inline uint32_t destroy_object(zend_object *object)
 {
     const zend_class_entry *type = object->ce;
     const zend_object_handlers *handlers = object->handlers;
@@ -155,21 +196,28 @@ static uint32_t destroy_object(zend_object *object)
     uint32_t status = release_properties(object);
     if (status != RELEASED)
         return status;
-    if ((type->ce_flags & ZEND_ACC_USE_GUARDS) || object->properties || handlers != &std_object_handlers) {
+    zend_array *table = object->properties;
+    if ((type->ce_flags & ZEND_ACC_USE_GUARDS) || (table && GC_REFCOUNT(table) > 1) ||
+        handlers != &std_object_handlers || type->create_object) {
         OBJ_RELEASE(object);
         return RELEASED;
     }
-    zend_objects_store *store = &EG(objects_store);
-    SET_OBJ_BUCKET_NUMBER(store->object_buckets[object->handle], store->free_list_head);
-    store->free_list_head = (int)object->handle;
-    GC_REMOVE_FROM_BUFFER(object);
-    efree(object);
+    if (table)
+        free_array(table);
+    free_object(object, (size_t)OBJ_PROP_TO_OFFSET(type->default_properties_count));
     return RELEASED;
+}
+
+static zend_never_inline uint32_t destroy_reference(zend_reference *reference)
+{
+    uint32_t status = release_member(&reference->val);
+    if (status == RELEASED)
+        heap_free(reference, sizeof *reference);
+    return status;
 }
 
 static uint32_t destroy(zend_refcounted *counted)
 {
-    uint32_t status;
     if (GC_TYPE(counted) == IS_STRING) {
         string_free((zend_string *)counted);
         return RELEASED;
@@ -179,11 +227,7 @@ static uint32_t destroy(zend_refcounted *counted)
     switch (GC_TYPE(counted)) {
     case IS_ARRAY: return destroy_array((zend_array *)counted);
     case IS_OBJECT: return destroy_object((zend_object *)counted);
-    case IS_REFERENCE:
-        status = release_member(&((zend_reference *)counted)->val);
-        if (status == RELEASED)
-            efree_size(counted, sizeof(zend_reference));
-        return status;
+    case IS_REFERENCE: return destroy_reference((zend_reference *)counted);
     default: return RELEASE_NEEDS_DESTRUCTOR;
     }
 }

@@ -1,14 +1,56 @@
 /* Building and comparing strings. */
 #include "hosts/php/runtime/strings.h"
 
-/* Most pieces are a character or two, for which a call of memcpy costs more than the copy. */
+#include "hosts/php/vm/heap.h"
+
+/* Beyond this, memcmp() is quicker than a loop over words. */
+#define LONGEST_COMPARED_BY_WORDS 48
+
+static zend_always_inline void put_ends(char *to, const char *from, size_t length, size_t width)
+{
+    memcpy(to, from, width);
+    memcpy(to + length - width, from + length - width, width);
+}
+
+/* Most pieces are short, and a call of memcpy costs more than the copy. */
 static zend_always_inline char *put(char *to, const char *from, size_t length)
 {
     if (length == 1)
         *to = *from;
-    else
+    else if (length > 32)
         memcpy(to, from, length);
+    else if (length >= 16)
+        put_ends(to, from, length, 16);
+    else if (length >= 8)
+        put_ends(to, from, length, 8);
+    else if (length >= 4)
+        put_ends(to, from, length, 4);
+    else if (length > 0)
+        put_ends(to, from, length, 2);
     return to + length;
+}
+
+static zend_always_inline size_t size_for(size_t length)
+{
+    return ZEND_MM_ALIGNED_SIZE(_ZSTR_STRUCT_SIZE(length));
+}
+
+static zend_always_inline zend_string *allocate(size_t length)
+{
+    zend_string *string = heap_allocate(size_for(length));
+    string->gc = (zend_refcounted_h){1, {GC_STRING}};
+    ZSTR_H(string) = 0;
+    ZSTR_LEN(string) = length;
+    return string;
+}
+
+static zend_always_inline zend_string *from_bytes(const char *bytes, size_t length)
+{
+    if (length <= 1)
+        return length ? ZSTR_CHAR((uint8_t)*bytes) : ZSTR_EMPTY_ALLOC();
+    zend_string *string = allocate(length);
+    *put(ZSTR_VAL(string), bytes, length) = '\0';
+    return string;
 }
 
 static zend_always_inline size_t joined_length(size_t left, size_t right)
@@ -22,7 +64,7 @@ zend_string *string_join(zend_string *left, zend_string *right)
 {
     if (ZSTR_LEN(left) == 0 || ZSTR_LEN(right) == 0)
         return zend_string_copy(ZSTR_LEN(left) == 0 ? right : left);
-    zend_string *joined = zend_string_alloc(joined_length(ZSTR_LEN(left), ZSTR_LEN(right)), false);
+    zend_string *joined = allocate(joined_length(ZSTR_LEN(left), ZSTR_LEN(right)));
     *put(put(ZSTR_VAL(joined), ZSTR_VAL(left), ZSTR_LEN(left)), ZSTR_VAL(right), ZSTR_LEN(right)) = '\0';
     return joined;
 }
@@ -32,21 +74,104 @@ static bool is_unshared(const zend_string *string)
     return !(GC_FLAGS(string) & (IS_STR_INTERNED | IS_STR_PERSISTENT)) && GC_REFCOUNT(string) == 1;
 }
 
+static zend_always_inline zend_string *append_in_place(zend_string *left, const char *bytes, size_t count)
+{
+    size_t kept = ZSTR_LEN(left);
+    zend_string_forget_hash_val(left);
+    ZSTR_LEN(left) = kept + count;
+    ZSTR_VAL(left)[kept + count] = '\0';
+    put(ZSTR_VAL(left) + kept, bytes, count);
+    return left;
+}
+
+static zend_always_inline bool has_room(const zend_string *string, size_t count)
+{
+    return count < ZEND_MM_PAGE_SIZE &&
+           heap_has_room(_ZSTR_STRUCT_SIZE(ZSTR_LEN(string)), _ZSTR_STRUCT_SIZE(ZSTR_LEN(string) + count));
+}
+
+/* The string is not shared. */
+static zend_always_inline zend_string *append_bytes(zend_string *left, const char *bytes, size_t count)
+{
+    if (!has_room(left, count))
+        left = erealloc(left, size_for(joined_length(ZSTR_LEN(left), count)));
+    return append_in_place(left, bytes, count);
+}
+
+static zend_never_inline zend_string *append_slowly(zend_string *left, zend_string *right)
+{
+    if (is_unshared(left) && left != right)
+        return append_bytes(left, ZSTR_VAL(right), ZSTR_LEN(right));
+    zend_string *joined = string_join(left, right);
+    zend_string_release(left);
+    return joined;
+}
+
+/* The usual case calls nothing, and so saves no register. */
 zend_string *string_append(zend_string *left, zend_string *right)
 {
-    if (!is_unshared(left) || left == right) {
-        zend_string *joined = string_join(left, right);
-        zend_string_release(left);
-        return joined;
+    bool is_quick =
+        is_unshared(left) && left != right && ZSTR_LEN(right) <= 32 && has_room(left, ZSTR_LEN(right));
+    return is_quick ? append_in_place(left, ZSTR_VAL(right), ZSTR_LEN(right)) : append_slowly(left, right);
+}
+
+/* Writes backwards from `end`, and returns the start. */
+static zend_always_inline char *print_integer(char *end, zend_long number)
+{
+    zend_ulong left = number < 0 ? -(zend_ulong)number : (zend_ulong)number;
+    do
+        *--end = (char)('0' + left % 10);
+    while ((left /= 10) > 0);
+    if (number < 0)
+        *--end = '-';
+    return end;
+}
+
+/* The digits of a number below this fit in a word, with the end of the string. */
+#define SMALL_NUMBERS 10000000
+
+/* They are stored at once, so that no later load of them stalls. */
+static zend_always_inline uint64_t small_digits(uint32_t number, size_t *count)
+{
+    uint64_t digits = 0;
+    *count = 0;
+    do {
+        digits = digits << 8 | ('0' + number % 10);
+        ++*count;
+    } while ((number /= 10) > 0);
+    return digits;
+}
+
+zend_string *string_from_integer(zend_long number)
+{
+    if ((zend_ulong)number < 10)
+        return ZSTR_CHAR('0' + number);
+    if ((zend_ulong)number < SMALL_NUMBERS) {
+        size_t count;
+        uint64_t word = small_digits((uint32_t)number, &count);
+        zend_string *string = allocate(7);
+        ZSTR_LEN(string) = count;
+        memcpy((char *)string + _ZSTR_HEADER_SIZE, &word, sizeof word);
+        return string;
     }
-    size_t kept = ZSTR_LEN(left), length = joined_length(kept, ZSTR_LEN(right));
-    size_t size = ZEND_MM_ALIGNED_SIZE(_ZSTR_STRUCT_SIZE(length));
-    if (size != ZEND_MM_ALIGNED_SIZE(_ZSTR_STRUCT_SIZE(kept)) || UNEXPECTED(!heap_rounds_sizes_up))
-        left = erealloc(left, size);
-    zend_string_forget_hash_val(left);
-    ZSTR_LEN(left) = length;
-    *put(ZSTR_VAL(left) + kept, ZSTR_VAL(right), ZSTR_LEN(right)) = '\0';
-    return left;
+    char digits[MAX_LENGTH_OF_LONG], *end = digits + sizeof digits;
+    const char *start = print_integer(end, number);
+    return from_bytes(start, (size_t)(end - start));
+}
+
+zend_string *string_append_integer(zend_string *left, zend_long number)
+{
+    char digits[MAX_LENGTH_OF_LONG], *end = digits + sizeof digits;
+    const char *start = print_integer(end, number);
+    size_t count = (size_t)(end - start);
+    if (is_unshared(left))
+        return append_bytes(left, start, count);
+    zend_string *joined =
+        ZSTR_LEN(left) ? allocate(joined_length(ZSTR_LEN(left), count)) : from_bytes(start, count);
+    if (ZSTR_LEN(left))
+        *put(put(ZSTR_VAL(joined), ZSTR_VAL(left), ZSTR_LEN(left)), start, count) = '\0';
+    zend_string_release(left);
+    return joined;
 }
 
 zend_string *string_from_rope(zend_string **parts, uint32_t count)
@@ -54,7 +179,7 @@ zend_string *string_from_rope(zend_string **parts, uint32_t count)
     size_t length = 0;
     for (uint32_t i = 0; i < count; i++)
         length = joined_length(length, ZSTR_LEN(parts[i]));
-    zend_string *joined = zend_string_alloc(length, false);
+    zend_string *joined = allocate(length);
     char *end = ZSTR_VAL(joined);
     for (uint32_t i = 0; i < count; i++) {
         end = put(end, ZSTR_VAL(parts[i]), ZSTR_LEN(parts[i]));
@@ -81,19 +206,10 @@ zend_string *string_slice(zend_string *string, zend_long start, zend_long length
     zend_long size = (zend_long)ZSTR_LEN(string);
     start = start < 0 ? MAX(size + start, 0) : MIN(start, size);
     length = length < 0 ? MAX(size - start + length, 0) : MIN(length, size - start);
-    return length == size ? zend_string_copy(string)
-                          : zend_string_init_fast(ZSTR_VAL(string) + start, length);
+    return length == size ? zend_string_copy(string) : from_bytes(ZSTR_VAL(string) + start, (size_t)length);
 }
 
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
-
-/* The first byte is the lowest, as on every target. */
-static zend_always_inline uint64_t word_at(const char *bytes)
-{
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
 
 /* The bytes after the last whole word, at the top of one. A short string has its header before them. */
 static zend_always_inline uint64_t last_bytes(const zend_string *string)
@@ -109,23 +225,35 @@ static zend_always_inline uint64_t capitals_in(uint64_t word)
     return ((low + EACH_BYTE(0x80 - 'A')) & ~(low + EACH_BYTE(0x7f - 'Z')) & ~word & EACH_BYTE(0x80)) >> 2;
 }
 
+static zend_always_inline uint64_t tail_of(const zend_string *string)
+{
+    return last_bytes(string) >> 8 >> (7 - ZSTR_LEN(string) % 8) * 8;
+}
+
+void string_lower_into(zend_string *lower, const zend_string *string)
+{
+    char *bytes = (char *)lower + _ZSTR_HEADER_SIZE;
+    size_t whole = ZSTR_LEN(string) & ~(size_t)7;
+    for (size_t at = 0; at < whole; at += 8) {
+        uint64_t word = word_at(ZSTR_VAL(string) + at);
+        word |= capitals_in(word);
+        memcpy(bytes + at, &word, sizeof word);
+    }
+    uint64_t last = tail_of(string) | capitals_in(tail_of(string));
+    memcpy(bytes + whole, &last, ZEND_MM_ALIGNMENT >= 8 ? sizeof last : ZSTR_LEN(string) % 8 + 1);
+    ZSTR_H(lower) = 0;
+    ZSTR_LEN(lower) = ZSTR_LEN(string);
+}
+
 static zend_never_inline zend_string *lower_afresh(zend_string *string)
 {
     size_t whole = ZSTR_LEN(string) & ~(size_t)7, at = 0;
-    uint64_t last = last_bytes(string) >> 8 >> (7 - ZSTR_LEN(string) % 8) * 8;
     while (at < whole && !capitals_in(word_at(ZSTR_VAL(string) + at)))
         at += 8;
-    if (at == whole && !capitals_in(last))
+    if (at == whole && !capitals_in(tail_of(string)))
         return zend_string_copy(string);
-    /* Its room is rounded up to whole words. */
-    zend_string *lower = zend_string_alloc(ZSTR_LEN(string), false);
-    for (at = 0; at < whole; at += 8) {
-        uint64_t word = word_at(ZSTR_VAL(string) + at);
-        word |= capitals_in(word);
-        memcpy(ZSTR_VAL(lower) + at, &word, sizeof word);
-    }
-    last |= capitals_in(last);
-    memcpy(ZSTR_VAL(lower) + whole, &last, ZEND_MM_ALIGNMENT >= 8 ? sizeof last : ZSTR_LEN(string) % 8 + 1);
+    zend_string *lower = allocate(ZSTR_LEN(string));
+    string_lower_into(lower, string);
     return lower;
 }
 
@@ -202,7 +330,8 @@ zend_long string_to_integer(zend_string *string)
 
 uint32_t string_is_identical(const zend_string *left, const zend_string *right)
 {
-    return zend_string_equals(left, right);
+    return ZSTR_LEN(left) > LONGEST_COMPARED_BY_WORDS ? zend_string_equals(left, right)
+                                                      : strings_have_same_text(left, right);
 }
 
 uint32_t string_is_equal(zend_string *left, zend_string *right)

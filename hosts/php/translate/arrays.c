@@ -3,6 +3,7 @@
 
 #include "hosts/php/runtime/arrays.h"
 #include "hosts/php/translate/arithmetic.h"
+#include "hosts/php/translate/classes.h"
 #include "hosts/php/translate/control.h"
 #include "hosts/php/translate/helpers.h"
 #include "hosts/php/translate/interrupts.h"
@@ -10,8 +11,12 @@
 #include "hosts/php/translate/ownership.h"
 #include "hosts/php/translate/references.h"
 #include "hosts/php/translate/strings.h"
+#include "hosts/php/vm/layouts.h"
+
+#include <ext/spl/spl_fixedarray.h>
 
 #define FIELD(name) offsetof(zend_array, name)
+#define MAX_RECORD_KEYS 16
 
 graft_value array_field(translation *t, graft_value array, size_t offset)
 {
@@ -145,6 +150,45 @@ static value read_key(translation *t, channel which, value container)
     return container.type == TYPE_ARRAY ? integer_if_whole(t, key) : key;
 }
 
+static uintptr_t is_fixed_array(translation *t, zend_class_entry *type, const void *subject)
+{
+    (void)t, (void)subject;
+    return type == spl_ce_SplFixedArray;
+}
+
+/* Returns false unless the container is an SplFixedArray, and the key an int. */
+static bool find_fixed_element(translation *t, value container, value key, bool for_writing, place *found)
+{
+    if (container.type != TYPE_OBJECT || key.type != TYPE_INTEGER ||
+        !agree_on_class(t, container, CLASSES, is_fixed_array, NULL))
+        return false;
+    graft_value handlers = load_fixed(t, GRAFT_PTR, container.payload, offsetof(zend_object, handlers));
+    graft_value array =
+        op2(t, GRAFT_SUB, container.payload,
+            widen(t, load_fixed(t, GRAFT_I32, handlers, offsetof(zend_object_handlers, offset))));
+    require(
+        t,
+        op2(t, GRAFT_ULT, key.payload, load(t, GRAFT_PTR, array, offsetof(fixed_array_layout, size), TABLES)),
+        "an index is outside its array");
+    graft_value elements = load(t, GRAFT_PTR, array, offsetof(fixed_array_layout, elements), TABLES);
+    *found = heap_place(element_at(t, elements, key.payload, sizeof(zval)), 0, ELEMENTS);
+#if PHP_VERSION_ID < 80300
+    if (for_writing)
+        store(t, array, offsetof(fixed_array_layout, has_changed),
+              convert(t, GRAFT_TRUNC, GRAFT_I8, i32(t, true)), EXTRAS);
+#else
+    (void)for_writing;
+#endif
+    return true;
+}
+
+static bool produce_element(translation *t, place element)
+{
+    value result = read_place(t, element);
+    drop_operands(t);
+    return produce(t, result);
+}
+
 static bool produce_null(translation *t)
 {
     drop_operands(t);
@@ -162,16 +206,17 @@ bool translate_read_element(translation *t)
         return false;
     if (container.type == TYPE_STRING && !is_list)
         return read_character(t, container, key);
+    place element;
+    if (find_fixed_element(t, container, key, false, &element))
+        return produce_element(t, element);
     if (container.type != TYPE_ARRAY)
         return is_quiet && container.type == TYPE_NULL && produce_null(t);
 
-    place element = follow_reference(t, find_element(t, container.payload, key, saw(t, SAW_MISSING)), false);
+    element = follow_reference(t, find_element(t, container.payload, key, saw(t, SAW_MISSING)), false);
     if (saw(t, SAW_MISSING) &&
         !decide(t, op2k(t, GRAFT_NE, load_tag(t, element), IS_UNDEF), true, true, NULL))
         return produce_null(t);
-    value result = read_place(t, element);
-    drop_operands(t);
-    return produce(t, result);
+    return produce_element(t, element);
 }
 
 bool translate_test_element(translation *t)
@@ -271,6 +316,32 @@ static place place_element(translation *t, graft_value array, value key)
     return heap_place(CALL(t, PLACE_INDEX, array, key.payload), 0, ELEMENTS);
 }
 
+/* Most writes find their element, and a read has often just looked for it. */
+static place find_or_place(translation *t, place holder, value container, value key)
+{
+    place element = find_element(t, container.payload, key, true);
+    graft_value array = writable_array(t, holder, container);
+    prepare_allocation(t);
+    graft_variable address = variable_of(t, element.address);
+    graft_value is_absent = op2(t, GRAFT_OR, op2(t, GRAFT_NE, array, container.payload),
+                                op2k(t, GRAFT_EQ, load_tag(t, element), IS_UNDEF));
+    graft_block after = when(t, is_absent, 200);
+    set(t, address, place_element(t, array, key).address);
+    end_when(t, after);
+    return heap_place(get(t, address), 0, ELEMENTS);
+}
+
+/* Null becomes an array when it is written to. The interpreter would go on alike should a guard then fail. */
+static graft_value make_array_in(translation *t, place holder, value old)
+{
+    prepare_allocation(t);
+    value array = counted(t, TYPE_ARRAY, CALL(t, NEW_ARRAY, i32(t, 0)), OWNED);
+    if (holder.variable)
+        settle_lent(t);
+    update_place(t, holder, old, array);
+    return array.payload;
+}
+
 static place existing_element(translation *t, graft_value array, value key)
 {
     place element = find_element(t, array, key, false);
@@ -291,6 +362,24 @@ static bool unset_element(translation *t, graft_value array, value key)
     return go_on(t);
 }
 
+static bool write_to_element(translation *t, place element, value data)
+{
+    if (t->opcode == ZEND_ASSIGN_DIM)
+        return assign_to(t, follow_reference(t, element, true), data);
+    return t->opcode == ZEND_ASSIGN_DIM_OP ? modify(t, follow_reference(t, element, true), data)
+                                           : produce_indirection(t, element);
+}
+
+static bool write_to_new_array(translation *t, place holder, value old, value key, value data)
+{
+    if (holder.is_in_reference || key.type == TYPE_FLOAT)
+        return false;
+    graft_value array = make_array_in(t, holder, old);
+    place element =
+        is_key(key) ? place_element(t, array, key) : heap_place(CALL(t, PLACE_NEXT, array), 0, ELEMENTS);
+    return t->opcode == ZEND_ASSIGN_DIM ? fill(t, element, data) : produce_indirection(t, element);
+}
+
 bool translate_write_element(translation *t)
 {
     bool assigns = t->opcode == ZEND_ASSIGN_DIM, appends = operand_kind(t, SECOND) == IS_UNUSED;
@@ -306,6 +395,11 @@ bool translate_write_element(translation *t)
     t->has_container = t->has_key = true;
     if (container.type == TYPE_STRING && assigns && !appends)
         return write_character(t, holder, container, key, data);
+    place element;
+    if ((assigns || t->opcode == ZEND_ASSIGN_DIM_OP) && find_fixed_element(t, container, key, true, &element))
+        return write_to_element(t, element, data);
+    if ((container.type == TYPE_NULL || container.type == TYPE_UNDEFINED) && may_add)
+        return write_to_new_array(t, holder, container, key, data);
     if (container.type != TYPE_ARRAY || (saw(t, SAW_MISSING) && !may_add && t->opcode != ZEND_UNSET_DIM))
         return false;
     if (data.is_dereferenced && !holder.variable && (data.type == TYPE_ARRAY || data.type == TYPE_ANY))
@@ -315,16 +409,15 @@ bool translate_write_element(translation *t)
                 "an array is stored in itself");
 
     key = integer_if_whole(t, key);
+    if (may_add && !appends && saw(t, SAW_MISSING) && saw_any_type(t, TARGET) && !t->is_baseline)
+        return write_to_element(t, find_or_place(t, holder, container, key), data);
     graft_value array = writable_array(t, holder, container);
     if (appends)
         return fill(t, append_element(t, array, true), data);
     if (t->opcode == ZEND_UNSET_DIM)
         return !saw(t, SAW_TARGET_REFERENCE) && unset_element(t, array, key);
-    place element = saw(t, SAW_MISSING) ? place_element(t, array, key) : existing_element(t, array, key);
-    if (assigns)
-        return assign_to(t, follow_reference(t, element, true), data);
-    return t->opcode == ZEND_ASSIGN_DIM_OP ? modify(t, follow_reference(t, element, true), data)
-                                           : produce_indirection(t, element);
+    element = saw(t, SAW_MISSING) ? place_element(t, array, key) : existing_element(t, array, key);
+    return write_to_element(t, element, data);
 }
 
 /* This element's index in a literal that is so far a list with room for it, or else -1. */
@@ -346,6 +439,64 @@ static int32_t index_in_list(translation *t)
     }
 }
 
+/* NULL unless the opline's key is a constant string, which the compiler has left only if it is not numeric.
+ */
+static zend_string *key_of(const zend_op *opline)
+{
+    const zval *key = opline->op2_type == IS_CONST ? RT_CONSTANT(opline, opline->op2) : NULL;
+    return key && Z_TYPE_P(key) == IS_STRING && ZSTR_IS_INTERNED(Z_STR_P(key)) ? Z_STR_P(key) : NULL;
+}
+
+/* How many keys precede this one in a small literal, if all so far are different strings; or else -1. */
+static int32_t index_in_record(translation *t)
+{
+    zend_string *keys[MAX_RECORD_KEYS];
+    uint32_t count = 0;
+    for (const zend_op *opline = t->opline; count < MAX_RECORD_KEYS; opline--) {
+        if (opline->result_type != IS_TMP_VAR || opline->result.var != t->opline->result.var)
+            continue;
+        if ((opline->opcode != ZEND_INIT_ARRAY && opline->opcode != ZEND_ADD_ARRAY_ELEMENT) ||
+            !(keys[count] = key_of(opline)))
+            return -1;
+        for (uint32_t i = 0; i < count; i++)
+            if (zend_string_equals(keys[i], keys[count]))
+                return -1;
+        if (opline->opcode == ZEND_INIT_ARRAY)
+            return count < opline->extended_value >> ZEND_ARRAY_SIZE_SHIFT &&
+                           (opline->extended_value & ZEND_ARRAY_NOT_PACKED)
+                       ? (int32_t)count
+                       : -1;
+        count++;
+    }
+    return -1;
+}
+
+static place add_to_record(translation *t, graft_value array, uint32_t index)
+{
+    zend_string *key = key_of(t->opline);
+    zend_ulong hash = zend_string_hash_val(key);
+    graft_value buckets = array_field(t, array, FIELD(arData));
+    graft_value chain = op2k(t, GRAFT_OR, array_field(t, array, FIELD(nTableMask)), (int32_t)hash);
+    graft_value head = element_at(t, buckets, convert(t, GRAFT_SEXT, GRAFT_PTR, chain), sizeof(uint32_t));
+    size_t bucket = index * sizeof(Bucket);
+    store(t, buckets, bucket + offsetof(Bucket, val.u2.next), load(t, GRAFT_I32, head, 0, TABLES), TABLES);
+    store(t, head, 0, i32(t, HT_IDX_TO_HASH(index)), TABLES);
+    store(t, buckets, bucket + offsetof(Bucket, h), word(t, (int64_t)hash), TABLES);
+    store(t, buckets, bucket + offsetof(Bucket, key), pointer(t, key), TABLES);
+    store(t, array, FIELD(nNumUsed), i32(t, index + 1), TABLES);
+    store(t, array, FIELD(nNumOfElements), i32(t, index + 1), TABLES);
+    return heap_place(buckets, bucket, ELEMENTS);
+}
+
+static graft_value start_literal(translation *t, bool is_list)
+{
+    graft_value size = i32(t, t->opline->extended_value >> ZEND_ARRAY_SIZE_SHIFT);
+    if (is_list)
+        return CALL(t, NEW_PACKED_ARRAY, size);
+    return t->opline->extended_value & ZEND_ARRAY_NOT_PACKED ? CALL(t, NEW_HASHED_ARRAY, size)
+                                                             : CALL(t, NEW_ARRAY, size);
+}
+
 bool translate_array_literal(translation *t)
 {
     bool starts = t->opcode == ZEND_INIT_ARRAY, has_key = operand_kind(t, SECOND) != IS_UNUSED;
@@ -364,18 +515,14 @@ bool translate_array_literal(translation *t)
     if (is_by_reference)
         prepare_sharing(t, FIRST);
     uint32_t result = slot_of(t, t->opline->result);
-    graft_value array, size = i32(t, t->opline->extended_value >> ZEND_ARRAY_SIZE_SHIFT);
     prepare_allocation(t);
-    if (starts)
-        array = index < 0 ? CALL(t, NEW_ARRAY, size) : CALL(t, NEW_PACKED_ARRAY, size);
-    else
-        array = pointer_of(t, read_slot(t, result));
-
-    if (starts && index < 0 && (t->opline->extended_value & ZEND_ARRAY_NOT_PACKED))
-        CALL(t, MAKE_HASHED, array);
+    graft_value array = starts ? start_literal(t, index >= 0) : pointer_of(t, read_slot(t, result));
+    int32_t position = has_key && !t->is_baseline ? index_in_record(t) : -1;
 
     place element;
-    if (has_key) {
+    if (position >= 0) {
+        element = add_to_record(t, array, (uint32_t)position);
+    } else if (has_key) {
         element = place_element(t, array, key);
         if (!starts)
             require(t, negation(t, has_bits(t, load_tag(t, element), Z_TYPE_FLAGS_MASK)),

@@ -1,6 +1,7 @@
 /* Internal functions that are compiled in line, for arguments of exactly the types that they declare. */
 #include "hosts/php/translate/builtins.h"
 
+#include "hosts/php/runtime/arrays.h"
 #include "hosts/php/translate/arithmetic.h"
 #include "hosts/php/translate/arrays.h"
 #include "hosts/php/translate/compare.h"
@@ -187,6 +188,7 @@ BUILTIN(emit_push)
     return scalar(t, TYPE_INTEGER, array_length(t, counted(t, TYPE_ARRAY, array, BORROWED)));
 }
 
+/* Or shifts, if the detail says so. */
 BUILTIN(emit_pop)
 {
     graft_value array = array_behind(t, arguments[0]);
@@ -201,8 +203,9 @@ BUILTIN(emit_pop)
             op2(t, GRAFT_EQ, array_field(t, array, offsetof(zend_array, nNextFreeElement)), widen(t, used)),
             "a stack has holes");
     require(t, op2k(t, GRAFT_NE, used, 0), "a stack is empty");
+    graft_value position = self->detail ? word(t, 0) : widen(t, left);
     value last = read_place(t, heap_place(element_at(t, array_field(t, array, offsetof(zend_array, arData)),
-                                                     widen(t, left), sizeof(zval)),
+                                                     position, sizeof(zval)),
                                           0, ELEMENTS));
     if (t->opline->result_type == IS_UNUSED && last.type != TYPE_STRING && may_be_counted(t, last)) {
         if (last.type != TYPE_ANY)
@@ -215,10 +218,27 @@ BUILTIN(emit_pop)
     /* Older versions copy the element and release it. */
     if (PHP_VERSION_ID < 80500)
         note_result(t, last, t->depth);
+    if (self->detail)
+        CALL(t, SHIFT_DOWN, array);
     set_length(t, array, left, left);
     store(t, array, offsetof(zend_array, nInternalPointer), i32(t, 0), TABLES);
     last.mark = OWNED;
     return last;
+}
+
+BUILTIN(emit_move)
+{
+    graft_value element =
+        CALL(t, MOVE_POINTER, array_behind(t, arguments[0]), i32(t, (uint32_t)self->detail));
+    return (value){.mark = BORROWED,
+                   .payload = load(t, GRAFT_I64, element, 0, ELEMENTS),
+                   .tag = load_tag(t, heap_place(element, 0, ELEMENTS))};
+}
+
+BUILTIN(emit_assert)
+{
+    require(t, op2k(t, GRAFT_EQ, arguments[0].tag, IS_TRUE), "an assertion fails");
+    return boolean(t, i32(t, 1));
 }
 
 /* clang-format off */
@@ -269,6 +289,11 @@ static const builtin builtins[] = {
     {"array_push", "r??", emit_push, 0},
     {"array_push", "r???", emit_push, 0},
     {"array_pop", "r", emit_pop, 0},
+    {"array_shift", "r", emit_pop, true},
+    {"reset", "r", emit_move, TO_FIRST},
+    {"next", "r", emit_move, TO_NEXT},
+    {"end", "r", emit_move, TO_LAST},
+    {"assert", "bs", emit_assert, 0},
 };
 /* clang-format on */
 

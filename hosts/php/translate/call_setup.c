@@ -90,14 +90,35 @@ static graft_value make_trampoline(translation *t, graft_value type, bool is_sta
                 i32(t, is_static));
 }
 
+static void begin_method_call(translation *t, graft_value method, value object)
+{
+    bool is_on_this = operand_kind(t, FIRST) == IS_UNUSED;
+    begin_call(t, plain_pointer(t, method), is_on_this ? plain_pointer(t, object.payload) : object,
+               i32(t, ZEND_CALL_HAS_THIS | (is_on_this ? 0 : ZEND_CALL_RELEASE_THIS)));
+}
+
+static bool start_method_by_name(translation *t, value object)
+{
+    value name = read_operand(t, SECOND, EXACTLY);
+    if (name.type != TYPE_STRING || !saw(t, SAW_FOUND_BY_NAME))
+        return false;
+    graft_value method = CALL(t, FIND_METHOD, object.payload, name.payload, pointer(t, t->unit->scope));
+    if (!decide(t, op2k(t, GRAFT_NE, method, 0), true, saw(t, SAW_NOT_FOUND_BY_NAME),
+                "a method needs more than finding now"))
+        return false;
+    drop(t, name);
+    begin_method_call(t, method, object);
+    return true;
+}
+
 bool translate_method_start(translation *t)
 {
     bool is_on_this = operand_kind(t, FIRST) == IS_UNUSED;
-    if (operand_kind(t, SECOND) != IS_CONST)
-        return false;
     value object = is_on_this ? this_object(t) : read_operand(t, FIRST, MOVING | EXACTLY);
     if (object.type != TYPE_OBJECT)
         return false;
+    if (operand_kind(t, SECOND) != IS_CONST)
+        return start_method_by_name(t, object);
     zend_string *lower_name = Z_STR(RT_CONSTANT(t->opline, t->opline->op2)[1]);
     const zend_function *sealed = is_on_this ? sealed_method_of_this(t, lower_name) : NULL;
     if (saw(t, SAW_OVERLOAD) && !agree_on_class(t, object, CLASSES, answers_by_magic, lower_name))
@@ -105,8 +126,7 @@ bool translate_method_start(translation *t)
     graft_value method = saw(t, SAW_OVERLOAD) ? make_trampoline(t, class_of(t, object), false)
                          : sealed             ? pointer(t, sealed)
                                               : ask_about(t, object, CLASSES, ASK_METHOD, NULL);
-    begin_call(t, plain_pointer(t, method), is_on_this ? plain_pointer(t, object.payload) : object,
-               i32(t, ZEND_CALL_HAS_THIS | (is_on_this ? 0 : ZEND_CALL_RELEASE_THIS)));
+    begin_method_call(t, method, object);
     return true;
 }
 

@@ -187,6 +187,14 @@ bool translate_short_circuit(translation *t)
     return go_on(t);
 }
 
+/* Only code that was loaded with zend.assertions at 0 or 1 has these. */
+bool translate_assertion_check(translation *t)
+{
+    graft_value setting = load(t, GRAFT_PTR, pointer(t, &EG(assertions)), 0, GLOBALS);
+    require(t, op2k(t, GRAFT_SGT, setting, 0), "assertions are off");
+    return go_on(t);
+}
+
 bool translate_nullsafe(translation *t)
 {
     bool is_quiet = t->opline->extended_value & ZEND_JMP_NULL_BP_VAR_IS;

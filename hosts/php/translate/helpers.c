@@ -9,6 +9,7 @@
 #include "hosts/php/runtime/objects.h"
 #include "hosts/php/runtime/output.h"
 #include "hosts/php/runtime/overloads.h"
+#include "hosts/php/runtime/properties.h"
 #include "hosts/php/runtime/references.h"
 #include "hosts/php/runtime/release.h"
 #include "hosts/php/runtime/resume.h"

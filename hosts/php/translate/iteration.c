@@ -1,5 +1,5 @@
-/* foreach by value, over arrays and generators. An array's position stays in the temporary's spare word, as
- * in the VM. */
+/* foreach, over arrays and generators. As in the VM, the temporary's spare word has an array's position, or
+ * in a loop by reference the number of the iterator that has it. */
 #include "hosts/php/runtime/pool.h"
 #include "hosts/php/translate/arrays.h"
 #include "hosts/php/translate/control.h"
@@ -132,14 +132,43 @@ static bool fetch_from_generator(translation *t, graft_value iterator)
     return true;
 }
 
-static void fetch(translation *t, graft_value array, graft_value position, bool from_list)
+static graft_value element_address(translation *t, graft_value array, graft_value position, bool from_list)
 {
-    graft_value address = element_at(t, array_field(t, array, offsetof(zend_array, arData)),
-                                     widen(t, position), from_list ? sizeof(zval) : sizeof(Bucket));
-    value element = read_place(t, follow_reference(t, heap_place(address, 0, ELEMENTS), false));
+    return element_at(t, array_field(t, array, offsetof(zend_array, arData)), widen(t, position),
+                      from_list ? sizeof(zval) : sizeof(Bucket));
+}
+
+static value key_at(translation *t, graft_value address, graft_value position, bool from_list)
+{
     bool wants_key = t->opline->result_type != IS_UNUSED;
-    value key =
-        from_list || !wants_key ? scalar(t, TYPE_INTEGER, widen(t, position)) : bucket_key(t, address);
+    return from_list || !wants_key ? scalar(t, TYPE_INTEGER, widen(t, position)) : bucket_key(t, address);
+}
+
+typedef void fetcher(translation *t, graft_value array, graft_value position, bool from_list);
+
+static bool fetch_or_end(translation *t, graft_value array, graft_value position, fetcher *fetch)
+{
+    if (saw(t, SAW_MISSING))
+        position = CALL(t, SKIP_HOLES, array, position);
+
+    bool from_list =
+        saw(t, SAW_PACKED) && (!saw(t, SAW_HASHED) || decide(t, is_packed(t, array), true, true, NULL));
+    graft_value has_more = op2(t, GRAFT_ULT, position, array_field(t, array, offsetof(zend_array, nNumUsed)));
+    graft_path *ended = graft->split(t->builder, has_more, 850);
+    require(t, from_list ? is_packed(t, array) : negation(t, is_packed(t, array)),
+            "an array's layout has changed");
+    fetch(t, array, position, from_list);
+    graft->resume(t->builder, ended);
+    t->has_allocated = false;
+    go_past_loop(t);
+    return true;
+}
+
+static void fetch_value(translation *t, graft_value array, graft_value position, bool from_list)
+{
+    graft_value address = element_address(t, array, position, from_list);
+    value element = read_place(t, follow_reference(t, heap_place(address, 0, ELEMENTS), false));
+    value key = key_at(t, address, position, from_list);
     assign_element(t, element);
     store(t, slot_address(t, operand_slot(t, FIRST)), POSITION, op2k(t, GRAFT_ADD, position, 1), EXTRAS);
     produce(t, key);
@@ -163,17 +192,48 @@ bool translate_iteration(translation *t)
         return fetch_from_generator(t, read_slot(t, iterated).payload);
     graft_value array = read_slot(t, iterated).payload;
     graft_value position = load(t, GRAFT_I32, slot_address(t, iterated), POSITION, EXTRAS);
-    if (saw(t, SAW_MISSING))
-        position = CALL(t, SKIP_HOLES, array, position);
+    return fetch_or_end(t, array, position, fetch_value);
+}
 
-    bool from_list =
-        saw(t, SAW_PACKED) && (!saw(t, SAW_HASHED) || decide(t, is_packed(t, array), true, true, NULL));
-    graft_value has_more = op2(t, GRAFT_ULT, position, array_field(t, array, offsetof(zend_array, nNumUsed)));
-    graft_path *ended = graft->split(t->builder, has_more, 850);
-    require(t, from_list ? is_packed(t, array) : negation(t, is_packed(t, array)),
-            "an array's layout has changed");
-    fetch(t, array, position, from_list);
-    graft->resume(t->builder, ended);
-    go_past_loop(t);
-    return true;
+static graft_value iterator_address(translation *t)
+{
+    graft_value number =
+        load(t, GRAFT_I32, slot_address(t, operand_slot(t, FIRST)), offsetof(zval, u2.fe_iter_idx), EXTRAS);
+    return element_at(t, load(t, GRAFT_PTR, pointer(t, &EG(ht_iterators)), 0, GLOBALS), widen(t, number),
+                      sizeof(HashTableIterator));
+}
+
+static void fetch_reference(translation *t, graft_value array, graft_value position, bool from_list)
+{
+    place element = heap_place(element_address(t, array, position, from_list), 0, ELEMENTS);
+    graft_value tag = load_tag(t, element);
+    require(t, op2k(t, GRAFT_NE, tag, IS_UNDEF), "an array has a hole");
+    value key = key_at(t, element.address, position, from_list);
+    release(t, read_slot(t, operand_slot(t, SECOND)));
+    write_slot(t, operand_slot(t, SECOND), scalar(t, TYPE_NULL, 0));
+    prepare_allocation(t);
+    store(t, iterator_address(t), offsetof(HashTableIterator, pos), op2k(t, GRAFT_ADD, position, 1), TABLES);
+    write_slot(t, operand_slot(t, SECOND),
+               counted(t, TYPE_REFERENCE, CALL(t, SHARE_REFERENCE, element.address), OWNED));
+    produce(t, key);
+}
+
+/* The VM deals with an array that has been copied or replaced meanwhile. */
+bool translate_iteration_by_reference(translation *t)
+{
+    if (narrow_slot(t, operand_slot(t, FIRST), FIRST, EXACTLY) != TYPE_REFERENCE ||
+        operand_kind(t, SECOND) != IS_CV)
+        return false;
+    settle_all(t);
+    place holder = inside_reference(read_slot(t, operand_slot(t, FIRST)).payload, TARGET);
+    require(t, has_type(t, load_tag(t, holder), TYPE_ARRAY), "a loop's array is no longer one");
+    graft_value array = load(t, GRAFT_PTR, holder.address, holder.offset, holder.aliases),
+                iterator = iterator_address(t);
+    graft_value is_own =
+        op2(t, GRAFT_AND, op2k(t, GRAFT_EQ, count_of(t, array), 1),
+            op2(t, GRAFT_EQ, load(t, GRAFT_PTR, iterator, offsetof(HashTableIterator, ht), TABLES | COUNTS),
+                array));
+    return decide(t, is_own, true, saw(t, SAW_SHARED), "a loop's array has been copied") &&
+           fetch_or_end(t, array, load(t, GRAFT_I32, iterator, offsetof(HashTableIterator, pos), TABLES),
+                        fetch_reference);
 }

@@ -1,5 +1,7 @@
 /* Declared properties, static ones, instanceof and new. */
 #include "hosts/php/runtime/objects.h"
+#include "hosts/php/runtime/arrays.h"
+#include "hosts/php/runtime/properties.h"
 #include "hosts/php/translate/arrays.h"
 #include "hosts/php/translate/calls.h"
 #include "hosts/php/translate/classes.h"
@@ -13,30 +15,9 @@
 #include "hosts/php/translate/strings.h"
 #include "hosts/php/translate/values.h"
 
-/* An object with more properties than this is made by the stock handler. */
+/* An object with more properties than these gets its defaults from a helper. */
 #define MAX_INLINE_PROPERTIES 24
-
-typedef enum access { READS, TESTS, FETCHES, ASSIGNS, MODIFIES } access_kind;
-
-static access_kind kind_of_access(translation *t)
-{
-    switch (t->opcode) {
-    case ZEND_FETCH_OBJ_R:
-    case ZEND_FETCH_OBJ_IS:
-    case ZEND_FETCH_STATIC_PROP_R:
-    case ZEND_FETCH_STATIC_PROP_IS: return READS;
-    case ZEND_ISSET_ISEMPTY_PROP_OBJ:
-    case ZEND_ISSET_ISEMPTY_STATIC_PROP: return TESTS;
-    case ZEND_FETCH_OBJ_W:
-    case ZEND_FETCH_OBJ_RW:
-    case ZEND_FETCH_OBJ_UNSET:
-    case ZEND_FETCH_STATIC_PROP_W:
-    case ZEND_FETCH_STATIC_PROP_RW: return FETCHES;
-    case ZEND_ASSIGN_OBJ:
-    case ZEND_ASSIGN_STATIC_PROP: return ASSIGNS;
-    default: return MODIFIES;
-    }
-}
+#define MAX_BASELINE_PROPERTIES 3
 
 static value read_data(translation *t, access_kind kind)
 {
@@ -193,12 +174,33 @@ static bool access_dynamic(translation *t, value object, const zval *name, acces
     return access_untyped(t, find_element(t, table, constant_value(t, name), false), kind, data);
 }
 
+static bool access_by_name(translation *t, value object, value name, access_kind kind, value data)
+{
+    graft_value found =
+        CALL(t, FIND_PROPERTY, object.payload, name.payload, pointer(t, t->unit->scope), i32(t, kind));
+    if (!decide(t, op2k(t, GRAFT_NE, found, 0), true, saw(t, SAW_NOT_FOUND_BY_NAME),
+                "a property needs more than finding now"))
+        return false;
+    if (kind == TESTS)
+        return conclude_isset(t, follow_reference(t, heap_place(found, 0, PROPERTIES | ELEMENTS), false));
+    if (kind != ASSIGNS || !saw(t, SAW_MISSING))
+        return access_untyped(t, heap_place(found, 0, PROPERTIES | ELEMENTS), kind, data);
+    prepare_allocation(t);
+    graft_variable address = variable_of(t, found);
+    graft_block after = when(t, op2(t, GRAFT_EQ, found, pointer(t, &missing_element)), GRAFT_EVEN);
+    set(t, address, CALL(t, ADD_PROPERTY, object.payload, name.payload));
+    end_when(t, after);
+    return assign_to(t, follow_reference(t, heap_place(get(t, address), 0, PROPERTIES | ELEMENTS), true),
+                     data);
+}
+
 bool translate_property(translation *t)
 {
-    access_kind kind = kind_of_access(t);
-    const zval *name = RT_CONSTANT(t->opline, t->opline->op2);
-    if (operand_kind(t, SECOND) != IS_CONST || Z_TYPE_P(name) != IS_STRING)
+    access_kind kind = kind_of_access(t->opcode);
+    value given_name = read_operand(t, SECOND, EXACTLY);
+    if (given_name.type != TYPE_STRING || (operand_kind(t, SECOND) != IS_CONST && !saw(t, SAW_FOUND_BY_NAME)))
         return false;
+    t->has_key = true;
     value data = read_data(t, kind), object = read_object(t, kind);
     if (object.type == TYPE_NULL && (kind == TESTS || t->opcode == ZEND_FETCH_OBJ_IS)) {
         drop_operands(t);
@@ -208,6 +210,9 @@ bool translate_property(translation *t)
     if (object.type != TYPE_OBJECT || !is_usable(data))
         return false;
 
+    if (saw(t, SAW_FOUND_BY_NAME))
+        return access_by_name(t, object, given_name, kind, data);
+    const zval *name = RT_CONSTANT(t->opline, t->opline->op2);
     if (saw(t, SAW_DYNAMIC_PROPERTY))
         return access_dynamic(t, object, name, kind, data);
 
@@ -230,7 +235,7 @@ bool translate_property(translation *t)
 
 bool translate_static_property(translation *t)
 {
-    access_kind kind = kind_of_access(t);
+    access_kind kind = kind_of_access(t->opcode);
     const zval *name = RT_CONSTANT(t->opline, t->opline->op1);
     if (operand_kind(t, FIRST) != IS_CONST || Z_TYPE_P(name) != IS_STRING)
         return false;
@@ -299,12 +304,12 @@ bool translate_class_value(translation *t)
     return produce(t, scalar(t, TYPE_POINTER, type));
 }
 
-static bool can_make_inline(translation *t, const zend_class_entry *type)
+static bool can_make(translation *t, const zend_class_entry *type)
 {
     const uint32_t unfit = ZEND_ACC_INTERFACE | ZEND_ACC_TRAIT | ZEND_ACC_IMPLICIT_ABSTRACT_CLASS |
                            ZEND_ACC_EXPLICIT_ABSTRACT_CLASS | ZEND_ACC_ENUM;
-    if ((type->ce_flags & unfit) || type->type != ZEND_USER_CLASS || !is_plain_class(type) ||
-        !has_fixed_defaults(t, type) || type->default_properties_count > MAX_INLINE_PROPERTIES)
+    if ((type->ce_flags & unfit) || (type->type != ZEND_USER_CLASS && type != zend_standard_class_def) ||
+        !is_plain_class(type))
         return false;
     const zend_function *constructor = type->constructor;
     if (!constructor)
@@ -314,12 +319,10 @@ static bool can_make_inline(translation *t, const zend_class_entry *type)
            unit_may_keep_function(t->root, constructor);
 }
 
-static value make_object(translation *t, zend_class_entry *type)
+static graft_value make_inline(translation *t, zend_class_entry *type)
 {
-    prepare_allocation(t);
-    object_allocator *allocate =
-        object_allocator_for(sizeof(zend_object) + zend_object_properties_size(type));
-    graft_value object = CALL(t, NEW_OBJECT, pointer(t, type), pointer(t, (void *)allocate));
+    graft_value object = CALL(t, NEW_OBJECT, pointer(t, type),
+                              word(t, (int64_t)(sizeof(zend_object) + zend_object_properties_size(type))));
     for (int i = 0; i < type->default_properties_count; i++) {
         const zval *initial = &CE_DEFAULT_PROPERTIES_TABLE(type)[i];
         place property = heap_place(object, OBJ_PROP_TO_OFFSET(i), PROPERTY(i));
@@ -331,15 +334,41 @@ static value make_object(translation *t, zend_class_entry *type)
         store_value(t, heap_place(object, guards, PROPERTIES), scalar(t, TYPE_UNDEFINED, 0));
         store(t, object, guards + offsetof(zval, u2.extra), i32(t, 0), EXTRAS);
     }
+    return object;
+}
+
+static value make_object(translation *t, zend_class_entry *type)
+{
+    bool is_small =
+        type->default_properties_count <= (t->is_baseline ? MAX_BASELINE_PROPERTIES : MAX_INLINE_PROPERTIES);
+    prepare_allocation(t);
+    graft_value object = is_small && has_fixed_defaults(t, type)
+                             ? make_inline(t, type)
+                             : CALL(t, NEW_WITH_DEFAULTS, pointer(t, type));
     remember(t, (origin){.pointer = object, .type = type});
     return counted(t, TYPE_OBJECT, object, OWNED);
+}
+
+bool translate_clone(translation *t)
+{
+    value original = operand_kind(t, FIRST) == IS_UNUSED ? this_object(t) : read_operand(t, FIRST, EXACTLY);
+    if (original.type != TYPE_OBJECT || !decide(t, CALL(t, CLONES_PLAINLY, original.payload), saw(t, SAW_YES),
+                                                saw(t, SAW_NO), "an object is cloned in another way now"))
+        return false;
+    prepare_allocation(t);
+    value copy = counted(t, TYPE_OBJECT, CALL(t, CLONE, original.payload), OWNED);
+    drop(t, original);
+    return produce(t, copy);
 }
 
 /* The result keeps the object alive during its constructor, which so is only lent it. */
 bool translate_new(translation *t)
 {
     zend_class_entry *type = class_operand(t, t->opline->op1_type, t->opline->op1);
-    if (!type || !can_make_inline(t, type))
+    if (!type || !can_make(t, type))
+        return false;
+    /* Each request works out anew the defaults that name constants. */
+    if (!has_fixed_defaults(t, type) && !decide(t, CALL(t, HAS_DEFAULTS, pointer(t, type)), true, true, NULL))
         return false;
     value object = make_object(t, type);
     set_result(t, object);

@@ -93,10 +93,13 @@ static translator *translator_of_container(uint8_t opcode)
     case ZEND_IN_ARRAY: return translate_membership;
     case ZEND_FE_RESET_R: return translate_start_iteration;
     case ZEND_FE_FETCH_R: return translate_iteration;
+    case ZEND_FE_FETCH_RW: return translate_iteration_by_reference;
     case PROPERTY_CASES: return translate_property;
     case STATIC_PROPERTY_CASES: return translate_static_property;
     case ZEND_INSTANCEOF: return translate_instanceof;
     case ZEND_NEW: return translate_new;
+    case ZEND_CLONE: return translate_clone;
+    case ZEND_ASSERT_CHECK: return translate_assertion_check;
     case ZEND_INIT_FCALL:
     case ZEND_INIT_FCALL_BY_NAME:
     case ZEND_INIT_NS_FCALL_BY_NAME: return translate_function_start;

@@ -66,6 +66,7 @@ bool translate_membership(translation *t);
 /* iteration.c */
 bool translate_start_iteration(translation *t);
 bool translate_iteration(translation *t);
+bool translate_iteration_by_reference(translation *t);
 
 /* strings.c */
 bool translate_concatenation(translation *t);
@@ -80,6 +81,8 @@ bool translate_instanceof(translation *t);
 bool translate_class_name(translation *t);
 bool translate_class_value(translation *t);
 bool translate_new(translation *t);
+bool translate_clone(translation *t);
+bool translate_assertion_check(translation *t);
 
 /* call_setup.c */
 bool translate_function_start(translation *t);

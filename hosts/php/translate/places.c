@@ -310,7 +310,7 @@ bool modify(translation *t, place changed, value change)
             return false;
         prepare_change(t, changed);
         prepare_allocation(t);
-        fresh = append_string(t, old, as_string(t, change));
+        fresh = append_string(t, old, change);
     } else {
         fresh = calculate(t, operation, old, change);
         if (!is_usable(fresh) || !fits_property(t, changed, &fresh))

@@ -63,7 +63,10 @@ enum event {
     SAW_STRING_KEY = 1 << 13,
     SAW_DYNAMIC_PROPERTY = 1 << 14,
     SAW_GENERATOR = 1 << 15,
-    SAW_OVERLOAD = 1 << 16 /* an object that answers by a magic method, or as an array */
+    SAW_OVERLOAD = 1 << 16, /* an object that answers by a magic method, or as an array */
+    /* What runtime/properties.h has answered. */
+    SAW_FOUND_BY_NAME = 1 << 17,
+    SAW_NOT_FOUND_BY_NAME = 1 << 18
 };
 
 #endif

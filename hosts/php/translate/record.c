@@ -7,14 +7,19 @@
 #include "hosts/php/runtime/interpreter.h"
 #include "hosts/php/runtime/objects.h"
 #include "hosts/php/runtime/output.h"
+#include "hosts/php/runtime/overloads.h"
 #include "hosts/php/runtime/pool.h"
+#include "hosts/php/runtime/properties.h"
 #include "hosts/php/runtime/references.h"
 #include "hosts/php/runtime/release.h"
 #include "hosts/php/translate/profile.h"
 #include "hosts/php/vm/handlers.h"
+#include "hosts/php/vm/layouts.h"
 #include "hosts/php/vm/names.h"
 
 #include <Zend/zend_generators.h>
+#include <Zend/zend_interfaces.h>
+#include <ext/spl/spl_fixedarray.h>
 
 /* A trace ends in a function that cannot be recorded. */
 #define MOST_UNSEEN_STEPS 32
@@ -135,6 +140,16 @@ static void observe_key(const step *at, const zend_array *array, zend_string *ke
     observe(at, POSITIONS, is_there ? (uint64_t)(bucket - array->arData) + 1 : 0);
 }
 
+static void observe_fixed_element(const step *at, const zend_object *object, zend_long index)
+{
+    const fixed_array_layout *array =
+        (const fixed_array_layout *)((const char *)object - object->handlers->offset);
+    if ((zend_ulong)index < (zend_ulong)array->size)
+        observe_target(at, &array->elements[index]);
+    else
+        note(at, SAW_UNUSUAL);
+}
+
 static void observe_element(const step *at, const zval *container, const zval *key)
 {
     if (Z_TYPE_P(container) == IS_STRING && Z_TYPE_P(key) == IS_LONG &&
@@ -142,6 +157,9 @@ static void observe_element(const step *at, const zval *container, const zval *k
         note(at, Z_LVAL_P(key) < 0 ? SAW_UNUSUAL : SAW_MISSING);
     if (Z_TYPE_P(container) == IS_OBJECT)
         note(at, SAW_OVERLOAD);
+    if (Z_TYPE_P(container) == IS_OBJECT && Z_OBJCE_P(container) == spl_ce_SplFixedArray &&
+        Z_TYPE_P(key) == IS_LONG)
+        observe_fixed_element(at, Z_OBJ_P(container), Z_LVAL_P(key));
     if (Z_TYPE_P(container) != IS_ARRAY)
         return;
     observe_layout(at, Z_ARR_P(container));
@@ -155,6 +173,22 @@ static void observe_element(const step *at, const zval *container, const zval *k
         observe_key(at, Z_ARR_P(container), Z_STR_P(key));
 }
 
+/* Returns whether it was found. */
+static bool observe_by_name(const step *at, zend_object *object, const zval *name)
+{
+    uint8_t opcode = at->opline->opcode;
+    if (opcode == ZEND_FETCH_OBJ_FUNC_ARG)
+        opcode =
+            ZEND_CALL_INFO(at->frame->call) & ZEND_CALL_SEND_ARG_BY_REF ? ZEND_FETCH_OBJ_W : ZEND_FETCH_OBJ_R;
+    zval *found = Z_TYPE_P(name) == IS_STRING
+                      ? property_find(object, Z_STR_P(name), at->owner->scope, kind_of_access(opcode))
+                      : NULL;
+    note(at, found ? SAW_FOUND_BY_NAME : SAW_NOT_FOUND_BY_NAME);
+    if (found)
+        observe_target(at, found);
+    return found;
+}
+
 static void observe_property(const step *at)
 {
     zval *object = observe_operand(at, FIRST);
@@ -164,9 +198,13 @@ static void observe_property(const step *at)
     }
     if (Z_TYPE_P(object) == IS_OBJECT && Z_OBJCE_P(object)->__get)
         note(at, SAW_OVERLOAD);
-    if (Z_TYPE_P(object) != IS_OBJECT || at->opline->op2_type != IS_CONST)
+    const zval *name = observe_operand(at, SECOND);
+    if (Z_TYPE_P(object) != IS_OBJECT)
         return;
-    zval *name = RT_CONSTANT(at->opline, at->opline->op2);
+    if (at->opline->op2_type != IS_CONST) {
+        observe_by_name(at, Z_OBJ_P(object), name);
+        return;
+    }
     const zend_property_info *property =
         Z_TYPE_P(name) == IS_STRING ? find_property(Z_OBJCE_P(object), Z_STR_P(name), at->owner->scope)
                                     : NULL;
@@ -178,7 +216,7 @@ static void observe_property(const step *at)
     bool is_dynamic =
         table && Z_TYPE_P(name) == IS_STRING && is_dynamic_property(Z_OBJCE_P(object), Z_STR_P(name));
     zval *element = is_dynamic ? zend_hash_find(table, Z_STR_P(name)) : NULL;
-    note(at, element ? SAW_DYNAMIC_PROPERTY : SAW_UNUSUAL);
+    note(at, element ? SAW_DYNAMIC_PROPERTY : observe_by_name(at, Z_OBJ_P(object), name) ? 0 : SAW_UNUSUAL);
     if (element)
         observe_target(at, element);
 }
@@ -250,12 +288,54 @@ static void observe_class_value(const step *at)
         note(at, SAW_UNUSUAL);
 }
 
+/* A trace does not follow the VM into these, so they would have no units. */
+static void observe_user_iterator(const step *at, const zend_user_iterator *iterator)
+{
+    const zend_class_iterator_funcs *known = iterator->ce->iterator_funcs_ptr;
+    const zend_function *methods[] = {known->zf_valid, known->zf_current, known->zf_key, known->zf_next};
+    for (size_t i = 0; i < sizeof methods / sizeof(void *); i++)
+        if (methods[i]->type == ZEND_USER_FUNCTION)
+            unit_of(methods[i]);
+    note(at, SAW_OVERLOAD);
+}
+
 static void observe_iterator(const step *at, const zend_object_iterator *iterator)
 {
+    if (iterator && is_user_iterator(iterator))
+        observe_user_iterator(at, (const zend_user_iterator *)iterator);
     if (!iterator || Z_TYPE(iterator->data) != IS_OBJECT || Z_OBJCE(iterator->data) != zend_ce_generator)
         return;
     *known_generator_marks() = (generator_marks){iterator->std.handlers, iterator->funcs};
     note(at, SAW_GENERATOR);
+}
+
+static void observe_next_element(const step *at, zend_array *array, uint32_t from)
+{
+    uint32_t position = array_skip_holes(array, from);
+    observe_layout(at, array);
+    if (position != from)
+        note(at, SAW_MISSING);
+    if (position >= array->nNumUsed)
+        return;
+    observe_target(at, ZEND_HASH_ELEMENT(array, position));
+    if (!HT_IS_PACKED(array))
+        note(at, array->arData[position].key ? SAW_STRING_KEY : SAW_INTEGER_KEY);
+}
+
+static void observe_iteration_by_reference(const step *at)
+{
+    zval *iterated = ZEND_CALL_VAR(at->frame, at->opline->op1.var);
+    if (!Z_ISREF_P(iterated) || Z_TYPE_P(Z_REFVAL_P(iterated)) != IS_ARRAY || at->opline->op2_type != IS_CV) {
+        note(at, SAW_UNUSUAL);
+        return;
+    }
+    zend_array *array = Z_ARR_P(Z_REFVAL_P(iterated));
+    const HashTableIterator *iterator = &EG(ht_iterators)[Z_FE_ITER_P(iterated)];
+    observe(at, FIRST, TYPE_REFERENCE);
+    if (iterator->ht != array || GC_REFCOUNT(array) > 1)
+        note(at, SAW_SHARED);
+    else
+        observe_next_element(at, array, iterator->pos);
 }
 
 static void observe_iteration(const step *at)
@@ -266,18 +346,8 @@ static void observe_iteration(const step *at)
         observe_operand(at, SECOND);
     if (Z_TYPE_P(iterated) == IS_OBJECT)
         observe_iterator(at, zend_iterator_unwrap(iterated));
-    if (Z_TYPE_P(iterated) != IS_ARRAY)
-        return;
-    zend_array *array = Z_ARR_P(iterated);
-    uint32_t position = array_skip_holes(array, Z_FE_POS_P(iterated));
-    observe_layout(at, array);
-    if (position != Z_FE_POS_P(iterated))
-        note(at, SAW_MISSING);
-    if (position >= array->nNumUsed)
-        return;
-    observe_target(at, ZEND_HASH_ELEMENT(array, position));
-    if (!HT_IS_PACKED(array))
-        note(at, array->arData[position].key ? SAW_STRING_KEY : SAW_INTEGER_KEY);
+    if (Z_TYPE_P(iterated) == IS_ARRAY)
+        observe_next_element(at, Z_ARR_P(iterated), Z_FE_POS_P(iterated));
 }
 
 static void observe_callee(const step *at)
@@ -308,6 +378,21 @@ static void observe_method(const step *at)
     if (Z_TYPE_P(object) == IS_OBJECT && opline->op2_type == IS_CONST && Z_OBJCE_P(object)->__call &&
         !zend_hash_exists(&Z_OBJCE_P(object)->function_table, Z_STR(RT_CONSTANT(opline, opline->op2)[1])))
         note(at, SAW_OVERLOAD);
+}
+
+static void observe_method_name(const step *at)
+{
+    const zval *object = at->opline->op1_type == IS_UNUSED ? &at->frame->This : observe_operand(at, FIRST);
+    const zval *name = observe_operand(at, SECOND);
+    bool is_found = Z_TYPE_P(object) == IS_OBJECT && Z_TYPE_P(name) == IS_STRING &&
+                    method_find(Z_OBJ_P(object), Z_STR_P(name), at->owner->scope);
+    note(at, is_found ? SAW_FOUND_BY_NAME : SAW_NOT_FOUND_BY_NAME);
+}
+
+static void observe_clone(const step *at)
+{
+    const zval *object = at->opline->op1_type == IS_UNUSED ? &at->frame->This : observe_operand(at, FIRST);
+    note(at, Z_TYPE_P(object) == IS_OBJECT && object_clones_plainly(Z_OBJ_P(object)) ? SAW_YES : SAW_NO);
 }
 
 static void observe_return(const step *at)
@@ -386,11 +471,15 @@ static void observe_before(const step *at)
         observe_operand(at, FIRST);
         break;
     case ZEND_FE_FETCH_R: observe_iteration(at); break;
+    case ZEND_FE_FETCH_RW: observe_iteration_by_reference(at); break;
     case ZEND_RECV:
     case ZEND_RECV_INIT: observe_parameters(*at); break;
     case ZEND_NEW:
     case ZEND_INIT_STATIC_METHOD_CALL: observe_class_operand(at, opline->op1_type, opline->op1); break;
-    case ZEND_INIT_METHOD_CALL: observe_method(at); break;
+    case ZEND_INIT_METHOD_CALL:
+        (opline->op2_type == IS_CONST ? observe_method : observe_method_name)(at);
+        break;
+    case ZEND_CLONE: observe_clone(at); break;
     case ARGUMENT_CASES: observe_argument(at); break;
     case CALL_CASES: observe_callee(at); break;
     case ZEND_CHECK_UNDEF_ARGS:
@@ -399,9 +488,11 @@ static void observe_before(const step *at)
     case ZEND_RETURN: observe_return(at); ZEND_FALLTHROUGH;
     case ZEND_INSTANCEOF: observe_operand(at, FIRST); break;
     case ZEND_ROPE_ADD:
-    case ZEND_ROPE_END: observe_operand(at, SECOND); break;
-    /* These have operands that are not values. */
-    case ZEND_FE_FETCH_RW:
+    case ZEND_ROPE_END:
+        observe_operand(at, SECOND);
+        break;
+        /* These have operands that are not values. */
+
     case ZEND_FAST_CALL:
     case ZEND_FAST_RET:
     case ZEND_DISCARD_EXCEPTION:

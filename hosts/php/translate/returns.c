@@ -76,8 +76,13 @@ bool translate_argument_count(translation *t)
 bool translate_variadic_parameter(translation *t)
 {
     const zend_op_array *body = &t->unit->body;
-    if (ZEND_TYPE_IS_SET(body->arg_info[body->num_args].type))
+    zend_type declared = body->arg_info[body->num_args].type;
+    if (ZEND_TYPE_IS_COMPLEX(declared))
         return false;
+    if (ZEND_TYPE_IS_SET(declared))
+        require(t,
+                CALL(t, ARGUMENTS_CONFORM, t->root_frame, i32(t, ZEND_TYPE_PURE_MASK(declared) & MAY_BE_ANY)),
+                "a value does not have its declared type");
     graft_value flags =
         load(t, GRAFT_I32, t->root_frame, offsetof(zend_execute_data, This.u1.type_info), FRAMES);
     require(t, negation(t, has_bits(t, flags, ZEND_CALL_HAS_EXTRA_NAMED_PARAMS)), "an argument is named now");

@@ -97,6 +97,7 @@ static const graft_helper_row *runner_of(translation *t)
     case ZEND_INIT_DYNAMIC_CALL: return &helper_RUN_CALL_START;
 
     case ZEND_FETCH_DIM_R: return is_overloaded ? &helper_RUN_OFFSET_GET : &helper_RUN_HANDLER;
+    case ZEND_FE_FETCH_R: return is_overloaded ? &helper_RUN_ITERATOR : &helper_RUN_HANDLER;
     case ZEND_FETCH_OBJ_R: return is_overloaded ? &helper_RUN_GETTER : &helper_RUN_PROPERTY_READ;
     case ZEND_FETCH_OBJ_FUNC_ARG: return &helper_RUN_PROPERTY_READ;
     default: return &helper_RUN_HANDLER;

@@ -65,9 +65,12 @@ value as_string(translation *t, value piece)
                                    : new_string(t, CALL(t, INTEGER_TO_STRING, piece.payload));
 }
 
-/* Uses up a reference to `left`, and drops `right`. */
+/* Uses up a reference to `left`, and drops `right`, which is printable. */
 value append_string(translation *t, value left, value right)
 {
+    if (right.type == TYPE_INTEGER)
+        return new_string(t, CALL(t, APPEND_INTEGER, left.payload, take(t, right).payload));
+    right = as_string(t, right);
     value joined = new_string(t, CALL(t, APPEND, left.payload, right.payload));
     drop(t, right);
     return joined;
@@ -115,9 +118,9 @@ bool translate_concatenation(translation *t)
         return false;
     prepare_allocation(t);
     left = take(t, as_string(t, left));
-    right = as_string(t, right);
-    if (left.mark == OWNED && may_be_counted(t, left))
+    if (left.mark == OWNED && (may_be_counted(t, left) || right.type == TYPE_INTEGER))
         return produce(t, append_string(t, left, right));
+    right = as_string(t, right);
     value joined = new_string(t, CALL(t, JOIN, left.payload, right.payload));
     drop(t, right);
     return produce(t, joined);

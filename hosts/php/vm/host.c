@@ -6,7 +6,7 @@ ZEND_TSRMLS_CACHE_DEFINE()
 #endif
 
 const graft_api *graft;
-bool heap_rounds_sizes_up;
+
 PER_THREAD graft_engine *engine;
 PER_THREAD const uintptr_t *stack_limit;
 PER_THREAD bool host_is_active, host_is_enabled = true;

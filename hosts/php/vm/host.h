@@ -24,8 +24,6 @@ extern PER_THREAD bool host_is_active;
 
 /* False after graft_disable(). */
 extern PER_THREAD bool host_is_enabled;
-/* PHP's own heap does, to 8 bytes. With USE_ZEND_ALLOC=0 a string may end just where its block does. */
-extern bool heap_rounds_sizes_up;
 
 /* The plugin's: compiled code must keep the stack pointer above it. */
 extern PER_THREAD const uintptr_t *stack_limit;

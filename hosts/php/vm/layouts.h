@@ -10,12 +10,25 @@ typedef struct closure_layout {
     zend_function function;
     zval bound_object; /* after padding, on 32-bit ARM */
     zend_class_entry *called_scope;
+    zif_handler wrapped_handler;
 } closure_layout;
+
+/* Whether Graft makes and frees them itself. Later releases keep their variables in another way. */
+#define CLOSURES_ARE_KNOWN (PHP_VERSION_ID < 80300)
 
 static inline zend_function *closure_function(zend_object *closure)
 {
     return (zend_function *)(closure + 1);
 }
+
+/* How what holds an SplFixedArray begins. The object comes last in it. */
+typedef struct fixed_array_layout {
+    zend_long size;
+    zval *elements;
+#if PHP_VERSION_ID < 80300
+    bool has_changed; /* since its properties were last listed */
+#endif
+} fixed_array_layout;
 
 /* How a zend_fiber_stack begins. */
 typedef struct fiber_stack_layout {

@@ -86,8 +86,8 @@ const zval *fixed_class_constant(const zend_class_entry *type, zend_string *name
     return Z_TYPE(found->value) == IS_CONSTANT_AST || Z_REFCOUNTED(found->value) ? NULL : &found->value;
 }
 
-static zend_function *find_object_method(const zend_class_entry *type, zend_string *lower_name,
-                                         const zend_class_entry *scope)
+zend_function *find_object_method(const zend_class_entry *type, zend_string *lower_name,
+                                  const zend_class_entry *scope)
 {
     zend_function *found = zend_hash_find_ptr(&type->function_table, lower_name), *own = NULL;
     if (found && may_be_shadowed(found->common.fn_flags, type, scope))

@@ -49,6 +49,9 @@ const zend_property_info *find_property(const zend_class_entry *type, zend_strin
 bool is_dynamic_property(const zend_class_entry *type, zend_string *name);
 zend_function *find_method(const zend_class_entry *type, zend_string *lower_name,
                            const zend_class_entry *scope);
+/* The same for a call on an object, which needs one that is not static. */
+zend_function *find_object_method(const zend_class_entry *type, zend_string *lower_name,
+                                  const zend_class_entry *scope);
 /* The first catch, in the row that begins here, that names the class or an ancestor as it was declared; or
  * NULL. */
 const zend_op *find_catch(const zend_op *first, const zend_class_entry *type);

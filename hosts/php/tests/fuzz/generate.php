@@ -39,6 +39,8 @@ final class RandomProgram
     private function relation(): string { return $this->one(['<', '<=', '>', '==', '!=', '===', '!==']); }
     private function small(): string { return (string) mt_rand(0, 5); }
     private function late(): string { return '$i ' . $this->one(['>', '==', '% 7 ==', '% 2 + 2 ==']) . ' ' . $this->one([3, 5, 25, 40]); }
+    private function member(): string { return $this->one(['["any", "items", "own", "extra"][$i % 4]', '"a" . same("ny")', '$s', '"x$i"', '$t']); }
+    private function method(): string { return $this->one(['["put", "GET", "same"][$i % 3]', '"Pu" . same("t")', '["put", "absent"][$i % 2]']); }
     private function earlier(): string { return $this->functions ? 'f' . mt_rand(0, $this->functions - 1) : 'gather'; }
 
     private function number(int $depth): string
@@ -87,6 +89,7 @@ final class RandomProgram
             '[2 => {any}, {any}]', 'iterator_to_array({generator}, false)', 'compact("a", "s")', 'array_slice({items}, 1)',
             '["k1" => &{V}, {any}, &{L}[{key}]]', 'array_merge({items}, {items})', 'array_diff_key({items}, {items})',
             '(array) {any}', 'defaulted({any})', '[call_user_func_array({callee}, [{any}])]', '[{O}::LIMIT, $GLOBALS["g"] ?? 0]',
+            '["a" => {any}, "k1" => {any}, "k2" => {I}]', '["k1" => {I}, "k2" => {any}, "k1" => {any}]', '(array) bare({any}, {text})',
             'array_map({callee}, {items})', 'array_filter({items}, {callee})', 'explode({text}, {text})', 'array_keys({items})'], $depth);
     }
 
@@ -104,7 +107,8 @@ final class RandomProgram
         return $this->fill(['$f', 'fn($z) => [$z, {I}]', 'function ($z) use (&$v) { return $v = $z; }', 'fn($z) => {any}',
             '(new Base())->getter()', '{O}->put(...)', '"same"', '[{O}, "put"]', 'new Magic()', 'static fn(&$z) => $z = {small}',
             'function ($z) use ($l, $o) { static $n = 0; $l[] = $n++; return $l; }', 'is_int(...)', '({late} ? ({callee}) : ({callee}))',
-            'Closure::bind(function ($z) { return [$this->any, $this->add()]; }, {instance}, Base::class)', 'Base::twice(...)'], $depth);
+            'Closure::bind(function ($z) { return [$this->any, $this->add()]; }, {instance}, Base::class)', 'Base::twice(...)',
+            '[Loud::class, "twice"]', 'same(...)'], $depth);
     }
 
     private function generator(int $depth): string
@@ -123,6 +127,7 @@ final class RandomProgram
             'isset({V}[1][{key}])', '({text} {relation} {number})', 'in_array({V}, {items}, true)', 'is_numeric({any})', '({V} != null)',
             '({items} === [])', '({O} === {O})', '({V} === Suit::Hearts)', 'str_starts_with({text}, {text})', 'is_callable({V})',
             'isset($GLOBALS[{text}])', 'empty($GLOBALS["g"])', 'array_key_exists({text}, $GLOBALS)', '({V} instanceof ({text}))',
+            'isset({O}->{{member}})', 'empty(({instance})->{{member}})', 'assert({test}, "no")',
             'str_contains({text}, {text})', 'isset(Base::$shared)', 'defined("LATE")', 'is_array({any})', 'empty({S}[1])'], $depth);
     }
 
@@ -137,6 +142,8 @@ final class RandomProgram
             '({O}->late ?? {any})', '({instance})->any', '({instance})->items[{key}]', '{O}->next?->get()', '{O}->place()', '@{L}[{key}]',
             '$e->send({any})', '$e->current()', 'Magic::make(1)[{key}]', '(new Magic())->other({any})', '{O}->{["any", "n", "text"][$i % 3]}',
             'call_user_func($f, {any})', 'array_shift({L})', 'end({L})', '({O}->any = {any})', '({L}[{key}] = {any})', 'tail(1, {any}, {any})',
+            '{O}->{{member}}', '({O}->{{member}} ?? {any})', '({instance})->{{method}}({any})', 'reset({L})', 'next({L})', 'current({items})',
+            'key({L})', 'fixed()[{key}]', '(fixed()[{small}] = {any})', 'typed({I}, {any})',
             '({V}[{key}] ?? null)', '({V}->any ?? null)', 'array_key_last({L})', '((object) ["any" => {any}])->any'], $depth);
     }
 
@@ -147,6 +154,7 @@ final class RandomProgram
             'foreach ({L} as $k => {V}) { if ({test}) continue; {block} if ({test}) break; }', "$j = 2; do {{block}} while ($j--);",
             'foreach (upto(2) as [{I}]) {{block}}', 'foreach ({generator} as $k => {V}) {{block} if ({test}) break; }',
             'foreach ($l as &$r) { $r = {number}; } unset($r);', 'foreach (new Magic() as {V}) {{block}}',
+            'foreach (new Steps({items}) as $k => {V}) {{block}}', "$j = 5; foreach ({L} as &{V}) { if (!$j--) break; {block}}",
             "$j = 5; foreach (\$m as \$k => &\$r) { if (!$j--) break; {block}}"], $depth - 1);
     }
 
@@ -177,7 +185,8 @@ final class RandomProgram
             '["k1" => {V}] = {items};', '$r = &{O}->place(); $r = {any}; unset($r);', 'if ({late}) echo collect();', '$e = echoing({any});',
             'usort($l, fn($y, $z) => is_int($y) <=> is_int($z));', 'if ({test}) throw new Exception({text});', '{leave}', '{leave}', '{leave}',
             '{V} = &{L}[{key}];', '{L}[{key}] = &{V};', 'if ({late}) $m = &$m[1];', '$f = function ($z) use (&{V}, $s) { return [$z, $s]; };',
-            'if ({late}) unset($GLOBALS["g"]);',
+            'if ({late}) unset($GLOBALS["g"]);', '{O}->{{member}} = {any};', '{V} = &{O}->{{member}};', '{V}[{key}] = {any};', '{V}[] = {any};',
+            'fixed()[{small}] .= {text};', '{L}[{key}] = ({L}[{key}] ?? 0) . {I};', '{S} .= {I};', '{O}->any[{key}][{key}] = {I};', 'end({L});',
             '{V} = null;', 'bump({V}, {any});', '$m[1][2][{key}] = {any};', '{L}[] = {L};', 'unset($m[1][{key}]);', '{O}->items[{key}][] = {I};', '$g = {any};',
             '(new Fiber(function ($z) { $y = [$z, Fiber::suspend($z)]; }))->start({any});', 'if ({late}) {L} = &{L};',
             'uasort({L}, fn($y, $z) => {number} - is_int($y));', 'usort({L}, fn($y, $z) => picky(gettype($y) > gettype($z) ?: {I}));',

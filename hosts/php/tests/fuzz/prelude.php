@@ -109,6 +109,21 @@ final class Pool
     public static function keep(): void { self::$kept[] = new self(); }
 }
 
+final class Steps implements Iterator
+{
+    private int $taken = 0;
+
+    public function __construct(private array $items) {}
+    public function current(): mixed { return picky(current($this->items)); }
+    public function key(): mixed { return key($this->items); }
+    public function next(): void { $this->taken++; next($this->items); }
+    public function rewind(): void { reset($this->items); }
+    public function valid(): bool { return $this->taken < 4 && key($this->items) !== null; }
+}
+
+function fixed() { static $array = new SplFixedArray(5); return $array; }
+function bare($v, $name) { $o = new stdClass(); $o->any = $v; $o->$name = 1; return $o; }
+function typed(int|string ...$all) { return $all; }
 function knot(Base $o) { return $o->next = $o; }
 function same($v) { return $v; }
 function nothing() {}
