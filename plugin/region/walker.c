@@ -67,6 +67,8 @@ static void translate(walker *w)
 {
     uint32_t pc = w->path->pc;
     w->translated++;
+    if (!w->path->context && pc > w->furthest_pc)
+        w->furthest_pc = pc;
     w->work += walker_frequency(w);
     walker_call_host(w, w->bytecode->translate);
     if (w->unresumed || (!w->next && ir_current_block(w->builder->ir)))
@@ -237,6 +239,16 @@ static bool try_to_translate(walker *w)
     return true;
 }
 
+/* Traces that began as a recursion unwound may have seen a function's end, but not the way there. */
+static bool misses_recorded_code(const walker *w)
+{
+    const graft_function *function = w->request->site->function;
+    for (uint32_t pc = w->furthest_pc + 1; pc < function->length; pc++)
+        if (profile_at(function, pc)->count && !function_is_merged(function, pc))
+            return true;
+    return false;
+}
+
 graft_code *region_compile(region_request *request)
 {
     const graft_site_info *site = request->site;
@@ -269,7 +281,7 @@ graft_code *region_compile(region_request *request)
     arena_free(&memory);
 
     if (is_translated && !site->is_loop && !settings.public.hot && !builder->indirect_calls &&
-        w.work < (float)bytecode->entry_cost) {
+        w.work < (float)bytecode->entry_cost && !misses_recorded_code(&w)) {
         request->is_too_short = true;
         if (request->is_for_interpreter) {
             report_given_up(site, "too short to pay for entering it");

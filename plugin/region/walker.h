@@ -82,7 +82,8 @@ struct walker {
     ARENA_ARRAY(uint32_t) layouts;
     ARENA_ARRAY(ir_ref) values;
     uint32_t serials, identities, translated;
-    float work; /* bytecodes run per entry */
+    uint32_t furthest_pc; /* that was translated in the outermost frame */
+    float work;           /* bytecodes run per entry */
 };
 
 static inline const region_context *walker_context(const walker *w, const graft_path *path)

@@ -9,7 +9,11 @@
 /* A sample arms this many frames, since the loop that makes a function hot is often in a caller. */
 #define SAMPLED_FRAMES 3
 #define ADMITTED_PER_SAMPLE 16
+/* Each count that runs out costs the interpreter its predicted branches. So the period grows by one for every
+ * so many, and the wait for new hot code stays a small share of the time that has been spent interpreting. */
 #define PERIOD 512
+#define LONGEST_PERIOD 4096
+#define PERIODS_PER_STEP 2
 #define PERIOD_IN_POOL 128
 /* A function in which this many counts run out between two ticks need not wait for the second. */
 #define DENSE_COUNTS 24
@@ -22,7 +26,7 @@ typedef struct recent_function {
 } recent_function;
 
 static bool arms_at_once;
-static PER_THREAD uint32_t admitted;
+static PER_THREAD uint32_t admitted, periods;
 static PER_THREAD uint32_t dense_counts = DENSE_COUNTS;
 static PER_THREAD recent_function recent[RECENT_FUNCTIONS];
 static zend_op_array *(*next_compile_file)(zend_file_handle *file, int type);
@@ -78,7 +82,8 @@ bool take_sample(zend_execute_data *frame)
     if (!host_is_active || !host_is_enabled || arms_at_once || EG(exception))
         return false;
     units_begin_visit();
-    vm_count_period = pool ? PERIOD_IN_POOL : PERIOD;
+    periods += PERIOD + periods / PERIODS_PER_STEP < LONGEST_PERIOD;
+    vm_count_period = pool ? PERIOD_IN_POOL : PERIOD + periods / PERIODS_PER_STEP;
     const zend_op_array *body = &frame->func->op_array;
     bool has_ticked = graft->tick(engine);
     if (has_ticked)
