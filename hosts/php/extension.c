@@ -76,6 +76,7 @@ static void set_hooks(bool on)
     override_callbacks(on);
     override_generators(on);
     override_autoloader(on);
+    override_with_shortcuts(on);
     idle_watch(on);
     if (on)
         sampling_start();

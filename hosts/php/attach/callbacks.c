@@ -4,6 +4,7 @@
 #include "hosts/php/runtime/arrays.h"
 #include "hosts/php/runtime/calls.h"
 #include "hosts/php/runtime/objects.h"
+#include "hosts/php/runtime/properties.h"
 #include "hosts/php/vm/frames.h"
 #include "hosts/php/vm/layouts.h"
 
@@ -63,7 +64,7 @@ static callback resolve(zval *callable)
     case IS_OBJECT:
         return Z_OBJCE_P(callable) == zend_ce_closure ? closure_callback((closure_layout *)Z_OBJ_P(callable))
                                                       : (callback){0};
-    case IS_STRING: return (callback){.function = function_named(EG(function_table), Z_STR_P(callable))};
+    case IS_STRING: return (callback){.function = function_find(Z_STR_P(callable))};
     case IS_ARRAY: return method_callback(callable);
     default: return (callback){0};
     }

@@ -1,6 +1,7 @@
 /* Library overrides. PHP's own functions reach a script's code through a new run of the VM, which costs more
- * than most callbacks do. For those that call back most, these overrides enter regions directly. They take
- * only the plain cases, and hand all others to the stock function before they have done anything. */
+ * than most callbacks do. For those that call back most, these overrides enter regions directly. Others are
+ * shortcuts. All take only the plain cases, and hand all others to the stock function before they have done
+ * anything. */
 #ifndef GRAFT_PHP_ATTACH_OVERRIDES_H
 #define GRAFT_PHP_ATTACH_OVERRIDES_H
 
@@ -10,6 +11,7 @@
 void override_callbacks(bool on);
 void override_generators(bool on);
 void override_autoloader(bool on);
+void override_with_shortcuts(bool on);
 
 void autoloaders_end_request(void);
 

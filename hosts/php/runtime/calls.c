@@ -3,6 +3,7 @@
 
 #include "hosts/php/runtime/arrays.h"
 #include "hosts/php/runtime/interpreter.h"
+#include "hosts/php/runtime/properties.h"
 #include "hosts/php/runtime/release.h"
 #include "hosts/php/runtime/resume.h"
 #include "hosts/php/vm/frames.h"
@@ -292,35 +293,13 @@ intptr_t call_handler_of(zend_execute_data *frame, const zend_op *opline, const 
     return vm_run_handler(frame, opline, function);
 }
 
-/* Most names in programs are in lower case already. */
-zend_function *function_named(const HashTable *functions, zend_string *name)
-{
-    const zval *found = array_find_name(functions, name);
-    return Z_ISUNDEF_P(found) ? zend_hash_find_ptr_lc(functions, name) : Z_PTR_P(found);
-}
-
-/* NULL unless the pair is an object and a public method that no scope could see otherwise. */
-static zend_function *find_public_method(const zend_array *pair)
-{
-    if (!HT_IS_PACKED(pair) || pair->nNumUsed != 2 || Z_TYPE(pair->arPacked[0]) != IS_OBJECT ||
-        Z_TYPE(pair->arPacked[1]) != IS_STRING)
-        return NULL;
-    const zend_object *object = Z_OBJ(pair->arPacked[0]);
-    zend_function *method = object->handlers->get_method == zend_std_get_method
-                                ? function_named(&object->ce->function_table, Z_STR(pair->arPacked[1]))
-                                : NULL;
-    const uint32_t flags = ZEND_ACC_PUBLIC | ZEND_ACC_STATIC | ZEND_ACC_ABSTRACT | ZEND_ACC_CHANGED;
-    return method && (method->common.fn_flags & flags) == ZEND_ACC_PUBLIC ? method : NULL;
-}
-
 /* Letting go of a temporary that holds a name, or an object that the call now holds too, runs nothing. */
 intptr_t call_start_by_value(zend_execute_data *frame, const zend_op *opline, const void *function)
 {
     zval *callable = opline->op2_type == IS_CONST ? RT_CONSTANT(opline, opline->op2)
                                                   : ZEND_CALL_VAR(frame, opline->op2.var);
-    zend_function *callee = Z_TYPE_P(callable) == IS_STRING
-                                ? function_named(EG(function_table), Z_STR_P(callable))
-                            : Z_TYPE_P(callable) == IS_ARRAY ? find_public_method(Z_ARR_P(callable))
+    zend_function *callee = Z_TYPE_P(callable) == IS_STRING  ? function_find(Z_STR_P(callable))
+                            : Z_TYPE_P(callable) == IS_ARRAY ? method_find_in_pair(Z_ARR_P(callable))
                                                              : NULL;
     if (!callee)
         return call_handler_of(frame, opline, function);

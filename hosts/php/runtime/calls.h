@@ -11,9 +11,6 @@ bool call_resumption(site *resumption, zend_execute_data *frame);
 
 void call_pushed(unit *owner, zend_execute_data *callee, zval *result);
 
-/* In a table of functions or methods, or NULL. */
-zend_function *function_named(const HashTable *functions, zend_string *name);
-
 /* Runs the frame's opline if that calls a function with a region, to the end of the call. Else returns false.
  */
 bool call_step_over(zend_execute_data *frame);

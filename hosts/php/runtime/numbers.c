@@ -12,3 +12,16 @@ zend_long integer_power(zend_long base, zend_long exponent)
     }
     return exponent < 0 ? ZEND_LONG_MIN : result;
 }
+
+uint32_t value_truth(uint32_t tag, uint64_t payload)
+{
+    zval tested;
+    memcpy(&tested.value, &payload, sizeof payload);
+    Z_TYPE_INFO(tested) = tag;
+    if (Z_TYPE(tested) == IS_OBJECT)
+        return Z_OBJ_HT(tested)->cast_object == zend_std_cast_object_tostring ? 1 : TRUTH_UNKNOWN;
+    /* Newer versions warn of NAN. */
+    return PHP_VERSION_ID >= 80500 && Z_TYPE(tested) == IS_DOUBLE && zend_isnan(Z_DVAL(tested))
+               ? TRUTH_UNKNOWN
+               : i_zend_is_true(&tested);
+}

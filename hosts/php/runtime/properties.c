@@ -5,7 +5,12 @@
 #include "hosts/php/runtime/strings.h"
 #include "hosts/php/vm/members.h"
 
-#define LONGEST_METHOD_NAME 127
+#define LONGEST_NAME 127
+
+typedef union name_buffer {
+    zend_string string;
+    char room[_ZSTR_STRUCT_SIZE(LONGEST_NAME)];
+} name_buffer;
 
 access_kind kind_of_access(uint8_t opcode)
 {
@@ -85,20 +90,51 @@ zval *property_add(zend_object *object, zend_string *name)
     return array_add_name(object->properties ? object->properties : zend_std_get_properties(object), name);
 }
 
+/* The keys of these tables are in lower case. */
+static zend_function *find_in(const HashTable *functions, const zend_string *name, name_buffer *lower)
+{
+    if (ZSTR_LEN(name) > LONGEST_NAME)
+        return NULL;
+    string_lower_into(&lower->string, name);
+    const zval *listed = array_find_name(functions, &lower->string);
+    return listed == &missing_element ? NULL : Z_FUNC_P(listed);
+}
+
+static zend_function *find_any_method(const zend_object *object, const zend_string *name, name_buffer *lower)
+{
+    return object->handlers->get_method == zend_std_get_method
+               ? find_in(&object->ce->function_table, name, lower)
+               : NULL;
+}
+
+static bool is_same_in_any_scope(const zend_function *method)
+{
+    const uint32_t flags = ZEND_ACC_PUBLIC | ZEND_ACC_STATIC | ZEND_ACC_ABSTRACT | ZEND_ACC_CHANGED;
+    return (method->common.fn_flags & flags) == ZEND_ACC_PUBLIC;
+}
+
 zend_function *method_find(const zend_object *object, zend_string *name, const zend_class_entry *scope)
 {
-    union {
-        zend_string string;
-        char room[_ZSTR_STRUCT_SIZE(LONGEST_METHOD_NAME)];
-    } lower;
-    if (object->handlers->get_method != zend_std_get_method || ZSTR_LEN(name) > LONGEST_METHOD_NAME)
+    name_buffer lower;
+    zend_function *method = find_any_method(object, name, &lower);
+    return !method || is_same_in_any_scope(method) ? method
+                                                   : find_object_method(object->ce, &lower.string, scope);
+}
+
+zend_function *method_find_in_pair(const zend_array *pair)
+{
+    if (!HT_IS_PACKED(pair) || pair->nNumUsed != 2 || Z_TYPE(pair->arPacked[0]) != IS_OBJECT ||
+        Z_TYPE(pair->arPacked[1]) != IS_STRING)
         return NULL;
-    string_lower_into(&lower.string, name);
-    const zval *listed = array_find_name(&object->ce->function_table, &lower.string);
-    if (listed == &missing_element)
-        return NULL;
-    const uint32_t flags = ZEND_ACC_PUBLIC | ZEND_ACC_STATIC | ZEND_ACC_ABSTRACT | ZEND_ACC_CHANGED;
-    return (Z_FUNC_P(listed)->common.fn_flags & flags) == ZEND_ACC_PUBLIC
-               ? Z_FUNC_P(listed)
-               : find_object_method(object->ce, &lower.string, scope);
+    name_buffer lower;
+    zend_function *method = find_any_method(Z_OBJ(pair->arPacked[0]), Z_STR(pair->arPacked[1]), &lower);
+    return method && is_same_in_any_scope(method) ? method : NULL;
+}
+
+/* Most names of functions are in lower case already, and have their hash. */
+zend_function *function_find(zend_string *name)
+{
+    name_buffer lower;
+    const zval *listed = array_find_name(EG(function_table), name);
+    return listed != &missing_element ? Z_FUNC_P(listed) : find_in(EG(function_table), name, &lower);
 }

@@ -1,5 +1,6 @@
-/* Members whose names are known only as the program runs, and properties that an object does not have yet.
- * Compiled code calls these while its frames are not written back, so none runs PHP code, warns or throws. */
+/* Members and functions whose names are known only as the program runs, and properties that an object does
+ * not have yet. Compiled code calls these while its frames are not written back, so none runs PHP code, warns
+ * or throws. */
 #ifndef GRAFT_PHP_RUNTIME_PROPERTIES_H
 #define GRAFT_PHP_RUNTIME_PROPERTIES_H
 
@@ -15,5 +16,9 @@ zval *property_find(zend_object *object, zend_string *name, const zend_class_ent
 zval *property_add(zend_object *object, zend_string *name);
 /* NULL if calling it needs the VM. */
 zend_function *method_find(const zend_object *object, zend_string *name, const zend_class_entry *scope);
+
+/* Likewise for [$object, 'name'] in any scope, and for a function. */
+zend_function *method_find_in_pair(const zend_array *pair);
+zend_function *function_find(zend_string *name);
 
 #endif

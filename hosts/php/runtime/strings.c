@@ -115,22 +115,9 @@ zend_string *string_append(zend_string *left, zend_string *right)
     return is_quick ? append_in_place(left, ZSTR_VAL(right), ZSTR_LEN(right)) : append_slowly(left, right);
 }
 
-/* Writes backwards from `end`, and returns the start. */
-static zend_always_inline char *print_integer(char *end, zend_long number)
-{
-    zend_ulong left = number < 0 ? -(zend_ulong)number : (zend_ulong)number;
-    do
-        *--end = (char)('0' + left % 10);
-    while ((left /= 10) > 0);
-    if (number < 0)
-        *--end = '-';
-    return end;
-}
-
 /* The digits of a number below this fit in a word, with the end of the string. */
 #define SMALL_NUMBERS 10000000
 
-/* They are stored at once, so that no later load of them stalls. */
 static zend_always_inline uint64_t small_digits(uint32_t number, size_t *count)
 {
     uint64_t digits = 0;
@@ -142,35 +129,76 @@ static zend_always_inline uint64_t small_digits(uint32_t number, size_t *count)
     return digits;
 }
 
+/* Returns where in the buffer the digits start. Few are stored at once, so that no load of them stalls. */
+static zend_always_inline const char *print_integer(char buffer[MAX_LENGTH_OF_LONG], zend_long number,
+                                                    size_t *count)
+{
+    if ((zend_ulong)number < SMALL_NUMBERS) {
+        uint64_t word = small_digits((uint32_t)number, count);
+        return memcpy(buffer, &word, sizeof word);
+    }
+    const char *start = zend_print_long_to_buf(buffer + MAX_LENGTH_OF_LONG - 1, number);
+    *count = (size_t)(buffer + MAX_LENGTH_OF_LONG - 1 - start);
+    return start;
+}
+
 zend_string *string_from_integer(zend_long number)
 {
     if ((zend_ulong)number < 10)
         return ZSTR_CHAR('0' + number);
-    if ((zend_ulong)number < SMALL_NUMBERS) {
-        size_t count;
-        uint64_t word = small_digits((uint32_t)number, &count);
-        zend_string *string = allocate(7);
-        ZSTR_LEN(string) = count;
-        memcpy((char *)string + _ZSTR_HEADER_SIZE, &word, sizeof word);
-        return string;
-    }
-    char digits[MAX_LENGTH_OF_LONG], *end = digits + sizeof digits;
-    const char *start = print_integer(end, number);
-    return from_bytes(start, (size_t)(end - start));
+    if ((zend_ulong)number >= SMALL_NUMBERS || ZEND_MM_ALIGNMENT < 8)
+        return zend_long_to_str(number);
+    zend_string *string = allocate(7);
+    uint64_t word = small_digits((uint32_t)number, &ZSTR_LEN(string));
+    memcpy((char *)string + _ZSTR_HEADER_SIZE, &word, sizeof word);
+    return string;
 }
 
 zend_string *string_append_integer(zend_string *left, zend_long number)
 {
-    char digits[MAX_LENGTH_OF_LONG], *end = digits + sizeof digits;
-    const char *start = print_integer(end, number);
-    size_t count = (size_t)(end - start);
+    char buffer[MAX_LENGTH_OF_LONG];
+    size_t count;
+    const char *digits = print_integer(buffer, number, &count);
     if (is_unshared(left))
-        return append_bytes(left, start, count);
+        return append_bytes(left, digits, count);
     zend_string *joined =
-        ZSTR_LEN(left) ? allocate(joined_length(ZSTR_LEN(left), count)) : from_bytes(start, count);
+        ZSTR_LEN(left) ? allocate(joined_length(ZSTR_LEN(left), count)) : from_bytes(digits, count);
     if (ZSTR_LEN(left))
-        *put(put(ZSTR_VAL(joined), ZSTR_VAL(left), ZSTR_LEN(left)), start, count) = '\0';
+        *put(put(ZSTR_VAL(joined), ZSTR_VAL(left), ZSTR_LEN(left)), digits, count) = '\0';
     zend_string_release(left);
+    return joined;
+}
+
+static size_t printed_length(zend_long number)
+{
+    size_t length = 1 + (number < 0);
+    while ((number /= 10) != 0)
+        length++;
+    return length;
+}
+
+zend_string *string_from_list(const zend_string *glue, const zend_array *list)
+{
+    const zval *first = list->arPacked, *last = first + list->nNumUsed - 1;
+    size_t length = 0;
+    for (const zval *piece = first; piece <= last; piece++) {
+        if (Z_TYPE_P(piece) != IS_STRING && Z_TYPE_P(piece) != IS_LONG)
+            return NULL;
+        size_t own = Z_TYPE_P(piece) == IS_STRING ? Z_STRLEN_P(piece) : printed_length(Z_LVAL_P(piece));
+        if (own > ZSTR_MAX_LEN / 4 || ZSTR_LEN(glue) > ZSTR_MAX_LEN / 4 || length > ZSTR_MAX_LEN / 4)
+            return NULL;
+        length += own + (piece < last ? ZSTR_LEN(glue) : 0);
+    }
+    zend_string *joined = allocate(length);
+    char *end = ZSTR_VAL(joined), buffer[MAX_LENGTH_OF_LONG];
+    for (const zval *piece = first; piece <= last; piece++) {
+        size_t count = Z_TYPE_P(piece) == IS_STRING ? Z_STRLEN_P(piece) : 0;
+        const char *bytes =
+            Z_TYPE_P(piece) == IS_STRING ? Z_STRVAL_P(piece) : print_integer(buffer, Z_LVAL_P(piece), &count);
+        end = put(end, bytes, count);
+        end = put(end, ZSTR_VAL(glue), piece < last ? ZSTR_LEN(glue) : 0);
+    }
+    *end = '\0';
     return joined;
 }
 
@@ -321,8 +349,24 @@ void string_free(zend_string *string)
     pefree(string, GC_FLAGS(string) & IS_STR_PERSISTENT);
 }
 
+zend_long string_plain_integer(const zend_string *string)
+{
+    if (ZSTR_LEN(string) == 0 || ZSTR_LEN(string) > MAX_LENGTH_OF_LONG - 3)
+        return ZEND_LONG_MIN;
+    zend_long number = 0;
+    for (size_t at = 0; at < ZSTR_LEN(string); at++) {
+        if ((uint8_t)(ZSTR_VAL(string)[at] - '0') > 9)
+            return ZEND_LONG_MIN;
+        number = number * 10 + (ZSTR_VAL(string)[at] - '0');
+    }
+    return number;
+}
+
 zend_long string_to_integer(zend_string *string)
 {
+    zend_long plain = string_plain_integer(string);
+    if (plain != ZEND_LONG_MIN)
+        return plain;
     zval boxed;
     ZVAL_STR(&boxed, string);
     return zval_get_long(&boxed);

@@ -12,6 +12,8 @@ zend_string *string_append(zend_string *left, zend_string *right);
 zend_string *string_append_integer(zend_string *left, zend_long number);
 zend_string *string_from_integer(zend_long number);
 zend_string *string_from_rope(zend_string **parts, uint32_t count);
+/* As implode(), for a list without holes. NULL unless it has only strings and ints. */
+zend_string *string_from_list(const zend_string *glue, const zend_array *list);
 /* A string that may be changed in place, for the reference to this one. */
 zend_string *string_separate(zend_string *string);
 zend_string *string_slice(zend_string *string, zend_long start, zend_long length);
@@ -24,6 +26,8 @@ void string_expect_lowering(zend_string *string);
 void strings_end_request(void);
 void string_free(zend_string *string);
 zend_long string_to_integer(zend_string *string);
+/* ZEND_LONG_MIN unless the string is a few digits and nothing else. */
+zend_long string_plain_integer(const zend_string *string);
 uint32_t string_is_identical(const zend_string *left, const zend_string *right);
 uint32_t string_is_equal(zend_string *left, zend_string *right);
 

@@ -2,6 +2,7 @@
 #include "hosts/php/translate/arithmetic.h"
 
 #include "hosts/php/translate/compare.h"
+#include "hosts/php/translate/control.h"
 #include "hosts/php/translate/helpers.h"
 #include "hosts/php/translate/interrupts.h"
 #include "hosts/php/translate/oplines.h"
@@ -39,6 +40,16 @@ value integer_if_whole(translation *t, value number)
             "a float that stands for an int has a fraction");
     whole.temporary = number.temporary;
     return whole;
+}
+
+value integer_if_plain(translation *t, value operand)
+{
+    if (operand.type != TYPE_STRING)
+        return operand;
+    graft_value number = CALL(t, PLAIN_INTEGER, operand.payload);
+    return decide(t, op2k(t, GRAFT_NE, number, ZEND_LONG_MIN), true, true, NULL)
+               ? scalar(t, TYPE_INTEGER, number)
+               : operand;
 }
 
 value integer_or_float(translation *t, graft_value is_float, graft_value integer, graft_value real)
@@ -156,7 +167,11 @@ value calculate(translation *t, uint8_t opcode, value left, value right)
 bool translate_arithmetic(translation *t)
 {
     value left = read_operand(t, FIRST, EXACTLY), right = read_operand(t, SECOND, EXACTLY);
-    value result = calculate(t, t->opcode, count_truth(t, left), right);
+    /* Bitwise operators take two strings as bytes. */
+    bool converts = left.type != right.type || t->opcode < ZEND_BW_OR || t->opcode > ZEND_BW_XOR;
+    value first = converts ? integer_if_plain(t, left) : left;
+    value result =
+        calculate(t, t->opcode, count_truth(t, first), converts ? integer_if_plain(t, right) : right);
     if (!is_usable(result))
         return false;
     drop(t, left);

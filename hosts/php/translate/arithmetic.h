@@ -9,6 +9,9 @@ graft_value as_float(translation *t, value number);
 value float_to_integer(translation *t, graft_value number);
 /* Guards that a float is whole, and gives it as an integer. Other values stay as they are. */
 value integer_if_whole(translation *t, value number);
+/* A string of digits becomes an int, in one way of translating the opline. The string is still to be dropped.
+ */
+value integer_if_plain(translation *t, value operand);
 value to_integer(translation *t, value from);
 value integer_or_float(translation *t, graft_value is_float, graft_value integer, graft_value real);
 void require_safe_divisor(translation *t, graft_value divisor);

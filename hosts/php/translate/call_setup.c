@@ -1,4 +1,5 @@
 /* Finds the callee and passes the arguments, into the scratch area. */
+#include "hosts/php/translate/arrays.h"
 #include "hosts/php/translate/calls.h"
 #include "hosts/php/translate/classes.h"
 #include "hosts/php/translate/control.h"
@@ -182,11 +183,59 @@ bool translate_static_method_start(translation *t)
     return true;
 }
 
-bool translate_closure_start(translation *t)
+static bool start_function_by_name(translation *t, value name)
+{
+    graft_value function = CALL(t, FIND_FUNCTION, name.payload);
+    if (!decide(t, op2k(t, GRAFT_NE, function, 0), true, true, NULL))
+        return false;
+    drop(t, name);
+    begin_call(t, plain_pointer(t, function), plain_pointer(t, word(t, 0)), i32(t, ZEND_CALL_DYNAMIC));
+    return true;
+}
+
+static bool start_paired_method(translation *t, value pair)
+{
+    if (pair.temporary && !outlives_temporary(t, pair))
+        return false;
+    graft_value method = CALL(t, FIND_PAIRED_METHOD, pair.payload);
+    if (!decide(t, op2k(t, GRAFT_NE, method, 0), true, true, NULL))
+        return false;
+    graft_value object =
+        load(t, GRAFT_PTR, array_field(t, pair.payload, offsetof(zend_array, arData)), 0, ELEMENTS);
+    drop(t, pair);
+    begin_call(t, plain_pointer(t, method), counted(t, TYPE_OBJECT, object, BORROWED),
+               i32(t, ZEND_CALL_DYNAMIC | ZEND_CALL_HAS_THIS | ZEND_CALL_RELEASE_THIS));
+    return true;
+}
+
+static uintptr_t invoker_in(translation *t, zend_class_entry *type, const void *subject)
+{
+    (void)subject;
+    const zend_function *method =
+        is_plain_class(type) ? find_object_method(type, ZSTR_KNOWN(ZEND_STR_MAGIC_INVOKE), NULL) : NULL;
+    return method && unit_may_keep_function(t->root, method) ? (uintptr_t)method : 0;
+}
+
+static bool start_invocation(translation *t, value object)
+{
+    uintptr_t method = agree_on_class(t, object, DATA_CLASSES, invoker_in, NULL);
+    if (method)
+        begin_call(t, plain_pointer(t, pointer(t, (void *)method)), object,
+                   i32(t, ZEND_CALL_DYNAMIC | ZEND_CALL_HAS_THIS | ZEND_CALL_RELEASE_THIS));
+    return method;
+}
+
+bool translate_start_by_value(translation *t)
 {
     value closure = read_operand(t, SECOND, MOVING | EXACTLY);
+    if (closure.type == TYPE_STRING || closure.type == TYPE_ARRAY)
+        return (closure.type == TYPE_STRING ? start_function_by_name : start_paired_method)(t, closure);
     if (closure.type != TYPE_OBJECT)
         return false;
+    if (saw(t, SAW_OVERLOAD) &&
+        !decide(t, op2(t, GRAFT_EQ, class_of(t, closure), pointer(t, zend_ce_closure)), saw(t, SAW_YES), true,
+                "what is called is a Closure now"))
+        return start_invocation(t, closure);
     require(t, op2(t, GRAFT_EQ, class_of(t, closure), pointer(t, zend_ce_closure)),
             "what is called is no Closure");
     graft_value has_this = op2k(

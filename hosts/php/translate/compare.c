@@ -1,9 +1,11 @@
 /* Comparisons, truth and type tests. */
 #include "hosts/php/translate/compare.h"
 
+#include "hosts/php/runtime/numbers.h"
 #include "hosts/php/translate/arithmetic.h"
 #include "hosts/php/translate/arrays.h"
 #include "hosts/php/translate/classes.h"
+#include "hosts/php/translate/control.h"
 #include "hosts/php/translate/helpers.h"
 #include "hosts/php/translate/oplines.h"
 #include "hosts/php/translate/ownership.h"
@@ -27,9 +29,20 @@ static graft_value object_is_true(translation *t, value object)
     return i32(t, 1);
 }
 
+static graft_value any_is_true(translation *t, value tested)
+{
+    graft_variable truth = variable_of(t, op2k(t, GRAFT_EQ, tested.tag, IS_TRUE));
+    graft_block after = when(t, op2k(t, GRAFT_UGT, tested.tag, IS_TRUE), GRAFT_EVEN);
+    set(t, truth, CALL(t, TRUTH, tested.tag, tested.payload));
+    require(t, op2k(t, GRAFT_NE, get(t, truth), TRUTH_UNKNOWN), "a value has its own idea of truth");
+    end_when(t, after);
+    return get(t, truth);
+}
+
 graft_value truth_of(translation *t, value tested)
 {
     switch (tested.type) {
+    case TYPE_ANY: return any_is_true(t, tested);
     case TYPE_NULL: return i32(t, 0);
     case TYPE_BOOLEAN: return op2k(t, GRAFT_NE, op2k(t, GRAFT_SUB, tested.tag, IS_FALSE), 0);
     case TYPE_INTEGER: return op2k(t, GRAFT_NE, tested.payload, 0);
@@ -90,19 +103,29 @@ static graft_value strings_are_identical(translation *t, value left, value right
     return get(t, same);
 }
 
-static graft_value arrays_match(translation *t, value left, value right)
+static bool is_empty_literal(translation *t, value array)
 {
-    const zend_array *known = constant_pointer(t, right.payload);
-    return known && zend_hash_num_elements(known) == 0 ? op2k(t, GRAFT_EQ, array_length(t, left), 0) : 0;
+    const zend_array *known = constant_pointer(t, array.payload);
+    return known && zend_hash_num_elements(known) == 0;
 }
 
-static graft_value identical(translation *t, value left, value right)
+static graft_value arrays_match(translation *t, value left, value right)
 {
-    bool is_all_tag = right.type == TYPE_NULL || right.type == TYPE_BOOLEAN;
-    if (left.type == TYPE_ANY || right.type == TYPE_ANY)
-        return is_all_tag ? op2(t, GRAFT_EQ, left.tag, right.tag) : 0;
-    if (left.type != right.type)
-        return i32(t, 0);
+    return is_empty_literal(t, right) ? op2k(t, GRAFT_EQ, array_length(t, left), 0) : 0;
+}
+
+static value taken_as(translation *t, value wide, value_type type)
+{
+    graft_type layout = value_types[type].payload_type;
+    wide.payload = layout == GRAFT_VOID
+                       ? 0
+                       : convert(t, layout == GRAFT_F64 ? GRAFT_BITCAST : GRAFT_TRUNC, layout, wide.payload);
+    wide.type = type;
+    return wide;
+}
+
+static graft_value identical_in_type(translation *t, value left, value right)
+{
     switch (left.type) {
     case TYPE_NULL:
     case TYPE_BOOLEAN: return op2(t, GRAFT_EQ, left.tag, right.tag);
@@ -113,9 +136,33 @@ static graft_value identical(translation *t, value left, value right)
     }
 }
 
+static graft_value identical_to_any(translation *t, value any, value known)
+{
+    if (known.type == TYPE_NULL || known.type == TYPE_BOOLEAN)
+        return op2(t, GRAFT_EQ, any.tag, known.tag);
+    if (known.type == TYPE_ANY || (known.type == TYPE_ARRAY && !is_empty_literal(t, known)))
+        return 0;
+    graft_variable same = variable_of(t, i32(t, 0));
+    graft_block after = when(t, has_type(t, any.tag, known.type), GRAFT_EVEN);
+    set(t, same, identical_in_type(t, taken_as(t, any, known.type), known));
+    end_when(t, after);
+    return get(t, same);
+}
+
+static graft_value identical(translation *t, value left, value right)
+{
+    if (left.type == TYPE_ANY || right.type == TYPE_ANY)
+        return left.type == TYPE_ANY ? identical_to_any(t, left, right) : identical_to_any(t, right, left);
+    return left.type == right.type ? identical_in_type(t, left, right) : i32(t, 0);
+}
+
 static graft_value compare_numbers(translation *t, value left, value right, graft_op on_integers,
                                    graft_op on_floats)
 {
+    if (left.type == TYPE_STRING && right.type == TYPE_INTEGER)
+        left = integer_if_plain(t, left);
+    else if (left.type == TYPE_INTEGER && right.type == TYPE_STRING)
+        right = integer_if_plain(t, right);
     if ((left.type != TYPE_INTEGER && left.type != TYPE_FLOAT) ||
         (right.type != TYPE_INTEGER && right.type != TYPE_FLOAT))
         return 0;
@@ -155,7 +202,8 @@ static graft_value equal(translation *t, value left, value right)
                     "objects are compared by their properties");
         return same;
     }
-    if ((right.type == TYPE_BOOLEAN || right.type == TYPE_NULL) && left.type != TYPE_OBJECT)
+    if ((right.type == TYPE_BOOLEAN || right.type == TYPE_NULL) && left.type != TYPE_OBJECT &&
+        left.type != TYPE_ANY)
         return truth_of(t, left) ? op2(t, GRAFT_EQ, truth_of(t, left), truth_of(t, right)) : 0;
     return compare_numbers(t, left, right, GRAFT_EQ, GRAFT_FEQ);
 }
@@ -174,6 +222,8 @@ static graft_value ordered(translation *t, value left, value right, graft_op on_
 
 static bool translate_spaceship(translation *t, value left, value right)
 {
+    if ((left.type == TYPE_STRING) != (right.type == TYPE_STRING))
+        return false;
     graft_value less = ordered(t, left, right, GRAFT_SLT, GRAFT_FLT);
     if (!less)
         return false;
@@ -186,17 +236,18 @@ static bool translate_spaceship(translation *t, value left, value right)
     return produce(t, scalar(t, TYPE_INTEGER, order));
 }
 
-static bool is_tested_for_tag(translation *t)
+/* Then one translation does for whatever the other operand is. */
+static bool is_tested_for_literal(translation *t)
 {
-    bool is_strict = t->opcode == ZEND_IS_IDENTICAL || t->opcode == ZEND_IS_NOT_IDENTICAL;
-    return is_strict && operand_kind(t, SECOND) == IS_CONST &&
-           Z_TYPE_P(RT_CONSTANT(t->opline, t->opline->op2)) <= IS_TRUE;
+    bool is_strict =
+        t->opcode == ZEND_IS_IDENTICAL || t->opcode == ZEND_IS_NOT_IDENTICAL || t->opcode == ZEND_CASE_STRICT;
+    return is_strict && operand_kind(t, SECOND) == IS_CONST;
 }
 
 bool translate_comparison(translation *t)
 {
     bool keeps_left = t->opcode == ZEND_CASE || t->opcode == ZEND_CASE_STRICT;
-    value left = read_operand(t, FIRST, (is_tested_for_tag(t) ? 0 : EXACTLY) | (keeps_left ? MOVING : 0));
+    value left = read_operand(t, FIRST, (is_tested_for_literal(t) ? 0 : EXACTLY) | (keeps_left ? MOVING : 0));
     value right = read_operand(t, SECOND, EXACTLY);
     if (!is_usable(left) || !is_usable(right))
         return false;

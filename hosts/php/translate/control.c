@@ -169,7 +169,8 @@ bool translate_short_circuit(translation *t)
     bool is_coalesce = t->opcode == ZEND_COALESCE;
     value tested = read_operand(t, FIRST, MOVING | (is_coalesce ? QUIETLY : EXACTLY));
     graft_value holds = !is_usable(tested) ? 0 : is_coalesce ? is_set(t, tested) : truth_of(t, tested);
-    bool is_owned_array = tested.type == TYPE_ARRAY && tested.mark == OWNED && may_be_counted(t, tested);
+    bool is_owned_array = (tested.type == TYPE_ARRAY || tested.type == TYPE_ANY) && tested.mark == OWNED &&
+                          may_be_counted(t, tested);
     if (!holds || (!is_coalesce && is_owned_array))
         return false;
     if (!is_false(t, holds)) {

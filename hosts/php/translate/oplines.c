@@ -106,7 +106,7 @@ static translator *translator_of_container(uint8_t opcode)
     case ZEND_INIT_METHOD_CALL: return translate_method_start;
     case ZEND_INIT_STATIC_METHOD_CALL: return translate_static_method_start;
     case ZEND_INIT_USER_CALL:
-    case ZEND_INIT_DYNAMIC_CALL: return translate_closure_start;
+    case ZEND_INIT_DYNAMIC_CALL: return translate_start_by_value;
     case ZEND_CHECK_UNDEF_ARGS: return translate_argument_check;
     case ZEND_RECV:
     case ZEND_RECV_INIT: return translate_parameter;

@@ -88,7 +88,7 @@ bool translate_assertion_check(translation *t);
 bool translate_function_start(translation *t);
 bool translate_method_start(translation *t);
 bool translate_static_method_start(translation *t);
-bool translate_closure_start(translation *t);
+bool translate_start_by_value(translation *t);
 bool translate_argument(translation *t);
 bool translate_argument_check(translation *t);
 

@@ -17,6 +17,7 @@
 #include "hosts/php/vm/layouts.h"
 #include "hosts/php/vm/names.h"
 
+#include <Zend/zend_closures.h>
 #include <Zend/zend_generators.h>
 #include <Zend/zend_interfaces.h>
 #include <ext/spl/spl_fixedarray.h>
@@ -389,6 +390,16 @@ static void observe_method_name(const step *at)
     note(at, is_found ? SAW_FOUND_BY_NAME : SAW_NOT_FOUND_BY_NAME);
 }
 
+static void observe_callable(const step *at)
+{
+    const zval *callable = observe_operand(at, SECOND);
+    if (Z_TYPE_P(callable) != IS_OBJECT)
+        return;
+    note(at, Z_OBJCE_P(callable) == zend_ce_closure ? SAW_YES : SAW_OVERLOAD);
+    if (Z_OBJCE_P(callable) != zend_ce_closure)
+        observe_class(at, DATA_CLASSES, Z_OBJCE_P(callable));
+}
+
 static void observe_clone(const step *at)
 {
     const zval *object = at->opline->op1_type == IS_UNUSED ? &at->frame->This : observe_operand(at, FIRST);
@@ -480,6 +491,8 @@ static void observe_before(const step *at)
         (opline->op2_type == IS_CONST ? observe_method : observe_method_name)(at);
         break;
     case ZEND_CLONE: observe_clone(at); break;
+    case ZEND_INIT_USER_CALL:
+    case ZEND_INIT_DYNAMIC_CALL: observe_callable(at); break;
     case ARGUMENT_CASES: observe_argument(at); break;
     case CALL_CASES: observe_callee(at); break;
     case ZEND_CHECK_UNDEF_ARGS:

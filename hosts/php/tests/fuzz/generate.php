@@ -58,6 +58,7 @@ final class RandomProgram
             'match ({text}) { "k1" => 1, "abc", "" => {number}, default => 3 }', 'count(Magic::make(1))', '(int) {test}',
             '({number} & 1.0)', 'array_push({L}, {any})', '({text} <=> {text})', 'mt_rand(0, 3)', 'pow({I}, 2)',
             'intval({any})', 'substr_count({text}, {text})', 'array_reduce({items}, fn($y, $z) => $y + is_int($z), {I})',
+            '("1$i" {arithmetic} {number})', '({text} {arithmetic} "0$a")', 'max([{I}, {number}, 3])', 'array_sum([{number}, {number}])',
             '(strpos({text}, "b", {I}) + 1)', 'mt_rand({small}, 3)', 'max({I}, 2.0)', '({L}[floor({I})] ?? 0)', '{L}[{small}]--'], $depth);
     }
 
@@ -127,6 +128,7 @@ final class RandomProgram
             'isset({V}[1][{key}])', '({text} {relation} {number})', 'in_array({V}, {items}, true)', 'is_numeric({any})', '({V} != null)',
             '({items} === [])', '({O} === {O})', '({V} === Suit::Hearts)', 'str_starts_with({text}, {text})', 'is_callable({V})',
             'isset($GLOBALS[{text}])', 'empty($GLOBALS["g"])', 'array_key_exists({text}, $GLOBALS)', '({V} instanceof ({text}))',
+            '(varied($i) === {any})', '(varied($i) !== "k1")', '(varied($i) === 1)', '(!varied($i))', '("1$i" {relation} {number})',
             'isset({O}->{{member}})', 'empty(({instance})->{{member}})', 'assert({test}, "no")',
             'str_contains({text}, {text})', 'isset(Base::$shared)', 'defined("LATE")', 'is_array({any})', 'empty({S}[1])'], $depth);
     }
@@ -143,7 +145,7 @@ final class RandomProgram
             '$e->send({any})', '$e->current()', 'Magic::make(1)[{key}]', '(new Magic())->other({any})', '{O}->{["any", "n", "text"][$i % 3]}',
             'call_user_func($f, {any})', 'array_shift({L})', 'end({L})', '({O}->any = {any})', '({L}[{key}] = {any})', 'tail(1, {any}, {any})',
             '{O}->{{member}}', '({O}->{{member}} ?? {any})', '({instance})->{{method}}({any})', 'reset({L})', 'next({L})', 'current({items})',
-            'key({L})', 'fixed()[{key}]', '(fixed()[{small}] = {any})', 'typed({I}, {any})',
+            '(varied($i) ?: {any})', 'key({L})', 'fixed()[{key}]', '(fixed()[{small}] = {any})', 'typed({I}, {any})',
             '({V}[{key}] ?? null)', '({V}->any ?? null)', 'array_key_last({L})', '((object) ["any" => {any}])->any'], $depth);
     }
 
@@ -187,6 +189,7 @@ final class RandomProgram
             '{V} = &{L}[{key}];', '{L}[{key}] = &{V};', 'if ({late}) $m = &$m[1];', '$f = function ($z) use (&{V}, $s) { return [$z, $s]; };',
             'if ({late}) unset($GLOBALS["g"]);', '{O}->{{member}} = {any};', '{V} = &{O}->{{member}};', '{V}[{key}] = {any};', '{V}[] = {any};',
             'fixed()[{small}] .= {text};', '{L}[{key}] = ({L}[{key}] ?? 0) . {I};', '{S} .= {I};', '{O}->any[{key}][{key}] = {I};', 'end({L});',
+            '$l = [$i % 3, {I}, 1, 7]; sort($l);', '{V} = [{O}, "put"]; {V}({any});',
             '{V} = null;', 'bump({V}, {any});', '$m[1][2][{key}] = {any};', '{L}[] = {L};', 'unset($m[1][{key}]);', '{O}->items[{key}][] = {I};', '$g = {any};',
             '(new Fiber(function ($z) { $y = [$z, Fiber::suspend($z)]; }))->start({any});', 'if ({late}) {L} = &{L};',
             'uasort({L}, fn($y, $z) => {number} - is_int($y));', 'usort({L}, fn($y, $z) => picky(gettype($y) > gettype($z) ?: {I}));',

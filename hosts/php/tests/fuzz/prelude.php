@@ -124,6 +124,7 @@ final class Steps implements Iterator
 function fixed() { static $array = new SplFixedArray(5); return $array; }
 function bare($v, $name) { $o = new stdClass(); $o->any = $v; $o->$name = 1; return $o; }
 function typed(int|string ...$all) { return $all; }
+function varied($n) { return [1, "k" . $n % 2, null, 0.0, [$n], '0', new Base(), true, [], 0, ''][$n % 11]; }
 function knot(Base $o) { return $o->next = $o; }
 function same($v) { return $v; }
 function nothing() {}
