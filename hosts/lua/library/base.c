@@ -2,10 +2,9 @@
 #include "hosts/lua/library/library.h"
 #include "hosts/lua/runtime/access.h"
 #include "hosts/lua/runtime/call.h"
+#include "hosts/lua/runtime/decimal.h"
 #include "hosts/lua/runtime/strings.h"
 #include "hosts/lua/runtime/table.h"
-
-enum { SAFE_DIGITS = 18 };
 
 static const vm_value *metafield(const vm_table *metatable, const vm_string *name)
 {
@@ -121,35 +120,16 @@ int32_t shortcut_select(lua_State *L, vm_value *called, int32_t count)
     return count - (int32_t)first;
 }
 
-static bool read_decimal(const vm_string *text, int64_t *integer)
-{
-    bool is_negative = string_bytes(text)[0] == '-';
-    size_t length = string_length(text) - is_negative;
-    if (length < 1 || length > SAFE_DIGITS)
-        return false;
-    int64_t magnitude = 0;
-    for (const char *digit = string_bytes(text) + is_negative; length > 0; length--, digit++) {
-        if (*digit < '0' || *digit > '9')
-            return false;
-        magnitude = magnitude * 10 + (*digit - '0');
-    }
-    *integer = is_negative ? -magnitude : magnitude;
-    return true;
-}
-
 /* lua_stringtonumber only pushes, so it needs no frame of its own. */
 int32_t shortcut_tonumber(lua_State *L, vm_value *called, int32_t count)
 {
-    int64_t integer;
     if (count != 1)
         return DECLINED;
     if (!is_string(&called[1]))
         return give_value(called, is_number(&called[1]) ? &called[1] : absent_value());
     const vm_string *text = called[1].as.string;
-    if (read_decimal(text, &integer)) {
-        set_integer(called, integer);
+    if (read_decimal(string_bytes(text), string_length(text), called))
         return 1;
-    }
     L->top = called;
     if (lua_stringtonumber(L, string_bytes(text)) != string_length(text) + 1)
         called->tag = TAG_NIL;

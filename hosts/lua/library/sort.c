@@ -6,6 +6,7 @@
 #include "hosts/lua/runtime/access.h"
 #include "hosts/lua/runtime/callback.h"
 #include "hosts/lua/runtime/sizes.h"
+#include "hosts/lua/runtime/strings.h"
 #include "hosts/lua/runtime/table.h"
 #include <limits.h>
 
@@ -69,6 +70,8 @@ static inline bool precedes(const sorter *s, int first, int second)
     }
     if (a->tag == b->tag && is_number(a))
         return a->tag == TAG_INTEGER ? a->as.integer < b->as.integer : a->as.number < b->as.number;
+    if (is_string(a) && is_string(b))
+        return compare_strings(a->as.string, b->as.string) < 0;
     return lua_compare(L, first, second, LUA_OPLT);
 }
 

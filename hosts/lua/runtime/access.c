@@ -14,15 +14,12 @@ vm_table *metatable_of(const vm_global *global, const vm_value *value)
     return global->type_metatables[value->tag & TAG_TYPE_BITS];
 }
 
-const vm_value *find_handler(const vm_global *global, vm_table *metatable, vm_event event)
+const vm_value *search_for_handler(const vm_global *global, vm_table *metatable, vm_event event)
 {
-    uint8_t absence = event <= EVENT_EQ ? (uint8_t)(1u << event) : 0;
-    if (!metatable || metatable->flags & absence)
-        return NULL;
     const vm_value *handler = table_get_short(metatable, global->event_names[event]);
     if (!is_nil(handler))
         return handler;
-    metatable->flags |= absence;
+    metatable->flags |= absence_bit(event);
     return NULL;
 }
 

@@ -60,7 +60,14 @@ static int32_t interpret_from_start(lua_State *L, vm_call *call, vm_value *base)
     return RESUME_INTERPRETER;
 }
 
-graft_address open_frame(lua_State *L, vm_call *call, int32_t argument_count)
+static inline graft_address code_of(const vm_proto *proto)
+{
+    const function *callee = function_of(proto);
+    return callee ? callee->sites[0].code : upcalls.idle_code;
+}
+
+static __attribute__((noinline)) graft_address open_any_frame(lua_State *L, vm_call *call,
+                                                              int32_t argument_count)
 {
     const vm_proto *proto = called_proto(call);
     vm_value *called = call->function, *base = called + base_above_called(proto, argument_count);
@@ -83,8 +90,18 @@ graft_address open_frame(lua_State *L, vm_call *call, int32_t argument_count)
         }
         set_object(base + fixed, table);
     }
-    const function *callee = function_of(proto);
-    return callee ? callee->sites[0].code : upcalls.idle_code;
+    return code_of(proto);
+}
+
+graft_address open_frame(lua_State *L, vm_call *call, int32_t argument_count)
+{
+    const vm_proto *proto = called_proto(call);
+    if (is_vararg(proto) || argument_count < proto->parameter_count)
+        return open_any_frame(L, call, argument_count);
+    vm_value *base = call->function + 1;
+    set_frame(call, call->function, base, 0);
+    call->top = base + proto->register_count;
+    return code_of(proto);
 }
 
 /* A hook that the C function has set is owed its return. */

@@ -127,3 +127,32 @@ size_t format_number(const vm_value *number, char text[NUMBER_TEXT_LIMIT])
     }
     return length;
 }
+
+/* The digits and the power of ten are both exact as floats, so their quotient is rounded as strtod would. */
+bool read_decimal(const char *text, size_t length, vm_value *number)
+{
+    const char *end = text + length, *point = NULL;
+    bool is_negative = *text == '-';
+    text += is_negative;
+    if (end - text > MOST_DECIMALS)
+        return false;
+    int64_t digits = 0;
+    for (const char *at = text; at < end; at++) {
+        if (*at >= '0' && *at <= '9')
+            digits = digits * 10 + (*at - '0');
+        else if (*at == '.' && !point)
+            point = at;
+        else
+            return false;
+    }
+    if (end - text == (point != NULL) || (point && digits >> FRACTION_BITS))
+        return false;
+    if (point) {
+        double size = (double)digits / (double)powers_of_ten[end - point - 1];
+        number->as.number = is_negative ? -size : size;
+        number->tag = TAG_FLOAT;
+    } else {
+        set_integer(number, is_negative ? -digits : digits);
+    }
+    return true;
+}

@@ -5,7 +5,7 @@
 #include "hosts/lua/runtime/table.h"
 #include <string.h>
 
-enum { JOINED_LIMIT = 1 << 30, SCRATCH_BYTES = 256 };
+enum { JOINED_LIMIT = 1 << 30, SCRATCH_BYTES = 256, PREFETCH_DISTANCE = 16 };
 
 uint32_t hash_long_string(vm_string *string)
 {
@@ -158,7 +158,8 @@ typedef struct pieces {
 } pieces;
 
 /* Returns the whole length, and writes as many pieces as fit in `room`. SIZE_MAX if it cannot be done. */
-static size_t write_joined(char *text, size_t room, const pieces *joined)
+static inline __attribute__((always_inline)) size_t write_joined(char *text, size_t room,
+                                                                 const pieces *joined)
 {
     const vm_string *separator = joined->separator;
     size_t gap = separator ? string_length(separator) : 0;
@@ -168,6 +169,11 @@ static size_t write_joined(char *text, size_t room, const pieces *joined)
         vm_value copy;
         const vm_value *value = joined->table ? read_element(joined->table, joined->first + index, &copy)
                                               : &joined->values[index];
+        if (joined->table && index + PREFETCH_DISTANCE < joined->count) {
+            vm_value later;
+            __builtin_prefetch(
+                read_element(joined->table, joined->first + index + PREFETCH_DISTANCE, &later)->as.pointer);
+        }
         if (!is_string(value) && !is_number(value))
             return SIZE_MAX;
         size_t piece = is_string(value) ? string_length(value->as.string) : format_number(value, digits);
@@ -185,7 +191,7 @@ static size_t write_joined(char *text, size_t room, const pieces *joined)
     return length;
 }
 
-static vm_string *join(vm_global *global, const pieces *given)
+static inline __attribute__((always_inline)) vm_string *join(vm_global *global, const pieces *given)
 {
     char scratch[SCRATCH_BYTES];
     size_t length = write_joined(scratch, sizeof scratch, given);

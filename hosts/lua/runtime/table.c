@@ -10,6 +10,7 @@
 #include <math.h>
 
 enum { SIZE_BITS = 26 }; /* Lua itself grows what is larger, and knows its own limits. */
+enum { FEW_FIELDS = 16 };
 
 static uint32_t odd_modulus(const vm_table *table)
 {
@@ -322,32 +323,42 @@ static vm_value *add_key(vm_global *global, vm_table *table, const vm_value *key
     return &node->value;
 }
 
+static inline __attribute__((always_inline)) void place_fields(vm_table *table, const vm_node *fields,
+                                                               uint32_t count)
+{
+    for (uint32_t nth = 0; nth < count; nth++) {
+        const vm_node *field = nth_to_move(fields, count, nth);
+        copy_value(&claim(table, TAG_SHORT_STRING, field->key)->value, &field->value);
+    }
+}
+
 inline void spread_fields(vm_table *table, vm_node *nodes, const vm_node *fields, uint32_t count)
 {
     vm_table grown = {0};
     clear_nodes(&grown, nodes, ceiling_log2(count + 1));
-    for (uint32_t nth = 0; nth < count; nth++) {
-        const vm_node *field = nth_to_move(fields, count, nth);
-        copy_value(&claim(&grown, TAG_SHORT_STRING, field->key)->value, &field->value);
-    }
+    place_fields(&grown, fields, count);
     set_nodes(table, nodes, grown.log_nodes, free_bound(&grown));
+}
+
+static inline bool is_full_of_fields(const vm_table *table)
+{
+    for (const vm_node *node = table->nodes, *end = node + node_count(table); node < end; node++)
+        if (node->key_tag != TAG_SHORT_STRING || is_nil(&node->value))
+            return false;
+    return true;
 }
 
 /* A table of nothing but fields, with every node in use, doubles. */
 static bool grow_record(vm_global *global, vm_table *table)
 {
     uint32_t count = node_count(table);
-    vm_node *old = table->nodes, *end = old + count;
-    for (const vm_node *node = old; node < end; node++)
-        if (node->key_tag != TAG_SHORT_STRING || is_nil(&node->value))
-            return false;
-    if (table->limit > 0 || count >> (SIZE_BITS - 1))
+    if (table->limit > 0 || count >> (SIZE_BITS - 1) || !is_full_of_fields(table))
         return false;
     vm_node *nodes = allocate_nodes(global, ceiling_log2(count + 1));
     if (!nodes)
         return false;
     const vm_table before = *table;
-    spread_fields(table, nodes, old, count);
+    spread_fields(table, nodes, before.nodes, count);
     release_nodes(global, &before);
     return true;
 }
@@ -368,16 +379,31 @@ vm_value *place_field(vm_global *global, vm_table *table, vm_string *key)
     return &node->value;
 }
 
-/* A list without holes or nodes, and with every element in use, grows to the next power of two. */
+/* Lua takes them into new nodes of the same number, where they may come to lie in another order. */
+static void rehash_fields(vm_table *table)
+{
+    vm_node fields[FEW_FIELDS];
+    uint32_t count = node_count(table);
+    for (uint32_t index = 0; index < count; index++)
+        fields[index] = table->nodes[index];
+    clear_nodes(table, table->nodes, table->log_nodes);
+    place_fields(table, fields, count);
+}
+
+/* A list with every element in use grows to the next power of two, if it has no free node for the new one. */
 static bool grow_list(vm_global *global, vm_table *table)
 {
     uint32_t count = table->limit, size = 1u << ceiling_log2(count + 1);
+    if (node_count(table) > FEW_FIELDS || !is_full_of_fields(table))
+        return false;
     for (uint32_t index = 0; index < count; index++)
         if (!has_element(table, index))
             return false;
     if (size >> SIZE_BITS || !resize_array(global, table, size))
         return false;
     table->flags &= (uint8_t)~TABLE_LIMIT_IS_HINT;
+    if (table->log_nodes > 0)
+        rehash_fields(table);
     return true;
 }
 
@@ -387,7 +413,7 @@ static inline bool set_by_integer(vm_global *global, vm_table *table, int64_t ke
     if (slot == absent_value() && !is_within_limit(table, key)) {
         if (is_nil(value) && !STORING_NIL_ADDS_KEY)
             return true;
-        bool has_grown = !has_nodes(table) && key == (int64_t)table->limit + 1 && grow_list(global, table);
+        bool has_grown = key == (int64_t)table->limit + 1 && grow_list(global, table);
         if (!has_grown &&
             !(slot = add_key(global, table, &(vm_value){.as.integer = key, .tag = TAG_INTEGER})))
             return false;

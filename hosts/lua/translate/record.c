@@ -195,7 +195,7 @@ static unsigned store_route(const recorder *r, const vm_table *table, const vm_v
         !can_place ? ROUTE_GENERAL : ROUTE_PLACES | (table->metatable ? ROUTE_HAS_METATABLE : 0);
     if (key->tag == TAG_SHORT_STRING) {
         note_key_place(r, 0, table, key->as.string, is_constant);
-        return is_nil(&old) ? otherwise : kind;
+        return table_get_short(table, key->as.string) == absent_value() ? otherwise : kind;
     }
     if (key->tag != TAG_INTEGER)
         return ROUTE_GENERAL;

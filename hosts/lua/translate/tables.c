@@ -226,6 +226,26 @@ static bool replace_value(const translator *t, const table_store *write, value_p
     return resume_others(t, others);
 }
 
+/* A field that was set to nil keeps its node until the collector comes by, so there is always another route.
+ */
+static void fill_field(const translator *t, const table_store *write, const vm_string *name)
+{
+    graft_aliases family = family_of_field(name);
+    value_place place = find_field(t, write->table, write->key.payload, name, CHANNEL_KEY_PLACE);
+    graft_value is_raw = lacks_handler(t, write->table, EVENT_NEWINDEX, write->routes);
+    graft_value has_node = op2(t, GRAFT_NE, place.payload, pointer(t, absent_value()));
+    graft_path *others = graft->split(
+        t->builder, op2(t, GRAFT_AND, has_node, op2(t, GRAFT_OR, is_raw, holds_value(t, place, family))),
+        GRAFT_LIKELY - 100);
+    if (!name || string_bytes(name)[0] == '_') { /* The table may be gaining a metamethod. */
+        graft_value flags = GRAFT_LOAD(t, write->table, vm_table, flags, ALIAS_FLAGS);
+        GRAFT_STORE(t, write->table, vm_table, flags, op2k(t, GRAFT_AND, flags, ~TABLE_ABSENCE_BITS),
+                    ALIAS_FLAGS);
+    }
+    finish_store(t, write, place, family, false);
+    graft->resume(t->builder, others);
+}
+
 static bool store_element(const translator *t, const table_store *write)
 {
     graft_value key = write->key.payload;
@@ -288,7 +308,9 @@ void translate_set(const translator *t)
         finish_store(t, &write, own, family_of_key(write.key, name), false);
         return;
     }
-    if (write.key.type == TYPE_SHORT_STRING && write.routes & (ROUTE_SAME_TYPE | ROUTE_OTHER_TYPE)) {
+    if (write.key.type == TYPE_SHORT_STRING && write.routes & ROUTE_FILLS && t->failures == 0) {
+        fill_field(t, &write, name);
+    } else if (write.key.type == TYPE_SHORT_STRING && write.routes & (ROUTE_SAME_TYPE | ROUTE_OTHER_TYPE)) {
         value_place place = find_field(t, write.table, write.key.payload, name, CHANNEL_KEY_PLACE);
         if (!replace_value(t, &write, place, family_of_field(name), false,
                            write.routes & (ROUTE_PLACES | ROUTE_GENERAL)))
