@@ -24,8 +24,11 @@ static bool computes_field(const instruction *step, int table)
 }
 
 /* The model has the template's nodes, in which each key that is placed has had a value so far. */
-static void finish_template(table_template *template, const vm_table *model)
+static void finish_template(const function *owner, table_template *template, const vm_table *model)
 {
+    for (vm_event event = 0; event <= EVENT_EQ; event++)
+        if (table_get_short(model, owner->adapter->global->event_names[event]) != absent_value())
+            template->events |= absence_bit(event);
     template->log_nodes = model->log_nodes;
     template->node_count = 1u << model->log_nodes;
     template->first_free = (uint32_t)(free_bound(model) - model->nodes);
@@ -67,7 +70,7 @@ static void place_fields(function *owner, table_template *template)
             break;
         }
     }
-    finish_template(template, &model);
+    finish_template(owner, template, &model);
 }
 
 static table_template *new_template(adapter *owner, size_t node_room)
@@ -149,7 +152,7 @@ const table_template *extend_template(function *owner, const table_template *tem
         set_nodes(&model, made->nodes, template->log_nodes, made->nodes + template->first_free);
     vm_value name = key_value(key);
     claim_node(&model, &name);
-    finish_template(made, &model);
+    finish_template(owner, made, &model);
     made->array_count = template->array_count;
     made->sunk_bytes = template->sunk_bytes;
     for (; made->field_count < template->field_count; made->field_count++)
@@ -169,7 +172,7 @@ const table_template *truncate_template(function *owner, const table_template *t
         vm_value name = key_value(made->keys[made->field_count] = template->keys[made->field_count]);
         claim_node(&model, &name)->tag = TAG_TRUE;
     }
-    finish_template(made, &model);
+    finish_template(owner, made, &model);
     made->array_count = template->array_count;
     made->sunk_bytes = template->sunk_bytes;
     return keep_extension(owner, made);
@@ -199,8 +202,7 @@ inline vm_table *new_table(vm_global *global, const table_template *template)
     vm_table *table = allocate_object(global, sizeof *table, TAG_TABLE);
     if (!table)
         return NULL;
-    /* The named fields may be metamethods. */
-    table->flags = template->field_count > 0 ? 0 : NEW_TABLE_FLAGS;
+    table->flags = (uint8_t)(NEW_TABLE_FLAGS & ~template->events);
     set_array(table, NULL, 0);
     set_nodes(table, this_build.empty_node, 0, NULL);
     table->metatable = NULL;

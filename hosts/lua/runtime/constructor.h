@@ -12,6 +12,7 @@ typedef struct table_template {
     uint32_t serial, array_count, node_count, first_free;
     uint32_t sunk_bytes; /* What the constructor pays the collector when it makes no table. */
     uint8_t log_nodes;
+    uint8_t events; /* The absence bits of the metamethods among its keys. */
     int field_count;
     vm_string **keys;
     vm_payload before_nodes; /* See bytes_before_nodes. */

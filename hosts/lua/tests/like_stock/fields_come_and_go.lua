@@ -58,3 +58,27 @@ end
 local compiled
 for _ = 1, 4 do compiled = all_layouts() end
 print(#compiled, compiled == interpreted(all_layouts))
+
+-- A metatable that a constructor has only just made has the events that it names, and those that it gains.
+local function two() return 2 end
+local function events(round)
+  local grown = { size = round }
+  grown.__len = two
+  local stored = {}
+  setmetatable({}, { size = round, __newindex = stored }).key = 4
+  return #setmetatable({}, grown) + #setmetatable({}, { __len = round % 2 == 0 and two or nil, size = round })
+    + setmetatable({}, { __index = fallback }).found + stored.key
+    + (setmetatable({}, { __eq = two }) == {} and 8 or 0)
+end
+
+local finalized, weak = 0, {}
+local function count() finalized = finalized + 1 end
+sum = 0
+for round = 1, 4000 do
+  sum = sum + events(round)
+  setmetatable({}, { __gc = count })
+  weak[round] = setmetatable({ {} }, { __mode = "v" })
+end
+collectgarbage()
+collectgarbage()
+print(sum, finalized, weak[3000][1])
