@@ -217,10 +217,10 @@ static void translate_test_and_set(const translator *t)
 
 static void translate_set_upvalue(const translator *t)
 {
-    graft_slot value = read_operand(t, &t->instruction.source, 0, 1);
+    graft_slot value = materialise(t, read_copied(t));
     graft_value upvalue = upvalue_at(t, t->instruction.index);
     value_place cell = whole(GRAFT_LOAD(t, upvalue, vm_upvalue, cell, ALIAS_UPVALUES));
-    if (recorded_routes(t) == ROUTE_SAME_TYPE && value.type != TYPE_ANY) {
+    if (recorded_routes(t) == ROUTE_SAME_TYPE && value.type != TYPE_ANY && !graft->is_thrifty(t->builder)) {
         require(t, op2(t, GRAFT_EQ, load_tag(t, cell, FAMILY_CELLS), tag_of(t, value)),
                 "an upvalue changes its type");
         store_payload(t, cell, FAMILY_CELLS, value);
