@@ -19,6 +19,7 @@ enum {
     NANOSECONDS_PER_WATCH = 2000000,
     BYTECODES_PER_WATCH = 256,
     LEAST_WATCHED_BYTECODES = 12,
+    MOST_BRIEF_BYTECODES = 4096, /* In a chunk that is watched although its loops are all brief. */
     PROMOTION_BURST = 32,
     PROMOTION_BURST_FOR_ANY = 12, /* For sites whose hits are not dense. */
     NANOSECONDS_PER_PROMOTION = 25000000,
@@ -88,14 +89,51 @@ bool has_loop(const vm_proto *proto)
     return false;
 }
 
+/* Whether it is a numeric loop whose constant bounds give too few turns to repay compiling. */
+static bool is_brief_loop(const vm_proto *proto, int header)
+{
+    double given[GIVEN_STEP + 1];
+    int first = header - 1 - (GIVEN_STEP + 1);
+    if (first < 0 || opcode_of(proto->code[header - 1]) != OP_FOR_PREPARE)
+        return false;
+    for (int index = GIVEN_START; index <= GIVEN_STEP; index++) {
+        instruction move = decode(proto, first + index);
+        if (move.opcode != OP_MOVE || move.source.place != IS_CONSTANT ||
+            move.source.constant.tag != TAG_INTEGER)
+            return false;
+        given[index] = (double)move.source.constant.as.integer;
+    }
+    return (given[GIVEN_LIMIT] - given[GIVEN_START]) / given[GIVEN_STEP] < LEAST_PAYING_TURNS;
+}
+
+/* A chunk's own code mostly runs once, so a brief loop there counts only inside another. */
+static bool has_loop_to_watch(const vm_proto *proto)
+{
+    if (proto->first_line != 0)
+        return has_loop(proto);
+    for (int pc = 0, last_jump = NOWHERE; pc < proto->code_count; pc++) {
+        int header = loop_target(proto->code[pc], pc);
+        if (header != NOWHERE && (header <= last_jump || !is_brief_loop(proto, header)))
+            return true;
+        last_jump = header != NOWHERE ? pc : last_jump;
+    }
+    return false;
+}
+
+/* Whether it could spin if something keeps calling it, and costs little to adopt. */
+static bool is_sizeable(const vm_proto *proto)
+{
+    return (proto->code_count >= LEAST_WATCHED_BYTECODES && proto->code_count < BYTECODES_PER_WATCH) ||
+           (proto->first_line == 0 && proto->code_count < MOST_BRIEF_BYTECODES && has_loop(proto));
+}
+
 static void watch_function(attachment *self, vm_proto *proto, bool is_recursive)
 {
-    bool is_sizeable =
-        proto->code_count >= LEAST_WATCHED_BYTECODES && proto->code_count < BYTECODES_PER_WATCH;
     if (self->is_eager) {
         request_adoption(self, proto, TO_COMPILE);
-    } else if (is_recursive || has_loop(proto) ||
-               (is_sizeable && has_tokens(&self->watches, WATCH_BURST_FOR_ANY, NANOSECONDS_PER_WATCH))) {
+    } else if (is_recursive || has_loop_to_watch(proto) ||
+               (is_sizeable(proto) &&
+                has_tokens(&self->watches, WATCH_BURST_FOR_ANY, NANOSECONDS_PER_WATCH))) {
         spend_tokens(&self->watches, 1 + (proto->code_count + proto->constant_count) / BYTECODES_PER_WATCH,
                      NANOSECONDS_PER_WATCH);
         request_adoption(self, proto, TO_WATCH);

@@ -41,6 +41,8 @@ is_compiled "a long loop after many lukewarm ones in the same function" "$load
 is_compiled "a loop among many idle coroutines" "$load $idle local f = load '$loop' $mark
     for _ = 1, 300 do f() local _ = ('x'):rep(1000) end"
 is_compiled "a short loop that is called often" "$load local function f() for _ = 1, 50 do end end ; ('x'):rep(100):gsub('x', f)"
+is_compiled "a chunk of brief loops that is run often" "$load local f = load(('for _ = 1, 50 do end '):rep(100))
+    ; ('x'):rep(1000):gsub('x', f)"
 is_compiled "a short loop inside another" "$load for _ = 1, 10 do for _ = 1, 1000 do end end"
 
 echo "$load load(('for _ = 1, 3000 do end '):rep(100))() os.exit(graft.statistics().regions)" >"$work/program.lua"
