@@ -57,11 +57,13 @@ graft_code *build_site(void *user, void *site_user)
             site_allow_rebuilding(a, s);
     }
     s->builds++;
+    s->instructions_built += reached;
     a->instructions_built += reached;
     /* Under stress every other build is thrifty, so that both kinds are tested. */
     graft_builder *builder = translate_site(
         a, s, reached, gap, a->is_stressed ? a->builds++ % 2 : !policy_deserves_optimising(a, s, reached));
-    s->is_compiling = a->api->compile_in_background(builder);
+    bool can_wait = state->stitched && (s->loop || s->idle == state->stitched);
+    s->is_compiling = can_wait && a->api->compile_in_background(builder);
     a->sites_compiling += s->is_compiling;
     graft_code *built = builder && !s->is_compiling ? a->api->compile(builder, s) : NULL;
     state->first_build = state->first_build ? state->first_build : start;
@@ -76,6 +78,8 @@ void build_take_compiled(adapter *a)
         s->is_compiling = false;
         a->sites_compiling--;
         note_built(s, ready.code, ready.microseconds * 1000);
+        if (!s->loop)
+            policy_forget_heat(s);
         baseline_refuel(s, 0);
     }
 }

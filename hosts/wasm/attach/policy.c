@@ -60,8 +60,8 @@ static bool is_left_soon(const site *s)
 /* Looking costs a pass over the code, so the heat has to grow by some part between two looks. */
 static bool is_hot(const adapter *a, site *s, int64_t heat)
 {
-    if (heat < s->next_look)
-        return false;
+    if (s->is_compiling || heat < s->next_look)
+        return s->is_compiling;
     policy_choose_region(a, s);
     if (s->loop && s->end - s->first < s->function->code.count && is_left_soon(s)) {
         s->next_look = 4 * heat;
@@ -118,6 +118,13 @@ uint64_t policy_collect_heat(site *s)
     return work.instructions;
 }
 
+void policy_forget_heat(site *body)
+{
+    if (((function_state *)body->function->data)->counters)
+        policy_collect_heat(body);
+    body->function->code.heat = 0;
+}
+
 verdict policy_weigh(const adapter *a, site *s)
 {
     wasm_function *function = s->function;
@@ -170,7 +177,9 @@ uint32_t policy_longest_gap(const adapter *a, const site *s)
     /* A huge function may be too much for the compiler whole, and would then lose its code for good. */
     bool is_huge = code->count > HUGE_BUILD;
     uint32_t step = is_huge && s->builds > HUGE_GAP_STEPS ? HUGE_GAP_STEPS : s->builds;
-    if (code->has_tail_calls || step >= PARTIAL_BUILDS || (!a->is_stressed && code->count < PARTIAL_FUNCTION))
+    bool has_paid_for_all = !is_huge && !a->is_stressed && s->instructions_built >= code->count / WHOLE_SHARE;
+    if (code->has_tail_calls || step >= PARTIAL_BUILDS || has_paid_for_all ||
+        (!a->is_stressed && code->count < PARTIAL_FUNCTION))
         return UINT32_MAX;
     return a->is_stressed ? step : (uint32_t)FIRST_GAP << step;
 }

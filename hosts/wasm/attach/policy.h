@@ -31,7 +31,8 @@ enum {
     CALL_COST = 8,
     ENTRY_COST = 20, /* of entering a loop's code */
     EXIT_COST = 60,
-    PARTIAL_BUILDS = 8,             /* after which the whole function is compiled */
+    PARTIAL_BUILDS = 8, /* after which the whole function is compiled */
+    WHOLE_SHARE = 2,    /* or after builds that have reached this part of it together, since exits cost too */
     STRESSED_LOOP_REGION = 150,     /* so that small tests leave regions too */
     KEPT_ANALYSES = 2000,           /* the size from which a function keeps them */
     BUILDING_ALLOWANCE = 200000000, /* nanoseconds, for each function */
@@ -46,6 +47,8 @@ bool policy_is_loop_hot(const adapter *a, site *s);
 
 /* Of stitched code. Returns how many instructions it has run since the last look. */
 uint64_t policy_collect_heat(site *s);
+/* For a body whose code has just come from the background: waiting for that is no reason to build again. */
+void policy_forget_heat(site *body);
 /* Also refuels the site. A loop is hot only if one activation stays in it. */
 typedef enum { STILL_WARM, HOT_BODY, HOT_LOOP } verdict;
 verdict policy_weigh(const adapter *a, site *s);

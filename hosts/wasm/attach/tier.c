@@ -48,7 +48,7 @@ static bool has_code(adapter *a, site *s, int32_t *countdown)
     /* The plugin wants twice the hits each time that code is lost, but a rebuild has been paid for. */
     for (uint32_t left =
              s->is_current && !a->hot ? 1u << (s->builds < PARTIAL_BUILDS ? s->builds : PARTIAL_BUILDS) : 0;
-         left && action == GRAFT_INTERPRET; left--)
+         left && action == GRAFT_INTERPRET && !s->is_compiling; left--)
         action = a->api->site_hit(s->site);
     *countdown = action == GRAFT_DISARM            ? WASM_LONGEST_COUNTDOWN
                  : action == GRAFT_ENTER || a->hot ? 0

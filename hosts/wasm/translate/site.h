@@ -37,7 +37,7 @@ typedef struct {
     uint32_t entry;                /* if that code can be so entered, the number for it, from 1 */
     bool is_cached;                /* an earlier run left code for it, which is still to be taken */
     bool is_compiling;             /* in the background */
-    uint32_t builds;
+    uint32_t builds, instructions_built;
     uint32_t position_count;
     WASM_ARRAY(inlined_frame) frames;
     WASM_ARRAY(uint32_t) exits; /* for each, its instruction's index and then the slot of each value */
