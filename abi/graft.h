@@ -707,6 +707,10 @@ typedef struct graft_api {
     graft_code *(*stitch)(graft_engine *engine, const char *name, const graft_step *steps, uint32_t count,
                           void *code_user);
 
+    /* jump_table, with how many `times` each of the blocks and then `otherwise` has been taken; or NULL. */
+    void (*weighted_jump_table)(graft_builder *builder, graft_value index, const graft_block *blocks,
+                                uint32_t count, graft_block otherwise, const uint32_t *times);
+
     /* In `build`, before compile(). Returns true if a thread of the plugin's has taken the builder over:
      * `build` must then return NULL, and the site stays without code until take_compiled gives it. That ends
      * the oldest such compilation if it is ready, and fills the site's slot. It is cheap when it returns

@@ -211,8 +211,10 @@ static ir_block_id switch_edge(ir_builder *b, ir_block_id to)
     return state_of(b, to)->edge;
 }
 
-void ir_switch(ir_builder *b, ir_ref index, const ir_block_id *blocks, uint32_t count, ir_block_id otherwise)
+ir_block_id ir_switch(ir_builder *b, ir_ref index, const ir_block_id *blocks, uint32_t count,
+                      ir_block_id otherwise)
 {
+    ir_block_id from = b->current;
     ir_list edges = ir_add_list(b->function, NULL, count);
     for (uint32_t i = 0; i < count; i++)
         ir_list_items(b->function, edges)[i] = switch_edge(b, blocks[i]);
@@ -223,6 +225,12 @@ void ir_switch(ir_builder *b, ir_ref index, const ir_block_id *blocks, uint32_t 
         if (edge)
             fill_edge(b, edge, to);
     }
+    return from;
+}
+
+void ir_weigh_case(ir_builder *b, ir_block_id from, uint32_t index, float share)
+{
+    ir_block_at(b->function, ir_successor(b->function, from, index))->share += share;
 }
 
 void ir_return(ir_builder *b, const ir_ref *values, uint32_t count)

@@ -80,7 +80,11 @@ ir_block_id ir_current_block(const ir_builder *b); /* 0 between blocks */
 void ir_jump(ir_builder *b, ir_block_id to, const ir_ref *values, uint32_t count);
 void ir_branch(ir_builder *b, ir_ref condition, ir_block_id if_true, ir_block_id if_false, unsigned odds);
 void ir_fork(ir_builder *b, ir_ref condition, unsigned odds, ir_block_id *if_true, ir_block_id *if_false);
-void ir_switch(ir_builder *b, ir_ref index, const ir_block_id *blocks, uint32_t count, ir_block_id otherwise);
+/* Returns the block that it ends. */
+ir_block_id ir_switch(ir_builder *b, ir_ref index, const ir_block_id *blocks, uint32_t count,
+                      ir_block_id otherwise);
+/* After ir_switch has ended `from`: adds to the share of its successor of that index. */
+void ir_weigh_case(ir_builder *b, ir_block_id from, uint32_t index, float share);
 void ir_return(ir_builder *b, const ir_ref *values, uint32_t count);
 void ir_tail_call(ir_builder *b, const ir_call_site *call);
 void ir_exit(ir_builder *b, ir_ref snapshot, unsigned flags);

@@ -382,7 +382,11 @@ static ir_block_id copy_switch(replay *r, ir_block_id old, const ir_instruction 
     for (uint32_t i = 0; i < ir_list_count(from, table->b); i++)
         push(r, block_for(r, ir_list_items(from, table->b)[i]));
     value_list blocks = pop_list(r, start);
-    ir_switch(r->rewriter.builder, index, blocks.items, blocks.count, block_for(r, table->c));
+    ir_block_id copy =
+        ir_switch(r->rewriter.builder, index, blocks.items, blocks.count, block_for(r, table->c));
+    for (uint32_t i = 0; i <= blocks.count; i++)
+        ir_block_at(r->rewriter.to, ir_successor(r->rewriter.to, copy, i))->share =
+            ir_block_at(from, ir_successor(from, old, i))->share;
     return 0;
 }
 

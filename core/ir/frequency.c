@@ -50,9 +50,13 @@ static float edge_probability(const estimate *e, ir_block_id from, ir_block_id t
     if (end->op == IR_JUMP)
         return 1;
     if (end->op == IR_SWITCH) {
+        if (e->is_doomed[to] && !e->is_doomed[from])
+            return RARELY;
+        if (ir_block_at(function, to)->share > 0)
+            return ir_block_at(function, to)->share + RARELY;
         /* A wide table is a dispatch with a few busy arms, so no arm is counted as rare. */
         uint32_t arms = ir_successor_count(function, from);
-        return e->is_doomed[to] && !e->is_doomed[from] ? RARELY : 1.0f / (float)(arms < 16 ? arms : 16);
+        return 1.0f / (float)(arms < 16 ? arms : 16);
     }
     ir_block_id other = to == end->b ? end->c : end->b;
     if (e->is_doomed[to] != e->is_doomed[other])

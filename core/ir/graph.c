@@ -232,7 +232,10 @@ void ir_analyse(ir_function *function)
         return;
     for (ir_block_id id = 0; id < function->blocks.count; id++) {
         ir_block *block = ir_block_at(function, id);
-        *block = (ir_block){.first = block->first, .last = block->last, .parameters = block->parameters};
+        *block = (ir_block){.first = block->first,
+                            .last = block->last,
+                            .parameters = block->parameters,
+                            .share = block->share};
     }
     arena *scratch = arena_borrow(function->arena);
     order_blocks(function);

@@ -99,6 +99,7 @@ typedef struct ir_instruction {
 typedef struct ir_block {
     ir_ref first, last; /* `last` is the terminator; 0 in a block that was never filled */
     ir_list parameters;
+    float share; /* if a SWITCH leads here, how much of the time it does; 0 if that is unknown */
 
     /* From ir_analyse. */
     ir_list predecessors; /* reachable ones, each once */

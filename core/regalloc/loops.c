@@ -10,7 +10,7 @@
 #define PRESSURE_SHARE 0.3f
 #define CALL_SHARE 0.2f
 #define LATER_SHARE 0.01f
-enum { USES_WEIGHED = 32, MAX_CONSTANTS = 24, FREE_FOR_TEMPORARIES = 1 };
+enum { USES_WEIGHED = 512, MAX_CONSTANTS = 24, FREE_FOR_TEMPORARIES = 1 };
 /* Pressure is an estimate, and an idle value that is evicted within the loop is reloaded on every turn. */
 enum { IDLE_MARGIN = 2 };
 
@@ -36,9 +36,10 @@ static float weigh_uses(allocator *a, machine_value value)
 {
     float weight = 0;
     const live_use *use = next_use(a, value);
-    for (unsigned i = 0; i < USES_WEIGHED && use->position < a->loop_end;
-         i++, use = &a->uses.items[use->next])
+    unsigned count = 0;
+    for (; count < USES_WEIGHED && use->position < a->loop_end; count++, use = &a->uses.items[use->next])
         weight += use->weight;
+    arena_spend(a->arena, count);
     /* Among values that the loop does not use, those that are wanted most after it stay. */
     return weight + (use->weight < a->frequency ? use->weight : a->frequency) * LATER_SHARE;
 }

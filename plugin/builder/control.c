@@ -58,15 +58,28 @@ static void *array_like(graft_builder *builder, const uint32_t *given, uint32_t 
     return ARENA_NEW(&builder->arena, uint32_t, count);
 }
 
-static void jump_table(graft_builder *builder, graft_value index, const graft_block *blocks, uint32_t count,
-                       graft_block otherwise)
+static void weighted_jump_table(graft_builder *builder, graft_value index, const graft_block *blocks,
+                                uint32_t count, graft_block otherwise, const uint32_t *times)
 {
     BUILDER_TRY(builder, );
     ir_block_id *ids = array_like(builder, blocks, count);
     for (uint32_t i = 0; i < count; i++)
         ids[i] = checked_block(builder, blocks[i]);
-    ir_switch(builder->ir, builder_typed_value(builder, index, GRAFT_I32, "a table's index"), ids, count,
-              checked_block(builder, otherwise));
+    ir_block_id from =
+        ir_switch(builder->ir, builder_typed_value(builder, index, GRAFT_I32, "a table's index"), ids, count,
+                  checked_block(builder, otherwise));
+    /* One more run is spread over all the cases, so that none is taken for impossible. */
+    float total = 1, unseen = 1 / ((float)count + 1);
+    for (uint32_t i = 0; times && i <= count; i++)
+        total += (float)times[i];
+    for (uint32_t i = 0; times && i <= count; i++)
+        ir_weigh_case(builder->ir, from, i, ((float)times[i] + unseen) / total);
+}
+
+static void jump_table(graft_builder *builder, graft_value index, const graft_block *blocks, uint32_t count,
+                       graft_block otherwise)
+{
+    weighted_jump_table(builder, index, blocks, count, otherwise, NULL);
 }
 
 static ir_ref *typed_values(graft_builder *builder, const graft_value *values, const uint8_t *types,
@@ -201,6 +214,7 @@ void builder_export_control(graft_api *api)
     api->jump = jump;
     api->branch = branch;
     api->jump_table = jump_table;
+    api->weighted_jump_table = weighted_jump_table;
     api->ret = ret;
     api->call = call;
     api->keep_reference = keep_reference;

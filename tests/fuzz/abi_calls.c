@@ -186,7 +186,8 @@ static void end_block(session *s)
     else if (count == 2)
         api->branch(s->b, condition, targets[0], targets[1], below(&s->input, 3) * GRAFT_EVEN);
     else if (count == 4)
-        api->jump_table(s->b, condition, targets, byte(&s->input) % 4, targets[3]);
+        api->weighted_jump_table(s->b, condition, targets, byte(&s->input) % 4, targets[3],
+                                 condition & 1 ? NULL : (const uint32_t[]){0, UINT32_MAX, 7, UINT32_MAX});
     else if (way == 11)
         api->exit(s->b, any_snapshot(s), 0);
     else if (way == 12)

@@ -121,33 +121,28 @@ static void translate_branch(translator *t, const wasm_instruction *branch, uint
     t->is_open = false;
 }
 
-/* A branch costs less than a jump through the table, as when a Go function begins at its first case. */
-static void test_usual_case(translator *t, const wasm_instruction *table, uint32_t index,
-                            graft_value selector)
-{
-    uint64_t samples = table[table->b + 1].to;
-    uint32_t usual = 1;
-    for (uint32_t i = 1; i <= table->b; i++) {
-        samples += table[i].to;
-        usual = table[i].to > table[usual].to ? i : usual;
-    }
-    uint32_t odds = samples < LEAST_SAMPLES ? 0 : odds_among(table[usual].to, samples);
-    if (table->b && odds >= USUAL_CASE)
-        unless_jump(t, op2k(t, GRAFT_NE, selector, usual - 1), block_at(t, index + usual + table[usual].c),
-                    GRAFT_LIKELY - odds);
-}
-
+/* The usual case is tested first, since a branch costs less than a jump through the table. A Go function, for
+ * one, nearly always begins at its first. */
 static void translate_branch_table(translator *t, const wasm_instruction *table, uint32_t index)
 {
     graft_value selector = read_slot(t, table->a, GRAFT_I32);
-    if (!is_constant(t, selector, &(int64_t){0}))
-        test_usual_case(t, table, index, selector);
-    graft_block *blocks = scratch_values(t, table->b + 1);
+    uint32_t count = table->b, usual = 0;
+    graft_block *blocks = scratch_values(t, 2 * (count + 1));
     if (!blocks)
         return;
-    for (uint32_t i = 1; i <= table->b + 1; i++)
-        blocks[i - 1] = block_at(t, index + i + table[i].c);
-    GRAFT_EMIT(t, jump_table, selector, blocks, table->b, blocks[table->b]);
+    uint32_t *times = blocks + count + 1;
+    uint64_t samples = 0;
+    for (uint32_t i = 0; i <= count; i++) {
+        blocks[i] = block_at(t, index + 1 + i + table[1 + i].c);
+        samples += times[i] = table[1 + i].to;
+        usual = times[i] > times[usual] ? i : usual;
+    }
+    uint32_t odds = samples < LEAST_SAMPLES ? 0 : odds_among(times[usual], samples);
+    if (usual < count && odds >= USUAL_CASE && !is_constant(t, selector, &(int64_t){0})) {
+        unless_jump(t, op2k(t, GRAFT_NE, selector, usual), blocks[usual], GRAFT_LIKELY - odds);
+        times[usual] = 0;
+    }
+    GRAFT_EMIT(t, weighted_jump_table, selector, blocks, count, blocks[count], odds ? times : NULL);
     t->is_open = false;
 }
 
