@@ -177,20 +177,23 @@ static void add_expansion(text_buffer *text, const match *found, const vm_string
         add_text(text, at, (size_t)(end - at));
 }
 
-static void add_replacement(adapter *self, text_buffer *text, const match *found, const vm_value *replacement)
+/* Returns false if the table leaves the match as it is. */
+static bool add_replacement(adapter *self, text_buffer *text, const match *found, const vm_value *replacement)
 {
     vm_value key, copy;
     if (is_string(replacement)) {
         add_expansion(text, found, replacement->as.string);
     } else if (take_capture(self, found, 0, &key)) {
         const vm_value *value = table_get(replacement->as.table, &key, &copy);
-        if (is_false(value))
+        if (is_false(value)) {
             add_text(text, found->start, (size_t)(found->end - found->start));
-        else
-            add_value(text, value);
+            return false;
+        }
+        add_value(text, value);
     } else {
         text->has_failed = true;
     }
+    return true;
 }
 
 int32_t shortcut_gsub(lua_State *L, vm_value *called, int32_t count)
@@ -209,18 +212,24 @@ int32_t shortcut_gsub(lua_State *L, vm_value *called, int32_t count)
     set_subject(&found, called[1].as.string);
     open_text(&text);
     const char *copied = found.subject;
+    bool has_changed = false;
     while (done < limit && !text.has_failed && search_again(compiled, copied, done ? copied : NULL, &found)) {
         if (done == 0 && collection_is_due(L->global))
             return WANTS_COLLECTION;
         add_text(&text, copied, (size_t)(found.start - copied));
-        add_replacement(self, &text, &found, &called[3]);
+        has_changed |= add_replacement(self, &text, &found, &called[3]);
         copied = found.end;
         limit = is_anchored(compiled) ? 0 : limit;
         done++;
     }
-    if (done > 0)
+    vm_string *result = called[1].as.string;
+    if (has_changed || text.has_failed) {
         add_text(&text, copied, (size_t)(found.subject_end - copied));
-    if (give_string(called, done > 0 ? close_text(&text, L->global) : called[1].as.string) == DECLINED)
+        result = close_text(&text, L->global);
+    } else {
+        release_text(&text);
+    }
+    if (give_string(called, result) == DECLINED)
         return DECLINED;
     set_integer(&called[1], done);
     return 2;

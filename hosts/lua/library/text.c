@@ -31,10 +31,15 @@ void add_text(text_buffer *text, const char *bytes, size_t length)
     text->length += length;
 }
 
+void release_text(text_buffer *text)
+{
+    if (text->bytes != text->first_bytes)
+        free(text->bytes);
+}
+
 vm_string *close_text(text_buffer *text, vm_global *global)
 {
     vm_string *string = text->has_failed ? NULL : new_string(global, text->bytes, text->length);
-    if (text->bytes != text->first_bytes)
-        free(text->bytes);
+    release_text(text);
     return string;
 }

@@ -15,6 +15,7 @@ typedef struct text_buffer {
 
 void open_text(text_buffer *text);
 void add_text(text_buffer *text, const char *bytes, size_t length);
+void release_text(text_buffer *text);
 /* Releases the buffer, and unless it has failed returns its contents. */
 vm_string *close_text(text_buffer *text, vm_global *global);
 

@@ -30,3 +30,13 @@ for _ = 1, 1200 do
   end
 end
 print(digest)
+
+-- Since 5.4, gsub gives back the very string in which it has replaced nothing.
+if _VERSION ~= "Lua 5.3" then
+  local long, reused = ("a"):rep(600), 0
+  for round = 1, 2000 do
+    local result = replace(long, ".", { [round % 4 == 0 and "a" or "b"] = "a" })
+    reused = reused + (("%p"):format(result) == ("%p"):format(long) and 1 or 0)
+  end
+  print(reused)
+end
