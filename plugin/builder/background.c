@@ -11,6 +11,8 @@
 
 enum {
     MOST_JOBS = 4, /* with more waiting, the engine's thread compiles too */
+    LARGE_JOB =
+        16000, /* IR instructions; no job joins one of these, which keeps much memory until it is taken */
     SMALL_PROGRAM =
         20000, /* IR instructions; up to there, waiting for the compiler is cheaper than a thread */
     STACK_SIZE = 2 << 20
@@ -20,6 +22,7 @@ typedef struct job {
     graft_builder *builder;
     void *owner;
     uint64_t microseconds;
+    bool is_large;
 } job;
 
 /* The jobs are a ring, and are counted as they are started, done and taken. */
@@ -87,6 +90,12 @@ static bool is_wanted(const graft_engine *engine)
                                              engine->counters.values[COUNT_IR_INSTRUCTIONS] > SMALL_PROGRAM);
 }
 
+static bool has_room(const background *self)
+{
+    uint32_t waiting = self->started - self->taken;
+    return !waiting || (waiting < MOST_JOBS && !self->jobs[(self->started - 1) % MOST_JOBS].is_large);
+}
+
 bool background_start(graft_builder *builder)
 {
     if (!builder || builder->arena.error || builder->walker || builder->linkage.is_stencil)
@@ -98,10 +107,11 @@ bool background_start(graft_builder *builder)
         engine->background->has_thread =
             (settings.is_background_forced || has_second_processor()) && start_thread(engine->background);
     background *self = engine->background;
-    if (!self || !self->has_thread || self->has_unclaimed || self->started - self->taken == MOST_JOBS)
+    if (!self || !self->has_thread || self->has_unclaimed || !has_room(self))
         return false;
     builder_pause(builder);
-    self->jobs[self->started++ % MOST_JOBS] = (job){.builder = builder};
+    self->jobs[self->started++ % MOST_JOBS] =
+        (job){.builder = builder, .is_large = builder->function->count > LARGE_JOB};
     self->has_unclaimed = true;
     sem_post(&self->work);
     return true;
