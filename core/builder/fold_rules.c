@@ -242,6 +242,25 @@ static ir_ref shifts_make_rotation(const fold_case *c)
     return ir_op2(c->b, IR_ROTL, left.a, left.b);
 }
 
+static bool is_magnitude(const fold_case *c, ir_instruction first, ir_ref sign)
+{
+    ir_instruction shift = *ir_at(c->function, sign);
+    int64_t count;
+    return has_constant(c, shift, IR_SAR, &count) && count == ir_lane_bits(c->type) - 1 &&
+           first.op == (c->op == IR_XOR ? IR_ADD : IR_XOR) &&
+           ((first.a == shift.a && first.b == sign) || (first.a == sign && first.b == shift.a));
+}
+
+/* With s = a >> (width - 1), (a + s) ^ s == (a ^ s) - s == |a| */
+static ir_ref sign_makes_magnitude(const fold_case *c)
+{
+    if (is_magnitude(c, c->inner, c->y))
+        return ir_op1(c->b, IR_ABS, ir_at(c->function, c->y)->a);
+    return c->op == IR_XOR && is_magnitude(c, *ir_at(c->function, c->y), c->x)
+               ? ir_op1(c->b, IR_ABS, c->inner.a)
+               : 0;
+}
+
 /* (a << m) << n == a << (m + n) */
 static ir_ref gather_shifts(const fold_case *c)
 {
@@ -483,7 +502,7 @@ fold_rule *const *const fold_identities[256] = {
 
 fold_rule *const *const fold_rewrites[256] = {
     [IR_ADD]            = RULES(gather_constants, absorb_negation, add_back),
-    [IR_SUB]            = RULES(subtract_constant, absorb_negation, subtract_back),
+    [IR_SUB]            = RULES(subtract_constant, absorb_negation, subtract_back, sign_makes_magnitude),
     [IR_MUL]            = RULES(gather_constants, multiply_by_shift),
     [IR_SDIV]           = RULES(divide_naturals),
     [IR_SREM]           = RULES(divide_naturals),
@@ -502,7 +521,7 @@ fold_rule *const *const fold_rewrites[256] = {
     [IR_MUL_CHECKED]    = RULES(cannot_overflow),
     [IR_AND]            = RULES(mask_covers_range, gather_constants),
     [IR_OR]             = RULES(gather_constants, shifts_make_rotation),
-    [IR_XOR]            = RULES(gather_constants, flip_by_xor, shifts_make_rotation),
+    [IR_XOR]            = RULES(gather_constants, flip_by_xor, shifts_make_rotation, sign_makes_magnitude),
     [IR_SHL]            = RULES(gather_shifts, count_needs_no_mask),
     [IR_SHR]            = RULES(gather_shifts, count_needs_no_mask, shifts_make_mask),
     [IR_SAR]            = RULES(gather_shifts, count_needs_no_mask, shifts_make_extension),

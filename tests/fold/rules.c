@@ -40,6 +40,8 @@ static const char *const patterns[] = {
     "*(shl(a,j),shr(a,k))",
     "*(shr(a,j),shl(a,k))",
     "sar(shl(a,k),k)",
+    "*(add(a,sar(a,k)),sar(a,k))",
+    "*(xor(sar(a,k),a),sar(a,k))",
     "?(?(and(a,k)))",
     "select(k,a,b)",
     "select(a,b,b)",
@@ -49,7 +51,7 @@ static const char *const patterns[] = {
 };
 
 enum {
-    MOST_NODES = 8,
+    MOST_NODES = 9,
     MOST_LEAVES = 4,
     MOST_RULES = 16,
     MOST_REFS = 64,
@@ -321,8 +323,8 @@ static void offer_for_proof(const bool *mark, const ir_function *function, ir_re
 static bool *try_constants(shape *shape)
 {
     arena_reset(&memory);
-    ir_builder *b =
-        ir_builder_new(ir_function_new(&memory, "shape", &(graft_signature){0}, GRAFT_I64), IR_BUILD_RANGES);
+    ir_builder *b = ir_builder_new(ir_function_new(&memory, "shape", &(graft_signature){0}, GRAFT_I64),
+                                   IR_BUILD_RANGES | IR_BUILD_CSE);
     for (leaf *leaf = shape->leaves; leaf < shape->leaves + shape->leaf_count; leaf++)
         leaf->ref = is_variable(leaf) ? ir_add_parameter(b, IR_ENTRY, leaf->type)
                                       : ir_constant(b, leaf->type, &(graft_bits){.halves = {leaf->constant}});

@@ -85,7 +85,7 @@ static bool is_beyond_region(const translator *t, uint32_t index)
     return t->site->loop && !t->frame->caller && (index < t->site->first || index >= t->site->end);
 }
 
-enum { LEAST_SAMPLES = 16, ODDS_MARGIN = 10, USUAL_CASE = 750 };
+enum { LEAST_SAMPLES = 16, ODDS_MARGIN = 10, USUAL_CASE = 750, FEW_CASES = 3 };
 
 /* The interpreter saw only the start of the run, so no side that it missed is taken for impossible. */
 static uint32_t odds_among(uint32_t times, uint64_t samples)
@@ -121,8 +121,19 @@ static void translate_branch(translator *t, const wasm_instruction *branch, uint
     t->is_open = false;
 }
 
-/* The usual case is tested first, since a branch costs less than a jump through the table. A Go function, for
- * one, nearly always begins at its first. */
+/* Goes to a case if the selector picks it, and takes its count out of the profile. */
+static void test_case(translator *t, graft_value selector, uint32_t number, graft_block block,
+                      uint32_t *times, uint64_t *samples)
+{
+    uint32_t odds =
+        *samples < LEAST_SAMPLES ? GRAFT_ODDS_UNKNOWN : GRAFT_LIKELY - odds_among(*times, *samples);
+    unless_jump(t, op2k(t, GRAFT_NE, selector, number), block, odds);
+    *samples -= *times;
+    *times = 0;
+}
+
+/* Branches cost less than a jump through the table, and can be vectorised. So they serve for a few cases, and
+ * for one that is usual, as the first is at the start of a Go function. */
 static void translate_branch_table(translator *t, const wasm_instruction *table, uint32_t index)
 {
     graft_value selector = read_slot(t, table->a, GRAFT_I32);
@@ -137,13 +148,17 @@ static void translate_branch_table(translator *t, const wasm_instruction *table,
         samples += times[i] = table[1 + i].to;
         usual = times[i] > times[usual] ? i : usual;
     }
-    uint32_t odds = samples < LEAST_SAMPLES ? 0 : odds_among(times[usual], samples);
-    if (usual < count && odds >= USUAL_CASE && !is_constant(t, selector, &(int64_t){0})) {
-        unless_jump(t, op2k(t, GRAFT_NE, selector, usual), blocks[usual], GRAFT_LIKELY - odds);
-        times[usual] = 0;
-    }
-    GRAFT_EMIT(t, weighted_jump_table, selector, blocks, count, blocks[count], odds ? times : NULL);
     t->is_open = false;
+    if (count <= FEW_CASES) {
+        for (uint32_t i = 0; i < count; i++)
+            test_case(t, selector, i, blocks[i], &times[i], &samples);
+        GRAFT_EMIT(t, jump, blocks[count]);
+        return;
+    }
+    if (usual < count && samples >= LEAST_SAMPLES && odds_among(times[usual], samples) >= USUAL_CASE)
+        test_case(t, selector, usual, blocks[usual], &times[usual], &samples);
+    GRAFT_EMIT(t, weighted_jump_table, selector, blocks, count, blocks[count],
+               samples < LEAST_SAMPLES ? NULL : times);
 }
 
 /* An interrupt makes this load fault, which costs less than a test and a branch. */
