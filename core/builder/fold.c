@@ -89,6 +89,8 @@ ir_ref fold_instruction(ir_builder *b, ir_instruction *instruction)
     if (!result && (c.op == IR_ADD || c.op == IR_OR) && c.type == GRAFT_I64 && !c.has_constant &&
         (b->flags & IR_BUILD_FOLD))
         result = fold_long_product(&c);
+    if (!result && c.op == IR_OR && c.type >= GRAFT_I32 && !c.has_constant && (b->flags & IR_BUILD_FOLD))
+        result = fold_byte_swap(&c);
     if (!result && (b->flags & IR_BUILD_EXPAND) && c.op >= IR_SDIV && c.op <= IR_FLOOR_MOD)
         result = fold_division(&c);
     return result;

@@ -32,6 +32,8 @@ extern fold_rule *const *const fold_rewrites[256];
 
 /* Division by constants and the flooring forms, for IR_BUILD_EXPAND (fold_division.c). */
 ir_ref fold_division(const fold_case *c);
+/* For an OR of two i32 or i64 that are no constants (fold_bytes.c). */
+ir_ref fold_byte_swap(const fold_case *c);
 /* For an ADD or OR of two i64 that are no constants: a half of a 128-bit product (fold_products.c). */
 ir_ref fold_long_product(const fold_case *c);
 

@@ -95,6 +95,7 @@ value without_nan(generator *g, value number);
 void write_operation(generator *g);
 void write_idiom(generator *g);
 void write_long_product(generator *g);
+void write_byte_swap(generator *g);
 void write_bounds_check(generator *g, value counter, value limit);
 void write_checked_operation(generator *g);
 value write_condition(generator *g, bool is_likely);

@@ -396,6 +396,8 @@ void write_idiom(generator *g)
     uint32_t way = below(g, 8);
     if (type == GRAFT_I64 && percent(g, 20)) {
         write_long_product(g);
+    } else if (type == GRAFT_I32 && percent(g, 10)) {
+        write_byte_swap(g);
     } else if (ir_is_vector(other) && other <= GRAFT_I64X2) {
         write_vector_idiom(g, other);
     } else if (ir_is_integer(other) && other > type && way < 4) {
