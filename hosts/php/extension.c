@@ -6,6 +6,7 @@
 #include "hosts/php/attach/settings.h"
 #include "hosts/php/attach/sites.h"
 #include "hosts/php/attach/threads.h"
+#include "hosts/php/runtime/deep_stack.h"
 #include "hosts/php/runtime/interpreter.h"
 #include "hosts/php/runtime/pool.h"
 #include "hosts/php/runtime/strings.h"
@@ -178,6 +179,7 @@ static PHP_RSHUTDOWN_FUNCTION(graft)
     autoloaders_end_request();
     strings_end_request();
     if (engine) {
+        deep_stack_end_request();
         units_end_request();
         idle_end_request();
     }

@@ -1,6 +1,7 @@
 /* Observers of fibers. */
 #include "hosts/php/attach/fibers.h"
 
+#include "hosts/php/runtime/deep_stack.h"
 #include "hosts/php/translate/assumptions.h"
 #include "hosts/php/vm/layouts.h"
 
@@ -19,7 +20,7 @@ static void on_fiber_switch(zend_fiber_context *from, zend_fiber_context *to)
 {
     (void)from;
     if (engine)
-        graft->switch_stack(engine, to == EG(main_fiber_context) ? NULL : to);
+        graft->switch_stack(engine, to == EG(main_fiber_context) ? deep_stack_name() : to);
 }
 
 static void on_fiber_destroyed(zend_fiber_context *fiber)

@@ -15,14 +15,16 @@
 #define LONGEST_PERIOD 4096
 #define PERIODS_PER_STEP 2
 #define PERIOD_IN_POOL 128
-/* A function in which this many counts run out between two ticks need not wait for the second. */
-#define DENSE_COUNTS 24
+/* A function in which this many counts run out need not wait for a tick. */
+#define DENSE_COUNTS 4
 #define MOST_DENSE_COUNTS 1024
-#define RECENT_FUNCTIONS 7
+#define RECENT_FUNCTIONS 61
 
 typedef struct recent_function {
     const zend_op *opcodes;
+    const zend_class_entry *scope;
     uint32_t counts;
+    bool was_armed;
 } recent_function;
 
 static bool arms_at_once;
@@ -55,15 +57,19 @@ static recent_function *recent_entry(const zend_op *opcodes)
 }
 
 /* Functions that share an entry wear each other's counts down, so only one that dominates gets far. */
-static bool is_dense(const zend_op *opcodes)
+static bool is_dense(const zend_op_array *body)
 {
-    recent_function *entry = recent_entry(opcodes);
-    if (entry->opcodes != opcodes && entry->counts > 0) {
+    recent_function *entry = recent_entry(body->opcodes);
+    bool is_other = entry->opcodes != body->opcodes || entry->scope != body->scope;
+    if (is_other && entry->counts > 0) {
         entry->counts--;
         return false;
     }
-    entry->opcodes = opcodes;
-    return ++entry->counts % dense_counts == 0;
+    if (is_other)
+        *entry = (recent_function){.opcodes = body->opcodes, .scope = body->scope};
+    entry->counts = (entry->counts + 1) % dense_counts;
+    entry->was_armed |= entry->counts == 0;
+    return entry->counts == 0;
 }
 
 /* A program that drops its hot code is given longer to show that some is worth compiling. */
@@ -72,9 +78,9 @@ void sampling_forget(const zend_op *opcodes)
     recent_function *entry = recent_entry(opcodes);
     if (entry->opcodes != opcodes)
         return;
-    if (entry->counts >= dense_counts)
-        dense_counts = MIN(2 * dense_counts, MOST_DENSE_COUNTS);
-    entry->counts = 0;
+    if (entry->was_armed)
+        dense_counts = MIN(4 * dense_counts, MOST_DENSE_COUNTS);
+    *entry = (recent_function){0};
 }
 
 bool take_sample(zend_execute_data *frame)
@@ -86,9 +92,8 @@ bool take_sample(zend_execute_data *frame)
     vm_count_period = pool ? PERIOD_IN_POOL : PERIOD + periods / PERIODS_PER_STEP;
     const zend_op_array *body = &frame->func->op_array;
     bool has_ticked = graft->tick(engine);
-    if (has_ticked)
-        memset(recent, 0, sizeof recent);
-    if (has_ticked || (!pool && is_dense(body->opcodes)))
+
+    if (has_ticked || (!pool && is_dense(body)))
         arm_running_functions(frame);
     bool is_script_start = !body->function_name && frame->opline == body->opcodes;
     return !is_script_start && would_be_persistent(body) && unit_of(frame->func);
@@ -192,6 +197,7 @@ static zend_op_array *on_compile_string(zend_string *source, const char *name, z
 void sampling_start(void)
 {
     arms_at_once = graft->settings()->hot;
+
     next_compile_file = zend_compile_file;
     next_compile_string = zend_compile_string;
     zend_compile_file = on_compile_file;

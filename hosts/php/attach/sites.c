@@ -11,8 +11,6 @@
 
 /* A little more than makes a site hot. */
 #define MOST_WAITS 2500
-/* A region that found no room for its frame would be entered only to leave at once. */
-#define LARGEST_FRAME 4096
 
 /* Completes a region's return to the interpreter. Returns false if the frame was the VM's outermost. */
 static bool return_to_interpreter(zend_execute_data *frame)
@@ -70,7 +68,8 @@ static const void *pass_site(site *passed, const zend_execute_data *frame, graft
 
 static graft_action hit(const site *reached, const zend_op *opline, bool is_sample)
 {
-    if ((uintptr_t)__builtin_frame_address(0) - LARGEST_FRAME <= *stack_limit || !host_is_enabled)
+    /* A region that found no room for its frame would be entered only to leave at once. */
+    if (!stack_has_room_for(LARGEST_FRAME) || !host_is_enabled)
         return GRAFT_INTERPRET;
     if (!is_sample)
         return reached->is_persistent && region_of(reached) ? GRAFT_ENTER : graft->site_hit(reached->handle);

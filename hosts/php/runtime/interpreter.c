@@ -1,6 +1,7 @@
 /* Nested runs of the VM. */
 #include "hosts/php/runtime/interpreter.h"
 
+#include "hosts/php/runtime/deep_stack.h"
 #include "hosts/php/vm/frames.h"
 #include "hosts/php/vm/handlers.h"
 
@@ -18,7 +19,7 @@ void serve_due_interrupt(void)
 
 /* A new run of the VM would serve an interrupt at once, which is neither safe at every opline nor where the
  * interpreter alone would have. */
-void interpret(void)
+static void interpret_here(void)
 {
     serve_due_interrupt();
     while (UNEXPECTED(vm_is_interrupted()))
@@ -26,6 +27,13 @@ void interpret(void)
             return;
     if (!record_is_wanted || trace_recorder())
         execute_ex(EG(current_execute_data));
+}
+
+/* On a stack that has no room for regions, the VM would run all the calls that this one makes. */
+void interpret(void)
+{
+    if (EXPECTED(stack_has_room_for(2 * LARGEST_FRAME)) || !deep_stack_run(interpret_here))
+        interpret_here();
 }
 
 static bool makes_generator(const zend_function *function)

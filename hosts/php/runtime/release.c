@@ -154,41 +154,47 @@ static zend_never_inline uint32_t destroy_closure(zend_object *closure)
     return status;
 }
 
+static zend_always_inline uint32_t release_property(zval *property)
+{
+    if (!Z_REFCOUNTED_P(property))
+        return RELEASED;
+    return Z_ISREF_P(property) && ZEND_REF_HAS_TYPE_SOURCES(Z_REF_P(property)) ? RELEASE_NEEDS_DESTRUCTOR
+                                                                               : release_member(property);
+}
+
 static uint32_t release_properties(zend_object *object)
 {
     uint32_t status = object->properties && GC_REFCOUNT(object->properties) == 1
                           ? release_elements(object->properties)
                           : RELEASED;
     zval *end = object->properties_table + object->ce->default_properties_count;
-    for (zval *property = object->properties_table; property < end && status == RELEASED; property++) {
-        bool is_bound_to_type = Z_ISREF_P(property) && ZEND_REF_HAS_TYPE_SOURCES(Z_REF_P(property));
-        status = is_bound_to_type ? RELEASE_NEEDS_DESTRUCTOR : release_member(property);
-    }
+    for (zval *property = object->properties_table; property < end && status == RELEASED; property++)
+        status = release_property(property);
     return status;
 }
 
-static zend_always_inline bool would_be_noticed(const zend_object *object)
+static zend_always_inline bool has_observers(const zend_object *object)
 {
 #if PHP_VERSION_ID >= 80400
     if (zend_object_is_lazy(object))
         return true;
 #endif
-    const zend_object_handlers *handlers = object->handlers;
-    return (GC_FLAGS(object) & (IS_OBJ_WEAKLY_REFERENCED | IS_OBJ_FREE_CALLED)) || object->ce->destructor ||
-           (object->ce != zend_ce_closure && (handlers->free_obj != zend_object_std_dtor ||
-                                              handlers->dtor_obj != zend_objects_destroy_object));
+    return (GC_FLAGS(object) & (IS_OBJ_WEAKLY_REFERENCED | IS_OBJ_FREE_CALLED)) || object->ce->destructor;
 }
 
 bool release_would_be_noticed(const zend_object *object)
 {
-    return would_be_noticed(object);
+    const zend_object_handlers *handlers = object->handlers;
+    return has_observers(object) ||
+           (object->ce != zend_ce_closure && (handlers->free_obj != zend_object_std_dtor ||
+                                              handlers->dtor_obj != zend_objects_destroy_object));
 }
 
-static zend_never_inline uint32_t destroy_object(zend_object *object)
+static zend_never_inline uint32_t destroy_any_object(zend_object *object)
 {
     const zend_class_entry *type = object->ce;
     const zend_object_handlers *handlers = object->handlers;
-    if (would_be_noticed(object))
+    if (release_would_be_noticed(object))
         return RELEASE_NEEDS_DESTRUCTOR;
     if (type == zend_ce_closure)
         return destroy_closure(object);
@@ -205,6 +211,24 @@ static zend_never_inline uint32_t destroy_object(zend_object *object)
     if (table)
         free_array(table);
     free_object(object, (size_t)OBJ_PROP_TO_OFFSET(type->default_properties_count));
+    return RELEASED;
+}
+
+static zend_never_inline uint32_t destroy_object(zend_object *object)
+{
+    const zend_class_entry *type = object->ce;
+    bool is_plain = object->handlers == &std_object_handlers && !object->properties && !type->create_object &&
+                    !(type->ce_flags & ZEND_ACC_USE_GUARDS) && !has_observers(object);
+    if (!is_plain)
+        return destroy_any_object(object);
+    size_t size = OBJ_PROP_TO_OFFSET(type->default_properties_count);
+    zval *end = (zval *)((char *)object + size);
+    for (zval *property = object->properties_table; property < end; property++) {
+        uint32_t status = release_property(property);
+        if (status != RELEASED)
+            return status;
+    }
+    free_object(object, size);
     return RELEASED;
 }
 

@@ -1,6 +1,7 @@
 /* The adapter's face to the plugin: describes slots, and begins and leaves regions. */
 #include "hosts/php/translate/region.h"
 
+#include "hosts/php/runtime/deep_stack.h"
 #include "hosts/php/runtime/pool.h"
 #include "hosts/php/runtime/resume.h"
 #include "hosts/php/translate/assumptions.h"
@@ -16,8 +17,6 @@
 #define ENTRY_COST 8
 /* In a server, whose requests run most code too seldom to keep it in the caches. */
 #define COLD_ENTRY_COST 20
-/* Deeper recursion is no faster on the C stack than on the VM's. */
-#define MOST_STACK (1 << 20)
 
 static PER_THREAD translation *state;
 
@@ -156,7 +155,7 @@ bool translate_open_engine(const char **why_not)
                                                  .parameters = pointers,
                                                  .results = status}};
     engine = graft->engine_new(&(graft_host){.size = sizeof(graft_host),
-                                             .stack_budget = MOST_STACK,
+                                             .stack_budget = DEEP_STACK_WINDOW,
                                              .name = "php",
                                              .user = state,
                                              .exit_hook = &exit_hook,

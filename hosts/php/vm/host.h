@@ -25,12 +25,20 @@ extern PER_THREAD bool host_is_active;
 /* False after graft_disable(). */
 extern PER_THREAD bool host_is_enabled;
 
+/* About that of the largest region. */
+#define LARGEST_FRAME ((size_t)4096)
+
 /* The plugin's: compiled code must keep the stack pointer above it. */
 extern PER_THREAD const uintptr_t *stack_limit;
 
+static zend_always_inline bool stack_has_room_for(size_t bytes)
+{
+    return (uintptr_t)__builtin_frame_address(0) - bytes > *stack_limit;
+}
+
 static zend_always_inline bool stack_has_room(void)
 {
-    return (uintptr_t)__builtin_frame_address(0) > *stack_limit;
+    return stack_has_room_for(0);
 }
 
 #endif
