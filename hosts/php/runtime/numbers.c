@@ -1,6 +1,9 @@
 /* Arithmetic that is too long to compile in line. */
 #include "hosts/php/runtime/numbers.h"
 
+#include <float.h>
+#include <math.h>
+
 zend_long integer_power(zend_long base, zend_long exponent)
 {
     zend_long result = 1;
@@ -11,6 +14,18 @@ zend_long integer_power(zend_long base, zend_long exponent)
             return ZEND_LONG_MIN;
     }
     return exponent < 0 ? ZEND_LONG_MIN : result;
+}
+
+/* Both short ways are exact. Programs use them for ints that would overflow. */
+double float_remainder(double dividend, double divisor)
+{
+    int exponent;
+    if (!(dividend >= 1 && dividend <= DBL_MAX && divisor >= 1 && divisor < 0x1p63))
+        return fmod(dividend, divisor);
+    if (dividend < 0x1p63 && (double)(int64_t)dividend == dividend && (double)(int64_t)divisor == divisor)
+        return (double)((int64_t)dividend % (int64_t)divisor);
+    return frexp(divisor, &exponent) == 0.5 ? dividend - trunc(dividend / divisor) * divisor
+                                            : fmod(dividend, divisor);
 }
 
 uint32_t value_truth(uint32_t tag, uint64_t payload)

@@ -2,6 +2,7 @@
 #include "hosts/php/translate/builtins.h"
 
 #include "hosts/php/runtime/arrays.h"
+#include "hosts/php/runtime/numbers.h"
 #include "hosts/php/translate/arithmetic.h"
 #include "hosts/php/translate/arrays.h"
 #include "hosts/php/translate/compare.h"
@@ -272,7 +273,7 @@ static const builtin builtins[] = {
     {"exp", "n", emit_math_call, (uintptr_t)exp},
     {"log", "n", emit_math_call, (uintptr_t)log},
     {"atan2", "nn", emit_math_call, (uintptr_t)atan2},
-    {"fmod", "nn", emit_math_call, (uintptr_t)fmod},
+    {"fmod", "nn", emit_math_call, (uintptr_t)float_remainder},
     {"hypot", "nn", emit_math_call, (uintptr_t)hypot},
     {"pow", "nn", emit_pow, 0},
     {"is_null", "?", emit_type_test, MAY_BE_NULL},

@@ -156,6 +156,12 @@ static bool goes_to_static_magic(translation *t, const zend_class_entry *type)
 bool translate_static_method_start(translation *t)
 {
     zend_class_entry *type = class_operand(t, t->opline->op1_type, t->opline->op1);
+    graft_value varying = type ? 0 : varying_class(t);
+    if (varying) {
+        begin_call(t, plain_pointer(t, look_up_in(t, varying, ASK_STATIC_METHOD, NULL)),
+                   plain_pointer(t, varying), i32(t, ZEND_CALL_NESTED_FUNCTION));
+        return true;
+    }
     const zend_function *callee = type ? static_callee(t, type) : NULL;
     bool is_magic = type && goes_to_static_magic(t, type);
     if (!is_magic && (!callee || !unit_may_keep_function(t->root, callee)))

@@ -150,9 +150,13 @@ graft_value ask_about(translation *t, value object, channel classes, question wh
 
 graft_value look_up(translation *t, value object, question what, const void *subject)
 {
+    return look_up_in(t, class_of(t, object), what, subject);
+}
+
+graft_value look_up_in(translation *t, graft_value type, question what, const void *subject)
+{
     query asked = query_of(t, what, subject);
     const lookup *wanted = lookup_of(t, &asked);
-    graft_value type = class_of(t, object);
     graft_value salted =
         op2k(t, GRAFT_ADD, convert(t, GRAFT_TRUNC, GRAFT_I32, type), (int32_t)lookup_salt(wanted));
     graft_value index = op2k(t, GRAFT_SHR, op2k(t, GRAFT_MUL, salted, (int32_t)CLASS_CACHE_MULTIPLIER),
@@ -239,6 +243,15 @@ zend_class_entry *class_operand(translation *t, uint8_t kind, znode_op operand)
         return called_scope(t) ? pin_class(t, called_scope(t), recorded_class(t)) : NULL;
     default: return NULL;
     }
+}
+
+graft_value varying_class(translation *t)
+{
+    if (!saw(t, SAW_FOUND_BY_NAME) || saw(t, SAW_NOT_FOUND_BY_NAME) || operand_kind(t, FIRST) == IS_CONST)
+        return 0;
+    if (operand_kind(t, FIRST) != IS_UNUSED)
+        return convert(t, GRAFT_TRUNC, GRAFT_PTR, graft->slot_payload(t->builder, operand_slot(t, FIRST)));
+    return (t->opline->op1.num & ZEND_FETCH_CLASS_MASK) == ZEND_FETCH_CLASS_STATIC ? called_scope(t) : 0;
 }
 
 static bool conform_object(translation *t, value object, const zend_type *declared,

@@ -15,6 +15,10 @@ bool has_fixed_defaults(translation *t, const zend_class_entry *type);
 graft_value ask_about(translation *t, value object, channel classes, question what, const void *subject);
 /* ask_about(), without guessing at the class. */
 graft_value look_up(translation *t, value object, question what, const void *subject);
+graft_value look_up_in(translation *t, graft_value type, question what, const void *subject);
+/* The class in the first operand, for when class_operand() gives none; or 0 unless the recording has found
+ * the opline's member in each. */
+graft_value varying_class(translation *t);
 /* What `view` gives for all the recorded classes, or 0 if they disagree. */
 typedef uintptr_t class_view(translation *t, zend_class_entry *type, const void *subject);
 uintptr_t recorded_view(translation *t, channel classes, class_view *view, const void *subject);

@@ -64,7 +64,7 @@ enum event {
     SAW_DYNAMIC_PROPERTY = 1 << 14,
     SAW_GENERATOR = 1 << 15,
     SAW_OVERLOAD = 1 << 16, /* an object that answers by a magic method, or as an array */
-    /* What runtime/properties.h has answered. */
+    /* Whether a member was found without the VM, where its name or its class is a value. */
     SAW_FOUND_BY_NAME = 1 << 17,
     SAW_NOT_FOUND_BY_NAME = 1 << 18
 };

@@ -261,11 +261,20 @@ static void observe_static_property(const step *at)
         observe_target(at, member);
 }
 
+static void observe_member_of(const step *at, const zend_class_entry *type, question what)
+{
+    if (!type || at->opline->op1_type == IS_CONST || at->opline->op2_type != IS_CONST)
+        return;
+    bool is_found = class_answer(&(query){what, at->opline, at->owner->scope, NULL}, type);
+    note(at, is_found ? SAW_FOUND_BY_NAME : SAW_NOT_FOUND_BY_NAME);
+}
+
 static void observe_class_constant(const step *at)
 {
     zend_class_entry *type = observe_class_operand(at, at->opline->op1_type, at->opline->op1);
     if (at->opline->op2_type == IS_CONST)
         observe_answer(at, ASK_CLASS_CONSTANT, type);
+    observe_member_of(at, type, ASK_FIXED_CONSTANT);
 }
 
 static void observe_function(const step *at)
@@ -485,8 +494,10 @@ static void observe_before(const step *at)
     case ZEND_FE_FETCH_RW: observe_iteration_by_reference(at); break;
     case ZEND_RECV:
     case ZEND_RECV_INIT: observe_parameters(*at); break;
-    case ZEND_NEW:
-    case ZEND_INIT_STATIC_METHOD_CALL: observe_class_operand(at, opline->op1_type, opline->op1); break;
+    case ZEND_NEW: observe_class_operand(at, opline->op1_type, opline->op1); break;
+    case ZEND_INIT_STATIC_METHOD_CALL:
+        observe_member_of(at, observe_class_operand(at, opline->op1_type, opline->op1), ASK_STATIC_METHOD);
+        break;
     case ZEND_INIT_METHOD_CALL:
         (opline->op2_type == IS_CONST ? observe_method : observe_method_name)(at);
         break;

@@ -117,6 +117,9 @@ bool translate_constant(translation *t)
             type ? fixed_class_constant(type, Z_STR_P(RT_CONSTANT(t->opline, t->opline->op2)), t->unit->scope)
                  : NULL;
         address = fixed ? pointer(t, fixed) : type ? ask(t, ASK_CLASS_CONSTANT, type) : 0;
+        graft_value varying = type ? 0 : varying_class(t);
+        if (varying)
+            address = look_up_in(t, varying, ASK_FIXED_CONSTANT, NULL);
     }
     if (!address)
         return false;

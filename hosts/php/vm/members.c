@@ -99,6 +99,15 @@ zend_function *find_object_method(const zend_class_entry *type, zend_string *low
     return found && !(found->common.fn_flags & ZEND_ACC_STATIC) ? found : NULL;
 }
 
+static zend_function *find_static_method(const zend_class_entry *type, zend_string *lower_name,
+                                         const zend_class_entry *scope)
+{
+    zend_function *found = type->get_static_method || (type->ce_flags & ZEND_ACC_TRAIT)
+                               ? NULL
+                               : find_method(type, lower_name, scope);
+    return found && (found->common.fn_flags & ZEND_ACC_STATIC) ? found : NULL;
+}
+
 static const zend_class_entry *ancestor_named(const zend_class_entry *type, zend_string *name)
 {
     for (uint32_t i = 0; i < type->num_interfaces; i++)
@@ -148,6 +157,8 @@ uintptr_t class_answer_by(class_finder *find, const query *asked, const zend_cla
     const zend_type *declared = asked->subject;
     switch (asked->what) {
     case ASK_METHOD: return (uintptr_t)find_object_method(type, Z_STR(names[1]), asked->scope);
+    case ASK_STATIC_METHOD: return (uintptr_t)find_static_method(type, Z_STR(names[1]), asked->scope);
+    case ASK_FIXED_CONSTANT: return (uintptr_t)fixed_class_constant(type, Z_STR(names[0]), asked->scope);
     case ASK_PROPERTY:
     case ASK_UNTYPED_PROPERTY:
         property = find_property(type, Z_STR(names[0]), asked->scope);

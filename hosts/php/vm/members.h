@@ -13,8 +13,10 @@ typedef enum question {
     ASK_CONSTANT,        /* its zval */
     ASK_CLASS_CONSTANT,  /* its zval, in the class that is the subject */
     ASK_STATIC_PROPERTY, /* likewise */
-    /* These are asked of an object's class. */
+    /* These are asked of a class, which is mostly an object's. */
     ASK_METHOD,           /* the zend_function, which is not static */
+    ASK_STATIC_METHOD,    /* one that is */
+    ASK_FIXED_CONSTANT,   /* its zval, from fixed_class_constant() */
     ASK_PROPERTY,         /* the offset of a declared property */
     ASK_UNTYPED_PROPERTY, /* likewise, if it has no type */
     ASK_DECLARATION,      /* its zend_property_info */

@@ -7,6 +7,17 @@ class Adder
     public static function addThree($n) { return $n + 3; }
 }
 
+abstract class Unit
+{
+    const SIZE = 1;
+
+    public static function scale() { return static::class; }
+    public function describe() { return [static::SIZE, static::scale()]; }
+}
+class Metre extends Unit {}
+class Mile extends Unit { const SIZE = 'long'; public static function scale() { return 1609; } }
+class Late extends Unit { const SIZE = [PHP_EOL, STDIN ? 1 : 0]; }
+
 function addFour($n) { return $n + 4; }
 
 function attempt(callable $action)
@@ -30,6 +41,10 @@ function round_of(int $n): array
 
     $callable = [$adder, [$adder, 'ADDTWO'], [$adder, 'addThree'], 'addfour', 'AddFour', 'abs', fn($k) => -$k, 'absent'][$n % 9 % 8];
     array_push($seen, attempt(fn() => $callable($n)), attempt(fn() => call_user_func($callable, $n)));
+
+    $unit = [new Metre(), new Mile(), new Late()][$n % ($n < 2000 ? 2 : 3)];
+    array_push($seen, $unit->describe(), $unit::SIZE, $unit::scale());
+    array_push($seen, fmod($n * 6364136223846793005, 2 ** ($n % 40)), fmod($n ** 4 - 900, 1 + $n % 97), fmod($n / 3, 2 + $n % 3 / 2));
 
     $numbers = $unsorted = array_map(fn($k) => ($k * $n * 7919) % 101 - 50, range(0, $n % 19));
     if ($n % 5 == 0) $numbers[] = [PHP_INT_MAX, 0.5, '3', PHP_INT_MIN][$n % 4];
