@@ -20,11 +20,10 @@
 #define MOST_DENSE_COUNTS 1024
 #define RECENT_FUNCTIONS 61
 
+/* Each thread has these, so they must be small. Taking one function for another only moves a sample. */
 typedef struct recent_function {
-    const zend_op *opcodes;
-    const zend_class_entry *scope;
-    uint32_t counts;
-    bool was_armed;
+    uint8_t opcodes, scope; /* digests */
+    uint16_t counts : 15, was_armed : 1;
 } recent_function;
 
 static bool arms_at_once;
@@ -56,18 +55,24 @@ static recent_function *recent_entry(const zend_op *opcodes)
     return &recent[(uintptr_t)opcodes % RECENT_FUNCTIONS];
 }
 
+static uint8_t digest_of(const void *address)
+{
+    return (uint8_t)(opline_hash(address, NULL) >> 24);
+}
+
 /* Functions that share an entry wear each other's counts down, so only one that dominates gets far. */
 static bool is_dense(const zend_op_array *body)
 {
     recent_function *entry = recent_entry(body->opcodes);
-    bool is_other = entry->opcodes != body->opcodes || entry->scope != body->scope;
+    recent_function own = {.opcodes = digest_of(body->opcodes), .scope = digest_of(body->scope)};
+    bool is_other = entry->opcodes != own.opcodes || entry->scope != own.scope;
     if (is_other && entry->counts > 0) {
         entry->counts--;
         return false;
     }
     if (is_other)
-        *entry = (recent_function){.opcodes = body->opcodes, .scope = body->scope};
-    entry->counts = (entry->counts + 1) % dense_counts;
+        *entry = own;
+    entry->counts = (entry->counts + 1u) % dense_counts;
     entry->was_armed |= entry->counts == 0;
     return entry->counts == 0;
 }
@@ -76,7 +81,7 @@ static bool is_dense(const zend_op_array *body)
 void sampling_forget(const zend_op *opcodes)
 {
     recent_function *entry = recent_entry(opcodes);
-    if (entry->opcodes != opcodes)
+    if (entry->opcodes != digest_of(opcodes))
         return;
     if (entry->was_armed)
         dense_counts = MIN(4 * dense_counts, MOST_DENSE_COUNTS);
