@@ -12,6 +12,7 @@
 
 static zval *operand_in(zend_execute_data *frame, const zend_op *opline, uint8_t kind, znode_op operand)
 {
+    (void)opline; /* a 32-bit operand has its constant's address */
     return kind == IS_CONST    ? RT_CONSTANT(opline, operand)
            : kind == IS_UNUSED ? &frame->This
                                : ZEND_CALL_VAR(frame, operand.var);
