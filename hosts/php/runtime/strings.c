@@ -117,6 +117,8 @@ zend_string *string_append(zend_string *left, zend_string *right)
 
 /* The digits of a number below this fit in a word, with the end of the string. */
 #define SMALL_NUMBERS 10000000
+/* For any int, with its sign and the end of the string. */
+#define INTEGER_ROOM (MAX_LENGTH_OF_LONG + 1)
 
 static zend_always_inline uint64_t small_digits(uint32_t number, size_t *count)
 {
@@ -130,15 +132,15 @@ static zend_always_inline uint64_t small_digits(uint32_t number, size_t *count)
 }
 
 /* Returns where in the buffer the digits start. Few are stored at once, so that no load of them stalls. */
-static zend_always_inline const char *print_integer(char buffer[MAX_LENGTH_OF_LONG], zend_long number,
+static zend_always_inline const char *print_integer(char buffer[INTEGER_ROOM], zend_long number,
                                                     size_t *count)
 {
     if ((zend_ulong)number < SMALL_NUMBERS) {
         uint64_t word = small_digits((uint32_t)number, count);
         return memcpy(buffer, &word, sizeof word);
     }
-    const char *start = zend_print_long_to_buf(buffer + MAX_LENGTH_OF_LONG - 1, number);
-    *count = (size_t)(buffer + MAX_LENGTH_OF_LONG - 1 - start);
+    const char *start = zend_print_long_to_buf(buffer + INTEGER_ROOM - 1, number);
+    *count = (size_t)(buffer + INTEGER_ROOM - 1 - start);
     return start;
 }
 
@@ -156,7 +158,7 @@ zend_string *string_from_integer(zend_long number)
 
 zend_string *string_append_integer(zend_string *left, zend_long number)
 {
-    char buffer[MAX_LENGTH_OF_LONG];
+    char buffer[INTEGER_ROOM];
     size_t count;
     const char *digits = print_integer(buffer, number, &count);
     if (is_unshared(left))
@@ -190,7 +192,7 @@ zend_string *string_from_list(const zend_string *glue, const zend_array *list)
         length += own + (piece < last ? ZSTR_LEN(glue) : 0);
     }
     zend_string *joined = allocate(length);
-    char *end = ZSTR_VAL(joined), buffer[MAX_LENGTH_OF_LONG];
+    char *end = ZSTR_VAL(joined), buffer[INTEGER_ROOM];
     for (const zval *piece = first; piece <= last; piece++) {
         size_t count = Z_TYPE_P(piece) == IS_STRING ? Z_STRLEN_P(piece) : 0;
         const char *bytes =
