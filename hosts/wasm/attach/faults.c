@@ -74,6 +74,8 @@ static void handle_fault(int number, siginfo_t *information, void *context)
     wasm_outcome trap = classify(a, frame, (uintptr_t)information->si_addr);
     if (trap != WASM_RETURNED) {
         a->run->innermost = frame;
+        /* A handler that passed the fault on may have blocked signals, and will not return. */
+        pthread_sigmask(SIG_SETMASK, &((ucontext_t *)context)->uc_sigmask, NULL);
         wasm_stop(a->store, trap);
     }
     pass_on(number, information, context);
@@ -81,8 +83,7 @@ static void handle_fault(int number, siginfo_t *information, void *context)
 
 static void install(void)
 {
-    /* The handler jumps out, so the signal must not stay blocked. The program's may need its alternate stack.
-     */
+    /* The program's handler may want the signal unblocked, and may need its alternate stack. */
     const struct sigaction action = {.sa_sigaction = handle_fault,
                                      .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK};
     is_installed = true;

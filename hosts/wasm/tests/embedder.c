@@ -174,6 +174,27 @@ static void open_own_page(int number)
     mprotect(own_page, PAGE, PROT_READ); /* NOLINT(bugprone-signal-handler): it is one system call */
 }
 
+static struct sigaction before_later;
+
+static void pass_fault_on(int number, siginfo_t *information, void *context)
+{
+    before_later.sa_sigaction(number, information, context);
+}
+
+/* As a crash reporter's would, this handler runs with all signals blocked. */
+static void check_later_handler(const guest *g)
+{
+    struct sigaction later = {.sa_sigaction = pass_fault_on, .sa_flags = SA_SIGINFO};
+    sigset_t blocked;
+    sigfillset(&later.sa_mask);
+    CHECK(!sigaction(SIGSEGV, &later, &before_later));
+    for (int i = 0; i < HOT; i++)
+        CHECK(answer(g, "peek", 0) == 7);
+    for (int i = 0; i < 3; i++)
+        CHECK(TRAPS(g, "peek", PAGE, "out of bounds memory access"));
+    CHECK(!pthread_sigmask(SIG_BLOCK, NULL, &blocked) && !sigismember(&blocked, SIGTERM));
+}
+
 int main(int count, char **words)
 {
     guest g;
@@ -200,6 +221,7 @@ int main(int count, char **words)
     check_interrupt(&g, "sleep");
     check_references(&g);
     check_closed_pipe(&g);
+    check_later_handler(&g);
     close_guest(&g);
     CHECK(finalized == 3);
     wasm_shared_module_delete(shared);
