@@ -89,12 +89,21 @@ bool has_loop(const vm_proto *proto)
     return false;
 }
 
+/* Then its turns do not tell how long a loop runs. */
+static bool makes_calls(const vm_proto *proto, int header, int last_jump)
+{
+    while (header < last_jump && opcode_of(proto->code[header]) != OP_CALL)
+        header++;
+    return header < last_jump;
+}
+
 /* Whether it is a numeric loop whose constant bounds give too few turns to repay compiling. */
-static bool is_brief_loop(const vm_proto *proto, int header)
+static bool is_brief_loop(const vm_proto *proto, int header, int last_jump)
 {
     double given[GIVEN_STEP + 1];
     int first = header - 1 - (GIVEN_STEP + 1);
-    if (first < 0 || opcode_of(proto->code[header - 1]) != OP_FOR_PREPARE)
+    if (first < 0 || opcode_of(proto->code[header - 1]) != OP_FOR_PREPARE ||
+        makes_calls(proto, header, last_jump))
         return false;
     for (int index = GIVEN_START; index <= GIVEN_STEP; index++) {
         instruction move = decode(proto, first + index);
@@ -113,7 +122,7 @@ static bool has_loop_to_watch(const vm_proto *proto)
         return has_loop(proto);
     for (int pc = 0, last_jump = NOWHERE; pc < proto->code_count; pc++) {
         int header = loop_target(proto->code[pc], pc);
-        if (header != NOWHERE && (header <= last_jump || !is_brief_loop(proto, header)))
+        if (header != NOWHERE && (header <= last_jump || !is_brief_loop(proto, header, pc)))
             return true;
         last_jump = header != NOWHERE ? pc : last_jump;
     }
@@ -203,7 +212,8 @@ static bool skips_run(function *running, site *place, const vm_call *frame)
     if (turns >= LEAST_SKIPPED_TURNS && turns + 1 < place->hits_to_promote) {
         count_watched_hits(owner_of(running), place, (uint8_t)turns);
         owner_of(running)->events += (uint32_t)turns / HITS_PER_TICK * HITS_PER_TICK; /* No tick is lost. */
-    } else if (place->recurs || turns == 0 || turns >= LEAST_PAYING_TURNS + LEAST_PAYING_BYTECODES / length) {
+    } else if (place->recurs || turns == 0 || turns >= LEAST_PAYING_TURNS + LEAST_PAYING_BYTECODES / length ||
+               makes_calls(&running->original, place->pc, place->last_jump)) {
         return false;
     }
     return place->is_skipping = running->has_skipped_loop = true;

@@ -43,6 +43,9 @@ is_compiled "a loop among many idle coroutines" "$load $idle local f = load '$lo
 is_compiled "a short loop that is called often" "$load local function f() for _ = 1, 50 do end end ; ('x'):rep(100):gsub('x', f)"
 is_compiled "a chunk of brief loops that is run often" "$load local f = load(('for _ = 1, 50 do end '):rep(100))
     ; ('x'):rep(1000):gsub('x', f)"
+is_compiled "a brief loop that calls functions too small to be watched" "$load
+    function ping(n) return n > 0 and pong(n) end function pong(n) return ping(n - 1) end
+    for _ = 1, 3000 do ping(100) end"
 is_compiled "a short loop inside another" "$load for _ = 1, 10 do for _ = 1, 1000 do end end"
 
 echo "$load load(('for _ = 1, 3000 do end '):rep(100))() os.exit(graft.statistics().regions)" >"$work/program.lua"
