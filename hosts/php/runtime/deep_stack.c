@@ -69,9 +69,20 @@ static bool make(void)
     return true;
 }
 
+/* AddressSanitizer must know the stack in order to follow a fatal error's jump. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/common_interface_defs.h>
+#define SANITIZER(function, ...) __sanitizer_##function(__VA_ARGS__)
+#else
+#define SANITIZER(function, ...) (void)0
+#endif
+
 /* A fatal error must not jump from one stack to another. */
 static void run_to_the_end(void (*work)(void))
 {
+    __attribute__((unused)) const void *left;
+    __attribute__((unused)) size_t left_size;
+    SANITIZER(finish_switch_fiber, NULL, &left, &left_size);
     zend_try
     {
         work();
@@ -81,6 +92,7 @@ static void run_to_the_end(void (*work)(void))
         has_bailed_out = true;
     }
     zend_end_try();
+    SANITIZER(start_switch_fiber, NULL, left, left_size);
 }
 
 bool deep_stack_run(void (*work)(void))
@@ -97,7 +109,11 @@ bool deep_stack_run(void (*work)(void))
 #endif
     is_in_use = true;
     graft->switch_stack(engine, lowest);
+    __attribute__((unused)) void *kept;
+    SANITIZER(start_switch_fiber, &kept, top - DEEP_STACK_WINDOW - room_below,
+              DEEP_STACK_WINDOW + room_below);
     call_on_stack_at(work, run_to_the_end, top);
+    SANITIZER(finish_switch_fiber, kept, NULL, NULL);
     /* After a fatal error this also drops the window, for the frames are gone. */
     if (has_bailed_out)
         graft->leave(engine, top);
