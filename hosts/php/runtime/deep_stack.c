@@ -52,8 +52,17 @@ static size_t room_for_php(void)
     return ZEND_MM_ALIGNED_SIZE_EX(MIN(MAX(limit.rlim_cur, LEAST_ROOM), RESERVED / 2), 1 << 20);
 }
 
+static bool is_limited(int resource)
+{
+    struct rlimit limit;
+    return getrlimit(resource, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;
+}
+
+/* Where address space is rationed, the program may need all of it. */
 static bool make(void)
 {
+    if (is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA))
+        return false;
     room_below = room_for_php();
     size_t usable = DEEP_STACK_WINDOW + room_below;
     char *made =
@@ -95,9 +104,15 @@ static void run_to_the_end(void (*work)(void))
     SANITIZER(start_switch_fiber, NULL, left, left_size);
 }
 
+/* An extension's coroutines switch stacks unannounced. The plugin gives code on those its smallest window. */
+static bool is_on_own_stack(void)
+{
+    return EG(current_fiber_context) == EG(main_fiber_context) && stack_limit[1] > 4 * LARGEST_FRAME;
+}
+
 bool deep_stack_run(void (*work)(void))
 {
-    if (is_in_use || is_refused || !host_is_active || EG(current_fiber_context) != EG(main_fiber_context) ||
+    if (is_in_use || is_refused || !host_is_active || !is_on_own_stack() ||
         (!lowest && (is_refused = !make())))
         return false;
     char *top = lowest + RESERVED;

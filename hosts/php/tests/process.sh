@@ -16,4 +16,20 @@ for program in *.php; do
     esac
     check_modes --status "$status" "$work/expected" "${graft[@]}" "${options[@]}" "$program"
 done
+
+cat >"$work/greedy.php" <<'PHP'
+<?php
+function depth(int $n): int { return $n ? 1 + depth($n - 1) : 0; }
+for ($i = $sum = 0; $i < 20; $i++) $sum += depth(20000);
+echo $sum, ' ', strlen(str_repeat('x', 400 << 20)), "\n";
+PHP
+echo "400000 419430400" >"$work/expected"
+# A sanitizer cannot start under this limit.
+if ! emulated && (ulimit -v 1400000 && "${php[@]}" -r ';') 2>/dev/null; then
+    # shellcheck disable=SC2016 # the inner shell expands them
+    check_modes "$work/expected" sh -c 'ulimit -v 1400000 && exec "$0" "$@"' \
+        "${graft[@]}" -d memory_limit=-1 "$work/greedy.php"
+else
+    echo "skipped: deep recursion under a limit on address space"
+fi
 finish
