@@ -18,7 +18,8 @@ for name in loops calls vectors; do
 done
 
 # Were the two backward jumps loops of their own, each trip would leave compiled code.
-GRAFT_STATS=$work/stats GRAFT_REPORT=1 run_target "$pebble" "$work/loops.pebble" >/dev/null 2>"$work/report"
+GRAFT_HOT=20 GRAFT_STATS=$work/stats GRAFT_REPORT=1 run_target "$pebble" "$work/loops.pebble" \
+    >/dev/null 2>"$work/report"
 check "overlapping backward jumps make one loop" test "$(statistic "$work/stats" entries)" -lt 2000
 check "the ends of loops are counted" test "$(statistic "$work/stats" leaves)" -gt 0
 expect_match "and reported" "$work/report" '^ +[0-9]+  .*loops.pebble:[0-9]+: the region ends'
