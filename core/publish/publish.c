@@ -23,6 +23,7 @@ struct code_chunk {
     size_t units, used_units;
     size_t first_free;  /* no unit below it is free */
     size_t longest_run; /* no run of free units is longer */
+    size_t fresh;       /* nothing was ever written to the file from this offset on */
     uint64_t used[];
 };
 
@@ -163,10 +164,19 @@ static bool write_by_moving(const code_chunk *chunk, size_t offset, const uint8_
     return true;
 }
 
-static bool write_to_file(int file, const code_chunk *chunk, size_t offset, const uint8_t *bytes, size_t size)
+/* A binary translator, such as qemu or valgrind, does not see a write to the file. It forgets what it made of
+ * earlier code at these addresses when they are mapped again. */
+static bool write_to_file(int file, code_chunk *chunk, size_t offset, const uint8_t *bytes, size_t size)
 {
     if (pwrite64(file, bytes, size, chunk->place + (off64_t)offset) != (ssize_t)size)
         return false;
+    size_t head = offset % page_size();
+    if (offset < chunk->fresh &&
+        mmap64(chunk->start + offset - head, head + size, PROT_READ | PROT_EXEC, MAP_SHARED | MAP_FIXED, file,
+               chunk->place + (off64_t)(offset - head)) == MAP_FAILED)
+        return false;
+    if (offset + size > chunk->fresh)
+        chunk->fresh = offset + size;
     __builtin___clear_cache((char *)chunk->start + offset, (char *)chunk->start + offset + size);
     return true;
 }

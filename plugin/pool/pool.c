@@ -82,19 +82,28 @@ static bool make_lock(pthread_mutex_t *lock)
     return pthread_mutex_init(lock, &kind) == 0;
 }
 
-static bool map_file(const pool *self)
+static bool map_part(const pool *self, void *start, size_t size, int protection)
 {
-    size_t writable = TOTALS_SIZE + self->data_size;
-    const int flags = MAP_SHARED | MAP_FIXED, descriptor = self->file.descriptor;
-    pthread_mutex_t trial;
-    if (!pool_file_is_open(&self->file) || !make_lock(&trial) ||
-        mmap(self->code, self->code_size, PROT_READ | PROT_EXEC, flags, descriptor, (off_t)writable) ==
-            MAP_FAILED ||
-        mmap(self->totals, writable, PROT_READ | PROT_WRITE, flags, descriptor, 0) == MAP_FAILED)
+    if (!pool_file_is_open(&self->file) ||
+        mmap(start, size, protection, MAP_SHARED | MAP_FIXED, self->file.descriptor,
+             (char *)start - (char *)self->totals) == MAP_FAILED)
         return false;
     /* A core dump would fill in every page that was never used. */
-    madvise(self->totals, file_size(self), MADV_DONTDUMP);
+    madvise(start, size, MADV_DONTDUMP);
     return true;
+}
+
+/* This also makes a binary translator, such as qemu, forget the code that was here before. */
+static bool map_code(const pool *self)
+{
+    return map_part(self, self->code, self->code_size, PROT_READ | PROT_EXEC);
+}
+
+static bool map_file(const pool *self)
+{
+    pthread_mutex_t trial;
+    return make_lock(&trial) && map_code(self) &&
+           map_part(self, self->totals, TOTALS_SIZE + self->data_size, PROT_READ | PROT_WRITE);
 }
 
 void pool_join(pool *self, uint64_t kind)
@@ -145,7 +154,9 @@ bool pool_enter(pool *self, uint32_t generation, size_t root_size)
     if (is_outdated(self->totals, generation) && lock_file(self, F_WRLCK) &&
         is_outdated(self->totals, generation))
         empty(self, generation, root_size);
-    if (!lock_file(self, F_RDLCK) || self->totals->generation != generation) {
+    bool was_emptied = self->generation && self->generation != generation;
+    if (!lock_file(self, F_RDLCK) || self->totals->generation != generation ||
+        (was_emptied && pool_is_shared(self) && !map_code(self))) {
         lock_file(self, F_UNLCK);
         return false;
     }
