@@ -25,7 +25,7 @@ struct graft_builder {
     uint32_t salt;  /* the top byte of this builder's handles */
     ARENA_ARRAY(uint8_t) variable_types;
     ARENA_ARRAY(bool) is_host_block;
-    uint32_t indirect_calls;
+    uint32_t indirect_calls; /* whose callee is no constant, and so may be compiled code */
     mapped_range mapped;
     machine_linkage linkage;
     uint32_t size_built; /* by the host: what bounds the compilation */

@@ -110,10 +110,11 @@ static ir_call_site checked_call(graft_builder *builder, const graft_helper *hel
     const graft_signature *signature = &helper->info.signature;
     char role[64] = "an argument of ";
     strncat(role, helper->info.name, sizeof role - strlen(role) - 1);
-    builder->indirect_calls += callee != 0;
+    ir_ref address = callee ? builder_typed_value(builder, callee, GRAFT_PTR, "a callee") : 0;
+    builder->indirect_calls += address && !ir_is_constant(builder->function, address);
     return (ir_call_site){
         &helper->info,
-        callee ? builder_typed_value(builder, callee, GRAFT_PTR, "a callee") : 0,
+        address,
         typed_values(builder, arguments, signature->parameters, signature->parameter_count, role),
         signature->parameter_count,
         signature->result_count,

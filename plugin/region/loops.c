@@ -53,6 +53,18 @@ static slot_memo *memo_of_slot(walker *w, loop_memo *memo, uint32_t slot)
     return &memo->slots.items[slot];
 }
 
+/* What most often makes a first guess wrong is a mark, or a variable that has no value yet. To the baseline
+ * tier, knowing of either is worth less than a second translation costs. */
+static void guess_modestly(const walker *w, uint32_t slot, slot_memo *memo)
+{
+    slot_state entering = slot_peek(w->path, slot);
+    memo->loses_mark |= entering.mark != 0;
+    if (!w->bytecode->types[entering.type].payload_type) {
+        memo->has_back_type = true;
+        memo->back_type = GRAFT_ANY;
+    }
+}
+
 /* Readies a slot of the entering path, and returns its state inside the loop. */
 static slot_state plan_slot(walker *w, uint32_t slot, const slot_memo *memo, bool is_informed,
                             parameter_plan *plan)
@@ -117,6 +129,8 @@ void loop_open(walker *w, uint32_t end)
     for (uint32_t slot = 0; slot < count; slot++) {
         parameter_plan *plan = &loop.header.parameters.items[slot];
         plan->slot = (uint16_t)slot;
+        if (w->builder->code->is_baseline && !memo->is_informed)
+            guess_modestly(w, slot, memo_of_slot(w, memo, slot));
         *cache_edit(arena, &slots, slot) =
             plan_slot(w, slot, memo_of_slot(w, memo, slot), memo->is_informed, plan);
     }
@@ -219,6 +233,7 @@ static void go_round(walker *w, const open_loop *loop)
         loop->memo->is_informed = true;
         w->should_repeat = true;
     }
+    w->goes_round = true;
     w->must_repeat |= is_wrong;
     if (!is_wrong) {
         join_enter(w, &loop->header);

@@ -55,6 +55,18 @@ float walker_frequency(const walker *w)
     return frequency;
 }
 
+/* Recording may show that a loop makes fewer trips than is assumed: one that yields makes none. */
+static float runs_per_entry(const walker *w)
+{
+    const graft_site_info *site = w->request->site;
+    float assumed = walker_frequency(w);
+    if (w->path->context || !w->loops.count)
+        return assumed;
+    float recorded = (float)(profile_at(site->function, w->path->pc)->count + 1) /
+                     (float)(profile_at(site->function, site->pc)->count + 1);
+    return recorded < assumed ? recorded : assumed;
+}
+
 static void set_place(walker *w, const graft_path *path)
 {
     w->bytecode_context = path->context;
@@ -69,7 +81,7 @@ static void translate(walker *w)
     w->translated++;
     if (!w->path->context && pc > w->furthest_pc)
         w->furthest_pc = pc;
-    w->work += walker_frequency(w);
+    w->work += runs_per_entry(w);
     walker_call_host(w, w->bytecode->translate);
     if (w->unresumed || (!w->next && ir_current_block(w->builder->ir)))
         BUILDER_MISUSE(w->builder, "the translation of pc %u left a path open", pc);
@@ -125,6 +137,7 @@ static void advance(walker *w, uint32_t loop_end)
         w->builder->function->count > MAX_REGION_INSTRUCTIONS) {
         guard_leave(w, path->pc);
     } else if (kind == PLACE_UNSEEN) {
+        w->met_unseen = true;
         guard_deoptimise(w, path->pc, 0, "code ran that had not run before");
     } else {
         path->is_back_edge = false;
@@ -243,10 +256,17 @@ static bool try_to_translate(walker *w)
 static bool misses_recorded_code(const walker *w)
 {
     const graft_function *function = w->request->site->function;
-    for (uint32_t pc = w->furthest_pc + 1; pc < function->length; pc++)
+    for (uint32_t pc = w->furthest_pc + 1; w->met_unseen && pc < function->length; pc++)
         if (profile_at(function, pc)->count && !function_is_merged(function, pc))
             return true;
     return false;
+}
+
+/* A loop's site counts as long if the region has a way round. */
+static bool is_too_short(const walker *w)
+{
+    return !(w->request->site->is_loop && w->goes_round) && !w->builder->indirect_calls &&
+           w->work < (float)w->bytecode->entry_cost && !misses_recorded_code(w);
 }
 
 graft_code *region_compile(region_request *request)
@@ -280,8 +300,7 @@ graft_code *region_compile(region_request *request)
     }
     arena_free(&memory);
 
-    if (is_translated && !site->is_loop && !settings.public.hot && !builder->indirect_calls &&
-        w.work < (float)bytecode->entry_cost && !misses_recorded_code(&w)) {
+    if (is_translated && !settings.public.hot && is_too_short(&w)) {
         request->is_too_short = true;
         if (request->is_for_interpreter) {
             report_given_up(site, "too short to pay for entering it");

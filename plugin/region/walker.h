@@ -83,6 +83,8 @@ struct walker {
     ARENA_ARRAY(ir_ref) values;
     uint32_t serials, identities, translated;
     uint32_t furthest_pc; /* that was translated in the outermost frame */
+    bool met_unseen;      /* a guard stands for code that has not been recorded */
+    bool goes_round;      /* a back edge has reached its header */
     float work;           /* bytecodes run per entry */
 };
 

@@ -7,6 +7,11 @@ TestSuite(tiering, .init = clear_settings, .fini = stop);
 static uint64_t now, compiling_takes;
 static int baseline_builds, optimised_builds;
 static graft_assumption *assumption;
+static uint32_t entry_cost;
+static bool yields;        /* the loop returns where it would go round */
+static bool sets_variable; /* slot 1 is nil until the first trip */
+
+enum { NIL = 1, INTEGER };
 
 typedef struct loop {
     graft_function *function;
@@ -25,6 +30,8 @@ static void begin(void *user, graft_builder *b, const graft_frame *frame, void *
     (void)user, (void)frame, (void)site_user;
     api->map_slots(b, 0, api->parameter(b, 0));
     api->assume(b, assumption);
+    if (sets_variable)
+        api->set_slot(b, 1, &(graft_slot){.type = NIL});
     ++*(api->is_thrifty(b) ? &baseline_builds : &optimised_builds);
     now += compiling_takes;
 }
@@ -35,7 +42,12 @@ static void translate(void *user, graft_builder *b, const graft_frame *frame)
     graft_value left = api->slot_payload(b, 0);
     api->require(b, left, 0, GRAFT_EXPECTED, "the loop ends");
     api->set_slot(b, 0, &(graft_slot){.payload = api->op2k(b, GRAFT_SUB, left, 1)});
-    api->go(b, 0);
+    if (sets_variable)
+        api->set_slot(b, 1, &(graft_slot){.type = INTEGER, .payload = left});
+    if (yields)
+        api->ret(b, NULL);
+    else
+        api->go(b, 0);
 }
 
 static void describe(void *user, void *function_user, uint32_t pc, graft_effect *effect)
@@ -57,14 +69,16 @@ static void pass_time(uint64_t microseconds)
 
 static void start_host(void)
 {
-    static const graft_slot_type types[] = {{"anything", GRAFT_I64, 0, 0}};
-    static const graft_boxing boxings[1];
+    static const graft_slot_type types[] = {
+        {"anything", GRAFT_I64, 0, 0}, {"nil", GRAFT_VOID, 0, 0}, {"an integer", GRAFT_I64, 0, 0}};
+    static const graft_boxing boxings[] = {{0}, {UINT64_MAX, 2, .offset = 2}, {1, 1, 1, .shift = 1}};
     const graft_helper_info hook = c_function((graft_address)ignore_exit, TYPES(GRAFT_PTR), GRAFT_VOID);
-    graft_bytecode bytecode = {sizeof bytecode,    8,
-                               .type_count = 1,    .types = types,
-                               .slot_aliases = 1,  .signature = hook.signature,
-                               .begin = begin,     .translate = translate,
-                               .boxings = boxings, .describe = describe};
+    graft_bytecode bytecode = {sizeof bytecode,         8,
+                               .type_count = 3,         .types = types,
+                               .slot_aliases = 1,       .signature = hook.signature,
+                               .begin = begin,          .translate = translate,
+                               .boxings = boxings,      .describe = describe,
+                               .entry_cost = entry_cost};
     start_with((graft_host){.bytecode = &bytecode, .exit_hook = &hook, .clock = read_clock});
     assumption = api->assumption_new(engine, "the weather");
     pass_time(5000);
@@ -73,7 +87,7 @@ static void start_host(void)
 static void open_loop(loop *l)
 {
     l->function = api->function_new(
-        engine, &(graft_function_info){sizeof(graft_function_info), 1, 1, "test", NULL, NULL});
+        engine, &(graft_function_info){sizeof(graft_function_info), 1, 2, "test", NULL, NULL});
     l->site = api->site_new(
         &(graft_site_info){sizeof(graft_site_info), 0, true, .function = l->function, .slot = &l->code});
 }
@@ -125,6 +139,28 @@ Test(tiering, baseline_code_is_promoted_once_it_has_paid_for_that)
     cr_expect(l.code && baseline_builds && !optimised_builds);
     run_loop(&l, 50000000);
     cr_expect(!l.code && api->site_hit(l.site) == GRAFT_ENTER && optimised_builds);
+}
+
+Test(tiering, baseline_code_is_translated_once_although_a_variable_gets_its_type_in_the_loop)
+{
+    loop l;
+    sets_variable = true;
+    start_host();
+    open_loop(&l);
+    cr_assert_eq(warm(&l, 10, 10000), GRAFT_ENTER);
+    cr_expect(baseline_builds == 1 && !optimised_builds, "%d translations", baseline_builds);
+}
+
+Test(tiering, a_short_loop_is_worth_entering_only_if_it_goes_round)
+{
+    loop plain, yielding;
+    entry_cost = 4;
+    start_host();
+    open_loop(&plain);
+    open_loop(&yielding);
+    cr_expect_eq(warm(&plain, 0, 10000), GRAFT_ENTER);
+    yields = true;
+    cr_expect_eq(warm(&yielding, 0, 10000), GRAFT_DISARM);
 }
 
 Test(tiering, a_loop_of_few_trips_brings_the_code_around_it_nearer)

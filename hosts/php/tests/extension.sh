@@ -87,6 +87,16 @@ $idle = fresh(20, '');
 for ($i = 0; $i < 50000 || !graft_stats()['entries']; $i++) call_each($idle);
 call_each([...$idle, ...fresh(500, 'for ($j = 0; $j < 1500; $j++) md5($GLOBALS["text"]);')]);
 PHP
+program short-callbacks <<'PHP'
+function naturals() { for ($i = 0; $i < 80; $i++) yield $i; }
+$keyed = array_flip(array_map('md5', range(1, 80)));
+for ($round = 0; $round < 2000 || !graft_stats()['entries']; $round++) {
+    $copy = $keyed;
+    uksort($copy, fn($left, $right) => strcasecmp($left, $right));
+    iterator_to_array(naturals());
+}
+echo graft_stats()['entries'] < 5 * $round ? 'few' : 'many';
+PHP
 
 prints "php -m" '.*graft.*' "${graft[@]}" -m
 prints "phpinfo" '.*Graft JIT => on.*graft.enable => On => On.*' "${graft[@]}" --ri graft
@@ -96,6 +106,7 @@ GRAFT_REPORT=1 prints "a tick in a helper is not the interpreter's" '\+.* ([5-9]
     "${graft[@]}" "$work/copying.php"
 GRAFT_REPORT=1 prints "a tick in a cold callee is the interpreter's" '\+.* ([7-9][0-9]|100)\.[0-9]% interpreted.*' \
     "${graft[@]}" "$work/cold-callees.php"
+prints "short callbacks and generators are not entered from C" 'few\+' "${graft[@]}" "$work/short-callbacks.php"
 prints "a setting in php.ini" '499500\+' "${graft[@]}" -d graft.hot=1 "$work/sum.php"
 prints "settings stay out of the environment" 'unset' "${graft[@]}" -d graft.hot=1 -r 'echo getenv("GRAFT_HOT") ?: "unset";'
 GRAFT_HOT=0 prints "a variable overrides its setting" '499500-' "${graft[@]}" -d graft.hot=1 "$work/sum.php"
