@@ -263,7 +263,8 @@ static void sample_hook(lua_State *L, lua_Debug *event)
     clear_hook(L);
     if (self)
         self->awaits_chunk = false;
-    if (self && (self->has_new_chunk || self->is_sample_due))
+    /* Where adopted code is running, the program has loaded the chunk, and not the interpreter. */
+    if (self && ((self->has_new_chunk && !function_of(proto)) || self->is_sample_due))
         relay_interrupts(self);
     if (self && !IS_TOLD_OF_CYCLES) /* Then nothing else tells of code that has no site. */
         follow_allocator(self);
