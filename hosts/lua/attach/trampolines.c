@@ -10,6 +10,7 @@
 #include "hosts/lua/attach/blame.h"
 #include "hosts/lua/attach/stub.h"
 #include "hosts/lua/runtime/constructor.h"
+#include "hosts/lua/runtime/slow_path.h"
 #include "hosts/lua/vm/build.h"
 #include "hosts/lua/vm/encoding.h"
 #include <stdlib.h>
@@ -204,6 +205,7 @@ void pause_site(function *self, site *place)
 static void free_function(function *self)
 {
     free_templates(self);
+    free_slow_steps(self);
     if (self->handle)
         graft->function_release(self->handle);
     for (int pc = 0; self->site_after && pc < self->original.code_count; pc++)

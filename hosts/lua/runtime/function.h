@@ -28,6 +28,7 @@ typedef struct function {
     struct blame_entry *blame_at;              /* Made on demand, by pc. */
     scopes *scopes;                            /* Made on demand. */
     const graft_flow *flow;                    /* Likewise, and only with the scopes. */
+    struct instruction **slow_steps;           /* Decoded on demand, by pc. */
     const struct table_template **template_at; /* Made on demand, by pc. */
     struct table_template *extensions;         /* Those of tables that gain a field here. */
     site **site_after;                         /* Made on demand, by pc: where a resumed coroutine goes on. */

@@ -10,6 +10,7 @@
 #include "hosts/lua/runtime/heap.h"
 #include "hosts/lua/runtime/number.h"
 #include "hosts/lua/runtime/table.h"
+#include <stdlib.h>
 
 enum { SLOTS_NEEDED = 10 };
 
@@ -39,44 +40,66 @@ static int32_t pop_result(lua_State *L, const instruction *step)
     return 0;
 }
 
-/* For the operands from `object` to the top: if the chain ends in a function that has code, calls that. */
-static bool call_access_handler(lua_State *L, const vm_value *object, bool is_store)
+/* Whether it is a C function whose call needs no hook, no more stack and no check of the depth. */
+static bool is_plain_c_call(lua_State *L, const vm_value *called, int count)
 {
-    const vm_value *key = object + 1, *handler = NULL;
-    for (int left = CHAIN_LIMIT; left > 0 && (!handler || handler->tag == TAG_TABLE); left--) {
-        object = handler ? handler : object;
-        if ((object->tag == TAG_TABLE && table_has(object->as.table, key)) ||
-            !(handler = find_handler(L->global, metatable_of(L->global, object),
-                                     is_store ? EVENT_NEWINDEX : EVENT_INDEX)))
+    return (called->tag == TAG_C_FUNCTION || called->tag == TAG_C_CLOSURE) && !L->hook_mask &&
+           L->stack_end - called > 1 + count + LUA_MINSTACK && c_depth(L) < NATIVE_C_DEPTH_LIMIT;
+}
+
+/* For the operands from `object` to the top, and that object's handler if it has one: if the chain ends in a
+ * function that needs no interpreter, calls that. */
+static bool call_access_handler(lua_State *L, const vm_value *object, const vm_value *handler, bool is_store)
+{
+    const vm_value *key = object + 1;
+    for (int left = CHAIN_LIMIT;; left--) {
+        if (!handler || !left || (object->tag == TAG_TABLE && table_has(object->as.table, key)))
             return false;
+        if (handler->tag != TAG_TABLE)
+            break;
+        object = handler;
+        handler =
+            find_handler(L->global, object->as.table->metatable, is_store ? EVENT_NEWINDEX : EVENT_INDEX);
     }
     vm_value *called = L->top;
     copy_value(called, handler);
-    if (!can_call_directly(adapter_of(L), L, called, 2 + is_store))
+    bool is_c = is_plain_c_call(L, called, 2 + is_store);
+    if (!is_c && !can_call_directly(adapter_of(L), L, called, 2 + is_store))
         return false;
     L->top++;
     push(L, object);
     push_values(L, key, 1 + is_store);
-    call_yieldably(adapter_of(L), L, called, !is_store);
+    if (!is_c) {
+        call_yieldably(adapter_of(L), L, called, !is_store);
+        return true;
+    }
+    ptrdiff_t place = called - L->stack;
+    add_c_calls(L, 1);
+    call_c_function(L, L->call, called, 2 + is_store, !is_store);
+    add_c_calls(L, -1);
+    L->top = L->stack + place + !is_store;
     return true;
 }
 
 static int32_t run_access(lua_State *L, const instruction *access)
 {
     bool is_store = access->opcode == OP_SET;
-    push_operand(L, &access->object);
-    if (L->top[-1].tag != TAG_TABLE && !handles(L, L->top - 1, is_store ? EVENT_NEWINDEX : EVENT_INDEX))
+    const vm_value *object = operand_value(&access->object, L->call);
+    const vm_value *handler =
+        find_handler(L->global, metatable_of(L->global, object), is_store ? EVENT_NEWINDEX : EVENT_INDEX);
+    if (object->tag != TAG_TABLE && !handler)
         return DECLINED;
+    push(L, object);
     push_operand(L, &access->key);
     if (is_store) {
         push_operand(L, &access->value);
-        if (!call_access_handler(L, L->top - 3, true))
+        if (!call_access_handler(L, L->top - 3, handler, true))
             lua_settable(L, -3);
         return 0;
     }
     if (access->opcode == OP_GET_METHOD)
         copy_value(register_at(L, access->a + 1), L->top - 2);
-    if (!call_access_handler(L, L->top - 2, false))
+    if (!call_access_handler(L, L->top - 2, handler, false))
         lua_gettable(L, -2);
     return pop_result(L, access);
 }
@@ -128,34 +151,48 @@ static int32_t close_variables(lua_State *L, int first)
     return 0;
 }
 
-int32_t run_slowly(lua_State *L, int32_t pc)
+const instruction *keep_slow_step(function *owner, int pc)
+{
+    if (!owner->slow_steps)
+        owner->slow_steps = calloc((size_t)owner->original.code_count, sizeof(instruction *));
+    if (owner->slow_steps && !owner->slow_steps[pc] && (owner->slow_steps[pc] = malloc(sizeof(instruction))))
+        decode_into(owner->slow_steps[pc], &owner->original, pc);
+    return owner->slow_steps ? owner->slow_steps[pc] : NULL;
+}
+
+void free_slow_steps(function *owner)
+{
+    for (int pc = 0; owner->slow_steps && pc < owner->original.code_count; pc++)
+        free(owner->slow_steps[pc]);
+    free((void *)owner->slow_steps);
+}
+
+int32_t run_slowly(lua_State *L, const instruction *step)
 {
     vm_call *call = L->call;
-    instruction step = decode(&function_of(called_proto(call))->original, pc);
     ptrdiff_t frame_size = call->top - call->function;
     L->top = call->top;
-    int room = step.opcode == OP_CONCAT ? CONCAT_ROOM : SLOTS_NEEDED;
+    int room = step->opcode == OP_CONCAT ? CONCAT_ROOM : SLOTS_NEEDED;
     if (L->stack_end - L->top <= room && !lua_checkstack(L, room))
         return DECLINED;
     call->top = call->function + frame_size;
 
-    switch (step.opcode) {
-    case OP_CLOSE: return close_variables(L, step.a);
+    switch (step->opcode) {
+    case OP_CLOSE: return close_variables(L, step->a);
     case OP_RETURN: return close_variables(L, 0);
-    case OP_ARITHMETIC: return run_arithmetic(L, &step);
+    case OP_ARITHMETIC: return run_arithmetic(L, step);
     case OP_COMPARE:
-        push_operand(L, &step.left);
-        push_operand(L, &step.right);
-        return lua_compare(L, -2, -1, step.operation);
+        push_operand(L, &step->left);
+        push_operand(L, &step->right);
+        return lua_compare(L, -2, -1, step->operation);
     case OP_LENGTH:
-        lua_len(L, (int)(register_at(L, step.source.index) - call->function));
-        return pop_result(L, &step);
+        lua_len(L, (int)(register_at(L, step->source.index) - call->function));
+        return pop_result(L, step);
     case OP_CONCAT:
-        L->top = register_at(L, step.index + step.count);
-        lua_concat(L, step.count);
-        return pop_result(L, &step);
-
-    default: return run_access(L, &step);
+        L->top = register_at(L, step->index + step->count);
+        lua_concat(L, step->count);
+        return pop_result(L, step);
+    default: return run_access(L, step);
     }
 }
 

@@ -1,5 +1,6 @@
 /* Hands each instruction to its translation, does the simplest ones, and has the ways in which one ends. */
 #include "hosts/lua/translate/control.h"
+#include "hosts/lua/runtime/slow_path.h"
 #include "hosts/lua/translate/aliases.h"
 #include "hosts/lua/translate/arithmetic.h"
 #include "hosts/lua/translate/calls.h"
@@ -116,12 +117,15 @@ void require_no_collection(const translator *t)
 graft_value emit_slowly(const translator *t)
 {
     graft_value thread = region_register(t, REGISTER_THREAD);
+    const instruction *step = keep_slow_step(t->function, t->pc);
+    if (!step)
+        graft->give_up(t->builder, "out of memory");
     before_real_call(t, t->first_slot + live_bound(t->function, t->pc));
     pay_steps(t, steps_of(t));
     count_steps(t, -steps_of(t));
     GRAFT_STORE(t, thread, lua_State, call, frames_for_call(t, t->pc + 1), ALIAS_FRAMES);
     count_metamethods(t, inlined_metamethods(t));
-    graft_value outcome = CALL(t, run_slowly, thread, i32(t, t->pc));
+    graft_value outcome = CALL(t, run_slowly, thread, pointer(t, step));
     count_metamethods(t, -inlined_metamethods(t));
     after_real_call(t);
     require_done(t, outcome, "an error is raised, or a coroutine closes a variable");

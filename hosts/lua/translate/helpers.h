@@ -59,7 +59,7 @@
     X(call_c_function,   "i:pppii",  0,               GRAFT_ALIAS_ALL, GRAFT_ALIAS_ALL)                      \
     X(finish_callee,     "i:ppii",   0,               GRAFT_ALIAS_ALL, GRAFT_ALIAS_ALL)                      \
     X(suspend_thread,    "v:pppii",  0,               GRAFT_ALIAS_ALL, GRAFT_ALIAS_ALL)                      \
-    X(run_slowly,        "i:pi",     0,               GRAFT_ALIAS_ALL, GRAFT_ALIAS_ALL)
+    X(run_slowly,        "i:pp",     0,               GRAFT_ALIAS_ALL, GRAFT_ALIAS_ALL)
 
 /* Those whose address comes with each call. */
 #define LUA_INDIRECT_HELPERS(X)                                                                              \

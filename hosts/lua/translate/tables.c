@@ -173,6 +173,10 @@ void translate_get(const translator *t)
         finish_get(t, object, load_as(t, own, family_of_key(key, name), TYPE_ANY));
         return;
     }
+    if (object.type == TYPE_USERDATA && routes == ROUTE_HANDLER) {
+        translate_slowly(t);
+        return;
+    }
     bool is_special = !(routes & (ROUTE_GENERAL | ROUTE_HANDLER));
     bool has_chain = object.type == TYPE_TABLE || object.type == TYPE_USERDATA || is_string_type(object.type);
     if (is_special && has_chain && key.type == TYPE_SHORT_STRING) {
