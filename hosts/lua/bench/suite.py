@@ -85,6 +85,12 @@ def real_programs(version: str) -> list[Program]:
     return programs[2:] if version == "5.5" else programs
 
 
+def libraries() -> list[Program]:
+    modules = {"messagepack": "MessagePack", "inspect": "inspect", "penlight": "pl/xml", "uri": "uri"}
+    return [from_package(name, SHARE / f"5.1/{module}.lua", runners(OWN / "libraries.lua", name))
+            for name, module in modules.items()]
+
+
 def groups() -> list[Group]:
     lukewarm = [
         Program(name, runners(OWN / "lukewarm.lua", name))
@@ -94,12 +100,19 @@ def groups() -> list[Group]:
         Program(name, runners(OWN / "scaling.lua", name, luajit=False))
         for name in ("idle_coroutines", "hooked_coroutine", "patterns", "growing_sizes", "small_then_large")
     ]
+    unfavourable = [
+        Program(name, runners(OWN / "unfavourable.lua", name, luajit=False))
+        for name in ("collections", "tracebacks", "errors", "resumed_from_c", "brief_coroutines",
+                     "protected_yields", "loads", "userdata_fields", "numerals")
+    ]
     return [
         Group("Lua workloads", workloads("5.4")),
         Group("Real Lua programs", real_programs("5.4")),
+        Group("Lua libraries", libraries()),
         *(Group(f"Lua {version} workloads", workloads(version)) for version in ("5.3", "5.5")),
         *(Group(f"Real Lua {version} programs", real_programs(version)) for version in ("5.3", "5.5")),
         Group("Lua, unbiased branches", [Program("branchy_loop", runners(OWN / "branchy_loop.lua"))]),
         Group("Lua, lukewarm code", lukewarm),
+        Group("Lua, unfavourable code", unfavourable),
         Group("Lua, at scale", [*scaling, many_states()]),
     ]

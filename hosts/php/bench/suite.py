@@ -71,6 +71,28 @@ def tools() -> list[Program]:
     ]
 
 
+def analysers() -> list[Program]:
+    """They read Twig or Symfony. The first two keep a cache in the home folder, which each run empties."""
+    names = ("ctype", "dom", "iconv", "mbstring", "simplexml", "tokenizer", "xml", "xmlwriter")
+    needed = ["-dmemory_limit=-1", *(f"-dextension={name}" for name in names)]
+    rules = "cleancode,codesize,design,naming,unusedcode"
+    lines = {
+        "pdepend": ["--quiet", "--jdepend-xml=php://stdout", "/usr/share/php/Twig"],
+        "phpmd": ["/usr/share/php/Twig/Node", "text", rules, "--ignore-violations-on-exit"],
+        "phploc": ["/usr/share/php/Symfony/Component"],
+    }
+
+    def without_cache(run: Command) -> Command:
+        argv = ["sh", "-c", 'rm -rf "$HOME/.pdepend" && exec "$@"', "sh", *run.argv]
+        return replace(run, argv=argv, env={"HOME": str(WORK)})
+
+    return [
+        Program(tool, {name: without_cache(run)
+                       for name, run in runners([*needed, f"/usr/bin/{tool}", *words]).items()})
+        for tool, words in lines.items()
+    ]
+
+
 def groups() -> list[Group]:
     libraries = [
         Program(name, runners([*FOR_LIBRARIES, HERE / "libraries" / f"{name}.php", str(rounds)]))
@@ -78,11 +100,17 @@ def groups() -> list[Group]:
     ]
     script = HERE / "lukewarm" / "lukewarm.php"
     lukewarm = [Program(name, runners([script, name])) for name in ("dropped", "loops", "leaves")]
+    unfavourable = [
+        Program(name, runners([HERE / "unfavourable" / "unfavourable.php", name]))
+        for name in ("exceptions", "magic", "includes", "many_methods", "brief_generators", "callbacks_from_c",
+                     "unpacking", "destructors")
+    ]
     return [
         Group("PHP workloads", programs_in("workloads")),
         Group("PHP libraries", libraries),
-        Group("PHP tools", tools()),
+        Group("PHP tools", tools() + analysers()),
         Group("PHP, unbiased branches", programs_in("branchy")),
         Group("PHP, lukewarm code", lukewarm),
+        Group("PHP, unfavourable code", unfavourable),
         Group("PHP, many fibers and classes", programs_in("scale")),
     ]
