@@ -200,3 +200,14 @@ void release(translation *t, value released)
     end_when_counted(t, done);
     end_when_counted(t, after);
 }
+
+void free_temporary(translation *t, value freed)
+{
+    if (outlives_temporary(t, freed)) {
+        drop(t, freed);
+        return;
+    }
+    settle_borrowed(t);
+    release(t, freed);
+    forget_slot(t, freed.temporary - 1);
+}

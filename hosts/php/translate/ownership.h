@@ -24,6 +24,8 @@ void settle_all(translation *t);
 void settle_slot(translation *t, uint32_t slot);
 /* Gives up an owned value that is still in its place, or exits without having done so. Settle first. */
 void release(translation *t, value released);
+/* Drops or releases what is in a temporary, which may hold the last reference. */
+void free_temporary(translation *t, value freed);
 void require_released(translation *t, graft_value status);
 graft_value may_leak(translation *t, graft_value address);
 bool may_be_collectable(translation *t, value of);

@@ -279,13 +279,13 @@ bool translate_return(translation *t)
                                : inlined_call(t)->result_type != IS_UNUSED;
     if (destination && needs_helper_to_return(t))
         return return_through_helper(t, is_used ? destination : 0);
-    value returned = read_operand(t, FIRST, is_used ? MOVING : 0);
+    value returned = read_operand(t, FIRST, is_used || operand_kind(t, FIRST) != IS_CV ? MOVING : 0);
     uint32_t kept = is_used && operand_kind(t, FIRST) == IS_CV ? operand_slot(t, FIRST) : NO_SLOT;
     if (!is_usable(returned) ||
         (returned.is_dereferenced && kept != NO_SLOT && slot_type(t, kept) != TYPE_REFERENCE))
         return false;
     if (!is_used && returned.temporary) {
-        drop(t, returned);
+        free_temporary(t, returned);
         write_slot(t, returned.temporary - 1, scalar(t, TYPE_NULL, 0));
     }
 

@@ -51,14 +51,7 @@ bool translate_free(translation *t)
         return false;
     value freed = read_slot(t, slot);
     freed.temporary = slot + 1;
-    if (freed.mark != OWNED || !may_be_counted(t, freed) || type == TYPE_STRING ||
-        (!saw(t, SAW_LAST_REFERENCE) && outlives_temporary(t, freed))) {
-        drop(t, freed);
-        return go_on(t);
-    }
-    settle_borrowed(t);
-    release(t, freed);
-    forget_slot(t, slot);
+    free_temporary(t, freed);
     return go_on(t);
 }
 

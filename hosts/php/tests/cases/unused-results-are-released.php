@@ -33,3 +33,17 @@ echo Counted::$alive, "\n";
 $before = memory_get_usage();
 discard_arrays([new Counted, new Counted], 'banana');
 echo Counted::$alive, ' ', memory_get_usage() - $before < 20000 ? 'level' : 'grown', "\n";
+
+class Plain { public $part; }
+function fresh_list($i) { return [$i, new Plain]; }
+function fresh_object($part) { $local = new Plain; return new class($part) { function __construct(public $part) {} }; }
+function discard_returned($make) {
+    for ($i = 0; $i < 3000; $i++) {
+        fresh_list($i);
+        fresh_object($make($i));
+    }
+}
+
+$before = memory_get_usage();
+discard_returned(fn($i) => $i % 1000 == 999 ? new Counted : "text $i");
+echo Counted::$alive, ' ', memory_get_usage() - $before < 20000 ? 'level' : 'grown', "\n";
