@@ -79,11 +79,27 @@ static inline bool read_search(const vm_value *called, int32_t count, match *fou
     return true;
 }
 
+/* memchr is many times as fast as memmem, for as long as the first byte is rare. */
+static const char *find_text(const char *from, const char *end, const char *text, size_t length)
+{
+    enum { LEAST_SKIP = 32, FREE_MISSES = 4 };
+    const char *start = from;
+    for (size_t misses = 0;
+         length > 0 && misses <= FREE_MISSES + (size_t)(from - start) / (LEAST_SKIP + length); misses++) {
+        from = memchr(from, text[0], (size_t)(end - from));
+        if (!from || (size_t)(end - from) < length)
+            return NULL;
+        if (length == 1 || memcmp(from, text, length) == 0)
+            return from;
+        from++;
+    }
+    return memmem(from, (size_t)(end - from), text, length);
+}
+
 static bool search_plainly(const vm_string *text, const char *from, match *found)
 {
-    size_t length = string_length(text), room = (size_t)(found->subject_end - from);
-    found->start = length == 1 ? memchr(from, string_bytes(text)[0], room)
-                               : memmem(from, room, string_bytes(text), length);
+    size_t length = string_length(text);
+    found->start = find_text(from, found->subject_end, string_bytes(text), length);
     found->end = found->start ? found->start + length : NULL;
     found->capture_count = 0;
     return found->start != NULL;
