@@ -32,6 +32,11 @@ static inline const vm_value *find_handler(const vm_global *global, vm_table *me
                                                                : search_for_handler(global, metatable, event);
 }
 
+static inline bool is_c_function_value(const vm_value *value)
+{
+    return value->tag == TAG_C_FUNCTION || value->tag == TAG_C_CLOSURE;
+}
+
 static inline vm_value make_value(int32_t tag, int64_t payload)
 {
     return (vm_value){.as.integer = payload, .tag = (vm_tag)tag};

@@ -1,5 +1,6 @@
 /* The parts of a call whose counts are known only when it runs. */
 #include "hosts/lua/runtime/call.h"
+#include "hosts/lua/runtime/access.h"
 #include "hosts/lua/runtime/closing.h"
 #include "hosts/lua/runtime/constructor.h"
 #include "hosts/lua/runtime/frames.h"
@@ -141,10 +142,9 @@ void suspend_thread(lua_State *L, vm_call *caller, vm_value *called, int32_t arg
     note_yield(L);
 }
 
-int32_t call_c_function(lua_State *L, vm_call *caller, vm_value *called, int32_t argument_count,
-                        int32_t wanted)
+static inline int32_t run_c_frame(lua_State *L, vm_call *caller, vm_call *call, int32_t wanted)
 {
-    vm_call *call = push_c_frame(L, caller, called, argument_count, wanted);
+    const vm_value *called = call->function;
     int count = (called->tag == TAG_C_FUNCTION ? called->as.function : called->as.c_closure->function)(L);
     close_after_return(L, wanted, count);
     if (L->hook_mask & LUA_MASKRET && L->hooks_allowed)
@@ -156,4 +156,28 @@ int32_t call_c_function(lua_State *L, vm_call *caller, vm_value *called, int32_t
                 wanted);
     L->call = caller;
     return count;
+}
+
+int32_t call_c_function(lua_State *L, vm_call *caller, vm_value *called, int32_t argument_count,
+                        int32_t wanted)
+{
+    return run_c_frame(L, caller, push_c_frame(L, caller, called, argument_count, wanted), wanted);
+}
+
+int32_t has_c_call_handler(vm_global *global, int32_t tag, int64_t payload)
+{
+    vm_value value = make_value(tag, payload);
+    const vm_value *handler = find_handler(global, metatable_of(global, &value), EVENT_CALL);
+    return (tag & TAG_TYPE_BITS) != LUA_TFUNCTION && handler && is_c_function_value(handler);
+}
+
+int32_t call_c_handler(lua_State *L, vm_call *caller, vm_value *called, int32_t argument_count,
+                       int32_t wanted)
+{
+    for (int32_t index = argument_count; index >= 0; index--)
+        copy_value(&called[index + 1], &called[index]);
+    copy_value(called, find_handler(L->global, metatable_of(L->global, called), EVENT_CALL));
+    vm_call *call = push_c_frame(L, caller, called, argument_count + 1, wanted);
+    call->kind = call_kind(wanted, CALL_IS_C | CALL_THROUGH_HANDLER);
+    return run_c_frame(L, caller, call, wanted);
 }

@@ -39,5 +39,10 @@ static inline void pop_call(lua_State *L, const vm_call *call, const vm_value *r
  */
 int32_t call_c_function(lua_State *L, vm_call *caller, vm_value *called, int32_t argument_count,
                         int32_t wanted);
+/* Whether the value is no function, and has a C function for __call. */
+int32_t has_c_call_handler(vm_global *global, int32_t tag, int64_t payload);
+/* Like call_c_function, for such a value. It takes one more slot. */
+int32_t call_c_handler(lua_State *L, vm_call *caller, vm_value *called, int32_t argument_count,
+                       int32_t wanted);
 
 #endif

@@ -43,8 +43,8 @@ static int32_t pop_result(lua_State *L, const instruction *step)
 /* Whether it is a C function whose call needs no hook, no more stack and no check of the depth. */
 static bool is_plain_c_call(lua_State *L, const vm_value *called, int count)
 {
-    return (called->tag == TAG_C_FUNCTION || called->tag == TAG_C_CLOSURE) && !L->hook_mask &&
-           L->stack_end - called > 1 + count + LUA_MINSTACK && c_depth(L) < NATIVE_C_DEPTH_LIMIT;
+    return is_c_function_value(called) && !L->hook_mask && L->stack_end - called > 1 + count + LUA_MINSTACK &&
+           c_depth(L) < NATIVE_C_DEPTH_LIMIT;
 }
 
 /* For the operands from `object` to the top, and that object's handler if it has one: if the chain ends in a

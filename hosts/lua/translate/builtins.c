@@ -232,14 +232,25 @@ static graft_value call_with_frame(const translator *t, const graft_helper_row *
     return count;
 }
 
-void translate_c_call(const translator *t, value_list values, bool is_known)
+static void call_c(const translator *t, const graft_helper_row *helper, value_list values, bool is_known)
 {
     int wanted = wanted_results(t);
-    graft_value count = call_with_frame(t, HELPER(call_c_function), &values, wanted);
+    graft_value count = call_with_frame(t, helper, &values, wanted);
     after_real_call(t);
     if (!is_known) /* A module that was linked into the interpreter may have called lua_setlocal. */
         graft->forget_slots(t->builder, 0, UINT32_MAX);
     finish_call(t, (value_list){values.first, wanted == LUA_MULTRET ? COUNT_UNKNOWN : wanted, count}, C_RAN);
+}
+
+void translate_c_call(const translator *t, value_list values, bool is_known)
+{
+    call_c(t, HELPER(call_c_function), values, is_known);
+}
+
+void translate_c_handler_call(const translator *t, value_list values)
+{
+    require_c_room(t, (value_list){values.first + 1, values.count, values.counted});
+    call_c(t, HELPER(call_c_handler), values, false);
 }
 
 static bool translate_yield(const translator *t, value_list values)

@@ -19,5 +19,7 @@ bool give(const translator *t, graft_slot result);
 /* Returns false, having ended nothing, if the function has to be called for real. */
 bool translate_library_call(const translator *t, library_function which, value_list values);
 void translate_c_call(const translator *t, value_list values, bool is_known);
+/* For a value that has_c_call_handler. */
+void translate_c_handler_call(const translator *t, value_list values);
 
 #endif

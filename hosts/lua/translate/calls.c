@@ -314,10 +314,10 @@ static graft_value has_proto(const translator *t, graft_value closure, const fun
     return op2(t, GRAFT_EQ, GRAFT_LOAD(t, closure, vm_closure, proto, IMMUTABLE), pointer(t, callee->proto));
 }
 
-static graft_value load_handler(const translator *t, graft_slot table, vm_event event)
+static graft_value load_handler(const translator *t, graft_slot holder, vm_event event)
 {
     const vm_string *name = t->owner->global->event_names[event];
-    graft_value metatable = metatable_of_table(t, table);
+    graft_value metatable = metatable_at(t, holder);
     require(t, op2k(t, GRAFT_NE, metatable, 0), "a table has lost its metatable");
     value_place place = find_field(t, metatable, pointer(t, name), name, CHANNEL_HANDLER);
     return load_as(t, place, family_of_field(name), TYPE_CLOSURE).payload;
@@ -342,11 +342,11 @@ bool has_plain_handlers(const translator *t)
 }
 
 /* The arguments are put after the function once all guards have passed. */
-static void call_handler(const translator *t, graft_slot table, vm_event event, value_list values,
+static void call_handler(const translator *t, graft_slot holder, vm_event event, value_list values,
                          const graft_slot *arguments)
 {
     function *handler = only_handler(t);
-    graft_value closure = load_handler(t, table, event);
+    graft_value closure = load_handler(t, holder, event);
     if (handler)
         require(t, has_proto(t, closure, handler), "a metamethod has changed");
     bool is_inlined = may_inline(t, handler, values);
@@ -365,7 +365,9 @@ static void call_handler(const translator *t, graft_slot table, vm_event event, 
 bool translate_handler_call(const translator *t, graft_slot holder, vm_event event,
                             const graft_slot *arguments, int count)
 {
-    if (!is_table_type(holder.type) || !has_plain_handlers(t))
+    bool is_access = event == EVENT_INDEX || event == EVENT_NEWINDEX;
+    if (!(is_table_type(holder.type) || (is_access && holder.type == TYPE_USERDATA)) ||
+        !has_plain_handlers(t))
         return false;
     value_list values = {t->first_slot + own_call(t).called, 1 + count, 0};
     call_handler(t, holder, event, values, arguments);
@@ -394,7 +396,7 @@ typedef struct callee_profile {
     } known[GRAFT_FACTS];
     int known_count, lua_count;
     uint64_t lua_calls; /* Of the known Lua functions. */
-    bool saw_other_lua, saw_other_c, saw_table;
+    bool saw_other_lua, saw_other_c, saw_c_handler, saw_table;
 } callee_profile;
 
 static callee_profile recorded_callees(const translator *t)
@@ -415,9 +417,10 @@ static callee_profile recorded_callees(const translator *t)
             seen.lua_count += lua != NULL;
             seen.lua_calls += lua ? fact->count : 0;
         } else {
-            *(kind == CALLEE_LUA ? &seen.saw_other_lua
-              : kind == CALLEE_C ? &seen.saw_other_c
-                                 : &seen.saw_table) = true;
+            *(kind == CALLEE_LUA                ? &seen.saw_other_lua
+              : fact->value == CALLEE_C_HANDLER ? &seen.saw_c_handler
+              : kind == CALLEE_C                ? &seen.saw_other_c
+                                                : &seen.saw_table) = true;
         }
     }
     return seen;
@@ -461,7 +464,8 @@ void translate_call(const translator *from, value_list values)
     callee_profile seen = recorded_callees(from);
     translator forked = *from, *t = &forked;
     bool saw_lua = seen.lua_count > 0 || seen.saw_other_lua;
-    int arms = saw_lua + seen.known_count - seen.lua_count + seen.saw_other_c + seen.saw_table;
+    int arms =
+        saw_lua + seen.known_count - seen.lua_count + seen.saw_other_c + seen.saw_c_handler + seen.saw_table;
     forked.has_forked |= arms > 1;
     graft_slot callee = read_slot(t, values.first);
     if (saw_lua) {
@@ -484,6 +488,13 @@ void translate_call(const translator *from, value_list values)
             op2(t, GRAFT_OR, is_of_type(t, callee, TYPE_C_FUNCTION), is_of_type(t, callee, TYPE_C_CLOSURE));
         graft_path *others = take_arm(t, is_c, --arms > 0, USUAL_ODDS, other_callee);
         translate_c_call(t, values, false);
+        resume_others(t, others);
+    }
+    if (seen.saw_c_handler) {
+        graft_value has_one =
+            CALL(t, has_c_call_handler, global_state(t), tag_of(t, callee), bits_of(t, callee));
+        graft_path *others = take_arm(t, has_one, --arms > 0, USUAL_ODDS, other_callee);
+        translate_c_handler_call(t, values);
         resume_others(t, others);
     }
     if (seen.saw_table)

@@ -57,6 +57,8 @@
     X(mark_closing_value, "i:pp",    0,               GRAFT_ALIAS_ALL, ALIAS_FRAMES | ALIAS_SLOTS)           \
     X(next_call,         "p:pp",     GRAFT_COLD,      GRAFT_ALIAS_ALL, ALIAS_FRAMES | ALIAS_COLLECTOR)       \
     X(call_c_function,   "i:pppii",  0,               GRAFT_ALIAS_ALL, GRAFT_ALIAS_ALL)                      \
+    X(has_c_call_handler, "i:pil",   0,               ALIAS_TABLES, ALIAS_FLAGS)                             \
+    X(call_c_handler,    "i:pppii",  0,               GRAFT_ALIAS_ALL, GRAFT_ALIAS_ALL)                      \
     X(finish_callee,     "i:ppii",   0,               GRAFT_ALIAS_ALL, GRAFT_ALIAS_ALL)                      \
     X(suspend_thread,    "v:pppii",  0,               GRAFT_ALIAS_ALL, GRAFT_ALIAS_ALL)                      \
     X(run_slowly,        "i:pp",     0,               GRAFT_ALIAS_ALL, GRAFT_ALIAS_ALL)

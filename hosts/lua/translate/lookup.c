@@ -171,7 +171,7 @@ static bool give_up_if(const translator *t, junction *arms, graft_value conditio
     return !was_seen || goes_on;
 }
 
-static graft_value metatable_at(const translator *t, graft_slot object)
+graft_value metatable_at(const translator *t, graft_slot object)
 {
     if (is_table_type(object.type))
         return metatable_of_table(t, object);

@@ -15,4 +15,7 @@ graft_value lacks_handler(const translator *t, graft_value table, vm_event event
 graft_value is_known_to_lack(const translator *t, graft_value metatable, vm_event event);
 graft_value holds_value(const translator *t, value_place place, graft_aliases families);
 
+/* Of a table, a userdata or a string. */
+graft_value metatable_at(const translator *t, graft_slot object);
+
 #endif

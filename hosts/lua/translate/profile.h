@@ -78,5 +78,6 @@ enum {
 /* A callee_fact has its kind in the low bits, and above them a function's id (0 if it has none) or a
  * library_function. */
 enum { CALLEE_LUA, CALLEE_LIBRARY, CALLEE_C, CALLEE_TABLE, CALLEE_KIND_BITS = 2 };
+enum { CALLEE_C_HANDLER = CALLEE_C | 1 << CALLEE_KIND_BITS }; /* A metamethod that is a C function. */
 
 #endif

@@ -105,11 +105,17 @@ static uint64_t callee_id(const recorder *r, const vm_value *callee)
 static void note_handler(const recorder *r, const vm_value *holder, vm_event event, unsigned route)
 {
     const vm_value *handler = handler_of(r, holder, event);
-    bool is_lua = holder->tag == TAG_TABLE && handler && handler->tag == TAG_CLOSURE;
+    bool may_hold = holder->tag == TAG_TABLE ||
+                    (holder->tag == TAG_USERDATA && (event == EVENT_INDEX || event == EVENT_NEWINDEX));
+    bool is_lua = may_hold && handler && handler->tag == TAG_CLOSURE;
     note(r, CHANNEL_ROUTE, ROUTE_HANDLER | route);
-    note(r, CHANNEL_CALLEE, is_lua ? CALLEE_TABLE | callee_id(r, handler) : CALLEE_C);
+    note(r, CHANNEL_CALLEE,
+         is_lua                                    ? CALLEE_TABLE | callee_id(r, handler)
+         : handler && is_c_function_value(handler) ? CALLEE_C_HANDLER
+                                                   : CALLEE_C);
     if (is_lua)
-        note(r, CHANNEL_HANDLER, place_fact(holder->as.table->metatable, r->L->global->event_names[event]));
+        note(r, CHANNEL_HANDLER,
+             place_fact(metatable_of(r->L->global, holder), r->L->global->event_names[event]));
 }
 
 static void note_key_place(const recorder *r, int level, const vm_table *table, const vm_string *key,
@@ -287,7 +293,7 @@ static library_function record_callee(const recorder *r, const vm_value *called,
         note(r, CHANNEL_CALLEE, CALLEE_LIBRARY | (uint64_t)which << CALLEE_KIND_BITS);
     else if (called->tag == TAG_CLOSURE)
         note(r, CHANNEL_CALLEE, CALLEE_LUA | callee_id(r, called));
-    else if (called->tag == TAG_TABLE)
+    else if (called->tag == TAG_TABLE || called->tag == TAG_USERDATA)
         note_handler(r, called, EVENT_CALL, 0);
     else
         note(r, CHANNEL_CALLEE, CALLEE_C);

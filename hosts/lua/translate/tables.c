@@ -174,7 +174,8 @@ void translate_get(const translator *t)
         return;
     }
     if (object.type == TYPE_USERDATA && routes == ROUTE_HANDLER) {
-        translate_slowly(t);
+        if (!translate_handler_call(t, object, EVENT_INDEX, (graft_slot[]){object, key}, 2))
+            translate_slowly(t);
         return;
     }
     bool is_special = !(routes & (ROUTE_GENERAL | ROUTE_HANDLER));
@@ -302,6 +303,9 @@ void translate_set(const translator *t)
     table_store write = {.key = read_operand(t, &access->key, 1, MOST_KEY_TYPES),
                          .routes = recorded_routes(t)};
     write.value = read_stored(t, &access->value);
+    if (object.type == TYPE_USERDATA &&
+        translate_handler_call(t, object, EVENT_NEWINDEX, (graft_slot[]){object, write.key, write.value}, 3))
+        return;
     require_or_run_slowly(t, is_of_type(t, object, TYPE_TABLE), write.routes & ROUTE_HANDLER,
                           "a value was a table, now something else");
     write.table = assume_type(t, object, TYPE_TABLE).payload;
