@@ -163,28 +163,36 @@ static inline __attribute__((always_inline)) size_t write_joined(char *text, siz
 {
     const vm_string *separator = joined->separator;
     size_t gap = separator ? string_length(separator) : 0;
+    const vm_table held = {.array =
+                               joined->table ? joined->table->array : NULL}; /* Out of the text's reach. */
     size_t length = 0;
     for (size_t index = 0; index < joined->count; index++) {
         char digits[NUMBER_TEXT_LIMIT];
-        vm_value copy;
-        const vm_value *value = joined->table ? read_element(joined->table, joined->first + index, &copy)
-                                              : &joined->values[index];
-        if (joined->table && index + PREFETCH_DISTANCE < joined->count) {
-            vm_value later;
-            __builtin_prefetch(
-                read_element(joined->table, joined->first + index + PREFETCH_DISTANCE, &later)->as.pointer);
-        }
-        if (!is_string(value) && !is_number(value))
+        size_t at = joined->first + index;
+        vm_tag tag = joined->table ? *element_tag(&held, at) : joined->values[index].tag;
+        vm_payload payload = joined->table ? *element_payload(&held, at) : joined->values[index].as;
+        if (joined->table && index + PREFETCH_DISTANCE < joined->count)
+            __builtin_prefetch(element_payload(&held, at + PREFETCH_DISTANCE)->pointer);
+        const char *bytes = digits;
+        size_t piece;
+        if (tag == TAG_SHORT_STRING) {
+            bytes = payload.string->contents;
+            piece = payload.string->short_length;
+        } else if (is_string(&(vm_value){payload, tag})) {
+            bytes = string_bytes(payload.string);
+            piece = string_length(payload.string);
+        } else if (is_number(&(vm_value){payload, tag})) {
+            piece = format_number(&(vm_value){payload, tag}, digits);
+        } else {
             return SIZE_MAX;
-        size_t piece = is_string(value) ? string_length(value->as.string) : format_number(value, digits);
+        }
         size_t before = index > 0 ? gap : 0;
         if (piece > JOINED_LIMIT || before > JOINED_LIMIT || length > JOINED_LIMIT)
             return SIZE_MAX;
         if (length + before + piece <= room) {
             if (before > 0)
                 copy_bytes(text + length, string_bytes(separator), before);
-            copy_bytes(text + length + before, is_string(value) ? string_bytes(value->as.string) : digits,
-                       piece);
+            copy_bytes(text + length + before, bytes, piece);
         }
         length += before + piece;
     }
