@@ -85,10 +85,14 @@ def real_programs(version: str) -> list[Program]:
     return programs[2:] if version == "5.5" else programs
 
 
-def libraries() -> list[Program]:
+def libraries(version: str) -> list[Program]:
     modules = {"messagepack": "MessagePack", "inspect": "inspect", "penlight": "pl/xml", "uri": "uri"}
-    return [from_package(name, SHARE / f"5.1/{module}.lua", runners(OWN / "libraries.lua", name))
-            for name, module in modules.items()]
+    if version == "5.5":
+        del modules["penlight"]  # It assigns to loops' variables.
+    return [
+        from_package(name, SHARE / f"5.1/{module}.lua", runners(OWN / "libraries.lua", name, version=version))
+        for name, module in modules.items()
+    ]
 
 
 def groups() -> list[Group]:
@@ -103,14 +107,15 @@ def groups() -> list[Group]:
     unfavourable = [
         Program(name, runners(OWN / "unfavourable.lua", name, luajit=False))
         for name in ("collections", "tracebacks", "errors", "resumed_from_c", "brief_coroutines",
-                     "protected_yields", "loads", "userdata_fields", "numerals")
+                     "protected_yields", "loads", "userdata_fields", "inherited_handler", "numerals")
     ]
     return [
         Group("Lua workloads", workloads("5.4")),
         Group("Real Lua programs", real_programs("5.4")),
-        Group("Lua libraries", libraries()),
+        Group("Lua libraries", libraries("5.4")),
         *(Group(f"Lua {version} workloads", workloads(version)) for version in ("5.3", "5.5")),
         *(Group(f"Real Lua {version} programs", real_programs(version)) for version in ("5.3", "5.5")),
+        *(Group(f"Lua {version} libraries", libraries(version)) for version in ("5.3", "5.5")),
         Group("Lua, unbiased branches", [Program("branchy_loop", runners(OWN / "branchy_loop.lua"))]),
         Group("Lua, lukewarm code", lukewarm),
         Group("Lua, unfavourable code", unfavourable),

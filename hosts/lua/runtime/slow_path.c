@@ -29,9 +29,9 @@ static void push_operand(lua_State *L, const operand *source)
     push(L, operand_value(source, L->call));
 }
 
-static bool handles(const lua_State *L, const vm_value *value, vm_event event)
+static const vm_value *handler_of(const lua_State *L, const vm_value *value, vm_event event)
 {
-    return find_handler(L->global, metatable_of(L->global, value), event) != NULL;
+    return find_handler(L->global, metatable_of(L->global, value), event);
 }
 
 static int32_t pop_result(lua_State *L, const instruction *step)
@@ -41,52 +41,59 @@ static int32_t pop_result(lua_State *L, const instruction *step)
 }
 
 /* Whether it is a C function whose call needs no hook, no more stack and no check of the depth. */
-static bool is_plain_c_call(lua_State *L, const vm_value *called, int count)
+static bool is_plain_c_call(lua_State *L, const vm_value *handler, int count)
 {
-    return is_c_function_value(called) && !L->hook_mask && L->stack_end - called > 1 + count + LUA_MINSTACK &&
-           c_depth(L) < NATIVE_C_DEPTH_LIMIT;
+    return is_c_function_value(handler) && !L->hook_mask &&
+           L->stack_end - L->top > 1 + count + LUA_MINSTACK && c_depth(L) < NATIVE_C_DEPTH_LIMIT;
 }
 
-/* For the operands from `object` to the top, and that object's handler if it has one: if the chain ends in a
- * function that needs no interpreter, calls that. */
-static bool call_access_handler(lua_State *L, const vm_value *object, const vm_value *handler, bool is_store)
+/* Calls the metamethod with `first` and the values from `others` to the top, unless it needs an interpreter.
+ */
+static inline bool call_handler(lua_State *L, const vm_value *handler, const vm_value *first,
+                                const vm_value *others, int wanted)
 {
-    const vm_value *key = object + 1;
-    for (int left = CHAIN_LIMIT;; left--) {
-        if (!handler || !left || (object->tag == TAG_TABLE && table_has(object->as.table, key)))
-            return false;
-        if (handler->tag != TAG_TABLE)
-            break;
-        object = handler;
-        handler =
-            find_handler(L->global, object->as.table->metatable, is_store ? EVENT_NEWINDEX : EVENT_INDEX);
-    }
     vm_value *called = L->top;
+    int count = 1 + (int)(called - others);
+    bool is_c = is_plain_c_call(L, handler, count);
     copy_value(called, handler);
-    bool is_c = is_plain_c_call(L, called, 2 + is_store);
-    if (!is_c && !can_call_directly(adapter_of(L), L, called, 2 + is_store))
+    if (!is_c && !can_call_directly(adapter_of(L), L, called, count))
         return false;
     L->top++;
-    push(L, object);
-    push_values(L, key, 1 + is_store);
+    push(L, first);
+    push_values(L, others, count - 1);
     if (!is_c) {
-        call_yieldably(adapter_of(L), L, called, !is_store);
+        call_yieldably(adapter_of(L), L, called, wanted);
         return true;
     }
     ptrdiff_t place = called - L->stack;
     add_c_calls(L, 1);
-    call_c_function(L, L->call, called, 2 + is_store, !is_store);
+    call_c_function(L, L->call, called, count, wanted);
     add_c_calls(L, -1);
-    L->top = L->stack + place + !is_store;
+    L->top = L->stack + place + wanted;
     return true;
+}
+
+/* For the operands from `object` to the top, and that object's handler if it has one: follows the chain, and
+ * calls the function that it may end in. */
+static bool call_access_handler(lua_State *L, const vm_value *object, const vm_value *handler, bool is_store)
+{
+    const vm_value *key = object + 1;
+    for (int left = CHAIN_LIMIT; handler && left > 0; left--) {
+        if (object->tag == TAG_TABLE && table_has(object->as.table, key))
+            break;
+        if (handler->tag != TAG_TABLE)
+            return call_handler(L, handler, object, key, !is_store);
+        object = handler;
+        handler = handler_of(L, object, is_store ? EVENT_NEWINDEX : EVENT_INDEX);
+    }
+    return false;
 }
 
 static int32_t run_access(lua_State *L, const instruction *access)
 {
     bool is_store = access->opcode == OP_SET;
     const vm_value *object = operand_value(&access->object, L->call);
-    const vm_value *handler =
-        find_handler(L->global, metatable_of(L->global, object), is_store ? EVENT_NEWINDEX : EVENT_INDEX);
+    const vm_value *handler = handler_of(L, object, is_store ? EVENT_NEWINDEX : EVENT_INDEX);
     if (object->tag != TAG_TABLE && !handler)
         return DECLINED;
     push(L, object);
@@ -118,12 +125,12 @@ static bool suits(lua_State *L, int index, int operation)
 
 static int32_t run_arithmetic(lua_State *L, const instruction *sum)
 {
-    int operation = sum->operation, count = operation < LUA_OPUNM ? 2 : 1;
+    int operation = sum->operation;
+    const vm_value *handler = NULL;
+    vm_value *left = L->top, *right = left + 1;
     push_operand(L, &sum->left);
-    if (count == 2)
-        push_operand(L, &sum->right);
-    vm_value *right = L->top - 1, *left = L->top - count;
-    if (suits(L, -count, operation) && suits(L, -1, operation)) {
+    push_operand(L, &sum->right);
+    if (suits(L, -2, operation) && suits(L, -1, operation)) {
         bool divides = operation == LUA_OPMOD || operation == LUA_OPIDIV;
         if (divides && right->tag == TAG_INTEGER && right->as.integer == 0 && left->tag == TAG_INTEGER)
             return DECLINED;
@@ -131,14 +138,26 @@ static int32_t run_arithmetic(lua_State *L, const instruction *sum)
             operation = LUA_OPADD;
             right->as.integer = -right->as.integer;
         }
-    } else if (!handles(L, left, EVENT_ADD + operation) && !handles(L, right, EVENT_ADD + operation)) {
-        return DECLINED;
-    } else {
+    } else if ((handler = handler_of(L, left, EVENT_ADD + operation)) ||
+               (handler = handler_of(L, right, EVENT_ADD + operation))) {
         charge_steps(L, sum->length - 1);
+    } else {
+        return DECLINED;
     }
     L->call->saved_pc += sum->length - 1; /* The metamethod is the second word's doing. */
-    lua_arith(L, operation);
+    if (!handler || !call_handler(L, handler, left, right, 1))
+        lua_arith(L, operation);
     return pop_result(L, sum);
+}
+
+static int32_t run_length(lua_State *L, const instruction *step)
+{
+    push_operand(L, &step->source);
+    const vm_value *measured = L->top - 1;
+    const vm_value *handler = is_string(measured) ? NULL : handler_of(L, measured, EVENT_LEN);
+    if (!handler || !call_handler(L, handler, measured, measured, 1))
+        lua_len(L, (int)(register_at(L, step->source.index) - L->call->function));
+    return pop_result(L, step);
 }
 
 /* close_in_frame lets no metamethod yield. */
@@ -185,9 +204,7 @@ int32_t run_slowly(lua_State *L, const instruction *step)
         push_operand(L, &step->left);
         push_operand(L, &step->right);
         return lua_compare(L, -2, -1, step->operation);
-    case OP_LENGTH:
-        lua_len(L, (int)(register_at(L, step->source.index) - call->function));
-        return pop_result(L, step);
+    case OP_LENGTH: return run_length(L, step);
     case OP_CONCAT:
         L->top = register_at(L, step->index + step->count);
         lua_concat(L, step->count);

@@ -63,6 +63,13 @@ function programs.userdata_fields()
   return object.x
 end
 
+function programs.inherited_handler()
+  local object = setmetatable({}, { __index = setmetatable({}, { __index = function() return 1 end }) })
+  local sum = 0
+  for _ = 1, 6000000 do sum = sum + object.missing end
+  return sum
+end
+
 function programs.numerals()
   local sum = 0
   for _ = 1, 4000000 do sum = sum + "12" end

@@ -52,3 +52,24 @@ for _, object in ipairs { {}, file, debug.setmetatable({}, { __index = file, __n
   for _ = 1, 10000 do read(object, -2) end
   print(read(object, 1), deepest)
 end
+
+local function operate(object, n) return object + n, 1 - object, object * 2.5, -object, #object, n >> object end
+local function operators(handler)
+  return { __add = handler, __sub = handler, __mul = handler, __unm = handler, __len = handler, __shr = handler }
+end
+for _, object in ipairs { {}, file } do
+  for _, handler in ipairs { rawequal, function(a, b) return a == object and type(b) end } do
+    debug.setmetatable(object, operators(handler))
+    for i = 1, 12000 do operate(object, i) end
+    print(operate(object, 1))
+  end
+  debug.setmetatable(object, operators(string.rep))
+  print(pcall(operate, object, 1))
+  debug.setmetatable(object, operators(coroutine.yield))
+  local resume, seen = coroutine.wrap(function()
+    for i = 1, 2000 do operate(object, i) end
+    print(operate(object, 0))
+  end), 0
+  for turn = 1, 2001 * 6 + 1 do seen = seen * 3 % 1009 + (resume(turn) == object and 1 or 0) end
+  print(seen)
+end
