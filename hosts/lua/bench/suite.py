@@ -85,6 +85,15 @@ def real_programs(version: str) -> list[Program]:
     return programs[2:] if version == "5.5" else programs
 
 
+def brief_runs() -> list[Program]:
+    """As an editor starts them, for one file."""
+    luacheck, ldoc, source = Path("/usr/bin/luacheck"), Path("/usr/bin/ldoc"), SHARE / "5.1/pl/List.lua"
+    return [
+        from_package("check_one_file", luacheck, runners(luacheck, "--no-config", "--only=0", "--", source)),
+        from_package("document_one_file", ldoc, runners(ldoc, "-q", "-d", WORK / "ldoc", source)),
+    ]
+
+
 def libraries(version: str) -> list[Program]:
     modules = {"messagepack": "MessagePack", "inspect": "inspect", "penlight": "pl/xml", "uri": "uri"}
     if version == "5.5":
@@ -117,6 +126,7 @@ def groups() -> list[Group]:
         *(Group(f"Real Lua {version} programs", real_programs(version)) for version in ("5.3", "5.5")),
         *(Group(f"Lua {version} libraries", libraries(version)) for version in ("5.3", "5.5")),
         Group("Lua, unbiased branches", [Program("branchy_loop", runners(OWN / "branchy_loop.lua"))]),
+        Group("Lua, brief runs", brief_runs()),
         Group("Lua, lukewarm code", lukewarm),
         Group("Lua, unfavourable code", unfavourable),
         Group("Lua, at scale", [*scaling, many_states()]),
