@@ -102,8 +102,8 @@ def groups() -> list[Group]:
     lukewarm = [Program(name, runners([script, name])) for name in ("dropped", "loops", "leaves")]
     unfavourable = [
         Program(name, runners([HERE / "unfavourable" / "unfavourable.php", name]))
-        for name in ("exceptions", "magic", "includes", "many_methods", "brief_generators", "callbacks_from_c",
-                     "unpacking", "destructors")
+        for name in ("exceptions", "magic", "includes", "many_methods", "brief_generators",
+                     "callbacks_from_c", "unpacking", "destructors")
     ]
     return [
         Group("PHP workloads", programs_in("workloads")),
