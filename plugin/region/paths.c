@@ -166,7 +166,7 @@ void path_choose(walker *w, ir_ref condition, uint32_t if_true, uint32_t if_fals
         if (path_kind_of(w, w->path, pcs[side]) != PLACE_UNSEEN ||
             path_kind_of(w, w->path, pcs[!side]) == PLACE_UNSEEN)
             continue;
-        w->met_unseen = true;
+        w->skips_branch = true;
         rule_out(w, side ? ir_op2k(b, IR_EQ, condition, 0) : condition, pcs[side], GRAFT_FATAL);
         /* That exit cannot be forced, since it resumes on the wrong side, so stress gets one on the right
          * side. */

@@ -137,7 +137,7 @@ static void advance(walker *w, uint32_t loop_end)
         w->builder->function->count > MAX_REGION_INSTRUCTIONS) {
         guard_leave(w, path->pc);
     } else if (kind == PLACE_UNSEEN) {
-        w->met_unseen = true;
+        w->is_cut_off = true;
         guard_deoptimise(w, path->pc, 0, "code ran that had not run before");
     } else {
         path->is_back_edge = false;
@@ -256,16 +256,16 @@ static bool try_to_translate(walker *w)
 static bool misses_recorded_code(const walker *w)
 {
     const graft_function *function = w->request->site->function;
-    for (uint32_t pc = w->furthest_pc + 1; w->met_unseen && pc < function->length; pc++)
+    for (uint32_t pc = w->furthest_pc + 1; w->skips_branch && pc < function->length; pc++)
         if (profile_at(function, pc)->count && !function_is_merged(function, pc))
             return true;
     return false;
 }
 
-/* A loop's site counts as long if the region has a way round. */
+/* A loop's site counts as long if the region has a way round. What was cut off has yet to show its length. */
 static bool is_too_short(const walker *w)
 {
-    return !(w->request->site->is_loop && w->goes_round) && !w->builder->indirect_calls &&
+    return !(w->request->site->is_loop && w->goes_round) && !w->is_cut_off && !w->builder->indirect_calls &&
            w->work < (float)w->bytecode->entry_cost && !misses_recorded_code(w);
 }
 

@@ -83,7 +83,8 @@ struct walker {
     ARENA_ARRAY(ir_ref) values;
     uint32_t serials, identities, translated;
     uint32_t furthest_pc; /* that was translated in the outermost frame */
-    bool met_unseen;      /* a guard stands for code that has not been recorded */
+    bool skips_branch;    /* a guard stands for a branch that recording has not seen taken */
+    bool is_cut_off;      /* a path has run into code that was never recorded */
     bool goes_round;      /* a back edge has reached its header */
     float work;           /* bytecodes run per entry */
 };
