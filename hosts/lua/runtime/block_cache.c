@@ -6,6 +6,8 @@
 
 /* Each further thread's cache is a quarter of the size of the one before. */
 enum { FIRST_CACHE_BYTES = 4 << 20, LAST_CACHE_BYTES = 256 << 10 };
+/* A run is a share of what has been missed, so that a small heap stays small. */
+enum { LARGEST_BLOCK_IN_RUN = 256, LONGEST_RUN_BYTES = 16 << 10, RUN_SHARE = 16 };
 
 static block_cache no_cache;
 FAST_THREAD_LOCAL block_cache *thread_cache = &no_cache;
@@ -58,6 +60,20 @@ static bool open_cache(void)
     return true;
 }
 
+/* Blocks that malloc gives one after another mostly lie side by side. Taking a run of one size keeps the
+ * objects apart from their arrays, so the collector walks its lists through memory in order. */
+static void take_run(block_cache *cache, size_t bytes)
+{
+    size_t wanted = cache->missed / RUN_SHARE < LONGEST_RUN_BYTES ? cache->missed / RUN_SHARE : LONGEST_RUN_BYTES;
+    cached_block **link = &cache->lists[bytes];
+    for (; wanted >= bytes && cache->room >= bytes && (*link = malloc(bytes)); wanted -= bytes) {
+        link = &(*link)->next;
+        cache->room -= bytes;
+        cache->missed += bytes;
+    }
+    *link = NULL;
+}
+
 void *reallocate_past_cache(void *block, size_t bytes)
 {
     if (thread_cache != &no_cache || open_cache()) {
@@ -67,10 +83,13 @@ void *reallocate_past_cache(void *block, size_t bytes)
             empty_block_cache();
     }
     void *resized = block ? realloc(block, bytes) : malloc(bytes);
-    if (resized)
-        return resized;
-    empty_block_cache();
-    return realloc(block, bytes);
+    if (!resized) {
+        empty_block_cache();
+        return realloc(block, bytes);
+    }
+    if (!block && bytes <= LARGEST_BLOCK_IN_RUN && bytes % sizeof(void *) == 0 && thread_cache != &no_cache)
+        take_run(thread_cache, bytes);
+    return resized;
 }
 
 void *resize_cached(void *block, size_t old_bytes, size_t new_bytes)
