@@ -39,9 +39,10 @@ static graft_value lacks_nodes(const translator *t, graft_value table)
 value_place array_place(const translator *t, graft_value table, graft_value key)
 {
     graft_value array = GRAFT_LOAD(t, table, vm_table, array, ALIAS_ARRAY);
-    return (value_place){element_address(t, array, op1(t, GRAFT_NEG, key), sizeof(vm_payload), true),
-                         op2k(t, GRAFT_ADD, element_address(t, array, key, sizeof(vm_tag), true),
-                              offsetof(vm_array, tags) - 1)};
+    return (value_place){.payload =
+                             element_address(t, array, op1(t, GRAFT_NEG, key), sizeof(vm_payload), true),
+                         .tag = op2k(t, GRAFT_ADD, element_address(t, array, key, sizeof(vm_tag), true),
+                                     offsetof(vm_array, tags) - 1)};
 }
 #else
 static graft_value lacks_nodes(const translator *t, graft_value table)
@@ -103,7 +104,7 @@ value_place find_element(const translator *t, graft_value table, graft_value key
     graft_value node = find_beyond_limit(t, &(junction){0}, table, key, routes);
     graft->set(t->builder, tag, op2k(t, GRAFT_ADD, node, offsetof(vm_value, tag)));
     graft_value payload = join_last(t, &arms, node);
-    return (value_place){payload, graft->get(t->builder, tag)};
+    return (value_place){.payload = payload, .tag = graft->get(t->builder, tag)};
 }
 
 static const char has_to_search[] = "a table's length has to be searched for";

@@ -319,7 +319,7 @@ static graft_value load_handler(const translator *t, graft_slot holder, vm_event
     const vm_string *name = t->owner->global->event_names[event];
     graft_value metatable = metatable_at(t, holder);
     require(t, op2k(t, GRAFT_NE, metatable, 0), "a table has lost its metatable");
-    value_place place = find_field(t, metatable, pointer(t, name), name, CHANNEL_HANDLER);
+    value_place place = find_field(t, metatable, pointer(t, name), name, CHANNEL_HANDLER, TYPE_CLOSURE);
     return load_as(t, place, family_of_field(name), TYPE_CLOSURE).payload;
 }
 

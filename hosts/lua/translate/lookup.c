@@ -8,6 +8,7 @@
 #include "hosts/lua/translate/helpers.h"
 #include "hosts/lua/translate/sinking.h"
 #include "hosts/lua/translate/values.h"
+#include <limits.h>
 
 enum { UNROLLED_SEARCH_LIMIT = 4 };
 
@@ -16,6 +17,7 @@ typedef struct place_profile {
     bool is_fixed;          /* Always in node `index`, of at least 2^least_log. */
     unsigned index, least_log;
     unsigned longest_miss;
+    uint32_t missed_logs; /* A bit for each size of table that lacked the key. */
     bool saw_no_metatable, saw_no_handler;
 } place_profile;
 
@@ -39,7 +41,9 @@ static place_profile recorded_places(const translator *t, int on)
         } else {
             seen.saw_no_metatable |= place == PLACE_NO_METATABLE;
             seen.saw_no_handler |= place == PLACE_NO_HANDLER;
+            place &= PLACE_INDEX_BITS;
             seen.longest_miss = place > seen.longest_miss ? place : seen.longest_miss;
+            seen.missed_logs |= 1u << log;
             seen.missed += fact->count;
         }
     }
@@ -77,10 +81,11 @@ static graft_value has_string_key(const translator *t, graft_value node)
     return op2k(t, GRAFT_EQ, GRAFT_LOAD(t, node, vm_node, key_tag, ALIAS_NODES), TAG_SHORT_STRING);
 }
 
-static graft_value first_node(const translator *t, graft_value table, graft_value key, const vm_string *name)
+static graft_value first_node(const translator *t, graft_value table, graft_value log, graft_value key,
+                              const vm_string *name)
 {
     graft_value hash = name ? i32(t, (int32_t)name->hash) : GRAFT_LOAD(t, key, vm_string, hash, IMMUTABLE);
-    graft_value size = op2(t, GRAFT_SHL, i32(t, 1), GRAFT_LOAD(t, table, vm_table, log_nodes, ALIAS_NODES));
+    graft_value size = op2(t, GRAFT_SHL, i32(t, 1), log);
     graft_value index = op2(t, GRAFT_AND, op2k(t, GRAFT_SUB, size, 1), hash);
     return element_address(t, GRAFT_LOAD(t, table, vm_table, nodes, ALIAS_NODES), index, sizeof(vm_node),
                            false);
@@ -92,7 +97,8 @@ static graft_value search_chain(const translator *t, graft_value table, graft_va
     junction arms = {0};
     graft_variable cursor = graft->variable(t->builder, GRAFT_PTR);
     graft_block again = graft->block(t->builder, true);
-    graft->set(t->builder, cursor, first_node(t, table, key, name));
+    graft_value log = GRAFT_LOAD(t, table, vm_table, log_nodes, ALIAS_NODES);
+    graft->set(t->builder, cursor, first_node(t, table, log, key, name));
     end_when(t, again);
     graft_value node = graft->get(t->builder, cursor);
     graft_block onwards = when(t, has_key_bits(t, node, key), GRAFT_EVEN);
@@ -106,8 +112,9 @@ static graft_value search_chain(const translator *t, graft_value table, graft_va
     return join_last(t, &arms, nothing(t));
 }
 
-static graft_value known_node(const translator *t, graft_value table, graft_value key,
-                              const place_profile *seen)
+/* Where a node's two tags are neighbouring bytes, one comparison checks both. */
+static value_place known_node(const translator *t, graft_value table, const vm_string *name,
+                              const place_profile *seen, value_type expected)
 {
     static const char why[] = "a table has its fields in other places";
     if (seen->index > 0)
@@ -116,18 +123,31 @@ static graft_value known_node(const translator *t, graft_value table, graft_valu
                 why);
     graft_value node = op2k(t, GRAFT_ADD, GRAFT_LOAD(t, table, vm_table, nodes, ALIAS_NODES),
                             seen->index * (int64_t)sizeof(vm_node));
-    require(t, has_key_bits(t, node, key), why);
-    require(t, has_string_key(t, node), why);
-    return node;
+    require(t, has_key_bits(t, node, pointer(t, name)), why);
+    if (offsetof(vm_node, key_tag) != offsetof(vm_value, tag) + 1 || !has_exact_tag(expected)) {
+        require(t, has_string_key(t, node), why);
+        return whole(node);
+    }
+    graft_value tags =
+        load_integer(t, node, offsetof(vm_value, tag), sizeof(uint16_t), ALIAS_NODES | family_of_field(name));
+    require(t, op2k(t, GRAFT_EQ, tags, TAG_SHORT_STRING << CHAR_BIT | value_types[expected].tag),
+            "a field has another type");
+    return (value_place){.payload = node, .held = expected};
 }
 
 /* The last node of a chain links to itself, so a shorter chain passes too, and no step needs a branch. */
 static void require_absent(const translator *t, graft_value table, graft_value key, const vm_string *name,
-                           unsigned length)
+                           const place_profile *seen)
 {
     static const char why[] = "a table may have a field that it lacked";
-    graft_value node = first_node(t, table, key, name);
-    for (;;) {
+    graft_value log = GRAFT_LOAD(t, table, vm_table, log_nodes, ALIAS_NODES);
+    if (name && !(seen->missed_logs & (seen->missed_logs - 1)) && !graft->is_thrifty(t->builder)) {
+        graft_value usual = i32(t, __builtin_ctz(seen->missed_logs));
+        require(t, op2(t, GRAFT_EQ, log, usual), "a table has another size");
+        log = usual;
+    }
+    graft_value node = first_node(t, table, log, key, name);
+    for (unsigned length = seen->longest_miss;;) {
         require(t, negation(t, has_key_bits(t, node, key)), why);
         graft_value link = GRAFT_LOAD(t, node, vm_node, link, ALIAS_NODES);
         if (--length == 0) {
@@ -138,21 +158,22 @@ static void require_absent(const translator *t, graft_value table, graft_value k
     }
 }
 
-static graft_value locate(const translator *t, graft_value table, graft_value key, const vm_string *name,
-                          const place_profile *seen)
+static value_place locate(const translator *t, graft_value table, graft_value key, const vm_string *name,
+                          const place_profile *seen, value_type expected)
 {
     if (seen->found && !seen->missed && seen->is_fixed && name)
-        return known_node(t, table, key, seen);
+        return known_node(t, table, name, seen, expected);
     if (seen->found || !seen->missed || seen->longest_miss > UNROLLED_SEARCH_LIMIT)
-        return search_chain(t, table, key, name);
-    require_absent(t, table, key, name, seen->longest_miss);
-    return nothing(t);
+        return whole(search_chain(t, table, key, name));
+    require_absent(t, table, key, name, seen);
+    return whole(nothing(t));
 }
 
-value_place find_field(const translator *t, graft_value table, graft_value key, const vm_string *name, int on)
+value_place find_field(const translator *t, graft_value table, graft_value key, const vm_string *name, int on,
+                       value_type expected)
 {
     place_profile seen = t->failures > 0 ? (place_profile){0} : recorded_places(t, on);
-    return whole(locate(t, table, key, name, &seen));
+    return locate(t, table, key, name, &seen, expected);
 }
 
 static uint32_t odds_of(uint32_t times, uint32_t other_times)
@@ -198,29 +219,29 @@ static graft_value follow_index(const translator *t, junction *arms, graft_slot 
     }
     const vm_string *name = t->owner->global->event_names[EVENT_INDEX];
     seen.missed = 0;
-    graft_value handler = locate(t, metatable, pointer(t, name), name, &seen);
-    return load_as(t, whole(handler), family_of_field(name), TYPE_TABLE).payload;
+    value_place handler = locate(t, metatable, pointer(t, name), name, &seen, TYPE_TABLE);
+    return load_as(t, handler, family_of_field(name), TYPE_TABLE).payload;
 }
 
 value_place find_through_chain(const translator *t, graft_slot object, graft_value key, const vm_string *name)
 {
     junction arms = {0};
+    bool saw_nil, saw_other;
+    value_type result = recorded_type(t, CHANNEL_RESULT, &saw_nil, &saw_other);
     for (int level = 0; level == 0 || object.payload; level++) {
         if (object.type == TYPE_TABLE) {
             place_profile seen = recorded_places(t, CHANNEL_KEY_PLACE + level);
-            graft_value place = locate(t, object.payload, key, name, &seen);
+            value_place place =
+                locate(t, object.payload, key, name, &seen, saw_nil || arms.block ? TYPE_ANY : result);
             if (!seen.missed) {
-                bool saw_nil, saw_other;
-                recorded_type(t, CHANNEL_RESULT, &saw_nil, &saw_other);
                 if (saw_nil) /* Otherwise reading the result will tell. */
-                    require(t, holds_value(t, whole(place), family_of_field(name)),
-                            "a table has lost a field");
-                return whole(join_last(t, &arms, place));
+                    require(t, holds_value(t, place, family_of_field(name)), "a table has lost a field");
+                return arms.block ? whole(join_last(t, &arms, place.payload)) : place;
             }
             graft_value is_there =
-                place == nothing(t) ? i32(t, false) : holds_value(t, whole(place), family_of_field(name));
+                place.payload == nothing(t) ? i32(t, false) : holds_value(t, place, family_of_field(name));
             if (seen.found)
-                join_if(t, &arms, is_there, place, odds_of(seen.found, seen.missed));
+                join_if(t, &arms, is_there, place.payload, odds_of(seen.found, seen.missed));
             else
                 require(t, negation(t, is_there), "a table has a field that it lacked");
         }

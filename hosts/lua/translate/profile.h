@@ -64,7 +64,8 @@ enum route {
     ROUTE_PLACES = 1 << 11, /* A store of no nil, under a new key or an integer among the nodes. */
 };
 
-/* A place_fact is where a string key was, or else how many nodes were searched for it in vain. */
+/* A place_fact is where a string key was, or else how many nodes were searched for it in vain, below the
+ * logarithm of the table's size. */
 enum {
     PLACE_FOUND = 1 << 30,
     PLACE_LOG_SHIFT = 24,

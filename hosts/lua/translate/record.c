@@ -81,17 +81,16 @@ static const vm_value *handler_of(const recorder *r, const vm_value *value, vm_e
 
 static uint64_t place_fact(const vm_table *table, const vm_string *key)
 {
-    unsigned searched = 1;
+    unsigned searched = 1, size = (unsigned)table->log_nodes << PLACE_LOG_SHIFT;
     for (const vm_node *node = first_node_for(table, key->hash);; node += node->link, searched++) {
         if (node->key.string == key) {
             if (node->key_tag != TAG_SHORT_STRING || is_nil(&node->value))
                 return PLACE_IRREGULAR_MISS;
-            return table->log_nodes >= PLACE_LOG_SHIFT
-                       ? PLACE_VARIES
-                       : PLACE_FOUND | table->log_nodes << PLACE_LOG_SHIFT | (unsigned)(node - table->nodes);
+            return table->log_nodes >= PLACE_LOG_SHIFT ? PLACE_VARIES
+                                                       : PLACE_FOUND | size | (unsigned)(node - table->nodes);
         }
         if (!node->link)
-            return searched < PLACE_IRREGULAR_MISS ? searched : PLACE_IRREGULAR_MISS;
+            return searched < PLACE_IRREGULAR_MISS ? size | searched : PLACE_IRREGULAR_MISS;
     }
 }
 

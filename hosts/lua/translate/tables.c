@@ -132,7 +132,7 @@ static value_place call_handler_if_absent(const translator *t, const graft_slot 
         return whole(0);
     value_place place = key.type == TYPE_INTEGER ? find_element(t, object.payload, key.payload, ~0u)
                                                  : find_field(t, object.payload, key.payload, name,
-                                                              CHANNEL_KEY_PLACE + CHAIN_LEVELS - 1);
+                                                              CHANNEL_KEY_PLACE + CHAIN_LEVELS - 1, TYPE_ANY);
     graft_value is_absent = negation(t, holds_value(t, place, family_of_key(key, name)));
     graft_path *present = graft->split(t->builder, is_absent, GRAFT_EVEN);
     translate_handler_call(t, object, is_store ? EVENT_NEWINDEX : EVENT_INDEX, operands, 2 + is_store);
@@ -212,13 +212,17 @@ static void finish_store(const translator *t, const table_store *write, value_pl
     proceed(t, t->pc + 1);
 }
 
+static bool keeps_type(const table_store *write)
+{
+    return !(write->routes & ROUTE_OTHER_TYPE) && write->value.type != TYPE_ANY &&
+           write->value.type != TYPE_NIL;
+}
+
 /* Each of these returns whether a path is left open for other routes. */
 static bool replace_value(const translator *t, const table_store *write, value_place place,
                           graft_aliases families, bool may_fill, bool saw_others)
 {
-    value_type type = write->value.type;
-    bool keeps_tag = !(write->routes & ROUTE_OTHER_TYPE) && !may_fill && type != TYPE_ANY &&
-                     type != TYPE_NIL && !saw_others;
+    bool keeps_tag = keeps_type(write) && !may_fill && !saw_others;
     graft_value is_fit = keeps_tag ? op2(t, GRAFT_EQ, load_tag(t, place, families), tag_of(t, write->value))
                          : may_fill && !(write->routes & (ROUTE_SAME_TYPE | ROUTE_OTHER_TYPE))
                              ? i32(t, false)
@@ -236,7 +240,7 @@ static bool replace_value(const translator *t, const table_store *write, value_p
 static void fill_field(const translator *t, const table_store *write, const vm_string *name)
 {
     graft_aliases family = family_of_field(name);
-    value_place place = find_field(t, write->table, write->key.payload, name, CHANNEL_KEY_PLACE);
+    value_place place = find_field(t, write->table, write->key.payload, name, CHANNEL_KEY_PLACE, TYPE_ANY);
     graft_value is_raw = lacks_handler(t, write->table, EVENT_NEWINDEX, write->routes);
     graft_value has_node = op2(t, GRAFT_NE, place.payload, pointer(t, absent_value()));
     graft_path *others = graft->split(
@@ -319,9 +323,10 @@ void translate_set(const translator *t)
     if (write.key.type == TYPE_SHORT_STRING && write.routes & ROUTE_FILLS && t->failures == 0) {
         fill_field(t, &write, name);
     } else if (write.key.type == TYPE_SHORT_STRING && write.routes & (ROUTE_SAME_TYPE | ROUTE_OTHER_TYPE)) {
-        value_place place = find_field(t, write.table, write.key.payload, name, CHANNEL_KEY_PLACE);
-        if (!replace_value(t, &write, place, family_of_field(name), false,
-                           write.routes & (ROUTE_PLACES | ROUTE_GENERAL)))
+        bool saw_others = write.routes & (ROUTE_PLACES | ROUTE_GENERAL);
+        value_place place = find_field(t, write.table, write.key.payload, name, CHANNEL_KEY_PLACE,
+                                       !saw_others && keeps_type(&write) ? write.value.type : TYPE_ANY);
+        if (!replace_value(t, &write, place, family_of_field(name), false, saw_others))
             return;
     } else if (write.key.type == TYPE_INTEGER) {
         if ((write.routes & ROUTE_IN_ARRAY && !store_element(t, &write)) ||

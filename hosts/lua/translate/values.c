@@ -89,9 +89,14 @@ bool is_string_type(value_type type)
     return type == TYPE_STRING || type == TYPE_SHORT_STRING;
 }
 
+bool has_exact_tag(value_type type)
+{
+    return value_types[type].mask == EXACT;
+}
+
 graft_value tag_of(const translator *t, graft_slot value)
 {
-    return value_types[value.type].mask == EXACT ? i32(t, value_types[value.type].tag) : value.tag;
+    return has_exact_tag(value.type) ? i32(t, value_types[value.type].tag) : value.tag;
 }
 
 graft_value bits_of(const translator *t, graft_slot value)
@@ -179,6 +184,8 @@ static graft_aliases payload_aliases(graft_aliases families, value_type type)
 
 graft_value load_tag(const translator *t, value_place place, graft_aliases families)
 {
+    if (place.held != TYPE_ANY)
+        return i32(t, value_types[place.held].tag);
     return place.tag ? load_integer(t, place.tag, 0, sizeof(vm_tag), families)
                      : GRAFT_LOAD(t, place.payload, vm_value, tag, families);
 }

@@ -8,11 +8,12 @@
 /* The addresses of a value's parts. The tag's is 0 where they lie together, as in a vm_value. */
 typedef struct value_place {
     graft_value payload, tag;
+    value_type held; /* An exact type that finding the place has checked for, or TYPE_ANY. */
 } value_place;
 
 static inline value_place whole(graft_value address)
 {
-    return (value_place){address, 0};
+    return (value_place){.payload = address};
 }
 
 extern const graft_slot_type value_types[TYPE_COUNT];
@@ -21,6 +22,7 @@ graft_slot constant_value(const translator *t, const vm_value *constant);
 graft_slot boolean_value(const translator *t, graft_value condition);
 graft_slot string_value(const translator *t, graft_value string);
 bool is_string_type(value_type type);
+bool has_exact_tag(value_type type);
 graft_value tag_of(const translator *t, graft_slot value);
 graft_value bits_of(const translator *t, graft_slot value);
 graft_value is_of_type(const translator *t, graft_slot value, value_type type);
