@@ -106,6 +106,7 @@ void function_release(graft_function *function)
 {
     if (!function || function->is_pooled)
         return;
+    reloads_note_release(function);
     sites_free(function);
     assumption_break(&function->exists);
     function_free(function);

@@ -63,6 +63,8 @@ static int32_t refuel(graft_code *code)
     engine->tiering->fuel = QUANTUM - 512 + (int32_t)(++engine->tiering->refills * 0x9e3779b1u >> 22);
     if (!code->is_pooled)
         budget_note_compiled_time(&engine->tiering->budget, QUANTUM_US);
+    if (!code->is_pooled && code->site)
+        code->site->info.function->baseline_us += QUANTUM_US;
     if (engine->tiering->refills % (TICK_US / QUANTUM_US) == 0)
         budget_note_sample(&engine->tiering->budget, false);
     bool may_stay = true;

@@ -28,6 +28,12 @@ static const char *site_fault(const graft_site_info *info)
     return info->pc < info->function->length ? NULL : "the pc is outside its function";
 }
 
+static void cool_down(graft_site *site)
+{
+    site->state = SITE_COOLING_DOWN;
+    site->cooldown_end = budget_ticks(site->info.function) + (1u << site->penalties);
+}
+
 graft_site *site_new(const graft_site_info *given)
 {
     graft_site_info info;
@@ -52,6 +58,9 @@ graft_site *site_new(const graft_site_info *given)
                          .next = info.function->sites,
                          .threshold = settings.public.hot ? settings.public.hot : usual};
     *info.slot = info.idle;
+    if (!info.function->is_pooled && budget_is_kept(&engine->tiering->budget) &&
+        (site->penalties = (uint8_t)reloads_penalties(info.function)))
+        cool_down(site);
     if (info.function->is_pooled) {
         site->next_in_pool = engine->pool->header->sites;
         __atomic_store_n(&engine->pool->header->sites, site, __ATOMIC_RELEASE);
@@ -110,8 +119,7 @@ static void back_off(graft_site *site, const char *why)
     site->hits = 0;
     site->penalties += site->penalties < MOST_PENALTIES;
     if (budget_is_kept(account)) {
-        site->state = SITE_COOLING_DOWN;
-        site->cooldown_end = budget_ticks(site->info.function) + (1u << site->penalties);
+        cool_down(site);
     } else if (site->penalties >= MOST_PENALTIES_IN_HITS) {
         give_up(site, why);
     } else if (site->threshold < UINT32_MAX / 4) {
@@ -224,6 +232,7 @@ static graft_code *build(graft_site *site, bool is_for_interpreter)
 
     budget_charge(budget_for(site->info.function),
                   (int64_t)(engine->compile_us - compiled_before) * COST_PER_US);
+    site->info.function->compile_us += engine->compile_us - compiled_before;
     engine->sites_building--;
     errno = saved_errno;
     return job.code;
@@ -244,6 +253,7 @@ static void end_building(graft_site *site, graft_code *code)
         code->site = site;
         code->user = site->info.user;
         site->code = code;
+        site->info.function->was_optimised |= !code->is_baseline;
         site->state = SITE_COMPILED;
         site->entries = site->failures = site->excess_transitions = 0;
         site->compilations += site->compilations < UINT8_MAX;

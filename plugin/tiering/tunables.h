@@ -40,7 +40,9 @@ enum {
     /* Backing off. A site's nth penalty is a cooldown of 2^n ticks, or with no clock, a wait of 2^n thresholds. */
     MOST_PENALTIES = 17,
     MOST_PENALTIES_IN_HITS = 12,    /* after which it is given up */
-    TRANSITIONS_PENALTY = 7,        /* the least for code that mostly passes control to the interpreter */
+    TRANSITIONS_PENALTY = 7,        /* the least for code that mostly passes control to the interpreter, and the most
+                                       that a reloaded function inherits */
+    REMEMBERED_RELOADS = 32,
 
     /* The budget for compiling: an allowance, plus a share of the running time. */
     ALLOWANCE_US = 16000,
@@ -69,8 +71,8 @@ enum {
     /* Promotion from the baseline tier. */
     QUANTUM = 32768,                /* bytecodes */
     QUANTUM_US = 80,
-    LEAST_QUANTA = 64,
-    INSTRUCTIONS_PER_QUANTUM = 2,   /* each quantum pays for optimising this many more */
+    LEAST_QUANTA = 32,
+    INSTRUCTIONS_PER_QUANTUM = 4,   /* each quantum pays for optimising this many more */
     CALLERS_CREDITED = 3,
     LARGEST_INLINED = 800,          /* instructions, roughly */
 
