@@ -3,7 +3,7 @@
  * another translation. Corrections only ever widen, so they end. */
 #include "plugin/region/walker.h"
 
-enum { MAX_HEADER_VERSIONS = 4 };
+enum { MAX_HEADER_VERSIONS = 4, LONGEST_PEELED = 150 /* bytecodes */ };
 
 typedef struct slot_memo {
     uint8_t guessed_type; /* to check for on entry; GRAFT_ANY for none */
@@ -19,7 +19,9 @@ struct loop_memo {
     uint64_t name;
     uint32_t keys[WORDS];
     bool is_invariant_word[WORDS];
-    bool is_informed; /* a back edge has arrived */
+    bool follows_back_edge; /* the header is not the loop's first */
+    bool is_informed;       /* a back edge has arrived */
+    bool is_peeled;         /* the first trip is translated apart, and its back edge opens the header */
     ARENA_ARRAY(slot_memo) slots;
 };
 
@@ -37,10 +39,12 @@ static loop_memo *memo_for(walker *w, const graft_path *path)
 {
     uint64_t name = name_of(w, path);
     for (loop_memo *memo = w->memos; memo; memo = memo->next)
-        if (memo->name == name && memcmp(memo->keys, path->keys, sizeof memo->keys) == 0)
+        if (memo->name == name && memo->follows_back_edge == path->is_back_edge &&
+            memcmp(memo->keys, path->keys, sizeof memo->keys) == 0)
             return memo;
     loop_memo *memo = ARENA_NEW(w->memory, loop_memo, 1);
     memo->name = name;
+    memo->follows_back_edge = path->is_back_edge;
     memcpy(memo->keys, path->keys, sizeof memo->keys);
     memo->next = w->memos;
     return w->memos = memo;
@@ -113,6 +117,11 @@ void loop_open(walker *w, uint32_t end)
     arena *arena = &w->builder->arena;
     loop_memo *memo = memo_for(w, w->path);
     const region_context *context = walker_context(w, w->path);
+    w->path->is_back_edge = false;
+    if (w->loops.count)
+        w->loops.items[w->loops.count - 1].has_inner_loop = true;
+    if (memo->is_peeled)
+        return;
     uint32_t count = context->first_slot + context->function->slot_count;
     if (count < w->path->slots.count)
         count = w->path->slots.count;
@@ -124,6 +133,7 @@ void loop_open(walker *w, uint32_t end)
                       .memo = memo,
                       .end_turn = end * 2 - 1,
                       .first_serial = w->serials + 1,
+                      .translated_before = w->translated,
                       .given_types = ARENA_NEW(arena, uint8_t, count),
                       .sources = ARENA_NEW(arena, uint8_t, count)};
     for (uint32_t slot = 0; slot < count; slot++) {
@@ -214,6 +224,24 @@ static bool correct_words(walker *w, const open_loop *loop, bool is_first)
     return is_wrong;
 }
 
+/* Whether only the first trip keeps the header from knowing that the slot is a float, as with a sum that
+ * starts as the integer 0. It would go through an integer register on each trip; other types lose little. */
+static bool settles_after_first_trip(const walker *w, const open_loop *loop, uint32_t slot)
+{
+    slot_state header = slot_peek(loop->header.state, slot), back = slot_peek(w->path, slot);
+    const graft_slot_type *types = w->bytecode->types;
+    bool is_read = header.type ? types[header.type].payload_type : loop->sources[slot] & TYPE_FOUND;
+    return is_read && back.identity != header.identity && back.type != header.type &&
+           types[back.type].payload_type == GRAFT_F64 &&
+           loop->memo->slots.items[slot].guessed_type != back.type;
+}
+
+static bool may_peel(const walker *w, const open_loop *loop)
+{
+    return !w->builder->code->is_baseline && !loop->memo->follows_back_edge && !loop->has_inner_loop &&
+           w->translated - loop->translated_before <= LONGEST_PEELED;
+}
+
 static void go_round(walker *w, const open_loop *loop)
 {
     const graft_path *header = loop->header.state;
@@ -228,6 +256,8 @@ static void go_round(walker *w, const open_loop *loop)
                          slot < context->first_slot || (number < context->function->slot_count &&
                                                         (!live || (live[number / 64] >> number % 64 & 1))));
         is_wrong |= correct(w, loop, slot);
+        if (may_peel(w, loop) && settles_after_first_trip(w, loop, slot))
+            loop->memo->is_peeled = is_wrong = true;
     }
     if (is_first) {
         loop->memo->is_informed = true;

@@ -140,10 +140,10 @@ static void advance(walker *w, uint32_t loop_end)
         w->is_cut_off = true;
         guard_deoptimise(w, path->pc, 0, "code ran that had not run before");
     } else {
-        path->is_back_edge = false;
         path->turn = path->pc * 2;
         if (loop_end)
             loop_open(w, loop_end);
+        w->path->is_back_edge = false;
         if (w->builder->code->is_baseline && (loop_end || !w->translated))
             burn_fuel(w, bytecodes_per_trip(w, loop_end));
         translate(w);

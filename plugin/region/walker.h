@@ -51,7 +51,8 @@ enum type_source { TYPE_SET = 1, TYPE_FOUND = 2 };
 typedef struct open_loop {
     join header;
     loop_memo *memo;
-    uint32_t end_turn, first_serial;
+    uint32_t end_turn, first_serial, translated_before;
+    bool has_inner_loop;
     uint8_t *given_types; /* by slot: a type that covers all those it has been given or found to have */
     uint8_t *sources;     /* by slot: enum type_source, for each way in which it got one */
 } open_loop;

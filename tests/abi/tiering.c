@@ -10,8 +10,10 @@ static graft_assumption *assumption;
 static uint32_t entry_cost;
 static bool yields;        /* the loop returns where it would go round */
 static bool sets_variable; /* slot 1 is nil until the first trip */
+static bool sums_floats;   /* slot 1 is the integer 0 until the first trip, and then a float */
+static int trips_by_type[4];
 
-enum { NIL = 1, INTEGER };
+enum { NIL = 1, INTEGER, FLOAT };
 
 typedef struct loop {
     graft_function *function;
@@ -32,6 +34,9 @@ static void begin(void *user, graft_builder *b, const graft_frame *frame, void *
     api->assume(b, assumption);
     if (sets_variable)
         api->set_slot(b, 1, &(graft_slot){.type = NIL});
+    if (sums_floats)
+        api->set_slot(b, 1, &(graft_slot){.type = INTEGER, .payload = api->integer(b, GRAFT_I64, 0)});
+    memset(trips_by_type, 0, sizeof trips_by_type);
     ++*(api->is_thrifty(b) ? &baseline_builds : &optimised_builds);
     now += compiling_takes;
 }
@@ -44,6 +49,12 @@ static void translate(void *user, graft_builder *b, const graft_frame *frame)
     api->set_slot(b, 0, &(graft_slot){.payload = api->op2k(b, GRAFT_SUB, left, 1)});
     if (sets_variable)
         api->set_slot(b, 1, &(graft_slot){.type = INTEGER, .payload = left});
+    if (sums_floats) {
+        graft_slot sum;
+        api->get_slot(b, 1, &sum);
+        trips_by_type[sum.type]++;
+        api->set_slot(b, 1, &(graft_slot){.type = FLOAT, .payload = api->f64(b, 0.5)});
+    }
     if (yields)
         api->ret(b, NULL);
     else
@@ -53,7 +64,7 @@ static void translate(void *user, graft_builder *b, const graft_frame *frame)
 static void describe(void *user, void *function_user, uint32_t pc, graft_effect *effect)
 {
     (void)user, (void)function_user, (void)pc;
-    *effect = (graft_effect){.flags = GRAFT_NO_NEXT, .target_count = 1, .reads = {{0, 1}}};
+    *effect = (graft_effect){.flags = GRAFT_NO_NEXT, .target_count = 1, .reads = {{0, 1 + sums_floats}}};
 }
 
 static void ignore_exit(graft_exit *exit)
@@ -69,12 +80,15 @@ static void pass_time(uint64_t microseconds)
 
 static void start_host(void)
 {
-    static const graft_slot_type types[] = {
-        {"anything", GRAFT_I64, 0, 0}, {"nil", GRAFT_VOID, 0, 0}, {"an integer", GRAFT_I64, 0, 0}};
-    static const graft_boxing boxings[] = {{0}, {UINT64_MAX, 2, .offset = 2}, {1, 1, 1, .shift = 1}};
+    static const graft_slot_type types[] = {{"anything", GRAFT_I64, 0, 0},
+                                            {"nil", GRAFT_VOID, 0, 0},
+                                            {"an integer", GRAFT_I64, 0, 0},
+                                            {"a float", GRAFT_F64, 0, 0}};
+    static const graft_boxing boxings[] = {
+        {0}, {UINT64_MAX, 2, .offset = 2}, {1, 1, 1, .shift = 1}, {3, 0, .offset = 0}};
     const graft_helper_info hook = c_function((graft_address)ignore_exit, TYPES(GRAFT_PTR), GRAFT_VOID);
     graft_bytecode bytecode = {sizeof bytecode,         8,
-                               .type_count = 3,         .types = types,
+                               .type_count = 4,         .types = types,
                                .slot_aliases = 1,       .signature = hook.signature,
                                .begin = begin,          .translate = translate,
                                .boxings = boxings,      .describe = describe,
@@ -151,6 +165,16 @@ Test(tiering, baseline_code_is_translated_once_although_a_variable_gets_its_type
     cr_expect(baseline_builds == 1 && !optimised_builds, "%d translations", baseline_builds);
 }
 
+Test(tiering, the_first_trip_is_peeled_where_a_variable_then_stays_a_float)
+{
+    loop l;
+    sums_floats = true;
+    start_host();
+    open_loop(&l);
+    cr_assert_eq(warm(&l, 0, 10000), GRAFT_ENTER);
+    cr_expect(trips_by_type[INTEGER] == 1 && trips_by_type[FLOAT] == 1 && !trips_by_type[GRAFT_ANY]);
+}
+
 Test(tiering, a_short_loop_is_worth_entering_only_if_it_goes_round)
 {
     loop plain, yielding;
@@ -189,6 +213,26 @@ Test(tiering, each_loss_of_code_doubles_the_cooldown)
         cr_expect_eq(api->site_hit(l.site), GRAFT_PAUSE);
         pass_time(8400);
     }
+}
+
+Test(tiering, a_reloaded_function_waits_only_while_its_copies_do_not_repay_compiling)
+{
+    loop l;
+    start_host();
+    compiling_takes = 100;
+    open_loop(&l);
+    cr_assert_eq(warm(&l, 10, 10000), GRAFT_ENTER);
+    api->function_release(l.function);
+
+    open_loop(&l);
+    cr_expect_eq(api->site_hit(l.site), GRAFT_PAUSE);
+    pass_time(12400);
+    cr_assert_eq(warm(&l, 10, 10000), GRAFT_ENTER);
+    run_loop(&l, 200000);
+    api->function_release(l.function);
+
+    open_loop(&l);
+    cr_expect_eq(api->site_hit(l.site), GRAFT_INTERPRET);
 }
 
 Test(tiering, nothing_is_compiled_beyond_the_budget_until_time_has_passed)
