@@ -64,7 +64,8 @@ static bool open_cache(void)
  * objects apart from their arrays, so the collector walks its lists through memory in order. */
 static void take_run(block_cache *cache, size_t bytes)
 {
-    size_t wanted = cache->missed / RUN_SHARE < LONGEST_RUN_BYTES ? cache->missed / RUN_SHARE : LONGEST_RUN_BYTES;
+    size_t wanted =
+        cache->missed / RUN_SHARE < LONGEST_RUN_BYTES ? cache->missed / RUN_SHARE : LONGEST_RUN_BYTES;
     cached_block **link = &cache->lists[bytes];
     for (; wanted >= bytes && cache->room >= bytes && (*link = malloc(bytes)); wanted -= bytes) {
         link = &(*link)->next;
