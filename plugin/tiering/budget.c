@@ -10,8 +10,6 @@
 #include "plugin/profile/profile.h"
 #include "plugin/tiering/tiering.h"
 
-enum { ALLOWANCE = ALLOWANCE_US * COST_PER_US, MOST_SPENT = 2 * ALLOWANCE };
-
 /* A tick between the load and the store is lost, which matters little. */
 void budget_charge(budget *self, int64_t cost)
 {
@@ -34,7 +32,7 @@ bool budget_is_kept(const budget *self)
 
 bool budget_is_spent(const budget *self)
 {
-    return self && self->spent > ALLOWANCE && budget_is_kept(self);
+    return self && self->spent > MOST_UNPAID && budget_is_kept(self);
 }
 
 void budget_note_sample(budget *self, bool is_functions_first)

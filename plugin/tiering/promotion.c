@@ -19,8 +19,10 @@ void promotion_note_hits(graft_site *site, uint32_t before)
     if (before >= site->threshold || site->hits < site->threshold || !site->warm_since)
         return;
     uint64_t now = budget_running_time(engine);
+    uint64_t allowed =
+        DENSE_ALLOWANCE_US + now / DENSE_SHARE + engine->tiering->ticks.all_quiet_time / DENSE_SHARE_OF_QUIET;
     site->deserves_optimising |= (now - site->warm_since) * 1000 < (uint64_t)timed_hits * DENSE_NS_PER_HIT &&
-                                 engine->compile_us < DENSE_ALLOWANCE_US + now / DENSE_SHARE;
+                                 engine->compile_us < allowed;
     site->warm_since = 0;
 }
 
@@ -44,7 +46,8 @@ static bool credit(graft_code *code)
         !(settings.public.tiers & GRAFT_OPTIMISING) ||
         ++code->quanta < LEAST_QUANTA + code->ir_size / INSTRUCTIONS_PER_QUANTUM)
         return false;
-    graft_site *site = budget_has_time(code->engine, ALLOWANCE_US, PROMOTION_SHARE) ? site_lock(code) : NULL;
+    graft_site *site =
+        budget_has_time(code->engine, PROMOTION_ALLOWANCE_US, PROMOTION_SHARE) ? site_lock(code) : NULL;
     if (!site)
         return false;
     site->deserves_optimising = true;

@@ -19,8 +19,10 @@ static void read_clock(graft_engine *engine)
     if (now < self->next_reading && !was_quiet)
         return;
     uint64_t used = clock_cpu_time(engine), elapsed = used - self->ticked_at;
-    if (was_quiet && used > self->last_reading + before_gap)
+    if (was_quiet && used > self->last_reading + before_gap) {
         self->quiet_time += used - self->last_reading - before_gap;
+        self->all_quiet_time += used - self->last_reading - before_gap;
+    }
     self->read_at = now;
     self->last_reading = used;
     if (!self->next_reading || elapsed > LONGEST_GAP_US) { /* the first time, or on another thread */

@@ -14,6 +14,7 @@ typedef struct ticks {
     uint64_t ticked_at, last_reading;          /* CPU time */
     uint64_t clock_at_poll;                    /* the engine's */
     uint64_t quiet_time; /* since the last tick, in long gaps that compiled code filled */
+    uint64_t all_quiet_time;
 } ticks;
 
 /* The ABI's tick and sample. With no `on_signal`, the timer runs only if the report needs it. */

@@ -14,7 +14,7 @@ enum {
 
     /* Warming up. */
     USUAL_HITS = 1000,              /* make a site hot */
-    POOLED_HITS = 256,           /* the same in a pool, where code lives long */
+    POOLED_HITS = 256,              /* the same in a pool, where code lives long */
     NATIVE_CALL_WEIGHT = 4,         /* hits, for a call that finds no code and unwinds its native callers */
     LONGEST_WAIT_FOR_OUTER = 16,    /* times the threshold: a short loop waits so long for the region around it */
     LOOP_HITS_PER_OUTER_HIT = 2,    /* meanwhile */
@@ -45,21 +45,25 @@ enum {
     REMEMBERED_RELOADS = 32,
 
     /* The budget for compiling: an allowance, plus a share of the running time. */
-    ALLOWANCE_US = 16000,
+    ALLOWANCE_US = 2000,
     COMPILING_SHARE = 2,
+    PROMOTION_ALLOWANCE_US = 16000,
     PROMOTION_SHARE = 14,
-    VISIT_ALLOWANCE_US = 6000,   /* a visit to a pool must also keep within this and its share */
+    VISIT_ALLOWANCE_US = 6000,      /* a visit to a pool must also keep within this and its share */
     VISIT_SHARE = 4,                /* at most, whatever it is for */
     LONG_VISIT_SHARE = 16,
     LONGEST_DEFERRING_VISIT_US = 200000, /* a visit that has run longer compiles for itself */
     HITS_PER_DEFERRAL_CHECK = 64,
     MOST_BUSY_VISITS = 16,          /* in a row that left sites waiting; later ones compile even with no idle time */
     OUTDATED_WEIGHT = 16,           /* hits, each time that code which waits to be compiled again asks for it */
-    DENSE_ALLOWANCE_US = 12000,      /* within this and its share, a dense site skips the baseline tier */
-    DENSE_SHARE = 16,
+    DENSE_ALLOWANCE_US = 1000,      /* within this and its shares, a dense site skips the baseline tier */
+    DENSE_SHARE = 32,
+    DENSE_SHARE_OF_QUIET = 4,       /* of the time in optimised code, which shows a program to have hot kernels */
     DENSE_NS_PER_HIT = 1200,
 
     /* The budget for all work, which compiled code repays. */
+    MOST_UNPAID = 4000 * COST_PER_US,
+    MOST_SPENT = 20000 * COST_PER_US,
     GAIN_PER_COMPILED_US = 4 * COST_PER_US,
     FORGIVEN_PER_TICK = TICK_US * COST_PER_US / 100,
     MOST_SAVED = 1000000 * COST_PER_US,

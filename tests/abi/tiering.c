@@ -143,6 +143,28 @@ Test(tiering, a_dense_site_skips_the_baseline_tier)
     cr_expect(!baseline_builds && optimised_builds);
 }
 
+Test(tiering, dense_sites_skip_it_only_as_far_as_time_in_optimised_code_has_paid_for)
+{
+    loop first, second, third;
+    start_host();
+    open_loop(&first);
+    open_loop(&second);
+    open_loop(&third);
+    compiling_takes = 1500;
+    cr_assert_eq(warm(&first, 0, 10000), GRAFT_ENTER);
+    cr_expect(optimised_builds && !baseline_builds);
+    optimised_builds = 0;
+    pass_time(20000);
+    cr_assert_eq(warm(&second, 0, 10000), GRAFT_ENTER);
+    cr_expect(!optimised_builds && baseline_builds);
+
+    cr_assert_eq(api->site_hit(first.site), GRAFT_ENTER);
+    now += 20000;
+    api->tick(engine);
+    cr_assert_eq(warm(&third, 0, 10000), GRAFT_ENTER);
+    cr_expect(optimised_builds);
+}
+
 Test(tiering, baseline_code_is_promoted_once_it_has_paid_for_that)
 {
     loop l;
