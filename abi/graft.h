@@ -720,6 +720,15 @@ typedef struct graft_api {
 
     /* Sharing profiles and code among forked workers; see graft_pool.h. */
     const struct graft_pool_api *pool;
+
+    /* Ends the open block by a jump to a new loop header, which it begins and returns. The loop may have no
+     * other entry, no header from block() inside, and no write. In return, what was known before it holds in
+     * and after it, even with no second pass. */
+    graft_block (*begin_search)(graft_builder *builder);
+    /* CSE for a computation with blocks of its own. After remember(), recall() gives `result` wherever that
+     * place dominates and none of the memory that the question reads can have changed; and otherwise 0. */
+    graft_value (*recall)(graft_builder *builder, const graft_question *question);
+    void (*remember)(graft_builder *builder, const graft_question *question, graft_value result);
 } graft_api;
 
 /* The plugin's one symbol. Returns the table, which lasts as long as the process, or NULL and a reason (valid

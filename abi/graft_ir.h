@@ -131,6 +131,14 @@ typedef struct graft_fold_query {
 } graft_fold_query;
 typedef bool (*graft_fold_hook)(void *user, const graft_fold_query *query, graft_bits *answer);
 
+/* Since 1.1: something that follows from two values and from memory, such as where a table has a key. */
+typedef struct graft_question {
+    graft_aliases reads;
+    uint32_t a, b;     /* values */
+    uint32_t topic;    /* any number below 65,536, which tells the host's kinds of question apart */
+    uint32_t reserved; /* 0 */
+} graft_question;
+
 typedef enum graft_error {
     GRAFT_OK,
     GRAFT_ERROR_MEMORY,      /* out of memory */

@@ -117,6 +117,16 @@ void ir_begin(ir_builder *b, ir_block_id id)
         range_learn(b, block->condition, block->outcome);
 }
 
+ir_block_id ir_begin_search(ir_builder *b)
+{
+    ir_block_id header = ir_new_block(b, true);
+    ir_jump(b, header, NULL, 0);
+    open_join(b, header);
+    state_of(b, header)->is_search_header = true;
+    state_of(b, header)->search_write = b->write;
+    return header;
+}
+
 static void end_block(ir_builder *b, ir_instruction terminator)
 {
     CORE_ASSERT(ir_has(terminator.op, IR_ENDS));
@@ -134,6 +144,10 @@ void ir_jump(ir_builder *b, ir_block_id to, const ir_ref *values, uint32_t count
     ir_block_id from = b->current;
     if (ir_block_at(b->function, to)->first && !state_of(b, to)->is_loop_header)
         arena_fail(b->scratch, GRAFT_ERROR_MISUSE, "a jump back to block %u, which is no loop header", to);
+    if (state_of(b, to)->is_search_header &&
+        (!builder_dominates(b, to) || b->write != state_of(b, to)->search_write))
+        arena_fail(b->scratch, GRAFT_ERROR_MISUSE, "the search at block %u writes, or has a second entry",
+                   to);
     end_block(b, (ir_instruction){IR_JUMP, GRAFT_VOID, 0, ir_add_list(b->function, values, count), to, 0});
     state_of(b, from)->next_predecessor = state_of(b, to)->first_predecessor;
     state_of(b, to)->first_predecessor = from;

@@ -248,6 +248,22 @@ ir_ref ir_call(ir_builder *b, const graft_helper_info *helper, const ir_ref *arg
     return result;
 }
 
+static ir_instruction question_key(const ir_builder *b, const graft_question *question)
+{
+    return (ir_instruction){IR_RESULT,   GRAFT_VOID,  (uint16_t)question->topic,
+                            question->a, question->b, forwarding_version(b, question->reads)};
+}
+
+ir_ref ir_recall(ir_builder *b, const graft_question *question)
+{
+    return b->flags & IR_BUILD_CSE ? builder_recall(b, question_key(b, question)) : 0;
+}
+
+void ir_remember(ir_builder *b, const graft_question *question, ir_ref result)
+{
+    builder_remember(b, question_key(b, question), result);
+}
+
 ir_ref ir_snapshot(ir_builder *b, uint64_t resume, const ir_ref *values, uint32_t count)
 {
     ir_instruction snapshot = {IR_SNAPSHOT, GRAFT_VOID, 0, 0, (uint32_t)resume, (uint32_t)(resume >> 32)};

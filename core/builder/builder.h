@@ -66,6 +66,9 @@ ir_ref ir_call(ir_builder *b, const graft_helper_info *helper, const ir_ref *arg
 
 ir_ref ir_snapshot(ir_builder *b, uint64_t resume, const ir_ref *values, uint32_t count);
 ir_ref ir_parts(ir_builder *b, ir_type type, const ir_ref *parts, uint32_t count);
+/* As the ABI's recall and remember, but the question's values are refs. */
+ir_ref ir_recall(ir_builder *b, const graft_question *question);
+void ir_remember(ir_builder *b, const graft_question *question, ir_ref result);
 /* 1 or 0 if a condition is known to be true or false here, else -1. */
 int ir_known_truth(ir_builder *b, ir_ref condition);
 void ir_guard(ir_builder *b, ir_ref condition, ir_ref snapshot, unsigned flags);
@@ -76,6 +79,8 @@ void ir_guard(ir_builder *b, ir_ref condition, ir_ref snapshot, unsigned flags);
 ir_block_id ir_new_block(ir_builder *b, bool is_loop_header);
 ir_ref ir_add_parameter(ir_builder *b, ir_block_id id, ir_type type);
 void ir_begin(ir_builder *b, ir_block_id id);
+/* Jumps to a new loop header and begins it, as the ABI's begin_search does. */
+ir_block_id ir_begin_search(ir_builder *b);
 ir_block_id ir_current_block(const ir_builder *b); /* 0 between blocks */
 void ir_jump(ir_builder *b, ir_block_id to, const ir_ref *values, uint32_t count);
 void ir_branch(ir_builder *b, ir_ref condition, ir_block_id if_true, ir_block_id if_false, unsigned odds);

@@ -42,7 +42,8 @@ typedef struct builder_block {
     uint32_t write;   /* the latest write at its end */
     uint32_t first_event, end_event;
     uint32_t parameter_capacity;
-    bool outcome, is_loop_header;
+    uint32_t search_write; /* the latest write all through a search that it heads */
+    bool outcome, is_loop_header, is_search_header;
 } builder_block;
 
 typedef struct builder_variable {

@@ -5,15 +5,25 @@
 
 enum { MAX_SNAPSHOT_VALUES = 1 << 16 };
 
-static graft_block block(graft_builder *builder, bool is_loop_header)
+static graft_block give_to_host(graft_builder *builder, ir_block_id id)
 {
-    BUILDER_TRY(builder, 0);
-    ir_block_id id = ir_new_block(builder->ir, is_loop_header);
     if (id >= IR_MAX_INSTRUCTIONS)
         arena_fail(&builder->arena, GRAFT_ERROR_LIMIT, "too many blocks");
     while (builder->is_host_block.count <= id)
         ARENA_PUSH(&builder->arena, builder->is_host_block, builder->is_host_block.count == id);
     return builder_handle(builder, id);
+}
+
+static graft_block block(graft_builder *builder, bool is_loop_header)
+{
+    BUILDER_TRY(builder, 0);
+    return give_to_host(builder, ir_new_block(builder->ir, is_loop_header));
+}
+
+static graft_block begin_search(graft_builder *builder)
+{
+    BUILDER_TRY(builder, 0);
+    return give_to_host(builder, ir_begin_search(builder->ir));
 }
 
 static ir_block_id checked_block(graft_builder *builder, graft_block handle)
@@ -212,6 +222,7 @@ void builder_export_control(graft_api *api)
 {
     api->block = block;
     api->begin = begin;
+    api->begin_search = begin_search;
     api->jump = jump;
     api->branch = branch;
     api->jump_table = jump_table;

@@ -201,6 +201,31 @@ static graft_value get(graft_builder *builder, graft_variable handle)
     return builder_handle(builder, ir_get_variable(builder->ir, checked_variable(builder, handle)));
 }
 
+static graft_question checked_question(graft_builder *builder, const graft_question *question)
+{
+    if (!question || question->topic > UINT16_MAX)
+        BUILDER_MISUSE(builder, "a question is missing, or its topic is too high");
+    if (!ir_current_block(builder->ir))
+        BUILDER_MISUSE(builder, "a question is asked outside a block");
+    return (graft_question){question->reads, builder_value(builder, question->a),
+                            builder_value(builder, question->b), question->topic, 0};
+}
+
+static graft_value recall(graft_builder *builder, const graft_question *question)
+{
+    BUILDER_TRY(builder, 0);
+    graft_question own = checked_question(builder, question);
+    ir_ref result = ir_recall(builder->ir, &own);
+    return result ? builder_handle(builder, result) : 0;
+}
+
+static void remember(graft_builder *builder, const graft_question *question, graft_value result)
+{
+    BUILDER_TRY(builder, );
+    graft_question own = checked_question(builder, question);
+    ir_remember(builder->ir, &own, builder_value(builder, result));
+}
+
 void builder_export_values(graft_api *api)
 {
     api->parameter = parameter;
@@ -222,4 +247,6 @@ void builder_export_values(graft_api *api)
     api->variable = variable;
     api->set = set;
     api->get = get;
+    api->recall = recall;
+    api->remember = remember;
 }

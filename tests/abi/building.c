@@ -256,3 +256,57 @@ Test(building, a_compilation_too_costly_for_its_function_is_refused)
     cr_expect_eq(compile_nested_loops(6000), GRAFT_ERROR_UNSUPPORTED);
     cr_expect_eq(compile_nested_loops(50), GRAFT_OK);
 }
+
+/* Follows a list of words to its last. */
+static graft_value find_last(graft_builder *b, graft_value first)
+{
+    graft_variable cursor = api->variable(b, GRAFT_PTR);
+    api->set(b, cursor, first);
+    graft_block again = api->begin_search(b), onwards = api->block(b, false), done = api->block(b, false);
+    graft_value next = api->load(b, GRAFT_PTR, api->get(b, cursor), 0, GRAFT_ALIAS(0), 0);
+    api->branch(b, next, onwards, done, GRAFT_EVEN);
+    api->begin(b, onwards);
+    api->set(b, cursor, next);
+    api->jump(b, again);
+    api->begin(b, done);
+    return api->get(b, cursor);
+}
+
+Test(building, a_search_forgets_nothing)
+{
+    static const void *const list[] = {&list[2], NULL, &list[1]};
+    start();
+    graft_builder *b = new_binary();
+    graft_value first = api->convert(b, GRAFT_TRUNC, GRAFT_PTR, api->parameter(b, 0));
+    const graft_question second = {.reads = GRAFT_ALIAS(0), .a = first, .b = first};
+    graft_value before = api->load(b, GRAFT_PTR, first, 0, GRAFT_ALIAS(0), 0);
+    api->remember(b, &second, before);
+    graft_value last = find_last(b, first);
+    cr_expect_eq(api->recall(b, &second), before);
+    graft_code *code = finish(b, api->convert(b, GRAFT_ZEXT, GRAFT_I64, last));
+    cr_expect_eq((uintptr_t)run(code, (intptr_t)list, 0), (uintptr_t)&list[1]);
+}
+
+Test(building, an_answer_is_recalled_where_it_dominates_until_its_memory_is_written)
+{
+    start();
+    graft_builder *b = new_binary();
+    graft_value first = api->convert(b, GRAFT_TRUNC, GRAFT_PTR, api->parameter(b, 0));
+    const graft_question last = {.reads = GRAFT_ALIAS(0), .a = first, .b = first};
+    const graft_question other = {.reads = GRAFT_ALIAS(0), .a = first, .b = first, .topic = 1};
+    graft_block arm = api->block(b, false), join = api->block(b, false);
+    api->branch(b, api->parameter(b, 1), arm, join, GRAFT_EVEN);
+    api->begin(b, arm);
+    api->remember(b, &last, find_last(b, first));
+    api->jump(b, join);
+    api->begin(b, join);
+    cr_expect_eq(api->recall(b, &last), 0);
+
+    graft_value found = find_last(b, first);
+    api->remember(b, &last, found);
+    api->store(b, found, 8, first, GRAFT_ALIAS(1), 0);
+    cr_expect(found && api->recall(b, &last) == found && !api->recall(b, &other));
+    api->store(b, found, 0, first, GRAFT_ALIAS(0), 0);
+    cr_expect(!api->recall(b, &last) && !api->error(b, NULL));
+    api->builder_free(b);
+}

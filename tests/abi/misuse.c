@@ -126,3 +126,20 @@ Test(misuse, bad_declarations)
             b = api->builder_new(engine, NULL, &vector.signature));
     end_test();
 }
+
+Test(misuse, a_search_may_not_write_or_be_entered_from_the_side)
+{
+    graft_block search, side;
+    REFUSED(GRAFT_ERROR_MISUSE, "writes", search = api->begin_search(b),
+            api->store(b, api->stack_slot(b, 8), 0, x, GRAFT_ALIAS(3), 0), api->jump(b, search));
+
+    graft_block front = api->block(b, false);
+    side = api->block(b, false);
+    api->branch(b, x, front, side, GRAFT_EVEN);
+    api->begin(b, front);
+    search = api->begin_search(b);
+    REFUSED(GRAFT_ERROR_MISUSE, "second entry", api->jump(b, side), api->begin(b, side),
+            api->jump(b, search));
+    REFUSED(GRAFT_ERROR_MISUSE, "topic", api->recall(b, &(graft_question){.a = x, .b = x, .topic = 1 << 16}));
+    end_test();
+}

@@ -94,22 +94,21 @@ static graft_value first_node(const translator *t, graft_value table, graft_valu
 static graft_value search_chain(const translator *t, graft_value table, graft_value key,
                                 const vm_string *name)
 {
-    junction arms = {0};
-    graft_variable cursor = graft->variable(t->builder, GRAFT_PTR);
-    graft_block again = graft->block(t->builder, true);
     graft_value log = GRAFT_LOAD(t, table, vm_table, log_nodes, ALIAS_NODES);
-    graft->set(t->builder, cursor, first_node(t, table, log, key, name));
-    end_when(t, again);
+    graft_variable cursor = variable_of(t, first_node(t, table, log, key, name));
+    graft_block again = graft->begin_search(t->builder), done = graft->block(t->builder, false);
     graft_value node = graft->get(t->builder, cursor);
     graft_block onwards = when(t, has_key_bits(t, node, key), GRAFT_EVEN);
-    join_if(t, &arms, has_string_key(t, node), node, GRAFT_LIKELY);
-    end_when(t, onwards);
+    graft->branch(t->builder, has_string_key(t, node), done, onwards, GRAFT_LIKELY);
+    graft->begin(t->builder, onwards);
     graft_value link = GRAFT_LOAD(t, node, vm_node, link, ALIAS_NODES);
-    graft_block ended = graft->block(t->builder, false);
+    graft_block ended = when(t, link, GRAFT_EVEN);
     graft->set(t->builder, cursor, element_address(t, node, link, sizeof(vm_node), true));
-    graft->branch(t->builder, link, again, ended, GRAFT_EVEN);
+    graft->jump(t->builder, again);
     graft->begin(t->builder, ended);
-    return join_last(t, &arms, nothing(t));
+    graft->set(t->builder, cursor, nothing(t));
+    end_when(t, done);
+    return graft->get(t->builder, cursor);
 }
 
 /* Where a node's two tags are neighbouring bytes, one comparison checks both. */
@@ -161,12 +160,20 @@ static void require_absent(const translator *t, graft_value table, graft_value k
 static value_place locate(const translator *t, graft_value table, graft_value key, const vm_string *name,
                           const place_profile *seen, value_type expected)
 {
-    if (seen->found && !seen->missed && seen->is_fixed && name)
-        return known_node(t, table, name, seen, expected);
-    if (seen->found || !seen->missed || seen->longest_miss > UNROLLED_SEARCH_LIMIT)
-        return whole(search_chain(t, table, key, name));
-    require_absent(t, table, key, name, seen);
-    return whole(nothing(t));
+    const graft_question where = {.reads = ALIAS_NODES, .a = table, .b = key};
+    value_place place = whole(graft->recall(t->builder, &where));
+    if (seen->found && !seen->missed && seen->is_fixed && name) {
+        place = known_node(t, table, name, seen, expected);
+    } else if (place.payload) {
+        return place;
+    } else if (seen->found || !seen->missed || seen->longest_miss > UNROLLED_SEARCH_LIMIT) {
+        place = whole(search_chain(t, table, key, name));
+    } else {
+        require_absent(t, table, key, name, seen);
+        place = whole(nothing(t));
+    }
+    graft->remember(t->builder, &where, place.payload);
+    return place;
 }
 
 value_place find_field(const translator *t, graft_value table, graft_value key, const vm_string *name, int on,

@@ -176,10 +176,8 @@ static void take_next_element(const translator *t, call_shape shape, graft_value
 static graft_value skip_empty_nodes(const translator *t, graft_value nodes, graft_value index,
                                     graft_value count)
 {
-    graft_variable cursor = graft->variable(t->builder, GRAFT_I32);
-    graft_block again = graft->block(t->builder, true);
-    graft->set(t->builder, cursor, index);
-    end_when(t, again);
+    graft_variable cursor = variable_of(t, index);
+    graft_block again = graft->begin_search(t->builder);
     junction arms = {0};
     index = graft->get(t->builder, cursor);
     join_if(t, &arms, op2(t, GRAFT_UGE, index, count), index, 100);

@@ -134,13 +134,20 @@ static zend_string *literal_of(translation *t, value key)
 place find_element(translation *t, graft_value array, value key, bool may_be_missing)
 {
     zend_string *literal = literal_of(t, key);
-    graft_value element;
+    const graft_question where = {.reads = key.type == TYPE_INTEGER ? TABLES : TABLES | BYTES,
+                                  .a = array,
+                                  .b = key.payload,
+                                  .topic = key.type};
+    graft_value element = graft->recall(t->builder, &where);
+    if (element)
+        return heap_place(element, 0, ELEMENTS);
     if (key.type == TYPE_INTEGER)
         element = find_index(t, array, key.payload, may_be_missing);
     else if (literal)
         element = find_literal(t, array, literal);
     else
         element = CALL(t, FIND_KEY, array, key.payload);
+    graft->remember(t->builder, &where, element);
     return heap_place(element, 0, ELEMENTS);
 }
 
