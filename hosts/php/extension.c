@@ -5,6 +5,7 @@
 #include "hosts/php/attach/sampling.h"
 #include "hosts/php/attach/settings.h"
 #include "hosts/php/attach/sites.h"
+#include "hosts/php/attach/sketch.h"
 #include "hosts/php/attach/threads.h"
 #include "hosts/php/runtime/deep_stack.h"
 #include "hosts/php/runtime/interpreter.h"
@@ -35,7 +36,7 @@ static void on_function_compiled(zend_op_array *body)
 
 static void on_oplines_freed(zend_op_array *body)
 {
-    sampling_forget(body->opcodes);
+    sketch_forget(body->opcodes);
     if (engine)
         unit_forget(body->opcodes);
 }

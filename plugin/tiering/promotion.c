@@ -9,15 +9,22 @@
 #include "plugin/tiering/sites.h"
 #include "plugin/tiering/tiering.h"
 
-/* The last quarter of the warm-up is timed, which recording has mostly left alone. */
+/* The last quarter of the warm-up is timed, which recording has mostly left alone. Sampled hits come at
+ * random, so several lots of them are timed. */
 void promotion_note_hits(graft_site *site, uint32_t before)
 {
     const graft_engine *engine = site->info.function->engine;
-    uint32_t timed_hits = site->threshold / 4, start = site->threshold - timed_hits;
-    if (before < start && site->hits >= start)
-        site->warm_since = budget_running_time(engine);
-    if (before >= site->threshold || site->hits < site->threshold || !site->warm_since)
+    uint32_t lots = (site->hits - before) * TIMED_LOTS, quarter = site->threshold / 4;
+    if (site->hits < site->threshold) {
+        if (!site->warm_since && site->threshold - site->hits <= (lots > quarter ? lots : quarter)) {
+            site->warm_since = budget_running_time(engine);
+            site->hits_before_timing = site->hits;
+        }
         return;
+    }
+    if (!site->warm_since)
+        return;
+    uint32_t timed_hits = site->hits - site->hits_before_timing;
     uint64_t now = budget_running_time(engine);
     uint64_t allowed =
         DENSE_ALLOWANCE_US + now / DENSE_SHARE + engine->tiering->ticks.all_quiet_time / DENSE_SHARE_OF_QUIET;

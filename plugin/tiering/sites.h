@@ -20,8 +20,9 @@ struct graft_site {
     graft_site *next; /* of the function's */
     graft_site *next_in_pool, *next_deferred;
     uint32_t hits, threshold;
-    uint32_t entries, failures;   /* of its present code */
-    uint64_t warm_since;          /* when the timed part of its warm-up began, or 0 */
+    uint32_t entries, failures; /* of its present code */
+    uint64_t warm_since;        /* when the timed part of its warm-up began, or 0 */
+    uint32_t hits_before_timing;
     uint32_t cooldown_end;        /* by the budget's ticks */
     uint32_t excess_transitions;  /* of its code to the interpreter, beyond those allowed */
     uint32_t transitions_allowed; /* to any code, when that was last brought up to date */

@@ -60,6 +60,7 @@ enum {
     DENSE_SHARE = 32,
     DENSE_SHARE_OF_QUIET = 4,       /* of the time in optimised code, which shows a program to have hot kernels */
     DENSE_NS_PER_HIT = 1200,
+    TIMED_LOTS = 3,                 /* of sampled hits, to tell that */
 
     /* The budget for all work, which compiled code repays. */
     MOST_UNPAID = 4000 * COST_PER_US,

@@ -1,5 +1,6 @@
 /* When code tiers up and when it does not, by a clock that the test sets. The host has one loop, of one
  * bytecode, which counts slot 0 down. */
+#include "graft_pool.h"
 #include "tests/abi/fixture.h"
 
 TestSuite(tiering, .init = clear_settings, .fini = stop);
@@ -141,6 +142,29 @@ Test(tiering, a_dense_site_skips_the_baseline_tier)
     open_loop(&l);
     cr_expect_eq(warm(&l, 0, 10000), GRAFT_ENTER);
     cr_expect(!baseline_builds && optimised_builds);
+}
+
+static void warm_by_samples(uint64_t apart)
+{
+    loop l;
+    start_host();
+    open_loop(&l);
+    for (int samples = 0; samples < 20 && !l.code; samples++, now += apart)
+        if (api->pool->site_sampled(l.site, 350) == GRAFT_RECORD)
+            while (api->record(l.function, 0))
+                continue;
+}
+
+Test(tiering, samples_that_come_quickly_make_a_site_dense)
+{
+    warm_by_samples(50);
+    cr_expect(!baseline_builds && optimised_builds);
+}
+
+Test(tiering, one_sample_for_many_hits_does_not)
+{
+    warm_by_samples(2000);
+    cr_expect(baseline_builds && !optimised_builds);
 }
 
 Test(tiering, dense_sites_skip_it_only_as_far_as_time_in_optimised_code_has_paid_for)

@@ -1,91 +1,50 @@
 /* Makes scripts count, and takes the samples. Under GRAFT_HOT, scripts are armed at once instead. */
 #include "hosts/php/attach/sampling.h"
 
+#include "hosts/php/attach/sketch.h"
 #include "hosts/php/runtime/pool.h"
 #include "hosts/php/runtime/unit.h"
 #include "hosts/php/vm/file_cache.h"
 #include "hosts/php/vm/stubs.h"
 
-/* A sample arms this many frames, since the loop that makes a function hot is often in a caller. */
-#define SAMPLED_FRAMES 3
-#define ADMITTED_PER_SAMPLE 16
-/* Each count that runs out costs the interpreter its predicted branches. So the period grows by one for every
- * so many, and the wait for new hot code stays a small share of the time that has been spent interpreting. */
-#define PERIOD 512
+#define ADMITTED_PER_TICK 16
+/* Each sample costs the interpreter its predicted branches. So the period grows by one for every few that
+ * find only cold code. */
+#define PERIOD 256
 #define LONGEST_PERIOD 4096
-#define PERIODS_PER_STEP 2
+#define COLD_SAMPLES_PER_STEP 4
 #define PERIOD_IN_POOL 128
-/* A function in which this many counts run out need not wait for a tick. */
-#define DENSE_COUNTS 4
-#define MOST_DENSE_COUNTS 1024
-#define RECENT_FUNCTIONS 61
-
-/* Each thread has these, so they must be small. Taking one function for another only moves a sample. */
-typedef struct recent_function {
-    uint8_t opcodes, scope; /* digests */
-    uint16_t counts : 15, was_armed : 1;
-} recent_function;
 
 static bool arms_at_once;
-static PER_THREAD uint32_t admitted, periods;
-static PER_THREAD uint32_t dense_counts = DENSE_COUNTS;
-static PER_THREAD recent_function recent[RECENT_FUNCTIONS];
+static PER_THREAD uint32_t admitted, cold_samples;
 static zend_op_array *(*next_compile_file)(zend_file_handle *file, int type);
 static zend_op_array *(*next_compile_string)(zend_string *source, const char *name,
                                              zend_compile_position position);
 
-static void arm_running_functions(zend_execute_data *frame)
+/* A tick stands for much time, in the running function and its nearest callers. */
+static void place_tick(const zend_execute_data *frame)
 {
+    enum { CREDITED_FRAMES = 3 };
     admitted = 0;
-    for (int seen = 0; frame && seen < SAMPLED_FRAMES; frame = frame->prev_execute_data) {
-        if (!frame->func || !ZEND_USER_CODE(frame->func->type))
-            continue;
-
-        unit *owner = unit_of(frame->func);
-        if (owner && !owner->is_persistent)
-            unit_wake(owner);
-        if (owner && seen == 0 && (size_t)(frame->opline - owner->opcodes) < owner->body.last)
-            graft->sampled(owner->function, frame->opline - owner->opcodes);
-        seen++;
+    const unit *owner = unit_of(frame->func);
+    if (owner && (size_t)(frame->opline - owner->opcodes) < owner->body.last)
+        graft->sampled(owner->function, frame->opline - owner->opcodes);
+    for (int left = CREDITED_FRAMES; frame && left > 0; frame = frame->prev_execute_data) {
+        if (frame->func && ZEND_USER_CODE(frame->func->type)) {
+            sketch_add(frame->func->op_array.opcodes, FREQUENT);
+            left--;
+        }
     }
 }
 
-static recent_function *recent_entry(const zend_op *opcodes)
+/* Most functions that a sample finds never become hot. One that ends with its request has to be found often.
+ */
+static bool deserves_unit(const zend_op_array *body)
 {
-    return &recent[(uintptr_t)opcodes % RECENT_FUNCTIONS];
-}
-
-static uint8_t digest_of(const void *address)
-{
-    return (uint8_t)(opline_hash(address, NULL) >> 24);
-}
-
-/* Functions that share an entry wear each other's counts down, so only one that dominates gets far. */
-static bool is_dense(const zend_op_array *body)
-{
-    recent_function *entry = recent_entry(body->opcodes);
-    recent_function own = {.opcodes = digest_of(body->opcodes), .scope = digest_of(body->scope)};
-    bool is_other = entry->opcodes != own.opcodes || entry->scope != own.scope;
-    if (is_other && entry->counts > 0) {
-        entry->counts--;
-        return false;
-    }
-    if (is_other)
-        *entry = own;
-    entry->counts = (entry->counts + 1u) % dense_counts;
-    entry->was_armed |= entry->counts == 0;
-    return entry->counts == 0;
-}
-
-/* A program that drops its hot code is given longer to show that some is worth compiling. */
-void sampling_forget(const zend_op *opcodes)
-{
-    recent_function *entry = recent_entry(opcodes);
-    if (entry->opcodes != digest_of(opcodes))
-        return;
-    if (entry->was_armed)
-        dense_counts = MIN(4 * dense_counts, MOST_DENSE_COUNTS);
-    *entry = (recent_function){0};
+    if (would_be_persistent(body) || sketch_add(body->opcodes, MAX(vm_count_period / PERIOD, 1)))
+        return true;
+    cold_samples += PERIOD + cold_samples / COLD_SAMPLES_PER_STEP < LONGEST_PERIOD;
+    return false;
 }
 
 bool take_sample(zend_execute_data *frame)
@@ -93,20 +52,17 @@ bool take_sample(zend_execute_data *frame)
     if (!host_is_active || !host_is_enabled || arms_at_once || EG(exception))
         return false;
     units_begin_visit();
-    periods += PERIOD + periods / PERIODS_PER_STEP < LONGEST_PERIOD;
-    vm_count_period = pool ? PERIOD_IN_POOL : PERIOD + periods / PERIODS_PER_STEP;
+    vm_count_period = pool ? PERIOD_IN_POOL : PERIOD + cold_samples / COLD_SAMPLES_PER_STEP;
+    if (graft->tick(engine))
+        place_tick(frame);
     const zend_op_array *body = &frame->func->op_array;
-    bool has_ticked = graft->tick(engine);
-
-    if (has_ticked || (!pool && is_dense(body)))
-        arm_running_functions(frame);
     bool is_script_start = !body->function_name && frame->opline == body->opcodes;
-    return !is_script_start && would_be_persistent(body) && unit_of(frame->func);
+    return !is_script_start && deserves_unit(body) && unit_of(frame->func);
 }
 
 bool sampling_admits(const zend_function *function)
 {
-    if ((admitted == ADMITTED_PER_SAMPLE && !arms_at_once) || unit_find(function))
+    if ((admitted == ADMITTED_PER_TICK && !arms_at_once) || unit_find(function))
         return false;
     admitted++;
     return unit_of(function);

@@ -1,8 +1,6 @@
 /* Finds hot code with no signal and no thread. Function entries and loop headers count from the time that
- * their script is loaded, and every few hundred counts the plugin is asked whether a sample is due.
- *
- * Persistent code needs no such sample. Each count that runs out is credited to the site where it does, which
- * is armed only once it has a region. */
+ * their script is loaded, on one counter. Each few hundred counts are credited to the site where they run
+ * out, which is armed only once it has a region. */
 #ifndef GRAFT_PHP_ATTACH_SAMPLING_H
 #define GRAFT_PHP_ATTACH_SAMPLING_H
 
@@ -14,9 +12,7 @@ void sampling_stop(void);
 
 /* A vm_listener's `on_count`. */
 bool take_sample(zend_execute_data *frame);
-/* The oplines are being freed. */
-void sampling_forget(const zend_op *opcodes);
-/* Makes a unit for a function that no sample has found, if few have been made since the last sample. One
+/* Makes a unit for a function that no sample has found, if few have been made since the last tick. One
  * trait may run in thousands of scopes. */
 bool sampling_admits(const zend_function *function);
 

@@ -148,7 +148,7 @@ static bool describe(unit *made)
     return made->function;
 }
 
-void unit_wake(const unit *owner)
+static void arm_sites(const unit *owner)
 {
     if (owner->entry.pc != NO_ENTRY)
         vm_arm(&owner->opcodes[owner->entry.pc]);
@@ -173,8 +173,8 @@ static void list_sites(unit *owner)
     if (owner->entry.pc != NO_ENTRY)
         list_site(owner, &owner->entry);
     owner->is_listed = true;
-    if (!owner->is_persistent || graft->settings()->hot)
-        unit_wake(owner);
+    if (graft->settings()->hot)
+        arm_sites(owner);
     for (uint32_t i = 0; i < owner->site_count; i++)
         if (vm_has_stock_handler(&owner->opcodes[owner->sites[i].pc]))
             vm_make_count(&owner->opcodes[owner->sites[i].pc], owner->sites[i].stock_handler);

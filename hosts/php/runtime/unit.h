@@ -55,7 +55,7 @@ typedef struct unit {
 
 /* For a thread that gets an engine. */
 void units_init(void);
-/* Finds the unit, or makes and arms it. NULL if the function cannot have one. */
+/* Finds the unit, or makes it. NULL if the function cannot have one. */
 unit *unit_of(const zend_function *function);
 
 /* Only finds it. */
@@ -69,8 +69,6 @@ site *site_of(const zend_execute_data *frame, const zend_op *opline);
 
 /* Needs units_begin_visit(). */
 bool would_be_persistent(const zend_op_array *body);
-/* Arms all its sites. */
-void unit_wake(const unit *owner);
 
 void unit_forget(const zend_op *opcodes);
 /* Comes before pool_leave(). Units can still be found in between, but not made. */

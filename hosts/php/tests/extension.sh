@@ -87,6 +87,11 @@ $idle = fresh(20, '');
 for ($i = 0; $i < 50000 || !graft_stats()['entries']; $i++) call_each($idle);
 call_each([...$idle, ...fresh(500, 'for ($j = 0; $j < 1500; $j++) md5($GLOBALS["text"]);')]);
 PHP
+program busy-callee <<'PHP'
+function mix($x) { for ($i = 0; $i < 3; $i++) $x = ($x * 31 + $i ^ $x >> 3) & 0xffff; return $x; }
+for ($round = $x = 0; $round < 100000; $round++) $x = mix(mix(mix(mix(mix(mix(mix(mix(mix(mix($x))))))))));
+echo graft_stats()['entries'] < 2 * $round ? 'few' : 'many';
+PHP
 program short-callbacks <<'PHP'
 function naturals() { for ($i = 0; $i < 80; $i++) yield $i; }
 $keyed = array_flip(array_map('md5', range(1, 80)));
@@ -107,6 +112,7 @@ GRAFT_REPORT=1 prints "a tick in a helper is not the interpreter's" '\+.* ([5-9]
 GRAFT_REPORT=1 prints "a tick in a cold callee is the interpreter's" '\+.* ([7-9][0-9]|100)\.[0-9]% interpreted.*' \
     "${graft[@]}" "$work/cold-callees.php"
 prints "short callbacks and generators are not entered from C" 'few\+' "${graft[@]}" "$work/short-callbacks.php"
+prints "entries of a callee do not hide the loop that calls it" 'few\+' "${graft[@]}" "$work/busy-callee.php"
 prints "a setting in php.ini" '499500\+' "${graft[@]}" -d graft.hot=1 "$work/sum.php"
 prints "settings stay out of the environment" 'unset' "${graft[@]}" -d graft.hot=1 -r 'echo getenv("GRAFT_HOT") ?: "unset";'
 GRAFT_HOT=0 prints "a variable overrides its setting" '499500-' "${graft[@]}" -d graft.hot=1 "$work/sum.php"

@@ -59,9 +59,10 @@ static int32_t next_countdown(void)
 static zend_always_inline const void *dispatch(zend_execute_data *frame)
 {
     bool is_armed = vm_is_armed(frame->opline);
-    int32_t *near_countdown = near.countdown ? near.countdown : &vm_countdown;
-    if (UNEXPECTED(--vm_countdown < 0 || *near_countdown < 0)) {
-        vm_countdown = *near_countdown = next_countdown();
+    /* Each runs out on its own, or the stops at one busy site would hide all that count. */
+    int32_t *countdown = near.countdown && *near.countdown < 0 ? near.countdown : &vm_countdown;
+    if (UNEXPECTED(--*countdown < 0)) {
+        *countdown = next_countdown();
         if (listener.on_count(frame) && !is_armed)
             return listener.on_stop(frame, true);
         is_armed = vm_is_armed(frame->opline);
