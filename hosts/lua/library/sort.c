@@ -14,6 +14,7 @@
  * in use. */
 enum { TABLE = 1, ORDER, PIVOT, LOW, HIGH, SLOT_COUNT = HIGH };
 enum { LEAST_RANDOMISED = 100, WORST_BALANCE = 128 };
+enum { LEAST_PREFETCHED = 512, PREFETCH_DISTANCE = 6 };
 
 typedef struct sorter {
     lua_State *L;
@@ -41,6 +42,22 @@ static inline void fetch(const sorter *s, int slot, uint32_t index)
     } else {
         lua_geti(s->L, TABLE, index);
         copy_value(slot_at(s, slot), --s->L->top);
+    }
+}
+
+/* A long scan meets objects that have left the processor's caches, and then their fields. */
+static inline void fetch_in_scan(const sorter *s, int slot, uint32_t index, int step)
+{
+    fetch(s, slot, index);
+    if (!step)
+        return;
+    vm_value copy;
+    uint32_t near = index + (uint32_t)step, far = near + (uint32_t)step;
+    if (is_in_array(s, far) && read_element(s->table, far - 1, &copy)->tag & TAG_COLLECTABLE)
+        __builtin_prefetch(read_element(s->table, far - 1, &copy)->as.pointer);
+    if (is_in_array(s, near) && read_element(s->table, near - 1, &copy)->tag == TAG_TABLE) {
+        const vm_table *record = read_element(s->table, near - 1, &copy)->as.table;
+        __builtin_prefetch(record->limit ? (const void *)record->array : record->nodes);
     }
 }
 
@@ -93,11 +110,13 @@ static bool order_pair(const sorter *s, uint32_t earlier, uint32_t later, int he
 static uint32_t partition(const sorter *s, uint32_t first, uint32_t last)
 {
     static const char invalid[] = "invalid order function for sorting";
+    int ahead =
+        last - first >= LEAST_PREFETCHED && slot_at(s, PIVOT)->tag & TAG_COLLECTABLE ? PREFETCH_DISTANCE : 0;
     for (uint32_t rising = first, falling = last - 1;;) {
-        for (fetch(s, LOW, ++rising); precedes(s, LOW, PIVOT); fetch(s, LOW, ++rising))
+        while (fetch_in_scan(s, LOW, ++rising, ahead), precedes(s, LOW, PIVOT))
             if (rising == last - 1)
                 luaL_error(s->L, invalid);
-        for (fetch(s, HIGH, --falling); precedes(s, PIVOT, HIGH); fetch(s, HIGH, --falling))
+        while (fetch_in_scan(s, HIGH, --falling, -ahead), precedes(s, PIVOT, HIGH))
             if (falling < rising)
                 luaL_error(s->L, invalid);
         if (falling < rising) {
