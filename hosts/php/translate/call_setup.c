@@ -112,6 +112,19 @@ static bool start_method_by_name(translation *t, value object)
     return true;
 }
 
+/* The object only gives its class. */
+static bool start_static_method_on(translation *t, value object)
+{
+    if (saw(t, SAW_NO) || saw(t, SAW_OVERLOAD) || (object.temporary && !outlives_temporary(t, object)))
+        return false;
+    graft_value method = ask_about(t, object, CLASSES, ASK_STATIC_ON_OBJECT, NULL),
+                type = class_of(t, object);
+    if (object.temporary)
+        drop(t, object);
+    begin_call(t, plain_pointer(t, method), plain_pointer(t, type), i32(t, ZEND_CALL_NESTED_FUNCTION));
+    return true;
+}
+
 bool translate_method_start(translation *t)
 {
     bool is_on_this = operand_kind(t, FIRST) == IS_UNUSED;
@@ -120,6 +133,8 @@ bool translate_method_start(translation *t)
         return false;
     if (operand_kind(t, SECOND) != IS_CONST)
         return start_method_by_name(t, object);
+    if (saw(t, SAW_YES))
+        return start_static_method_on(t, object);
     zend_string *lower_name = Z_STR(RT_CONSTANT(t->opline, t->opline->op2)[1]);
     const zend_function *sealed = is_on_this ? sealed_method_of_this(t, lower_name) : NULL;
     if (saw(t, SAW_OVERLOAD) && !agree_on_class(t, object, CLASSES, answers_by_magic, lower_name))

@@ -87,9 +87,13 @@ graft_value named_function(translation *t)
     if (!guess)
         return ask(t, ASK_FUNCTION, NULL);
     /* No request can declare the name of an internal function. */
-    if (guess->type != ZEND_INTERNAL_FUNCTION || t->opcode == ZEND_INIT_NS_FCALL_BY_NAME)
-        require(t, op2(t, GRAFT_EQ, ask(t, ASK_FUNCTION, NULL), pointer(t, guess)),
-                "a name stands for another function now");
+    bool is_built_in = guess->type == ZEND_INTERNAL_FUNCTION;
+    if (is_built_in && t->opcode != ZEND_INIT_NS_FCALL_BY_NAME)
+        return pointer(t, guess);
+    bool is_fallback = is_built_in && zend_string_equals_ci(guess->common.function_name,
+                                                            Z_STR(RT_CONSTANT(t->opline, t->opline->op2)[2]));
+    require(t, op2(t, GRAFT_EQ, ask(t, ASK_FUNCTION, is_fallback ? guess : NULL), pointer(t, guess)),
+            "a name stands for another function now");
     return pointer(t, guess);
 }
 
@@ -137,7 +141,8 @@ static uintptr_t answer_for(translation *t, zend_class_entry *type, const void *
 {
     const query *asked = about;
     uintptr_t answer = t->root->is_persistent ? class_answer(asked, type) : request_answer(asked, type);
-    bool may_keep = asked->what != ASK_METHOD || !answer || unit_may_keep_function(t->root, (void *)answer);
+    bool is_function = asked->what == ASK_METHOD || asked->what == ASK_STATIC_ON_OBJECT;
+    bool may_keep = !is_function || !answer || unit_may_keep_function(t->root, (void *)answer);
     return may_keep ? answer : 0;
 }
 

@@ -385,8 +385,13 @@ static void observe_method(const step *at)
     const zval *object = opline->op1_type == IS_UNUSED ? &at->frame->This : observe_operand(at, FIRST);
     if (opline->op1_type == IS_UNUSED)
         observe_class(at, CLASSES, Z_OBJCE_P(object));
-    if (Z_TYPE_P(object) == IS_OBJECT && opline->op2_type == IS_CONST && Z_OBJCE_P(object)->__call &&
-        !zend_hash_exists(&Z_OBJCE_P(object)->function_table, Z_STR(RT_CONSTANT(opline, opline->op2)[1])))
+    if (Z_TYPE_P(object) != IS_OBJECT)
+        return;
+    const zend_function *method =
+        zend_hash_find_ptr(&Z_OBJCE_P(object)->function_table, Z_STR(RT_CONSTANT(opline, opline->op2)[1]));
+    if (method)
+        note(at, method->common.fn_flags & ZEND_ACC_STATIC ? SAW_YES : SAW_NO);
+    else if (Z_OBJCE_P(object)->__call)
         note(at, SAW_OVERLOAD);
 }
 

@@ -86,26 +86,33 @@ const zval *fixed_class_constant(const zend_class_entry *type, zend_string *name
     return Z_TYPE(found->value) == IS_CONSTANT_AST || Z_REFCOUNTED(found->value) ? NULL : &found->value;
 }
 
-zend_function *find_object_method(const zend_class_entry *type, zend_string *lower_name,
-                                  const zend_class_entry *scope)
+static zend_function *find_through_object(const zend_class_entry *type, zend_string *lower_name,
+                                          const zend_class_entry *scope)
 {
     zend_function *found = zend_hash_find_ptr(&type->function_table, lower_name), *own = NULL;
     if (found && may_be_shadowed(found->common.fn_flags, type, scope))
         own = zend_hash_find_ptr(&scope->function_table, lower_name);
-    if (own && own->common.scope == scope && (own->common.fn_flags & ZEND_ACC_PRIVATE))
-        found = own;
-    else
-        found = find_method(type, lower_name, scope);
-    return found && !(found->common.fn_flags & ZEND_ACC_STATIC) ? found : NULL;
+    bool is_shadowed = own && own->common.scope == scope && (own->common.fn_flags & ZEND_ACC_PRIVATE);
+    return is_shadowed ? own : find_method(type, lower_name, scope);
+}
+
+static zend_function *if_static(zend_function *method)
+{
+    return method && (method->common.fn_flags & ZEND_ACC_STATIC) ? method : NULL;
+}
+
+zend_function *find_object_method(const zend_class_entry *type, zend_string *lower_name,
+                                  const zend_class_entry *scope)
+{
+    zend_function *found = find_through_object(type, lower_name, scope);
+    return if_static(found) ? NULL : found;
 }
 
 static zend_function *find_static_method(const zend_class_entry *type, zend_string *lower_name,
                                          const zend_class_entry *scope)
 {
-    zend_function *found = type->get_static_method || (type->ce_flags & ZEND_ACC_TRAIT)
-                               ? NULL
-                               : find_method(type, lower_name, scope);
-    return found && (found->common.fn_flags & ZEND_ACC_STATIC) ? found : NULL;
+    bool is_unusual = type->get_static_method || (type->ce_flags & ZEND_ACC_TRAIT);
+    return is_unusual ? NULL : if_static(find_method(type, lower_name, scope));
 }
 
 static const zend_class_entry *ancestor_named(const zend_class_entry *type, zend_string *name)
@@ -158,6 +165,10 @@ uintptr_t class_answer_by(class_finder *find, const query *asked, const zend_cla
     switch (asked->what) {
     case ASK_METHOD: return (uintptr_t)find_object_method(type, Z_STR(names[1]), asked->scope);
     case ASK_STATIC_METHOD: return (uintptr_t)find_static_method(type, Z_STR(names[1]), asked->scope);
+    case ASK_STATIC_ON_OBJECT:
+        return is_plain_class(type)
+                   ? (uintptr_t)if_static(find_through_object(type, Z_STR(names[1]), asked->scope))
+                   : 0;
     case ASK_FIXED_CONSTANT: return (uintptr_t)fixed_class_constant(type, Z_STR(names[0]), asked->scope);
     case ASK_PROPERTY:
     case ASK_UNTYPED_PROPERTY:

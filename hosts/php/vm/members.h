@@ -8,14 +8,16 @@
 
 typedef enum question {
     /* Only a request can answer these; see names.h. */
-    ASK_FUNCTION,        /* the zend_function that an INIT_* names */
-    ASK_CLASS,           /* the zend_class_entry whose lower-case name is the subject */
-    ASK_CONSTANT,        /* its zval */
+    ASK_FUNCTION, /* the zend_function that an INIT_* names; a subject is the built-in one that the name falls
+                     back to */
+    ASK_CLASS,    /* the zend_class_entry whose lower-case name is the subject */
+    ASK_CONSTANT, /* its zval */
     ASK_CLASS_CONSTANT,  /* its zval, in the class that is the subject */
     ASK_STATIC_PROPERTY, /* likewise */
     /* These are asked of a class, which is mostly an object's. */
     ASK_METHOD,           /* the zend_function, which is not static */
     ASK_STATIC_METHOD,    /* one that is */
+    ASK_STATIC_ON_OBJECT, /* likewise, but called with -> */
     ASK_FIXED_CONSTANT,   /* its zval, from fixed_class_constant() */
     ASK_PROPERTY,         /* the offset of a declared property */
     ASK_UNTYPED_PROPERTY, /* likewise, if it has no type */

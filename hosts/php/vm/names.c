@@ -38,9 +38,11 @@ static void *find_unqualified(const HashTable *table, const zval *qualified, con
     return inner && outer ? NULL : inner ? inner : outer;
 }
 
-static zend_function *find_function(const zend_op *opline)
+static zend_function *find_function(const zend_op *opline, const zend_function *built_in)
 {
     const zval *names = RT_CONSTANT(opline, opline->op2);
+    if (built_in)
+        return zend_hash_exists(EG(function_table), Z_STR(names[1])) ? NULL : (zend_function *)built_in;
     return find_unqualified(EG(function_table), names + (opline->opcode != ZEND_INIT_FCALL),
                             opline->opcode == ZEND_INIT_NS_FCALL_BY_NAME ? names + 2 : NULL);
 }
@@ -133,7 +135,7 @@ uintptr_t request_answer(const query *asked, const zend_class_entry *type)
     const zval *names = RT_CONSTANT(opline, asked->what == ASK_STATIC_PROPERTY ? opline->op1 : opline->op2);
     zend_class_entry *holder = (zend_class_entry *)asked->subject;
     switch (asked->what) {
-    case ASK_FUNCTION: return (uintptr_t)find_function(opline);
+    case ASK_FUNCTION: return (uintptr_t)find_function(opline, asked->subject);
     case ASK_CLASS:
         return (uintptr_t)if_linked(zend_hash_find_ptr(EG(class_table), (zend_string *)asked->subject));
     case ASK_CONSTANT: return (uintptr_t)find_constant(opline);
