@@ -6,22 +6,26 @@
 #include "plugin/tiering/tiering.h"
 
 /* The CPU clock costs a system call, so it is read only when the monotonic one says that a tick may have
- * passed. Optimised code counts nothing, and shows as a long gap between events. So does waiting for a
- * processor or for input, so only the CPU time that cannot have come before the gap is put down to it. */
+ * passed. Optimised code counts nothing, and shows as a long gap between events. So do compiling and waiting
+ * for a processor or for input, so only the CPU time that is neither compiling's nor from before the gap is
+ * put down to it. */
 static void read_clock(graft_engine *engine)
 {
     ticks *self = &engine->tiering->ticks;
-    uint64_t now = clock_read(engine, CLOCK_MONOTONIC), before_gap = self->polled_at - self->read_at;
-    bool was_quiet = now - self->polled_at > QUIET_US &&
+    uint64_t now = clock_read(engine, CLOCK_MONOTONIC),
+             compiling = engine->compile_us - self->compiled_at_poll;
+    uint64_t accounted = self->polled_at - self->read_at + compiling;
+    bool was_quiet = now - self->polled_at > QUIET_US + compiling &&
                      (engine->stacks->window.span || engine->clock != self->clock_at_poll);
     self->polled_at = now;
     self->clock_at_poll = engine->clock;
+    self->compiled_at_poll = engine->compile_us;
     if (now < self->next_reading && !was_quiet)
         return;
     uint64_t used = clock_cpu_time(engine), elapsed = used - self->ticked_at;
-    if (was_quiet && used > self->last_reading + before_gap) {
-        self->quiet_time += used - self->last_reading - before_gap;
-        self->all_quiet_time += used - self->last_reading - before_gap;
+    if (was_quiet && used > self->last_reading + accounted) {
+        self->quiet_time += used - self->last_reading - accounted;
+        self->all_quiet_time += used - self->last_reading - accounted;
     }
     self->read_at = now;
     self->last_reading = used;

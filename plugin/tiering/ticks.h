@@ -12,7 +12,7 @@ typedef struct ticks {
     unsigned events;
     uint64_t polled_at, read_at, next_reading; /* monotonic time */
     uint64_t ticked_at, last_reading;          /* CPU time */
-    uint64_t clock_at_poll;                    /* the engine's */
+    uint64_t clock_at_poll, compiled_at_poll;  /* the engine's clock and compile_us */
     uint64_t quiet_time; /* since the last tick, in long gaps that compiled code filled */
     uint64_t all_quiet_time;
 } ticks;

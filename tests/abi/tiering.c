@@ -189,6 +189,18 @@ Test(tiering, dense_sites_skip_it_only_as_far_as_time_in_optimised_code_has_paid
     cr_expect(optimised_builds);
 }
 
+Test(tiering, time_in_the_compiler_does_not_repay_compiling)
+{
+    loop first, second;
+    start_host();
+    open_loop(&first);
+    open_loop(&second);
+    compiling_takes = 3000;
+    cr_assert_eq(warm(&first, 0, 10000), GRAFT_ENTER);
+    pass_time(20000);
+    cr_expect_eq(warm(&second, 0, 10000), GRAFT_PAUSE);
+}
+
 Test(tiering, baseline_code_is_promoted_once_it_has_paid_for_that)
 {
     loop l;
