@@ -111,7 +111,8 @@ def groups() -> list[Group]:
     ]
     scaling = [
         Program(name, runners(OWN / "scaling.lua", name, luajit=False))
-        for name in ("idle_coroutines", "hooked_coroutine", "patterns", "growing_sizes", "small_then_large")
+        for name in ("idle_coroutines", "hooked_coroutine", "patterns", "growing_sizes", "small_then_large",
+                     "sorted_records")
     ]
     unfavourable = [
         Program(name, runners(OWN / "unfavourable.lua", name, luajit=False))

@@ -93,6 +93,14 @@ def analysers() -> list[Program]:
     ]
 
 
+def parsoid() -> Program:
+    """Installing MediaWiki would bring a web server."""
+    unpack = "[ -d parsoid ] || { apt-get download mediawiki && dpkg -x mediawiki_*.deb parsoid; }"
+    needed = [f"-dextension={name}" for name in ("ctype", "dom", "intl", "mbstring")]
+    arguments = [*needed, str(HERE / "lukewarm/parsoid.php"), "parsoid/usr/share/mediawiki"]
+    return Program("parsoid", runners(arguments), prepare=[Command(["sh", "-c", unpack])])
+
+
 def groups() -> list[Group]:
     libraries = [
         Program(name, runners([*FOR_LIBRARIES, HERE / "libraries" / f"{name}.php", str(rounds)]))
@@ -110,7 +118,7 @@ def groups() -> list[Group]:
         Group("PHP libraries", libraries),
         Group("PHP tools", tools() + analysers()),
         Group("PHP, unbiased branches", programs_in("branchy")),
-        Group("PHP, lukewarm code", lukewarm),
+        Group("PHP, lukewarm code", [*lukewarm, parsoid()]),
         Group("PHP, unfavourable code", unfavourable),
         Group("PHP, many fibers and classes", programs_in("scale")),
     ]

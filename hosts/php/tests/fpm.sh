@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Under php-fpm with opcache and three workers, every answer is right across an edit and a reset, regions
-# outlive requests and memory levels off. See fpm_client.php.
+# outlive requests and memory levels off. See server_client.php.
 
 # shellcheck source=hosts/php/tests/pool.sh
 . "$(dirname "$0")/pool.sh"
@@ -9,7 +9,7 @@
 serve() {
     rm -rf "$work/app" && cp -r --no-preserve=mode --preserve=timestamps "$tests/fpm_app" "$work/app"
     with_pool "$1" 3 -d "extension=$extension" -d opcache.revalidate_freq=0 "${@:2}" -- \
-        "$tests/fpm_client.php" "$work/socket" "$work/app"
+        "$tests/server_client.php" "$work/socket" "$work/app"
 }
 
 serve "sampling"

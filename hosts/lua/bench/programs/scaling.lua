@@ -23,6 +23,17 @@ function programs.idle_coroutines()
   return sum, #idle
 end
 
+-- They do not fit the processor's caches.
+function programs.sorted_records()
+  local records, seed = {}, 1
+  for index = 1, 300000 do
+    seed = (seed * 48271) % 2147483647
+    records[index] = {rank = seed % 10000, serial = index}
+  end
+  table.sort(records, function(a, b) return a.rank < b.rank or a.rank == b.rank and a.serial < b.serial end)
+  return records[1].serial, records[#records].serial
+end
+
 function programs.hooked_coroutine()
   local idle, sum = suspended_coroutines(100000), 0
   debug.sethook(idle[50000], function() end, "", 1000)

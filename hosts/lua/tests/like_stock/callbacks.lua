@@ -12,6 +12,18 @@ for size = 0, 90 do
 end
 print(digest)
 
+-- A long list, with numbers among its records, and which the order function shortens halfway.
+local long, comparisons = {}, 0
+for id = 1, 1500 do long[id] = id % 5 == 0 and id * 37 % 101 or { id * 37 % 101 } end
+local function key(item) return type(item) == "table" and item[1] or item or -1 end
+print(pcall(table.sort, long, function(a, b)
+  comparisons = comparisons + 1
+  if comparisons == 700 then for id = 1400, 1500 do long[id] = nil end long.rehash = collectgarbage() end
+  return key(a) < key(b)
+end))
+for id = 1, 1500 do digest = digest * 3 + key(long[id]) end
+print(digest, comparisons)
+
 local function shuffled()
   local list = {}
   for index = 1, 60 do list[index] = index * 37 % 61 end

@@ -1,6 +1,6 @@
 <?php
-// Usage: php fpm_client.php SOCKET APP_FOLDER
-// Sends 2,000 FastCGI requests for fpm_app/, editing a file after 700 and resetting opcache after 1,200.
+// Usage: php server_client.php FASTCGI_SOCKET|HTTP_PORT APP_FOLDER
+// Sends 2,000 requests for fpm_app/, editing a file after 700 and resetting opcache after 1,200.
 // Prints what is wrong, if anything, and exits with 1.
 [, $socket, $app] = $argv;
 require __DIR__ . '/fastcgi.php';
@@ -10,12 +10,23 @@ require "$app/work.php";
 function send(string $query)
 {
     global $socket, $app;
-    return fastcgi_send($socket, ['SCRIPT_FILENAME' => "$app/index.php", 'QUERY_STRING' => $query]);
+    if (!is_numeric($socket)) {
+        return fastcgi_send($socket, ['SCRIPT_FILENAME' => "$app/index.php", 'QUERY_STRING' => $query]);
+    }
+    $connection = stream_socket_client("tcp://127.0.0.1:$socket");
+    fwrite($connection, "GET /index.php?$query HTTP/1.0\r\n\r\n");
+    return $connection;
 }
 
 function receive($connection): array
 {
-    $body = fastcgi_receive($connection);
+    global $socket;
+    if (is_numeric($socket)) {
+        $body = explode("\r\n\r\n", stream_get_contents($connection), 2)[1] ?? '';
+        fclose($connection);
+    } else {
+        $body = fastcgi_receive($connection);
+    }
     return json_decode($body, true) ?? fail("a broken answer: $body");
 }
 

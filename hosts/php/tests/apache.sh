@@ -1,0 +1,59 @@
+#!/usr/bin/env bash
+# Under Apache's PHP module with three forked workers, all holds that server_client.php checks. It holds again after a
+# restart, for which Apache unloads PHP and loads it anew.
+
+# shellcheck source=hosts/php/tests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+modules=/usr/lib/apache2/modules
+module=$modules/libphp$("${php[@]}" -r 'echo PHP_MAJOR_VERSION, ".", PHP_MINOR_VERSION;').so
+require_file /usr/sbin/apache2
+require_file "$module"
+[ -z "${ASAN_OPTIONS-}" ] || skip "Apache does not load a sanitized extension"
+
+port=$("${php[@]}" -r 'echo explode(":", stream_socket_get_name(stream_socket_server("tcp://127.0.0.1:0"), false))[1];')
+chmod 755 "$work"
+cat >"$work/php.ini" <<SETTINGS
+zend_extension = opcache
+extension = "$extension"
+opcache.file_update_protection = 0
+opcache.revalidate_freq = 0
+SETTINGS
+cat >"$work/apache.conf" <<CONFIGURATION
+LoadModule mpm_prefork_module $modules/mod_mpm_prefork.so
+LoadModule authz_core_module $modules/mod_authz_core.so
+LoadModule php_module $module
+ServerName localhost
+Listen 127.0.0.1:$port
+PidFile pid
+ErrorLog log
+User nobody
+Group "#$(id -g nobody)"
+StartServers 3
+MinSpareServers 3
+MaxRequestWorkers 3
+DocumentRoot "$work/app"
+PHPIniDir "$work"
+SetHandler application/x-httpd-php
+CONFIGURATION
+
+has_started() { [ "$(grep -c 'resuming normal operations' "$work/log")" -ge "$1" ]; }
+
+# serve NAME STARTS
+serve() {
+    local tries=600
+    until has_started "$2" || [ $((tries -= 1)) -eq 0 ]; do sleep 0.05; done
+    cp --no-preserve=mode --preserve=timestamps "$tests"/fpm_app/* "$work/app" && chmod -R a+rX "$work/app"
+    check "$1" "${php[@]}" "$tests/server_client.php" "$port" "$work/app"
+}
+
+mkdir "$work/app" && touch "$work/log"
+# Apache signals its whole process group.
+PHP_INI_SCAN_DIR='' setsid /usr/sbin/apache2 -d "$work" -f apache.conf -DFOREGROUND &
+server=$!
+trap 'kill "$server"; wait; rm -rf "$work"' EXIT
+serve "from its start" 1
+kill -HUP "$server"
+serve "after a restart" 2
+check "no worker has crashed, and Graft has said nothing" [ -z "$(grep -E 'exit signal|graft:' "$work/log")" ]
+finish
