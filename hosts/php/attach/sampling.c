@@ -41,7 +41,7 @@ static void place_tick(const zend_execute_data *frame)
  */
 static bool deserves_unit(const zend_op_array *body)
 {
-    if (would_be_persistent(body) || sketch_add(body->opcodes, MAX(vm_count_period / PERIOD, 1)))
+    if (would_be_persistent(body) || sketch_add(body->opcodes, vm_count_period < 2 * PERIOD ? 1 : 2))
         return true;
     cold_samples += PERIOD + cold_samples / COLD_SAMPLES_PER_STEP < LONGEST_PERIOD;
     return false;

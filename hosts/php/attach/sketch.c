@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 
 #define COUNTER_BITS 13
-#define ADDITIONS_PER_AGE 1024
+#define ADDITIONS_PER_AGE 2048
 
 static atomic_uchar counters[1 << COUNTER_BITS];
 static PER_THREAD uint32_t additions;
