@@ -37,8 +37,8 @@ static void place_tick(const zend_execute_data *frame)
     }
 }
 
-/* Most functions that a sample finds never become hot. One that ends with its request has to be found often.
- */
+/* Most functions that a sample finds never become hot. One that ends with its request has to be found several
+ * times, however long the period is. */
 static bool deserves_unit(const zend_op_array *body)
 {
     if (would_be_persistent(body) || sketch_add(body->opcodes, vm_count_period < 2 * PERIOD ? 1 : 2))
