@@ -131,15 +131,16 @@ static void use_stitched(adapter *a, wasm_function *function, const graft_code *
     }
 }
 
-static void stitch(adapter *a, wasm_function *function)
+static bool stitch(adapter *a, wasm_function *function)
 {
     site *body = site_of(function, NULL);
     if (!body)
-        return;
+        return false;
     ((function_state *)function->data)->was_stitched = true;
     graft_code *code = has_entry(a, body) && linkage_open(a, function) ? stitch_function(a, function) : NULL;
     if (code)
         use_stitched(a, function, code, NULL);
+    return code;
 }
 
 static void recall(adapter *a, wasm_function *function)
@@ -337,9 +338,5 @@ wasm_instruction *tier_run_loop(wasm_tier *tier, wasm_function *function, wasm_i
 bool tier_compile(adapter *a, wasm_function *function)
 {
     site *s = wasm_function_prepare(function) ? site_of(function, NULL) : NULL;
-    if (s && !(a->tiers & GRAFT_OPTIMISING)) {
-        stitch(a, function);
-        return true;
-    }
-    return s && has_code(a, s, &function->countdown);
+    return s && (a->tiers & GRAFT_OPTIMISING ? has_code(a, s, &function->countdown) : stitch(a, function));
 }

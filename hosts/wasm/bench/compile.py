@@ -45,12 +45,14 @@ def write_module(piece: Callable[[random.Random], str], size: int) -> None:
     choose = random.Random(1)
     count = size // piece(choose).count("\n")
     text = "(module (memory 1) (table 1 funcref)\n"
+    # The locals are loaded: constants would fold, and a function with so many parameters is not stitched.
+    prologue = "".join(f"i32.const {4 * i} i32.load local.set {i}\n" for i in range(LOCALS))
     for _ in range(FUNCTIONS):
         body = "".join(piece(choose) for _ in range(count))
         if piece is switch:
             table = "local.get 0 br_table " + " ".join(map(str, range(count)))
             body = f"loop $dispatch {'block ' * count} {table} {body} end"
-        text += f"(func (param {'i32 ' * LOCALS})\n{body})\n"
+        text += f"(func (local {'i32 ' * LOCALS})\n{prologue}{body})\n"
     (WORK / f"{piece.__name__}-{size}.wat").write_text(text + ")\n")
 
 
@@ -82,7 +84,8 @@ def groups() -> list[Group]:
     commands = {
         "Cranelift": cranelift,
         GRAFT: Command([COMPILE_ALL, module], env=ROOM),
-        "Baseline tier": Command([COMPILE_ALL, module], env=BASELINE),
+        # It leaves out 1% of the 34,000 functions.
+        "Baseline tier": Command([COMPILE_ALL, module, "400"], env=BASELINE),
     }
     pieces = (arithmetic, branches, loops, switch)
     return [
