@@ -97,7 +97,8 @@ def commands(host: str, source: Path, triple: str) -> tuple[Words, Words]:
         php: Words = [SYSROOT / "usr/bin/php", *PHP_OPTIONS]
         return [*php, source], [*php, "-d", f"extension={BUILD}/hosts/php/.libs/graft.so", source]
     native, module = WORK / source.stem, WORK / f"{source.stem}.wasm"
-    check([f"{triple}-gcc", "-O2", "-ffp-contract=off", source, "-o", native, "-lm"])
+    compiler = [f"{triple}-gcc", f"--sysroot={SYSROOT}", f"-L{SYSROOT}/usr/lib/{triple}"]
+    check([*compiler, "-O2", "-ffp-contract=off", source, "-o", native, "-lm"])
     check(["clang", "--target=wasm32-wasi", "--sysroot=/usr", "-O2", "-msimd128", source, "-o", module])
     return [native], [BUILD / "graft-wasm", module]
 
