@@ -78,9 +78,12 @@ if ! emulated; then
 fi
 
 # The file's copy of active data is given up after instantiation; passive data beside it stays.
-pages=$(head -c 200000 /dev/zero | tr '\0' A)
+# pages LETTER
+pages() {
+    head -c 200000 /dev/zero | tr '\0' "$1"
+}
 assemble segments <<END
-(module (memory 9) (data (i32.const 0) "$pages") (data "${pages//A/B}") (data (i32.const 200000) "${pages//A/C}")
+(module (memory 9) (data (i32.const 0) "$(pages A)") (data "$(pages B)") (data (i32.const 200000) "$(pages C)")
   (func (export "sum") (result i32)
     (memory.init 1 (i32.const 0) (i32.const 100000) (i32.const 1))
     (i32.add (i32.load8_u (i32.const 0)) (i32.add (i32.load8_u (i32.const 100000)) (i32.load8_u (i32.const 300000))))))
