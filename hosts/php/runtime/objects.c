@@ -60,12 +60,9 @@ uint32_t object_has_defaults(const zend_class_entry *type)
 
 uint32_t object_clones_plainly(const zend_object *object)
 {
-    if (object->handlers != &std_object_handlers || object->ce->clone || object->properties)
+    if (object->handlers != &std_object_handlers || object->ce->clone || object->properties ||
+        is_lazy(object))
         return false;
-#if PHP_VERSION_ID >= 80400
-    if (zend_object_is_lazy(object))
-        return false;
-#endif
     const zval *end = object->properties_table + object->ce->default_properties_count;
     for (const zval *property = object->properties_table; property < end; property++)
         if (Z_ISREF_P(property))

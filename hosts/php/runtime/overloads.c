@@ -4,6 +4,7 @@
 #include "hosts/php/runtime/arrays.h"
 #include "hosts/php/runtime/calls.h"
 #include "hosts/php/runtime/resume.h"
+#include "hosts/php/vm/layouts.h"
 
 #include <Zend/zend_interfaces.h>
 
@@ -61,11 +62,8 @@ static intptr_t finish_read(zend_execute_data *frame, const zend_op *opline, zva
 
 static bool lacks_property(const zend_object *object, zend_string *name)
 {
-#if PHP_VERSION_ID >= 80400
-    if (zend_object_is_lazy(object))
-        return false;
-#endif
-    return object->handlers->read_property == zend_std_read_property && ZSTR_VAL(name)[0] != '\0' &&
+    return !is_lazy(object) && object->handlers->read_property == zend_std_read_property &&
+           ZSTR_VAL(name)[0] != '\0' &&
            array_find_name(&object->ce->properties_info, name) == &missing_element &&
            (!object->properties || array_find_name(object->properties, name) == &missing_element);
 }

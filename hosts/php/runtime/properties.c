@@ -3,6 +3,7 @@
 
 #include "hosts/php/runtime/arrays.h"
 #include "hosts/php/runtime/strings.h"
+#include "hosts/php/vm/layouts.h"
 #include "hosts/php/vm/members.h"
 
 #define LONGEST_NAME 127
@@ -34,11 +35,7 @@ access_kind kind_of_access(uint8_t opcode)
 
 static bool is_ordinary(const zend_object *object)
 {
-#if PHP_VERSION_ID >= 80400
-    if (zend_object_is_lazy(object))
-        return false;
-#endif
-    return object->handlers == &std_object_handlers;
+    return !is_lazy(object) && object->handlers == &std_object_handlers;
 }
 
 static zval *find_undeclared(const zend_object *object, zend_string *name, access_kind kind)

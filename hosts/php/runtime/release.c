@@ -175,11 +175,8 @@ static uint32_t release_properties(zend_object *object)
 
 static zend_always_inline bool has_observers(const zend_object *object)
 {
-#if PHP_VERSION_ID >= 80400
-    if (zend_object_is_lazy(object))
-        return true;
-#endif
-    return (GC_FLAGS(object) & (IS_OBJ_WEAKLY_REFERENCED | IS_OBJ_FREE_CALLED)) || object->ce->destructor;
+    return is_lazy(object) || (GC_FLAGS(object) & (IS_OBJ_WEAKLY_REFERENCED | IS_OBJ_FREE_CALLED)) ||
+           object->ce->destructor;
 }
 
 bool release_would_be_noticed(const zend_object *object)

@@ -24,7 +24,8 @@ holds long_request_compiles_for_itself "" ""
 holds fiber_ends_assumption_for_all "" "pm.max_requests = 1" -d graft.hot=1
 holds killed_workers_harm_no_other "" "" -d graft.hot=1
 holds full_pool_keeps_serving "" "" -d graft.hot=1 -d graft.code_limit=64K
-holds pools_are_apart ", if one disables a function" "$(other_pool "php_admin_value[disable_functions] = md5")"
+# Stock 8.4 calls the wrong function in such a pool, for any that is listed after the disabled one.
+holds pools_are_apart ", if one disables a function" "$(other_pool "php_admin_value[disable_functions] = opcache_reset")"
 if [ "$(id -u)" = 0 ]; then
     holds pools_are_apart ", if their users differ" "$(other_pool "user = nobody"$'\n'"group = $(id -gn nobody)")"
 else

@@ -21,6 +21,16 @@ static inline zend_function *closure_function(zend_object *closure)
     return (zend_function *)(closure + 1);
 }
 
+static inline bool is_lazy(const zend_object *object)
+{
+#if PHP_VERSION_ID >= 80400
+    return zend_object_is_lazy((zend_object *)object); /* which 8.4 declares without const */
+#else
+    (void)object;
+    return false;
+#endif
+}
+
 /* How what holds an SplFixedArray begins. The object comes last in it. */
 typedef struct fixed_array_layout {
     zend_long size;
