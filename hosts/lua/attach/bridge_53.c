@@ -113,6 +113,8 @@ void write_trampoline(function *self, int at, int spare, int site_pc)
 int steps_towards_stub(const attachment *self, const lua_State *L)
 {
     const vm_call *call = L->call;
+    if (!is_lua_call(call) && call->function == L->top) /* The empty frame of library/coroutines.c. */
+        return STEPS_TO_STUB;
     if (!is_lua_call(call))
         return is_lua_call(call->previous) && called_proto(call->previous) == self->bridge->proto
                    ? STEPS_TO_STUB

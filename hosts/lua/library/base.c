@@ -18,16 +18,23 @@ static int32_t give_value(vm_value *called, const vm_value *value)
     return 1;
 }
 
-int32_t shortcut_getmetatable(lua_State *L, vm_value *called, int32_t count)
+int32_t shortcut_debug_getmetatable(lua_State *L, vm_value *called, int32_t count)
 {
     if (count < 1)
         return DECLINED;
     vm_table *metatable = metatable_of(L->global, &called[1]);
-    const vm_value *substitute = metafield(metatable, adapter_of(L)->names[NAME_METATABLE]);
-    if (!metatable || !is_nil(substitute))
-        return give_value(called, substitute);
+    if (!metatable)
+        return give_value(called, absent_value());
     set_object(called, metatable);
     return 1;
+}
+
+int32_t shortcut_getmetatable(lua_State *L, vm_value *called, int32_t count)
+{
+    const vm_table *metatable = count < 1 ? NULL : metatable_of(L->global, &called[1]);
+    const vm_value *substitute = metafield(metatable, adapter_of(L)->names[NAME_METATABLE]);
+    return is_nil(substitute) ? shortcut_debug_getmetatable(L, called, count)
+                              : give_value(called, substitute);
 }
 
 int32_t shortcut_setmetatable(lua_State *L, vm_value *called, int32_t count)

@@ -33,7 +33,7 @@ static bool can_resume(adapter *self, const lua_State *L, lua_State *thread, int
 }
 
 /* Stops at a yield, at a frame without code, or when a frame has returned to anything but a
- * call instruction. */
+ * call instruction or a protected call. */
 static __attribute__((noinline)) void run_thread(adapter *self, lua_State *thread, int count)
 {
     if (thread->status == LUA_OK) {
@@ -45,7 +45,8 @@ static __attribute__((noinline)) void run_thread(adapter *self, lua_State *threa
     pop_call(thread, thread->call, thread->top - count, count);
     for (graft_address code; (code = code_to_go_on(self, thread, thread->call));) {
         vm_call *call = thread->call;
-        if (run_frame(self, thread, call, code) < 0 || call->status & CALL_IS_FRESH)
+        if (run_frame(self, thread, call, code) < 0 ||
+            (call->status & CALL_IS_FRESH && !finish_resumed_protection(thread)))
             return;
     }
 }

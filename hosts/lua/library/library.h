@@ -32,6 +32,7 @@ enum library_traits {
     X(RESUME, "coroutine", "resume", NULL, 0)                               \
     X(WRAP, "coroutine", "wrap", NULL, 0)                                   \
     X(YIELD, "coroutine", "yield", NULL, 0)                                 \
+    X(DEBUG_GETMETATABLE, "debug", "getmetatable", shortcut_debug_getmetatable, 0) \
     X(GETHOOK, "debug", "gethook", NULL, 0)                                 \
     X(SETHOOK, "debug", "sethook", NULL, 0)                                 \
     X(SETLOCAL, "debug", "setlocal", NULL, 0)                               \

@@ -15,4 +15,7 @@ int override_sort(lua_State *L);
 int override_wrap(lua_State *L);
 int override_xpcall(lua_State *L);
 
+/* If a resumed function has returned to one of these two, returns from that as well. */
+bool finish_resumed_protection(lua_State *thread);
+
 #endif

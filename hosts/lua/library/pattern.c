@@ -23,6 +23,7 @@ typedef enum item_kind {
     OPTIONAL,
     FRONTIER,
     BALANCED,
+    BACK_REFERENCE,
     OPEN,
     POSITION,
     CLOSE,
@@ -119,7 +120,14 @@ static const char *parse_class(const char *at, const char *end, item *class)
     return quantifier ? at + 1 : at;
 }
 
-/* Returns the number of items, or 0. Back references are left to Lua. */
+static bool has_closed(const item *items, int count, int capture)
+{
+    while (count > 0 && (items[count - 1].kind != CLOSE || items[count - 1].capture != capture))
+        count--;
+    return count > 0;
+}
+
+/* Returns the number of items, or 0. */
 static int parse(const char *at, const char *end, item *items, int *capture_count)
 {
     int open[CAPTURE_LIMIT], open_count = 0, count = 0;
@@ -140,7 +148,10 @@ static int parse(const char *at, const char *end, item *items, int *capture_coun
         } else if (at[0] == '%' && at[1] == 'b') {
             *next = (item){.kind = BALANCED, .text = at + 2};
             at = end - at >= 4 ? at + 4 : NULL;
-        } else if (*at == '(' || *at == ')' || (at[0] == '%' && at[1] >= '0' && at[1] <= '9')) {
+        } else if (at[0] == '%' && at[1] >= '0' && at[1] <= '9') {
+            *next = (item){.kind = BACK_REFERENCE, .capture = at[1] - '1'};
+            at = has_closed(items, count, next->capture) ? at + 2 : NULL;
+        } else if (*at == '(' || *at == ')') {
             return 0;
         } else {
             at = parse_class(at, end, next);
@@ -418,6 +429,13 @@ static const char *match_balanced(const char ends[2], const char *at, const char
     return NULL;
 }
 
+static const char *match_again(int capture, const char *at, const match *found)
+{
+    const char *text = found->captures[capture].start;
+    size_t length = (size_t)(found->captures[capture].end - text);
+    return (size_t)(found->subject_end - at) >= length && same_bytes(text, at, length) ? at + length : NULL;
+}
+
 /* Returns the end of the match. A path that succeeds sets every capture, so backtracking undoes none. */
 static const char *match_items(const item *next, const char *at, match *found)
 {
@@ -437,6 +455,7 @@ static const char *match_items(const item *next, const char *at, match *found)
             at = !accepts(next, at > found->subject ? at[-1] : '\0') && accepts(next, *at) ? at : NULL;
             break;
         case BALANCED: at = match_balanced(next->text, at, found->subject_end); break;
+        case BACK_REFERENCE: at = match_again(next->capture, at, found); break;
         case POSITION: found->captures[next->capture].end = NULL; /* fall through */
         case OPEN: found->captures[next->capture].start = at; break;
         case CLOSE: found->captures[next->capture].end = at; break;

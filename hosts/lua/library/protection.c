@@ -28,6 +28,20 @@ static void call_recoverably(adapter *self, lua_State *L, int kept, ptrdiff_t ol
     call->status ^= CALL_RECOVERS;
 }
 
+/* A frame that is recovering from an error has more in its status. */
+bool finish_resumed_protection(lua_State *thread)
+{
+    vm_call *call = thread->call;
+    int32_t usual = call_kind(wanted_by(call), CALL_IS_C | CALL_ALLOWED_HOOKS | CALL_RECOVERS);
+    if (call->kind != usual || call->continuation != finish_protected ||
+        thread->hook_mask & (LUA_MASKRET | LUA_MASKLINE))
+        return false;
+    thread->error_handler = call->old_error_handler;
+    int count = finish_protected(thread, LUA_YIELD, call->context);
+    pop_call(thread, call, thread->top - count, count);
+    return true;
+}
+
 static int throw_last_argument(lua_State *L)
 {
     throw_status(L, (int)(--L->top)->as.integer);

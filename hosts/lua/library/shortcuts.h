@@ -14,6 +14,7 @@ enum { WANTS_COLLECTION = -2 };
 shortcut shortcut_getmetatable, shortcut_ipairs, shortcut_next, shortcut_pairs, shortcut_rawequal,
     shortcut_rawget, shortcut_rawset, shortcut_select, shortcut_setmetatable, shortcut_tonumber,
     shortcut_tostring;
+shortcut shortcut_debug_getmetatable;
 shortcut shortcut_byte, shortcut_char, shortcut_format, shortcut_lower, shortcut_rep, shortcut_reverse,
     shortcut_sub, shortcut_upper;
 shortcut shortcut_string_pack, shortcut_string_unpack;

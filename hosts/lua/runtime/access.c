@@ -29,7 +29,7 @@ const vm_value *quick_get(vm_global *global, int32_t tag, int64_t payload, int32
     vm_value first = make_value(tag, payload);
     vm_value key = make_value(key_tag, key_payload);
     const vm_value *object = &first;
-    for (int left = CHAIN_LIMIT; left > 0; left--) {
+    for (int left = CHAIN_LIMIT;; left--) {
         const vm_value *found = NULL;
         if (object->tag == TAG_TABLE) {
             found = key_tag == TAG_SHORT_STRING
@@ -38,11 +38,14 @@ const vm_value *quick_get(vm_global *global, int32_t tag, int64_t payload, int32
             if (!is_nil(found))
                 return found;
         }
-        if (!(object = find_handler(global, metatable_of(global, object), EVENT_INDEX)))
+        const vm_value *handler = find_handler(global, metatable_of(global, object), EVENT_INDEX);
+        if (!handler && found)
             return found;
-        if (object->tag != TAG_TABLE)
+        if (!handler || handler->tag != TAG_TABLE || left == 0)
             break;
+        object = handler;
     }
+    copy_value(&adapter_in(global)->found, object);
     return NULL;
 }
 
@@ -51,14 +54,19 @@ int32_t quick_set(vm_global *global, vm_table *table, int32_t key_tag, int64_t k
 {
     vm_value key = make_value(key_tag, key_payload);
     vm_value value = make_value(tag, payload);
-    for (int left = CHAIN_LIMIT; left > 0; left--) {
+    for (int left = CHAIN_LIMIT;; left--) {
         const vm_value *handler = find_handler(global, table->metatable, EVENT_NEWINDEX);
-        if (!handler || table_has(table, &key))
-            return table_set(global, table, &key, &value) ? 0 : DECLINED;
-        if (handler->tag != TAG_TABLE)
+        if (!handler || table_has(table, &key)) {
+            if (table_set(global, table, &key, &value))
+                return 0;
+            adapter_in(global)->found.tag = TAG_NIL;
+            return DECLINED;
+        }
+        if (handler->tag != TAG_TABLE || left == 0)
             break;
         table = handler->as.table;
     }
+    set_object(&adapter_in(global)->found, table);
     return DECLINED;
 }
 

@@ -9,7 +9,8 @@ enum { CHAIN_LIMIT = 64 }; /* Longer chains of __index or __newindex are left to
 vm_table *metatable_of(const vm_global *global, const vm_value *value);
 /* For find_handler, when the metatable's flags do not tell. */
 const vm_value *search_for_handler(const vm_global *global, vm_table *metatable, vm_event event);
-/* These follow __index and __newindex tables, and decline at a function. */
+/* These follow __index and __newindex tables, and decline at a function. The value whose metamethod that is,
+ * its holder, is then in the adapter's `found`. */
 const vm_value *quick_get(vm_global *global, int32_t tag, int64_t payload, int32_t key_tag,
                           int64_t key_payload);
 int32_t quick_set(vm_global *global, vm_table *table, int32_t key_tag, int64_t key_payload, int32_t tag,

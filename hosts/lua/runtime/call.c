@@ -16,6 +16,12 @@ void move_values(vm_value *to, const vm_value *from, int32_t count, int32_t want
         to[count].tag = TAG_NIL;
 }
 
+void move_values_up(vm_value *first, int32_t count)
+{
+    while (count-- > 0)
+        copy_value(&first[count + 1], &first[count]);
+}
+
 int32_t copy_varargs(lua_State *L, const vm_call *call, vm_value *to, int32_t wanted)
 {
     int32_t count = vararg_count(call);
@@ -174,8 +180,7 @@ int32_t has_c_call_handler(vm_global *global, int32_t tag, int64_t payload)
 int32_t call_c_handler(lua_State *L, vm_call *caller, vm_value *called, int32_t argument_count,
                        int32_t wanted)
 {
-    for (int32_t index = argument_count; index >= 0; index--)
-        copy_value(&called[index + 1], &called[index]);
+    move_values_up(called, 1 + argument_count);
     copy_value(called, find_handler(L->global, metatable_of(L->global, called), EVENT_CALL));
     vm_call *call = push_c_frame(L, caller, called, argument_count + 1, wanted);
     call->kind = call_kind(wanted, CALL_IS_C | CALL_THROUGH_HANDLER);

@@ -7,6 +7,8 @@
 
 /* Moves `count` values down, then adds nils up to `wanted`. */
 void move_values(vm_value *to, const vm_value *from, int32_t count, int32_t wanted);
+/* By one slot, to make way for a __call metamethod. */
+void move_values_up(vm_value *first, int32_t count);
 /* Leaves the thread suspended in a call of coroutine.yield. */
 void suspend_thread(lua_State *L, vm_call *caller, vm_value *called, int32_t argument_count, int32_t wanted);
 /* These two return how many there were, or decline if the stack lacks room or the table has no proper `n`. */

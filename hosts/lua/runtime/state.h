@@ -45,7 +45,7 @@ typedef struct adapter {
 
     vm_call *spare_calls;
     int spare_count;
-    vm_value found;                       /* Where quick_get copies an element of a split array. */
+    vm_value found;                       /* An element of a split array, or a holder; see access.h. */
     int last_result_count;                /* Of the call that was recorded last. */
     const struct function *last_recorded; /* With the pc. It may have been freed. */
     int last_recorded_pc;

@@ -15,7 +15,7 @@
 #define ALIAS_FLAGS GRAFT_ALIAS(6)
 #define ALIAS_COLLECTOR GRAFT_ALIAS(7)
 #define ALIAS_UPVALUES GRAFT_ALIAS(8) /* Which ones a closure has, and where their cells are. */
-#define ALIAS_FOUND GRAFT_ALIAS(61)   /* The copy that quick_get makes. */
+#define ALIAS_FOUND GRAFT_ALIAS(61)   /* What quick_get and quick_set leave in `found`. */
 #define ALIAS_STACK_END GRAFT_ALIAS(62)
 
 /* Values live in families: upvalue cells, elements (and entries under any key but a short string), and

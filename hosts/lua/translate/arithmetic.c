@@ -7,6 +7,7 @@
 #include "hosts/lua/translate/emit.h"
 #include "hosts/lua/translate/helpers.h"
 #include "hosts/lua/translate/lookup.h"
+#include "hosts/lua/translate/metamethods.h"
 #include "hosts/lua/translate/values.h"
 
 enum { INTEGER_BITS = 64, MOST_OPERAND_TYPES = 3, LEAST_SIGHTINGS = 3 };

@@ -214,21 +214,20 @@ static void require_c_room(const translator *t, value_list values)
 static graft_value call_with_frame(const translator *t, const graft_helper_row *helper, value_list *values,
                                    int wanted)
 {
-    require_c_room(t, *values);
     if (t->instruction.closes)
         close_frame_variables(t, 0);
     drop_list(t);
     *values = move_to_call(t, *values);
     write_call(t, *values);
     before_real_call(t, values->first);
-    pay_steps(t, steps_of(t));
+    pay_steps(t, steps_to_call(t));
     count_steps(t, -steps_of(t));
     graft_value inputs[] = {region_register(t, REGISTER_THREAD), frames_for_call(t, own_call(t).next_pc),
                             slot_address(t, values->first), op2k(t, GRAFT_SUB, count_of(t, *values), 1),
                             i32(t, wanted)};
-    count_metamethods(t, inlined_metamethods(t));
+    count_metamethods(t, nested_metamethods(t));
     graft_value count = GRAFT_EMIT(t, call, GRAFT_EMIT(t, helper_of, helper), 0, inputs, NULL);
-    count_metamethods(t, -inlined_metamethods(t));
+    count_metamethods(t, -nested_metamethods(t));
     return count;
 }
 
@@ -242,9 +241,22 @@ static void call_c(const translator *t, const graft_helper_row *helper, value_li
     finish_call(t, (value_list){values.first, wanted == LUA_MULTRET ? COUNT_UNKNOWN : wanted, count}, C_RAN);
 }
 
-void translate_c_call(const translator *t, value_list values, bool is_known)
+void prepare_c_call(const translator *t, value_list values)
+{
+    require_c_room(t, values);
+    if (own_call(t).is_metamethod)
+        require_c_depth(t);
+}
+
+void make_c_call(const translator *t, value_list values, bool is_known)
 {
     call_c(t, HELPER(call_c_function), values, is_known);
+}
+
+void translate_c_call(const translator *t, value_list values, bool is_known)
+{
+    prepare_c_call(t, values);
+    make_c_call(t, values, is_known);
 }
 
 void translate_c_handler_call(const translator *t, value_list values)
@@ -256,6 +268,7 @@ void translate_c_handler_call(const translator *t, value_list values)
 static bool translate_yield(const translator *t, value_list values)
 {
     require(t, may_yield(t), "a yield is not allowed");
+    require_c_room(t, values);
     call_with_frame(t, HELPER(suspend_thread), &values, wanted_results(t));
     graft->ret(t->builder, (graft_value[]){i32(t, YIELDED)});
     return true;

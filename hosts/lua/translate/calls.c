@@ -8,7 +8,7 @@
 #include "hosts/lua/translate/counting.h"
 #include "hosts/lua/translate/emit.h"
 #include "hosts/lua/translate/helpers.h"
-#include "hosts/lua/translate/lookup.h"
+#include "hosts/lua/translate/metamethods.h"
 #include "hosts/lua/translate/region.h"
 #include "hosts/lua/translate/returns.h"
 #include "hosts/lua/translate/sinking.h"
@@ -35,6 +35,11 @@ graft_value is_c_function(const translator *t, graft_slot value, library_functio
     graft_value closure = pick(t, is_of_type(t, value, TYPE_C_CLOSURE),
                                assume_type(t, value, TYPE_C_CLOSURE).payload, pointer(t, &other));
     return op2(t, GRAFT_EQ, GRAFT_LOAD(t, closure, vm_c_closure, function, ALIAS_UPVALUES), wanted);
+}
+
+graft_value is_any_c_function(const translator *t, graft_slot value)
+{
+    return op2(t, GRAFT_OR, is_of_type(t, value, TYPE_C_FUNCTION), is_of_type(t, value, TYPE_C_CLOSURE));
 }
 
 static bool is_tail_call(const translator *t)
@@ -67,6 +72,21 @@ void count_metamethods(const translator *t, int change)
     if (change != 0)
         GRAFT_STORE(t, region_register(t, REGISTER_THREAD), lua_State, c_calls,
                     op2k(t, GRAFT_ADD, load_c_calls(t), change * (int64_t)ONE_C_CALL), ALIAS_FRAMES);
+}
+
+int nested_metamethods(const translator *t)
+{
+    return inlined_metamethods(t) + own_call(t).is_metamethod;
+}
+
+void require_c_depth(const translator *t)
+{
+    int nested = nested_metamethods(t);
+    if (nested > 0) {
+        graft_value depth =
+            op2k(t, GRAFT_AND, op2k(t, GRAFT_SHR, load_c_calls(t), C_DEPTH_SHIFT), UINT16_MAX);
+        expect(t, op2k(t, GRAFT_ULT, depth, NATIVE_C_DEPTH_LIMIT - nested), "metamethods are nested deeply");
+    }
 }
 
 /* A tail call from an inlined frame stands where that frame's function was called. */
@@ -179,12 +199,7 @@ static void require_native_call(const translator *t, const function *callee, gra
             t, element_address(t, slot_address(t, called_slot(t, values)), slots, sizeof(vm_value), false));
     }
     poll_hook_before_call(t);
-    int nested = inlined_metamethods(t) + own_call(t).is_metamethod;
-    if (nested > 0) {
-        graft_value depth =
-            op2k(t, GRAFT_AND, op2k(t, GRAFT_SHR, load_c_calls(t), C_DEPTH_SHIFT), UINT16_MAX);
-        expect(t, op2k(t, GRAFT_ULT, depth, NATIVE_C_DEPTH_LIMIT - nested), "metamethods are nested deeply");
-    }
+    require_c_depth(t);
     /* A C function may have moved to another stack and back, so both ends count. A frame that was once inside
      * the window may make all its calls, so the window need not be read again. */
     if (!is_tail_call(t) || t->depth > 0) {
@@ -279,7 +294,7 @@ static void call_natively(const translator *from, function *callee, value_list v
     graft_value call = call_after(t, frames_for_call(t, shape.next_pc));
     GRAFT_STORE(t, call, vm_call, kind, i32(t, kind_of_call(t->function, t->pc, manner)), ALIAS_FRAMES);
     graft_value code = open_callee(t, callee, call, slot_address(t, values.first), values, arguments);
-    int nested = inlined_metamethods(t) + shape.is_metamethod;
+    int nested = nested_metamethods(t);
     count_metamethods(t, nested);
     graft_value count = GRAFT_EMIT(t, call, GRAFT_EMIT(t, helper_of, HELPER(region)), code, arguments, NULL);
     count = require_return(t, count, nested);
@@ -290,102 +305,37 @@ static void call_natively(const translator *from, function *callee, value_list v
                 LUA_RAN);
 }
 
-/* `callee` is NULL if any Lua function may be called. */
-static void call_lua_function(const translator *t, function *callee, graft_value closure, value_list values)
+lua_callee prepare_lua_call(const translator *t, function *known, graft_value closure, value_list values)
 {
-    if (may_inline(t, callee, values)) {
-        require_frame_room(t, callee, values);
-        inline_call(t, callee, values, manner_of_call(t, false));
-    } else {
-        require_native_call(t, callee, closure, values);
-        call_natively(t, callee, values, manner_of_call(t, false));
-    }
+    lua_callee callee = {known, closure, may_inline(t, known, values)};
+    if (callee.is_inlined)
+        require_frame_room(t, known, values);
+    else
+        require_native_call(t, known, closure, values);
+    return callee;
 }
 
-static function *function_in(const translator *t, uint64_t fact)
+void make_lua_call(const translator *t, lua_callee callee, value_list values, bool is_call_handler)
+{
+    (callee.is_inlined ? inline_call : call_natively)(t, callee.known, values,
+                                                      manner_of_call(t, is_call_handler));
+}
+
+static void call_lua_function(const translator *t, function *known, graft_value closure, value_list values)
+{
+    make_lua_call(t, prepare_lua_call(t, known, closure, values), values, false);
+}
+
+function *function_in(const translator *t, uint64_t fact)
 {
     uint64_t id = fact >> CALLEE_KIND_BITS;
     return id ? graft->function_find(t->owner->engine, id) : NULL;
 }
 
-static graft_value has_proto(const translator *t, graft_value closure, const function *callee)
+graft_value has_proto(const translator *t, graft_value closure, const function *callee)
 {
     graft->function_assume(t->builder, callee->handle);
     return op2(t, GRAFT_EQ, GRAFT_LOAD(t, closure, vm_closure, proto, IMMUTABLE), pointer(t, callee->proto));
-}
-
-static graft_value load_handler(const translator *t, graft_slot holder, vm_event event)
-{
-    const vm_string *name = t->owner->global->event_names[event];
-    graft_value metatable = metatable_at(t, holder);
-    require(t, op2k(t, GRAFT_NE, metatable, 0), "a table has lost its metatable");
-    value_place place = find_field(t, metatable, pointer(t, name), name, CHANNEL_HANDLER, TYPE_CLOSURE);
-    return load_as(t, place, family_of_field(name), TYPE_CLOSURE).payload;
-}
-
-static function *only_handler(const translator *t)
-{
-    graft_fact facts[GRAFT_FACTS];
-    bool is_single = t->failures == 0 && read_facts(t, CHANNEL_CALLEE, facts) == 1;
-    return is_single && facts->value % (1 << CALLEE_KIND_BITS) == CALLEE_TABLE ? function_in(t, facts->value)
-                                                                               : NULL;
-}
-
-bool has_plain_handlers(const translator *t)
-{
-    graft_fact facts[GRAFT_FACTS];
-    uint32_t count = read_facts(t, CHANNEL_CALLEE, facts);
-    for (uint32_t index = 0; index < count && index < GRAFT_FACTS; index++)
-        if (facts[index].value % (1 << CALLEE_KIND_BITS) != CALLEE_TABLE)
-            return false;
-    return count > 0 && t->failures == 0;
-}
-
-/* The arguments are put after the function once all guards have passed. */
-static void call_handler(const translator *t, graft_slot holder, vm_event event, value_list values,
-                         const graft_slot *arguments)
-{
-    function *handler = only_handler(t);
-    graft_value closure = load_handler(t, holder, event);
-    if (handler)
-        require(t, has_proto(t, closure, handler), "a metamethod has changed");
-    bool is_inlined = may_inline(t, handler, values);
-    if (is_inlined)
-        require_frame_room(t, handler, values);
-    else
-        require_native_call(t, handler, closure, values);
-    if (t->instruction.opcode == OP_GET_METHOD)
-        write_register(t, t->instruction.a + 1, arguments[0]);
-    write_slot(t, values.first, typed(TYPE_CLOSURE, closure));
-    for (int index = 1; index < values.count; index++)
-        write_slot(t, values.first + index, arguments[index - 1]);
-    (is_inlined ? inline_call : call_natively)(t, handler, values, manner_of_call(t, event == EVENT_CALL));
-}
-
-bool translate_handler_call(const translator *t, graft_slot holder, vm_event event,
-                            const graft_slot *arguments, int count)
-{
-    bool is_access = event == EVENT_INDEX || event == EVENT_NEWINDEX;
-    if (!(is_table_type(holder.type) || (is_access && holder.type == TYPE_USERDATA)) ||
-        !has_plain_handlers(t))
-        return false;
-    value_list values = {t->first_slot + own_call(t).called, 1 + count, 0};
-    call_handler(t, holder, event, values, arguments);
-    return true;
-}
-
-static void call_table(const translator *t, graft_slot table, value_list values)
-{
-    if (values.count == COUNT_UNKNOWN || values.count == KNOWN_COUNT_LIMIT) {
-        graft->deoptimise(t->builder, (uint32_t)t->resume_pc, 0, "a table is called with an open list");
-        return;
-    }
-    graft_slot arguments[KNOWN_COUNT_LIMIT];
-    for (int index = 0; index < values.count; index++)
-        arguments[index] = (values.first + values.count < VIRTUAL_SLOT_LIMIT ? peek_slot : read_slot)(
-            t, values.first + index);
-    values.count++;
-    call_handler(t, table, EVENT_CALL, values, arguments);
 }
 
 typedef struct callee_profile {
@@ -484,9 +434,7 @@ void translate_call(const translator *from, value_list values)
         resume_others(t, others);
     }
     if (seen.saw_other_c) {
-        graft_value is_c =
-            op2(t, GRAFT_OR, is_of_type(t, callee, TYPE_C_FUNCTION), is_of_type(t, callee, TYPE_C_CLOSURE));
-        graft_path *others = take_arm(t, is_c, --arms > 0, USUAL_ODDS, other_callee);
+        graft_path *others = take_arm(t, is_any_c_function(t, callee), --arms > 0, USUAL_ODDS, other_callee);
         translate_c_call(t, values, false);
         resume_others(t, others);
     }
@@ -498,5 +446,5 @@ void translate_call(const translator *from, value_list values)
         resume_others(t, others);
     }
     if (seen.saw_table)
-        call_table(t, require_type(t, callee, TYPE_TABLE), values);
+        translate_table_call(t, require_type(t, callee, TYPE_TABLE), values);
 }

@@ -1,4 +1,4 @@
-/* Calls of Lua functions and metamethods. */
+/* Calls, and those of Lua functions in particular. */
 #ifndef GRAFT_LUA_TRANSLATE_CALLS_H
 #define GRAFT_LUA_TRANSLATE_CALLS_H
 
@@ -7,12 +7,21 @@
 
 /* `values` are the function and its arguments. */
 void translate_call(const translator *from, value_list values);
-/* Whether the metamethods that the instruction called were all Lua functions, each found in a table's
- * metatable. */
-bool has_plain_handlers(const translator *t);
-/* Calls that metamethod of `holder`, or returns false. */
-bool translate_handler_call(const translator *t, graft_slot holder, vm_event event,
-                            const graft_slot *arguments, int count);
+
+/* A Lua function whose call has passed its guards. */
+typedef struct lua_callee {
+    function *known; /* NULL if it may be any. */
+    graft_value closure;
+    bool is_inlined;
+} lua_callee;
+
+/* The values may be put in their slots between these two. */
+lua_callee prepare_lua_call(const translator *t, function *known, graft_value closure, value_list values);
+void make_lua_call(const translator *t, lua_callee callee, value_list values, bool is_call_handler);
+/* The function that a callee_fact names, or NULL. */
+function *function_in(const translator *t, uint64_t fact);
+graft_value has_proto(const translator *t, graft_value closure, const function *callee);
+graft_value is_any_c_function(const translator *t, graft_slot value);
 graft_value is_c_function(const translator *t, graft_slot value, library_function which);
 graft_value may_yield(const translator *t);
 /* Moves a function and its arguments, which a loop has put aside while guards could still fail, to their
@@ -20,6 +29,9 @@ graft_value may_yield(const translator *t);
 value_list move_to_call(const translator *t, value_list values);
 /* Lua counts a running metamethod as a nested C call. Inlined ones are counted around real calls. */
 int inlined_metamethods(const translator *t);
+/* With the one that the instruction calls. */
+int nested_metamethods(const translator *t);
+void require_c_depth(const translator *t);
 void count_metamethods(const translator *t, int change);
 void require_room(const translator *t, graft_value end);
 

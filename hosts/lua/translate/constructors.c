@@ -7,6 +7,7 @@
 #include "hosts/lua/translate/emit.h"
 #include "hosts/lua/translate/helpers.h"
 #include "hosts/lua/translate/lookup.h"
+#include "hosts/lua/translate/metamethods.h"
 #include "hosts/lua/translate/returns.h"
 #include "hosts/lua/translate/sinking.h"
 #include "hosts/lua/translate/tables.h"

@@ -19,7 +19,7 @@
     X(hash_get_integer,  "p:pl",     GRAFT_REMOVABLE, ALIAS_NODES, 0)                                        \
     X(table_length,      "l:pp",     0,               ALIAS_SHAPE | FAMILY_ELEMENTS, ALIAS_LOOKUP)           \
     X(quick_get,         "p:pilil",  0,               ALIAS_TABLES, ALIAS_LOOKUP | ALIAS_FOUND)              \
-    X(quick_set,         "i:ppilil", 0,               ALIAS_TABLES | ALIAS_COLLECTOR, ALIAS_GROWTH)          \
+    X(quick_set,         "i:ppilil", 0,               ALIAS_TABLES | ALIAS_COLLECTOR, ALIAS_GROWTH | ALIAS_FOUND) \
     X(place_field,       "p:ppp",    0,               ALIAS_TABLES | ALIAS_COLLECTOR, ALIAS_GROWTH)          \
     X(put_element,       "i:pplil",  0,               ALIAS_TABLES | ALIAS_COLLECTOR, ALIAS_GROWTH)          \
     X(quick_equal,       "i:pilil",  0,               ALIAS_TABLES, ALIAS_FLAGS)                             \
@@ -48,6 +48,7 @@
     X(random_up_to,      "l:pl",     0,               0, 0)                                                  \
     X(prepare_loop,      "i:p",      0,               ALIAS_SLOTS, ALIAS_SLOTS)                              \
     X(move_values,       "v:ppii",   0,               ALIAS_STACK, ALIAS_SLOTS)                              \
+    X(move_values_up,    "v:pi",     0,               ALIAS_STACK, ALIAS_SLOTS)                              \
     X(copy_varargs,      "i:pppi",   0,               ALIAS_SLOTS | ALIAS_FRAMES, ALIAS_STACK)               \
     X(unpack_varargs,    "i:pppi",   0,               ALIAS_TABLES | ALIAS_FRAMES, ALIAS_STACK)              \
     X(pick_vararg,       "v:ppi",    0,               ALIAS_SLOTS, ALIAS_SLOTS)                              \

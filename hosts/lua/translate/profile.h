@@ -61,7 +61,8 @@ enum route {
     ROUTE_APPENDS = 1 << 8,       /* Just past a limit that was a hint. */
     ROUTE_GENERAL = 1 << 9,       /* None of the above, but no metamethod was called. */
     ROUTE_HANDLER = 1 << 10,
-    ROUTE_PLACES = 1 << 11, /* A store of no nil, under a new key or an integer among the nodes. */
+    ROUTE_PLACES = 1 << 11,   /* A store of no nil, under a new key or an integer among the nodes. */
+    ROUTE_INHERITS = 1 << 12, /* The metamethod was that of a table further along the chain. */
 };
 
 /* A place_fact is where a string key was, or else how many nodes were searched for it in vain, below the
@@ -78,7 +79,7 @@ enum {
 
 /* A callee_fact has its kind in the low bits, and above them a function's id (0 if it has none) or a
  * library_function. */
-enum { CALLEE_LUA, CALLEE_LIBRARY, CALLEE_C, CALLEE_TABLE, CALLEE_KIND_BITS = 2 };
+enum { CALLEE_LUA, CALLEE_LIBRARY, CALLEE_C, CALLEE_LUA_HANDLER, CALLEE_KIND_BITS = 2 };
 enum { CALLEE_C_HANDLER = CALLEE_C | 1 << CALLEE_KIND_BITS }; /* A metamethod that is a C function. */
 
 #endif

@@ -104,17 +104,28 @@ static uint64_t callee_id(const recorder *r, const vm_value *callee)
 static void note_handler(const recorder *r, const vm_value *holder, vm_event event, unsigned route)
 {
     const vm_value *handler = handler_of(r, holder, event);
-    bool may_hold = holder->tag == TAG_TABLE ||
-                    (holder->tag == TAG_USERDATA && (event == EVENT_INDEX || event == EVENT_NEWINDEX));
-    bool is_lua = may_hold && handler && handler->tag == TAG_CLOSURE;
+    bool is_lua = handler && handler->tag == TAG_CLOSURE && (event != EVENT_CALL || holder->tag == TAG_TABLE);
+    bool is_c = handler && is_c_function_value(handler);
     note(r, CHANNEL_ROUTE, ROUTE_HANDLER | route);
     note(r, CHANNEL_CALLEE,
-         is_lua                                    ? CALLEE_TABLE | callee_id(r, handler)
-         : handler && is_c_function_value(handler) ? CALLEE_C_HANDLER
-                                                   : CALLEE_C);
-    if (is_lua)
+         is_lua ? CALLEE_LUA_HANDLER | callee_id(r, handler)
+         : is_c ? CALLEE_C_HANDLER
+                : CALLEE_C);
+    if (is_lua || is_c)
         note(r, CHANNEL_HANDLER,
              place_fact(metatable_of(r->L->global, holder), r->L->global->event_names[event]));
+}
+
+/* Notes the function that a chain of __index or __newindex tables may end in. */
+static void note_access_handler(const recorder *r, const vm_value *holder, vm_event event, unsigned route)
+{
+    const vm_value *handler;
+    for (int left = CHAIN_LIMIT;
+         left > 0 && (handler = handler_of(r, holder, event)) && handler->tag == TAG_TABLE; left--) {
+        holder = handler;
+        route |= ROUTE_INHERITS;
+    }
+    note_handler(r, holder, event, route);
 }
 
 static void note_key_place(const recorder *r, int level, const vm_table *table, const vm_string *key,
@@ -172,7 +183,7 @@ static void record_get(const recorder *r, const vm_value *object, const vm_value
 {
     vm_value result;
     if (!foresee_get(r, object, key, &result)) {
-        note_handler(r, object, EVENT_INDEX, 0);
+        note_access_handler(r, object, EVENT_INDEX, 0);
         return;
     }
     unsigned route = ROUTE_GENERAL;
@@ -223,7 +234,7 @@ static void record_access(const recorder *r)
     const vm_value *value = note_operand(r, 2, &access->value);
     const vm_value *handler = handler_of(r, object, EVENT_NEWINDEX);
     if (object->tag != TAG_TABLE || (handler && lacks(object->as.table, key)))
-        note_handler(r, object, EVENT_NEWINDEX, ROUTE_GENERAL);
+        note_access_handler(r, object, EVENT_NEWINDEX, ROUTE_GENERAL);
     else
         note(r, CHANNEL_ROUTE, store_route(r, object->as.table, key, value, is_constant));
 }

@@ -18,6 +18,7 @@
 #include "hosts/lua/translate/emit.h"
 #include "hosts/lua/translate/helpers.h"
 #include "hosts/lua/translate/lookup.h"
+#include "hosts/lua/translate/metamethods.h"
 #include "hosts/lua/translate/tables.h"
 #include "hosts/lua/translate/values.h"
 
@@ -372,7 +373,7 @@ static bool operate_virtually(const translator *t)
     const instruction *sum = &t->instruction;
     if ((!is_virtual(peek_if_virtual(t, &sum->left).type) &&
          !is_virtual(peek_if_virtual(t, &sum->right).type)) ||
-        !has_plain_handlers(t) || slot_of(t, t->proto->register_count + 2) >= VIRTUAL_SLOT_LIMIT)
+        !has_lua_handlers(t) || slot_of(t, t->proto->register_count + 2) >= VIRTUAL_SLOT_LIMIT)
         return false;
     graft_slot left = peek_operand(t, &sum->left, 0, 2), right = peek_operand(t, &sum->right, 1, 2);
     translate_operator_handler(t, EVENT_ADD + sum->operation, left, right);

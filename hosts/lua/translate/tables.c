@@ -10,6 +10,7 @@
 #include "hosts/lua/translate/emit.h"
 #include "hosts/lua/translate/helpers.h"
 #include "hosts/lua/translate/lookup.h"
+#include "hosts/lua/translate/metamethods.h"
 #include "hosts/lua/translate/returns.h"
 #include "hosts/lua/translate/values.h"
 
@@ -121,13 +122,29 @@ static void read_found(const translator *t, graft_slot object, value_place place
     finish_get(t, object, typed(TYPE_NIL, 0));
 }
 
+static bool has_own_handlers(const translator *t)
+{
+    return has_plain_handlers(t) && !(recorded_routes(t) & ROUTE_INHERITS);
+}
+
+/* Where quick_get or quick_set has declined, calls the metamethod that it came to. The first of the operands
+ * becomes its holder. */
+static void call_handler_if_declined(const translator *t, graft_value is_declined, graft_slot *operands,
+                                     bool is_store)
+{
+    graft_path *done = graft->split(t->builder, is_declined, GRAFT_EVEN);
+    operands[0] = load_as(t, whole(pointer(t, &t->owner->found)), ALIAS_FOUND, TYPE_TABLE);
+    translate_handler_call(t, operands[0], is_store ? EVENT_NEWINDEX : EVENT_INDEX, operands, 2 + is_store);
+    graft->resume(t->builder, done);
+}
+
 /* Calls the metamethod where the table lacks the key. Returns the key's place, on the path where it has it,
  * or none if this is no case for a plain metamethod. */
 static value_place call_handler_if_absent(const translator *t, const graft_slot *operands, bool is_store,
                                           const vm_string *name)
 {
     graft_slot object = operands[0], key = operands[1];
-    if (object.type != TYPE_TABLE || !has_plain_handlers(t) ||
+    if (object.type != TYPE_TABLE || !has_own_handlers(t) ||
         (key.type != TYPE_INTEGER && key.type != TYPE_SHORT_STRING))
         return whole(0);
     value_place place = key.type == TYPE_INTEGER ? find_element(t, object.payload, key.payload, ~0u)
@@ -190,7 +207,10 @@ void translate_get(const translator *t)
             take_element(t, object, key.payload);
         graft_value place = CALL(t, quick_get, global_state(t), tag_of(t, object), bits_of(t, object),
                                  tag_of(t, key), bits_of(t, key));
-        require_or_run_slowly(t, op2k(t, GRAFT_NE, place, 0), routes & ROUTE_HANDLER, has_handler);
+        if (has_plain_handlers(t) && (object.type == TYPE_TABLE || routes & ROUTE_INHERITS))
+            call_handler_if_declined(t, negation(t, place), (graft_slot[]){object, key}, false);
+        else
+            require_or_run_slowly(t, op2k(t, GRAFT_NE, place, 0), routes & ROUTE_HANDLER, has_handler);
         read_found(t, object, whole(place), FAMILY_ELEMENTS | FAMILY_FIELDS | ALIAS_FOUND, 0);
     }
 }
@@ -307,7 +327,7 @@ void translate_set(const translator *t)
     table_store write = {.key = read_operand(t, &access->key, 1, MOST_KEY_TYPES),
                          .routes = recorded_routes(t)};
     write.value = read_stored(t, &access->value);
-    if (object.type == TYPE_USERDATA &&
+    if (object.type == TYPE_USERDATA && has_own_handlers(t) &&
         translate_handler_call(t, object, EVENT_NEWINDEX, (graft_slot[]){object, write.key, write.value}, 3))
         return;
     require_or_run_slowly(t, is_of_type(t, object, TYPE_TABLE), write.routes & ROUTE_HANDLER,
@@ -341,7 +361,9 @@ void translate_set(const translator *t)
     graft_value outcome = CALL(t, quick_set, global_state(t), write.table, tag_of(t, write.key),
                                bits_of(t, write.key), tag_of(t, write.value), bits_of(t, write.value));
     /* Where this holds the store is done, so the instruction must not be run again. */
-    if (write.routes & ROUTE_HANDLER)
+    if (has_plain_handlers(t) && object.type == TYPE_TABLE)
+        call_handler_if_declined(t, outcome, (graft_slot[]){object, write.key, write.value}, true);
+    else if (write.routes & ROUTE_HANDLER)
         require_or_run_slowly(t, negation(t, outcome), true, has_handler);
     else
         require_done(t, outcome, has_handler);

@@ -73,3 +73,19 @@ for _, object in ipairs { {}, file } do
   for turn = 1, 2001 * 6 + 1 do seen = seen * 3 % 1009 + (resume(turn) == object and 1 or 0) end
   print(seen)
 end
+
+local function compare(object, n) return object < n, n <= object, object .. n end
+for _, object in ipairs { {}, file } do
+  for _, handler in ipairs { rawequal, function(a, b) return a == object and type(b) end } do
+    debug.setmetatable(object, { __lt = handler, __le = handler, __concat = handler })
+    for i = 1, 12000 do compare(object, i) end
+    print(compare(object, 1))
+  end
+end
+
+local function calculate(text, n) return text + n, n - text, text * text, -text, text // 2, #text end
+local total = 0
+for i = 1, 12000 do total = total + calculate(i % 2 == 0 and "12" or " 0x10 ", i) end
+print(total, calculate("3.0", 1))
+print(pcall(calculate, "twelve", 1))
+print(pcall(calculate, "12", setmetatable({}, operators(rawequal))))

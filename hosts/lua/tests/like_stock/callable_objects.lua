@@ -65,3 +65,20 @@ metatable.__index, metatable.__newindex = { me = rawlen, x = 1, [1] = 2 }, store
 print(pcall(use, file, 1))
 debug.setmetatable(file, nil)
 print(pcall(use, file, 1))
+
+-- A class hands on whatever arguments it is given.
+local Class = setmetatable({}, { __call = function(self, first, ...) return self, first, select("#", ...), ... end })
+local function construct(class, ...) local made = table.pack(class(...)) return made.n, made[made.n] end
+local function construct_last(class, ...) return class(...) end
+local numbers, digest = {}, 0
+for i = 1, 300 do numbers[i] = i end
+for i = 1, 9000 do
+  local length = i % 1000 == 0 and i // 30 or i % 7
+  local count, last = construct(Class, table.unpack(numbers, 1, length))
+  digest = (digest * 31 + count + last + select("#", construct_last(Class, table.unpack(numbers, 1, length)))) % 1000003
+end
+print(digest)
+getmetatable(Class).__call = function(...) return debug.getinfo(1, "t").istailcall, select("#", ...) end
+print(construct_last(Class, 1, 2), construct(Class))
+getmetatable(Class).__call = nil
+print(pcall(construct, Class, 1))

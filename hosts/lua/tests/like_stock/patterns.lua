@@ -31,6 +31,16 @@ for _ = 1, 1200 do
 end
 print(digest)
 
+-- Back references, as lexers use them.
+local TEXTS = { [['a"b' "c"]], "[==[ ]=] ]==] ]]", "abab aab", "", "aaaaaaa", "'open" }
+for _ = 1, 300 do
+  for _, pattern in ipairs { "(['\"]).-%1", "^%[(=*)%[.-%]%1%]", "(a*)(b?)%2%1", "(a+)%1$", "((a)b)%2", "()a%1", "(a%1)", "(a)%2", "%0" } do
+    see(pcall(find, any(TEXTS), pattern, any { 1, 2 }))
+    see(pcall(replace, any(TEXTS), pattern, "<%1>"))
+  end
+end
+print(digest)
+
 -- Since 5.4, gsub gives back the very string in which it has replaced nothing.
 if _VERSION ~= "Lua 5.3" then
   local long, reused = ("a"):rep(600), 0
