@@ -1,13 +1,22 @@
 #!/usr/bin/env bash
 # Under Apache's PHP module with three forked workers, all holds that server_client.php checks. It holds again after a
 # restart, for which Apache unloads PHP and loads it anew.
+# usage: apache.sh [PREFIX MODULE]
+# With the prefix and the Apache module of a thread-safe PHP, each worker has four threads.
 
 # shellcheck source=hosts/php/tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 modules=/usr/lib/apache2/modules
-module=$modules/libphp$("${php[@]}" -r 'echo PHP_MAJOR_VERSION, ".", PHP_MINOR_VERSION;').so
 require_file /usr/sbin/apache2
+if [ $# -gt 0 ]; then
+    build_extension_for "$1"
+    extension=$work/build/hosts/php/.libs/graft.so module=$2 model=event
+    workers=$'ServerLimit 3\nThreadsPerChild 4\nMinSpareThreads 12\nMaxRequestWorkers 12'
+else
+    module=$modules/libphp$("${php[@]}" -r 'echo PHP_MAJOR_VERSION, ".", PHP_MINOR_VERSION;').so model=prefork
+    workers=$'MinSpareServers 3\nMaxRequestWorkers 3'
+fi
 require_file "$module"
 [ -z "${ASAN_OPTIONS-}" ] || skip "Apache does not load a sanitized extension"
 
@@ -20,7 +29,7 @@ opcache.file_update_protection = 0
 opcache.revalidate_freq = 0
 SETTINGS
 cat >"$work/apache.conf" <<CONFIGURATION
-LoadModule mpm_prefork_module $modules/mod_mpm_prefork.so
+LoadModule mpm_${model}_module $modules/mod_mpm_$model.so
 LoadModule authz_core_module $modules/mod_authz_core.so
 LoadModule php_module $module
 ServerName localhost
@@ -30,8 +39,7 @@ ErrorLog log
 User nobody
 Group "#$(id -g nobody)"
 StartServers 3
-MinSpareServers 3
-MaxRequestWorkers 3
+$workers
 DocumentRoot "$work/app"
 PHPIniDir "$work"
 SetHandler application/x-httpd-php

@@ -231,6 +231,7 @@ def read_scripts(jco: str, paths: list[str], work: Path) -> list[Script]:
 
 def main(jco: str, arguments: list[str]) -> int:
     if arguments[-2] == "--modules":
+        Path(arguments[-1]).mkdir(parents=True, exist_ok=True)
         read_scripts(jco, arguments[:-2], Path(arguments[-1]))
         return 0
     split = arguments.index("--")
