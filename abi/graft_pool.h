@@ -5,6 +5,9 @@
  * profiles and code, belong to all its workers. So such a function, and what its code embeds, may point only
  * into the pool, to what was there before the fork, and to what the host itself shares.
  *
+ * A worker may also be a thread, with an engine of its own (join_beside). Then pooled code may embed nothing
+ * that is one thread's, and has to find such things through a parameter.
+ *
  * A worker may be killed at any moment. So nothing in a pool is freed or moved until all of it is emptied,
  * whoever adds to it holds its lock, and each addition is complete before the one store that lets others find
  * it. The host keeps to that too.
@@ -45,12 +48,18 @@ typedef struct graft_pool_api {
      * many others exist, if the system has no shared memory to run code from, or if a report, perf or gdb is
      * to hear of its code. Later calls do nothing. */
     void (*join)(graft_engine *engine, uint64_t kind);
+    /* In place of prepare and join, for the engine of another thread. `first` is the process's prepared
+     * engine, which has the same graft_host but for its `user`; it may be in use meanwhile, and may be freed
+     * sooner. A process has one kind, the first that it was given. A thread of another has a pool to itself,
+     * as has each under GRAFT_STRESS. */
+    void (*join_beside)(graft_engine *engine, graft_engine *first, uint64_t kind);
 
-    /* A visit, such as one request. All that follows, and any use of what is in the pool, needs one. A higher
-     * `generation` than the pool has seen empties it; the host raises it when what pooled code points to is
-     * gone. Returns the host's root: `root_size` bytes, which begin as zeros. Returns NULL if there is no
-     * pool, or if its generation is another and cannot be changed now. Before leave(), release the functions
-     * of this process whose code or facts may refer to pooled ones. */
+    /* A visit, such as one request. It stays on one thread, which makes no other meanwhile. All that follows,
+     * and any use of what is in the pool, needs one. A higher `generation` than the pool has seen empties it;
+     * the host raises it when what pooled code points to is gone. Returns the host's root: `root_size` bytes,
+     * which begin as zeros. Returns NULL if there is no pool, or if its generation is another and cannot be
+     * changed now. Before leave(), release the functions of this process whose code or facts may refer to
+     * pooled ones. */
     void *(*enter)(graft_engine *engine, uint32_t generation, size_t root_size);
     void (*leave)(graft_engine *engine);
 
@@ -60,10 +69,14 @@ typedef struct graft_pool_api {
     bool (*lock)(graft_engine *engine);
     void (*unlock)(graft_engine *engine);
 
-    /* Both give zeros, aligned for any scalar, or NULL when the pool is full. What allocate_local gives has
-     * the same address in each worker but contents of its own, which are zeros again at each enter(). */
+    /* Both give zeros, aligned for any scalar, or 0 when the pool is full. allocate_local gives an offset in
+     * each worker's local area, whose contents are that worker's own, and are zeros again at each enter(). */
     void *(*allocate)(graft_engine *engine, size_t size);
-    void *(*allocate_local)(graft_engine *engine, size_t size);
+    size_t (*allocate_local)(graft_engine *engine, size_t size);
+    /* It never moves, and forked workers have it at one address. Threads do not, so a host that has them
+     * tells where code finds the running thread's, in the `begin` of each pooled region. */
+    void *(*local_area)(graft_engine *engine);
+    void (*set_local_area)(graft_builder *builder, graft_value area);
     /* Such a function is never released. Its sites' slots and users must lie in the pool. */
     graft_function *(*function_new)(graft_engine *engine, const graft_function_info *info);
 

@@ -69,16 +69,27 @@ static void on_conflict(const char *why)
     stand_down(why);
 }
 
-static void set_hooks(bool on)
+/* In PHP 8.2 each thread has its own copies of the functions. */
+static void set_overrides(bool on)
 {
-    environment_watch(on ? on_conflict : NULL);
-    if (on == has_hooks)
+    static PER_THREAD bool has_overrides;
+    if (on && has_overrides)
         return;
-    has_hooks = on;
+    has_overrides = on;
     override_callbacks(on);
     override_generators(on);
     override_autoloader(on);
     override_with_shortcuts(on);
+}
+
+static void set_hooks(bool on)
+{
+    environment_watch(on ? on_conflict : NULL);
+    if (on || has_hooks)
+        set_overrides(on);
+    if (on == has_hooks)
+        return;
+    has_hooks = on;
     idle_watch(on);
     if (on)
         sampling_start();

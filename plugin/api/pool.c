@@ -20,8 +20,26 @@ static bool prepare(graft_engine *engine, bool may_fork)
 
 static void join(graft_engine *engine, uint64_t kind)
 {
-    if (engine->pool && !engine->pool->has_joined)
-        pool_join(engine->pool, kind);
+    pool *self = engine->pool;
+    if (!self || self->is_counted)
+        return;
+    pool_join(self, kind);
+    self->is_counted = true;
+    if (self->is_usable)
+        self->totals->workers++;
+}
+
+/* Forced exits count down at an address that is one engine's. */
+static void join_beside(graft_engine *engine, graft_engine *first, uint64_t kind)
+{
+    if (!first->pool)
+        return;
+    pool_join(first->pool, kind);
+    if (!engine->pool && pool_is_shared(first->pool) && first->pool->process->kind == kind &&
+        !settings.public.stress)
+        engine->pool = pool_new_beside(first->pool);
+    prepare(engine, false);
+    join(engine, kind);
 }
 
 static void add_to_totals(graft_engine *engine)
@@ -53,12 +71,15 @@ static void *enter(graft_engine *engine, uint32_t generation, size_t root_size)
     if (!self)
         return NULL;
     leave(engine);
+    visiting_engine = engine;
     int saved_errno = errno;
     if (generation > self->generation)
         code_retire_pooled(engine);
     bool has_entered = pool_enter(self, generation, root_size);
-    if (has_entered)
+    if (has_entered) {
+        self->local->counters = &engine->counters;
         budget_begin_visit(engine);
+    }
     errno = saved_errno;
     return has_entered ? self->header->root : NULL;
 }
@@ -76,9 +97,21 @@ static void *allocate(graft_engine *engine, size_t size)
     return locked_pool(engine) ? pool_allocate(engine->pool, size) : NULL;
 }
 
-static void *allocate_local(graft_engine *engine, size_t size)
+static size_t allocate_local(graft_engine *engine, size_t size)
 {
-    return locked_pool(engine) ? pool_allocate_local(engine->pool, size) : NULL;
+    return locked_pool(engine) ? pool_allocate_local(engine->pool, size) : 0;
+}
+
+static void *local_area(graft_engine *engine)
+{
+    return engine->pool ? engine->pool->local : NULL;
+}
+
+static void set_local_area(graft_builder *builder, graft_value area)
+{
+    BUILDER_TRY(builder, );
+    ir_ref given = builder_typed_value(builder, area, GRAFT_PTR, "a local area");
+    builder->local_area = builder->code->is_pooled ? given : 0;
 }
 
 static graft_function *add_function(graft_engine *engine, const graft_function_info *info)
@@ -159,12 +192,15 @@ const graft_pool_api pool_api = {
     .size = sizeof pool_api,
     .prepare = prepare,
     .join = join,
+    .join_beside = join_beside,
     .enter = enter,
     .leave = leave,
     .lock = pool_lock,
     .unlock = pool_unlock,
     .allocate = allocate,
     .allocate_local = allocate_local,
+    .local_area = local_area,
+    .set_local_area = set_local_area,
     .function_new = add_function,
     .keep_flow = keep_flow,
     .site_sampled = site_sampled,

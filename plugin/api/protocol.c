@@ -20,7 +20,7 @@ typedef int32_t region_code(void *slots, uint32_t room, graft_function *callee);
 
 static void note_frame(graft_function *function, void *slots, uint32_t pc)
 {
-    *--function->engine->protocol->outermost = (graft_resumption){function->user, slots, pc};
+    *--function_engine(function)->protocol->outermost = (graft_resumption){function->user, slots, pc};
 }
 
 static const graft_helper_row note_frame_row = {"note_frame", (graft_address)note_frame, "v:ppi", 0, 0, 0};
@@ -29,7 +29,7 @@ static const graft_helper_row region_row = {"region", NULL, "i:pip", GRAFT_ALIAS
 /* An inlined frame's note is where its caller goes on. */
 static int32_t on_exit_taken(graft_exit *exit)
 {
-    graft_engine *engine = exit->frames->function->engine;
+    graft_engine *engine = function_engine(exit->frames->function);
     uint32_t pc = exit->frames[exit->frame_count - 1].pc;
     for (uint32_t depth = exit->frame_count; depth-- > 0; pc = (uint32_t)exit->frames[depth].note) {
         const graft_frame *frame = &exit->frames[depth];
@@ -144,14 +144,14 @@ static int32_t call_idle(void *slots, uint32_t room, graft_function *callee)
     graft_action action = site ? site_called(site, __builtin_return_address(0)) : GRAFT_INTERPRET;
     if (action == GRAFT_ENTER)
         return ((region_code *)callee->entry.code)(slots, room, callee);
-    callee->engine->protocol->outcome.record |= action == GRAFT_RECORD;
+    function_engine(callee)->protocol->outcome.record |= action == GRAFT_RECORD;
     note_frame(callee, slots, 0);
     return EXITED;
 }
 
 static const graft_outcome *enter(const run_site *place, graft_function *function, void *slots, uint32_t room)
 {
-    graft_engine *engine = function->engine;
+    graft_engine *engine = function_engine(function);
     protocol *state = engine->protocol;
     state->outermost = state->frames + MOST_FRAMES + 1;
     stacks_enter(engine, __builtin_frame_address(0));
@@ -169,8 +169,8 @@ static const graft_outcome *enter(const run_site *place, graft_function *functio
 static const graft_outcome *run(run_site *place, graft_function *function, uint32_t pc, void *slots,
                                 uint32_t room)
 {
-    protocol *state = function->engine->protocol;
-    bool is_recording = profile_is_tracing(function->engine);
+    protocol *state = function_engine(function)->protocol;
+    bool is_recording = profile_is_tracing(function_engine(function));
     graft_site *site = place && !is_recording && room > GRAFT_FRAMES ? site_in(place, function, pc) : NULL;
     graft_action action = site ? site_hit(site) : GRAFT_INTERPRET;
     state->unmoved = (graft_resumption){function->user, slots, pc};
@@ -182,9 +182,9 @@ static const graft_outcome *run(run_site *place, graft_function *function, uint3
 
 static bool may_run(graft_function *function, const char *name)
 {
-    if (!function->engine->bytecode.uses_run)
-        engine_note_mistake(function->engine, name, "this needs `uses_run`");
-    return function->engine->bytecode.uses_run;
+    if (!function_engine(function)->bytecode.uses_run)
+        engine_note_mistake(function_engine(function), name, "this needs `uses_run`");
+    return function_engine(function)->bytecode.uses_run;
 }
 
 static const graft_outcome *run_call(graft_function *function, void *slots, uint32_t room)
@@ -198,7 +198,7 @@ static const graft_outcome *run_loop(graft_function *function, uint32_t pc, void
         function->loops = calloc(function->length, sizeof *function->loops);
     bool is_target = function->loops && pc < function->length && function_loop_end(function, pc);
     if (function->loops && !is_target)
-        engine_note_mistake(function->engine, "run_loop", "no backward jump goes to that pc");
+        engine_note_mistake(function_engine(function), "run_loop", "no backward jump goes to that pc");
     return run(is_target && !function_is_merged(function, pc) ? &function->loops[pc] : NULL, function, pc,
                slots, room);
 }

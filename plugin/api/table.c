@@ -54,7 +54,7 @@ static bool record(graft_function *function, uint32_t pc)
 {
     bool is_recorded = profile_record(function, pc);
     if (is_recorded)
-        budget_charge(&function->engine->tiering->budget, COST_PER_RECORDED);
+        budget_charge(&function_engine(function)->tiering->budget, COST_PER_RECORDED);
     return is_recorded;
 }
 
@@ -79,7 +79,7 @@ static bool record_step(graft_function *function, uint32_t pc, const void *slots
         return true;
     }
     if (function)
-        profile_end_trace(function->engine);
+        profile_end_trace(function_engine(function));
     return false;
 }
 

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+_Thread_local graft_engine *visiting_engine;
+
 enum { MAX_SIGNATURE_TYPES = 4096 };
 
 void copy_sized(void *to, size_t size, const void *from)

@@ -75,6 +75,9 @@ struct graft_engine {
     char last_message[sizeof((arena *)0)->message];
 };
 
+/* The last to have visited a pool on this thread. What a shared pool holds is that engine's while it does. */
+extern _Thread_local graft_engine *visiting_engine;
+
 /* For last_error. */
 void engine_note_error(graft_engine *engine, graft_error error, const char *message);
 /* Tells the adapter's author of the last error, on stderr, if it is the engine's first. */

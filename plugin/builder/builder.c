@@ -52,6 +52,7 @@ void builder_restart(graft_builder *builder, const graft_signature *signature)
     memset(&builder->variable_types, 0, sizeof builder->variable_types);
     memset(&builder->is_host_block, 0, sizeof builder->is_host_block);
     builder->indirect_calls = 0;
+    builder->local_area = 0;
     builder->salt = (engine->builders_made++ % 255 + 1) * IR_MAX_INSTRUCTIONS;
     builder->function = ir_function_new(&builder->arena, builder->code->name, signature, GRAFT_PTR);
     arena_bound(&builder->arena, &builder->function->count,

@@ -26,6 +26,7 @@ struct graft_builder {
     ARENA_ARRAY(uint8_t) variable_types;
     ARENA_ARRAY(bool) is_host_block;
     uint32_t indirect_calls; /* whose callee is no constant, and so may be compiled code */
+    ir_ref local_area;       /* from set_local_area, if the code is pooled; or 0 */
     mapped_range mapped;
     machine_linkage linkage;
     uint32_t size_built; /* by the host: what bounds the compilation */

@@ -10,7 +10,7 @@
 void builder_install(graft_builder *builder, const compiled_code *compiled)
 {
     graft_code *code = builder->code;
-    graft_engine *engine = code->engine;
+    graft_engine *engine = code_engine(code);
     graft_error error = code_install(code, compiled);
     if (error)
         arena_fail(&builder->arena, error, "%s",
@@ -26,7 +26,7 @@ void builder_run_pipeline(graft_builder *builder)
 {
     graft_code *code = builder->code;
     ir_function *function = builder->function;
-    graft_engine *engine = code->engine;
+    graft_engine *engine = code_engine(code);
     compile_options options = {
         .target = &settings.target,
         .disabled_passes = settings.disabled_passes |
@@ -51,7 +51,7 @@ void builder_run_pipeline(graft_builder *builder)
 graft_code *builder_deliver(graft_builder *builder)
 {
     graft_code *code = builder->code;
-    counters *counts = &code->engine->counters;
+    counters *counts = &code_engine(code)->counters;
     code->ir_size = builder->ir_size;
     builder_install(builder, &builder->compiled);
     statistics_add(counts, COUNT_IR_INSTRUCTIONS, code->ir_size);

@@ -153,7 +153,7 @@ static graft_code *take(graft_cache *cache, uint64_t id, void *code_user, graft_
     if (!code)
         return NULL;
     code->user = code_user;
-    statistics_add(&code->engine->counters, COUNT_CACHED, 1);
+    statistics_add(&code_engine(code)->counters, COUNT_CACHED, 1);
     announce_code(code, &(compiled_code){.bytes = code->address, .info = code->info});
     return code;
 }

@@ -56,7 +56,7 @@ void timing_add_code(graft_code *code, const compiled_code *compiled)
 
 void timing_collect(graft_code *code)
 {
-    code->engine->timing->last_caller = NULL;
+    code_engine(code)->timing->last_caller = NULL;
     for (uint32_t i = 0; i < code->timed_line_count; i++) {
         timed_line *stretch = &code->timed_lines[i];
         report_ticks(stretch->line, TICKS_COMPILED, stretch->ticks);
@@ -136,17 +136,17 @@ __attribute__((no_sanitize("address", "thread"))) static bool is_within_call(con
 void timing_interpreted(graft_function *function, uint32_t pc)
 {
     char place[PLACE_NAME_SIZE];
-    if (!settings.report || !function || function->engine->timing->is_placed)
+    if (!settings.report || !function || function_engine(function)->timing->is_placed)
         return;
-    timed_line *caller = function->engine->timing->last_caller;
-    function->engine->timing->last_caller = NULL;
-    function->engine->timing->is_placed = true;
-    if (caller && function->engine->timing->returns != function->engine->returns)
+    timed_line *caller = function_engine(function)->timing->last_caller;
+    function_engine(function)->timing->last_caller = NULL;
+    function_engine(function)->timing->is_placed = true;
+    if (caller && function_engine(function)->timing->returns != function_engine(function)->returns)
         return;
     function_name_place(function, pc, place);
     report_line *line = report_line_named(place);
     /* A host may notice a tick only after the helper that it interrupted, or at that helper's end. */
-    if (caller && (caller->line == line || !is_within_call(function->engine)))
+    if (caller && (caller->line == line || !is_within_call(function_engine(function))))
         return;
     if (caller && caller->call_ticks)
         caller->call_ticks--;

@@ -1,5 +1,6 @@
 /* A visit holds a read lock on the pool's file, and emptying takes the write lock. The kernel ends both with
- * their process, and tells the next holder of the header's mutex if the last one died.
+ * their process, and tells the next holder of the header's mutex if the last one died. The threads of a
+ * process have one read lock between them, which the last to leave gives up.
  *
  * No worker maps the code writable: it is written through the file. */
 #include "plugin/pool/pool.h"
@@ -38,38 +39,88 @@ static bool map_private(void *start, size_t size)
                 -1, 0) != MAP_FAILED;
 }
 
-pool *pool_new(bool may_share)
+static void *reserve(size_t size, int protection)
 {
-    pool *self = calloc(1, sizeof *self);
-    if (!self)
-        return NULL;
-    self->file.descriptor = -1;
-    self->code_size =
-        round_up(settings.code_limit < MOST_CODE ? settings.code_limit : MOST_CODE, LARGEST_PAGE);
-    self->data_size = LEAST_DATA + self->code_size * DATA_PER_CODE;
-    self->local_size = round_up(self->data_size / DATA_PER_LOCAL, LARGEST_PAGE);
-    char *start = mmap(NULL, file_size(self) + self->local_size, PROT_NONE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (start == MAP_FAILED) {
+    void *start = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return start == MAP_FAILED ? NULL : start;
+}
+
+/* Gives the view a home and a local area. */
+static pool *add_view(const pool *view)
+{
+    pool *self = malloc(sizeof *self);
+    pool_local *local = self ? reserve(view->local_size, PROT_READ | PROT_WRITE) : NULL;
+    if (!local) {
         free(self);
         return NULL;
     }
-    self->totals = (pool_totals *)start;
-    self->header = (pool_header *)(start + TOTALS_SIZE);
-    self->code = start + TOTALS_SIZE + self->data_size;
-    self->local = start + file_size(self);
+    *self = *view;
+    self->local = local;
+    pthread_mutex_lock(&self->process->lock);
+    self->process->engines++;
+    pthread_mutex_unlock(&self->process->lock);
+    return self;
+}
+
+static void end_process(pool *last)
+{
+    pool_file_close(&last->file);
+    if (last->totals)
+        munmap(last->totals, file_size(last));
+    free(last->process);
+}
+
+pool *pool_new(bool may_share)
+{
+    pool view = {.process = malloc(sizeof *view.process), .file.descriptor = -1};
+    view.code_size =
+        round_up(settings.code_limit < MOST_CODE ? settings.code_limit : MOST_CODE, LARGEST_PAGE);
+    view.data_size = LEAST_DATA + view.code_size * DATA_PER_CODE;
+    view.local_size = round_up(view.data_size / DATA_PER_LOCAL, LARGEST_PAGE);
+    view.totals = reserve(file_size(&view), PROT_NONE);
+    if (view.process)
+        *view.process = (pool_process){.lock = PTHREAD_MUTEX_INITIALIZER};
+    pool *self = view.process && view.totals ? add_view(&view) : NULL;
+    if (!self) {
+        end_process(&view);
+        return NULL;
+    }
+    self->header = (pool_header *)((char *)self->totals + TOTALS_SIZE);
+    self->code = (char *)self->header + self->data_size;
     if (may_share)
         pool_files_make(&self->files, file_size(self));
     return self;
+}
+
+pool *pool_new_beside(const pool *first)
+{
+    return add_view(&(pool){.process = first->process,
+                            .totals = first->totals,
+                            .header = first->header,
+                            .code = first->code,
+                            .data_size = first->data_size,
+                            .code_size = first->code_size,
+                            .local_size = first->local_size,
+                            .file = first->file,
+                            .user = first->user,
+                            .has_joined = true,
+                            .is_usable = true,
+                            .is_thread = true});
 }
 
 void pool_free(pool *self)
 {
     if (!self)
         return;
+    if (self->is_visiting)
+        pool_leave(self);
     pool_files_close(&self->files);
-    pool_file_close(&self->file);
-    munmap(self->totals, file_size(self) + self->local_size);
+    munmap(self->local, self->local_size);
+    pthread_mutex_lock(&self->process->lock);
+    bool is_last = --self->process->engines == 0;
+    pthread_mutex_unlock(&self->process->lock);
+    if (is_last)
+        end_process(self);
     free(self);
 }
 
@@ -108,15 +159,17 @@ static bool map_file(const pool *self)
 
 void pool_join(pool *self, uint64_t kind)
 {
-    self->has_joined = true;
-    self->user = geteuid();
-    self->file = pool_files_take(&self->files, kind);
-    if (!map_file(self))
-        pool_file_close(&self->file);
-    self->is_usable = map_private(self->local, self->local_size) &&
-                      (pool_is_shared(self) || map_private(self->totals, TOTALS_SIZE + self->data_size));
-    if (self->is_usable)
-        self->totals->workers++;
+    pthread_mutex_lock(&self->process->lock);
+    if (!self->has_joined) {
+        self->has_joined = true;
+        self->user = geteuid();
+        self->process->kind = kind;
+        self->file = pool_files_take(&self->files, kind);
+        if (!map_file(self))
+            pool_file_close(&self->file);
+        self->is_usable = pool_is_shared(self) || map_private(self->totals, TOTALS_SIZE + self->data_size);
+    }
+    pthread_mutex_unlock(&self->process->lock);
 }
 
 static bool lock_file(const pool *self, short type)
@@ -136,6 +189,7 @@ static void empty(pool *self, uint32_t generation, size_t root_size)
                              : madvise(header, self->data_size, MADV_DONTNEED) != 0)
         return;
     header->data_used = sizeof *header;
+    header->local_used = sizeof *self->local;
     header->codes = pool_allocate(self, pool_index_size(self));
     header->root = pool_allocate(self, root_size);
     if (header->root && (!pool_is_shared(self) || make_lock(&header->lock)))
@@ -147,26 +201,41 @@ static bool is_outdated(const pool_totals *totals, uint32_t generation)
     return totals->generation != generation && totals->latest_generation <= generation;
 }
 
-bool pool_enter(pool *self, uint32_t generation, size_t root_size)
+/* For the first visitor of a process. */
+static bool lock_for_reading(pool *self, uint32_t generation, size_t root_size)
 {
-    if (!self->is_usable || !generation || geteuid() != self->user)
-        return false;
     if (is_outdated(self->totals, generation) && lock_file(self, F_WRLCK) &&
         is_outdated(self->totals, generation))
         empty(self, generation, root_size);
-    bool was_emptied = self->generation && self->generation != generation;
+    bool was_emptied = self->process->generation && self->process->generation != generation;
     if (!lock_file(self, F_RDLCK) || self->totals->generation != generation ||
         (was_emptied && pool_is_shared(self) && !map_code(self))) {
         lock_file(self, F_UNLCK);
         return false;
     }
+    self->process->generation = generation;
+    return true;
+}
+
+bool pool_enter(pool *self, uint32_t generation, size_t root_size)
+{
+    if (!self->is_usable || !generation || geteuid() != self->user)
+        return false;
+    pool_process *process = self->process;
+    pthread_mutex_lock(&process->lock);
+    self->is_visiting =
+        process->visitors ? process->generation == generation : lock_for_reading(self, generation, root_size);
+    process->visitors += self->is_visiting;
+    pthread_mutex_unlock(&process->lock);
+    if (!self->is_visiting)
+        return false;
     if (self->generation != generation)
         madvise(self->local, self->local_size, MADV_DONTNEED);
     else
-        memset(self->local, 0, self->header->local_used);
+        memset(self->local + 1, 0, self->header->local_used - sizeof *self->local);
     self->generation = generation;
     self->totals->visits++;
-    return self->is_visiting = true;
+    return true;
 }
 
 void pool_leave(pool *self)
@@ -176,7 +245,10 @@ void pool_leave(pool *self)
         pthread_mutex_unlock(&self->header->lock);
     self->lock_depth = 0;
     self->is_visiting = self->is_building = false;
-    lock_file(self, F_UNLCK);
+    pthread_mutex_lock(&self->process->lock);
+    if (--self->process->visitors == 0)
+        lock_file(self, F_UNLCK);
+    pthread_mutex_unlock(&self->process->lock);
 }
 
 static bool take_lock(graft_engine *engine, int (*take)(pthread_mutex_t *))
@@ -238,9 +310,11 @@ void *pool_allocate(pool *self, size_t size)
     return pool_allocate_aligned(self, size, ALIGNMENT);
 }
 
-void *pool_allocate_local(pool *self, size_t size)
+size_t pool_allocate_local(pool *self, size_t size)
 {
-    return take_room(self, self->local, self->local_size, &self->header->local_used, size, ALIGNMENT);
+    char *area = (char *)self->local;
+    char *room = take_room(self, area, self->local_size, &self->header->local_used, size, ALIGNMENT);
+    return room ? (size_t)(room - area) : 0;
 }
 
 void *pool_copy(pool *self, const void *bytes, size_t size)

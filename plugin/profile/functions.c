@@ -41,7 +41,7 @@ static graft_function *make_function(graft_engine *engine, const graft_function_
     if (!function)
         return NULL;
     char *strings = (char *)(function + 1);
-    *function = (graft_function){.engine = engine,
+    *function = (graft_function){.own_engine = is_pooled && pool_is_shared(engine->pool) ? NULL : engine,
                                  .user = info.user,
                                  .source = make_printable(memcpy(strings, source, source_size)),
                                  .name = make_printable(memcpy(strings + source_size, name, name_size)),
@@ -101,7 +101,7 @@ graft_function *function_new_pooled(graft_engine *engine, const graft_function_i
 
 void function_free(graft_function *function)
 {
-    profiles *all = function->engine->profiles;
+    profiles *all = function_engine(function)->profiles;
     uint32_t index = (uint32_t)function->id;
     all->entries[index] = (function_entry){NULL, all->entries[index].generation + 1, all->first_free};
     all->first_free = index;
@@ -135,7 +135,7 @@ const graft_flow *function_flow(graft_function *function)
 {
     if (!function || function->flow)
         return function ? function->flow : NULL;
-    graft_engine *engine = function->engine;
+    graft_engine *engine = function_engine(function);
     const char *why_not;
     graft_flow_info info = {sizeof info,
                             engine->bytecode.is_stack_machine ? GRAFT_STACK_MACHINE : GRAFT_LIVE_EVERYWHERE,
@@ -155,7 +155,7 @@ const graft_flow *function_flow(graft_function *function)
 
 uint32_t function_loop_end(const graft_function *function, uint32_t pc)
 {
-    const graft_engine *engine = function->engine;
+    const graft_engine *engine = function_engine(function);
     if (engine->bytecode.describe)
         return function->flow ? function->flow->loop_ends[pc] : 0;
     return engine->bytecode.loop_end(engine->host.user, function->user, pc);
@@ -168,7 +168,7 @@ bool function_is_merged(const graft_function *function, uint32_t pc)
 
 const uint64_t *function_live(const graft_function *function, uint32_t pc)
 {
-    const graft_engine *engine = function->engine;
+    const graft_engine *engine = function_engine(function);
     const graft_flow *flow = function->flow;
     if (engine->bytecode.live)
         return engine->bytecode.live(engine->host.user, function->user, pc);
@@ -177,7 +177,7 @@ const uint64_t *function_live(const graft_function *function, uint32_t pc)
 
 void function_name_place(const graft_function *function, uint32_t pc, char name[PLACE_NAME_SIZE])
 {
-    const graft_host *host = &function->engine->host;
+    const graft_host *host = &function_engine(function)->host;
     size_t length = strlen(function->source), room = PLACE_NAME_SIZE / 2;
     const char *source = function->source + (length > room ? length - room : 0);
     while (length > room && (*source & 0xc0) == 0x80) /* the rest of a UTF-8 character that was cut */

@@ -23,7 +23,7 @@ profile_place *profile_edit(graft_function *function, uint32_t pc)
     if (!function || pc >= function->length)
         return NULL;
     if (!function->places)
-        function->places = function->is_pooled ? pool_allocate(function->engine->pool,
+        function->places = function->is_pooled ? pool_allocate(function_engine(function)->pool,
                                                                function->length * sizeof *function->places)
                                                : calloc(function->length, sizeof *function->places);
     return function->places ? &function->places[pc] : NULL;
@@ -50,7 +50,7 @@ void profile_end_trace(graft_engine *engine)
 
 static void note_news(const graft_function *function, profile_place *place)
 {
-    profiles *all = function->engine->profiles;
+    profiles *all = function_engine(function)->profiles;
     place->revision++;
     all->steps_to_cutoff = all->cutoff;
 }
@@ -67,8 +67,8 @@ bool profile_record(graft_function *function, uint32_t pc)
     profile_place *place = profile_edit(function, pc);
     if (!place)
         return false;
-    profiles *all = function->engine->profiles;
-    if (!profile_is_tracing(function->engine)) {
+    profiles *all = function_engine(function)->profiles;
+    if (!profile_is_tracing(function_engine(function))) {
         all->previous = NULL;
         return false;
     }
@@ -89,7 +89,7 @@ bool profile_record(graft_function *function, uint32_t pc)
         function->recorded_length++;
         note_news(function, place);
     }
-    statistics_add(&function->engine->counters, COUNT_RECORDED, 1);
+    statistics_add(&function_engine(function)->counters, COUNT_RECORDED, 1);
     if (settings.dump & DUMP_TRACE) {
         char name[PLACE_NAME_SIZE];
         function_name_place(function, pc, name);
@@ -102,7 +102,8 @@ bool profile_record(graft_function *function, uint32_t pc)
 static uint32_t new_fact(graft_function *function)
 {
     if (function->is_pooled) {
-        profile_fact *fact = pool_allocate_aligned(function->engine->pool, sizeof *fact, sizeof *fact);
+        profile_fact *fact =
+            pool_allocate_aligned(function_engine(function)->pool, sizeof *fact, sizeof *fact);
         return fact ? (uint32_t)(fact - function->facts) : 0;
     }
     if (function->fact_count + 1 >= function->fact_capacity) {
@@ -146,10 +147,10 @@ profile_fact *profile_observe(graft_function *function, uint32_t pc, uint32_t ch
 
 void profile_observe_operands(graft_function *function, uint32_t pc, const void *slots)
 {
-    const graft_bytecode *bytecode = &function->engine->bytecode;
+    const graft_bytecode *bytecode = &function_engine(function)->bytecode;
     const uint32_t *depths = function->flow->depths;
     graft_effect effect = {0};
-    bytecode->describe(function->engine->host.user, function->user, pc, &effect);
+    bytecode->describe(function_engine(function)->host.user, function->user, pc, &effect);
     for (uint32_t i = 0; i < OPERANDS_OBSERVED; i++) {
         uint32_t slot = depths ? depths[pc] - 1 - i : effect.reads[i].first;
         if ((depths ? i < effect.pops : effect.reads[i].count) && slot < function->slot_count)

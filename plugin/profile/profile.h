@@ -31,7 +31,7 @@ typedef struct run_site {
 } run_site;
 
 struct graft_function {
-    graft_engine *engine;
+    graft_engine *own_engine; /* NULL in a shared pool: see function_engine */
     uint64_t id;
     void *user;
     const char *source, *name;
@@ -51,6 +51,11 @@ struct graft_function {
     run_site entry, *loops; /* for uses_run; the loops are by pc, and made on demand */
     graft_assumption exists;
 };
+
+static inline graft_engine *function_engine(const graft_function *function)
+{
+    return function->own_engine ? function->own_engine : visiting_engine;
+}
 
 typedef struct function_entry {
     graft_function *function;

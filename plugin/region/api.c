@@ -236,7 +236,8 @@ static void push_frame(graft_builder *builder, graft_function *callee, uint32_t 
     BUILDER_TRY(builder, );
     walker *w = on_path(builder);
     graft_path *path = w->path;
-    if (!callee || callee->engine != builder->engine || path->pc == UINT32_MAX || first_slot >= MAX_SLOTS)
+    if (!callee || function_engine(callee) != builder->engine || path->pc == UINT32_MAX ||
+        first_slot >= MAX_SLOTS)
         BUILDER_MISUSE(builder, "a frame of a function that is not this engine's, or outside a bytecode");
     region_context pushed = {
         callee, callee->user, note, first_slot, walker_context(w, path)->depth + 1, path->context, path->pc};

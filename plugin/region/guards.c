@@ -1,5 +1,6 @@
 /* Snapshots of a path, and the guards and exits that use them. */
 #include "plugin/diagnostics/report.h"
+#include "plugin/pool/pool.h"
 #include "plugin/region/walker.h"
 #include "plugin/run/exits.h"
 
@@ -105,7 +106,10 @@ static const graft_helper_info report_leave_helper = {
 static void count_leave(walker *w, uint32_t pc)
 {
     ir_builder *b = w->builder->ir;
-    ir_ref count = ir_integer(b, GRAFT_PTR, (intptr_t)&w->builder->engine->counters.values[COUNT_LEAVES]);
+    ir_ref area = w->builder->local_area;
+    ir_ref counts = area ? ir_load(b, GRAFT_PTR, area, offsetof(pool_local, counters), 0, 0)
+                         : ir_integer(b, GRAFT_PTR, (intptr_t)&w->builder->engine->counters);
+    ir_ref count = ir_op2k(b, IR_ADD, counts, offsetof(counters, values[COUNT_LEAVES]));
     ir_store(b, count, 0, ir_op2k(b, IR_ADD, ir_load(b, GRAFT_PTR, count, 0, 0, GRAFT_VOLATILE), 1), 0,
              GRAFT_VOLATILE);
     const char *why =
@@ -215,7 +219,7 @@ region_table *guard_table(walker *w)
     if (!table)
         arena_fail(&w->builder->arena, GRAFT_ERROR_MEMORY, "out of memory");
     char *space = (char *)table + header;
-    *table = (region_table){.user = w->user, .bytecode = w->bytecode, .exit_count = w->exits.count};
+    *table = (region_table){.exit_count = w->exits.count};
     table->contexts = append(&space, w->contexts.items, contexts);
     table->exits = append(&space, w->exits.items, exits);
     table->layouts = append(&space, w->layouts.items, layouts);

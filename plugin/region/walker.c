@@ -3,6 +3,7 @@
 #include "plugin/region/walker.h"
 #include "plugin/base/settings.h"
 #include "plugin/diagnostics/report.h"
+#include "plugin/pool/pool.h"
 
 #include <stdio.h>
 
@@ -23,7 +24,8 @@ void walker_check_host(walker *w, jmp_buf *escape)
 void walker_prepare(walker *w, graft_function *function)
 {
     if (w->bytecode->describe && !function_flow(function))
-        arena_fail(&w->builder->arena, function->engine->last_error, "%s", function->engine->last_message);
+        arena_fail(&w->builder->arena, function_engine(function)->last_error, "%s",
+                   function_engine(function)->last_message);
     builder_assume(w->builder, &function->exists);
 }
 
@@ -111,7 +113,9 @@ static void burn_fuel(walker *w, uint32_t bytecodes)
 {
     ir_builder *b = w->builder->ir;
     ir_block_id empty, left, done = ir_new_block(b, false);
-    ir_ref tank = ir_integer(b, GRAFT_PTR, (intptr_t)w->request->fuel);
+    ir_ref tank = w->builder->local_area
+                      ? ir_op2k(b, IR_ADD, w->builder->local_area, offsetof(pool_local, fuel))
+                      : ir_integer(b, GRAFT_PTR, (intptr_t)w->request->fuel);
     ir_ref fuel =
         ir_op2k(b, IR_SUB, ir_load(b, GRAFT_I32, tank, 0, GRAFT_ALIAS_ALL, GRAFT_VOLATILE), bytecodes);
     ir_store(b, tank, 0, fuel, 0, GRAFT_VOLATILE);
@@ -216,6 +220,8 @@ static void translate_region(walker *w)
     walker_check_host(w, escape);
     if (!w->path || w->unresumed || !ir_current_block(builder->ir))
         BUILDER_MISUSE(builder, "begin must leave one path open");
+    if (builder->code->is_shared && builder->engine->pool->is_thread && !builder->local_area)
+        BUILDER_MISUSE(builder, "begin must call set_local_area where threads share the code");
     w->path->pc = UINT32_MAX;
     path_go(w, site->pc);
     while (w->next || w->waiting.count)
@@ -273,7 +279,7 @@ graft_code *region_compile(region_request *request)
 {
     const graft_site_info *site = request->site;
     graft_function *function = site->function;
-    graft_engine *engine = function->engine;
+    graft_engine *engine = function_engine(function);
     const graft_bytecode *bytecode = &engine->bytecode;
     char place[PLACE_NAME_SIZE], name[2 * PLACE_NAME_SIZE];
     function_name_place(function, site->pc, place);

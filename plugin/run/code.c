@@ -25,7 +25,7 @@ graft_code *code_new(graft_engine *engine, const char *name)
     *code = (graft_code){.is_valid = 1,
                          .is_pooled = is_pooled,
                          .is_shared = is_shared,
-                         .engine = engine,
+                         .own_engine = is_shared ? NULL : engine,
                          .name = make_printable(memcpy(code + 1, name, size))};
     list_init(&code->link);
     return code;
@@ -33,7 +33,7 @@ graft_code *code_new(graft_engine *engine, const char *name)
 
 void *code_allocate_table(graft_code *code, size_t size)
 {
-    return code->is_shared ? pool_allocate(code->engine->pool, size) : malloc(size);
+    return code->is_shared ? pool_allocate(code_engine(code)->pool, size) : malloc(size);
 }
 
 /* How many pieces of code begin above an address. */
@@ -75,7 +75,7 @@ bool code_unwind_frame(graft_engine *engine, graft_native_frame *frame, void **c
 
 void code_free(graft_code *code)
 {
-    graft_engine *engine = code->engine;
+    graft_engine *engine = code_engine(code);
     if (code->is_shared)
         return;
     if (code->address) {
@@ -111,9 +111,9 @@ void code_retire(graft_code *code)
     code->is_retired = true;
     if (code->is_shared)
         return;
-    code->retired_at = ++code->engine->clock;
-    code->engine->cache->unpaid_scan -= SCANNED_PER_RETIRED;
-    list_append(&code->engine->cache->retired, &code->link);
+    code->retired_at = ++code_engine(code)->clock;
+    code_engine(code)->cache->unpaid_scan -= SCANNED_PER_RETIRED;
+    list_append(&code_engine(code)->cache->retired, &code->link);
 }
 
 void code_retire_pooled(graft_engine *engine)
@@ -133,7 +133,7 @@ void code_invalidate(graft_code *code, const char *what)
     if (!code->address || code->is_retired)
         return;
     if (code->site)
-        code->engine->events.site_lost_code(code->site, what);
+        code_engine(code)->events.site_lost_code(code->site, what);
     exits_call_deopt_hook(code);
 }
 
@@ -177,7 +177,7 @@ static void evict(graft_engine *engine, size_t wanted)
 /* Unless this sets code->address, the caller still owns that memory. */
 static graft_error place(graft_code *code, void *address)
 {
-    graft_engine *engine = code->engine;
+    graft_engine *engine = code_engine(code);
     if (engine->cache->count == engine->cache->capacity) {
         graft_code **larger =
             realloc(engine->cache->codes, (engine->cache->capacity * 2 + 16) * sizeof *larger);
@@ -201,7 +201,7 @@ static graft_error place(graft_code *code, void *address)
 
 static graft_error publish(graft_code *code, const compiled_code *compiled)
 {
-    graft_engine *engine = code->engine;
+    graft_engine *engine = code_engine(code);
     size_t size = code->info->size;
     if (engine->cache->unpaid_scan <= 0 ||
         engine->cache->memory.used + size + CODE_ALIGNMENT > engine->cache->memory.limit)

@@ -20,8 +20,8 @@ struct graft_code {
     bool is_pooled;   /* its site is */
     bool is_shared;   /* it lies in the pool, where no list has it and nothing frees it */
     uint32_t pool_assumptions;
-    uint32_t quanta; /* of work, credited to it while it is baseline code */
-    graft_engine *engine;
+    uint32_t quanta;          /* of work, credited to it while it is baseline code */
+    graft_engine *own_engine; /* NULL if it is shared: see code_engine */
     void *user;
     char *name;
     void *address; /* NULL until published */
@@ -38,6 +38,11 @@ struct graft_code {
     uint64_t last_entered, retired_at; /* by the engine's clock */
     list_link link;                    /* among the retired */
 };
+
+static inline graft_engine *code_engine(const graft_code *code)
+{
+    return code->own_engine ? code->own_engine : visiting_engine;
+}
 
 struct code_cache {
     code_memory memory;

@@ -66,7 +66,7 @@ const char *exits_prepare(graft_engine *engine)
 
 void exits_call_deopt_hook(const graft_code *code)
 {
-    graft_engine *engine = code->engine;
+    graft_engine *engine = code_engine(code);
     void *code_user = code->user, *arguments[] = {&engine->host.user, &code_user};
     graft_bits ignored;
     if (engine->exits->deopt_hook.address)
@@ -101,7 +101,7 @@ static void call_through_libffi(hook *exit_hook, graft_exit *exit)
 void exits_handle(void *user, code_exit_state *state)
 {
     graft_code *code = user;
-    graft_engine *engine = code->engine;
+    graft_engine *engine = code_engine(code);
     const code_exit *taken = &code->info->exits[state->exit];
     graft_bits values[taken->value_count + 1];
     code_exit_values(code->info, state, values);
@@ -125,7 +125,7 @@ void exits_handle(void *user, code_exit_state *state)
     region_scratch scratch;
     void *marked[resumed ? 2 * resumed->marked_count + 1 : 1];
     if (resumed)
-        region_write_back(code->region, resumed, &exit, &scratch, marked);
+        region_write_back(&engine->bytecode, code->region, resumed, &exit, &scratch, marked);
     if (settings.dump & DUMP_EXITS) {
         char why[EXIT_REASON_SIZE];
         if (resumed && code->is_valid)

@@ -26,7 +26,7 @@ bool objects_add(graft_code *code, void *object)
         if (own)
             memcpy(larger->items, own->items, count * sizeof(void *));
         objects_drop(code);
-        list_append(&code->engine->cache->with_objects, &larger->link);
+        list_append(&code_engine(code)->cache->with_objects, &larger->link);
         own = code->objects = larger;
     }
     own->items[own->count++] = object;

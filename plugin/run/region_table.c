@@ -35,10 +35,9 @@ static void list_frames(const region_table *table, const region_exit *resumed, g
     }
 }
 
-void region_write_back(const region_table *table, region_exit *resumed, graft_exit *exit,
-                       region_scratch *scratch, void **marked)
+void region_write_back(const graft_bytecode *bytecode, const region_table *table, region_exit *resumed,
+                       graft_exit *exit, region_scratch *scratch, void **marked)
 {
-    const graft_bytecode *bytecode = table->bytecode;
     const region_context *context = &table->contexts[resumed->context];
     uint8_t *marks = (uint8_t *)(marked + resumed->marked_count),
             *marked_types = marks + resumed->marked_count;
@@ -113,8 +112,9 @@ void region_note_hot_exit(const region_table *table, const region_exit *exit)
 
 void region_describe_exit(const region_table *table, const region_exit *exit, char why[EXIT_REASON_SIZE])
 {
-    const graft_bytecode *bytecode = table->bytecode;
     const graft_function *function = table->contexts[exit->context].function;
+    const graft_engine *engine = function_engine(function);
+    const graft_bytecode *bytecode = &engine->bytecode;
     char place[PLACE_NAME_SIZE], name[PLACE_NAME_SIZE] = "a value";
     function_name_place(function, exit->blamed_pc, place);
     if (!exit->slot) {
@@ -122,7 +122,7 @@ void region_describe_exit(const region_table *table, const region_exit *exit, ch
         return;
     }
     if (bytecode->name_slot)
-        bytecode->name_slot(table->user, function->user, exit->pc, exit->slot - 1, name, sizeof name);
+        bytecode->name_slot(engine->host.user, function->user, exit->pc, exit->slot - 1, name, sizeof name);
     make_printable(name);
     snprintf(why, EXIT_REASON_SIZE, "%s: %s was %s, now %s", place, name, bytecode->types[exit->type].name,
              bytecode->types[exit->seen_type].name);

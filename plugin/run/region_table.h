@@ -38,8 +38,6 @@ struct region_exit {
 };
 
 struct region_table {
-    void *user; /* the engine's */
-    const graft_bytecode *bytecode;
     region_context *contexts;
     region_exit *exits; /* a snapshot's resume point is an index here */
     uint32_t *layouts;
@@ -54,8 +52,8 @@ typedef struct region_scratch {
 
 /* Stores the changed slots, and turns the exit from a snapshot's values into what a region's hook
  * is given. `marked` has room for two pointers for each marked slot. */
-void region_write_back(const region_table *table, region_exit *resumed, graft_exit *exit,
-                       region_scratch *scratch, void **marked);
+void region_write_back(const graft_bytecode *bytecode, const region_table *table, region_exit *resumed,
+                       graft_exit *exit, region_scratch *scratch, void **marked);
 
 /* These need the code to be valid, since they read its functions. */
 uint16_t region_revision(const graft_function *function, uint32_t pc, uint32_t blamed_pc);

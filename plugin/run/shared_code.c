@@ -3,7 +3,7 @@
 
 graft_error shared_code_install(graft_code *code, const compiled_code *compiled)
 {
-    pool *shared = code->engine->pool;
+    pool *shared = code_engine(code)->pool;
     pool_header *header = shared->header;
     void *tables = pool_allocate(shared, code_info_size(compiled->info));
     code->info = tables ? code_info_copy_to(tables, compiled->info) : NULL;

@@ -22,7 +22,7 @@ void budget_charge(budget *self, int64_t cost)
 
 budget *budget_for(const graft_function *function)
 {
-    return function->is_pooled ? NULL : &function->engine->tiering->budget;
+    return function->is_pooled ? NULL : &function_engine(function)->tiering->budget;
 }
 
 bool budget_is_kept(const budget *self)
@@ -83,7 +83,7 @@ uint64_t budget_running_time(const graft_engine *engine)
 
 uint32_t budget_ticks(const graft_function *function)
 {
-    const graft_engine *engine = function->engine;
+    const graft_engine *engine = function_engine(function);
     return function->is_pooled ? engine->pool->header->ticks : engine->tiering->budget.all_ticks;
 }
 

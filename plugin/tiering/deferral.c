@@ -10,7 +10,7 @@
 
 bool deferral_takes(graft_site *site)
 {
-    graft_engine *engine = site->info.function->engine;
+    graft_engine *engine = function_engine(site->info.function);
     if (!site->info.function->is_pooled || !engine->pool->defers)
         return false;
     pool_header *header = engine->pool->header;

@@ -13,7 +13,7 @@
  * random, so several lots of them are timed. */
 void promotion_note_hits(graft_site *site, uint32_t before)
 {
-    const graft_engine *engine = site->info.function->engine;
+    const graft_engine *engine = function_engine(site->info.function);
     uint32_t lots = (site->hits - before) * TIMED_LOTS, quarter = site->threshold / 4;
     if (site->hits < site->threshold) {
         if (!site->warm_since && site->threshold - site->hits <= (lots > quarter ? lots : quarter)) {
@@ -35,7 +35,7 @@ void promotion_note_hits(graft_site *site, uint32_t before)
 
 bool promotion_is_baseline(const graft_site *site)
 {
-    const graft_engine *engine = site->info.function->engine;
+    const graft_engine *engine = function_engine(site->info.function);
     if (settings.public.tiers != (GRAFT_BASELINE | GRAFT_OPTIMISING))
         return settings.public.tiers == GRAFT_BASELINE;
     /* Under stress every other compilation is for the baseline tier, so that both kinds are tested. */
@@ -54,23 +54,29 @@ static bool credit(graft_code *code)
         ++code->quanta < LEAST_QUANTA + code->ir_size / INSTRUCTIONS_PER_QUANTUM)
         return false;
     graft_site *site =
-        budget_has_time(code->engine, PROMOTION_ALLOWANCE_US, PROMOTION_SHARE) ? site_lock(code) : NULL;
+        budget_has_time(code_engine(code), PROMOTION_ALLOWANCE_US, PROMOTION_SHARE) ? site_lock(code) : NULL;
     if (!site)
         return false;
     site->deserves_optimising = true;
     site->compilations = 1;
     bool is_given_up = site_recompile(site);
-    pool_unlock(code->engine);
+    pool_unlock(code_engine(code));
     return is_given_up;
+}
+
+int32_t *promotion_fuel(graft_engine *engine, bool is_pooled)
+{
+    return is_pooled ? &engine->pool->local->fuel : &engine->tiering->fuel;
 }
 
 /* Callers share the credit of a small callee, since inlining it is what they would gain. */
 static int32_t refuel(graft_code *code)
 {
-    graft_engine *engine = code->engine;
+    graft_engine *engine = code_engine(code);
     graft_native_frame frame = {__builtin_return_address(0), __builtin_dwarf_cfa()};
     /* The amount varies, so as not to keep step with the program. */
-    engine->tiering->fuel = QUANTUM - 512 + (int32_t)(++engine->tiering->refills * 0x9e3779b1u >> 22);
+    *promotion_fuel(engine, code->is_pooled) =
+        QUANTUM - 512 + (int32_t)(++engine->tiering->refills * 0x9e3779b1u >> 22);
     if (!code->is_pooled)
         budget_note_compiled_time(&engine->tiering->budget, QUANTUM_US);
     if (!code->is_pooled && code->site)

@@ -18,7 +18,7 @@ static reload *entry_for(const graft_function *function, uint16_t *origin)
 {
     uint32_t digest = add_text(add_text(function->length, function->source), function->name) * 0x9e3779b1u;
     *origin = (uint16_t)(digest >> 16);
-    return &function->engine->tiering->reloads.recent[*origin % REMEMBERED_RELOADS];
+    return &function_engine(function)->tiering->reloads.recent[*origin % REMEMBERED_RELOADS];
 }
 
 void reloads_note_release(const graft_function *function)

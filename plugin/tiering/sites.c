@@ -20,7 +20,7 @@
 
 static const char *site_fault(const graft_site_info *info)
 {
-    const graft_engine *engine = info->function->engine;
+    const graft_engine *engine = function_engine(info->function);
     if (!engine->host.build && !engine->bytecode.size)
         return "the host has neither `bytecode` nor `build`";
     if (!info->slot)
@@ -42,7 +42,7 @@ graft_site *site_new(const graft_site_info *given)
     copy_sized(&info, sizeof info, given);
     if (!info.function)
         return NULL;
-    graft_engine *engine = info.function->engine;
+    graft_engine *engine = function_engine(info.function);
     if (site_fault(&info)) {
         engine_note_mistake(engine, "site_new", site_fault(&info));
         return NULL;
@@ -83,13 +83,13 @@ void sites_free(graft_function *function)
     for (graft_site *site; (site = function->sites); free(site)) {
         function->sites = site->next;
         retire_code(site);
-        background_disown(function->engine, site);
+        background_disown(function_engine(function), site);
     }
 }
 
 static void update_slot(const graft_site *site)
 {
-    bool has_code = site->code && (site->code->engine->is_enabled || site->code->is_pooled);
+    bool has_code = site->code && (code_engine(site->code)->is_enabled || site->code->is_pooled);
     __atomic_store_n(site->info.slot, has_code ? (graft_address)site->code->address : site->info.idle,
                      __ATOMIC_RELEASE);
 }
@@ -113,7 +113,7 @@ static void give_up(graft_site *site, const char *why)
 /* A wait in ticks lets the host disarm the site meanwhile, and hits slow the interpreter. */
 static void back_off(graft_site *site, const char *why)
 {
-    const budget *account = &site->info.function->engine->tiering->budget;
+    const budget *account = &function_engine(site->info.function)->tiering->budget;
     retire_code(site);
     update_slot(site);
     site->hits = 0;
@@ -150,7 +150,7 @@ static bool is_cooling_down(const graft_site *site)
 
 static bool lock_site(graft_site *site)
 {
-    graft_engine *engine = site->info.function->engine;
+    graft_engine *engine = function_engine(site->info.function);
     if (!engine->pool)
         return true;
     if (!pool_lock(engine))
@@ -167,7 +167,7 @@ graft_site *site_lock(const graft_code *code)
         return NULL;
     if (site->code == code)
         return site;
-    pool_unlock(code->engine);
+    pool_unlock(code_engine(code));
     return NULL;
 }
 
@@ -184,7 +184,7 @@ void sites_note_sample(graft_function *function, uint32_t pc)
     if (!function)
         return;
     if (!any_is_cooling_down(function))
-        budget_note_sample(&function->engine->tiering->budget, !function->samples);
+        budget_note_sample(&function_engine(function)->tiering->budget, !function->samples);
     function->samples += function->samples < 2;
     timing_interpreted(function, pc);
 }
@@ -199,7 +199,7 @@ static void run_build(void *data)
 {
     build_job *job = data;
     graft_site *site = job->site;
-    graft_engine *engine = site->info.function->engine;
+    graft_engine *engine = function_engine(site->info.function);
     if (engine->host.build) {
         job->code = engine->host.build(engine->host.user, site->info.user);
         return;
@@ -208,7 +208,7 @@ static void run_build(void *data)
                               .is_baseline = promotion_is_baseline(site),
                               .takes_unseen = site->compilations >= COMPILATIONS_BEFORE_ALL,
                               .is_for_interpreter = job->is_for_interpreter,
-                              .fuel = &engine->tiering->fuel,
+                              .fuel = promotion_fuel(engine, site->info.function->is_pooled),
                               .refuel = &promotion_refuel_helper};
     job->code = region_compile(&request);
     site->is_too_short |= request.is_too_short;
@@ -216,7 +216,7 @@ static void run_build(void *data)
 
 static graft_code *build(graft_site *site, bool is_for_interpreter)
 {
-    graft_engine *engine = site->info.function->engine;
+    graft_engine *engine = function_engine(site->info.function);
     build_job job = {site, is_for_interpreter, NULL};
     int saved_errno = errno;
     uint64_t compiled_before = engine->compile_us;
@@ -242,12 +242,12 @@ static void tell_mistake(const graft_site *site)
 {
     char place[PLACE_NAME_SIZE];
     function_name_place(site->info.function, site->info.pc, place);
-    engine_tell_mistake(site->info.function->engine, place);
+    engine_tell_mistake(function_engine(site->info.function), place);
 }
 
 static void end_building(graft_site *site, graft_code *code)
 {
-    graft_engine *engine = site->info.function->engine;
+    graft_engine *engine = function_engine(site->info.function);
     site->state = SITE_WARMING;
     if (code) {
         code->site = site;
@@ -270,7 +270,7 @@ static void end_building(graft_site *site, graft_code *code)
 static void compile_site(graft_site *site, bool is_for_interpreter)
 {
     graft_code *code = build(site, is_for_interpreter);
-    if (!background_claim(site->info.function->engine, code ? NULL : site) || code)
+    if (!background_claim(function_engine(site->info.function), code ? NULL : site) || code)
         end_building(site, code);
 }
 
@@ -289,7 +289,7 @@ bool sites_take_compiled(graft_engine *engine, graft_compiled *result)
 static void begin_trace(const graft_function *function, uint32_t cutoff)
 {
     uint32_t longest = budget_is_spent(budget_for(function)) ? LONGEST_TRACE_OVER_BUDGET : LONGEST_TRACE;
-    profile_begin_trace(function->engine, cutoff, settings.public.hot ? TESTING_TRACE : longest);
+    profile_begin_trace(function_engine(function), cutoff, settings.public.hot ? TESTING_TRACE : longest);
 }
 
 /* How long a trace goes on without news. Short code is soon seen from all sides. */
@@ -297,7 +297,7 @@ static uint32_t cutoff_for(const graft_site *site)
 {
     graft_function *function = site->info.function;
     uint32_t most = site->info.is_loop ? LOOP_CUTOFF : FUNCTION_CUTOFF, length = function->length;
-    if (site->info.is_loop && (!function->engine->bytecode.describe || function_flow(function)))
+    if (site->info.is_loop && (!function_engine(function)->bytecode.describe || function_flow(function)))
         length = function_loop_end(function, site->info.pc) - site->info.pc;
     uint32_t steps = site->info.is_loop ? LOOP_CUTOFF_PER_BYTECODE : FUNCTION_CUTOFF_PER_BYTECODE;
     return length < most / steps ? (length + 1) * steps : most;
@@ -308,7 +308,7 @@ static uint32_t cutoff_for(const graft_site *site)
 static bool needs_trace(const graft_site *site)
 {
     uint32_t recorded = profile_at(site->info.function, site->info.pc)->count;
-    if (site->info.function->engine->host.build || site->traces >= MOST_TRACES)
+    if (function_engine(site->info.function)->host.build || site->traces >= MOST_TRACES)
         return false;
     if (!recorded && site->hits >= site->threshold)
         return true;
@@ -338,7 +338,8 @@ static bool encloses_optimised_loop(const graft_site *site)
 static graft_site *outer_to_wait_for(const graft_site *site)
 {
     if (!site->info.is_loop || site->compilations || settings.public.hot ||
-        site->info.function->engine->host.build || site->hits / LONGEST_WAIT_FOR_OUTER >= site->threshold)
+        function_engine(site->info.function)->host.build ||
+        site->hits / LONGEST_WAIT_FOR_OUTER >= site->threshold)
         return NULL;
     for (graft_site *outer = site->info.function->sites; outer; outer = outer->next)
         if (outer->state != SITE_GIVEN_UP && !outer->is_too_short &&
@@ -362,7 +363,7 @@ static graft_action warm_locked(graft_site *site, uint32_t weight, bool is_for_i
         site->state = SITE_WARMING;
     if (site->state != SITE_WARMING)
         return site->state == SITE_GIVEN_UP ? GRAFT_DISARM : GRAFT_INTERPRET;
-    graft_engine *engine = site->info.function->engine;
+    graft_engine *engine = function_engine(site->info.function);
     uint32_t before = site->hits;
     ticks_note_event(engine);
     budget_charge(budget_for(site->info.function), (int64_t)weight * COST_PER_HIT);
@@ -392,7 +393,7 @@ static graft_action warm(graft_site *site, uint32_t weight, bool is_for_interpre
     if (!lock_site(site))
         return GRAFT_INTERPRET;
     graft_action action = warm_locked(site, weight, is_for_interpreter);
-    pool_unlock(site->info.function->engine);
+    pool_unlock(function_engine(site->info.function));
     return action;
 }
 
@@ -416,13 +417,13 @@ static void note_entry(graft_site *site, graft_code *code)
 {
     if (!code->is_pooled) {
         site->entries++;
-        code->last_entered = ++code->engine->clock;
+        code->last_entered = ++code_engine(code)->clock;
     }
 }
 
 static inline graft_action hit(graft_site *site, uint32_t weight)
 {
-    graft_engine *engine = site->info.function->engine;
+    graft_engine *engine = function_engine(site->info.function);
     if (!engine->is_enabled)
         return GRAFT_INTERPRET;
     if (!site->code && (is_cooling_down(site) || awaits_sample(site)))
@@ -439,7 +440,7 @@ static inline graft_action hit(graft_site *site, uint32_t weight)
 graft_action site_hit(graft_site *site)
 {
     graft_code *code = __atomic_load_n(&site->code, __ATOMIC_RELAXED);
-    if (!code || site->is_too_short || !code->engine->is_enabled)
+    if (!code || site->is_too_short || !code_engine(code)->is_enabled)
         return hit(site, 1);
     note_entry(site, code);
     return GRAFT_ENTER;
@@ -452,7 +453,7 @@ graft_action site_sampled(graft_site *site, uint32_t times)
 
 graft_action site_called(graft_site *site, const void *from)
 {
-    graft_engine *engine = site->info.function->engine;
+    graft_engine *engine = function_engine(site->info.function);
     if (!engine->is_enabled)
         return GRAFT_INTERPRET;
     if (site->code)
@@ -524,7 +525,7 @@ static bool is_power_of_four(uint32_t number)
 
 static bool count_exit(graft_site *site, region_exit *exit, unsigned flags)
 {
-    graft_engine *engine = site->code->engine;
+    graft_engine *engine = code_engine(site->code);
     bool may_compile =
         site->compilations < MAX_COMPILATIONS && !(site->code->is_pooled && engine->pool->header->is_full);
     if (exit)
@@ -569,6 +570,6 @@ bool site_note_exit(graft_code *code, region_exit *exit, unsigned flags)
     if (!site)
         return false;
     bool records = count_exit(site, exit, flags);
-    pool_unlock(code->engine);
+    pool_unlock(code_engine(code));
     return records;
 }

@@ -9,7 +9,7 @@
 
 static void charge(graft_code *code, uint32_t count, const char *why)
 {
-    const budget *account = &code->engine->tiering->budget;
+    const budget *account = &code_engine(code)->tiering->budget;
     graft_site *own = budget_is_kept(account) ? site_lock(code) : NULL;
     if (!own)
         return;
@@ -20,7 +20,7 @@ static void charge(graft_code *code, uint32_t count, const char *why)
     own->transitions_allowed = allowance;
     if (own->excess_transitions >= MOST_EXCESS_TRANSITIONS)
         site_cool_down(own, why);
-    pool_unlock(code->engine);
+    pool_unlock(code_engine(code));
 }
 
 void transitions_note_call(graft_engine *engine, const void *from)

@@ -15,16 +15,21 @@ void override_with_shortcuts(bool on);
 
 void autoloaders_end_request(void);
 
-/* With a NULL `override`, puts `stock` back. A function that is disabled stays so. */
+/* With a NULL `override`, puts `stock` back. A function that is disabled stays so. Each thread calls this,
+ * and may find it done. */
 static inline void swap_handler(const HashTable *functions, const char *name, zif_handler override,
                                 zif_handler *stock)
 {
     zend_internal_function *function = zend_hash_str_find_ptr(functions, name, strlen(name));
     if (!function || function->type != ZEND_INTERNAL_FUNCTION)
         return;
-    if (override)
+    if (!override) {
+        function->handler = *stock;
+        *stock = NULL;
+    } else if (!*stock || function->handler == *stock) {
         *stock = function->handler;
-    function->handler = override ? override : *stock;
+        function->handler = override;
+    }
 }
 
 static inline bool has_plain_arguments(const zend_execute_data *call, uint32_t count)

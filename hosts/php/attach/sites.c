@@ -35,7 +35,7 @@ static bool return_to_interpreter(zend_execute_data *frame)
 static bool enter(region_function *region, zend_execute_data *frame)
 {
     graft->enter(engine, __builtin_frame_address(0));
-    uint32_t status = region(frame);
+    uint32_t status = region(frame, THREAD_ANCHOR);
     graft->leave(engine, __builtin_frame_address(0));
     serve_due_interrupt();
     return status <= REGION_RETURNED_WITH_NEWS ? return_to_interpreter(frame) : status == REGION_EXITED;

@@ -20,7 +20,7 @@ static void close_engine(void *unused)
     class_cache_free();
 }
 
-static bool open_engine(bool may_fork, const char **why_not)
+static bool open_engine(const char **why_not)
 {
     *why_not = "out of memory";
     if (!class_cache_make() || !translate_open_engine(why_not)) {
@@ -29,7 +29,6 @@ static bool open_engine(bool may_fork, const char **why_not)
     }
     stack_limit = graft->stack_limit(engine);
     units_init();
-    pool_prepare(may_fork);
     return true;
 }
 
@@ -38,7 +37,9 @@ bool threads_start(const char **why_not)
     *why_not = "the process has too many thread-specific keys";
     if (pthread_key_create(&has_engine, close_engine) != 0)
         return false;
-    if (!open_engine(true, why_not))
+    if (open_engine(why_not))
+        pool_prepare();
+    else
         pthread_key_delete(has_engine);
     return engine;
 }
@@ -51,7 +52,7 @@ void threads_stop(void)
 
 bool thread_attach(const char **why_not)
 {
-    if (!engine && open_engine(false, why_not))
+    if (!engine && open_engine(why_not))
         pthread_setspecific(has_engine, engine);
     return engine;
 }

@@ -15,14 +15,15 @@ static uint32_t call_idle(const site *called, zend_execute_data *frame, const ze
     graft_action action = graft->site_called(called->handle, from);
     region_function *region = action == GRAFT_ENTER ? region_of(called) : NULL;
     if (region)
-        return region(frame);
+        return region(frame, THREAD_ANCHOR);
     record_is_wanted = action == GRAFT_RECORD;
     frame->opline = start;
     return REGION_EXITED;
 }
 
-uint32_t call_idle_entry(zend_execute_data *frame)
+uint32_t call_idle_entry(zend_execute_data *frame, void *thread)
 {
+    (void)thread;
     const unit *owner = unit_find(frame->func);
     return call_idle(&owner->entry, frame, &owner->opcodes[owner->entry.pc], __builtin_return_address(0));
 }
@@ -41,7 +42,8 @@ static zend_always_inline uint32_t call_site(const site *called, zend_execute_da
     if (UNEXPECTED(vm_is_interrupted() || !stack_has_room()))
         return pass_to_interpreter();
     region_function *region = region_of(called);
-    return region ? region(frame) : call_idle(called, frame, frame->opline, __builtin_return_address(0));
+    return region ? region(frame, THREAD_ANCHOR)
+                  : call_idle(called, frame, frame->opline, __builtin_return_address(0));
 }
 
 bool call_resumption(site *resumption, zend_execute_data *frame)

@@ -84,11 +84,10 @@ lookup *lookup_for(lookup **list, const query *asked)
         return NULL;
     *made = (lookup){.asked = *asked,
                      .key = is_persistent ? (uintptr_t)((char *)made - (char *)pool) : ++serial * 2 + 1,
-                     .cell = &made->own_cell,
                      .next = *list,
                      .is_persistent = is_persistent};
     if (is_persistent && asked->what < ASK_METHOD &&
-        !(made->cell = graft->pool->allocate_local(engine, sizeof *made->cell)))
+        !(made->local_cell = graft->pool->allocate_local(engine, sizeof made->own_cell)))
         return NULL;
     __atomic_store_n(list, made, __ATOMIC_RELEASE);
     return made;
@@ -134,14 +133,15 @@ uintptr_t lookup_class(const lookup *wanted, zend_class_entry *type)
     return answer;
 }
 
-uintptr_t lookup_name(const lookup *wanted)
+uintptr_t lookup_name(lookup *wanted)
 {
-    if (!*wanted->cell)
-        *wanted->cell = request_answer(&wanted->asked, NULL);
-    return *wanted->cell;
+    uintptr_t *cell = wanted->local_cell ? (uintptr_t *)(local_area + wanted->local_cell) : &wanted->own_cell;
+    if (!*cell)
+        *cell = request_answer(&wanted->asked, NULL);
+    return *cell;
 }
 
-uintptr_t lookup_unqualified_name(const lookup *wanted, zend_op_array *running)
+uintptr_t lookup_unqualified_name(lookup *wanted, zend_op_array *running)
 {
     uintptr_t answer = lookup_name(wanted);
     if (answer)

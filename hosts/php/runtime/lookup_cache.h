@@ -1,5 +1,5 @@
 /* Inline caches of lookups: where compiled code finds the answers that vary with the request or with an
- * object's class. The answers are each process's own, even for code that a pool shares. */
+ * object's class. The answers are each worker's own, even for code that a pool shares. */
 #ifndef GRAFT_PHP_RUNTIME_LOOKUP_CACHE_H
 #define GRAFT_PHP_RUNTIME_LOOKUP_CACHE_H
 
@@ -8,8 +8,10 @@
 /* A query, for all the oplines that ask the same. */
 typedef struct lookup {
     query asked;
-    uintptr_t key;   /* no other lookup has it, even once this one is freed */
-    uintptr_t *cell; /* holds what a name stands for in this request, or 0 */
+    uintptr_t key; /* no other lookup has it, even once this one is freed */
+    /* A cell holds what a name stands for in this request, or 0. A persistent lookup's is in the local area.
+     */
+    size_t local_cell;
     uintptr_t own_cell;
     struct lookup *next;
     bool is_persistent;
@@ -47,7 +49,7 @@ void class_cache_empty(void);
 
 /* For compiled code: these return the answer, or 0. `running` is the function that the opline runs in. */
 uintptr_t lookup_class(const lookup *wanted, zend_class_entry *type);
-uintptr_t lookup_name(const lookup *wanted);
-uintptr_t lookup_unqualified_name(const lookup *wanted, zend_op_array *running);
+uintptr_t lookup_name(lookup *wanted);
+uintptr_t lookup_unqualified_name(lookup *wanted, zend_op_array *running);
 
 #endif

@@ -2,14 +2,20 @@
 #include "hosts/php/runtime/pool.h"
 #include "hosts/php/vm/environment.h"
 
+#include <pthread.h>
+
 PER_THREAD pool_root *pool;
 PER_THREAD uint32_t pool_generation;
+PER_THREAD char *local_area;
 
-static PER_THREAD bool awaits_joining;
+static graft_engine *prepared; /* NULL unless there is a pool */
+static PER_THREAD const graft_engine *joined;
+static uint64_t handlers_digest;
 
-void pool_prepare(bool may_fork)
+void pool_prepare(void)
 {
-    awaits_joining = environment_is_server() && graft->pool->prepare(engine, may_fork);
+    prepared = environment_is_server() && graft->pool->prepare(engine, true) ? engine : NULL;
+    joined = NULL;
 }
 
 static uint64_t mix(uint64_t digest, const void *address)
@@ -17,17 +23,31 @@ static uint64_t mix(uint64_t digest, const void *address)
     return ((digest ^ digest >> 29) + (uintptr_t)address) * 0x9e3779b97f4a7c15u;
 }
 
-/* An FPM pool may load extensions and disable functions or classes after the fork, and code embeds the
- * addresses of all those. */
+/* Before Graft overrides any, which it does for all threads at once. */
+static void digest_handlers(void)
+{
+    const zend_function *function;
+    ZEND_HASH_MAP_FOREACH_PTR(CG(function_table), function)
+    {
+        if (function->type == ZEND_INTERNAL_FUNCTION)
+            handlers_digest = mix(handlers_digest, (const void *)function->internal_function.handler);
+    }
+    ZEND_HASH_FOREACH_END();
+}
+
+/* Code embeds the addresses of all these. An FPM pool may load extensions and disable functions or classes
+ * after the fork, and in PHP 8.2 each thread has its own copies of the functions. */
 static uint64_t digest_of_built_ins(void)
 {
-    uint64_t digest = 0;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, digest_handlers);
+    uint64_t digest = handlers_digest;
     const zend_function *function;
     const zend_class_entry *type;
     ZEND_HASH_MAP_FOREACH_PTR(CG(function_table), function)
     {
         if (function->type == ZEND_INTERNAL_FUNCTION)
-            digest = mix(mix(digest, function), (const void *)function->internal_function.handler);
+            digest = mix(digest, function);
     }
     ZEND_HASH_FOREACH_END();
     ZEND_HASH_MAP_FOREACH_PTR(CG(class_table), type)
@@ -41,9 +61,14 @@ static uint64_t digest_of_built_ins(void)
 
 void pool_join(void)
 {
-    if (awaits_joining)
+    if (!prepared || joined == engine)
+        return;
+    joined = engine;
+    if (engine == prepared)
         graft->pool->join(engine, digest_of_built_ins());
-    awaits_joining = false;
+    else
+        graft->pool->join_beside(engine, prepared, digest_of_built_ins());
+    local_area = graft->pool->local_area(engine);
 }
 
 void pool_enter(void)

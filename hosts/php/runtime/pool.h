@@ -28,9 +28,11 @@ extern PER_THREAD pool_root *pool;
 /* That of the last visit. */
 extern PER_THREAD uint32_t pool_generation;
 
-/* For a new engine, and for the start of a request before anything is hooked. Only the thread that starts PHP
- * can have forked workers to share with. */
-void pool_prepare(bool may_fork);
+/* The pool's, once it has been joined. */
+extern PER_THREAD char *local_area;
+
+/* For the engine of the thread that starts PHP, and for the start of a request before anything is hooked. */
+void pool_prepare(void);
 void pool_join(void);
 /* Comes after the request has loaded a script: from then on, opcache waits for it before it restarts. */
 void pool_enter(void);

@@ -3,7 +3,7 @@
  * Closures and trait methods share oplines between scopes, so the pair is the identity. A unit ends when PHP
  * frees its oplines or with the request. Under a server, units in opcache's shared memory are persistent:
  * they lie in the pool until opcache restarts, and neither they nor their regions hold a pointer that belongs
- * to a request or a worker. */
+ * to a request, a worker or a thread. */
 #ifndef GRAFT_PHP_RUNTIME_UNIT_H
 #define GRAFT_PHP_RUNTIME_UNIT_H
 
@@ -22,7 +22,8 @@ typedef enum region_status {
     REGION_YIELDED
 } region_status;
 
-typedef uint32_t region_function(zend_execute_data *frame);
+/* `thread` is THREAD_ANCHOR. Compiled code takes and passes it only in a thread-safe PHP. */
+typedef uint32_t region_function(zend_execute_data *frame, void *thread);
 
 typedef struct site {
     opline_entry key;
@@ -77,7 +78,7 @@ void units_end_request(void);
 void units_begin_visit(void);
 
 /* What a site holds while it has no region. Only a function's entry is ever called so. */
-uint32_t call_idle_entry(zend_execute_data *frame);
+region_function call_idle_entry;
 
 /* NULL if it has none. Another worker may change that at any time. */
 static inline region_function *region_of(const site *entered)

@@ -255,7 +255,8 @@ static void call_region(translation *t, uint32_t context, callee target)
     set_current_frame(t, frame);
     graft_value status =
         has_defaults
-            ? CALL_AT(t, REGION, load(t, GRAFT_PTR, pointer(t, &target.unit->entry.code), 0, GLOBALS), frame)
+            ? CALL_AT(t, REGION, load(t, GRAFT_PTR, pointer(t, &target.unit->entry.code), 0, GLOBALS), frame,
+                      t->thread)
             : CALL(t, ENTER_WITH_DEFAULTS, frame, pointer(t, target.unit));
 
     graft_block returned = when(t, op2k(t, GRAFT_NE, status, REGION_RETURNED), GRAFT_UNLIKELY);

@@ -5,6 +5,7 @@
 
 #include "hosts/php/runtime/arrays.h"
 #include "hosts/php/runtime/lookup_cache.h"
+#include "hosts/php/runtime/pool.h"
 #include "hosts/php/translate/arithmetic.h"
 #include "hosts/php/translate/compare.h"
 #include "hosts/php/translate/frames.h"
@@ -70,7 +71,9 @@ graft_value ask(translation *t, question what, const void *subject)
         return now ? pointer(t, (void *)now) : 0;
     const lookup *wanted = lookup_of(t, &asked);
     graft_value running = name_may_fall_back(&asked) ? current_function(t) : 0;
-    graft_variable answer = variable_of(t, load(t, GRAFT_PTR, pointer(t, wanted->cell), 0, LOOKUPS));
+    graft_variable answer = variable_of(
+        t, load(t, GRAFT_PTR, op2k(t, GRAFT_ADD, own_pointer(t, &local_area), (int64_t)wanted->local_cell), 0,
+                LOOKUPS));
     graft_block after = when(t, op2k(t, GRAFT_EQ, get(t, answer), 0), GRAFT_UNLIKELY);
     set(t, answer,
         running ? CALL(t, LOOK_UP_UNQUALIFIED, pointer(t, wanted), running)
@@ -166,7 +169,7 @@ graft_value look_up_in(translation *t, graft_value type, question what, const vo
         op2k(t, GRAFT_ADD, convert(t, GRAFT_TRUNC, GRAFT_I32, type), (int32_t)lookup_salt(wanted));
     graft_value index = op2k(t, GRAFT_SHR, op2k(t, GRAFT_MUL, salted, (int32_t)CLASS_CACHE_MULTIPLIER),
                              32 - CLASS_CACHE_BITS);
-    graft_value entry = element_at(t, pointer(t, class_cache), widen(t, index), sizeof(cache_entry));
+    graft_value entry = element_at(t, own_pointer(t, &class_cache), widen(t, index), sizeof(cache_entry));
     graft_value other_type =
         op2(t, GRAFT_XOR, load(t, GRAFT_PTR, entry, offsetof(cache_entry, type), LOOKUPS), type);
     graft_value other_key = op2k(t, GRAFT_XOR, load(t, GRAFT_PTR, entry, offsetof(cache_entry, key), LOOKUPS),
@@ -205,9 +208,9 @@ static graft_value cached_class(translation *t, const zend_string *name)
 {
     if (!ZSTR_HAS_CE_CACHE(name))
         return 0;
-    graft_value count = load(t, GRAFT_PTR, pointer(t, &CG(map_ptr_last)), 0, GLOBALS);
+    graft_value count = load(t, GRAFT_PTR, vm_global(t, &CG(map_ptr_last)), 0, GLOBALS);
     graft_value is_mapped = op2k(t, GRAFT_UGT, count, (GC_REFCOUNT(name) - 1) / sizeof(void *));
-    graft_value base = load(t, GRAFT_PTR, pointer(t, &CG(map_ptr_base)), 0, GLOBALS);
+    graft_value base = load(t, GRAFT_PTR, vm_global(t, &CG(map_ptr_base)), 0, GLOBALS);
     return load(t, GRAFT_PTR,
                 pick(t, is_mapped, op2k(t, GRAFT_ADD, base, GC_REFCOUNT(name)), pointer(t, &missing_element)),
                 0, GLOBALS);

@@ -191,7 +191,7 @@ bool translate_short_circuit(translation *t)
 /* Only code that was loaded with zend.assertions at 0 or 1 has these. */
 bool translate_assertion_check(translation *t)
 {
-    graft_value setting = load(t, GRAFT_PTR, pointer(t, &EG(assertions)), 0, GLOBALS);
+    graft_value setting = load(t, GRAFT_PTR, vm_global(t, &EG(assertions)), 0, GLOBALS);
     require(t, op2k(t, GRAFT_SGT, setting, 0), "assertions are off");
     return go_on(t);
 }

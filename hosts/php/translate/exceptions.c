@@ -89,7 +89,7 @@ static void leave_frame(translation *t, value thrown, uint32_t kept)
     release_frame(t, kept);
     if (thrown.payload) {
         thrown.temporary = kept == NO_SLOT ? thrown.temporary : kept + 1;
-        store(t, pointer(t, &EG(exception)), 0, own(t, thrown).payload, GLOBALS);
+        store(t, vm_global(t, &EG(exception)), 0, own(t, thrown).payload, GLOBALS);
     }
     graft->forget_slots(t->builder, context_of_frame(t, t->depth), UINT32_MAX);
     graft_frame caller = *graft->frame(t->builder, t->depth - 1);
@@ -111,7 +111,7 @@ static void catch_in(translation *t, const zend_op *catcher, value thrown, bool 
     require(t, negation(t, has_type(t, old.tag, TYPE_REFERENCE)), "what is caught goes into a reference");
     release(t, old);
     if (is_pending)
-        store(t, pointer(t, &EG(exception)), 0, word(t, 0), GLOBALS);
+        store(t, vm_global(t, &EG(exception)), 0, word(t, 0), GLOBALS);
     set_variable(t, slot, is_pending ? counted(t, TYPE_OBJECT, thrown.payload, OWNED) : thrown);
 }
 
@@ -121,7 +121,7 @@ static void catch_and_release(translation *t, value thrown, bool is_pending)
     settle_borrowed(t);
     if (is_pending) {
         release(t, counted(t, TYPE_OBJECT, thrown.payload, OWNED));
-        store(t, pointer(t, &EG(exception)), 0, word(t, 0), GLOBALS);
+        store(t, vm_global(t, &EG(exception)), 0, word(t, 0), GLOBALS);
     } else if (thrown.temporary && graft->slot_mark(t->builder, thrown.temporary - 1) == OWNED) {
         release(t, thrown);
     }
@@ -148,7 +148,7 @@ bool translate_throw(translation *t)
                 negation(t, CALL(t, IS_CAUGHT_SOONER, pointer(t, found.first), pointer(t, catcher),
                                  thrown.payload)),
                 "another catch takes an exception now");
-    require(t, op2k(t, GRAFT_EQ, load(t, GRAFT_PTR, pointer(t, &EG(prev_exception)), 0, GLOBALS), 0),
+    require(t, op2k(t, GRAFT_EQ, load(t, GRAFT_PTR, vm_global(t, &EG(prev_exception)), 0, GLOBALS), 0),
             "an earlier exception is put aside");
 
     position thrower = position_of(t);

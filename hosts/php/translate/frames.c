@@ -128,7 +128,7 @@ graft_value called_scope(translation *t)
 static graft_value load_mapped(translation *t, graft_value offset)
 {
     return load(t, GRAFT_PTR,
-                op2(t, GRAFT_ADD, load(t, GRAFT_PTR, pointer(t, &CG(map_ptr_base)), 0, GLOBALS), offset), 0,
+                op2(t, GRAFT_ADD, load(t, GRAFT_PTR, vm_global(t, &CG(map_ptr_base)), 0, GLOBALS), offset), 0,
                 GLOBALS);
 }
 
@@ -206,7 +206,7 @@ void store_in_frame(translation *t, graft_value destination, value stored)
 
 void set_current_frame(translation *t, graft_value frame)
 {
-    store(t, pointer(t, &EG(current_execute_data)), 0, frame, FRAMES);
+    store(t, vm_global(t, &EG(current_execute_data)), 0, frame, FRAMES);
 }
 
 /* The innermost call in the scratch area that a frame has begun and is not making yet, or NULL. */

@@ -13,7 +13,7 @@ static PER_THREAD zend_execute_data stand_in_frame;
 
 graft_value allocating_frame(translation *t)
 {
-    return t->depth ? pointer(t, &stand_in_frame) : t->root_frame;
+    return t->depth ? own_variable(t, &stand_in_frame) : t->root_frame;
 }
 
 /* At the memory limit PHP names the file and line, then runs shutdown functions, which see globals and
@@ -38,7 +38,7 @@ void prepare_allocation(translation *t)
 
 graft_value pending_interrupt(translation *t)
 {
-    return graft->load(t->builder, GRAFT_I8, pointer(t, &EG(vm_interrupt)), 0, GLOBALS, GRAFT_VOLATILE);
+    return graft->load(t->builder, GRAFT_I8, vm_global(t, &EG(vm_interrupt)), 0, GLOBALS, GRAFT_VOLATILE);
 }
 
 /* Newer releases deliver the memory limit as an interrupt, at the next jump or call. The interpreter takes
@@ -48,7 +48,7 @@ void finish_allocation(translation *t, uint32_t pc)
     graft_value pending = pending_interrupt(t);
     leave_innermost_frame(t);
     if (opline_ends_call(t->opline))
-        store(t, pointer(t, &interrupt_is_due), 0, pending, GLOBALS);
+        store(t, own_variable(t, &interrupt_is_due), 0, pending, GLOBALS);
     graft->require(t->builder, op2k(t, GRAFT_EQ, pending, 0), pc, GRAFT_EXPECTED | GRAFT_FATAL,
                    "an interrupt is pending");
 }

@@ -126,8 +126,8 @@ static bool fetch_from_generator(translation *t, graft_value iterator)
     produce(t, key);
 
     graft->resume(t->builder, ended);
-    require_no_exception(t, op2k(t, GRAFT_EQ, load(t, GRAFT_PTR, pointer(t, &EG(exception)), 0, GLOBALS), 0),
-                         t->pc);
+    require_no_exception(
+        t, op2k(t, GRAFT_EQ, load(t, GRAFT_PTR, vm_global(t, &EG(exception)), 0, GLOBALS), 0), t->pc);
     go_past_loop(t);
     return true;
 }
@@ -199,7 +199,7 @@ static graft_value iterator_address(translation *t)
 {
     graft_value number =
         load(t, GRAFT_I32, slot_address(t, operand_slot(t, FIRST)), offsetof(zval, u2.fe_iter_idx), EXTRAS);
-    return element_at(t, load(t, GRAFT_PTR, pointer(t, &EG(ht_iterators)), 0, GLOBALS), widen(t, number),
+    return element_at(t, load(t, GRAFT_PTR, vm_global(t, &EG(ht_iterators)), 0, GLOBALS), widen(t, number),
                       sizeof(HashTableIterator));
 }
 

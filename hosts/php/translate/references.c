@@ -168,7 +168,7 @@ static graft_value bind_global_of_script(translation *t, zend_string *name)
     for (int i = 0; i < t->root->body.last_var; i++)
         if (zend_string_equals(t->root->body.vars[i], name))
             graft->write_slots(t->builder, (uint32_t)i, 1);
-    graft_value found = CALL(t, FIND_KEY, pointer(t, &EG(symbol_table)), pointer(t, name));
+    graft_value found = CALL(t, FIND_KEY, vm_global(t, &EG(symbol_table)), pointer(t, name));
     graft_value is_indirect = has_type(t, load_tag(t, heap_place(found, 0, ELEMENTS)), TYPE_INDIRECT);
     graft_value global = pick(t, is_indirect, load(t, GRAFT_PTR, found, 0, ELEMENTS), found);
     graft_value tag = load(t, GRAFT_I32, global, offsetof(zval, u1.type_info), ARRAYS | FRAMES);

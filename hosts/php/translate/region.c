@@ -45,6 +45,10 @@ static void begin(void *user, graft_builder *builder, const graft_frame *frame, 
     translation *t = user;
     *t = (translation){.root = frame->user, .root_frame = graft->parameter(builder, 0)};
     take_up(t, builder, frame);
+    bool is_for_all_threads = IS_THREAD_SAFE && t->root->is_persistent;
+    t->thread = is_for_all_threads ? graft->parameter(builder, 1) : pointer(t, THREAD_ANCHOR);
+    if (is_for_all_threads)
+        graft->pool->set_local_area(builder, own_pointer(t, &local_area));
     t->keeps_dead_variables = !assume(t, NO_DEFAULT_AUTOLOADER);
     t->is_baseline = graft->is_thrifty(builder);
     uint32_t own_slots = unit_slot_count(t->root), scratch_slots = scratch_needed(t, t->root, 0);
@@ -60,7 +64,7 @@ static void begin(void *user, graft_builder *builder, const graft_frame *frame, 
     for (uint32_t slot = t->root->body.num_args; slot < (uint32_t)t->root->body.last_var; slot++)
         graft->refine_slot(builder, slot, TYPE_UNDEFINED);
     if (t->root->shape.call_count) {
-        graft_value limit = load(t, GRAFT_PTR, pointer(t, stack_limit), 0, GLOBALS);
+        graft_value limit = load(t, GRAFT_PTR, own_pointer(t, &stack_limit), 0, GLOBALS);
         expect(t, op2(t, GRAFT_UGT, graft->stack_pointer(builder), limit), "the recursion is deep");
         poll_interrupt(t);
     }
@@ -133,7 +137,7 @@ bool translate_open_engine(const char **why_not)
                                .types = value_types,
                                .slot_aliases = FRAMES,
                                .signature = {.convention = GRAFT_C,
-                                             .parameter_count = 1,
+                                             .parameter_count = 1 + IS_THREAD_SAFE,
                                              .result_count = 1,
                                              .parameters = pointers,
                                              .results = status},

@@ -34,7 +34,8 @@ typedef struct translation {
     graft_builder *builder;
     unit *root;
     graft_value root_frame, scratch;
-    bool is_baseline; /* little code matters more than fast code */
+    graft_value thread; /* THREAD_ANCHOR; a constant unless threads share the region */
+    bool is_baseline;   /* little code matters more than fast code */
     bool keeps_dead_variables;
     uint32_t slot_limit;                             /* the first slot past the scratch area */
     uint32_t scratch_visits;                         /* bounds the search in scratch_needed() */
@@ -80,6 +81,29 @@ static inline graft_value load_fixed(const translation *t, graft_type type, graf
         return type == GRAFT_PTR ? pointer(t, *(void *const *)(known + offset))
                                  : i32(t, *(const uint32_t *)(known + offset));
     return load(t, type, address, offset, 0);
+}
+
+/* The address of a PER_THREAD variable, in the thread that runs the code. */
+static inline graft_value own_variable(const translation *t, const void *variable)
+{
+    return op2k(t, GRAFT_ADD, t->thread, (intptr_t)((uintptr_t)variable - (uintptr_t)THREAD_ANCHOR));
+}
+
+/* Likewise the value of one, which is a pointer that the thread keeps for good. */
+static inline graft_value own_pointer(const translation *t, const void *variable)
+{
+    return load_fixed(t, GRAFT_PTR, own_variable(t, variable), 0);
+}
+
+/* Likewise the address of an EG() or a CG(). */
+static inline graft_value vm_global(const translation *t, const void *field)
+{
+#ifdef ZTS
+    return op2k(t, GRAFT_ADD, own_pointer(t, &TSRMLS_CACHE),
+                (const char *)field - (const char *)TSRMLS_CACHE);
+#else
+    return pointer(t, field);
+#endif
 }
 
 static inline void set(const translation *t, graft_variable changed, graft_value to)

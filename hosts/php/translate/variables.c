@@ -123,7 +123,7 @@ bool translate_constant(translation *t)
 bool translate_defined(translation *t)
 {
     zend_string *name = Z_STR_P(RT_CONSTANT(t->opline, t->opline->op1));
-    graft_value constants = load(t, GRAFT_PTR, pointer(t, &EG(zend_constants)), 0, GLOBALS);
+    graft_value constants = load(t, GRAFT_PTR, vm_global(t, &EG(zend_constants)), 0, GLOBALS);
     graft_value found =
         CALL(t, FIND_LITERAL, constants, pointer(t, name), word(t, (int64_t)zend_string_hash_val(name)));
     return conclude(t, op2(t, GRAFT_NE, found, pointer(t, &missing_element)));

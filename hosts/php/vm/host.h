@@ -11,13 +11,18 @@
  * for only some hundred bytes of such variables, so what is large is allocated. */
 #ifdef ZTS
 #define PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
+#define IS_THREAD_SAFE 1
 ZEND_TSRMLS_CACHE_EXTERN()
 #else
+#define IS_THREAD_SAFE 0
 #define PER_THREAD
 #endif
 
 extern const graft_api *graft;
 extern PER_THREAD graft_engine *engine;
+
+/* Each PER_THREAD variable lies at the same distance from this in every thread. */
+#define THREAD_ANCHOR (IS_THREAD_SAFE ? (void *)&engine : NULL)
 
 /* True inside a request in which Graft runs. */
 extern PER_THREAD bool host_is_active;

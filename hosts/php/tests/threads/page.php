@@ -1,5 +1,5 @@
 <?php
-// One line for each request: its answer, and at the last whether this thread has run and kept compiled code.
+// One line for each request: its answer, and at the last whether the threads have run, kept and shared compiled code.
 require __DIR__ . '/../fpm_app/shapes.php';
 require __DIR__ . '/../fpm_app/work.php';
 
@@ -13,5 +13,5 @@ $list = iterator_to_array(numbers($n));
 usort($list, fn($a, $b) => $b <=> $a);
 $fiber = new Fiber(fn() => Fiber::suspend(total($n)));
 $line = "$n " . total($n + 1) . ' ' . $fiber->start() . ' ' . crc32(implode($list));
-$pool = function_exists('graft_status') ? graft_status()['pool'] : ['entries' => 1, 'regions' => 0];
-echo $line . ($n < 199 || ($pool['entries'] > 0 && $pool['regions'] < 100) ? "\n" : " without lasting code\n");
+$pool = function_exists('graft_status') ? graft_status()['pool'] : ['entries' => 1, 'regions' => 0, 'shared' => true];
+echo $line . ($n < 199 || ($pool['entries'] > 0 && $pool['regions'] < 100 && ($pool['shared'] || PHP_VERSION_ID < 80300)) ? "\n" : " without lasting code\n");
