@@ -1,5 +1,6 @@
 #include "plugin/api/lifetimes.h"
 #include "plugin/api/protocol.h"
+#include "plugin/base/clock.h"
 #include "plugin/base/settings.h"
 #include "plugin/builder/background.h"
 #include "plugin/builder/builder.h"
@@ -41,6 +42,7 @@ static const char *bytecode_fault(const graft_bytecode *bytecode)
 static const char *adopt_host(graft_engine *engine, const graft_host *host)
 {
     copy_sized(&engine->host, sizeof engine->host, host);
+    engine->tiering->budget.start = clock_cpu_time(engine);
     if (!engine->host.stack_budget)
         engine->host.stack_budget = DEFAULT_STACK_BUDGET;
     if (engine->host.unwinds_through && !unwind_tables_are_taken())
@@ -106,7 +108,6 @@ void function_release(graft_function *function)
 {
     if (!function || function->is_pooled)
         return;
-    reloads_note_release(function);
     sites_free(function);
     assumption_break(&function->exists);
     function_free(function);

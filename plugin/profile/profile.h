@@ -40,9 +40,9 @@ struct graft_function {
     uint32_t entry_pc;        /* the lowest of those */
     bool makes_calls;         /* a trace has come back to it from another function */
     bool is_pooled;
-    bool was_optimised;
     uint8_t samples;                  /* up to 2 */
     uint64_t compile_us, baseline_us; /* spent on its regions, and in those of the baseline tier */
+    uint64_t optimised_at;            /* by budget_running_time, the first time; or 0 */
     profile_place *places;            /* NULL until it is first recorded */
     profile_fact *facts;              /* a pooled function's lie all over the pool, and this is its start */
     uint32_t fact_count, fact_capacity;

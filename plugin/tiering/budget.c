@@ -77,8 +77,8 @@ bool budget_counts_call(budget *self)
  */
 uint64_t budget_running_time(const graft_engine *engine)
 {
-    uint64_t now = clock_cpu_time(engine);
-    return now > engine->compile_us ? now - engine->compile_us : engine->compile_us * COMPILING_SHARE;
+    uint64_t now = clock_cpu_time(engine), other = engine->tiering->budget.start + engine->compile_us;
+    return now >= other ? now - other : engine->compile_us * COMPILING_SHARE;
 }
 
 uint32_t budget_ticks(const graft_function *function)

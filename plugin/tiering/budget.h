@@ -11,6 +11,7 @@ typedef struct budget {
     atomic_uint all_ticks;
     atomic_int admits;  /* one cold callee, after each tick within the budget */
     atomic_int novelty; /* rises while samples keep finding functions for the first time */
+    uint64_t start;     /* the CPU time when the engine was made */
     bool is_visiting;   /* during a visit to a pool */
     uint64_t running_before, compiling_before; /* that visit */
     unsigned cold_calls;
@@ -36,7 +37,7 @@ bool budget_counts_call(budget *self);
 /* Whether one that found a callee without sites gives it some. Those called most often get them soonest. */
 bool budget_admits_cold_callee(budget *self);
 
-/* The thread's CPU time, less that of compiling, in microseconds. */
+/* The thread's CPU time since the engine was made, less that of compiling, in microseconds. */
 uint64_t budget_running_time(const graft_engine *engine);
 /* The clock of cooldowns: the engine's ticks, or for a pooled function those of all workers. */
 uint32_t budget_ticks(const graft_function *function);

@@ -12,6 +12,7 @@
 #include "plugin/run/stacks.h"
 #include "plugin/tiering/deferral.h"
 #include "plugin/tiering/promotion.h"
+#include "plugin/tiering/reloads.h"
 #include "plugin/tiering/tiering.h"
 #include "plugin/tiering/transitions.h"
 
@@ -58,8 +59,9 @@ graft_site *site_new(const graft_site_info *given)
                          .next = info.function->sites,
                          .threshold = settings.public.hot ? settings.public.hot : usual};
     *info.slot = info.idle;
-    if (!info.function->is_pooled && budget_is_kept(&engine->tiering->budget) &&
-        (site->penalties = (uint8_t)reloads_penalties(info.function)))
+    if (!info.function->is_pooled &&
+        (engine->tiering->ticks.is_polled || budget_is_kept(&engine->tiering->budget)) &&
+        !settings.public.hot && (site->penalties = (uint8_t)reloads_penalties(info.function)))
         cool_down(site);
     if (info.function->is_pooled) {
         site->next_in_pool = engine->pool->header->sites;
@@ -80,6 +82,7 @@ static void retire_code(graft_site *site)
 
 void sites_free(graft_function *function)
 {
+    reloads_note_release(function);
     for (graft_site *site; (site = function->sites); free(site)) {
         function->sites = site->next;
         retire_code(site);
@@ -253,7 +256,8 @@ static void end_building(graft_site *site, graft_code *code)
         code->site = site;
         code->user = site->info.user;
         site->code = code;
-        site->info.function->was_optimised |= !code->is_baseline;
+        if (!code->is_baseline && !site->info.function->optimised_at && !engine->host.build)
+            site->info.function->optimised_at = budget_running_time(engine) | 1;
         site->state = SITE_COMPILED;
         site->entries = site->failures = site->excess_transitions = 0;
         site->compilations += site->compilations < UINT8_MAX;

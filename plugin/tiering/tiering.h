@@ -4,13 +4,11 @@
 
 #include "plugin/base/engine.h"
 #include "plugin/tiering/budget.h"
-#include "plugin/tiering/reloads.h"
 #include "plugin/tiering/ticks.h"
 
 struct tiering {
     budget budget;
     ticks ticks;
-    reloads reloads;
     int32_t fuel; /* see region_request */
     uint32_t refills, transition_calls;
 };

@@ -42,7 +42,7 @@ enum {
     MOST_PENALTIES_IN_HITS = 12,    /* after which it is given up */
     TRANSITIONS_PENALTY = 7,        /* the least for code that mostly passes control to the interpreter, and the most
                                        that a reloaded function inherits */
-    REMEMBERED_RELOADS = 32,
+    REMEMBERED_RELOADS = 1024,
 
     /* The budget for compiling: an allowance, plus a share of the running time. */
     ALLOWANCE_US = 2000,

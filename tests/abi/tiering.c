@@ -293,9 +293,33 @@ Test(tiering, a_reloaded_function_waits_only_while_its_copies_do_not_repay_compi
     cr_expect_eq(api->site_hit(l.site), GRAFT_INTERPRET);
 }
 
+Test(tiering, a_function_that_was_optimised_in_vain_waits_in_the_next_engine)
+{
+    loop l;
+    start_host();
+    compiling_takes = 100;
+    open_loop(&l);
+    cr_assert_eq(warm(&l, 0, 10000), GRAFT_ENTER);
+    cr_assert(optimised_builds);
+    stop();
+
+    start_host();
+    open_loop(&l);
+    cr_expect_eq(api->site_hit(l.site), GRAFT_PAUSE);
+    pass_time(12400);
+    cr_assert_eq(warm(&l, 0, 10000), GRAFT_ENTER);
+    pass_time(1000);
+    stop();
+
+    start_host();
+    open_loop(&l);
+    cr_expect_eq(api->site_hit(l.site), GRAFT_INTERPRET);
+}
+
 Test(tiering, nothing_is_compiled_beyond_the_budget_until_time_has_passed)
 {
     loop costly, late;
+    now = 10000000; /* What the thread has done before earns the engine nothing. */
     start_host();
     open_loop(&costly);
     open_loop(&late);

@@ -194,5 +194,5 @@ void unwrap_allocator(attachment *self)
     release_lock();
     if (self->base.global->allocate == allocate_cached)
         self->base.global->allocate = stock.allocator;
-    empty_block_cache();
+    restart_block_cache();
 }

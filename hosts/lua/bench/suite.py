@@ -43,17 +43,24 @@ def from_package(name: str, needed: Path, commands: dict[str, Command]) -> Progr
     return Program(name, commands, prepare=[check])
 
 
-def many_states() -> Program:
-    program = WORK / "lua-many-states"
+def embedder(name: str, source: str, *arguments: str) -> Program:
+    program = WORK / f"lua-{source}"
     build = 'cc -O2 "$1" -o "$2" $(pkg-config --cflags --libs lua5.4)'
     return Program(
-        "many_states",
+        name,
         {
-            STOCK: Command([program], env={**environment("5.4"), "GRAFT": "off"}),
-            GRAFT: Command([program], env=environment("5.4")),
+            STOCK: Command([program, *arguments], env={**environment("5.4"), "GRAFT": "off"}),
+            GRAFT: Command([program, *arguments], env=environment("5.4")),
         },
-        prepare=[Command(["sh", "-c", build, "-", OWN / "many_states.c", program])],
+        prepare=[Command(["sh", "-c", build, "-", OWN / f"{source}.c", program])],
     )
+
+
+def brief_states() -> list[Program]:
+    return [
+        embedder(f"states_of_{rows}_rows", "brief_states", str(requests), str(rows))
+        for requests, rows in ((1000, 5), (300, 100), (100, 1000), (30, 4000))
+    ]
 
 
 def workloads(version: str) -> list[Program]:
@@ -130,5 +137,6 @@ def groups() -> list[Group]:
         Group("Lua, brief runs", brief_runs()),
         Group("Lua, lukewarm code", lukewarm),
         Group("Lua, unfavourable code", unfavourable),
-        Group("Lua, at scale", [*scaling, many_states()]),
+        Group("Lua, at scale", [*scaling, embedder("many_states", "many_states")]),
+        Group("Lua, a state for each request", brief_states()),
     ]

@@ -8,6 +8,8 @@
 enum { FIRST_CACHE_BYTES = 4 << 20, LAST_CACHE_BYTES = 256 << 10 };
 /* A run is a share of what has been missed, so that a small heap stays small. */
 enum { LARGEST_BLOCK_IN_RUN = 256, LONGEST_RUN_BYTES = 16 << 10, RUN_SHARE = 16 };
+/* A state that takes less gains nothing from runs, and would leave most of each unused. */
+enum { BYTES_BEFORE_RUNS = 256 << 10 };
 
 static block_cache no_cache;
 FAST_THREAD_LOCAL block_cache *thread_cache = &no_cache;
@@ -17,7 +19,7 @@ static pthread_key_t exit_key;
 static bool has_exit_key;
 static atomic_uint open_count;
 
-void empty_block_cache(void)
+static void empty_block_cache(void)
 {
     block_cache *cache = thread_cache;
     if (cache == &no_cache)
@@ -29,6 +31,13 @@ void empty_block_cache(void)
             cache->room += bytes;
         }
     }
+}
+
+void restart_block_cache(void)
+{
+    empty_block_cache();
+    if (thread_cache != &no_cache)
+        thread_cache->before_runs = BYTES_BEFORE_RUNS;
 }
 
 static void close_cache(void *cache)
@@ -56,6 +65,7 @@ static bool open_cache(void)
     for (unsigned others = open_count++; others > 0 && cache->size > LAST_CACHE_BYTES; others--)
         cache->size /= 4;
     cache->room = cache->size;
+    cache->before_runs = BYTES_BEFORE_RUNS;
     thread_cache = cache;
     return true;
 }
@@ -66,6 +76,10 @@ static void take_run(block_cache *cache, size_t bytes)
 {
     size_t wanted =
         cache->missed / RUN_SHARE < LONGEST_RUN_BYTES ? cache->missed / RUN_SHARE : LONGEST_RUN_BYTES;
+    if (cache->before_runs) {
+        cache->before_runs -= bytes < cache->before_runs ? bytes : cache->before_runs;
+        return;
+    }
     cached_block **link = &cache->lists[bytes];
     for (; wanted >= bytes && cache->room >= bytes && (*link = malloc(bytes)); wanted -= bytes) {
         link = &(*link)->next;

@@ -15,8 +15,9 @@ typedef struct cached_block {
 } cached_block;
 
 typedef struct block_cache {
-    size_t size, room; /* In bytes. */
-    size_t missed;     /* Bytes taken from malloc since the cache was last emptied. */
+    size_t size, room;  /* In bytes. */
+    size_t missed;      /* Bytes taken from malloc since the cache was last emptied. */
+    size_t before_runs; /* Bytes of small blocks that are still to be taken one at a time. */
     cached_block *lists[CACHED_BLOCK_LIMIT + 1];
 } block_cache;
 
@@ -30,7 +31,8 @@ extern FAST_THREAD_LOCAL block_cache *thread_cache;
 void *reallocate_past_cache(void *block, size_t bytes);
 /* Like realloc, for a block that is not NULL and a size that is not 0. */
 void *resize_cached(void *block, size_t old_bytes, size_t new_bytes);
-void empty_block_cache(void);
+/* For the end of a state. */
+void restart_block_cache(void);
 
 static inline void *take_cached(block_cache *cache, size_t bytes)
 {
