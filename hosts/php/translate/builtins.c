@@ -5,6 +5,7 @@
 #include "hosts/php/runtime/numbers.h"
 #include "hosts/php/translate/arithmetic.h"
 #include "hosts/php/translate/arrays.h"
+#include "hosts/php/translate/classes.h"
 #include "hosts/php/translate/compare.h"
 #include "hosts/php/translate/control.h"
 #include "hosts/php/translate/helpers.h"
@@ -361,17 +362,20 @@ value call_builtin(translation *t, const zend_function *function, value *argumen
 bool translate_frameless(translation *t)
 {
     if (t->opcode == ZEND_JMP_FRAMELESS) {
-        if (t->root->is_persistent ||
-            zend_hash_exists(EG(function_table), Z_STR_P(RT_CONSTANT(t->opline, t->opline->op1))))
+        if (!ask(t, ASK_FUNCTION, NULL))
             return false;
         go_to(t, OP_JMP_ADDR(t->opline, t->opline->op2) - t->unit->opcodes);
         return true;
     }
+    if (!opline_for_backtraces(t))
+        return false;
     value arguments[DATA + 1];
     uint32_t count = ZEND_FLF_NUM_ARGS(t->opcode);
     for (channel which = FIRST; which < count; which++)
         arguments[which] = read_operand(t, which, MOVING);
     value result = call_builtin(t, ZEND_FLF_FUNC(t->opline), arguments, count);
+    if (result.type == TYPE_UNDEFINED && !t->has_failed)
+        result = call_quietly(t, ZEND_FLF_FUNC(t->opline), t->frameless_context, arguments, count);
     return result.type != TYPE_UNDEFINED && produce(t, result);
 }
 #endif

@@ -11,7 +11,7 @@ value call_builtin(translation *t, const zend_function *function, value *argumen
  * reference, or ? for any. */
 bool arguments_fit(const char *letters, const value *arguments, uint32_t count);
 /* Calls a function that cannot warn, throw or call back for these arguments, which are those of `context`. */
-value call_quietly(translation *t, const zend_function *function, uint32_t context, const value *arguments,
+value call_quietly(translation *t, const zend_function *function, graft_value context, const value *arguments,
                    uint32_t count);
 
 #endif

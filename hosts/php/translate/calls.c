@@ -294,7 +294,7 @@ static bool call_as_builtin(translation *t, uint32_t context, const zend_functio
     }
     value result = call_builtin(t, function, arguments, count);
     if (result.type == TYPE_UNDEFINED)
-        result = call_quietly(t, function, context, arguments, count);
+        result = call_quietly(t, function, slot_address(t, context), arguments, count);
     if (result.type == TYPE_UNDEFINED)
         return false;
     forget_call(t, context);

@@ -16,6 +16,22 @@ graft_value allocating_frame(translation *t)
     return t->depth ? own_variable(t, &stand_in_frame) : t->root_frame;
 }
 
+/* A backtrace reads a frameless call's operands, which compiled code has not stored. */
+const zend_op *opline_for_backtraces(const translation *t)
+{
+#if PHP_VERSION_ID >= 80500
+    const zend_op *next = t->opline, *end = t->unit->opcodes + t->unit->body.last;
+    while (next < end && (ZEND_OP_IS_FRAMELESS_ICALL(next->opcode) || next->opcode == ZEND_OP_DATA))
+        next++;
+    if (next < end && next->lineno == t->opline->lineno)
+        return next;
+    const zend_op *before = t->opline - (t->pc > 0);
+    return before->lineno == t->opline->lineno && !ZEND_OP_IS_FRAMELESS_ICALL(before->opcode) ? before : NULL;
+#else
+    return t->opline;
+#endif
+}
+
 /* At the memory limit PHP names the file and line, then runs shutdown functions, which see globals and
  * generators. Newer versions print a backtrace too. */
 void prepare_allocation(translation *t)
@@ -23,7 +39,7 @@ void prepare_allocation(translation *t)
     const zend_op_array *body = &t->root->body;
     bool outlives_error = t->root->shape.is_exposed || (body->fn_flags & ZEND_ACC_GENERATOR);
     t->has_allocated = true;
-    store(t, allocating_frame(t), FIELD(opline), pointer(t, t->opline), FRAMES);
+    store(t, allocating_frame(t), FIELD(opline), pointer(t, opline_for_backtraces(t)), FRAMES);
     if (t->depth) {
         store(t, allocating_frame(t), FIELD(func), pointer(t, &t->unit->body), FRAMES);
         set_current_frame(t, allocating_frame(t));

@@ -7,6 +7,8 @@
 /* Makes allocating_frame() the current one. go_to() then calls finish_allocation(). */
 void prepare_allocation(translation *t);
 graft_value allocating_frame(translation *t);
+/* The opline, or in place of a frameless call another on its line. NULL if there is none. */
+const zend_op *opline_for_backtraces(const translation *t);
 void finish_allocation(translation *t, uint32_t pc);
 /* An i8. */
 graft_value pending_interrupt(translation *t);

@@ -159,13 +159,14 @@ static graft_value meets(translation *t, proviso needed, const value *arguments,
 
 /* The stores go past the cache of slots, so that they settle nothing. The context is about to
  * be forgotten. */
-static value run(translation *t, const zend_function *function, uint32_t context, const value *arguments,
+static value run(translation *t, const zend_function *function, graft_value context, const value *arguments,
                  uint32_t count, value_type type)
 {
-    graft_value frame = slot_address(t, context + CONTEXT_SLOTS), result = slot_address(t, context);
+    graft_value frame = op2k(t, GRAFT_ADD, context, CONTEXT_SLOTS * sizeof(zval)), result = context;
     prepare_allocation(t);
     for (uint32_t i = 0; i < count; i++)
-        store_in_frame(t, slot_address(t, context + ARGUMENTS_OFFSET + i), arguments[i]);
+        store_in_frame(t, op2k(t, GRAFT_ADD, context, (ARGUMENTS_OFFSET + i) * (int64_t)sizeof(zval)),
+                       arguments[i]);
     store(t, frame, offsetof(zend_execute_data, func), pointer(t, function), FRAMES);
     store(t, frame, offsetof(zend_execute_data, This.value), word(t, 0), FRAMES);
     store(t, frame, offsetof(zend_execute_data, This.u1.type_info), i32(t, ZEND_CALL_NESTED_FUNCTION),
@@ -185,7 +186,7 @@ static value run(translation *t, const zend_function *function, uint32_t context
     return returned;
 }
 
-value call_quietly(translation *t, const zend_function *function, uint32_t context, const value *arguments,
+value call_quietly(translation *t, const zend_function *function, graft_value context, const value *arguments,
                    uint32_t count)
 {
     const quiet_function *found =

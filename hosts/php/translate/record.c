@@ -491,6 +491,11 @@ static void observe_before(const step *at)
     case ZEND_INIT_FCALL:
     case ZEND_INIT_FCALL_BY_NAME:
     case ZEND_INIT_NS_FCALL_BY_NAME: observe_function(at); break;
+#ifdef ZEND_JMP_FRAMELESS
+    case ZEND_JMP_FRAMELESS:
+        observe(at, NAMES, request_answer(&(query){ASK_FUNCTION, at->opline, NULL, NULL}, NULL));
+        break;
+#endif
     case ZEND_ECHO:
         note(at, output_is_buffered() ? 0 : SAW_UNUSUAL);
         observe_operand(at, FIRST);

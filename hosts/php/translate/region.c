@@ -55,6 +55,9 @@ static void begin(void *user, graft_builder *builder, const graft_frame *frame, 
     t->slot_limit = own_slots + scratch_slots;
 
     t->scratch = graft->stack_slot(builder, MAX(scratch_slots, 1) * sizeof(zval));
+#ifdef ZEND_JMP_FRAMELESS
+    t->frameless_context = graft->stack_slot(builder, (ARGUMENTS_OFFSET + DATA + 1) * sizeof(zval));
+#endif
     graft->set_register(builder, FRAME_REGISTER, 0, t->root_frame);
     graft->map_slots(builder, 0, op2k(t, GRAFT_ADD, t->root_frame, ZEND_CALL_FRAME_SLOT * sizeof(zval)));
     graft->map_slots(builder, own_slots, t->scratch);

@@ -34,8 +34,9 @@ typedef struct translation {
     graft_builder *builder;
     unit *root;
     graft_value root_frame, scratch;
-    graft_value thread; /* THREAD_ANCHOR; a constant unless threads share the region */
-    bool is_baseline;   /* little code matters more than fast code */
+    graft_value frameless_context; /* room for the call that such an opline stands for */
+    graft_value thread;            /* THREAD_ANCHOR; a constant unless threads share the region */
+    bool is_baseline;              /* little code matters more than fast code */
     bool keeps_dead_variables;
     uint32_t slot_limit;                             /* the first slot past the scratch area */
     uint32_t scratch_visits;                         /* bounds the search in scratch_needed() */

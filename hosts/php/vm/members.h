@@ -9,7 +9,7 @@
 typedef enum question {
     /* Only a request can answer these; see names.h. */
     ASK_FUNCTION, /* the zend_function that an INIT_* names; a subject is the built-in one that the name falls
-                     back to */
+                     back to. Of a JMP_FRAMELESS: the opline, if the namespace has no such function */
     ASK_CLASS,    /* the zend_class_entry whose lower-case name is the subject */
     ASK_CONSTANT, /* its zval */
     ASK_CLASS_CONSTANT,  /* its zval, in the class that is the subject */

@@ -38,11 +38,24 @@ static void *find_unqualified(const HashTable *table, const zval *qualified, con
     return inner && outer ? NULL : inner ? inner : outer;
 }
 
-static zend_function *find_function(const zend_op *opline, const zend_function *built_in)
+static bool is_frameless_test(const zend_op *opline)
 {
+#ifdef ZEND_JMP_FRAMELESS
+    return opline->opcode == ZEND_JMP_FRAMELESS;
+#else
+    (void)opline;
+    return false;
+#endif
+}
+
+static const void *find_function(const zend_op *opline, const zend_function *built_in)
+{
+    if (is_frameless_test(opline))
+        return zend_hash_exists(EG(function_table), Z_STR_P(RT_CONSTANT(opline, opline->op1))) ? NULL
+                                                                                               : opline;
     const zval *names = RT_CONSTANT(opline, opline->op2);
     if (built_in)
-        return zend_hash_exists(EG(function_table), Z_STR(names[1])) ? NULL : (zend_function *)built_in;
+        return zend_hash_exists(EG(function_table), Z_STR(names[1])) ? NULL : built_in;
     return find_unqualified(EG(function_table), names + (opline->opcode != ZEND_INIT_FCALL),
                             opline->opcode == ZEND_INIT_NS_FCALL_BY_NAME ? names + 2 : NULL);
 }
@@ -152,18 +165,25 @@ uintptr_t request_answer(const query *asked, const zend_class_entry *type)
 
 bool name_may_fall_back(const query *asked)
 {
-    return asked->what == ASK_FUNCTION ? asked->opline->opcode == ZEND_INIT_NS_FCALL_BY_NAME
-                                       : asked->what == ASK_CONSTANT &&
-                                             (asked->opline->op1.num & IS_CONSTANT_UNQUALIFIED_IN_NAMESPACE);
+    return asked->what == ASK_FUNCTION
+               ? asked->opline->opcode == ZEND_INIT_NS_FCALL_BY_NAME || is_frameless_test(asked->opline)
+               : asked->what == ASK_CONSTANT &&
+                     (asked->opline->op1.num & IS_CONSTANT_UNQUALIFIED_IN_NAMESPACE);
 }
 
 void name_keep_in_vm(const query *asked, zend_op_array *running, uintptr_t answer)
 {
+    zend_init_func_run_time_cache(running);
+    char *cache = (char *)RUN_TIME_CACHE(running);
+#ifdef ZEND_JMP_FRAMELESS
+    if (is_frameless_test(asked->opline)) {
+        *(uintptr_t *)(cache + asked->opline->extended_value) = ZEND_JMP_FL_HIT;
+        return;
+    }
+#endif
     zend_function *function = asked->what == ASK_FUNCTION ? (zend_function *)answer : NULL;
     if (function && function->type == ZEND_USER_FUNCTION)
         zend_init_func_run_time_cache(&function->op_array);
-    zend_init_func_run_time_cache(running);
-    char *cache = (char *)RUN_TIME_CACHE(running);
     if (function)
         *(zend_function **)(cache + asked->opline->result.num) = function;
     else
