@@ -1,5 +1,5 @@
-/* array_map(), array_filter(), array_reduce(), usort() and uasort(), for a PHP function that takes and
- * returns values. */
+/* array_map(), array_filter(), array_reduce(), array_find() and its kin, usort() and uasort(), for a PHP
+ * function that takes and returns values. */
 #include "hosts/php/attach/overrides.h"
 #include "hosts/php/runtime/arrays.h"
 #include "hosts/php/runtime/calls.h"
@@ -21,6 +21,7 @@ typedef struct callback {
 } callback;
 
 static zif_handler stock_map, stock_filter, stock_reduce, stock_sort, stock_associative_sort;
+static zif_handler stock_find, stock_find_key, stock_any, stock_all;
 
 static callback closure_callback(closure_layout *closure)
 {
@@ -169,6 +170,56 @@ static void reduce(callback called, zend_array *input, zval *return_value)
     ZEND_HASH_FOREACH_END();
 }
 
+/* The first element whose verdict is the wanted one, or NULL. Its key is only borrowed. */
+static zval *search(callback called, zend_array *input, bool wanted, zval *key)
+{
+    zend_string *name;
+    zend_ulong index;
+    zval *element, verdict;
+    ZEND_HASH_FOREACH_KEY_VAL(input, index, name, element)
+    {
+        if (name)
+            ZVAL_STR(key, name);
+        else
+            ZVAL_LONG(key, (zend_long)index);
+        call_back(called, &verdict, element, key);
+        if (Z_ISUNDEF(verdict))
+            return NULL;
+        bool is_wanted = i_zend_is_true(&verdict) == wanted;
+        i_zval_ptr_dtor(&verdict);
+        if (is_wanted)
+            return element;
+    }
+    ZEND_HASH_FOREACH_END();
+    return NULL;
+}
+
+static void find(callback called, zend_array *input, zval *return_value)
+{
+    zval key, *found = search(called, input, true, &key);
+    if (found)
+        RETURN_COPY_DEREF(found);
+}
+
+static void find_key(callback called, zend_array *input, zval *return_value)
+{
+    zval key;
+    if (search(called, input, true, &key))
+        RETURN_COPY(&key);
+}
+
+static void test_any(callback called, zend_array *input, zval *return_value)
+{
+    zval key;
+    RETURN_BOOL(search(called, input, true, &key));
+}
+
+static void test_all(callback called, zend_array *input, zval *return_value)
+{
+    zval key;
+    RETURN_BOOL(!search(called, input, false, &key));
+}
+
 typedef struct sorting {
     callback compare;
     bool has_warned;
@@ -286,6 +337,30 @@ static ZEND_NAMED_FUNCTION(array_reduce)
     take(&way, execute_data, return_value);
 }
 
+static ZEND_NAMED_FUNCTION(array_find)
+{
+    static const override way = {find, &stock_find, 1, 2, false};
+    take(&way, execute_data, return_value);
+}
+
+static ZEND_NAMED_FUNCTION(array_key_search)
+{
+    static const override way = {find_key, &stock_find_key, 1, 2, false};
+    take(&way, execute_data, return_value);
+}
+
+static ZEND_NAMED_FUNCTION(array_any)
+{
+    static const override way = {test_any, &stock_any, 1, 2, false};
+    take(&way, execute_data, return_value);
+}
+
+static ZEND_NAMED_FUNCTION(array_all)
+{
+    static const override way = {test_all, &stock_all, 1, 2, false};
+    take(&way, execute_data, return_value);
+}
+
 static ZEND_NAMED_FUNCTION(usort)
 {
     static const override way = {sort_list, &stock_sort, 1, 2, true};
@@ -303,6 +378,10 @@ void override_callbacks(bool on)
     swap_handler(CG(function_table), "array_map", on ? array_map : NULL, &stock_map);
     swap_handler(CG(function_table), "array_filter", on ? array_filter : NULL, &stock_filter);
     swap_handler(CG(function_table), "array_reduce", on ? array_reduce : NULL, &stock_reduce);
+    swap_handler(CG(function_table), "array_find", on ? array_find : NULL, &stock_find);
+    swap_handler(CG(function_table), "array_find_key", on ? array_key_search : NULL, &stock_find_key);
+    swap_handler(CG(function_table), "array_any", on ? array_any : NULL, &stock_any);
+    swap_handler(CG(function_table), "array_all", on ? array_all : NULL, &stock_all);
     swap_handler(CG(function_table), "usort", on ? usort : NULL, &stock_sort);
     swap_handler(CG(function_table), "uasort", on ? uasort : NULL, &stock_associative_sort);
 }

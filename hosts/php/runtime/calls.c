@@ -340,7 +340,11 @@ intptr_t call_property_read(zend_execute_data *frame, const zend_op *opline, con
     if (PHP_VERSION_ID < 80400 || hook == frame)
         return distance;
     hook->opline = hook->func->op_array.opcodes; /* a VM with global registers has it only there */
-    call_finish(hook, REGION_EXITED);
+    const unit *owner = unit_find(hook->func);
+    uint32_t status = owner && owner->entry.pc == 0 ? call_site(&owner->entry, hook) : REGION_EXITED;
+    if (status != REGION_EXITED)
+        EG(current_execute_data) = frame;
+    call_finish(hook, status);
     zend_vm_stack_free_call_frame(hook);
     return EG(exception) ? 0 : (intptr_t)sizeof *opline;
 }

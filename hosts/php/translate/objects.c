@@ -128,8 +128,13 @@ static const zend_property_info *property_of_this(translation *t, zend_string *n
         is_method(t) ? find_property(t->unit->scope, name, t->unit->scope) : NULL;
 #if PHP_VERSION_ID >= 80400
     /* But a subclass may add hooks. */
-    if (found && !(found->flags & (ZEND_ACC_PRIVATE | ZEND_ACC_FINAL)))
-        return NULL;
+    if (found && !(found->flags & (ZEND_ACC_PRIVATE | ZEND_ACC_FINAL))) {
+        if (t->has_failed || t->unit->scope->num_hooked_props)
+            return NULL;
+        graft_value hooked = load_fixed(t, GRAFT_I32, class_of(t, this_object(t)),
+                                        offsetof(zend_class_entry, num_hooked_props));
+        require(t, op2k(t, GRAFT_EQ, hooked, 0), "a subclass has property hooks");
+    }
 #endif
     return found;
 }

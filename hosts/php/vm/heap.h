@@ -1,19 +1,23 @@
 /* The quick paths of PHP's allocator, for small blocks. They leave the heap just as emalloc() and efree()
- * would, and call those for anything else: a custom allocator, or a release that guards its free lists. */
+ * would, and call those for anything else: a custom allocator, or a build whose lists are not as expected. */
 #ifndef GRAFT_PHP_VM_HEAP_H
 #define GRAFT_PHP_VM_HEAP_H
 
 #include "hosts/php/vm/host.h"
+
+/* A free block ends in a scrambled copy of its link, and so holds at least two words. */
+#define HEAP_HAS_SHADOWS (PHP_VERSION_ID >= 80400)
 
 /* How a zend_mm_heap begins. */
 typedef struct heap_layout {
     int is_custom;
     void *storage;
     size_t used, peak;
+#if HEAP_HAS_SHADOWS
+    uintptr_t shadow_key;
+#endif
     void *free_lists[]; /* by bin */
 } heap_layout;
-
-#define HEAP_HAS_PLAIN_LISTS (PHP_VERSION_ID < 80400)
 
 extern PER_THREAD heap_layout *heap;
 
@@ -42,8 +46,22 @@ static zend_always_inline heap_bin heap_bin_of(size_t size)
 
 static zend_always_inline bool heap_has_list_for(size_t size)
 {
-    return HEAP_HAS_PLAIN_LISTS && size <= ZEND_MM_MAX_SMALL_SIZE && !heap->is_custom;
+    return (!HEAP_HAS_SHADOWS || size > sizeof(void *)) && size <= ZEND_MM_MAX_SMALL_SIZE && !heap->is_custom;
 }
+
+#if HEAP_HAS_SHADOWS
+static zend_always_inline uintptr_t *heap_shadow_of(void *block, heap_bin bin)
+{
+    return (uintptr_t *)((char *)block + bin.room) - 1;
+}
+
+static zend_always_inline uintptr_t heap_scramble(const heap_layout *own, const void *link)
+{
+    uintptr_t bits = (uintptr_t)link;
+    return own->shadow_key ^
+           (uintptr_t)(sizeof bits == 8 ? __builtin_bswap64(bits) : __builtin_bswap32(bits));
+}
+#endif
 
 /* The size is not 0. */
 static zend_always_inline void *heap_allocate(size_t size)
@@ -55,6 +73,10 @@ static zend_always_inline void *heap_allocate(size_t size)
     void **block = own->free_lists[bin.number];
     if (UNEXPECTED(!block))
         return emalloc(size);
+#if HEAP_HAS_SHADOWS
+    if (UNEXPECTED(*heap_shadow_of(block, bin) != heap_scramble(own, *block)))
+        return emalloc(size);
+#endif
     own->free_lists[bin.number] = *block;
     own->used += bin.room;
     if (own->used > own->peak)
@@ -72,6 +94,9 @@ static zend_always_inline void heap_free(void *block, size_t size)
     heap_bin bin = heap_bin_of(size);
     heap_layout *own = heap;
     *(void **)block = own->free_lists[bin.number];
+#if HEAP_HAS_SHADOWS
+    *heap_shadow_of(block, bin) = heap_scramble(own, *(void **)block);
+#endif
     own->free_lists[bin.number] = block;
     own->used -= bin.room;
 }
