@@ -45,6 +45,7 @@ static const void *wording_of(const query *asked)
     case ASK_ARGUMENT:
     case ASK_ASSIGNED: return NULL;
     case ASK_INSTANCE: return asked->subject ? NULL : Z_STR_P(RT_CONSTANT(opline, opline->op2));
+    case ASK_STATIC_MEMBER:
     case ASK_STATIC_PROPERTY: return Z_STR_P(RT_CONSTANT(opline, opline->op1));
     default: return Z_STR_P(RT_CONSTANT(opline, opline->op2));
     }

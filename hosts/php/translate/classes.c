@@ -178,7 +178,10 @@ graft_value look_up_in(translation *t, graft_value type, question what, const vo
     graft_block after =
         when(t, op2k(t, GRAFT_NE, op2(t, GRAFT_OR, other_type, other_key), 0), GRAFT_UNLIKELY);
     set(t, answer, CALL(t, LOOK_UP_CLASS, pointer(t, wanted), type));
-    if (what != ASK_INSTANCE)
+    if (what == ASK_STATIC_MEMBER)
+        expect(t, op2k(t, GRAFT_NE, get(t, answer), 0),
+               "a class has no static properties yet in this request");
+    else if (what != ASK_INSTANCE)
         require(t, op2k(t, GRAFT_NE, get(t, answer), 0),
                 "a class has no such member, or not the declared type");
     end_when(t, after);

@@ -196,6 +196,35 @@ bool translate_assertion_check(translation *t)
     return go_on(t);
 }
 
+static graft_value reports_more_than_fatal(translation *t, graft_value level)
+{
+    return has_bits(t, level, ~E_FATAL_ERRORS);
+}
+
+/* The first @ of a request also marks the setting as changed, and that is left to the VM. */
+bool translate_silence(translation *t)
+{
+    graft_value setting = vm_global(t, &EG(error_reporting)), level = load(t, GRAFT_I32, setting, 0, GLOBALS);
+    if (t->opcode == ZEND_END_SILENCE) {
+        graft_value before = graft->slot_payload(t->builder, operand_slot(t, FIRST));
+        before = convert(t, GRAFT_TRUNC, GRAFT_I32, before);
+        graft_value restores = op2(t, GRAFT_AND, negation(t, reports_more_than_fatal(t, level)),
+                                   reports_more_than_fatal(t, before));
+        store(t, setting, 0, pick(t, restores, before, level), GLOBALS);
+        forget_slot(t, operand_slot(t, FIRST));
+        return go_on(t);
+    }
+    graft_block after = when(t, reports_more_than_fatal(t, level), GRAFT_LIKELY);
+    graft_value entry = load(t, GRAFT_PTR, vm_global(t, &EG(error_reporting_ini_entry)), 0, GLOBALS);
+    const char *why = "errors are silenced for the first time in this request";
+    expect(t, op2k(t, GRAFT_NE, entry, 0), why);
+    expect(t, op2k(t, GRAFT_NE, load(t, GRAFT_I8, entry, offsetof(zend_ini_entry, modified), GLOBALS), 0),
+           why);
+    end_when(t, after);
+    store(t, setting, 0, op2k(t, GRAFT_AND, level, E_FATAL_ERRORS), GLOBALS);
+    return produce(t, scalar(t, TYPE_INTEGER, convert(t, GRAFT_SEXT, GRAFT_PTR, level)));
+}
+
 bool translate_nullsafe(translation *t)
 {
     bool is_quiet = t->opline->extended_value & ZEND_JMP_NULL_BP_VAR_IS;

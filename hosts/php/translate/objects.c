@@ -238,6 +238,23 @@ bool translate_property(translation *t)
                           data);
 }
 
+/* For static:: with several classes. One that declares the property again must give it the same type. */
+static bool access_inherited_static(translation *t, zend_string *name, access_kind kind, value data)
+{
+    bool is_of_called_class = operand_kind(t, SECOND) == IS_UNUSED && t->unit->scope &&
+                              (t->opline->op2.num & ZEND_FETCH_CLASS_MASK) == ZEND_FETCH_CLASS_STATIC;
+    const zend_property_info *declared =
+        is_of_called_class ? zend_hash_find_ptr(&t->unit->scope->properties_info, name) : NULL;
+    graft_value type = declared && (declared->flags & (ZEND_ACC_STATIC | ZEND_ACC_PRIVATE)) == ZEND_ACC_STATIC
+                           ? called_scope(t)
+                           : 0;
+    if (!type)
+        return false;
+    place property = heap_place(look_up_in(t, type, ASK_STATIC_MEMBER, NULL), 0, ELEMENTS);
+    property.property = declared;
+    return access_property(t, property, kind, data);
+}
+
 bool translate_static_property(translation *t)
 {
     access_kind kind = kind_of_access(t->opcode);
@@ -246,7 +263,9 @@ bool translate_static_property(translation *t)
         return false;
     value data = read_data(t, kind);
     zend_class_entry *type = class_operand(t, t->opline->op2_type, t->opline->op2);
-    graft_value address = type && is_usable(data) ? ask(t, ASK_STATIC_PROPERTY, type) : 0;
+    if (!type)
+        return is_usable(data) && access_inherited_static(t, Z_STR_P(name), kind, data);
+    graft_value address = is_usable(data) ? ask(t, ASK_STATIC_PROPERTY, type) : 0;
     if (!address)
         return false;
     place property = heap_place(address, 0, ELEMENTS);

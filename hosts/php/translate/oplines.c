@@ -100,6 +100,8 @@ static translator *translator_of_container(uint8_t opcode)
     case ZEND_NEW: return translate_new;
     case ZEND_CLONE: return translate_clone;
     case ZEND_ASSERT_CHECK: return translate_assertion_check;
+    case ZEND_BEGIN_SILENCE:
+    case ZEND_END_SILENCE: return translate_silence;
     case ZEND_INIT_FCALL:
     case ZEND_INIT_FCALL_BY_NAME:
     case ZEND_INIT_NS_FCALL_BY_NAME: return translate_function_start;

@@ -83,6 +83,7 @@ bool translate_class_value(translation *t);
 bool translate_new(translation *t);
 bool translate_clone(translation *t);
 bool translate_assertion_check(translation *t);
+bool translate_silence(translation *t);
 
 /* call_setup.c */
 bool translate_function_start(translation *t);

@@ -18,6 +18,7 @@ typedef enum question {
     ASK_METHOD,           /* the zend_function, which is not static */
     ASK_STATIC_METHOD,    /* one that is */
     ASK_STATIC_ON_OBJECT, /* likewise, but called with -> */
+    ASK_STATIC_MEMBER,    /* a static property's zval, which only a request has */
     ASK_FIXED_CONSTANT,   /* its zval, from fixed_class_constant() */
     ASK_PROPERTY,         /* the offset of a declared property */
     ASK_UNTYPED_PROPERTY, /* likewise, if it has no type */

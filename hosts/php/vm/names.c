@@ -145,7 +145,8 @@ static const zend_class_entry *loaded_class(const zend_class_entry *asked_of, ze
 uintptr_t request_answer(const query *asked, const zend_class_entry *type)
 {
     const zend_op *opline = asked->opline;
-    const zval *names = RT_CONSTANT(opline, asked->what == ASK_STATIC_PROPERTY ? opline->op1 : opline->op2);
+    bool is_static_property = asked->what == ASK_STATIC_PROPERTY || asked->what == ASK_STATIC_MEMBER;
+    const zval *names = RT_CONSTANT(opline, is_static_property ? opline->op1 : opline->op2);
     zend_class_entry *holder = (zend_class_entry *)asked->subject;
     switch (asked->what) {
     case ASK_FUNCTION: return (uintptr_t)find_function(opline, asked->subject);
@@ -154,6 +155,7 @@ uintptr_t request_answer(const query *asked, const zend_class_entry *type)
     case ASK_CONSTANT: return (uintptr_t)find_constant(opline);
     case ASK_CLASS_CONSTANT: return (uintptr_t)find_class_constant(holder, Z_STR_P(names), asked->scope);
     case ASK_STATIC_PROPERTY: return (uintptr_t)find_static_property(holder, Z_STR_P(names), asked->scope);
+    case ASK_STATIC_MEMBER: return (uintptr_t)find_static_property(type, Z_STR_P(names), asked->scope);
     case ASK_INSTANCE:
         /* This is asked anew each time while the class is not loaded, so that case must be quick. */
         if (!holder && !zend_hash_exists(EG(class_table), Z_STR(names[1])))
