@@ -42,7 +42,7 @@ static const char *bytecode_fault(const graft_bytecode *bytecode)
 static const char *adopt_host(graft_engine *engine, const graft_host *host)
 {
     copy_sized(&engine->host, sizeof engine->host, host);
-    engine->tiering->budget.start = clock_cpu_time(engine);
+    engine->tiering->budget.last_reading = (int64_t)clock_cpu_time(engine);
     if (!engine->host.stack_budget)
         engine->host.stack_budget = DEFAULT_STACK_BUDGET;
     if (engine->host.unwinds_through && !unwind_tables_are_taken())

@@ -73,12 +73,16 @@ bool budget_counts_call(budget *self)
     return !budget_is_spent(self) || ++self->calls % SUBSAMPLING == 0;
 }
 
-/* After a move to a younger thread the difference means nothing, and the limits are lifted rather than stuck.
- */
+/* The clock goes back in the child of a fork, and after a move to a younger thread. Counting goes on from
+ * there. */
 uint64_t budget_running_time(const graft_engine *engine)
 {
-    uint64_t now = clock_cpu_time(engine), other = engine->tiering->budget.start + engine->compile_us;
-    return now >= other ? now - other : engine->compile_us * COMPILING_SHARE;
+    budget *self = &engine->tiering->budget;
+    int64_t reading = (int64_t)(clock_cpu_time(engine) - engine->compile_us);
+    if (reading > self->last_reading)
+        self->running += (uint64_t)(reading - self->last_reading);
+    self->last_reading = reading;
+    return self->running;
 }
 
 uint32_t budget_ticks(const graft_function *function)

@@ -9,10 +9,11 @@
 typedef struct budget {
     atomic_int spent; /* less what was gained */
     atomic_uint all_ticks;
-    atomic_int admits;  /* one cold callee, after each tick within the budget */
-    atomic_int novelty; /* rises while samples keep finding functions for the first time */
-    uint64_t start;     /* the CPU time when the engine was made */
-    bool is_visiting;   /* during a visit to a pool */
+    atomic_int admits;    /* one cold callee, after each tick within the budget */
+    atomic_int novelty;   /* rises while samples keep finding functions for the first time */
+    int64_t last_reading; /* the CPU time less that of compiling */
+    uint64_t running;     /* as of then */
+    bool is_visiting;     /* during a visit to a pool */
     uint64_t running_before, compiling_before; /* that visit */
     unsigned cold_calls;
     unsigned calls; /* counted while over budget */

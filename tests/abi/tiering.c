@@ -316,6 +316,22 @@ Test(tiering, a_function_that_was_optimised_in_vain_waits_in_the_next_engine)
     cr_expect_eq(api->site_hit(l.site), GRAFT_INTERPRET);
 }
 
+Test(tiering, the_budget_grows_in_a_child_whose_clock_starts_again)
+{
+    loop costly, late;
+    now = 10000000;
+    start_host();
+    open_loop(&costly);
+    open_loop(&late);
+    compiling_takes = 20000;
+    cr_assert_eq(warm(&costly, 0, 10000), GRAFT_ENTER);
+    now = 0;
+    api->sampled(late.function, 0);
+    cr_expect_eq(warm(&late, 0, 10000), GRAFT_INTERPRET);
+    pass_time(200000);
+    cr_expect_eq(warm(&late, 0, 10000), GRAFT_ENTER);
+}
+
 Test(tiering, nothing_is_compiled_beyond_the_budget_until_time_has_passed)
 {
     loop costly, late;
