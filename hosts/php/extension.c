@@ -77,6 +77,7 @@ static void set_overrides(bool on)
         return;
     has_overrides = on;
     override_callbacks(on);
+    override_user_calls(on);
     override_generators(on);
     override_autoloader(on);
     override_with_shortcuts(on);

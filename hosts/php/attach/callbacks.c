@@ -1,88 +1,26 @@
-/* array_map(), array_filter(), array_reduce(), array_find() and its kin, usort() and uasort(), for a PHP
- * function that takes and returns values. */
+/* array_map(), array_filter(), array_reduce(), array_find() and its kin, usort(), uasort() and uksort(), for
+ * a PHP function that takes and returns values. */
+#include "hosts/php/attach/callables.h"
 #include "hosts/php/attach/overrides.h"
 #include "hosts/php/runtime/arrays.h"
-#include "hosts/php/runtime/calls.h"
-#include "hosts/php/runtime/objects.h"
-#include "hosts/php/runtime/properties.h"
-#include "hosts/php/vm/frames.h"
-#include "hosts/php/vm/layouts.h"
 
-#include <Zend/zend_closures.h>
+#include <ext/standard/php_array.h>
 
 /* A callback that no sample has found yet gets a unit if it is about to be called this often. */
 #define MANY_ELEMENTS 200
 
-typedef struct callback {
-    unit *owner;
-    zend_function *function;
-    void *object_or_scope;
-    uint32_t flags; /* of its frames */
-} callback;
-
-static zif_handler stock_map, stock_filter, stock_reduce, stock_sort, stock_associative_sort;
+static zif_handler stock_map, stock_filter, stock_reduce, stock_sort, stock_associative_sort, stock_key_sort;
 static zif_handler stock_find, stock_find_key, stock_any, stock_all;
-
-static callback closure_callback(closure_layout *closure)
-{
-    bool has_this = !Z_ISUNDEF(closure->bound_object);
-    /* Closure::getCurrent() goes by the flag. */
-    bool is_shown = PHP_VERSION_ID >= 80500 && !(closure->function.common.fn_flags & ZEND_ACC_FAKE_CLOSURE);
-    return (callback){NULL, &closure->function,
-                      has_this ? Z_PTR(closure->bound_object) : (void *)closure->called_scope,
-                      (has_this ? ZEND_CALL_HAS_THIS : 0) | (is_shown ? ZEND_CALL_CLOSURE : 0)};
-}
-
-/* Whether resolving it can neither load a class nor warn. */
-static bool is_plain_pair(const zend_array *pair)
-{
-    if (!HT_IS_PACKED(pair) || pair->nNumUsed != 2)
-        return false;
-    const zval *holder = &pair->arPacked[0], *name = &pair->arPacked[1];
-    return Z_TYPE_P(name) == IS_STRING && !memchr(Z_STRVAL_P(name), ':', Z_STRLEN_P(name)) &&
-           (Z_TYPE_P(holder) == IS_OBJECT ||
-            (Z_TYPE_P(holder) == IS_STRING && object_find_class(Z_STR_P(holder))));
-}
-
-static callback method_callback(zval *pair)
-{
-    zend_fcall_info_cache target;
-    if (!is_plain_pair(Z_ARR_P(pair)) || !zend_is_callable_ex(pair, NULL, 0, NULL, &target, NULL))
-        return (callback){0};
-    if (target.function_handler->common.fn_flags & ZEND_ACC_CALL_VIA_TRAMPOLINE) {
-        zend_release_fcall_info_cache(&target);
-        return (callback){0};
-    }
-    return (callback){NULL, target.function_handler,
-                      target.object ? (void *)target.object : target.called_scope,
-                      target.object ? ZEND_CALL_HAS_THIS : 0};
-}
-
-/* The callable keeps what it names alive. */
-static callback resolve(zval *callable)
-{
-    switch (Z_TYPE_P(callable)) {
-    case IS_OBJECT:
-        return Z_OBJCE_P(callable) == zend_ce_closure ? closure_callback((closure_layout *)Z_OBJ_P(callable))
-                                                      : (callback){0};
-    case IS_STRING: return (callback){.function = function_find(Z_STR_P(callable))};
-    case IS_ARRAY: return method_callback(callable);
-    default: return (callback){0};
-    }
-}
 
 /* The owner is NULL if the stock function is to do the work. */
 static callback callback_for(zval *callable, const zval *array)
 {
-    const uint32_t unusual =
-        ZEND_ACC_RETURN_REFERENCE | ZEND_ACC_VARIADIC | WARNS_WHEN_CALLED | ZEND_ACC_GENERATOR;
     if (!host_is_active || !stack_has_room() || Z_TYPE_P(array) != IS_ARRAY ||
         zend_hash_num_elements(Z_ARR_P(array)) == 0)
         return (callback){0};
-    callback called = resolve(callable);
+    callback called = callback_named_by(callable, true);
     const zend_function *function = called.function;
-    if (!function || function->type != ZEND_USER_FUNCTION || (function->common.fn_flags & unusual) ||
-        QUICK_ARG_SHOULD_BE_SENT_BY_REF(function, 1) || QUICK_ARG_SHOULD_BE_SENT_BY_REF(function, 2))
+    if (!function || !is_plain_callee(function, 2))
         return (callback){0};
     bool is_worth_a_unit = zend_hash_num_elements(Z_ARR_P(array)) >= MANY_ELEMENTS;
     called.owner = is_worth_a_unit ? unit_of(function) : unit_find(function);
@@ -95,18 +33,21 @@ static zend_always_inline void call_back(callback called, zval *result, zval *fi
     ZVAL_UNDEF(result);
     if (UNEXPECTED(EG(exception)))
         return;
-    zend_execute_data *frame =
-        zend_vm_stack_push_call_frame(ZEND_CALL_TOP_FUNCTION | ZEND_CALL_DYNAMIC | called.flags,
-                                      called.function, second ? 2 : 1, called.object_or_scope);
+    zend_execute_data *frame = callback_push(called, second ? 2 : 1);
     ZVAL_COPY_DEREF(ZEND_CALL_ARG(frame, 1), first);
     if (second)
         ZVAL_COPY_DEREF(ZEND_CALL_ARG(frame, 2), second);
-    if (PHP_VERSION_ID >= 80500 && (called.flags & ZEND_CALL_CLOSURE))
-        GC_ADDREF(ZEND_CLOSURE_OBJECT(called.function));
-    call_pushed(called.owner, frame, result);
-    if (PHP_VERSION_ID >= 80500)
-        release_object_or_closure(frame);
-    zend_vm_stack_free_call_frame(frame);
+    callback_run(called, frame, result);
+}
+
+/* The key is lent. */
+static zend_always_inline zval *set_to_key(zval *key, zend_string *name, zend_ulong index)
+{
+    if (name)
+        ZVAL_STR(key, name);
+    else
+        ZVAL_LONG(key, (zend_long)index);
+    return key;
 }
 
 static zval *add_element(zend_array *array, zend_string *key, zend_ulong index, zval *element)
@@ -137,15 +78,25 @@ static void map(callback called, zend_array *input, zval *return_value)
     RETURN_ARR(output);
 }
 
+/* -1 if it is no integer. */
+static zend_long filter_mode(zend_execute_data *call)
+{
+    const zval *mode = ZEND_CALL_ARG(call, 3);
+    return ZEND_CALL_NUM_ARGS(call) < 3 ? 0 : Z_TYPE_P(mode) == IS_LONG ? Z_LVAL_P(mode) : -1;
+}
+
 static void filter(callback called, zend_array *input, zval *return_value)
 {
     zend_string *key;
     zend_ulong index;
-    zval *element, verdict;
+    zval *element, verdict, boxed_key;
+    zend_long mode = filter_mode(EG(current_execute_data));
     array_init(return_value);
     ZEND_HASH_FOREACH_KEY_VAL(input, index, key, element)
     {
-        call_back(called, &verdict, element, NULL);
+        set_to_key(&boxed_key, key, index);
+        call_back(called, &verdict, mode == ARRAY_FILTER_USE_KEY ? &boxed_key : element,
+                  mode == ARRAY_FILTER_USE_BOTH ? &boxed_key : NULL);
         bool is_kept = i_zend_is_true(&verdict);
         i_zval_ptr_dtor(&verdict);
         if (is_kept)
@@ -178,11 +129,7 @@ static zval *search(callback called, zend_array *input, bool wanted, zval *key)
     zval *element, verdict;
     ZEND_HASH_FOREACH_KEY_VAL(input, index, name, element)
     {
-        if (name)
-            ZVAL_STR(key, name);
-        else
-            ZVAL_LONG(key, (zend_long)index);
-        call_back(called, &verdict, element, key);
+        call_back(called, &verdict, element, set_to_key(key, name, index));
         if (Z_ISUNDEF(verdict))
             return NULL;
         bool is_wanted = i_zend_is_true(&verdict) == wanted;
@@ -253,23 +200,36 @@ static int compare_by(sorting *under_way, zval *left, zval *right)
     return sign_of(&verdict);
 }
 
-static int compare_buckets(Bucket *left, Bucket *right)
+static zend_always_inline int compare_buckets(Bucket *left, Bucket *right, zval *of_left, zval *of_right)
 {
     sorting *under_way = current_sorting;
-    int sign = compare_by(under_way, &left->val, &right->val);
+    int sign = compare_by(under_way, of_left, of_right);
     current_sorting = under_way;
     /* The sort is stable, and has numbered the elements for that. */
     return sign ? sign : ZEND_THREEWAY_COMPARE(Z_EXTRA(left->val), Z_EXTRA(right->val));
 }
 
+static int compare_values(Bucket *left, Bucket *right)
+{
+    return compare_buckets(left, right, &left->val, &right->val);
+}
+
+static int compare_keys(Bucket *left, Bucket *right)
+{
+    zval keys[2];
+    return compare_buckets(left, right, set_to_key(&keys[0], left->key, left->h),
+                           set_to_key(&keys[1], right->key, right->h));
+}
+
 /* The comparison sees the array unsorted, since a copy is sorted. */
-static void sort_copy(callback called, zend_array *input, zval *return_value, bool renumbers)
+static void sort_copy(callback called, zend_array *input, zval *return_value, bucket_compare_func_t compare,
+                      bool renumbers)
 {
     zval *variable = Z_REFVAL_P(ZEND_CALL_ARG(EG(current_execute_data), 1)), unsorted;
     sorting under_way = {called, false};
     zend_array *copy = array_copy(input);
     current_sorting = &under_way;
-    zend_hash_sort(copy, compare_buckets, renumbers);
+    zend_hash_sort(copy, compare, renumbers);
     current_sorting = NULL;
     ZVAL_COPY_VALUE(&unsorted, variable);
     ZVAL_ARR(variable, copy);
@@ -279,12 +239,17 @@ static void sort_copy(callback called, zend_array *input, zval *return_value, bo
 
 static void sort_list(callback called, zend_array *input, zval *return_value)
 {
-    sort_copy(called, input, return_value, true);
+    sort_copy(called, input, return_value, compare_values, true);
 }
 
 static void sort_with_keys(callback called, zend_array *input, zval *return_value)
 {
-    sort_copy(called, input, return_value, false);
+    sort_copy(called, input, return_value, compare_values, false);
+}
+
+static void sort_by_keys(callback called, zend_array *input, zval *return_value)
+{
+    sort_copy(called, input, return_value, compare_keys, false);
 }
 
 typedef struct override {
@@ -327,8 +292,12 @@ static ZEND_NAMED_FUNCTION(array_map)
 
 static ZEND_NAMED_FUNCTION(array_filter)
 {
-    static const override way = {filter, &stock_filter, 1, 2, false};
-    take(&way, execute_data, return_value);
+    static const override way = {filter, &stock_filter, 1, 3, false};
+    zend_long mode = filter_mode(execute_data);
+    if (mode == 0 || mode == ARRAY_FILTER_USE_KEY || mode == ARRAY_FILTER_USE_BOTH)
+        take(&way, execute_data, return_value);
+    else
+        stock_filter(execute_data, return_value);
 }
 
 static ZEND_NAMED_FUNCTION(array_reduce)
@@ -373,6 +342,12 @@ static ZEND_NAMED_FUNCTION(uasort)
     take(&way, execute_data, return_value);
 }
 
+static ZEND_NAMED_FUNCTION(uksort)
+{
+    static const override way = {sort_by_keys, &stock_key_sort, 1, 2, true};
+    take(&way, execute_data, return_value);
+}
+
 void override_callbacks(bool on)
 {
     swap_handler(CG(function_table), "array_map", on ? array_map : NULL, &stock_map);
@@ -384,4 +359,5 @@ void override_callbacks(bool on)
     swap_handler(CG(function_table), "array_all", on ? array_all : NULL, &stock_all);
     swap_handler(CG(function_table), "usort", on ? usort : NULL, &stock_sort);
     swap_handler(CG(function_table), "uasort", on ? uasort : NULL, &stock_associative_sort);
+    swap_handler(CG(function_table), "uksort", on ? uksort : NULL, &stock_key_sort);
 }

@@ -9,6 +9,7 @@
 
 /* Each puts its overrides in place, or the stock functions back. */
 void override_callbacks(bool on);
+void override_user_calls(bool on);
 void override_generators(bool on);
 void override_autoloader(bool on);
 void override_with_shortcuts(bool on);

@@ -316,6 +316,27 @@ intptr_t call_start_by_value(zend_execute_data *frame, const zend_op *opline, co
     return sizeof *opline;
 }
 
+/* An array that dies here holds nothing that the call does not, so freeing it runs nothing. */
+intptr_t call_unpack(zend_execute_data *frame, const zend_op *opline, const void *function)
+{
+    zval *given = opline->op1_type == IS_CONST ? RT_CONSTANT(opline, opline->op1)
+                                               : ZEND_CALL_VAR(frame, opline->op1.var);
+    const zend_array *list = opline->op2_type == IS_UNUSED && is_argument_list(given) ? Z_ARR_P(given) : NULL;
+    const zend_function *callee = frame->call->func;
+    uint32_t passed = ZEND_CALL_NUM_ARGS(frame->call);
+    if (!list || (callee->common.fn_flags & ZEND_ACC_CALL_VIA_TRAMPOLINE) ||
+        !takes_values(callee, passed + list->nNumUsed) ||
+        EG(vm_stack_top) + list->nNumUsed >= EG(vm_stack_end))
+        return call_handler_of(frame, opline, function);
+    EG(vm_stack_top) += list->nNumUsed;
+    for (uint32_t i = 0; i < list->nNumUsed; i++)
+        ZVAL_COPY_DEREF(ZEND_CALL_VAR_NUM(frame->call, passed + i), &list->arPacked[i]);
+    ZEND_CALL_NUM_ARGS(frame->call) = passed + list->nNumUsed;
+    if (opline->op1_type & (IS_TMP_VAR | IS_VAR))
+        zval_ptr_dtor_nogc(given);
+    return sizeof *opline;
+}
+
 intptr_t call_include(zend_execute_data *frame, const zend_op *opline, const void *function)
 {
     intptr_t distance = call_handler_of(frame, opline, function);

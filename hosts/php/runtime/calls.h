@@ -46,14 +46,17 @@ void call_push(zend_execute_data *caller, zend_function *function, void *object_
 /* Moves the call that a stock handler has just begun from the VM's stack to the scratch area. */
 void call_adopt(zend_execute_data *caller, zval *context);
 
-/* vm_run_handler() for a frame of compiled code. */
-intptr_t call_handler_of(zend_execute_data *frame, const zend_op *opline, const void *function);
-/* The same for beginning a call of a value, which is quicker for a function's name or an object's method. */
-intptr_t call_start_by_value(zend_execute_data *frame, const zend_op *opline, const void *function);
-/* The same for include and eval, which runs the script too. */
-intptr_t call_include(zend_execute_data *frame, const zend_op *opline, const void *function);
-
-/* The same for property reads, which may enter a hook. */
-intptr_t call_property_read(zend_execute_data *frame, const zend_op *opline, const void *function);
+/* Does what vm_run_handler() would, for a frame of compiled code. */
+typedef intptr_t handler_runner(zend_execute_data *frame, const zend_op *opline, const void *function);
+/* For any opline. */
+handler_runner call_handler_of;
+/* For beginning a call of a value, which is quicker for a function's name or an object's method. */
+handler_runner call_start_by_value;
+/* For passing an array's elements, which is quicker for a list and a callee that takes values. */
+handler_runner call_unpack;
+/* For include and eval, which runs the script too. */
+handler_runner call_include;
+/* For property reads, which may enter a hook. */
+handler_runner call_property_read;
 
 #endif

@@ -5,9 +5,9 @@
 #include "hosts/php/runtime/arrays.h"
 #include "hosts/php/runtime/calls.h"
 #include "hosts/php/runtime/interpreter.h"
+#include "hosts/php/runtime/iterators.h"
 #include "hosts/php/runtime/objects.h"
 #include "hosts/php/runtime/output.h"
-#include "hosts/php/runtime/overloads.h"
 #include "hosts/php/runtime/pool.h"
 #include "hosts/php/runtime/properties.h"
 #include "hosts/php/runtime/references.h"
@@ -197,7 +197,7 @@ static void observe_property(const step *at)
         object = &at->frame->This;
         observe_class(at, CLASSES, Z_OBJCE_P(object));
     }
-    if (Z_TYPE_P(object) == IS_OBJECT && Z_OBJCE_P(object)->__get)
+    if (Z_TYPE_P(object) == IS_OBJECT && (Z_OBJCE_P(object)->ce_flags & ZEND_ACC_USE_GUARDS))
         note(at, SAW_OVERLOAD);
     const zval *name = observe_operand(at, SECOND);
     if (Z_TYPE_P(object) != IS_OBJECT)
@@ -511,6 +511,7 @@ static void observe_before(const step *at)
     case ZEND_INIT_METHOD_CALL:
         (opline->op2_type == IS_CONST ? observe_method : observe_method_name)(at);
         break;
+    case ZEND_COUNT: note(at, Z_TYPE_P(observe_operand(at, FIRST)) == IS_OBJECT ? SAW_OVERLOAD : 0); break;
     case ZEND_CLONE: observe_clone(at); break;
     case ZEND_INIT_USER_CALL:
     case ZEND_INIT_DYNAMIC_CALL: observe_callable(at); break;

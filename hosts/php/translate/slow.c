@@ -1,4 +1,6 @@
 /* The slow path that every opline has: write the frames back and call its stock handler. */
+#include "hosts/php/runtime/iterators.h"
+#include "hosts/php/runtime/overloads.h"
 #include "hosts/php/translate/control.h"
 #include "hosts/php/translate/frames.h"
 #include "hosts/php/translate/helpers.h"
@@ -88,26 +90,27 @@ static uint32_t forget_operands(translation *t)
     }
 }
 
-static const graft_helper_row *runner_of(translation *t)
+static handler_runner *runner_of(translation *t)
 {
-    bool is_overloaded = saw(t, SAW_OVERLOAD);
+    if (saw(t, SAW_OVERLOAD) && overload_runner(t->opcode))
+        return overload_runner(t->opcode);
     switch (t->opcode) {
-    case ZEND_INCLUDE_OR_EVAL: return &helper_RUN_INCLUDE;
+    case ZEND_INCLUDE_OR_EVAL: return call_include;
     case ZEND_INIT_USER_CALL:
-    case ZEND_INIT_DYNAMIC_CALL: return &helper_RUN_CALL_START;
-
-    case ZEND_FETCH_DIM_R: return is_overloaded ? &helper_RUN_OFFSET_GET : &helper_RUN_HANDLER;
-    case ZEND_FE_FETCH_R: return is_overloaded ? &helper_RUN_ITERATOR : &helper_RUN_HANDLER;
-    case ZEND_FETCH_OBJ_R: return is_overloaded ? &helper_RUN_GETTER : &helper_RUN_PROPERTY_READ;
-    case ZEND_FETCH_OBJ_FUNC_ARG: return &helper_RUN_PROPERTY_READ;
-    default: return &helper_RUN_HANDLER;
+    case ZEND_INIT_DYNAMIC_CALL: return call_start_by_value;
+    case ZEND_SEND_UNPACK:
+    case ZEND_SEND_ARRAY: return call_unpack;
+    case ZEND_FE_FETCH_R: return saw(t, SAW_OVERLOAD) ? iterator_step : call_handler_of;
+    case ZEND_FETCH_OBJ_R:
+    case ZEND_FETCH_OBJ_FUNC_ARG: return call_property_read;
+    default: return call_handler_of;
     }
 }
 
 static graft_value run_handler(translation *t)
 {
-    return GRAFT_CALL(t, runner_of(t), frame_address(t, t->depth), pointer(t, t->opline),
-                      pointer(t, vm_handler_function(t->opline, t->opcode)));
+    return CALL_AT(t, RUN_HANDLER, pointer(t, (void *)runner_of(t)), frame_address(t, t->depth),
+                   pointer(t, t->opline), pointer(t, vm_handler_function(t->opline, t->opcode)));
 }
 
 static graft_value leads_to(translation *t, graft_value distance, uint32_t pc)

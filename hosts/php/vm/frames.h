@@ -2,7 +2,7 @@
 #ifndef GRAFT_PHP_VM_FRAMES_H
 #define GRAFT_PHP_VM_FRAMES_H
 
-#include "hosts/php/vm/host.h"
+#include "hosts/php/vm/layouts.h"
 
 #include <Zend/zend_closures.h>
 
@@ -34,6 +34,29 @@ static zend_always_inline void supply_runtime_cache(zend_execute_data *frame)
     if (!RUN_TIME_CACHE(body))
         zend_init_func_run_time_cache(body);
     frame->run_time_cache = RUN_TIME_CACHE(body);
+}
+
+/* Whether it is sure to take its first `count` arguments by value. Each has two flags, after the type's byte.
+ */
+static zend_always_inline bool takes_values(const zend_function *function, uint32_t count)
+{
+    return count <= MAX_ARG_FLAG_NUM && !(function->quick_arg_flags >> 8 & ((1u << 2 * count) - 1));
+}
+
+/* Whether it is PHP code that C can call by pushing `count` values, and that gives a value. */
+static zend_always_inline bool is_plain_callee(const zend_function *function, uint32_t count)
+{
+    const uint32_t unusual = ZEND_ACC_RETURN_REFERENCE | ZEND_ACC_GENERATOR | WARNS_WHEN_CALLED;
+    return function->type == ZEND_USER_FUNCTION && !(function->common.fn_flags & unusual) &&
+           takes_values(function, count);
+}
+
+/* Whether it is an array with neither names nor holes. */
+static zend_always_inline bool is_argument_list(const zval *value)
+{
+    return Z_TYPE_P(value) == IS_ARRAY &&
+           (Z_ARR_P(value)->nNumUsed == 0 ||
+            (HT_IS_PACKED(Z_ARR_P(value)) && HT_IS_WITHOUT_HOLES(Z_ARR_P(value))));
 }
 
 static inline zend_function *magic_method_behind(const zend_function *trampoline)
