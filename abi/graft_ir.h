@@ -105,7 +105,10 @@ enum graft_helper_flags {
      * returns its address. It never collects or gives NULL. The call is put off until the address escapes,
      * to memory, a call or an exit, and is dropped if it never does. So the host counts the allocation, and
      * guards that no collection is due, in code of its own beforehand. */
-    GRAFT_ALLOCATES = 32
+    GRAFT_ALLOCATES = 32,
+    /* Since 1.1: takes the address of such an object alone, frees it with its parts, and gives nothing. That
+     * is no escape, and the call is dropped if the object was never made. */
+    GRAFT_FREES = 64
 };
 
 typedef void (*graft_address)(void);

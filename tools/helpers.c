@@ -76,6 +76,12 @@ static graft_bits allocate(const program_symbol *helper, const graft_bits *argum
     return (graft_bits){.halves = {(uintptr_t)block}};
 }
 
+static graft_bits release(const program_symbol *helper, const graft_bits *arguments)
+{
+    (void)helper, (void)arguments;
+    return (graft_bits){0};
+}
+
 /* Two blocks of that size. The first is followed by the address of the second. */
 static graft_bits allocate_pair(const program_symbol *helper, const graft_bits *arguments)
 {
@@ -99,6 +105,7 @@ static const builtin builtins[] = {
     {"poke", "(ptr, i32)", poke, NULL, NULL},
     {"allocate", "(i32) -> ptr", allocate, NULL, NULL},
     {"allocate_pair", "(i32) -> ptr", allocate_pair, NULL, NULL},
+    {"release", "(ptr)", release, NULL, NULL},
     {"sin", "(f64) -> f64", from_libm, sin, NULL},
     {"cos", "(f64) -> f64", from_libm, cos, NULL},
     {"exp", "(f64) -> f64", from_libm, exp, NULL},

@@ -246,6 +246,10 @@ static void check_call(const verifier *v, const ir_instruction *call)
                 (helper->flags & GRAFT_FRESH && !helper->reads && !helper->writes &&
                  signature->result_count == 1 && signature->results[0] == function->pointer_type),
             "a helper that only allocates is fresh, gives a pointer, and neither reads nor writes");
+    require(v,
+            !(helper->flags & GRAFT_FREES) ||
+                (signature->parameter_count == 1 && signature->result_count == 0),
+            "a helper that frees takes one address, and gives nothing");
     if (call->op == IR_TAIL_CALL) {
         check_tail_call(v, signature);
         return;

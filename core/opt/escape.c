@@ -1,10 +1,10 @@
 /* Partial escape analysis. The result of a GRAFT_ALLOCATES helper starts out virtual: each field that the
- * allocating block stores is a variable. Loading and storing those, adding a constant to the address and
- * comparing it leave the object so. Any other use is an escape, before which it is materialised: the helper
- * is called and the fields are stored. So it is on the way to a join that it has escaped to on another path,
- * and in a side exit for each guard whose snapshot holds it. An object that is stored in a virtual one
- * escapes there, and is sunk when the pass runs again. One that is passed to a block, as by a variable that
- * holds it from one trip of a loop to the next, escapes too. */
+ * allocating block stores is a variable. Loading and storing those, adding a constant to the address,
+ * comparing it and freeing it leave the object so. Any other use is an escape, before which it is
+ * materialised: the helper is called and the fields are stored. So it is on the way to a join that it has
+ * escaped to on another path, and in a side exit for each guard whose snapshot holds it. An object that is
+ * stored in a virtual one escapes there, and is sunk when the pass runs again. One that is passed to a block,
+ * as by a variable that holds it from one trip of a loop to the next, escapes too. */
 #include "core/opt/escape.h"
 #include "core/builder/forwarding.h"
 #include "core/opt/side_exits.h"
@@ -169,6 +169,14 @@ static bool is_decided(const analysis *a, const ir_instruction *test)
     return !x.offset && !y.offset;
 }
 
+static bool frees_object(const analysis *a, const ir_instruction *use)
+{
+    if (use->op != IR_CALL || use->b || !(ir_helper_of(a->function, use)->flags & GRAFT_FREES))
+        return false;
+    address at = a->addresses[ir_list_items(a->function, use->a)[0]];
+    return !at.part && !at.offset;
+}
+
 /* Returns the objects that an instruction lets escape. */
 static object_set note_use(analysis *a, ir_block_id block, ir_ref ref)
 {
@@ -177,7 +185,7 @@ static object_set note_use(analysis *a, ir_block_id block, ir_ref ref)
     a->sets[block].used |= used | held_by_snapshot(a, ref);
     if (use->op == IR_EXIT)
         return held_by_snapshot(a, ref);
-    if (!used)
+    if (!used || frees_object(a, use))
         return 0;
     if ((use->op == IR_LOAD || use->op == IR_STORE) && target_of(a, use->a) && note_access(a, block, ref))
         return target_of(a, use->b);
@@ -346,7 +354,7 @@ static ir_ref replace_use(ir_rewriter *rewriter, ir_ref old)
         address x = a->addresses[use->a], y = a->addresses[use->b];
         return ir_integer(b, GRAFT_I32, (x.object == y.object && x.offset == y.offset) == (use->op == IR_EQ));
     }
-    const field *f = use->op == IR_ADD ? NULL : field_at(a, use);
+    const field *f = use->op == IR_ADD || use->op == IR_CALL ? NULL : field_at(a, use);
     if (f && f->first == old)
         side_exits_seal(&a->exits);
     if (!f || f->part)

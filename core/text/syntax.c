@@ -4,7 +4,8 @@
 text_flag_words text_access_flags = {"immutable", "may_trap", "volatile", "unaligned",
                                      "union",     "initial",  "valid"};
 text_flag_words text_guard_flags = {"expected", "fatal", "planted", "forced"};
-text_flag_words text_helper_flags = {"removable", "fresh", "foldable", "cold", "interprets", "allocates"};
+text_flag_words text_helper_flags = {"removable",  "fresh",     "foldable", "cold",
+                                     "interprets", "allocates", "frees"};
 
 ir_type text_implied_type(const ir_instruction *instruction, const ir_type types[3], unsigned index)
 {

@@ -22,6 +22,7 @@ void write_data(generator *g)
     emit(g, "helper @allocate(i32) -> ptr fresh\n");
     emit(g, "helper @allocate.sunk(i32) -> ptr fresh allocates\n");
     emit(g, "helper @allocate_pair(i32) -> ptr fresh allocates\n");
+    emit(g, "helper @release(ptr) frees\n");
 }
 
 static pointer memory(uint32_t alias_class, uint32_t alignment, int32_t behind, int32_t ahead)
@@ -257,6 +258,8 @@ void write_object_use(generator *g)
     } else if (way == 3 && other.number) {
         define(g, GRAFT_I32, percent(g, 50) ? "eq p%d, p%d" : "ne p%d, p%d", (int)object.number,
                (int)other.number);
+    } else if (way == 4 && percent(g, 50)) {
+        emit(g, "    call @release(p%d)\n", (int)object.number);
     } else if (way < 8) {
         write_field_store(g, object, offset);
     } else {

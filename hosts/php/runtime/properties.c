@@ -87,17 +87,19 @@ zval *property_add(zend_object *object, zend_string *name)
     return array_add_name(object->properties ? object->properties : zend_std_get_properties(object), name);
 }
 
-/* The keys of these tables are in lower case. */
-static zend_function *find_in(const HashTable *functions, const zend_string *name, name_buffer *lower)
+/* The keys of these tables are in lower case, as many names are already; those have their hash too. `name`
+ * becomes the key. */
+static zend_function *find_in(const HashTable *functions, zend_string **name, name_buffer *lower)
 {
-    if (ZSTR_LEN(name) > LONGEST_NAME)
-        return NULL;
-    string_lower_into(&lower->string, name);
-    const zval *listed = array_find_name(functions, &lower->string);
+    const zval *listed = ZSTR_H(*name) ? array_find_name(functions, *name) : &missing_element;
+    if (listed == &missing_element && ZSTR_LEN(*name) <= LONGEST_NAME) {
+        string_lower_into(&lower->string, *name);
+        listed = array_find_name(functions, *name = &lower->string);
+    }
     return listed == &missing_element ? NULL : Z_FUNC_P(listed);
 }
 
-static zend_function *find_any_method(const zend_object *object, const zend_string *name, name_buffer *lower)
+static zend_function *find_any_method(const zend_object *object, zend_string **name, name_buffer *lower)
 {
     return object->handlers->get_method == zend_std_get_method
                ? find_in(&object->ce->function_table, name, lower)
@@ -113,9 +115,8 @@ static bool is_same_in_any_scope(const zend_function *method)
 zend_function *method_find(const zend_object *object, zend_string *name, const zend_class_entry *scope)
 {
     name_buffer lower;
-    zend_function *method = find_any_method(object, name, &lower);
-    return !method || is_same_in_any_scope(method) ? method
-                                                   : find_object_method(object->ce, &lower.string, scope);
+    zend_function *method = find_any_method(object, &name, &lower);
+    return !method || is_same_in_any_scope(method) ? method : find_object_method(object->ce, name, scope);
 }
 
 zend_function *method_find_in_pair(const zend_array *pair)
@@ -124,14 +125,13 @@ zend_function *method_find_in_pair(const zend_array *pair)
         Z_TYPE(pair->arPacked[1]) != IS_STRING)
         return NULL;
     name_buffer lower;
-    zend_function *method = find_any_method(Z_OBJ(pair->arPacked[0]), Z_STR(pair->arPacked[1]), &lower);
+    zend_string *name = Z_STR(pair->arPacked[1]);
+    zend_function *method = find_any_method(Z_OBJ(pair->arPacked[0]), &name, &lower);
     return method && is_same_in_any_scope(method) ? method : NULL;
 }
 
-/* Most names of functions are in lower case already, and have their hash. */
 zend_function *function_find(zend_string *name)
 {
     name_buffer lower;
-    const zval *listed = array_find_name(EG(function_table), name);
-    return listed != &missing_element ? Z_FUNC_P(listed) : find_in(EG(function_table), name, &lower);
+    return find_in(EG(function_table), &name, &lower);
 }

@@ -104,6 +104,11 @@ static zend_always_inline void free_array(zend_array *array)
     heap_free(array, sizeof *array);
 }
 
+void release_emptied_array(zend_array *array)
+{
+    free_array(array);
+}
+
 static zend_never_inline uint32_t destroy_array(zend_array *array)
 {
     uint32_t status = release_elements(array);

@@ -17,5 +17,7 @@ uint32_t release_variables(zval *first, uint32_t count, const zval *kept);
 bool release_would_be_noticed(const zend_object *object);
 /* Tells the cycle collector that an array or object may be garbage. */
 uint32_t release_note_root(zend_refcounted *counted);
+/* Frees an array that has one owner, and no counted element. */
+void release_emptied_array(zend_array *array);
 
 #endif

@@ -11,6 +11,7 @@
 #include "hosts/php/translate/ownership.h"
 #include "hosts/php/translate/references.h"
 #include "hosts/php/translate/strings.h"
+#include "hosts/php/translate/tuples.h"
 #include "hosts/php/vm/layouts.h"
 
 #include <ext/spl/spl_fixedarray.h>
@@ -498,8 +499,9 @@ static place add_to_record(translation *t, graft_value array, uint32_t index)
 static graft_value start_literal(translation *t, bool is_list)
 {
     graft_value size = i32(t, t->opline->extended_value >> ZEND_ARRAY_SIZE_SHIFT);
+    graft_value tuple = is_list ? start_tuple(t) : 0;
     if (is_list)
-        return CALL(t, NEW_PACKED_ARRAY, size);
+        return tuple ? tuple : CALL(t, NEW_PACKED_ARRAY, size);
     return t->opline->extended_value & ZEND_ARRAY_NOT_PACKED ? CALL(t, NEW_HASHED_ARRAY, size)
                                                              : CALL(t, NEW_ARRAY, size);
 }

@@ -161,6 +161,13 @@ void store_value(translation *t, place to, value owned)
     store(t, to.address, to.offset + offsetof(zval, u1.type_info), owned.tag, TAGS_OF(to.aliases));
 }
 
+void empty_place(translation *t, place held)
+{
+    release(t, (value){.payload = load(t, GRAFT_I64, held.address, held.offset, held.aliases),
+                       .tag = load_tag(t, held)});
+    store_value(t, held, scalar(t, TYPE_NULL, 0));
+}
+
 void update_place(translation *t, place to, value old, value fresh)
 {
     if (to.variable)

@@ -26,6 +26,8 @@ bool locate_first(translation *t, place *found, bool retypes);
 value read_place(translation *t, place from);
 /* Once for each recorded type. */
 value read_exactly(translation *t, place from);
+/* Releases what a place holds, and leaves it null, so that the interpreter can start the opline again. */
+void empty_place(translation *t, place held);
 void store_value(translation *t, place to, value owned);
 /* Replaces `old`, which has been used up, by an owned value. */
 void update_place(translation *t, place to, value old, value fresh);

@@ -1,11 +1,10 @@
 /* Candidates for the cycle collector. */
 #include "hosts/php/translate/roots.h"
 
+#include "hosts/php/translate/consumers.h"
 #include "hosts/php/translate/helpers.h"
 #include "hosts/php/translate/ownership.h"
 #include "hosts/php/translate/places.h"
-
-#define MAX_CONSUMER_DISTANCE 8
 
 static void note_if(translation *t, value noted, bool only_if_shared)
 {
@@ -38,18 +37,6 @@ void let_go_of_unowned(translation *t, uint32_t slot)
         note_as_root(t, read_slot(t, slot));
 }
 
-/* The next opline that takes the temporary as an operand, if one comes soon. */
-static const zend_op *consumer_of(const unit *owner, const zend_op *from, uint32_t temporary)
-{
-    const zend_op *end = MIN(owner->opcodes + owner->body.last, from + MAX_CONSUMER_DISTANCE);
-    for (const zend_op *opline = from + 1; opline < end; opline++)
-        if (((opline->op1_type & (IS_TMP_VAR | IS_VAR)) && opline->op1.var == temporary) ||
-            ((opline->op2_type & (IS_TMP_VAR | IS_VAR)) && opline->op2.var == temporary))
-            if (opline->opcode != ZEND_VERIFY_RETURN_TYPE)
-                return opline;
-    return NULL;
-}
-
 static bool only_uses_briefly(const zend_op *consumer)
 {
     switch (consumer->opcode) {
@@ -63,19 +50,14 @@ static bool only_uses_briefly(const zend_op *consumer)
     }
 }
 
-/* Follows the result through the returns of inlined frames. */
 static bool is_released_soon(translation *t, uint32_t depth)
 {
     const graft_frame *frame = graft->frame(t->builder, depth);
     const unit *owner = frame->user;
     uint32_t pc = depth == t->depth ? t->pc : frame->pc;
     const call_shape *shape = owner->shape.call_at[pc];
-    const zend_op *maker = &owner->opcodes[shape->is_constructor ? shape->start : pc];
-    if (maker->result_type == IS_UNUSED)
-        return true;
-    const zend_op *consumer = consumer_of(owner, &owner->opcodes[pc], maker->result.var);
-    if (consumer && consumer->opcode == ZEND_RETURN)
-        return depth > 0 && is_released_soon(t, depth - 1);
+    const zend_op *consumer = final_consumer(
+        t, depth, &owner->opcodes[shape->is_constructor ? shape->start : pc], &owner->opcodes[pc]);
     return consumer && only_uses_briefly(consumer);
 }
 

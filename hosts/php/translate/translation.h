@@ -13,7 +13,8 @@ typedef struct origin {
     graft_value pointer;
     zend_class_entry *type; /* of an object */
     graft_value character;  /* the code of a string's only byte */
-    graft_aliases aliases;  /* of the place that an indirection points to */
+    uint32_t tuple_length;
+    graft_aliases aliases; /* of the place that an indirection points to */
 } origin;
 
 #define MAX_DECISIONS 20

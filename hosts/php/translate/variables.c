@@ -8,6 +8,7 @@
 #include "hosts/php/translate/oplines.h"
 #include "hosts/php/translate/ownership.h"
 #include "hosts/php/translate/places.h"
+#include "hosts/php/translate/tuples.h"
 #include "hosts/php/translate/values.h"
 
 bool translate_assign(translation *t)
@@ -51,7 +52,8 @@ bool translate_free(translation *t)
         return false;
     value freed = read_slot(t, slot);
     freed.temporary = slot + 1;
-    free_temporary(t, freed);
+    if (!free_tuple(t, freed))
+        free_temporary(t, freed);
     return go_on(t);
 }
 

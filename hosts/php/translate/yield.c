@@ -9,14 +9,6 @@
 
 #define FIELD(name) offsetof(zend_generator, name)
 
-/* The place is left null, so that the interpreter can start the opline again. */
-static void let_go(translation *t, place held)
-{
-    release(t, (value){.payload = load(t, GRAFT_I64, held.address, held.offset, held.aliases),
-                       .tag = load_tag(t, held)});
-    store_value(t, held, scalar(t, TYPE_NULL, 0));
-}
-
 static value count_key(translation *t, graft_value generator, value key)
 {
     graft_value largest = load(t, GRAFT_PTR, generator, FIELD(largest_used_integer_key), ELEMENTS);
@@ -52,8 +44,8 @@ bool translate_yield(translation *t)
     place value_place = heap_place(generator, FIELD(value), ELEMENTS);
     place key_place = heap_place(generator, FIELD(key), ELEMENTS);
     settle_borrowed(t);
-    let_go(t, value_place);
-    let_go(t, key_place);
+    empty_place(t, value_place);
+    empty_place(t, key_place);
     store_value(t, value_place, own(t, yielded));
     store_value(t, key_place, own(t, count_key(t, generator, key)));
 

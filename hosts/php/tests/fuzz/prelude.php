@@ -128,6 +128,7 @@ function varied($n) { return [1, "k" . $n % 2, null, 0.0, [$n], '0', new Base(),
 function knot(Base $o) { return $o->next = $o; }
 function same($v) { return $v; }
 function nothing() {}
+function triple($first, $second) { return [$first, $second, 3]; }
 function half(float $v): float { return $v / 2; }
 function bump(&$v, $by = 1) { $v = is_int($v) ? $v + 1 : $by; return $v; }
 function grown(array $list, $v) { $list[] = $v; return $list; }
