@@ -9,6 +9,8 @@
 #include "hosts/lua/translate/lookup.h"
 #include "hosts/lua/translate/metamethods.h"
 #include "hosts/lua/translate/values.h"
+#include <float.h>
+#include <math.h>
 
 enum { INTEGER_BITS = 64, MOST_OPERAND_TYPES = 3, LEAST_SIGHTINGS = 3 };
 
@@ -99,6 +101,34 @@ static bool is_constant_two(const translator *t, graft_value number)
     return SQUARES_BY_MULTIPLYING && number == f64(t, 2);
 }
 
+static graft_value float_bits(const translator *t, graft_value number)
+{
+    return convert(t, GRAFT_BITCAST, GRAFT_I64, number);
+}
+
+/* a - floor(a / b) * b is exact where the product is: below 2^52, or for a power of two. A quotient that was
+ * rounded up to a whole number shows as a negative result. Compared by its bits, -0 is large. */
+graft_value remainder_of(const translator *t, graft_value a, graft_value b, const graft_helper_row *others)
+{
+    if (graft->is_thrifty(t->builder))
+        return GRAFT_CALL(t, others, a, b);
+    graft_value large = f64(t, 0x1p52);
+    graft_value is_whole =
+        op2(t, GRAFT_AND, op2(t, GRAFT_FEQ, op1(t, GRAFT_FFLOOR, b), b),
+            op2(t, GRAFT_AND, op2(t, GRAFT_FGE, b, f64(t, 1)), op2(t, GRAFT_FLE, b, large)));
+    graft_value is_power =
+        op2k(t, GRAFT_EQ, op2k(t, GRAFT_SHL, float_bits(t, b), 64 - (DBL_MANT_DIG - 1)), 0);
+    graft_value limit = pick(
+        t, is_whole, pick(t, is_power, float_bits(t, f64(t, INFINITY)), float_bits(t, large)), i64(t, 0));
+    junction arms = {0};
+    graft_block slowly = when(t, op2(t, GRAFT_ULT, float_bits(t, a), limit), 950);
+    graft_value whole_part = op2(t, GRAFT_FMUL, op1(t, GRAFT_FFLOOR, op2(t, GRAFT_FDIV, a, b)), b);
+    graft_value rest = op2(t, GRAFT_FSUB, a, whole_part);
+    join_if(t, &arms, op2(t, GRAFT_FGE, rest, f64(t, 0)), rest, GRAFT_LIKELY);
+    end_when(t, slowly);
+    return join_last(t, &arms, GRAFT_CALL(t, others, a, b));
+}
+
 static graft_value float_result(const translator *t, int operation, graft_value a, graft_value b)
 {
     if (t->instruction.adds_negation)
@@ -107,7 +137,7 @@ static graft_value float_result(const translator *t, int operation, graft_value 
     case LUA_OPADD: return op2(t, GRAFT_FADD, a, b);
     case LUA_OPSUB: return op2(t, GRAFT_FSUB, a, b);
     case LUA_OPMUL: return op2(t, GRAFT_FMUL, a, b);
-    case LUA_OPMOD: return CALL(t, float_modulo, a, b);
+    case LUA_OPMOD: return remainder_of(t, a, b, HELPER(float_modulo));
     case LUA_OPPOW: return is_constant_two(t, b) ? op2(t, GRAFT_FMUL, a, a) : CALL(t, float_power, a, b);
     case LUA_OPDIV: return op2(t, GRAFT_FDIV, a, b);
     case LUA_OPIDIV: return op1(t, GRAFT_FFLOOR, op2(t, GRAFT_FDIV, a, b));

@@ -6,6 +6,8 @@
 
 graft_value to_float(const translator *t, graft_slot number);
 graft_value to_integer(const translator *t, graft_slot number);
+/* `others` gives the result where a is negative or very large, or b is not a positive whole number. */
+graft_value remainder_of(const translator *t, graft_value a, graft_value b, const graft_helper_row *others);
 graft_value compare_numbers(const translator *t, int operation, graft_slot left, graft_slot right);
 void translate_arithmetic(const translator *t);
 void translate_comparison(const translator *t);

@@ -51,7 +51,8 @@ static bool translate_extreme(const translator *t, bool is_maximum, const argume
 static bool translate_remainder(const translator *t, graft_slot a, graft_slot b)
 {
     if (a.type != TYPE_INTEGER || b.type != TYPE_INTEGER)
-        return give(t, typed(TYPE_FLOAT, CALL(t, float_remainder, to_float(t, a), to_float(t, b))));
+        return give(
+            t, typed(TYPE_FLOAT, remainder_of(t, to_float(t, a), to_float(t, b), HELPER(float_remainder))));
     require(t, op2k(t, GRAFT_SGT, b.payload, 0), "a divisor is not positive");
     return give(t, typed(TYPE_INTEGER, op2(t, GRAFT_SREM, a.payload, b.payload)));
 }
