@@ -80,16 +80,26 @@ static inline void *note_new_block(const void *data, void *block, size_t kind)
     return block;
 }
 
+/* A large userdata may be used sparsely, and so must not get huge pages. */
+static __attribute__((noinline)) void *make_block(const void *data, size_t kind, size_t size)
+{
+    bool is_plain = size >= LEAST_HUGE_BLOCK && kind == LUA_TUSERDATA;
+    void *block = is_plain ? malloc(size) : NULL;
+    return note_new_block(data, block ? block : take_cached(thread_cache, size), kind);
+}
+
+static __attribute__((noinline)) void *free_uncached(void *block)
+{
+    free(block);
+    return NULL;
+}
+
+/* Each way out is a tail call, so that freeing, which the collector does most, saves no register. */
 void *allocate_cached(void *data, void *block, size_t old_size, size_t new_size)
 {
-    if (new_size == 0) {
-        if (block)
-            give_cached(thread_cache, block, old_size);
-        return NULL;
-    }
-    if (block)
-        return resize_cached(block, old_size, new_size);
-    return note_new_block(data, take_cached(thread_cache, new_size), old_size);
+    if (new_size == 0)
+        return !block || keep_cached(thread_cache, block, old_size) ? NULL : free_uncached(block);
+    return block ? resize_cached(block, old_size, new_size) : make_block(data, old_size, new_size);
 }
 
 static inline void *pass_on(int which, void *data, void *block, size_t old_size, size_t new_size)

@@ -1,8 +1,12 @@
 /* Filling and emptying an OS thread's cache of blocks. */
 #include "hosts/lua/runtime/block_cache.h"
+#include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdint.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* Each further thread's cache is a quarter of the size of the one before. */
 enum { FIRST_CACHE_BYTES = 4 << 20, LAST_CACHE_BYTES = 256 << 10 };
@@ -89,6 +93,14 @@ static void take_run(block_cache *cache, size_t bytes)
     *link = NULL;
 }
 
+/* Lua fills its large arrays and strings at once, which takes a page fault for every 256 elements. The advice
+ * covers whole pages, since realloc cannot move a mapping that it has split. */
+static void ask_for_huge_pages(void *block)
+{
+    size_t before = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((char *)block - before, before + malloc_usable_size(block), MADV_HUGEPAGE);
+}
+
 void *reallocate_past_cache(void *block, size_t bytes)
 {
     if (thread_cache != &no_cache || open_cache()) {
@@ -102,6 +114,8 @@ void *reallocate_past_cache(void *block, size_t bytes)
         empty_block_cache();
         return realloc(block, bytes);
     }
+    if (bytes >= LEAST_HUGE_BLOCK)
+        ask_for_huge_pages(resized);
     if (!block && bytes <= LARGEST_BLOCK_IN_RUN && bytes % sizeof(void *) == 0 && thread_cache != &no_cache)
         take_run(thread_cache, bytes);
     return resized;

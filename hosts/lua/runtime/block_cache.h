@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdlib.h>
 
-enum { CACHED_BLOCK_LIMIT = 1024 };
+enum { CACHED_BLOCK_LIMIT = 1024, LEAST_HUGE_BLOCK = 4 << 20 };
 
 typedef struct cached_block {
     struct cached_block *next;
@@ -44,16 +44,22 @@ static inline void *take_cached(block_cache *cache, size_t bytes)
     return block;
 }
 
-static inline void give_cached(block_cache *cache, void *memory, size_t bytes)
+/* Returns false if the cache has no place for it. */
+static inline bool keep_cached(block_cache *cache, void *memory, size_t bytes)
 {
     cached_block *block = memory;
-    if (bytes < sizeof *block || bytes > CACHED_BLOCK_LIMIT || bytes > cache->room) {
-        free(block);
-        return;
-    }
+    if (bytes < sizeof *block || bytes > CACHED_BLOCK_LIMIT || bytes > cache->room)
+        return false;
     cache->room -= bytes;
     block->next = cache->lists[bytes];
     cache->lists[bytes] = block;
+    return true;
+}
+
+static inline void give_cached(block_cache *cache, void *block, size_t bytes)
+{
+    if (!keep_cached(cache, block, bytes))
+        free(block);
 }
 
 #endif
