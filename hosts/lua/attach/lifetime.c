@@ -34,6 +34,7 @@ static int end_cycle(lua_State *L)
     vm_table *next = new_table(L->global, &(table_template){0});
     if (next)
         set_object(L->top++, next);
+    self->base.pacing.marker = L->top[-1].as.object;
     lua_getmetatable(L, 1);
     lua_setmetatable(L, -2);
     review_functions(self, true);

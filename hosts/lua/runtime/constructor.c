@@ -248,7 +248,7 @@ vm_table *new_sunk_table(lua_State *L, vm_call *call, const table_template *temp
         call->saved_pc = function_of(called_proto(call))->body + 1;
         raise_memory_error(L, call);
     }
-    postpone_collector(L->global, (ptrdiff_t) template->sunk_bytes);
+    adapter_of(L)->pacing.left += (ptrdiff_t) template->sunk_bytes;
     return table;
 }
 

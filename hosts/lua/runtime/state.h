@@ -3,7 +3,7 @@
 #define GRAFT_LUA_RUNTIME_STATE_H
 
 #include "graft.h"
-#include "hosts/lua/vm/layout.h"
+#include "hosts/lua/runtime/pacing.h"
 
 extern const graft_api *graft; /* Set once, before the first state is attached to. */
 
@@ -33,6 +33,19 @@ enum {
     NAME_COUNT
 };
 
+/* What translate/sinking.c and carrying.c know of the region being translated. */
+typedef struct sinking_state {
+    bool has_sunk;
+    uint8_t versions[1024]; /* Hashed by instruction. */
+    struct carrying_loop {
+        const struct function *function;
+        int first_slot, header;
+        uint32_t length; /* The instructions that have been translated since. */
+        uint64_t shape;  /* A digest of the tables that it carries, or 0 if it has yet to. */
+    } latest_loop;
+    const struct table_template *carried[8];
+} sinking_state;
+
 typedef struct adapter {
     vm_global *global;
     lua_State *main_thread;
@@ -43,6 +56,7 @@ typedef struct adapter {
     bool counts_steps;                  /* See steps.h. */
     vm_table *anchors;                  /* Its keys are safe from the collector. */
 
+    pacing pacing;
     vm_call *spare_calls;
     int spare_count;
     vm_value found;                       /* An element of a split array, or a holder; see access.h. */
@@ -56,9 +70,7 @@ typedef struct adapter {
     vm_string **characters;
     struct recent_patterns *patterns; /* The start of their cache. */
 
-    /* For sinking.c, about the region being translated. The counts are hashed by instruction. */
-    bool has_sunk;
-    uint8_t virtual_versions[1024];
+    sinking_state sinking;
 } adapter;
 
 /* What attach/ does for the folders below it. Set once, before the first state is attached to. */

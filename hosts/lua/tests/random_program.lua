@@ -120,6 +120,8 @@ local STATEMENTS = {
   "if $c and $c then error($c and $s or $t, $k % 3) end", "if $c and $c and $c then return $l end", "if $c and $c then return $f($i, $n) end",
   "do local t = setmetatable({}, Base) t.a = $a t.b = $n t.x = $i t[1] = $a t.d = $s t.e = $a see(fold(t), t.x, t.b) end",
   "do local p = { x = $n, y = $t } local q = p if $c then q = { x = p, y = $i } elseif $c then $A = p end p.x = $a see(q.x, q.y, p.x, q.z) end",
+  "do local p, q = Vector.new($n, 1), Vector.new(0.5, $i) for _ = 1, $k + 3 do p, q = q + p, $c and p or p * 2 $B end see(p:sum(), q.y, p == q) end",
+  "do local p, left = { $a, n = 0 }, 5 repeat $B p = { p[1], n = p.n + $n } left = left - 1 until left == 0 or $c see(p[1], p.n) end",
   "do local p = Vector.new($n, $i) if $c then p = p + p * $n end $B p.z = $a see((-p + p):sum(), p.z, type(p)) end",
   "do local p = { $i, { $n, $s }, $c } p[2][1] = p[1] p.self = $c and p see(p[2][1], p[2][2], p[3], p[$k], p.self == p) end",
   "do local t = {} for k, v in next, $t do t[k] = v end for k in pairs(t) do t[k] = $c or nil end see(t[1], t.x) end",

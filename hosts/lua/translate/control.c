@@ -79,7 +79,7 @@ void before_real_call(const translator *t, int dead_slot)
 {
     graft->forget_slots(t->builder, (uint32_t)dead_slot, UINT32_MAX);
     graft->unload_slots(t->builder, 0, (uint32_t)dead_slot);
-    uint32_t end = t->owner->has_sunk ? GRAFT_REGISTERS : REGISTER_VIRTUAL;
+    uint32_t end = t->owner->sinking.has_sunk ? GRAFT_REGISTERS : REGISTER_VIRTUAL;
     for (uint32_t index = REGISTER_FRESH; index < end; index++)
         graft->set_register(t->builder, index, 0, 0);
 }

@@ -14,6 +14,7 @@
     X(table_barrier,     "v:pp",     GRAFT_COLD,      ALIAS_COLLECTOR, ALIAS_COLLECTOR)                      \
     X(forward_barrier,   "v:ppp",    GRAFT_COLD,      ALIAS_COLLECTOR, ALIAS_COLLECTOR)                      \
     X(upvalue_barrier,   "v:ppp",    GRAFT_COLD,      ALIAS_COLLECTOR | ALIAS_UPVALUES, ALIAS_COLLECTOR)     \
+    X(pay_collector,     "v:p",      GRAFT_COLD,      ALIAS_COLLECTOR, ALIAS_COLLECTOR)                      \
     X(keep_character,    "p:pi",     GRAFT_COLD,      ALIAS_COLLECTOR, ALIAS_COLLECTOR)                      \
     X(get_beyond_limit,  "p:pl",     0,               ALIAS_SHAPE, ALIAS_HINT)                               \
     X(hash_get_integer,  "p:pl",     GRAFT_REMOVABLE, ALIAS_NODES, 0)                                        \

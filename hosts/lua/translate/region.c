@@ -198,8 +198,7 @@ static void begin_region(void *user, graft_builder *builder, const graft_frame *
 {
     (void)site_user;
     adapter *self = user;
-    self->has_sunk = false;
-    memset(self->virtual_versions, 0, sizeof self->virtual_versions);
+    memset(&self->sinking, 0, sizeof self->sinking);
     for (uint32_t index = REGISTER_THREAD; index <= REGISTER_BASE; index++)
         graft->set_register(builder, index, 0, graft->parameter(builder, index));
     graft->map_slots(builder, 0, graft->parameter(builder, REGISTER_BASE));

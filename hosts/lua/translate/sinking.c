@@ -4,7 +4,8 @@
  *
  * That happens by default. read_slot makes the table, and so does the plugin before it stores a slot, since
  * the slot is marked. Only code that peeks sees a virtual value, and it must not hold one while it reads a
- * slot. No table stays virtual across a real call or a loop header; the exit hook makes those of a snapshot.
+ * slot. No table stays virtual across a real call or into a loop, but one may go round it; the exit hook
+ * makes those of a snapshot.
  *
  * The registers' keys spell out a table's template, its fields' types and the slots that hold it, so paths
  * join only where they agree on all that. */
@@ -14,6 +15,7 @@
 #include "hosts/lua/translate/arithmetic.h"
 #include "hosts/lua/translate/arrays.h"
 #include "hosts/lua/translate/calls.h"
+#include "hosts/lua/translate/carrying.h"
 #include "hosts/lua/translate/control.h"
 #include "hosts/lua/translate/emit.h"
 #include "hosts/lua/translate/helpers.h"
@@ -21,37 +23,11 @@
 #include "hosts/lua/translate/metamethods.h"
 #include "hosts/lua/translate/tables.h"
 #include "hosts/lua/translate/values.h"
-
-/* A table's registers. A field's key is its type plus 1, or 0 while it has no value. */
-enum { PART_TEMPLATE, PART_METATABLE, PART_HOLDERS, PART_FIELDS = PART_HOLDERS + VIRTUAL_SLOT_LIMIT / 32 };
-enum { PARTS = PART_FIELDS + VIRTUAL_FIELD_LIMIT };
-_Static_assert(REGISTER_VIRTUAL + VIRTUAL_TABLES * PARTS <= GRAFT_REGISTERS, "every part needs a register");
+#include "hosts/lua/translate/virtual_parts.h"
 
 /* Paths that differ in their virtual tables stay apart, so past this many at one instruction they give them
  * up. */
 enum { MOST_VERSIONS = 4 };
-
-static uint32_t register_of(value_type table, int part)
-{
-    return REGISTER_VIRTUAL + (table - TYPE_VIRTUAL) * PARTS + (uint32_t)part;
-}
-
-static uint32_t key_of(const translator *t, value_type table, int part)
-{
-    uint32_t key;
-    graft->get_register(t->builder, register_of(table, part), &key);
-    return key;
-}
-
-static void set_part(const translator *t, value_type table, int part, uint32_t key, graft_value value)
-{
-    graft->set_register(t->builder, register_of(table, part), key, value);
-}
-
-static void set_template(const translator *t, value_type table, const table_template *template)
-{
-    set_part(t, table, PART_TEMPLATE, template->serial, pointer(t, template));
-}
 
 const table_template *template_of(const translator *t, value_type table)
 {
@@ -108,21 +84,6 @@ graft_value metatable_of_table(const translator *t, graft_slot table)
 void set_virtual_metatable(const translator *t, graft_slot table, graft_value metatable)
 {
     set_part(t, table.type, PART_METATABLE, true, metatable);
-}
-
-static void discard(const translator *t, value_type table)
-{
-    for (int part = 0; part < PARTS; part++)
-        set_part(t, table, part, 0, 0);
-}
-
-/* A bit for each that exists. */
-static unsigned virtual_tables(const translator *t)
-{
-    unsigned tables = 0;
-    for (value_type table = TYPE_VIRTUAL; t->owner->has_sunk && table < TYPE_COUNT; table++)
-        tables |= (unsigned)(key_of(t, table, PART_TEMPLATE) != 0) << (table - TYPE_VIRTUAL);
-    return tables;
 }
 
 static void replace_everywhere(const translator *t, value_type table, graft_slot made)
@@ -207,19 +168,20 @@ void review_virtual_tables(const translator *t, int pc, int other_pc)
         else if (existing >> number & 1)
             discard(t, TYPE_VIRTUAL + number);
     }
-    if (is_loop_header(t->function, pc) || is_loop_header(t->function, other_pc))
+    bool leads = is_loop_header(t->function, pc),
+         other_leads = other_pc != pc && is_loop_header(t->function, other_pc);
+    if ((leads || other_leads) && ((leads && other_leads) || !carry_round(t, leads ? pc : other_pc)))
         materialise_all(t);
 }
 
-/* Finalizers and weak tables wait for the collector, which runs as the program allocates. So a table brings
- * its next step nearer whether it is made or not, and leaves the count of bytes in use as it is. */
-static void pay_collector(const translator *t, int64_t bytes)
+static void owe_collector(const translator *t, int64_t bytes)
 {
-    graft_value global = global_state(t);
-    graft_value debt = GRAFT_LOAD(t, global, vm_global, debt, ALIAS_COLLECTOR);
-    graft_value paid = GRAFT_LOAD(t, global, vm_global, paid_bytes, ALIAS_COLLECTOR);
-    GRAFT_STORE(t, global, vm_global, debt, op2k(t, GRAFT_ADD, debt, DEBT_PER_BYTE * bytes), ALIAS_COLLECTOR);
-    GRAFT_STORE(t, global, vm_global, paid_bytes, op2k(t, GRAFT_SUB, paid, bytes), ALIAS_COLLECTOR);
+    graft_value account = pointer(t, &t->owner->pacing);
+    graft_value left = op2k(t, GRAFT_SUB, GRAFT_LOAD(t, account, pacing, left, ALIAS_COLLECTOR), bytes);
+    GRAFT_STORE(t, account, pacing, left, left, ALIAS_COLLECTOR);
+    graft_block after = when(t, op2k(t, GRAFT_SLT, left, 0), GRAFT_UNLIKELY);
+    CALL(t, pay_collector, global_state(t));
+    end_when(t, after);
 }
 
 /* With an embedder's allocator a table is made where the program says, so that memory runs out there. */
@@ -230,8 +192,8 @@ bool sink_new_table(const translator *t, const table_template *template)
         template->node_count > VIRTUAL_NODE_LIMIT || slot_of(t, t->instruction.a) >= VIRTUAL_SLOT_LIMIT ||
         graft->is_thrifty(t->builder) || !has_block_cache(t->owner->global))
         return false;
-    t->owner->has_sunk = true;
-    pay_collector(t, template->sunk_bytes);
+    t->owner->sinking.has_sunk = true;
+    owe_collector(t, template->sunk_bytes);
     set_template(t, table, template);
     finish_with(t, typed(table, 0));
     return true;
@@ -382,11 +344,12 @@ static bool operate_virtually(const translator *t)
 
 bool translate_virtually(const translator *t)
 {
+    follow_loops(t);
     if (!virtual_tables(t))
         return false;
     uintptr_t place =
         (uintptr_t)t->function / sizeof(void *) + (uintptr_t)t->first_slot * 67 + (uintptr_t)t->pc;
-    uint8_t *versions = &t->owner->virtual_versions[place % sizeof t->owner->virtual_versions];
+    uint8_t *versions = &t->owner->sinking.versions[place % sizeof t->owner->sinking.versions];
     if (*versions == MOST_VERSIONS) {
         materialise_all(t);
         return false;
