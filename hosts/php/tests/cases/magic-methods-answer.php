@@ -81,7 +81,7 @@ for ($n = 0, $digest = '', $attempts = attempts(); $n < 3000; $n++) {
         try {
             Model::$log[] = json_encode($attempt($model, $n % 7 ? $names[$n % 19] : strrev(strrev($names[$n % 19]))));
         } catch (Throwable $caught) {
-            Model::$log[] = $caught->getMessage() . $caught->getLine() . implode(array_column($caught->getTrace(), 'line'));
+            Model::$log[] = str_replace(__FILE__, '', $caught->getMessage()) . $caught->getLine() . implode(array_column($caught->getTrace(), 'line'));
         }
         $caught = null;
     }
