@@ -15,6 +15,9 @@
 
 typedef int(ZEND_FASTCALL *call_handler)(zend_execute_data *frame);
 
+/* Such a name is not static, since link-time optimisation may put it in another object than the routine. */
+#define NAMED_IN_ROUTINE __attribute__((used))
+
 #define ROUTINE(name, body)                                                                  \
     __asm__(".pushsection .text\n.p2align 4\n.globl " name "\n.hidden " name "\n.type " name \
             ", %function\n" name ":\n" body ".size " name ", . - " name "\n.popsection\n")

@@ -19,10 +19,10 @@ bool vm_oplines_are_protected;
 static vm_listener listener;
 static uintptr_t lowest_stock_handler, stock_handler_span;
 
-__attribute__((used)) static PER_THREAD int32_t vm_countdown;
+NAMED_IN_ROUTINE PER_THREAD int32_t vm_countdown;
 static near_stubs near;
 /* Filled on first use, since another worker may have chosen the stub. */
-__attribute__((used)) static const void *vm_stock_handlers[SERIAL_NUMBERS];
+NAMED_IN_ROUTINE const void *vm_stock_handlers[SERIAL_NUMBERS];
 
 void vm_counting_stubs(void);
 
@@ -96,7 +96,7 @@ __attribute__((used)) continuation vm_dispatch(zend_execute_data *frame)
 /* An address inside execute_ex(). The stub is jumped to, in that function's native frame; it leaves this
  * where a call would have left its return address, so that debuggers and profilers find their way on from
  * there. */
-__attribute__((used)) static const char *vm_pretended_caller;
+NAMED_IN_ROUTINE const char *vm_pretended_caller;
 
 __attribute__((constructor)) static void find_pretended_caller(void)
 {
