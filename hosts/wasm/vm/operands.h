@@ -27,7 +27,7 @@ typedef enum {
     NAMES_ALIGNMENT,
     NAMES_COUNT = NAMES_ALIGNMENT + 4
 } wasm_plain_names;
-enum { WASM_ONE_BYTE_NUMBERS = 0x80 };
+enum { WASM_ONE_BYTE_NUMBERS = 0x80, MEASURED_BYTES = 2048 };
 
 /* So that the top two can always be read. */
 enum { UNUSED_OPERANDS = 2 };
@@ -42,6 +42,8 @@ struct wasm_validator {
     bool is_constant;
     uint32_t global_count, local_count, assigned_count;
     uint8_t named[NAMES_COUNT][256]; /* its type; TYPE_NONE makes the instruction not plain */
+    const uint8_t *measured, *measured_end;
+    uint8_t lengths[MEASURED_BYTES]; /* of a plain instruction at each of those bytes of the file */
     wasm_value_type locals[WASM_MAX_LOCALS];
     bool is_unset[WASM_MAX_LOCALS];     /* has no default, and no value yet */
     uint32_t assigned[WASM_MAX_LOCALS]; /* those that the open blocks have set */

@@ -8,6 +8,7 @@
 
 /* In types: the one that the byte after the opcode stands for. */
 enum { NAMED = 0x80 };
+enum { LONGEST_PLAIN = 7 };
 
 typedef struct {
     uint8_t longest; /* in bytes: a number that is any longer may overflow. 0 unless it is plain */
@@ -46,7 +47,7 @@ static void describe_all(void)
     describe(WASM_GLOBAL_GET, 2, NAMES_GLOBAL, 0, 0, NAMED);
     describe(WASM_GLOBAL_SET, 2, NAMES_MUTABLE_GLOBAL, 0, NAMED, 0);
     describe(WASM_I32_CONST, 5, NAMES_NOTHING, 0, 0, TYPE_I32);
-    describe(WASM_I64_CONST, 7, NAMES_NOTHING, 0, 0, TYPE_I64);
+    describe(WASM_I64_CONST, LONGEST_PLAIN, NAMES_NOTHING, 0, 0, TYPE_I64);
 }
 
 static uint8_t plain_type(wasm_value_type type)
@@ -59,6 +60,7 @@ void wasm_plain_start_code(wasm_validator *v)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     const wasm_module *module = v->module;
     pthread_once(&once, describe_all);
+    v->measured_end = module->file.bytes;
     memset(v->named[NAMES_NOTHING], TYPE_I32, sizeof *v->named);
     for (uint32_t i = 0; i < module->counts[WASM_KIND_GLOBAL] && i < WASM_ONE_BYTE_NUMBERS; i++) {
         v->named[NAMES_GLOBAL][i] = plain_type(module->globals[i].type);
@@ -77,15 +79,36 @@ void wasm_plain_start_function(wasm_validator *v)
         v->named[NAMES_LOCAL][i] = plain_type(v->locals[i]);
 }
 
-/* Of a plain instruction, from its first eight bytes. The next one waits for this, so it uses no table. */
-static inline uint32_t length_of(uint64_t bytes)
+typedef uint8_t byte_vector __attribute__((vector_size(16)));
+
+static inline byte_vector bytes_at(const uint8_t *place)
 {
-    uint32_t opcode = bytes & 0xff;
-    uint64_t last_bytes = ~bytes & UINT64_C(0x8080808080808000);
-    /* By the signs of differences, since a compiler would branch on comparisons. */
-    uint64_t has_no_number = ((uint64_t)WASM_I64_CONST - opcode) >> 63 << 7 | UINT64_C(1) << 63;
-    uint64_t skips_alignment = (WASM_I32_LOAD - 1 - opcode) & (opcode - WASM_MEMORY_SIZE) & 0x8000;
-    return (uint32_t)__builtin_ctzll((last_bytes & ~skips_alignment) | has_no_number) / 8 + 1;
+    byte_vector bytes;
+    memcpy(&bytes, place, sizeof bytes);
+    return bytes;
+}
+
+/* Each instruction waits for the length of the one before. So that is worked out ahead, for every byte as if
+ * a plain instruction began there. */
+static void measure_from(wasm_validator *v, const uint8_t *start)
+{
+    ptrdiff_t left = v->module->file.bytes + v->module->file.size - start - LONGEST_PLAIN;
+    ptrdiff_t count = left < 0 ? 0 : left < MEASURED_BYTES ? left & -sizeof(byte_vector) : MEASURED_BYTES;
+    v->measured = start;
+    v->measured_end = start + count;
+    for (ptrdiff_t i = 0; i < count; i += sizeof(byte_vector)) {
+        byte_vector opcodes = bytes_at(start + i);
+        byte_vector goes_on = (byte_vector)(opcodes <= WASM_I64_CONST), lengths = 1 - goes_on;
+        byte_vector has_alignment = (byte_vector)((opcodes >= WASM_I32_LOAD) & (opcodes < WASM_MEMORY_SIZE));
+        goes_on &= has_alignment | (byte_vector)(bytes_at(start + i + 1) >= WASM_ONE_BYTE_NUMBERS);
+        lengths -= goes_on;
+#pragma GCC unroll 8
+        for (int byte = 2; byte < LONGEST_PLAIN; byte++) {
+            goes_on &= (byte_vector)(bytes_at(start + i + byte) >= WASM_ONE_BYTE_NUMBERS);
+            lengths -= goes_on;
+        }
+        memcpy(v->lengths + i, &lengths, sizeof lengths);
+    }
 }
 
 static inline uint8_t resolve(uint8_t type, uint8_t named)
@@ -98,12 +121,14 @@ void wasm_validate_plain(wasm_validator *v)
     const uint8_t *next = v->reader.next;
     wasm_value_type *top = v->top;
     const wasm_value_type *floor = v->floor;
-    ptrdiff_t left = v->reader.end - next - (ptrdiff_t)sizeof(uint64_t), room = highest_top(v) - top;
+    if (next >= v->measured_end)
+        measure_from(v, next);
+    ptrdiff_t left = v->reader.end - next - LONGEST_PLAIN, room = highest_top(v) - top;
+    left = left < v->measured_end - next ? left : v->measured_end - next;
+    const uint8_t *measured = v->lengths + (next - v->measured);
     for (const uint8_t *end = next + (left < 0 ? 0 : left < room ? left : room); next < end;) {
-        uint64_t bytes;
-        memcpy(&bytes, next, sizeof bytes);
-        const plain_row *row = &rows[bytes & 0xff];
-        uint32_t length = length_of(bytes);
+        const plain_row *row = &rows[*next];
+        size_t length = *measured;
         if (length > row->longest)
             break;
         uint8_t named = v->named[row->names][next[1]];
@@ -115,6 +140,7 @@ void wasm_validate_plain(wasm_validator *v)
         *lowest = resolve(row->result, named);
         top += row->growth;
         next += length;
+        measured += length;
     }
     v->reader.next = next;
     v->top = top;
