@@ -138,10 +138,10 @@ verdict policy_weigh(const adapter *a, site *s)
     else if (!state->was_called && s->loop && s->heat >= LOOP_WAIT * cost_of_building(&function->code, 0) &&
              is_hot(a, s, s->heat / LOOP_WAIT))
         found = HOT_LOOP;
-    /* Enough to pay for the next look, and to earn half of the heat that is missing. */
+    /* Enough to pay for the next look, and to earn the heat that is missing. */
     int64_t missing =
         state->was_called ? body->next_look - function->code.heat : LOOP_WAIT * s->next_look - s->heat;
-    int64_t wanted = missing / WASM_HEAT(2) * BASELINE_GAIN,
+    int64_t wanted = missing / WASM_HEAT(1) * BASELINE_GAIN,
             least = LOOK_COST * BASELINE_GAIN * (int64_t)function->code.count;
     int64_t fuel = BATCH + (wanted > least ? wanted : least) / per_tick;
     baseline_refuel(s, fuel);

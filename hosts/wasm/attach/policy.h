@@ -10,7 +10,7 @@
 
 /* Sizes and costs are in instructions. */
 enum {
-    BREAK_EVEN = 500,   /* the heat, for each instruction, that optimising it has to save in order to pay */
+    BREAK_EVEN = 700,   /* the heat, for each instruction, that optimising it has to save in order to pay */
     FIXED_COST = 60,    /* of any build */
     HUGE_BUILD = 20000, /* counts double */
     MANY_LOCALS = 300,  /* and so do as many of these */
