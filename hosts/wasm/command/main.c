@@ -1,9 +1,9 @@
 /* graft-wasm: runs a WASI program, or one exported function of a module. */
+#include "hosts/wasm/command/heap.h"
 #include "hosts/wasm/command/options.h"
 #include "hosts/wasm/command/values.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -61,6 +61,7 @@ static int load(command *c)
     wasm_module_t *module = graft_wasm_module_open(c->store, o->module);
     if (!module)
         return fail(STATUS_REFUSED, "%s: %s", o->module, graft_wasm_store_error(c->store));
+    heap_expect_module(o->module);
     wasm_trap_t *trap;
     c->instance = graft_wasm_instantiate(c->store, module, NULL, wasi, o->traps_unknown_imports, &trap);
     c->has_start = graft_wasm_module_has_start(module);
@@ -194,7 +195,7 @@ static int run_on_thread(command *c)
     c->store = new_store(&c->options);
     if (!c->store)
         return fail(STATUS_REFUSED, "out of memory");
-    mallopt(M_ARENA_MAX, 1); /* A second arena would take 64 MB of address space. */
+    heap_share_between_threads();
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
     int error = pthread_create(&thread, &attributes, run_command, c);

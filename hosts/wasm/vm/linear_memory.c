@@ -59,11 +59,22 @@ void wasm_memory_destroy(wasm_memory *memory)
     memory->base = NULL;
 }
 
+/* A heap grows by what it is about to fill, which huge pages give at a fraction of the cost. A memory's first
+ * size and a very long step may be mostly left untouched. */
+static bool open_reserved(const wasm_memory *memory, size_t step)
+{
+    enum { LEAST_HUGE_STEP = 2 << 20, LONGEST_HUGE_STEP = 64 << 20 };
+    if (mprotect(memory->base + memory->size, step, PROT_READ | PROT_WRITE))
+        return false;
+    if (memory->size && step >= LEAST_HUGE_STEP && step <= LONGEST_HUGE_STEP)
+        madvise(memory->base + memory->size, step, MADV_HUGEPAGE);
+    return true;
+}
+
 static bool extend(wasm_memory *memory, uint64_t size)
 {
     if (memory->reserved)
-        return size <= memory->reserved &&
-               !mprotect(memory->base + memory->size, (size_t)(size - memory->size), PROT_READ | PROT_WRITE);
+        return size <= memory->reserved && open_reserved(memory, (size_t)(size - memory->size));
     if (size + WASM_PAGE_SIZE > PTRDIFF_MAX)
         return false;
     void *base = mremap(memory->base, mapped_size(0, memory->size), mapped_size(0, size), MREMAP_MAYMOVE);
