@@ -80,6 +80,7 @@ static void set_overrides(bool on)
     override_user_calls(on);
     override_generators(on);
     override_autoloader(on);
+    override_collector(on);
     override_with_shortcuts(on);
 }
 

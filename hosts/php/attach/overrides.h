@@ -12,6 +12,7 @@ void override_callbacks(bool on);
 void override_user_calls(bool on);
 void override_generators(bool on);
 void override_autoloader(bool on);
+void override_collector(bool on);
 void override_with_shortcuts(bool on);
 
 void autoloaders_end_request(void);

@@ -63,6 +63,29 @@ static zend_always_inline uintptr_t heap_scramble(const heap_layout *own, const 
 }
 #endif
 
+/* NULL if the list is empty or damaged, which PHP then deals with. */
+static zend_always_inline void *heap_pop(heap_layout *own, heap_bin bin)
+{
+    void **block = own->free_lists[bin.number];
+    if (UNEXPECTED(!block))
+        return NULL;
+#if HEAP_HAS_SHADOWS
+    if (UNEXPECTED(*heap_shadow_of(block, bin) != heap_scramble(own, *block)))
+        return NULL;
+#endif
+    own->free_lists[bin.number] = *block;
+    return block;
+}
+
+static zend_always_inline void heap_push(heap_layout *own, heap_bin bin, void *block)
+{
+    *(void **)block = own->free_lists[bin.number];
+#if HEAP_HAS_SHADOWS
+    *heap_shadow_of(block, bin) = heap_scramble(own, *(void **)block);
+#endif
+    own->free_lists[bin.number] = block;
+}
+
 /* The size is not 0. */
 static zend_always_inline void *heap_allocate(size_t size)
 {
@@ -70,14 +93,9 @@ static zend_always_inline void *heap_allocate(size_t size)
         return emalloc(size);
     heap_bin bin = heap_bin_of(size);
     heap_layout *own = heap;
-    void **block = own->free_lists[bin.number];
+    void *block = heap_pop(own, bin);
     if (UNEXPECTED(!block))
         return emalloc(size);
-#if HEAP_HAS_SHADOWS
-    if (UNEXPECTED(*heap_shadow_of(block, bin) != heap_scramble(own, *block)))
-        return emalloc(size);
-#endif
-    own->free_lists[bin.number] = *block;
     own->used += bin.room;
     if (own->used > own->peak)
         own->peak = own->used;
@@ -93,11 +111,7 @@ static zend_always_inline void heap_free(void *block, size_t size)
     }
     heap_bin bin = heap_bin_of(size);
     heap_layout *own = heap;
-    *(void **)block = own->free_lists[bin.number];
-#if HEAP_HAS_SHADOWS
-    *heap_shadow_of(block, bin) = heap_scramble(own, *(void **)block);
-#endif
-    own->free_lists[bin.number] = block;
+    heap_push(own, bin, block);
     own->used -= bin.room;
 }
 
