@@ -81,7 +81,8 @@ static void set_overrides(bool on)
     override_generators(on);
     override_autoloader(on);
     override_collector(on);
-    override_with_shortcuts(on);
+    override_array_functions(on);
+    override_text_functions(on);
 }
 
 static void set_hooks(bool on)

@@ -13,7 +13,8 @@ void override_user_calls(bool on);
 void override_generators(bool on);
 void override_autoloader(bool on);
 void override_collector(bool on);
-void override_with_shortcuts(bool on);
+void override_array_functions(bool on);
+void override_text_functions(bool on);
 
 void autoloaders_end_request(void);
 

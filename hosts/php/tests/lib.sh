@@ -52,10 +52,10 @@ build_extension_for() {
         -o "$work/build/hosts/php/.libs/graft.so" || die "the extension does not build for $1"
 }
 
-# finish_with_cases PREFIX: runs the cases, and the tests of the process and the heap, on that PHP, and finishes.
+# finish_with_cases PREFIX: runs the cases, and the tests of the process, the heap and the shortcuts, on that PHP, and finishes.
 finish_with_cases() {
     local test
-    for test in cases process free-lists; do
+    for test in cases process free-lists shortcuts; do
         check "$test.sh" quietly env "GRAFT_TEST_BUILD=$work/build" "GRAFT_TEST_PHP=$1/bin/php" "$tests/$test.sh"
     done
     finish

@@ -1,14 +1,8 @@
 /* Library functions that PHP runs through its general comparisons and conversions, element by element, for
- * lists of numbers and for plain text. */
-#include "hosts/php/attach/overrides.h"
+ * arrays of numbers and strings. */
+#include "hosts/php/attach/shortcuts.h"
 #include "hosts/php/runtime/arrays.h"
 #include "hosts/php/runtime/strings.h"
-
-#include <SAPI.h>
-#include <ext/standard/html.h>
-
-/* Each returns false, having done nothing, for a call that is the stock function's. */
-#define SHORTCUT(name) static bool name(zend_execute_data *call, zval *return_value)
 
 /* NULL unless the value is a list that has elements and no holes. */
 static zend_array *list_in(const zval *value)
@@ -154,54 +148,65 @@ SHORTCUT(join)
     return joined;
 }
 
-static bool means_utf8(const zval *encoding)
+/* NULL unless the value is an array that has elements, all of them strings or ints. */
+static zend_array *names_in(const zval *value)
 {
-    if (encoding && Z_TYPE_P(encoding) != IS_NULL)
-        return Z_TYPE_P(encoding) == IS_STRING && zend_string_equals_literal_ci(Z_STR_P(encoding), "UTF-8");
-    const char *name =
-        PG(internal_encoding) && PG(internal_encoding)[0] ? PG(internal_encoding) : SG(default_charset);
-    return name && strcmp(name, "UTF-8") == 0;
+    const zval *element;
+    if (Z_TYPE_P(value) != IS_ARRAY || !zend_hash_num_elements(Z_ARR_P(value)))
+        return NULL;
+    ZEND_HASH_FOREACH_VAL(Z_ARR_P(value), element)
+    {
+        if (Z_TYPE_P(element) != IS_STRING && Z_TYPE_P(element) != IS_LONG)
+            return NULL;
+    }
+    ZEND_HASH_FOREACH_END();
+    return Z_ARR_P(value);
 }
 
-/* Most text is ASCII, and has nothing to escape. */
-SHORTCUT(escape_nothing)
+static void gather_names(zend_array *set, zend_array *array)
 {
-    uint32_t count = ZEND_CALL_NUM_ARGS(call);
-    zval *arguments = ZEND_CALL_ARG(call, 1);
-    bool is_plain = count >= 1 && count <= 4 && has_plain_arguments(call, count) &&
-                    Z_TYPE(arguments[0]) == IS_STRING &&
-                    (count < 2 || (Z_TYPE(arguments[1]) == IS_LONG &&
-                                   !(Z_LVAL(arguments[1]) & ENT_HTML_SUBSTITUTE_DISALLOWED_CHARS))) &&
-                    (count < 4 || Z_TYPE(arguments[3]) == IS_FALSE || Z_TYPE(arguments[3]) == IS_TRUE) &&
-                    means_utf8(count < 3 ? NULL : &arguments[2]);
-    if (!is_plain)
+    zval *element;
+    ZEND_HASH_FOREACH_VAL(array, element)
+    {
+        zend_string *made;
+        zend_hash_add_empty_element(set, zval_get_tmp_string(element, &made));
+        zend_tmp_string_release(made);
+    }
+    ZEND_HASH_FOREACH_END();
+}
+
+static int drop_unless_in(zval *element, void *set)
+{
+    zend_string *made;
+    bool is_in = zend_hash_exists(set, zval_get_tmp_string(element, &made));
+    zend_tmp_string_release(made);
+    return is_in ? ZEND_HASH_APPLY_KEEP : ZEND_HASH_APPLY_REMOVE;
+}
+
+/* By hashing, where PHP sorts both. */
+SHORTCUT(intersect)
+{
+    zend_array *first = has_plain_arguments(call, 2) ? names_in(ZEND_CALL_ARG(call, 1)) : NULL;
+    zend_array *second = first && !first->nInternalPointer ? names_in(ZEND_CALL_ARG(call, 2)) : NULL, set;
+    if (!second)
         return false;
-    const uint64_t special = 1ull << '"' | 1ull << '&' | 1ull << '\'' | 1ull << '<' | 1ull << '>';
-    const uint8_t *bytes = (const uint8_t *)Z_STRVAL(arguments[0]);
-    for (size_t at = 0; at < Z_STRLEN(arguments[0]); at++)
-        if ((bytes[at] >> 7) | ((bytes[at] < 64) & (special >> bytes[at] % 64)))
-            return false;
-    RETVAL_COPY(&arguments[0]);
+    zend_hash_init(&set, zend_hash_num_elements(second), NULL, NULL, false);
+    gather_names(&set, second);
+    RETVAL_ARR(zend_array_dup(first));
+    zend_hash_apply_with_argument(Z_ARR_P(return_value), drop_unless_in, &set);
+    zend_hash_destroy(&set);
     return true;
 }
 
 /* clang-format off */
 #define SHORTCUTS(each) \
     each(array_sum, sum) each(min, least) each(max, greatest) each(sort, sort_up) each(rsort, sort_down) \
-    each(implode, join) each(htmlspecialchars, escape_nothing)
+    each(implode, join) each(join, join) each(array_intersect, intersect)
 /* clang-format on */
 
-#define DEFINE_OVERRIDE(name, shortcut)                                                   \
-    static zif_handler stock_##name;                                                      \
-    static ZEND_NAMED_FUNCTION(quick_##name)                                              \
-    {                                                                                     \
-        if (!host_is_active || !host_is_enabled || !shortcut(execute_data, return_value)) \
-            stock_##name(execute_data, return_value);                                     \
-    }
 SHORTCUTS(DEFINE_OVERRIDE)
 
-void override_with_shortcuts(bool on)
+void override_array_functions(bool on)
 {
-#define SWAP(name, shortcut) swap_handler(CG(function_table), #name, on ? quick_##name : NULL, &stock_##name);
-    SHORTCUTS(SWAP)
+    SHORTCUTS(SWAP_OVERRIDE)
 }

@@ -1,0 +1,74 @@
+<?php // Prints the outcome of each call. Most arguments are plain, and the rest lie just outside a shortcut.
+function pick(...$choices) { return $choices[mt_rand(0, count($choices) - 1)]; }
+function rarely(): bool { return mt_rand(0, 11) === 0; }
+function odd() { return pick(null, true, false, 1.5, 2.0, '3', 'x', 7, [], new ArrayObject); }
+
+function text() {
+    if (rarely()) return odd();
+    $unusual = pick([], [], ['é', 'ß', '日', "\u{1F600}", "\u{FFFE}"], ["\x80", "\xC3", "\xC0\x80", "\xED\xA0\x80", "\xF4\x90\x80\x80"]);
+    for ($text = '', $left = mt_rand(0, pick(3, 9, 20, 80)); $left > 0; $left--)
+        $text .= $unusual && rarely() ? pick(...$unusual) : pick(chr(mt_rand(0, 127)), 'a', 'Z', pick('<', '>', '&', '"', "'", '&amp;', '&#39;'));
+    return $text;
+}
+
+function number() { return rarely() ? pick(PHP_INT_MIN, PHP_INT_MIN + 1, PHP_INT_MAX, odd()) : mt_rand(-1, 1) * mt_rand(0, pick(3, 60)); }
+function encoding() { return rarely() ? pick('UCS-2BE', 'ISO-8859-9', 'SJIS', 'Utf-8', 'none', "UTF-8\0", '', 8) : pick('UTF-8', 'utf-8', null); }
+function name() { return pick(mt_rand(-2, 9), (string) mt_rand(-2, 9), pick('', '01', '1.0', '-0', 'a', 'A', "a\0", PHP_INT_MIN, (string) PHP_INT_MIN)); }
+
+function collection(callable $element) {
+    if (rarely()) return odd();
+    [$made, $has_keys] = [[], mt_rand(0, 2) === 0];
+    for ($left = mt_rand(0, pick(3, 30)); $left > 0; $left--) $made[$has_keys ? name() : count($made)] = $element();
+    if (rarely()) $made['odd'] = pick(1.0, true, null);
+    if (rarely()) unset($made[1]);
+    if (rarely()) next($made);
+    return $made;
+}
+
+function format(): array {
+    [$format, $values] = ['', []];
+    for ($left = mt_rand(0, 5); $left > 0; $left--) {
+        $format .= rarely() ? pick('%', '%5s', '%02d', '%1$s', '%x', "%\0", '%ld', str_repeat('-', mt_rand(490, 513))) : pick('%s', '%d', '%%', 'ab', "\0");
+        $values[] = rarely() ? str_repeat('+', mt_rand(490, 513)) : pick(text(), number(), number());
+    }
+    return [$format, ...array_slice($values, (int) rarely())];
+}
+
+function some(int $least, ...$arguments): array { return array_slice([...$arguments, 0], 0, rarely() ? mt_rand(0, 5) : mt_rand($least, count($arguments))); }
+
+$with_encoding = fn() => some(1, text(), encoding());
+$numbers = fn() => some(1, collection(fn() => mt_rand(0, 50) ? mt_rand(-9, 9) : pick(PHP_INT_MAX, 0.5)));
+$joined = fn() => some(2, text(), collection('name'));
+$arguments_of = [
+    'mb_strlen' => $with_encoding, 'mb_strwidth' => $with_encoding, 'iconv_strlen' => $with_encoding,
+    'mb_strtolower' => $with_encoding, 'mb_strtoupper' => $with_encoding,
+    'mb_substr' => fn() => some(2, text(), number(), pick(number(), number(), null), encoding()),
+    'htmlspecialchars' => fn() => some(1, text(), rarely() ? odd() : mt_rand(0, pick(15, 63, 255)), encoding(), pick(true, false, true, 0)),
+    'sprintf' => 'format',
+    'array_intersect' => fn() => some(2, collection('name'), collection('name'), collection('name')),
+    'implode' => $joined, 'join' => $joined,
+    'array_sum' => $numbers, 'min' => $numbers, 'max' => $numbers, 'sort' => $numbers, 'rsort' => $numbers,
+];
+
+function describe($result): string {
+    if (!is_array($result)) return serialize($result);
+    $result[] = 'next';
+    return serialize([key($result), $result]);
+}
+
+set_error_handler(function (int $level, string $message) { echo "[$message] "; });
+mt_srand((int) $argv[1]);
+foreach ($arguments_of as $function => $make) {
+    for ($left = function_exists($function) ? (int) $argv[2] : 0; $left > 0; $left--) {
+        $current = rarely() ? pick('UCS-2BE', 'ISO-8859-9', 'ISO-8859-1') : 'UTF-8';
+        if (function_exists('mb_internal_encoding') && mt_rand(0, 1)) mb_internal_encoding($current);
+        else ini_set('default_charset', $current);
+        $arguments = $make();
+        echo $function, ' ';
+        try {
+            echo addcslashes(describe($function(...$arguments)) . describe($arguments[0] ?? null), "\0..\37\177..\377"), "\n";
+        } catch (Error $error) {
+            echo $error->getMessage(), "\n";
+        }
+    }
+}
