@@ -70,72 +70,6 @@ SHORTCUT(greatest)
     return extreme(call, return_value, false);
 }
 
-/* Which run goes on is no branch, since no processor could predict it. */
-static void merge_runs(zend_long *to, const zend_long *from, size_t middle, size_t end)
-{
-    size_t left = 0, right = middle;
-    while (left < middle && right < end) {
-        bool takes_right = from[right] < from[left];
-        *to++ = MIN(from[left], from[right]);
-        right += takes_right;
-        left += !takes_right;
-    }
-    while (left < middle)
-        *to++ = from[left++];
-    while (right < end)
-        *to++ = from[right++];
-}
-
-/* Returns whichever of the two has the numbers in order. */
-static const zend_long *merge_sort(zend_long *numbers, zend_long *spare, size_t count)
-{
-    for (size_t run = 1; run < count; run *= 2) {
-        for (size_t at = 0; at < count; at += 2 * run)
-            merge_runs(spare + at, numbers + at, MIN(run, count - at), MIN(2 * run, count - at));
-        zend_long *merged = spare;
-        spare = numbers;
-        numbers = merged;
-    }
-    return numbers;
-}
-
-/* Equal ints cannot be told apart, so any order of work gives PHP's result. */
-static bool sort_integers(zend_execute_data *call, zval *return_value, bool is_descending)
-{
-    zval *variable = has_plain_arguments(call, 1) && Z_ISREF_P(ZEND_CALL_ARG(call, 1))
-                         ? Z_REFVAL_P(ZEND_CALL_ARG(call, 1))
-                         : NULL;
-    zend_array *list = variable ? list_in(variable) : NULL;
-    if (!list || HT_HAS_ITERATORS(list) || !has_only(list, IS_LONG))
-        return false;
-    if (GC_REFCOUNT(list) > 1)
-        ZVAL_ARR(variable, list = array_separate(list));
-    size_t count = list->nNumUsed;
-    zend_long *numbers = malloc(2 * count * sizeof *numbers);
-    if (!numbers)
-        return false;
-    for (size_t i = 0; i < count; i++)
-        numbers[i] = Z_LVAL(list->arPacked[i]);
-    const zend_long *sorted = merge_sort(numbers, numbers + count, count);
-    for (size_t i = 0; i < count; i++)
-        Z_LVAL(list->arPacked[i]) = sorted[is_descending ? count - 1 - i : i];
-    free(numbers);
-    list->nInternalPointer = 0;
-    list->nNextFreeElement = (zend_long)count;
-    RETVAL_TRUE;
-    return true;
-}
-
-SHORTCUT(sort_up)
-{
-    return sort_integers(call, return_value, false);
-}
-
-SHORTCUT(sort_down)
-{
-    return sort_integers(call, return_value, true);
-}
-
 SHORTCUT(join)
 {
     const zend_array *list = has_plain_arguments(call, 2) && Z_TYPE_P(ZEND_CALL_ARG(call, 1)) == IS_STRING
@@ -200,8 +134,8 @@ SHORTCUT(intersect)
 
 /* clang-format off */
 #define SHORTCUTS(each) \
-    each(array_sum, sum) each(min, least) each(max, greatest) each(sort, sort_up) each(rsort, sort_down) \
-    each(implode, join) each(join, join) each(array_intersect, intersect)
+    each(array_sum, sum) each(min, least) each(max, greatest) each(implode, join) each(join, join) \
+    each(array_intersect, intersect)
 /* clang-format on */
 
 SHORTCUTS(DEFINE_OVERRIDE)

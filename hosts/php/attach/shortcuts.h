@@ -15,7 +15,7 @@
             stock_##name(execute_data, return_value);                                     \
     }
 
-#define SWAP_OVERRIDE(name, shortcut) \
+#define SWAP_OVERRIDE(name, ...) \
     swap_handler(CG(function_table), #name, on ? quick_##name : NULL, &stock_##name);
 
 #endif

@@ -5,10 +5,14 @@
 
 #include <SAPI.h>
 #include <ext/standard/html.h>
+#include <ext/standard/php_math.h>
+#include <math.h>
 
 enum {
     WORTH_ASKING = 32, /* bytes, which take as long to count as asking mbstring for its encoding does */
-    LONGEST_FORMATTED = 512
+    LONGEST_FORMATTED = 512,
+    MOST_DIGITS = 15, /* which a float holds exactly */
+    LONGEST_SEPARATOR = 4
 };
 
 /* NULL unless the first argument is a string, and there are at most so many. */
@@ -238,11 +242,55 @@ SHORTCUT(format_simply)
     return true;
 }
 
+static bool is_separator(const zval *given)
+{
+    return !given || (Z_TYPE_P(given) == IS_STRING && Z_STRLEN_P(given) <= LONGEST_SEPARATOR);
+}
+
+static char *prepend_separator(char *to, const zval *given, char usual)
+{
+    size_t length = given ? Z_STRLEN_P(given) : 1;
+    return memcpy(to - length, given ? Z_STRVAL_P(given) : &usual, length);
+}
+
+/* PHP does the rounding, which differs between releases. What is left is a whole number of hundredths, or the
+ * like. */
+SHORTCUT(format_number)
+{
+    uint32_t count = ZEND_CALL_NUM_ARGS(call);
+    zval *arguments = ZEND_CALL_ARG(call, 1);
+    const zval *point = optional(call, 3), *comma = optional(call, 4);
+    if (count < 1 || count > 4 || !has_plain_arguments(call, count) ||
+        (Z_TYPE(arguments[0]) != IS_DOUBLE && Z_TYPE(arguments[0]) != IS_LONG) || !is_separator(point) ||
+        !is_separator(comma) ||
+        (count > 1 && (Z_TYPE(arguments[1]) != IS_LONG || (zend_ulong)Z_LVAL(arguments[1]) >= MOST_DIGITS)))
+        return false;
+    int decimals = count > 1 ? (int)Z_LVAL(arguments[1]) : 0;
+    double number = zval_get_double(&arguments[0]), unit = 1;
+    for (int i = 0; i < decimals; i++)
+        unit *= 10;
+    double rounded = _php_math_round(fabs(number), decimals, PHP_ROUND_HALF_UP),
+           units = round(rounded * unit);
+    if (!(units < 1e15) || units / unit != rounded)
+        return false;
+    char buffer[MOST_DIGITS * (1 + LONGEST_SEPARATOR)], *end = buffer + sizeof buffer, *to = end;
+    uint64_t digits = (uint64_t)units;
+    for (int place = -decimals; digits || place <= 0; place++, digits /= 10) {
+        if (to < end && place >= 0 && place % 3 == 0)
+            to = place ? prepend_separator(to, comma, ',') : prepend_separator(to, point, '.');
+        *--to = (char)('0' + digits % 10);
+    }
+    if (number < 0 && units)
+        *--to = '-';
+    RETVAL_STRINGL(to, (size_t)(end - to));
+    return true;
+}
+
 /* clang-format off */
 #define SHORTCUTS(each) \
     each(mb_strlen, count_characters) each(mb_strwidth, count_characters) each(iconv_strlen, count_with_encoding) \
     each(mb_substr, cut_characters) each(mb_strtolower, lower_characters) each(mb_strtoupper, raise_characters) \
-    each(htmlspecialchars, escape_html) each(sprintf, format_simply)
+    each(htmlspecialchars, escape_html) each(sprintf, format_simply) each(number_format, format_number)
 /* clang-format on */
 
 SHORTCUTS(DEFINE_OVERRIDE)

@@ -25,6 +25,22 @@ function collection(callable $element) {
     return $made;
 }
 
+function word() { return mt_rand(0, 99) ? pick('', 'the same start', str_repeat('long', 20), str_repeat("\0", 9), "\xFF", '1', '-') . pick('a', 'b', "a\0", 'ab', 'B') . pick('', mt_rand(0, 20)) : pick('', '10', '9', ' 1', '1e1', '.5', 'INF'); }
+function whole() { return mt_rand(0, 50) ? mt_rand(-9, 40) : pick(PHP_INT_MIN, PHP_INT_MAX, 1 << 29); }
+function real() { return mt_rand(0, 99) ? pick(mt_rand(-9, 9) / 4.0, 0.0, -0.0, mt_rand() * -1e-300) : pick(NAN, INF, -INF, 1); }
+
+function amount() { return pick(real(), number(), mt_rand(-99999, 99999) * 10 ** mt_rand(-6, 12), (mt_rand(-999, 999) + 0.5) / 10 ** mt_rand(0, 4), 10 ** mt_rand(0, 16) - 0.004, mt_rand() / 7.0); }
+function separator() { return rarely() ? odd() : pick(null, '', '.', ',', "\u{202F}", '&nbsp;'); }
+
+function sortable() {
+    if (rarely()) return collection('name');
+    [$made, $key, $value] = [[], pick(null, 'word', 'whole'), pick('word', 'whole', 'real')];
+    for ($left = mt_rand(0, 40); $left > 0; $left--) $made[$key ? $key() : count($made)] = $value();
+    if (rarely()) unset($made[1], $made['a']);
+    if (rarely()) next($made);
+    return $made;
+}
+
 function format(): array {
     [$format, $values] = ['', []];
     for ($left = mt_rand(0, 5); $left > 0; $left--) {
@@ -45,9 +61,11 @@ $arguments_of = [
     'mb_substr' => fn() => some(2, text(), number(), pick(number(), number(), null), encoding()),
     'htmlspecialchars' => fn() => some(1, text(), rarely() ? odd() : mt_rand(0, pick(15, 63, 255)), encoding(), pick(true, false, true, 0)),
     'sprintf' => 'format',
+    'number_format' => fn() => some(1, amount(), rarely() ? pick(-1, odd()) : mt_rand(0, pick(3, 16)), separator(), separator()),
     'array_intersect' => fn() => some(2, collection('name'), collection('name'), collection('name')),
     'implode' => $joined, 'join' => $joined,
-    'array_sum' => $numbers, 'min' => $numbers, 'max' => $numbers, 'sort' => $numbers, 'rsort' => $numbers,
+    'array_sum' => $numbers, 'min' => $numbers, 'max' => $numbers,
+    ...array_fill_keys(['sort', 'rsort', 'asort', 'arsort', 'ksort', 'krsort'], fn() => some(1, sortable(), pick(SORT_REGULAR, SORT_STRING, mt_rand(0, 10), odd()))),
 ];
 
 function describe($result): string {
@@ -71,4 +89,13 @@ foreach ($arguments_of as $function => $make) {
             echo $error->getMessage(), "\n";
         }
     }
+}
+
+for ($large = []; count($large) < 30000;) $large[] = mt_rand(0, 9999);
+$word = fn($number) => pick('', 'the same start', str_repeat('long', 20), str_repeat("\0", 17)) . "#$number" . pick('', "\0");
+foreach ([$large, array_map($word, $large)] as $sorted) {
+    [$by_key, $by_value] = [$sorted, $sorted];
+    rsort($sorted);
+    arsort($by_value);
+    echo md5(serialize([$sorted, $by_value])), ksort($by_value) && $by_value === $by_key ? " whole\n" : " damaged\n";
 }
