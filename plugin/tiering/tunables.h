@@ -13,7 +13,7 @@ enum {
     COST_PER_FUNCTION = 400,
 
     /* Warming up. */
-    USUAL_HITS = 1000,              /* make a site hot */
+    USUAL_HITS = 640,               /* make a site hot */
     POOLED_HITS = 256,              /* the same in a pool, where code lives long */
     NATIVE_CALL_WEIGHT = 4,         /* hits, for a call that finds no code and unwinds its native callers */
     LONGEST_WAIT_FOR_OUTER = 16,    /* times the threshold: a short loop waits so long for the region around it */
