@@ -3,6 +3,9 @@
 
 #include "hosts/php/vm/heap.h"
 
+#include <float.h>
+#include <math.h>
+
 /* Beyond this, memcmp() is quicker than a loop over words. */
 #define LONGEST_COMPARED_BY_WORDS 48
 
@@ -154,6 +157,26 @@ zend_string *string_from_integer(zend_long number)
     uint64_t word = small_digits((uint32_t)number, &ZSTR_LEN(string));
     memcpy((char *)string + _ZSTR_HEADER_SIZE, &word, sizeof word);
     return string;
+}
+
+/* The float that is nearest to a short decimal is printed as that, at the usual precisions. */
+zend_string *string_from_float(double number)
+{
+    enum { PLACES = 4, UNIT = 10000, USUAL_PRECISION = 14 };
+    double size = fabs(number);
+    int64_t digits = size < 1e9 ? (int64_t)(size * UNIT + 0.5) : 0;
+    if (!digits || (double)digits / UNIT != size || (EG(precision) != USUAL_PRECISION && EG(precision) != -1))
+        return zend_double_to_str(number);
+    char buffer[sizeof "-999999999.9999"], *end = buffer + sizeof buffer, *to = end;
+    for (int place = -PLACES; digits || place <= 0; place++, digits /= 10) {
+        if (place == 0 && to < end)
+            *--to = '.';
+        if (place >= 0 || to < end || digits % 10)
+            *--to = (char)('0' + digits % 10);
+    }
+    if (number < 0)
+        *--to = '-';
+    return from_bytes(to, (size_t)(end - to));
 }
 
 zend_string *string_append_integer(zend_string *left, zend_long number)
@@ -362,6 +385,33 @@ zend_long string_plain_integer(const zend_string *string)
         number = number * 10 + (ZSTR_VAL(string)[at] - '0');
     }
     return number;
+}
+
+/* The digits and the power of ten are exact as floats, so their quotient is correctly rounded. */
+double string_plain_float(const zend_string *string)
+{
+    const char *at = ZSTR_VAL(string), *end = at + ZSTR_LEN(string);
+    bool is_negative = *at == '-';
+    int64_t digits = 0, unit = 0;
+    if (ZSTR_LEN(string) < 3 || ZSTR_LEN(string) > DBL_DIG + 1)
+        return NAN;
+    for (at += is_negative; at < end; at++) {
+        if (*at == '.' && !unit) {
+            unit = 1;
+        } else if ((uint8_t)(*at - '0') <= 9) {
+            digits = digits * 10 + (*at - '0');
+            unit *= 10;
+        } else {
+            return NAN;
+        }
+    }
+    return unit ? (double)digits / (double)(is_negative ? -unit : unit) : NAN;
+}
+
+double string_to_float(const zend_string *string)
+{
+    double plain = string_plain_float(string);
+    return isnan(plain) ? zend_strtod(ZSTR_VAL(string), NULL) : plain;
 }
 
 zend_long string_to_integer(zend_string *string)

@@ -11,6 +11,7 @@ zend_string *string_join(zend_string *left, zend_string *right);
 zend_string *string_append(zend_string *left, zend_string *right);
 zend_string *string_append_integer(zend_string *left, zend_long number);
 zend_string *string_from_integer(zend_long number);
+zend_string *string_from_float(double number);
 zend_string *string_from_rope(zend_string **parts, uint32_t count);
 /* As implode(), for a list without holes. NULL unless it has only strings and ints. */
 zend_string *string_from_list(const zend_string *glue, const zend_array *list);
@@ -26,6 +27,9 @@ void string_expect_lowering(zend_string *string);
 void strings_end_request(void);
 void string_free(zend_string *string);
 zend_long string_to_integer(zend_string *string);
+double string_to_float(const zend_string *string);
+/* NAN unless the string is a few digits with a point among them, perhaps after a minus sign. */
+double string_plain_float(const zend_string *string);
 /* ZEND_LONG_MIN unless the string is a few digits and nothing else. */
 zend_long string_plain_integer(const zend_string *string);
 uint32_t string_is_identical(const zend_string *left, const zend_string *right);

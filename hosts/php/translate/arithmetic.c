@@ -13,7 +13,7 @@
 
 #define INTEGER_BITS (8 * SIZEOF_ZEND_LONG)
 
-static bool is_number(value tested)
+bool is_number(value tested)
 {
     return tested.type == TYPE_INTEGER || tested.type == TYPE_FLOAT;
 }
@@ -42,14 +42,24 @@ value integer_if_whole(translation *t, value number)
     return whole;
 }
 
-value integer_if_plain(translation *t, value operand)
+static bool takes_integers(uint8_t opcode)
+{
+    return opcode == ZEND_MOD || opcode == ZEND_SL || opcode == ZEND_SR ||
+           (opcode >= ZEND_BW_OR && opcode <= ZEND_BW_XOR);
+}
+
+value number_if_plain(translation *t, value operand, uint8_t opcode)
 {
     if (operand.type != TYPE_STRING)
         return operand;
     graft_value number = CALL(t, PLAIN_INTEGER, operand.payload);
-    return decide(t, op2k(t, GRAFT_NE, number, ZEND_LONG_MIN), true, true, NULL)
-               ? scalar(t, TYPE_INTEGER, number)
-               : operand;
+    if (decide(t, op2k(t, GRAFT_NE, number, ZEND_LONG_MIN), true, true, NULL))
+        return scalar(t, TYPE_INTEGER, number);
+    if (takes_integers(opcode))
+        return operand;
+    number = CALL(t, PLAIN_FLOAT, operand.payload);
+    return decide(t, op2(t, GRAFT_FORDERED, number, number), true, true, NULL) ? scalar(t, TYPE_FLOAT, number)
+                                                                               : operand;
 }
 
 value integer_or_float(translation *t, graft_value is_float, graft_value integer, graft_value real)
@@ -169,9 +179,9 @@ bool translate_arithmetic(translation *t)
     value left = read_operand(t, FIRST, EXACTLY), right = read_operand(t, SECOND, EXACTLY);
     /* Bitwise operators take two strings as bytes. */
     bool converts = left.type != right.type || t->opcode < ZEND_BW_OR || t->opcode > ZEND_BW_XOR;
-    value first = converts ? integer_if_plain(t, left) : left;
-    value result =
-        calculate(t, t->opcode, count_truth(t, first), converts ? integer_if_plain(t, right) : right);
+    value first = converts ? number_if_plain(t, left, t->opcode) : left;
+    value result = calculate(t, t->opcode, count_truth(t, first),
+                             converts ? number_if_plain(t, right, t->opcode) : right);
     if (!is_usable(result))
         return false;
     drop(t, left);
@@ -221,6 +231,8 @@ bool translate_cast(translation *t)
         result = to_integer(t, from);
     else if (wanted == IS_DOUBLE && is_number(from))
         result = scalar(t, TYPE_FLOAT, as_float(t, from));
+    else if (wanted == IS_DOUBLE && from.type == TYPE_STRING)
+        result = scalar(t, TYPE_FLOAT, CALL(t, STRING_TO_FLOAT, from.payload));
     if (!is_usable(result))
         return false;
     drop(t, from);

@@ -159,12 +159,11 @@ static graft_value identical(translation *t, value left, value right)
 static graft_value compare_numbers(translation *t, value left, value right, graft_op on_integers,
                                    graft_op on_floats)
 {
-    if (left.type == TYPE_STRING && right.type == TYPE_INTEGER)
-        left = integer_if_plain(t, left);
-    else if (left.type == TYPE_INTEGER && right.type == TYPE_STRING)
-        right = integer_if_plain(t, right);
-    if ((left.type != TYPE_INTEGER && left.type != TYPE_FLOAT) ||
-        (right.type != TYPE_INTEGER && right.type != TYPE_FLOAT))
+    if (left.type == TYPE_STRING && is_number(right))
+        left = number_if_plain(t, left, t->opcode);
+    else if (is_number(left) && right.type == TYPE_STRING)
+        right = number_if_plain(t, right, t->opcode);
+    if (!is_number(left) || !is_number(right))
         return 0;
     if (left.type == TYPE_INTEGER && right.type == TYPE_INTEGER)
         return op2(t, on_integers, left.payload, right.payload);

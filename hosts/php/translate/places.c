@@ -319,7 +319,7 @@ bool modify(translation *t, place changed, value change)
         prepare_allocation(t);
         fresh = append_string(t, old, change);
     } else {
-        fresh = calculate(t, operation, old, change);
+        fresh = calculate(t, operation, old, is_number(old) ? number_if_plain(t, change, operation) : change);
         if (!is_usable(fresh) || !fits_property(t, changed, &fresh))
             return false;
         drop(t, change);

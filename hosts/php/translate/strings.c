@@ -165,11 +165,17 @@ bool translate_string_length(translation *t)
 bool translate_echo(translation *t)
 {
     value text = read_operand(t, FIRST, EXACTLY);
-    if (text.type != TYPE_STRING)
+    if (!is_printable(text))
         return false;
     prepare_allocation(t);
-    graft->require(t->builder, CALL(t, APPEND_OUTPUT, text.payload), t->pc, GRAFT_FATAL,
+    /* No exit may follow the making of a string, so that waits until appending nothing has worked. */
+    graft_value first = text.type == TYPE_STRING ? text.payload : pointer(t, ZSTR_EMPTY_ALLOC());
+    graft->require(t->builder, CALL(t, APPEND_OUTPUT, first), t->pc, GRAFT_FATAL,
                    "output is not buffered now");
+    if (text.type != TYPE_STRING) {
+        text = as_string(t, text);
+        CALL(t, APPEND_OUTPUT, text.payload);
+    }
     drop(t, text);
     return go_on(t);
 }

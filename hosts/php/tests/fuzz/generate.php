@@ -58,6 +58,7 @@ final class RandomProgram
             'match ({text}) { "k1" => 1, "abc", "" => {number}, default => 3 }', 'count(Magic::make(1))', '(int) {test}',
             '({number} & 1.0)', 'array_push({L}, {any})', '({text} <=> {text})', 'mt_rand(0, 3)', 'pow({I}, 2)',
             'intval({any})', 'substr_count({text}, {text})', 'array_reduce({items}, fn($y, $z) => $y + is_int($z), {I})',
+            '({number} {arithmetic} "$i.$a")', '({I} += "-$i.25")', '({O}->x -= "$i")', '("$i.5" < {number})', '(float) "$a.$i"',
             '("1$i" {arithmetic} {number})', '({text} {arithmetic} "0$a")', 'max([{I}, {number}, 3])', 'array_sum([{number}, {number}])',
             '(strpos({text}, "b", {I}) + 1)', 'mt_rand({small}, 3)', 'max({I}, 2.0)', '({L}[floor({I})] ?? 0)', '{L}[{small}]--'], $depth);
     }
