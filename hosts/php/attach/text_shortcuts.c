@@ -95,16 +95,17 @@ SHORTCUT(cut_characters)
     return true;
 }
 
-static zend_string *text_with_case(zend_execute_data *call)
+/* NULL unless the text is ASCII, and the last argument stands for UTF-8. */
+static zend_string *ascii_text_of(zend_execute_data *call, uint32_t last)
 {
-    zend_string *text = text_of(call, 2);
-    return text && is_ascii(text, ZSTR_LEN(text)) && mbstring_means_utf8(optional(call, 2), true) ? text
-                                                                                                  : NULL;
+    zend_string *text = text_of(call, last);
+    return text && is_ascii(text, ZSTR_LEN(text)) && mbstring_means_utf8(optional(call, last), true) ? text
+                                                                                                     : NULL;
 }
 
 SHORTCUT(lower_characters)
 {
-    zend_string *text = text_with_case(call);
+    zend_string *text = ascii_text_of(call, 2);
     if (text)
         RETVAL_STR(string_to_lower(text));
     return text;
@@ -112,9 +113,35 @@ SHORTCUT(lower_characters)
 
 SHORTCUT(raise_characters)
 {
-    zend_string *text = text_with_case(call);
+    zend_string *text = ascii_text_of(call, 2);
     if (text)
         RETVAL_STR(zend_string_toupper(text));
+    return text;
+}
+
+/* Unicode calls five of ASCII's marks case-ignorable: they neither begin a word nor end one. */
+static zend_string *to_title(const zend_string *text)
+{
+    zend_string *title = zend_string_init(ZSTR_VAL(text), ZSTR_LEN(text), false);
+    bool is_in_word = false;
+    for (char *at = ZSTR_VAL(title); at < ZSTR_VAL(title) + ZSTR_LEN(title); at++) {
+        *at = (char)(is_in_word ? zend_tolower_ascii(*at) : zend_toupper_ascii(*at));
+        if (*at != '\'' && *at != '.' && *at != ':' && *at != '^' && *at != '`')
+            is_in_word = zend_tolower_ascii(*at) != zend_toupper_ascii(*at);
+    }
+    return title;
+}
+
+SHORTCUT(convert_case)
+{
+    enum { UPPER, LOWER, TITLE }; /* mbstring's MB_CASE_* */
+    const zval *mode = optional(call, 2);
+    bool is_known = mode && Z_TYPE_P(mode) == IS_LONG && (zend_ulong)Z_LVAL_P(mode) <= TITLE;
+    zend_string *text = is_known ? ascii_text_of(call, 3) : NULL;
+    if (text)
+        RETVAL_STR(Z_LVAL_P(mode) == UPPER   ? zend_string_toupper(text)
+                   : Z_LVAL_P(mode) == LOWER ? string_to_lower(text)
+                                             : to_title(text));
     return text;
 }
 
@@ -290,7 +317,8 @@ SHORTCUT(format_number)
 #define SHORTCUTS(each) \
     each(mb_strlen, count_characters) each(mb_strwidth, count_characters) each(iconv_strlen, count_with_encoding) \
     each(mb_substr, cut_characters) each(mb_strtolower, lower_characters) each(mb_strtoupper, raise_characters) \
-    each(htmlspecialchars, escape_html) each(sprintf, format_simply) each(number_format, format_number)
+    each(mb_convert_case, convert_case) each(htmlspecialchars, escape_html) each(sprintf, format_simply) \
+    each(number_format, format_number)
 /* clang-format on */
 
 SHORTCUTS(DEFINE_OVERRIDE)

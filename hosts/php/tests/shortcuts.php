@@ -58,6 +58,7 @@ $joined = fn() => some(2, text(), collection('name'));
 $arguments_of = [
     'mb_strlen' => $with_encoding, 'mb_strwidth' => $with_encoding, 'iconv_strlen' => $with_encoding,
     'mb_strtolower' => $with_encoding, 'mb_strtoupper' => $with_encoding,
+    'mb_convert_case' => fn() => some(2, text(), rarely() ? number() : mt_rand(0, 3), encoding()),
     'mb_substr' => fn() => some(2, text(), number(), pick(number(), number(), null), encoding()),
     'htmlspecialchars' => fn() => some(1, text(), rarely() ? odd() : mt_rand(0, pick(15, 63, 255)), encoding(), pick(true, false, true, 0)),
     'sprintf' => 'format',
