@@ -82,6 +82,7 @@ static void set_overrides(bool on)
     override_autoloader(on);
     override_collector(on);
     override_array_functions(on);
+    override_formatters(on);
     override_sorts(on);
     override_text_functions(on);
 }

@@ -14,6 +14,7 @@ void override_generators(bool on);
 void override_autoloader(bool on);
 void override_collector(bool on);
 void override_array_functions(bool on);
+void override_formatters(bool on);
 void override_sorts(bool on);
 void override_text_functions(bool on);
 

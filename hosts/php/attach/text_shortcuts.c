@@ -1,35 +1,13 @@
-/* Library functions that PHP runs through its general decoders and formatters, character by character. Most
- * text is ASCII, and most formats are simple. */
+/* Library functions that PHP runs through its general decoders, character by character. Most text is ASCII.
+ */
 #include "hosts/php/attach/shortcuts.h"
 #include "hosts/php/runtime/strings.h"
 
 #include <SAPI.h>
 #include <ext/standard/html.h>
-#include <ext/standard/php_math.h>
-#include <math.h>
 
-enum {
-    WORTH_ASKING = 32, /* bytes, which take as long to count as asking mbstring for its encoding does */
-    LONGEST_FORMATTED = 512,
-    MOST_DIGITS = 15, /* which a float holds exactly */
-    LONGEST_SEPARATOR = 4
-};
-
-/* NULL unless the first argument is a string, and there are at most so many. */
-static zend_string *text_of(zend_execute_data *call, uint32_t most)
-{
-    uint32_t count = ZEND_CALL_NUM_ARGS(call);
-    bool is_plain = count >= 1 && count <= most && has_plain_arguments(call, count) &&
-                    Z_TYPE_P(ZEND_CALL_ARG(call, 1)) == IS_STRING;
-    return is_plain ? Z_STR_P(ZEND_CALL_ARG(call, 1)) : NULL;
-}
-
-/* NULL if it is left out, or null. */
-static const zval *optional(zend_execute_data *call, uint32_t position)
-{
-    const zval *given = ZEND_CALL_ARG(call, position);
-    return position <= ZEND_CALL_NUM_ARGS(call) && Z_TYPE_P(given) != IS_NULL ? given : NULL;
-}
+/* So many bytes take as long to count as asking mbstring for its encoding does. */
+enum { WORTH_ASKING = 32 };
 
 static bool is_ascii(const zend_string *text, size_t length)
 {
@@ -228,97 +206,11 @@ SHORTCUT(escape_html)
     return true;
 }
 
-/* Returns the end of what it wrote, or NULL. */
-static char *format_value(char *to, const char *end, char conversion, const zval *value)
-{
-    char digits[MAX_LENGTH_OF_LONG + 1], *digits_end = digits + sizeof digits - 1;
-    const char *from;
-    size_t length;
-    if (Z_TYPE_P(value) == IS_STRING && conversion == 's') {
-        from = Z_STRVAL_P(value);
-        length = Z_STRLEN_P(value);
-    } else if (Z_TYPE_P(value) == IS_LONG && (conversion == 's' || conversion == 'd')) {
-        from = zend_print_long_to_buf(digits_end, Z_LVAL_P(value));
-        length = (size_t)(digits_end - from);
-    } else {
-        return NULL;
-    }
-    return length <= (size_t)(end - to) ? mempcpy(to, from, length) : NULL;
-}
-
-/* Only %s, %d and %%. */
-SHORTCUT(format_simply)
-{
-    const zend_string *format = text_of(call, UINT32_MAX);
-    char buffer[LONGEST_FORMATTED], *to = buffer;
-    uint32_t taken = 1;
-    if (!format || ZSTR_LEN(format) > sizeof buffer)
-        return false;
-    const char *at = ZSTR_VAL(format), *end = at + ZSTR_LEN(format);
-    for (; at < end && to && to < buffer + sizeof buffer; at++) {
-        if (*at != '%' || *++at == '%')
-            *to++ = *at;
-        else if (++taken <= ZEND_CALL_NUM_ARGS(call))
-            to = format_value(to, buffer + sizeof buffer, *at, ZEND_CALL_ARG(call, taken));
-        else
-            return false;
-    }
-    if (at != end || !to)
-        return false;
-    RETVAL_STRINGL(buffer, (size_t)(to - buffer));
-    return true;
-}
-
-static bool is_separator(const zval *given)
-{
-    return !given || (Z_TYPE_P(given) == IS_STRING && Z_STRLEN_P(given) <= LONGEST_SEPARATOR);
-}
-
-static char *prepend_separator(char *to, const zval *given, char usual)
-{
-    size_t length = given ? Z_STRLEN_P(given) : 1;
-    return memcpy(to - length, given ? Z_STRVAL_P(given) : &usual, length);
-}
-
-/* PHP does the rounding, which differs between releases. What is left is a whole number of hundredths, or the
- * like. */
-SHORTCUT(format_number)
-{
-    uint32_t count = ZEND_CALL_NUM_ARGS(call);
-    zval *arguments = ZEND_CALL_ARG(call, 1);
-    const zval *point = optional(call, 3), *comma = optional(call, 4);
-    if (count < 1 || count > 4 || !has_plain_arguments(call, count) ||
-        (Z_TYPE(arguments[0]) != IS_DOUBLE && Z_TYPE(arguments[0]) != IS_LONG) || !is_separator(point) ||
-        !is_separator(comma) ||
-        (count > 1 && (Z_TYPE(arguments[1]) != IS_LONG || (zend_ulong)Z_LVAL(arguments[1]) >= MOST_DIGITS)))
-        return false;
-    int decimals = count > 1 ? (int)Z_LVAL(arguments[1]) : 0;
-    double number = zval_get_double(&arguments[0]), unit = 1;
-    for (int i = 0; i < decimals; i++)
-        unit *= 10;
-    double rounded = _php_math_round(fabs(number), decimals, PHP_ROUND_HALF_UP),
-           units = round(rounded * unit);
-    if (!(units < 1e15) || units / unit != rounded)
-        return false;
-    char buffer[MOST_DIGITS * (1 + LONGEST_SEPARATOR)], *end = buffer + sizeof buffer, *to = end;
-    uint64_t digits = (uint64_t)units;
-    for (int place = -decimals; digits || place <= 0; place++, digits /= 10) {
-        if (to < end && place >= 0 && place % 3 == 0)
-            to = place ? prepend_separator(to, comma, ',') : prepend_separator(to, point, '.');
-        *--to = (char)('0' + digits % 10);
-    }
-    if (number < 0 && units)
-        *--to = '-';
-    RETVAL_STRINGL(to, (size_t)(end - to));
-    return true;
-}
-
 /* clang-format off */
 #define SHORTCUTS(each) \
     each(mb_strlen, count_characters) each(mb_strwidth, count_characters) each(iconv_strlen, count_with_encoding) \
     each(mb_substr, cut_characters) each(mb_strtolower, lower_characters) each(mb_strtoupper, raise_characters) \
-    each(mb_convert_case, convert_case) each(htmlspecialchars, escape_html) each(sprintf, format_simply) \
-    each(number_format, format_number)
+    each(mb_convert_case, convert_case) each(htmlspecialchars, escape_html)
 /* clang-format on */
 
 SHORTCUTS(DEFINE_OVERRIDE)

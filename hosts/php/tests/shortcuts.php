@@ -43,9 +43,12 @@ function sortable() {
 
 function format(): array {
     [$format, $values] = ['', []];
-    for ($left = mt_rand(0, 5); $left > 0; $left--) {
-        $format .= rarely() ? pick('%', '%5s', '%02d', '%1$s', '%x', "%\0", '%ld', str_repeat('-', mt_rand(490, 513))) : pick('%s', '%d', '%%', 'ab', "\0");
-        $values[] = rarely() ? str_repeat('+', mt_rand(490, 513)) : pick(text(), number(), number());
+    for ($left = mt_rand(0, 4); $left > 0; $left--) {
+        $format .= rarely() ? pick('%', '%1$s', '%+d', '%-05d', "%'*5s", '%.2s', '%.f', '%123d', "%\0", '%ld', '%5%', str_repeat('-', mt_rand(490, 513))) : pick('', '%%', 'ab', "\0");
+        $conversion = pick('s', 'd', 'x', 'X', 'f', 'F', '.' . mt_rand(0, 12) . 'f');
+        $format .= '%' . pick('', '', '-', '0') . pick('', mt_rand(0, 12)) . $conversion;
+        $values[] = rarely() ? pick(odd(), amount(), str_repeat('+', mt_rand(490, 513))) : match ($conversion) {
+            's' => pick(text(), whole()), 'd', 'x', 'X' => whole(), default => amount() };
     }
     return [$format, ...array_slice($values, (int) rarely())];
 }
