@@ -17,6 +17,7 @@
 #include "hosts/php/vm/environment.h"
 #include "hosts/php/vm/file_cache.h"
 #include "hosts/php/vm/heap.h"
+#include "hosts/php/vm/originals.h"
 #include "hosts/php/vm/stubs.h"
 
 #include <Zend/zend_extensions.h>
@@ -133,6 +134,7 @@ static PHP_MINIT_FUNCTION(graft)
 
         vm_listen((vm_listener){take_sample, stop_at_site});
         fibers_observe();
+        originals_note();
         is_started = true;
     }
     why_not_started = why_off;

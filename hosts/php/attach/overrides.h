@@ -5,7 +5,7 @@
 #ifndef GRAFT_PHP_ATTACH_OVERRIDES_H
 #define GRAFT_PHP_ATTACH_OVERRIDES_H
 
-#include "hosts/php/vm/host.h"
+#include "hosts/php/vm/originals.h"
 
 /* Each puts its overrides in place, or the stock functions back. */
 void override_callbacks(bool on);
@@ -35,6 +35,7 @@ static inline void swap_handler(const HashTable *functions, const char *name, zi
         *stock = function->handler;
         function->handler = override;
     }
+    original_of((zend_function *)function)->internal_function.handler = function->handler;
 }
 
 static inline bool has_plain_arguments(const zend_execute_data *call, uint32_t count)

@@ -1,6 +1,7 @@
 /* Joins the plugin's pool, and visits it for each request. */
 #include "hosts/php/runtime/pool.h"
 #include "hosts/php/vm/environment.h"
+#include "hosts/php/vm/originals.h"
 
 #include <pthread.h>
 
@@ -36,7 +37,7 @@ static void digest_handlers(void)
 }
 
 /* Code embeds the addresses of all these. An FPM pool may load extensions and disable functions or classes
- * after the fork, and in PHP 8.2 each thread has its own copies of the functions. */
+ * after the fork. */
 static uint64_t digest_of_built_ins(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -47,7 +48,7 @@ static uint64_t digest_of_built_ins(void)
     ZEND_HASH_MAP_FOREACH_PTR(CG(function_table), function)
     {
         if (function->type == ZEND_INTERNAL_FUNCTION)
-            digest = mix(digest, function);
+            digest = mix(digest, original_of(function));
     }
     ZEND_HASH_FOREACH_END();
     ZEND_HASH_MAP_FOREACH_PTR(CG(class_table), type)

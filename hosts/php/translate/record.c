@@ -16,6 +16,7 @@
 #include "hosts/php/vm/handlers.h"
 #include "hosts/php/vm/layouts.h"
 #include "hosts/php/vm/names.h"
+#include "hosts/php/vm/originals.h"
 
 #include <Zend/zend_closures.h>
 #include <Zend/zend_generators.h>
@@ -362,7 +363,7 @@ static void observe_iteration(const step *at)
 
 static void observe_callee(const step *at)
 {
-    const zend_function *callee = at->frame->call->func;
+    const zend_function *callee = original_of(at->frame->call->func);
     uint64_t fact = 0;
     if (unit_may_keep_function(at->owner, callee)) {
         fact = (uintptr_t)callee;

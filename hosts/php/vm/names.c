@@ -1,5 +1,6 @@
 /* Silent name resolution in the request's tables. */
 #include "hosts/php/vm/names.h"
+#include "hosts/php/vm/originals.h"
 
 /* A profile may name a class that only other workers have loaded, whose pointers lie beyond this one's table.
  */
@@ -56,8 +57,8 @@ static const void *find_function(const zend_op *opline, const zend_function *bui
     const zval *names = RT_CONSTANT(opline, opline->op2);
     if (built_in)
         return zend_hash_exists(EG(function_table), Z_STR(names[1])) ? NULL : built_in;
-    return find_unqualified(EG(function_table), names + (opline->opcode != ZEND_INIT_FCALL),
-                            opline->opcode == ZEND_INIT_NS_FCALL_BY_NAME ? names + 2 : NULL);
+    return original_of(find_unqualified(EG(function_table), names + (opline->opcode != ZEND_INIT_FCALL),
+                                        opline->opcode == ZEND_INIT_NS_FCALL_BY_NAME ? names + 2 : NULL));
 }
 
 static zend_class_entry *if_linked(zend_class_entry *found)

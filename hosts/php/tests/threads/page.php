@@ -14,4 +14,4 @@ usort($list, fn($a, $b) => $b <=> $a);
 $fiber = new Fiber(fn() => Fiber::suspend(total($n)));
 $line = "$n " . total($n + 1) . ' ' . $fiber->start() . ' ' . crc32(implode($list));
 $pool = function_exists('graft_status') ? graft_status()['pool'] : ['entries' => 1, 'regions' => 0, 'shared' => true];
-echo $line . ($n < 199 || ($pool['entries'] > 0 && $pool['regions'] < 100 && ($pool['shared'] || PHP_VERSION_ID < 80300)) ? "\n" : " without lasting code\n");
+echo $line . ($n < 199 || ($pool['entries'] > 0 && $pool['regions'] < 100 && $pool['shared']) ? "\n" : " without lasting code\n");
