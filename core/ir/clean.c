@@ -65,17 +65,29 @@ static ir_ref twin_of(const ir_function *function, const ir_block *block, uint32
 
 void ir_replace_values(ir_function *function, ir_ref *replacements)
 {
-    for (ir_ref ref = 1; ref < function->count; ref++) {
+    arena *scratch = arena_borrow(function->arena);
+    ir_list *lists = arena_allocate(scratch, function->count * sizeof *lists), *end = lists;
+    const ir_ref count = function->count;
+    /* An entry becomes the difference to its value's replacement. */
+    for (ir_ref ref = 1; ref < count; ref++)
+        if (replacements[replacements[ref]])
+            resolve(replacements, ref);
+    for (ir_ref ref = 1; ref < count; ref++)
+        replacements[ref] ^= replacements[ref] ? ref : 0;
+    for (ir_ref ref = 1; ref < count; ref++) {
         ir_instruction *instruction = ir_at(function, ref);
-        uint32_t count;
-        if (!ir_ops[instruction->op].operands)
-            continue;
-        for (ir_ref *operand = ir_operand_run(function, instruction, &count); count--; operand++)
-            if (replacements[*operand])
-                *operand = resolve(replacements, *operand);
-        if (ir_ops[instruction->op].form == IR_FORM_CALL)
-            instruction->b = resolve(replacements, instruction->b);
+        ir_inputs inputs = ir_inputs_of(instruction);
+        instruction->a ^= replacements[inputs.a];
+        instruction->b ^= replacements[inputs.b];
+        instruction->c ^= replacements[inputs.c];
+        *end = inputs.list;
+        end += inputs.list != 0;
     }
+    for (; lists < end; lists++)
+        for (ir_ref *item = ir_list_items(function, *lists), *last = item + ir_list_count(function, *lists);
+             item < last; item++)
+            *item ^= replacements[*item];
+    arena_give_back(scratch);
 }
 
 static void remove_trivial_parameters(ir_function *function, arena *scratch)
@@ -102,53 +114,84 @@ static void remove_trivial_parameters(ir_function *function, arena *scratch)
         ir_replace_values(function, replacements);
 }
 
+/* Live instructions wait in one queue to have their fields marked, and some in a second for the rest. */
 typedef struct marker {
     bool *is_live;
-    ir_ref *stack;
-    uint32_t depth;
+    ir_ref *queue, *queue_end;
+    ir_ref *irregular, *irregular_end;
 } marker;
 
-/* Without a branch, which could not be predicted. */
-static void mark(marker *m, ir_ref ref)
+static inline void mark(marker *m, ir_ref ref)
 {
-    m->stack[m->depth] = ref;
-    m->depth += !m->is_live[ref];
+    *m->queue_end = ref;
+    m->queue_end += !m->is_live[ref];
     m->is_live[ref] = true;
 }
 
-/* A jump's values are needed only as far as the parameters that they feed are. */
-static void mark_needs(const ir_function *function, marker *m, ir_ref ref)
+static inline void mark_fields(const ir_function *function, marker *m, ir_ref ref)
 {
-    ir_instruction *instruction = ir_at(function, ref);
+    const ir_instruction *instruction = ir_at(function, ref);
+    ir_inputs inputs = ir_inputs_of(instruction);
+    unsigned op = instruction->op;
+    mark(m, inputs.a);
+    mark(m, inputs.b);
+    mark(m, inputs.c);
+    *m->irregular_end = ref;
+    m->irregular_end += ((inputs.list != 0) & (op != IR_JUMP)) | (op == IR_PARAM) | (op == IR_CALL);
+}
+
+/* A jump's values are needed only as far as the parameters that they feed are. */
+static inline void mark_the_rest(const ir_function *function, marker *m, ir_ref ref)
+{
+    const ir_instruction *instruction = ir_at(function, ref);
     if (instruction->op == IR_PARAM) {
         const ir_block *block = ir_block_at(function, instruction->a);
         for (uint32_t i = 0; i < ir_list_count(function, block->predecessors); i++)
             mark(m, ir_list_items(function, jump_from(function, block, i)->a)[instruction->b]);
-    } else if (instruction->op != IR_JUMP) {
-        uint32_t count;
-        for (const ir_ref *operand = ir_operand_run(function, instruction, &count); count--; operand++)
-            mark(m, *operand);
-        if (ir_ops[instruction->op].form == IR_FORM_CALL) {
-            mark(m, instruction->b);
-            memset(&m->is_live[ref + 1], true, instruction->aux);
-        }
+        return;
     }
+    for (const ir_ref *item = ir_list_items(function, instruction->a),
+                      *last = item + ir_list_count(function, instruction->a);
+         item < last; item++)
+        mark(m, *item);
+    for (uint32_t i = 1; instruction->op == IR_CALL && i <= instruction->aux; i++)
+        m->is_live[ref + i] = true;
 }
 
+/* Needs unreachable blocks to be empty. */
 static bool *find_live(const ir_function *function, arena *scratch)
 {
-    marker m = {ARENA_NEW(scratch, bool, function->count),
-                arena_allocate(scratch, (function->count + 1) * sizeof(ir_ref)), 0};
+    const ir_ref count = function->count;
+    ir_ref *queue = arena_allocate(scratch, (count + 1) * sizeof(ir_ref)),
+           *irregular = arena_allocate(scratch, (count + 1) * sizeof(ir_ref));
+    marker m = {arena_allocate(scratch, count), queue, queue, irregular, irregular};
+    for (ir_ref ref = 0; ref < count; ref++) {
+        *m.queue_end = ref;
+        m.queue_end += m.is_live[ref] = ir_has_effect(function, ir_at(function, ref));
+    }
+    m.is_live[0] = true;
     ir_list parameters = ir_block_at(function, IR_ENTRY)->parameters;
     for (uint32_t i = 0; i < ir_list_count(function, parameters); i++)
         m.is_live[ir_list_items(function, parameters)[i]] = true;
-    for (uint32_t i = 0; i < function->order.count; i++)
-        IR_EACH (function, function->order.items[i], ref)
-            if (!ir_has(ir_at(function, ref)->op, IR_PURE) && ir_has_effect(function, ir_at(function, ref)))
-                mark(&m, ref);
-    while (m.depth)
-        mark_needs(function, &m, m.stack[--m.depth]);
+    while (m.queue < m.queue_end) {
+        while (m.queue < m.queue_end)
+            mark_fields(function, &m, *m.queue++);
+        while (m.irregular < m.irregular_end)
+            mark_the_rest(function, &m, *m.irregular++);
+    }
     return m.is_live;
+}
+
+static void empty_unreachable_blocks(ir_function *function)
+{
+    for (ir_block_id id = IR_ENTRY + 1; id < function->blocks.count; id++) {
+        ir_block *block = ir_block_at(function, id);
+        if (block->order)
+            continue;
+        IR_EACH (function, id, ref)
+            *ir_at(function, ref) = (ir_instruction){0};
+        block->first = block->last = block->parameters = 0;
+    }
 }
 
 /* Keeps the items of `list` whose parameter is live. */
@@ -164,12 +207,11 @@ static void drop_dead_items(ir_function *function, ir_list list, ir_list paramet
 void ir_clean(ir_function *function)
 {
     arena *scratch = arena_borrow(function->arena);
+    empty_unreachable_blocks(function);
     remove_trivial_parameters(function, scratch);
     const bool *is_live = find_live(function, scratch);
     for (ir_block_id id = IR_ENTRY + 1; id < function->blocks.count; id++) {
         ir_block *block = ir_block_at(function, id);
-        if (!block->order)
-            block->first = block->last = block->parameters = 0;
         if (!block->parameters)
             continue;
         for (uint32_t i = 0; i < ir_list_count(function, block->predecessors); i++)
@@ -178,8 +220,8 @@ void ir_clean(ir_function *function)
         for (uint32_t i = 0; i < ir_list_count(function, block->parameters); i++)
             ir_at(function, ir_list_items(function, block->parameters)[i])->b = i;
     }
-    for (ir_ref ref = 1; ref < function->count; ref++)
-        if (!is_live[ref])
-            *ir_at(function, ref) = (ir_instruction){0};
+    ir_instruction *instructions = function->instructions;
+    for (ir_ref ref = 1, count = function->count; ref < count; ref++)
+        instructions[ref & (is_live[ref] - 1u)] = (ir_instruction){0};
     arena_give_back(scratch);
 }

@@ -93,34 +93,24 @@ graft_bits ir_constant_bits(const ir_function *function, ir_ref ref)
     return bits;
 }
 
-bool ir_has_effect(const ir_function *function, const ir_instruction *instruction)
-{
-    if (instruction->op == IR_LOAD)
-        return ir_access_flags(instruction) & (GRAFT_MAY_TRAP | GRAFT_VOLATILE);
-    if (instruction->op == IR_CALL) {
-        const graft_helper_info *helper = ir_helper_of(function, instruction);
-        return !(helper->flags & GRAFT_REMOVABLE) || helper->writes;
-    }
-    return ir_has(instruction->op, IR_EFFECT);
-}
-
-static void count_operands(const ir_function *function, ir_ref user, uint32_t *uses)
-{
-    ir_instruction *instruction = ir_at(function, user);
-    uint32_t count;
-    for (const ir_ref *used = ir_operand_run(function, instruction, &count); count--; used++)
-        if (!uses[*used]++ && (ir_ops[ir_at(function, *used)->op].operands & IR_LIST_A) &&
-            ir_has(ir_at(function, *used)->op, IR_UNPINNED))
-            count_operands(function, *used, uses);
-    if (ir_ops[instruction->op].form == IR_FORM_CALL && instruction->b)
-        uses[instruction->b]++;
-}
-
 uint32_t *ir_count_uses(const ir_function *function)
 {
+    arena *scratch = arena_borrow(function->arena);
     uint32_t *uses = ARENA_NEW(function->arena, uint32_t, function->count);
-    for (uint32_t i = 0; i < function->order.count; i++)
-        IR_EACH (function, function->order.items[i], ref)
-            count_operands(function, ref, uses);
+    ir_list *lists = arena_allocate(scratch, function->count * sizeof *lists), *end = lists;
+    for (ir_ref ref = 1, count = function->count; ref < count; ref++) {
+        ir_inputs inputs = ir_inputs_of(ir_at(function, ref));
+        /* Counting what is missing as a use of nothing would make each step wait for the one before. */
+        uses[inputs.a ? inputs.a : ref] += inputs.a != 0;
+        uses[inputs.b ? inputs.b : ref] += inputs.b != 0;
+        if (inputs.c)
+            uses[inputs.c]++;
+        *end = inputs.list;
+        end += inputs.list != 0;
+    }
+    for (; lists < end; lists++)
+        for (uint32_t i = ir_list_count(function, *lists); i-- > 0;)
+            uses[ir_list_items(function, *lists)[i]]++;
+    arena_give_back(scratch);
     return uses;
 }

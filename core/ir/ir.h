@@ -319,7 +319,15 @@ static inline const graft_helper_info *ir_helper_of(const ir_function *function,
 bool ir_has_helper(const ir_function *function, uint32_t flags);
 
 /* Whether an instruction must run even if nothing uses its value. */
-bool ir_has_effect(const ir_function *function, const ir_instruction *instruction);
+static inline bool ir_has_effect(const ir_function *function, const ir_instruction *instruction)
+{
+    if (instruction->op == IR_CALL) {
+        const graft_helper_info *helper = ir_helper_of(function, instruction);
+        return !(helper->flags & GRAFT_REMOVABLE) || helper->writes;
+    }
+    bool is_watched = instruction->aux & (GRAFT_MAY_TRAP | GRAFT_VOLATILE) * IR_MAX_ALIAS_SETS;
+    return ir_has(instruction->op, IR_EFFECT) | ((instruction->op == IR_LOAD) & is_watched);
+}
 
 /* Visits a block's instructions in order, as `ref`. */
 #define IR_EACH(function, block, ref)                                                                   \
@@ -359,6 +367,21 @@ static inline ir_ref *ir_operand_run(const ir_function *function, ir_instruction
     }
     *count = (operands & 1) + (operands >> 1 & 1) + (operands >> 2 & 1);
     return (ir_ref *)((char *)instruction + offsetof(ir_instruction, a)) + !(operands & IR_VALUE_A);
+}
+
+/* The values in an instruction's own fields, each 0 if there is none, and its list of values or 0. No branch
+ * is taken: one on the opcode is mispredicted so often that it would be most of a simple pass's cost. */
+typedef struct ir_inputs {
+    ir_ref a, b, c;
+    ir_list list;
+} ir_inputs;
+
+static inline ir_inputs ir_inputs_of(const ir_instruction *instruction)
+{
+    uint32_t operands = ir_ops[instruction->op].operands;
+    return (ir_inputs){
+        instruction->a & -(operands / IR_VALUE_A & 1), instruction->b & -(operands / IR_VALUE_B & 1),
+        instruction->c & -(operands / IR_VALUE_C & 1), instruction->a & -(operands / IR_LIST_A & 1)};
 }
 
 /* A block's successors, by index. A switch may name one several times. */
@@ -425,10 +448,11 @@ bool ir_in_loop(const ir_function *function, ir_block_id block, ir_block_id head
 /* Whether a block of a loop lies on every path from its header back to it. */
 bool ir_runs_every_trip(const ir_function *function, ir_block_id block, ir_block_id header);
 
-/* How many times each value is used by reachable code. Uses by snapshots count once per snapshot. */
+/* How many times each value is used, by dead code too. Uses by snapshots count once per snapshot. */
 uint32_t *ir_count_uses(const ir_function *function);
 
-/* Makes every use of a value use replacements[value] instead, where that is not 0. Follows chains. */
+/* Makes every use of a value use replacements[value] instead, where that is not 0. Follows chains,
+ * and leaves the array changed. */
 void ir_replace_values(ir_function *function, ir_ref *replacements);
 
 /* Removes trivial block parameters, then all that no effect needs, by turning it into NOPs.
@@ -438,5 +462,8 @@ void ir_clean(ir_function *function);
 /* Fails the arena with GRAFT_ERROR_TYPE or GRAFT_ERROR_MISUSE unless the function keeps every rule in this
  * file and in graft_ops.def, and every use is dominated by its definition. Runs ir_analyse. */
 void ir_verify(ir_function *function);
+/* The same for only the rules that a builder cannot keep by checking each instruction's types: those of
+ * signatures, tail calls, shuffles and dominance. Needs ir_analyse. */
+void ir_verify_built(const ir_function *function);
 
 #endif

@@ -8,8 +8,10 @@
 
 enum { MOST_PINNED = 2 };
 
+static const char undominated[] = "a value is used where its definition may not have run";
+
 typedef struct verifier {
-    ir_function *function;
+    const ir_function *function;
     ir_block_id *homes; /* the block that defines each value; 0 if none does */
     ir_block_id block;
     ir_ref ref;
@@ -129,7 +131,7 @@ static inline void check_available(const verifier *v, ir_ref operand)
     ir_block_id home = v->homes[operand];
     bool dominates = home == v->block ? definition->op == IR_PARAM || operand < v->ref
                                       : home && ir_dominates(function, home, v->block);
-    require(v, dominates, "a value is used where its definition may not have run");
+    require(v, dominates, undominated);
 }
 
 static void check_held(const verifier *v, ir_ref value, unsigned depth)
@@ -230,17 +232,11 @@ static void check_tail_call(const verifier *v, const graft_signature *callee)
             "a tail call keeps the function's results");
 }
 
-static void check_call(const verifier *v, const ir_instruction *call)
+static void check_helper(const verifier *v, const graft_helper_info *helper)
 {
     const ir_function *function = v->function;
-    require(v, call->c < function->helpers.count, "no such helper");
-    const graft_helper_info *helper = ir_helper_of(function, call);
     const graft_signature *signature = &helper->signature;
     check_signature(v, signature);
-    check_passed_list(v, "an argument", call->a, signature->parameters, signature->parameter_count);
-    if (call->b)
-        check_operand(v, "the callee", call->b, function->pointer_type);
-    require(v, call->b || helper->address, "neither the call nor its helper gives an address");
     require(v,
             !(helper->flags & GRAFT_ALLOCATES) ||
                 (helper->flags & GRAFT_FRESH && !helper->reads && !helper->writes &&
@@ -250,6 +246,19 @@ static void check_call(const verifier *v, const ir_instruction *call)
             !(helper->flags & GRAFT_FREES) ||
                 (signature->parameter_count == 1 && signature->result_count == 0),
             "a helper that frees takes one address, and gives nothing");
+}
+
+static void check_call(const verifier *v, const ir_instruction *call)
+{
+    const ir_function *function = v->function;
+    require(v, call->c < function->helpers.count, "no such helper");
+    const graft_helper_info *helper = ir_helper_of(function, call);
+    const graft_signature *signature = &helper->signature;
+    check_helper(v, helper);
+    check_passed_list(v, "an argument", call->a, signature->parameters, signature->parameter_count);
+    if (call->b)
+        check_operand(v, "the callee", call->b, function->pointer_type);
+    require(v, call->b || helper->address, "neither the call nor its helper gives an address");
     if (call->op == IR_TAIL_CALL) {
         check_tail_call(v, signature);
         return;
@@ -276,6 +285,14 @@ static void check_jump(const verifier *v, const ir_instruction *jump)
                       ir_type_of(function, ir_list_items(function, parameters)[i]));
 }
 
+static void check_shuffle(const verifier *v, const ir_instruction *shuffle)
+{
+    require(v, ir_is_constant(v->function, shuffle->c), "a shuffle's mask is a constant");
+    graft_bits mask = ir_constant_bits(v->function, shuffle->c);
+    for (unsigned i = 0; i < 16; i++)
+        require(v, mask.bytes[i] < 32 || mask.bytes[i] == 255, "a shuffle picks bytes 0 to 31, or 255");
+}
+
 static void check_operation(const verifier *v, const ir_instruction *instruction)
 {
     const ir_function *function = v->function;
@@ -289,12 +306,8 @@ static void check_operation(const verifier *v, const ir_instruction *instruction
              instruction->type ? ir_types[instruction->type].name : "a value", ir_types[a].name,
              b ? ", " : "", b ? ir_types[b].name : "", c ? ", " : "", c ? ir_types[c].name : "");
     check_type(v, "the result", instruction->type, type);
-    if (instruction->op != IR_SHUFFLE)
-        return;
-    require(v, ir_is_constant(function, instruction->c), "a shuffle's mask is a constant");
-    graft_bits mask = ir_constant_bits(function, instruction->c);
-    for (unsigned i = 0; i < 16; i++)
-        require(v, mask.bytes[i] < 32 || mask.bytes[i] == 255, "a shuffle picks bytes 0 to 31, or 255");
+    if (instruction->op == IR_SHUFFLE)
+        check_shuffle(v, instruction);
 }
 
 static void check_instruction(const verifier *v, ir_instruction *instruction)
@@ -369,4 +382,89 @@ void ir_verify_blaming(ir_function *function, ir_ref *culprit)
 void ir_verify(ir_function *function)
 {
     ir_verify_blaming(function, NULL);
+}
+
+/* Where a value may be used: a stretch of the dominator tree's preorder. It is empty until the walk, in
+ * reverse postorder, has passed the definition. */
+typedef struct scope {
+    uint32_t first, length;
+} scope;
+
+static inline bool is_outside(const scope *scopes, ir_ref value, uint32_t place)
+{
+    return place - scopes[value].first >= scopes[value].length;
+}
+
+/* That of a snapshot is where all its values may be used. */
+static scope common_scope(const ir_function *function, const scope *scopes, ir_list values)
+{
+    uint32_t first = 0, end = UINT32_MAX;
+    for (uint32_t i = 0; i < ir_list_count(function, values); i++) {
+        scope own = scopes[ir_list_items(function, values)[i]];
+        first = own.first > first ? own.first : first;
+        end = own.first + own.length < end ? own.first + own.length : end;
+    }
+    return (scope){first, end > first ? end - first : 0};
+}
+
+static inline bool has_stray_field(const scope *scopes, ir_inputs inputs, uint32_t place)
+{
+    return is_outside(scopes, inputs.a, place) | is_outside(scopes, inputs.b, place) |
+           is_outside(scopes, inputs.c, place);
+}
+
+static void check_built_closely(const verifier *v, scope *scopes, uint32_t place)
+{
+    const ir_function *function = v->function;
+    const ir_instruction *instruction = ir_at(function, v->ref);
+    ir_inputs inputs = ir_inputs_of(instruction);
+    ir_ref snapshot = ir_snapshot_of(instruction);
+    if (snapshot)
+        scopes[snapshot] = common_scope(function, scopes, ir_at(function, snapshot)->a);
+    scope listed = common_scope(function, scopes, inputs.list);
+    require(v, !has_stray_field(scopes, inputs, place) && !is_outside(&listed, 0, place), undominated);
+    if (instruction->op == IR_SHUFFLE)
+        check_shuffle(v, instruction);
+}
+
+static void check_built_block(verifier *v, scope *scopes)
+{
+    const ir_function *function = v->function;
+    const ir_block *block = ir_block_at(function, v->block);
+    const scope own = {block->tree_first, block->tree_last - block->tree_first + 1};
+    const ir_ref spare = function->count;
+    for (uint32_t i = 0; i < ir_list_count(function, block->parameters); i++)
+        scopes[ir_list_items(function, block->parameters)[i]] = own;
+    for (ir_ref ref = block->first, last = block->last; ref <= last; ref++) {
+        const ir_instruction *instruction = ir_at(function, v->ref = ref);
+        bool is_pinned = !ir_has(instruction->op, IR_UNPINNED);
+        ir_inputs inputs = ir_inputs_of(instruction);
+        if (has_stray_field(scopes, inputs, own.first) | (is_pinned & (inputs.list != 0)) |
+            (instruction->op == IR_SHUFFLE))
+            check_built_closely(v, scopes, own.first);
+        scopes[is_pinned ? ref : spare] = own;
+    }
+    const ir_instruction *end = ir_at(function, block->last);
+    if (end->op == IR_TAIL_CALL)
+        check_tail_call(v, &ir_helper_of(function, end)->signature);
+}
+
+void ir_verify_built(const ir_function *function)
+{
+    verifier v = {.function = function};
+    check_signature(&v, &function->signature);
+    for (uint32_t i = 0; i < function->helpers.count; i++)
+        check_helper(&v, function->helpers.items[i]);
+    arena *scratch = arena_borrow(function->arena);
+    scope *scopes = arena_allocate(scratch, ((size_t)function->count + 1) * sizeof *scopes);
+    for (ir_ref ref = 1; ref < function->count; ref++) {
+        unsigned op = ir_at(function, ref)->op;
+        scopes[ref] = (scope){0, -(uint32_t)((op == IR_CONST) | (op == IR_STACK_SLOT))};
+    }
+    scopes[0] = (scope){0, UINT32_MAX};
+    for (uint32_t i = 0; i < function->order.count; i++) {
+        v.block = function->order.items[i];
+        check_built_block(&v, scopes);
+    }
+    arena_give_back(scratch);
 }

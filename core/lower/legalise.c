@@ -79,12 +79,17 @@ static bool has_stray_count(const ir_function *function, const ir_instruction *i
 
 ir_function *legalise(ir_function *function, const target *target)
 {
-    for (uint32_t i = 0; i < function->order.count; i++) {
-        const ir_block *block = ir_block_at(function, function->order.items[i]);
-        for (ir_ref ref = block->first; ref < block->last; ref++)
-            if (!is_legal(target, function, ir_at(function, ref)) ||
-                has_stray_count(function, ir_at(function, ref)))
-                return ir_rewrite(function, &(ir_pass){IR_BUILD_LOWERING, (void *)target, .visit = visit});
+    uint16_t passed[256] = {0}; /* by opcode: the first operand's types with which it is always legal */
+    for (ir_ref ref = 1; ref < function->count; ref++) {
+        const ir_instruction *instruction = ir_at(function, ref);
+        uint16_t operand = (uint16_t)(1 << ir_type_of(function, ir_inputs_of(instruction).a));
+        if (passed[instruction->op] & operand)
+            continue;
+        if (!is_legal(target, function, instruction) || has_stray_count(function, instruction))
+            return ir_rewrite(function, &(ir_pass){IR_BUILD_LOWERING, (void *)target, .visit = visit});
+        unsigned form = ir_ops[instruction->op].form;
+        if (form != IR_FORM_SHIFT && (form != IR_FORM_CONVERT || need_of(instruction->op) == NEVER_ASKED))
+            passed[instruction->op] |= operand;
     }
     return function;
 }

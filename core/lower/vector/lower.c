@@ -240,6 +240,10 @@ static work find_work(const ir_function *function, const vector_target *target)
     work found = {false, false};
     for (ir_ref ref = 1; ref < function->count && !found.combines; ref++) {
         ir_instruction instruction = *ir_at(function, ref);
+        if (!ir_is_vector((ir_type)instruction.type) && instruction.op != IR_TRUNC &&
+            !is_saturating(instruction.op) &&
+            !ir_is_vector(ir_type_of(function, ir_inputs_of(&instruction).a)))
+            continue;
         found.legalises |= !target->has_vector_unit && ir_is_vector((ir_type)instruction.type);
         if (!is_computation(instruction.op) || instruction.op == IR_BITCAST)
             continue;
