@@ -72,13 +72,15 @@ bool ir_has_helper(const ir_function *function, uint32_t flags)
 
 uint16_t ir_access(ir_function *function, graft_aliases aliases, unsigned flags)
 {
-    uint32_t set = 0;
+    uint16_t *recent = &function->recent_sets[aliases * 0x9e3779b97f4a7c15u >> (64 - IR_RECENT_SET_BITS)];
+    uint32_t set = function->alias_sets.items[*recent] == aliases ? *recent : 0;
     while (set < function->alias_sets.count && function->alias_sets.items[set] != aliases)
         set++;
     if (set == IR_MAX_ALIAS_SETS)
         set = 0;
     else if (set == function->alias_sets.count)
         ARENA_PUSH(function->arena, function->alias_sets, aliases);
+    *recent = (uint16_t)set;
     return (uint16_t)(flags * IR_MAX_ALIAS_SETS + set);
 }
 

@@ -18,6 +18,7 @@ typedef graft_type ir_type;
 #define IR_TYPE_COUNT (GRAFT_F64X2 + 1)
 #define IR_MAX_INSTRUCTIONS (1u << 24)
 #define IR_MAX_ALIAS_SETS (1u << 9)
+#define IR_RECENT_SET_BITS 7
 
 typedef enum ir_op {
 #define GRAFT_OPCODE(number, name, ...) IR_##name = (number),
@@ -137,6 +138,7 @@ typedef struct ir_function {
     ARENA_ARRAY(uint32_t) words;
     ARENA_ARRAY(const graft_helper_info *) helpers; /* not copied: they outlast the arena */
     ARENA_ARRAY(graft_aliases) alias_sets;          /* index 0 is GRAFT_ALIAS_ALL */
+    uint16_t recent_sets[1 << IR_RECENT_SET_BITS];  /* by a set's hash: its index, perhaps */
 
     /* From ir_analyse: the reachable blocks in reverse postorder, each natural loop's blocks together. */
     ARENA_ARRAY(ir_block_id) order;

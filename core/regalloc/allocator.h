@@ -86,6 +86,14 @@ typedef ARENA_ARRAY(pending_move) move_list;
 
 typedef struct move_sorter move_sorter;
 
+/* What an instruction has, so that later stages need not look at each of its operands. */
+enum instruction_trait {
+    HAS_FIXED = 1, /* an operand in a fixed register, or it is a call */
+    HAS_EARLY = 2, /* an early or tied def */
+    HAS_LATE = 4,  /* a ROLE_KEEP, or a def that is never used */
+    FOLLOWS_STORED_DEF = 8
+};
+
 typedef struct allocator {
     machine_function *function;
     arena *arena;
@@ -99,6 +107,7 @@ typedef struct allocator {
     ARENA_ARRAY(live_use) uses;
     ARENA_ARRAY(value_link) links;
     ARENA_ARRAY(web) webs;
+    uint8_t *traits;      /* by position */
     double *call_weights; /* by position: the sum of the frequencies of the calls before it */
     const machine_value *shared;
     uint64_t *gathered;               /* a whole set, all 0 between uses */
@@ -217,7 +226,7 @@ void find_live_ins(allocator *a);
 /* Fills a->gathered with what is live at a block's end. The caller clears it. */
 void gather_live_out(allocator *a, ir_block_id id);
 
-/* liveness.c: ranges, uses, hints, pressure and each operand's is_last. */
+/* liveness.c: ranges, uses, hints, pressure, traits and each operand's is_last. */
 void find_liveness(allocator *a);
 
 /* slots.c */

@@ -91,6 +91,7 @@ static void scan_backwards(liveness *l, block_state *block, machine_instruction 
     machine_operand *operands = instruction->operands;
     uint32_t early[CLASS_COUNT] = {0};
     register_set fixed = 0;
+    unsigned traits = instruction->flags & MACHINE_CALLS ? HAS_FIXED : 0;
     for (uint32_t i = instruction->operand_count; i-- > 0;) {
         machine_operand *operand = &operands[i];
         if (!operand->value)
@@ -100,10 +101,13 @@ static void scan_backwards(liveness *l, block_state *block, machine_instruction 
         if (machine_is_def(operand)) {
             define(l, operand, position + 1);
             early[class_of_type(a->infos[operand->value].type)] += operand->role == ROLE_DEF_EARLY;
+            traits |= (operand->role > ROLE_DEF) * HAS_EARLY | operand->is_last * HAS_LATE;
         } else {
             note_use(l, instruction, operand, position);
+            traits |= (operand->role == ROLE_KEEP) * HAS_LATE;
         }
     }
+    a->traits[position] = (uint8_t)(traits | (fixed != 0) * HAS_FIXED);
     if (instruction->operand_count > 1 && machine_is_def(&operands[0]) && operands[1].is_last &&
         !machine_is_def(&operands[1]))
         a->values[operands[1].value].heir = operands[0].value;
@@ -160,6 +164,7 @@ void find_liveness(allocator *a)
     ARENA_RESERVE(a->arena, a->uses, function->instruction_count * 3 / 2 + 16);
     ARENA_PUSH(a->arena, a->ranges, (live_range){NEVER, NEVER, 0});
     ARENA_PUSH(a->arena, a->uses, (live_use){NEVER, 0, 0});
+    a->traits = ARENA_NEW(a->arena, uint8_t, function->instruction_count + 1);
     if (function->has_calls)
         a->call_weights = ARENA_NEW(a->arena, double, function->instruction_count + 1);
     find_live_ins(a);

@@ -92,6 +92,9 @@ static void write_moves(allocator *a, const uint32_t *jump_moves)
     move_list out = {0}, parallel = {0};
     bool has_slots = a->slot_count > 1;
     ARENA_RESERVE(a->arena, out, a->moves.count + 8);
+    for (machine_value value = 1; has_slots && value < function->values.count; value++)
+        if (is_stored_at_definition(a, value))
+            a->traits[a->values[value].defined_at] |= FOLLOWS_STORED_DEF;
     for (uint32_t i = 0; i < function->block_count; i++) {
         const machine_block *block = &function->blocks[function->order[i]];
         machine_instruction *instruction = NULL;
@@ -101,7 +104,7 @@ static void write_moves(allocator *a, const uint32_t *jump_moves)
             instruction = &function->instructions[position];
             uint32_t first = instruction->first_move;
             instruction->first_move = out.count;
-            for (uint32_t j = 0; has_slots && j < def_count; j++)
+            for (uint32_t j = 0; a->traits[position] & FOLLOWS_STORED_DEF && j < def_count; j++)
                 if (machine_is_def(&defs[j]))
                     store_definition(a, &defs[j], &out);
             name_slots(a, first, instruction[1].first_move, &out);

@@ -346,16 +346,10 @@ static void allocate_fixed(step *s)
 void scan_instruction(allocator *a, machine_instruction *instruction)
 {
     step s = {.a = a, .instruction = instruction};
-    bool has_fixed = instruction->flags & MACHINE_CALLS, has_early = false, has_late = false;
+    unsigned traits = a->traits[a->position];
     bool has_absent = false;
     instruction->first_move = a->moves.count;
-    EACH_OPERAND(instruction, operand)
-    {
-        has_fixed |= operand->reg != NO_REGISTER;
-        has_early |= operand->role > ROLE_DEF;
-        has_late |= operand->role == ROLE_KEEP || (machine_is_def(operand) && operand->is_last);
-    }
-    if (has_fixed) {
+    if (traits & HAS_FIXED) {
         allocate_fixed(&s);
     } else {
         EACH_OPERAND(instruction, operand)
@@ -368,9 +362,9 @@ void scan_instruction(allocator *a, machine_instruction *instruction)
             else
                 has_absent = true;
         }
-        allocate_freely(&s, has_absent, has_early);
+        allocate_freely(&s, has_absent, traits & HAS_EARLY);
     }
-    if (!has_late)
+    if (!(traits & HAS_LATE))
         return;
     s.dying = 0;
     EACH_OPERAND(instruction, operand)

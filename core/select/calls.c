@@ -125,8 +125,8 @@ static void receive(selection *self, const placement *where, const ir_ref *value
         defined |= bit;
         if (bit & halved)
             arrived[place->reg] = select_temporary(s, GRAFT_F64);
-        else if (bit & lost || (has_garbage && place->type == GRAFT_I32 &&
-                                self->entries[values[i]].tests != s->uses[values[i]]))
+        else if (bit & lost ||
+                 (has_garbage && place->type == GRAFT_I32 && !selection_is_only_tested(self, values[i])))
             arrived[place->reg] = select_temporary(s, place->type == GRAFT_I32 ? GRAFT_I64 : place->type);
         else
             arrived[place->reg] = values[i];

@@ -1,6 +1,9 @@
 /* Patterns that every target looks for: loads to fold, addresses and conditions. */
 #include "core/select/selection.h"
 
+/* How far apart, in instructions, the parts of a pattern may lie. */
+enum { LONGEST_REACH = 64 };
+
 bool select_is_needed(const selector *s, ir_ref ref)
 {
     return selection_of(s)->marks[ref] & MARK_NEEDED;
@@ -15,10 +18,30 @@ bool select_can_fold_load(const selector *s, ir_ref ref)
 {
     const ir_instruction *load = select_match(s, ref, IR_LOAD);
     const selection *self = selection_of(s);
-    if (!load || self->marks[ref])
+    if (!load || self->marks[ref] || s->current - ref > LONGEST_REACH)
         return false;
     bool is_effect = ir_access_flags(load) & (GRAFT_MAY_TRAP | GRAFT_VOLATILE);
-    return self->entries[s->current].barriers[is_effect] <= ref;
+    for (ir_ref between = ref + 1; between < s->current; between++) {
+        const ir_instruction *passed = select_at(s, between);
+        if ((passed->op == IR_STORE || passed->op == IR_CALL ||
+             (is_effect && ir_has_effect(s->ir, passed))) &&
+            !is_intrinsic(s->ir, passed))
+            return false;
+    }
+    return true;
+}
+
+bool selection_is_only_tested(const selection *self, ir_ref value)
+{
+    const selector *s = &self->s;
+    uint32_t untested = s->uses[value];
+    ir_ref last = ir_block_at(s->ir, s->block)->last;
+    for (ir_ref ref = value + 1; untested && ref <= last && ref - value <= LONGEST_REACH; ref++) {
+        const ir_instruction *user = select_at(s, ref);
+        untested -=
+            user->a == value && (ir_is_comparison(user->op) || user->op == IR_GUARD || user->op == IR_BRANCH);
+    }
+    return !untested;
 }
 
 /* Moves constant addends and a stack slot's place into the offset. */

@@ -1,5 +1,6 @@
 /* Walks the IR backwards, selecting what is needed.
- * Needs: legal IR.  Leaves: machine instructions in SSA form, in the order that the allocator takes them. */
+ * Needs: legal, clean IR.  Leaves: machine instructions in SSA form, in the order that the allocator takes
+ * them. */
 #include "core/select/selection.h"
 
 enum { MAX_FRAME_SIZE = 1 << 24 };
@@ -139,7 +140,9 @@ void select_alias(selector *s, machine_value value, machine_value same)
         SELECT(s, MACHINE_COPY, s->function->values.items[value].type, def(value), use(same));
         return;
     }
-    self->entries[value].alias = same;
+    if (!self->aliases)
+        self->aliases = ARENA_NEW(self->arena->scratch, machine_value, s->ir->count);
+    self->aliases[value] = same;
     need(self, use(same));
 }
 
@@ -319,30 +322,21 @@ static void order_blocks(machine_function *function)
             function->order[function->block_count++] = ir->order.items[i];
 }
 
-static void survey_block(selection *self, ir_block_id id)
+static void survey(selection *self)
 {
-    const ir_function *ir = self->s.ir;
-    ir_ref write = 0, effect = 0;
-    IR_EACH (ir, id, ref) {
+    machine_function *function = self->s.function;
+    const ir_function *ir = function->ir;
+    for (ir_ref ref = 1; ref < ir->count; ref++) {
         const ir_instruction *instruction = ir_at(ir, ref);
-        self->entries[ref].barriers[0] = write;
-        self->entries[ref].barriers[1] = effect;
-        if (ir_is_comparison(instruction->op) || instruction->op == IR_GUARD || instruction->op == IR_BRANCH)
-            self->entries[instruction->a].tests++;
-        if (ir_has(instruction->op, IR_PURE))
+        if (function->linkage.is_relocatable && (instruction->op == IR_LOAD || instruction->op == IR_STORE) &&
+            ir_is_constant(ir, instruction->a))
+            function->linkage.is_relocatable = false;
+        if (ir_ops[instruction->op].form != IR_FORM_CALL)
             continue;
-        if ((instruction->op == IR_LOAD || instruction->op == IR_STORE) && ir_is_constant(ir, instruction->a))
-            self->s.function->linkage.is_relocatable = false;
-        if (is_intrinsic(ir, instruction)) {
+        if (is_intrinsic(ir, instruction))
             self->has_references |= ir_helper_of(ir, instruction) == &intrinsic_reference;
-            continue;
-        }
-        if (ir_ops[instruction->op].form == IR_FORM_CALL)
+        else
             selection_survey_call(self, instruction);
-        if (instruction->op == IR_STORE || instruction->op == IR_CALL)
-            write = effect = ref;
-        else if (ir_has_effect(ir, instruction))
-            effect = ref;
     }
 }
 
@@ -431,12 +425,12 @@ static void finish(selection *self)
         block->first = count - block->first;
         block->end = count - block->end;
     }
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; self->aliases && i < count; i++) {
         const machine_instruction *instruction = &function->instructions[i];
         for (uint32_t j = 0; j < instruction->operand_count; j++) {
             machine_value *value = &instruction->operands[j].value;
-            while (*value < ir_count && self->entries[*value].alias)
-                *value = self->entries[*value].alias;
+            while (*value < ir_count && self->aliases[*value])
+                *value = self->aliases[*value];
         }
     }
 }
@@ -452,14 +446,12 @@ machine_function *select_function(const ir_function *ir, const target *target, m
         .s = {.ir = ir, .target = target, .function = function, .uses = ir_count_uses(ir)},
         .arena = arena,
         .marks = ARENA_NEW(scratch, uint8_t, ir->count),
-        .entries = ARENA_NEW(scratch, selection_entry, ir->count),
         .helpers = ARENA_NEW(arena, helper_placement, ir->helpers.count),
         .results = place_results(arena, target, &ir->signature),
     };
     ARENA_RESERVE(arena, self.instructions, ir->count + 16);
     order_blocks(function);
-    for (uint32_t i = 0; i < function->block_count; i++)
-        survey_block(&self, function->order[i]);
+    survey(&self);
     describe_values(&self);
     selection_pin_parameters(&self);
     for (uint32_t i = function->block_count; i-- > 0;)

@@ -8,14 +8,6 @@
 
 enum selection_mark { MARK_NEEDED = 1, MARK_FOLDED = 2, MARK_DEFINED = 4 };
 
-typedef struct selection_entry {
-    machine_value alias;
-    uint32_t tests; /* how many of its uses are comparisons, guards and branches */
-    /* The latest instruction before this one that a load may not be moved past: [0] for a plain load, [1] for
-     * one that may trap. */
-    ir_ref barriers[2];
-} selection_entry;
-
 typedef struct helper_placement {
     placement arguments, results;
 } helper_placement;
@@ -25,7 +17,7 @@ typedef struct selection {
     arena *arena;
     ARENA_ARRAY(machine_instruction) instructions; /* last first, until the walk is done */
     uint8_t *marks;                                /* by ir_ref */
-    selection_entry *entries;                      /* by ir_ref */
+    machine_value *aliases;                        /* by ir_ref; NULL until there is one */
     machine_value *constant_table;                 /* open addressing */
     uint32_t constant_count, constant_capacity;
     helper_placement *helpers; /* as in ir_function.helpers; filled for those that are called */
@@ -43,6 +35,10 @@ static inline selection *selection_of(const selector *s)
 /* Makes room for more operands on the latest instruction; each is then given to selection_add_operand. */
 void selection_extend(selection *self, uint32_t extra);
 void selection_add_operand(selection *self, machine_operand operand);
+
+/* Whether all of a value's uses are comparisons, guards and branches that soon follow it in the current
+ * block. */
+bool selection_is_only_tested(const selection *self, ir_ref value);
 
 /* A constant that is an absolute address. */
 machine_value selection_address(selector *s, int64_t address);
