@@ -1,5 +1,5 @@
 /* Builds a function one block at a time, folding, sharing and forwarding as it goes.
- * Trusts its caller: the plugin checks what hosts pass, and ir_verify checks the rest.
+ * Trusts its caller: the plugin checks what hosts pass, and ir_verify_built checks the rest.
  * Any function that returns a value may return an older one, or a constant. */
 #ifndef CORE_BUILDER_BUILDER_H
 #define CORE_BUILDER_BUILDER_H

@@ -461,11 +461,12 @@ void ir_replace_values(ir_function *function, ir_ref *replacements);
  * Needs and keeps ir_analyse. */
 void ir_clean(ir_function *function);
 
-/* Fails the arena with GRAFT_ERROR_TYPE or GRAFT_ERROR_MISUSE unless the function keeps every rule in this
+/* Fails the arena with GRAFT_ERROR_INTERNAL unless the function keeps every rule in this
  * file and in graft_ops.def, and every use is dominated by its definition. Runs ir_analyse. */
 void ir_verify(ir_function *function);
-/* The same for only the rules that a builder cannot keep by checking each instruction's types: those of
- * signatures, tail calls, shuffles and dominance. Needs ir_analyse. */
+/* Fails with GRAFT_ERROR_TYPE or GRAFT_ERROR_MISUSE, for only the rules that a builder cannot keep by
+ * checking each instruction's types: those of signatures, tail calls, shuffles and dominance. Needs
+ * ir_analyse. */
 void ir_verify_built(const ir_function *function);
 
 #endif

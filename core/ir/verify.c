@@ -15,7 +15,8 @@ typedef struct verifier {
     ir_block_id *homes; /* the block that defines each value; 0 if none does */
     ir_block_id block;
     ir_ref ref;
-    ir_ref *culprit;
+    ir_ref *culprit;  /* set for text, whose faults are its writer's */
+    bool is_internal; /* all that a host can get wrong has been checked before */
 } verifier;
 
 __attribute__((format(printf, 3, 4))) static _Noreturn void fail(const verifier *v, graft_error error,
@@ -31,7 +32,8 @@ __attribute__((format(printf, 3, 4))) static _Noreturn void fail(const verifier 
         *v->culprit = v->ref;
         arena_fail(v->function->arena, error, "%s", cause);
     }
-    arena_fail(v->function->arena, error, "%s (v%u, %s, in b%u)", cause, v->ref, name ? name : "?", v->block);
+    arena_fail(v->function->arena, v->is_internal ? GRAFT_ERROR_INTERNAL : error, "%s (v%u, %s, in b%u)",
+               cause, v->ref, name ? name : "?", v->block);
 }
 
 static void require(const verifier *v, bool holds, const char *cause)
@@ -363,6 +365,7 @@ void ir_verify_blaming(ir_function *function, ir_ref *culprit)
 {
     verifier v = {.function = function, .homes = ARENA_NEW(function->arena, ir_block_id, function->count)};
     v.culprit = culprit;
+    v.is_internal = !culprit;
     check_signature(&v, &function->signature);
     check_graph(&v);
     ir_analyse(function);

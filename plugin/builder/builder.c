@@ -124,9 +124,9 @@ void builder_finish(graft_builder *builder)
     builder->arena.job_size = &builder->size_built;
     ir_builder_finish(builder->ir);
     builder->function->is_graph_final = true;
+    ir_verify_built(builder->function);
     if (settings.verify)
         ir_verify(builder->function);
-    ir_verify_built(builder->function);
 }
 
 void builder_check_compilable(graft_builder *builder)

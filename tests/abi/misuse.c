@@ -102,7 +102,7 @@ Test(misuse, blocks_out_of_order)
     end_test();
 }
 
-Test(misuse, a_value_from_one_arm_only)
+static graft_value negation_in_one_arm(void)
 {
     graft_block arm = api->block(b, false), join = api->block(b, false);
     api->branch(b, x, arm, join, GRAFT_EVEN);
@@ -110,7 +110,30 @@ Test(misuse, a_value_from_one_arm_only)
     graft_value negated = api->op1(b, GRAFT_NEG, x);
     api->jump(b, join);
     api->begin(b, join);
-    REFUSED(GRAFT_ERROR_MISUSE, "definition", api->ret(b, &negated));
+    return negated;
+}
+
+Test(misuse, a_value_from_one_arm_only)
+{
+    graft_value stray;
+    REFUSED(GRAFT_ERROR_MISUSE, "definition", stray = negation_in_one_arm(), api->ret(b, &stray));
+    REFUSED(GRAFT_ERROR_MISUSE, "definition", stray = negation_in_one_arm(),
+            api->ret(b, (graft_value[]){api->op2(b, GRAFT_MUL, x, stray)}));
+    REFUSED(GRAFT_ERROR_MISUSE, "definition", stray = negation_in_one_arm(),
+            api->exit(b, api->snapshot(b, 0, (graft_value[]){x, stray}, 2), 0));
+    end_test();
+}
+
+Test(misuse, a_snapshot_that_only_its_first_guard_may_use)
+{
+    graft_block arm = api->block(b, false), join = api->block(b, false);
+    api->branch(b, x, arm, join, GRAFT_EVEN);
+    api->begin(b, arm);
+    graft_value snapshot = api->snapshot(b, 0, (graft_value[]){api->op1(b, GRAFT_NEG, x)}, 1);
+    api->guard(b, api->parameter(b, 1), snapshot, 0);
+    api->jump(b, join);
+    api->begin(b, join);
+    REFUSED(GRAFT_ERROR_MISUSE, "definition", api->exit(b, snapshot, 0));
     end_test();
 }
 
