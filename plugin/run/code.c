@@ -50,9 +50,18 @@ static uint32_t rank_of(const graft_engine *engine, uintptr_t address)
     return low;
 }
 
+/* Few of the words on a stack are anywhere near code. */
+static bool may_be_in_cache(const code_cache *cache, uintptr_t address)
+{
+    if (!cache->count)
+        return false;
+    uintptr_t lowest = (uintptr_t)cache->codes[cache->count - 1]->address;
+    return address - lowest < (uintptr_t)cache->codes[0]->address + cache->codes[0]->info->size - lowest;
+}
+
 graft_code *code_containing(const graft_engine *engine, uintptr_t address)
 {
-    uint32_t rank = rank_of(engine, address);
+    uint32_t rank = may_be_in_cache(engine->cache, address) ? rank_of(engine, address) : UINT32_MAX;
     graft_code *code = rank < engine->cache->count ? engine->cache->codes[rank] : NULL;
     return code && address - (uintptr_t)code->address < code->info->size
                ? code
