@@ -88,17 +88,11 @@ static __attribute__((noinline)) void *make_block(const void *data, size_t kind,
     return note_new_block(data, block ? block : take_cached(thread_cache, size), kind);
 }
 
-static __attribute__((noinline)) void *free_uncached(void *block)
-{
-    free(block);
-    return NULL;
-}
-
 /* Each way out is a tail call, so that freeing, which the collector does most, saves no register. */
 void *allocate_cached(void *data, void *block, size_t old_size, size_t new_size)
 {
     if (new_size == 0)
-        return !block || keep_cached(thread_cache, block, old_size) ? NULL : free_uncached(block);
+        return !block || keep_cached(thread_cache, block, old_size) ? NULL : free_past_cache(block, old_size);
     return block ? resize_cached(block, old_size, new_size) : make_block(data, old_size, new_size);
 }
 
@@ -204,5 +198,4 @@ void unwrap_allocator(attachment *self)
     release_lock();
     if (self->base.global->allocate == allocate_cached)
         self->base.global->allocate = stock.allocator;
-    restart_block_cache();
 }

@@ -3,8 +3,7 @@
 #include "hosts/lua/attach/interrupts.h"
 #include "hosts/lua/attach/races.h"
 #include "hosts/lua/attach/relays.h"
-#include "hosts/lua/vm/build.h"
-#include <dlfcn.h>
+#include "hosts/lua/attach/standalone.h"
 #include <signal.h>
 
 static void (*interpreters_handler)(int);
@@ -18,26 +17,11 @@ static void interrupt(int number)
         set_programs_hook(attachment_of(L), L, relay_for(L->hook), L->hook_mask, L->hook_period);
 }
 
-static bool is_in_interpreter(const void *address)
-{
-    Dl_info found, lua;
-    return dladdr(address, &found) && dladdr((const void *)lua_sethook, &lua) &&
-           found.dli_fbase == lua.dli_fbase;
-}
-
-/* Any other is a module's, and does not start in a function of the interpreter's own. */
-static bool is_interpreters_state(const lua_State *L)
-{
-    const vm_value *first = L->call == &L->base_call ? NULL : L->base_call.next->function;
-    return first && first->tag == TAG_C_FUNCTION && is_in_interpreter((const void *)first->as.function);
-}
-
 void relay_interrupts(const attachment *self)
 {
     struct sigaction action;
     lua_State *L = self->base.main_thread;
-    if (!this_build.is_interpreter ||
-        (interpreters_state ? L != interpreters_state : !is_interpreters_state(L)))
+    if (!is_standalone(L))
         return;
     interpreters_state = L;
     if (sigaction(SIGINT, NULL, &action) != 0 || action.sa_handler == interrupt ||

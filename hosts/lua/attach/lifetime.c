@@ -7,6 +7,7 @@
 #include "hosts/lua/attach/lending.h"
 #include "hosts/lua/attach/overrides.h"
 #include "hosts/lua/attach/relays.h"
+#include "hosts/lua/attach/standalone.h"
 #include "hosts/lua/attach/stub.h"
 #include "hosts/lua/attach/watch.h"
 #include "hosts/lua/library/library.h"
@@ -37,6 +38,8 @@ static int end_cycle(lua_State *L)
     self->base.pacing.marker = L->top[-1].as.object;
     lua_getmetatable(L, 1);
     lua_setmetatable(L, -2);
+    if (has_block_cache(L->global))
+        fit_block_cache((size_t)heap_bytes(L->global));
     review_functions(self, true);
     tick(self, L);
     return 0;
@@ -61,6 +64,8 @@ static int close_state(lua_State *L)
     release_all_functions(self);
     release_lent_calls(self);
     release_spare_calls(&self->base);
+    if (!abandon_objects(self))
+        restart_block_cache();
     unwrap_allocator(self);
     set_adapter(L->global, NULL);
     free_attachment(self);

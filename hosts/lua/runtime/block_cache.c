@@ -10,6 +10,8 @@
 
 /* Each further thread's cache is a quarter of the size of the one before. */
 enum { FIRST_CACHE_BYTES = 4 << 20, LAST_CACHE_BYTES = 256 << 10 };
+/* The share of a large heap by which blocks that nobody asks for may raise the peak of memory. */
+enum { IDLE_SHARE = 8 };
 /* A run is a share of what has been missed, so that a small heap stays small. */
 enum { LARGEST_BLOCK_IN_RUN = 256, LONGEST_RUN_BYTES = 16 << 10, RUN_SHARE = 16 };
 /* A state that takes less gains nothing from runs, and would leave most of each unused. */
@@ -37,9 +39,22 @@ static void empty_block_cache(void)
     }
 }
 
+void fit_block_cache(size_t heap_bytes)
+{
+    block_cache *cache = thread_cache;
+    size_t size = heap_bytes > cache->least_size ? heap_bytes : cache->least_size;
+    if (cache == &no_cache)
+        return;
+    if (cache->size - cache->room > size)
+        empty_block_cache();
+    cache->room += size - cache->size;
+    cache->size = size;
+}
+
 void restart_block_cache(void)
 {
     empty_block_cache();
+    fit_block_cache(0);
     if (thread_cache != &no_cache)
         thread_cache->before_runs = BYTES_BEFORE_RUNS;
 }
@@ -68,7 +83,7 @@ static bool open_cache(void)
     cache->size = FIRST_CACHE_BYTES;
     for (unsigned others = open_count++; others > 0 && cache->size > LAST_CACHE_BYTES; others--)
         cache->size /= 4;
-    cache->room = cache->size;
+    cache->room = cache->least_size = cache->size;
     cache->before_runs = BYTES_BEFORE_RUNS;
     thread_cache = cache;
     return true;
@@ -101,12 +116,18 @@ static void ask_for_huge_pages(void *block)
     madvise((char *)block - before, before + malloc_usable_size(block), MADV_HUGEPAGE);
 }
 
-void *reallocate_past_cache(void *block, size_t bytes)
+static bool holds_too_much(const block_cache *cache)
+{
+    size_t held = cache->size - cache->room, idle = cache->size / IDLE_SHARE;
+    idle = idle > cache->least_size ? idle : cache->least_size;
+    return cache->missed > cache->least_size / 2 + (held < idle ? held : idle);
+}
+
+void *reallocate_past_cache(void *block, size_t old_bytes, size_t bytes)
 {
     if (thread_cache != &no_cache || open_cache()) {
-        block_cache *cache = thread_cache;
-        cache->missed += bytes < CACHED_BLOCK_LIMIT ? bytes : CACHED_BLOCK_LIMIT;
-        if (cache->missed > cache->size / 2 + (cache->size - cache->room))
+        thread_cache->missed += bytes > old_bytes ? bytes - old_bytes : 0;
+        if (holds_too_much(thread_cache))
             empty_block_cache();
     }
     void *resized = block ? realloc(block, bytes) : malloc(bytes);
@@ -121,10 +142,19 @@ void *reallocate_past_cache(void *block, size_t bytes)
     return resized;
 }
 
+void *free_past_cache(void *block, size_t bytes)
+{
+    block_cache *cache = thread_cache;
+    if (bytes > CACHED_BLOCK_LIMIT && cache->missed)
+        cache->missed -= bytes < cache->missed ? bytes : cache->missed;
+    free(block);
+    return NULL;
+}
+
 void *resize_cached(void *block, size_t old_bytes, size_t new_bytes)
 {
     if (old_bytes == 0 || old_bytes > CACHED_BLOCK_LIMIT || new_bytes > CACHED_BLOCK_LIMIT)
-        return reallocate_past_cache(block, new_bytes);
+        return reallocate_past_cache(block, old_bytes, new_bytes);
     void *moved = take_cached(thread_cache, new_bytes);
     if (!moved)
         return realloc(block, new_bytes);

@@ -15,8 +15,9 @@ typedef struct cached_block {
 } cached_block;
 
 typedef struct block_cache {
-    size_t size, room;  /* In bytes. */
-    size_t missed;      /* Bytes taken from malloc since the cache was last emptied. */
+    size_t size, least_size, room; /* In bytes. */
+    size_t
+        missed; /* Bytes taken from malloc since the cache was last emptied, less large blocks given back. */
     size_t before_runs; /* Bytes of small blocks that are still to be taken one at a time. */
     cached_block *lists[CACHED_BLOCK_LIMIT + 1];
 } block_cache;
@@ -28,9 +29,14 @@ typedef struct block_cache {
 extern FAST_THREAD_LOCAL block_cache *thread_cache;
 
 /* Like realloc, for a size that is not 0, but makes way if the cache holds memory that nobody asks for. */
-void *reallocate_past_cache(void *block, size_t bytes);
+void *reallocate_past_cache(void *block, size_t old_bytes, size_t bytes);
+/* Returns NULL, as an allocator does. */
+void *free_past_cache(void *block, size_t bytes);
 /* Like realloc, for a block that is not NULL and a size that is not 0. */
 void *resize_cached(void *block, size_t old_bytes, size_t new_bytes);
+/* For the end of a collection: the next may free about as much as is left now, and the program ask for it
+ * again. */
+void fit_block_cache(size_t heap_bytes);
 /* For the end of a state. */
 void restart_block_cache(void);
 
@@ -38,7 +44,7 @@ static inline void *take_cached(block_cache *cache, size_t bytes)
 {
     cached_block *block = bytes <= CACHED_BLOCK_LIMIT ? cache->lists[bytes] : NULL;
     if (__builtin_expect(!block, 0))
-        return reallocate_past_cache(NULL, bytes);
+        return reallocate_past_cache(NULL, 0, bytes);
     cache->room += bytes;
     __builtin_prefetch(cache->lists[bytes] = block->next, 1);
     return block;
@@ -59,7 +65,7 @@ static inline bool keep_cached(block_cache *cache, void *memory, size_t bytes)
 static inline void give_cached(block_cache *cache, void *block, size_t bytes)
 {
     if (!keep_cached(cache, block, bytes))
-        free(block);
+        free_past_cache(block, bytes);
 }
 
 #endif

@@ -4,7 +4,7 @@
 . "$(dirname "$0")/lib.sh"
 
 scripts=(cases finding random)
-emulated || scripts+=(like-stock module workloads)
+emulated || scripts+=(closing like-stock module workloads)
 for script in "${scripts[@]}"; do
     check "$script.sh on Lua $version" quietly "$here/$script.sh"
 done

@@ -157,7 +157,8 @@ typedef struct vm_global {
     vm_object *finalizable;
     vm_object *gray;
     vm_object *gray_again;
-    vm_object *other_lists[4];
+    vm_object *weak_lists[3];
+    vm_object *awaiting_finalizers;
     vm_object *fixed_objects; /* Gray for good, and freed only with the state. */
     lua_State *threads_with_upvalues;
     int finalizers_per_step, pause, step_percent;

@@ -68,7 +68,9 @@ typedef struct vm_global {
     vm_object *finalizable;
     vm_object *gray;
     vm_object *gray_again;
-    vm_object *other_lists[12];
+    vm_object *weak_lists[3];
+    vm_object *awaiting_finalizers;
+    vm_object *other_lists[8];
     lua_State *threads_with_upvalues;
     lua_CFunction panic;
     lua_State *main_thread;
