@@ -85,6 +85,8 @@ static void set_overrides(bool on)
     override_array_functions(on);
     override_formatters(on);
     override_sorts(on);
+    override_regex_functions(on);
+    override_scanners(on);
     override_text_functions(on);
 }
 
@@ -196,6 +198,7 @@ static PHP_RSHUTDOWN_FUNCTION(graft)
     record_is_wanted = false;
     file_cache_end_request();
     autoloaders_end_request();
+    patterns_end_request();
     strings_end_request();
     if (engine) {
         deep_stack_end_request();

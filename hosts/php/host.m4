@@ -13,10 +13,12 @@ AS_IF([test "$with_php" = no], [php_summary="no (--without-php)"],
   [php_includes=`"$PHP_CONFIG" --includes 2>/dev/null`], [
     dnl PHP's headers are not ours to warn about.
     PHP_CPPFLAGS=`echo " $php_includes" | sed 's/ -I/ -isystem /g'`
+    dnl They include PCRE's, which may lie beside them.
+    PHP_CPPFLAGS="$PHP_CPPFLAGS -idirafter `"$PHP_CONFIG" --prefix`/include"
     PHP_BINARY=`"$PHP_CONFIG" --php-binary`
     php_saved_cppflags=$CPPFLAGS
     CPPFLAGS="$CPPFLAGS -D_GNU_SOURCE $PHP_CPPFLAGS"
-    AC_MSG_CHECKING([for PHP 8.2 to 8.5, not thread-safe])
+    AC_MSG_CHECKING([for PHP 8.2 to 8.5])
     AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
 #include <php.h>
 #if PHP_VERSION_ID < 80200 || PHP_VERSION_ID >= 80600  || ZEND_DEBUG

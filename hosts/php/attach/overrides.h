@@ -15,10 +15,13 @@ void override_autoloader(bool on);
 void override_collector(bool on);
 void override_array_functions(bool on);
 void override_formatters(bool on);
+void override_regex_functions(bool on);
+void override_scanners(bool on);
 void override_sorts(bool on);
 void override_text_functions(bool on);
 
 void autoloaders_end_request(void);
+void patterns_end_request(void);
 
 /* With a NULL `override`, puts `stock` back. A function that is disabled stays so. Each thread calls this,
  * and may find it done. */

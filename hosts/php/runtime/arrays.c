@@ -79,7 +79,7 @@ zval *array_find_name(const zend_array *array, zend_string *key)
 
 zval *array_find_key(const zend_array *array, zend_string *key)
 {
-    bool is_plain = ZSTR_H(key) && ZSTR_VAL(key)[0] > '9';
+    bool is_plain = ZSTR_H(key) && (uint8_t)(ZSTR_VAL(key)[0] - '0') > 9 && ZSTR_VAL(key)[0] != '-';
     return is_plain ? array_find_literal(array, key, ZSTR_H(key)) : find_key_slowly(array, key);
 }
 

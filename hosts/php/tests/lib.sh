@@ -45,7 +45,7 @@ matches_stock() {
 build_extension_for() {
     require_command cc
     # php-config's list cannot be split where the path has spaces.
-    includes=("-isystem$1/include/php"{,/main,/TSRM,/Zend,/ext})
+    includes=("-isystem$1/include/php"{,/main,/TSRM,/Zend,/ext} "-idirafter$1/include")
     mkdir -p "$work/build/hosts/php/.libs" && ln -s "$build/.libs" "$work/build/.libs" || exit
     quietly cc -shared -fPIC -O1 -fvisibility=hidden -fno-strict-aliasing -Wall -Wextra -Werror -D_GNU_SOURCE \
         -DGRAFT_PHP_VERSION='"test"' "-I$root" "-I$root/abi" "${includes[@]}" "$root"/hosts/php/{,*/}*.c -lm \

@@ -53,17 +53,31 @@ function format(): array {
     return [$format, ...array_slice($values, (int) rarely())];
 }
 
+// There are more patterns than PHP keeps compiled. What `\w` matches depends on the locale.
+function pattern() {
+    if (rarely()) setlocale(LC_CTYPE, pick('C', 'C.UTF-8', 'C.UTF-8', 'latin1', 'latin1')) or exit(1);
+    if (rarely()) return pick(odd(), '', '/(/', 'a', '/a/e', ['/a/']);
+    return '/' . pick('\w+', '(a)|(Z)', '(?<name>&)(amp)?', '', '^.') . pick('', '(?#' . mt_rand() . ')') . '/' . pick('', 'u', 'i');
+}
+
 function some(int $least, ...$arguments): array { return array_slice([...$arguments, 0], 0, rarely() ? mt_rand(0, 5) : mt_rand($least, count($arguments))); }
 
 $with_encoding = fn() => some(1, text(), encoding());
 $numbers = fn() => some(1, collection(fn() => mt_rand(0, 50) ? mt_rand(-9, 9) : pick(PHP_INT_MAX, 0.5)));
+$set = fn() => pick(text(), text(), 'aZ', 'a', "\0", '', implode(range("\0", 'z')));
+$spanned = fn() => some(2, text(), $set(), pick(0, number(), number(), null), pick(number(), number(), null));
 $joined = fn() => some(2, text(), collection('name'));
+$matched = fn() => some(2, pattern(), text(), odd(), pick(0, 1, 2, 256, 512, number()), number());
 $arguments_of = [
     'mb_strlen' => $with_encoding, 'mb_strwidth' => $with_encoding, 'iconv_strlen' => $with_encoding,
     'mb_strtolower' => $with_encoding, 'mb_strtoupper' => $with_encoding,
     'mb_convert_case' => fn() => some(2, text(), rarely() ? number() : mt_rand(0, 3), encoding()),
     'mb_substr' => fn() => some(2, text(), number(), pick(number(), number(), null), encoding()),
     'htmlspecialchars' => fn() => some(1, text(), rarely() ? odd() : mt_rand(0, pick(15, 63, 255)), encoding(), pick(true, false, true, 0)),
+    'strspn' => $spanned, 'strcspn' => $spanned, 'strpbrk' => fn() => some(2, text(), $set()),
+    'preg_match' => $matched, 'preg_match_all' => $matched,
+    'preg_replace' => fn() => some(3, pattern(), pick('[$1]', text()), text(), number(), null),
+    'preg_split' => fn() => some(2, pattern(), text(), number(), pick(mt_rand(0, 7), odd())),
     'sprintf' => 'format',
     'number_format' => fn() => some(1, amount(), rarely() ? pick(-1, odd()) : mt_rand(0, pick(3, 16)), separator(), separator()),
     'array_intersect' => fn() => some(2, collection('name'), collection('name'), collection('name')),
@@ -85,10 +99,11 @@ foreach ($arguments_of as $function => $make) {
         $current = rarely() ? pick('UCS-2BE', 'ISO-8859-9', 'ISO-8859-1') : 'UTF-8';
         if (function_exists('mb_internal_encoding') && mt_rand(0, 1)) mb_internal_encoding($current);
         else ini_set('default_charset', $current);
+        setlocale(LC_CTYPE, str_starts_with($function, 'preg') ? '0' : 'C');
         $arguments = $make();
         echo $function, ' ';
         try {
-            echo addcslashes(describe($function(...$arguments)) . describe($arguments[0] ?? null), "\0..\37\177..\377"), "\n";
+            echo addcslashes(describe($function(...$arguments)) . describe($arguments[0] ?? null) . serialize($arguments) . preg_last_error(), "\0..\37\177..\377"), "\n";
         } catch (Error $error) {
             echo $error->getMessage(), "\n";
         }

@@ -5,6 +5,9 @@
 # shellcheck source=hosts/php/tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+require_file /usr/share/i18n/locales/de_DE
+localedef -f ISO-8859-1 -i de_DE "$work/latin1"
+export LOCPATH=$work
 mapfile -t options < <(with_extensions mbstring iconv)
 matches_stock -- "${options[@]}" "$tests/shortcuts.php" "${1:-1}" "${2:-3000}"
 matches_stock --modes default -- "${options[@]}" -d disable_functions=mb_internal_encoding,mb_substr \
