@@ -132,12 +132,6 @@ static bool html_means_utf8(const zval *encoding)
     return name && strcmp(name, "UTF-8") == 0;
 }
 
-/* Sets of the characters under 64 are bits of a word. */
-static bool is_among(uint8_t byte, uint64_t set)
-{
-    return (byte < 64) & (set >> byte % 64);
-}
-
 static const char *entity_for(uint8_t byte)
 {
     return byte == '&'   ? "&amp;"

@@ -34,6 +34,14 @@ double string_plain_float(const zend_string *string);
 zend_long string_plain_integer(const zend_string *string);
 uint32_t string_is_identical(const zend_string *left, const zend_string *right);
 uint32_t string_is_equal(zend_string *left, zend_string *right);
+/* Has the sign of `left <=> right`. */
+int32_t string_compare(zend_string *left, zend_string *right);
+
+/* Sets of the characters under 64 are bits of a word. */
+static zend_always_inline bool is_among(uint8_t byte, uint64_t set)
+{
+    return (byte < 64) & (set >> byte % 64);
+}
 
 /* The first byte is the lowest, as on every target. */
 static zend_always_inline uint64_t word_at(const char *bytes)
