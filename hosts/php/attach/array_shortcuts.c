@@ -82,6 +82,41 @@ SHORTCUT(join)
     return joined;
 }
 
+/* Looks for a string among a list's strings, where only the same text can be equal. `*found` is false or
+ * the index. */
+static zend_always_inline bool search_strings(zend_execute_data *call, zval *found)
+{
+    const zend_string *wanted = text_of(call, 3);
+    const zend_array *list = wanted && ZEND_CALL_NUM_ARGS(call) >= 2 ? list_in(ZEND_CALL_ARG(call, 2)) : NULL;
+    uint8_t strictness = ZEND_CALL_NUM_ARGS(call) == 3 ? Z_TYPE_P(ZEND_CALL_ARG(call, 3)) : IS_FALSE;
+    if (!list || (strictness != IS_TRUE && (strictness != IS_FALSE || string_may_be_numeric(wanted))))
+        return false;
+    for (uint32_t i = 0; i < list->nNumUsed; i++) {
+        const zval *element = &list->arPacked[i];
+        if (Z_TYPE_P(element) != IS_STRING)
+            return false;
+        if (Z_STR_P(element) == wanted || strings_have_same_text(Z_STR_P(element), wanted)) {
+            ZVAL_LONG(found, i);
+            return true;
+        }
+    }
+    ZVAL_FALSE(found);
+    return true;
+}
+
+SHORTCUT(find_index)
+{
+    return search_strings(call, return_value);
+}
+
+SHORTCUT(contains)
+{
+    if (!search_strings(call, return_value))
+        return false;
+    RETVAL_BOOL(Z_TYPE_P(return_value) == IS_LONG);
+    return true;
+}
+
 /* NULL unless the value is an array that has elements, all of them strings or ints. */
 static zend_array *names_in(const zval *value)
 {
@@ -135,7 +170,7 @@ SHORTCUT(intersect)
 /* clang-format off */
 #define SHORTCUTS(each) \
     each(array_sum, sum) each(min, least) each(max, greatest) each(implode, join) each(join, join) \
-    each(array_intersect, intersect)
+    each(array_intersect, intersect) each(array_search, find_index) each(in_array, contains)
 /* clang-format on */
 
 SHORTCUTS(DEFINE_OVERRIDE)

@@ -430,24 +430,16 @@ uint32_t string_is_identical(const zend_string *left, const zend_string *right)
                                                       : strings_have_same_text(left, right);
 }
 
-/* A numeric string begins with a digit, or has more after white space, a sign or a point. */
-static zend_always_inline bool may_be_numeric(const zend_string *string)
-{
-    const uint64_t digits = 0x3ffull << '0', spaces = 0x1full << '\t' | 1ull << ' ';
-    const uint64_t others = spaces | 1ull << '+' | 1ull << '-' | 1ull << '.';
-    return is_among((uint8_t)ZSTR_VAL(string)[0], ZSTR_LEN(string) > 1 ? digits | others : digits);
-}
-
 uint32_t string_is_equal(zend_string *left, zend_string *right)
 {
     return left == right ||
-           (may_be_numeric(left) && may_be_numeric(right) ? zendi_smart_streq(left, right)
-                                                          : string_is_identical(left, right));
+           (string_may_be_numeric(left) && string_may_be_numeric(right) ? zendi_smart_streq(left, right)
+                                                                        : string_is_identical(left, right));
 }
 
 int32_t string_compare(zend_string *left, zend_string *right)
 {
-    if (may_be_numeric(left) && may_be_numeric(right))
+    if (string_may_be_numeric(left) && string_may_be_numeric(right))
         return zendi_smart_strcmp(left, right);
     int first = (uint8_t)ZSTR_VAL(left)[0] - (uint8_t)ZSTR_VAL(right)[0];
     return first ? first

@@ -43,6 +43,14 @@ static zend_always_inline bool is_among(uint8_t byte, uint64_t set)
     return (byte < 64) & (set >> byte % 64);
 }
 
+/* A numeric string begins with a digit, or has more after white space, a sign or a point. */
+static zend_always_inline bool string_may_be_numeric(const zend_string *string)
+{
+    const uint64_t digits = 0x3ffull << '0', spaces = 0x1full << '\t' | 1ull << ' ';
+    const uint64_t others = spaces | 1ull << '+' | 1ull << '-' | 1ull << '.';
+    return is_among((uint8_t)ZSTR_VAL(string)[0], ZSTR_LEN(string) > 1 ? digits | others : digits);
+}
+
 /* The first byte is the lowest, as on every target. */
 static zend_always_inline uint64_t word_at(const char *bytes)
 {

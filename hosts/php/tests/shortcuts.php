@@ -68,6 +68,8 @@ $set = fn() => pick(text(), text(), 'aZ', 'a', "\0", '', implode(range("\0", 'z'
 $spanned = fn() => some(2, text(), $set(), pick(0, number(), number(), null), pick(number(), number(), null));
 $joined = fn() => some(2, text(), collection('name'));
 $matched = fn() => some(2, pattern(), text(), odd(), pick(0, 1, 2, 256, 512, number()), number());
+$term = fn() => mt_rand(0, 30) ? pick('', '1', '01', ' 1', '1.0', '.', 'a', 'ab', "a\0", 'the same start', 'the same starT') : name();
+$searched = fn() => some(2, $term() . '', collection($term), pick(true, false, true, false, odd()));
 $arguments_of = [
     'mb_strlen' => $with_encoding, 'mb_strwidth' => $with_encoding, 'iconv_strlen' => $with_encoding,
     'mb_strtolower' => $with_encoding, 'mb_strtoupper' => $with_encoding,
@@ -81,6 +83,7 @@ $arguments_of = [
     'sprintf' => 'format',
     'number_format' => fn() => some(1, amount(), rarely() ? pick(-1, odd()) : mt_rand(0, pick(3, 16)), separator(), separator()),
     'array_intersect' => fn() => some(2, collection('name'), collection('name'), collection('name')),
+    'in_array' => $searched, 'array_search' => $searched,
     'implode' => $joined, 'join' => $joined,
     'array_sum' => $numbers, 'min' => $numbers, 'max' => $numbers,
     ...array_fill_keys(['sort', 'rsort', 'asort', 'arsort', 'ksort', 'krsort'], fn() => some(1, sortable(), pick(SORT_REGULAR, SORT_STRING, mt_rand(0, 10), odd()))),
