@@ -412,7 +412,7 @@ static scope common_scope(const ir_function *function, const scope *scopes, ir_l
 
 static inline bool has_stray_field(const scope *scopes, ir_inputs inputs, uint32_t place)
 {
-    return is_outside(scopes, inputs.a, place) | is_outside(scopes, inputs.b, place) |
+    return (int)is_outside(scopes, inputs.a, place) | is_outside(scopes, inputs.b, place) |
            is_outside(scopes, inputs.c, place);
 }
 
