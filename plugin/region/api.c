@@ -11,7 +11,8 @@ enum {
     LARGEST_RECURSIVE_CALLEE = 30,
     INLINING_BUDGET = 900,
     INLINING_INSTRUCTIONS = 4500,
-    MAX_INLINED_DEPTH = 7
+    MAX_INLINED_DEPTH = 7,
+    MOST_REENTRIES = 2
 };
 #define SELDOM 0.03f
 
@@ -205,6 +206,17 @@ static graft_value get_register(graft_builder *builder, uint32_t index, uint32_t
     return builder_handle(builder, path->values[FIRST_REGISTER + index]);
 }
 
+/* Whether the callee was inlined at the call that made the innermost frame. */
+static bool is_sibling(const walker *w, const graft_function *callee)
+{
+    const region_context *own = walker_context(w, w->path);
+    for (const region_context *other = w->contexts.items + 1; other < w->contexts.items + w->contexts.count;
+         other++)
+        if (other->function == callee && other->caller == own->caller && other->call_pc == own->call_pc)
+            return true;
+    return false;
+}
+
 static bool may_inline(graft_builder *builder, graft_function *callee)
 {
     BUILDER_TRY(builder, false);
@@ -212,6 +224,8 @@ static bool may_inline(graft_builder *builder, graft_function *callee)
     const region_context *context = walker_context(w, w->path);
     if (!callee || !callee->recorded_length || context->depth >= MAX_INLINED_DEPTH ||
         w->contexts.count >= MAX_CONTEXTS / 2)
+        return false;
+    if (w->reentries >= MOST_REENTRIES && context->depth && is_sibling(w, callee))
         return false;
     uint32_t size = callee->recorded_length, copies = context->function == callee;
     while (context->depth) {
@@ -255,6 +269,7 @@ static void push_frame(graft_builder *builder, graft_function *callee, uint32_t 
         index = w->contexts.count;
         ARENA_PUSH(&builder->arena, w->contexts, pushed);
     }
+    w->reentries += index <= w->bytecode_context && pushed.caller != w->bytecode_context;
     path->context = index;
     path->pc = UINT32_MAX;
 }

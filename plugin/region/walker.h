@@ -83,6 +83,7 @@ struct walker {
     ARENA_ARRAY(uint32_t) layouts;
     ARENA_ARRAY(ir_ref) values;
     uint32_t serials, identities, translated;
+    uint32_t reentries;   /* tail calls into a frame that is translated already, which unroll a cycle */
     uint32_t furthest_pc; /* that was translated in the outermost frame */
     bool skips_branch;    /* a guard stands for a branch that recording has not seen taken */
     bool is_cut_off;      /* a path has run into code that was never recorded */
