@@ -13,11 +13,9 @@ bool float_to_integer(double number, int64_t *integer)
 
 /* fmod takes a step for each bit of the quotient. A rounded quotient is at most one too large, and a
  * remainder can always be represented, so a fused multiplication gives it exactly. */
-double float_remainder(double a, double b)
+static double positive_remainder(double a, double b)
 {
     int64_t whole_a, whole_b;
-    if (!(a > 0 && b > 0))
-        return fmod(a, b);
     if (a < b)
         return a;
     if (float_to_integer(a, &whole_a) && float_to_integer(b, &whole_b))
@@ -26,6 +24,12 @@ double float_remainder(double a, double b)
         return fmod(a, b);
     double quotient = (int32_t)(a / b), remainder = fma(-quotient, b, a);
     return remainder < 0 ? fma(1 - quotient, b, a) : remainder;
+}
+
+double float_remainder(double a, double b)
+{
+    bool is_usual = fabs(a) > 0 && fabs(b) > 0 && isfinite(a);
+    return is_usual ? copysign(positive_remainder(fabs(a), fabs(b)), a) : fmod(a, b);
 }
 
 double float_modulo(double a, double b)

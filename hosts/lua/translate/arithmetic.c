@@ -194,12 +194,37 @@ void translate_operator_handler(const translator *t, vm_event event, graft_slot 
         translate_slowly(t);
 }
 
+/* Whether the operand's type is unknown, and it was both kinds of number and nothing else. */
+static bool is_either_number(const translator *t, const operand *source, int position)
+{
+    graft_fact facts[GRAFT_FACTS];
+    return source->place == IN_REGISTER && t->failures == 0 &&
+           graft->slot_type(t->builder, slot_of(t, source->index)) == TYPE_ANY &&
+           read_facts(t, CHANNEL_OPERAND + position, facts) == 2 &&
+           is_number_type((value_type)facts[0].value) && is_number_type((value_type)facts[1].value);
+}
+
+/* Where it makes no difference which kind of number the operand is, the kinds need no paths of their own. */
+static graft_slot read_for_float(const translator *t, const operand *source, int position, bool is_for_float)
+{
+    if (!is_for_float || !is_either_number(t, source, position))
+        return read_operand(t, source, position, MOST_OPERAND_TYPES);
+    graft_slot number = read_register(t, source->index);
+    require(t, is_number_value(t, number), "an operand was a number, now something else");
+    return typed(TYPE_FLOAT, to_float(t, number));
+}
+
 void translate_arithmetic(const translator *t)
 {
     const instruction *sum = &t->instruction;
+    const operand *sources[] = {&sum->left, &sum->right};
     graft_slot operands[2];
-    operands[0] = read_operand(t, &sum->left, 0, MOST_OPERAND_TYPES);
-    operands[1] = read_operand(t, &sum->right, 1, MOST_OPERAND_TYPES);
+    bool is_plain = !is_bitwise(sum->operation) && !(recorded_routes(t) & ROUTE_HANDLER);
+    bool divides = sum->operation == LUA_OPDIV || sum->operation == LUA_OPPOW;
+    int first = is_either_number(t, &sum->left, 0), second = !first;
+    operands[first] = read_for_float(t, sources[first], first, is_plain && divides);
+    operands[second] = read_for_float(t, sources[second], second,
+                                      is_plain && (divides || operands[first].type == TYPE_FLOAT));
     if (is_number_type(operands[0].type) && is_number_type(operands[1].type)) {
         finish_numbers(t, sum->operation, operands[0], operands[1]);
     } else if (may_be_number(operands[0].type) && may_be_number(operands[1].type)) {

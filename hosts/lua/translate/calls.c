@@ -401,8 +401,13 @@ static void dispatch_lua(const translator *t, const callee_profile *seen, value_
         function *callee = seen->known[index].lua;
         if (!has_arm[index])
             continue;
-        begin_arm(t, &cache, has_proto(t, closure, callee), seen->known[index].count, other_callee);
-        call_lua_function(t, callee, closure, values);
+        bool recurs = callee == t->function && !(recorded_routes(t) & ROUTE_CALLS_COPY);
+        graft_value called = recurs ? running_closure(t) : closure;
+        begin_arm(t, &cache, recurs ? op2(t, GRAFT_EQ, closure, called) : has_proto(t, closure, callee),
+                  seen->known[index].count, other_callee);
+        if (recurs) /* Its upvalues are those that have been looked at already. */
+            write_slot(t, values.first, typed(TYPE_CLOSURE, called));
+        call_lua_function(t, callee, called, values);
         if (!end_arm(t, &cache))
             return;
     }

@@ -2,6 +2,7 @@
  * entered only at its top. */
 #include "hosts/lua/translate/loops.h"
 #include "hosts/lua/translate/aliases.h"
+#include "hosts/lua/translate/arithmetic.h"
 #include "hosts/lua/translate/arrays.h"
 #include "hosts/lua/translate/calls.h"
 #include "hosts/lua/translate/control.h"
@@ -34,15 +35,19 @@ void translate_for_prepare(const translator *t)
     graft_value runs;
     graft_slot stride =
         step ? typed(TYPE_INTEGER, i64(t, step > 0 ? step : -step)) : read_state(t, GIVEN_STEP);
-    if ((step || t->failures == 0) && start.type == TYPE_INTEGER && limit.type == TYPE_INTEGER &&
+    bool has_usual_limit = limit.type == TYPE_INTEGER || (limit.type == TYPE_FLOAT && t->failures == 0);
+    if ((step || t->failures == 0) && start.type == TYPE_INTEGER && has_usual_limit &&
         stride.type == TYPE_INTEGER) {
         require(t, op2k(t, GRAFT_SGT, stride.payload, 0), "a loop's step is not positive");
+        if (limit.type == TYPE_FLOAT) {
+            limit.payload = op1(t, step >= 0 ? GRAFT_FFLOOR : GRAFT_FCEIL, limit.payload);
+            limit = typed(TYPE_INTEGER, to_integer(t, limit));
+        }
         graft_value low = step >= 0 ? start.payload : limit.payload,
                     high = step >= 0 ? limit.payload : start.payload;
         if (FOR_COUNTS_TURNS)
-            write_register(
-                t, a + FOR_LIMIT,
-                typed(TYPE_INTEGER, op2(t, GRAFT_UDIV, op2(t, GRAFT_SUB, high, low), stride.payload)));
+            limit.payload = op2(t, GRAFT_UDIV, op2(t, GRAFT_SUB, high, low), stride.payload);
+        write_register(t, a + FOR_LIMIT, limit);
         if (FOR_STEP != (int)GIVEN_STEP)
             write_register(t, a + FOR_STEP, step ? typed(TYPE_INTEGER, i64(t, step)) : stride);
         write_register(t, a + FOR_VARIABLE, start);

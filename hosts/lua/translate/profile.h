@@ -61,8 +61,9 @@ enum route {
     ROUTE_APPENDS = 1 << 8,       /* Just past a limit that was a hint. */
     ROUTE_GENERAL = 1 << 9,       /* None of the above, but no metamethod was called. */
     ROUTE_HANDLER = 1 << 10,
-    ROUTE_PLACES = 1 << 11,   /* A store of no nil, under a new key or an integer among the nodes. */
-    ROUTE_INHERITS = 1 << 12, /* The metamethod was that of a table further along the chain. */
+    ROUTE_PLACES = 1 << 11,     /* A store of no nil, under a new key or an integer among the nodes. */
+    ROUTE_INHERITS = 1 << 12,   /* The metamethod was that of a table further along the chain. */
+    ROUTE_CALLS_COPY = 1 << 13, /* A function called another closure of itself. */
 };
 
 /* A place_fact is where a string key was, or else how many nodes were searched for it in vain, below the

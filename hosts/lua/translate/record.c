@@ -4,6 +4,7 @@
 #include "hosts/lua/library/library.h"
 #include "hosts/lua/runtime/access.h"
 #include "hosts/lua/runtime/closing.h"
+#include "hosts/lua/runtime/number.h"
 #include "hosts/lua/runtime/table.h"
 #include "hosts/lua/translate/arrays.h"
 #include "hosts/lua/translate/profile.h"
@@ -221,11 +222,18 @@ static unsigned store_route(const recorder *r, const vm_table *table, const vm_v
     return appends ? ROUTE_APPENDS | (kind & ROUTE_HAS_METATABLE) : otherwise;
 }
 
+/* A table takes a whole float for the integer. */
+static vm_value normalised(const vm_value *key)
+{
+    vm_value whole = {.tag = TAG_INTEGER};
+    return key->tag == TAG_FLOAT && float_to_integer(key->as.number, &whole.as.integer) ? whole : *key;
+}
+
 static void record_access(const recorder *r)
 {
     const instruction *access = r->instruction;
     const vm_value *object = note_operand(r, 0, &access->object);
-    const vm_value *key = note_key(r, 1, &access->key);
+    const vm_value normal_key = normalised(note_key(r, 1, &access->key)), *key = &normal_key;
     bool is_constant = access->key.place == IS_CONSTANT;
     if (access->opcode != OP_SET) {
         record_get(r, object, key, is_constant);
@@ -299,6 +307,9 @@ static library_function record_callee(const recorder *r, const vm_value *called,
     if ((which == LIBRARY_PAIRS || which == LIBRARY_IPAIRS) && count > 0 &&
         metatable_of(r->L->global, &called[1]))
         note(r, CHANNEL_ROUTE, ROUTE_HAS_METATABLE);
+    const vm_closure *own = r->L->call->function->as.closure;
+    if (called->tag == TAG_CLOSURE && called->as.closure->proto == own->proto && called->as.closure != own)
+        note(r, CHANNEL_ROUTE, ROUTE_CALLS_COPY);
     if (which < LIBRARY_COUNT)
         note(r, CHANNEL_CALLEE, CALLEE_LIBRARY | (uint64_t)which << CALLEE_KIND_BITS);
     else if (called->tag == TAG_CLOSURE)

@@ -3,6 +3,7 @@
 #include "hosts/lua/translate/tables.h"
 #include "hosts/lua/runtime/table.h"
 #include "hosts/lua/translate/aliases.h"
+#include "hosts/lua/translate/arithmetic.h"
 #include "hosts/lua/translate/arrays.h"
 #include "hosts/lua/translate/calls.h"
 #include "hosts/lua/translate/constructors.h"
@@ -71,6 +72,14 @@ static const vm_string *constant_name(const operand *key)
 static graft_aliases family_of_key(graft_slot key, const vm_string *name)
 {
     return key.type == TYPE_INTEGER ? FAMILY_ELEMENTS : family_of_field(name);
+}
+
+/* A float that was always whole becomes the integer, unless a metamethod may be shown it. */
+static graft_slot read_key(const translator *t)
+{
+    graft_slot key = read_operand(t, &t->instruction.key, 1, MOST_KEY_TYPES);
+    bool is_whole = key.type == TYPE_FLOAT && !(recorded_routes(t) & (ROUTE_GENERAL | ROUTE_HANDLER));
+    return is_whole ? typed(TYPE_INTEGER, to_integer(t, key)) : key;
 }
 
 static void finish_get(const translator *t, graft_slot object, graft_slot result)
@@ -182,7 +191,7 @@ void translate_get(const translator *t)
 {
     const instruction *access = &t->instruction;
     graft_slot object = read_operand(t, &access->object, 0, MOST_OBJECT_TYPES);
-    graft_slot key = read_operand(t, &access->key, 1, MOST_KEY_TYPES);
+    graft_slot key = read_key(t);
     const vm_string *name = constant_name(&access->key);
     unsigned routes = recorded_routes(t);
     value_place own = call_handler_if_absent(t, (graft_slot[]){object, key}, false, name);
@@ -324,8 +333,7 @@ void translate_set(const translator *t)
         return;
     const instruction *access = &t->instruction;
     graft_slot object = read_operand(t, &access->object, 0, MOST_OBJECT_TYPES);
-    table_store write = {.key = read_operand(t, &access->key, 1, MOST_KEY_TYPES),
-                         .routes = recorded_routes(t)};
+    table_store write = {.key = read_key(t), .routes = recorded_routes(t)};
     write.value = read_stored(t, &access->value);
     if (object.type == TYPE_USERDATA && has_own_handlers(t) &&
         translate_handler_call(t, object, EVENT_NEWINDEX, (graft_slot[]){object, write.key, write.value}, 3))

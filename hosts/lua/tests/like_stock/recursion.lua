@@ -16,3 +16,15 @@ print((through_c(1):gsub("^.*: ", "")))
 local endless = setmetatable({}, { __index = function(t, k) return t[k + 1] + 1 end })
 print(select(2, pcall(function() return endless[1] end)):match("stack overflow"))
 print(coroutine.wrap(sum)(50000))
+
+-- A function that has always called its own closure comes to call another, with other upvalues.
+local function counter(weight)
+  local callee
+  local function count(n) return n == 0 and weight or weight + callee(n - 1) + callee(n - 1) end
+  callee = count
+  return count, function(other) callee = other end
+end
+local one, redirect = counter(1)
+print(one(15))
+redirect((counter(100)))
+print(one(15))
