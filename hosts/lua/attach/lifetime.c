@@ -178,6 +178,7 @@ void prepare_to_attach(void)
         .idle_code = (graft_address)call_idle_function,
         .cached_allocator = allocate_cached,
         .start_recording = start_recording,
+        .count_event = count_event,
         .finish_frame = finish_frame,
         .take_interest = take_interest_for,
     };

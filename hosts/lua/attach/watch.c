@@ -251,6 +251,13 @@ static bool promote(function *running, site *place, const vm_call *frame)
     return true;
 }
 
+void count_event(lua_State *L)
+{
+    attachment *self = attachment_of(L);
+    if (self && ++self->events % HITS_PER_TICK == 0)
+        tick(self, L);
+}
+
 graft_action hit_site(lua_State *L, function *running, site *place, const vm_call *frame)
 {
     attachment *self = owner_of(running);

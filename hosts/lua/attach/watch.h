@@ -9,6 +9,8 @@ bool may_watch(const attachment *self);
 bool has_loop(const vm_proto *proto);
 /* The function and those inside it, as far as they could spin. */
 void watch_functions(attachment *self, vm_proto *proto);
+/* The upcall. */
+void count_event(lua_State *L);
 /* Like site_hit, but GRAFT_PAUSE is the host's own answer. */
 graft_action hit_site(lua_State *L, function *running, site *place, const vm_call *frame);
 

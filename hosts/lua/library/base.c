@@ -3,6 +3,7 @@
 #include "hosts/lua/runtime/access.h"
 #include "hosts/lua/runtime/call.h"
 #include "hosts/lua/runtime/decimal.h"
+#include "hosts/lua/runtime/sizes.h"
 #include "hosts/lua/runtime/strings.h"
 #include "hosts/lua/runtime/table.h"
 
@@ -102,6 +103,14 @@ int32_t shortcut_rawget(lua_State *L, vm_value *called, int32_t count)
     return give_value(called, table_get(called[1].as.table, &called[2], called));
 }
 
+int32_t shortcut_rawlen(lua_State *L, vm_value *called, int32_t count)
+{
+    if (count < 1 || called[1].tag != TAG_TABLE)
+        return DECLINED;
+    set_integer(called, table_length(L->global, called[1].as.table));
+    return 1;
+}
+
 int32_t shortcut_rawset(lua_State *L, vm_value *called, int32_t count)
 {
     if (count < 3 || called[1].tag != TAG_TABLE ||
@@ -127,9 +136,28 @@ int32_t shortcut_select(lua_State *L, vm_value *called, int32_t count)
     return count - (int32_t)first;
 }
 
+/* Takes digits alone, up to those of base 16, on which all locales agree. */
+static int32_t read_in_base(vm_value *called, const vm_string *text, int64_t base)
+{
+    uint64_t number = 0;
+    if (base < 2 || base > 16 || string_length(text) == 0)
+        return DECLINED;
+    for (const char *at = string_bytes(text), *end = at + string_length(text); at < end; at++) {
+        uint8_t decimal = (uint8_t)(*at - '0'), letter = (uint8_t)((*at | 0x20) - 'a');
+        int digit = decimal < 10 ? decimal : letter + 10;
+        if (digit >= base)
+            return DECLINED;
+        number = number * (uint64_t)base + (uint64_t)digit;
+    }
+    set_integer(called, (int64_t)number);
+    return 1;
+}
+
 /* lua_stringtonumber only pushes, so it needs no frame of its own. */
 int32_t shortcut_tonumber(lua_State *L, vm_value *called, int32_t count)
 {
+    if (count == 2 && is_string(&called[1]) && called[2].tag == TAG_INTEGER)
+        return read_in_base(called, called[1].as.string, called[2].as.integer);
     if (count != 1)
         return DECLINED;
     if (!is_string(&called[1]))

@@ -1,7 +1,7 @@
-/* Overrides for coroutine.resume and coroutine.wrap. A compiled yield is a return, with the frames left on
- * the coroutine's stack; these go on from there, one frame at a time, through sites after the frames' calls.
- * Whatever else comes up is left to the stock function, which finds the coroutine suspended in an empty
- * frame. */
+/* Overrides for coroutine.resume and coroutine.wrap, and a shortcut for coroutine.status. A compiled yield is
+ * a return, with the frames left on the coroutine's stack; these go on from there, one frame at a time,
+ * through sites after the frames' calls. Whatever else comes up is left to the stock function, which finds
+ * the coroutine suspended in an empty frame. */
 #include "hosts/lua/library/library.h"
 #include "hosts/lua/library/overrides.h"
 #include "hosts/lua/runtime/call.h"
@@ -131,4 +131,20 @@ int override_wrap(lua_State *L)
     stock.functions[LIBRARY_WRAP](L);
     L->top[-1].as.c_closure->function = resume_wrapped;
     return 1;
+}
+
+int32_t shortcut_status(lua_State *L, vm_value *called, int32_t count)
+{
+    if (count < 1 || called[1].tag != TAG_THREAD)
+        return DECLINED;
+    const lua_State *thread = called[1].as.pointer;
+    int name = NAME_DEAD;
+    if (thread == L)
+        name = NAME_RUNNING;
+    else if (thread->status == LUA_OK && thread->call != &thread->base_call)
+        name = NAME_NORMAL;
+    else if (thread->status == LUA_YIELD ||
+             (thread->status == LUA_OK && thread->top > thread->call->function + 1))
+        name = NAME_SUSPENDED;
+    return give_string(called, adapter_of(L)->names[name]);
 }

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { DEFAULT_PRECISION = 6, MOST_FLOAT_DIGITS = 30 };
+enum { DEFAULT_PRECISION = 6 };
 
 typedef struct conversion {
     char flag, letter;
@@ -111,10 +111,10 @@ static size_t write_float(const conversion *how, const vm_value *value, char *di
     int precision = how->precision < 0 ? DEFAULT_PRECISION : how->precision;
     if (how->letter == 'f')
         return format_fixed(number, (size_t)precision, digits);
-    if (precision > MOST_FLOAT_DIGITS || !__builtin_isfinite(number))
+    if (precision > MOST_GENERAL_DIGITS || !__builtin_isfinite(number))
         return 0;
-    return (size_t)snprintf(digits, NUMBER_TEXT_LIMIT, how->letter == 'g' ? "%.*g" : "%.*e", precision,
-                            number);
+    return how->letter == 'g' ? format_general(number, (size_t)precision, digits)
+                              : (size_t)snprintf(digits, NUMBER_TEXT_LIMIT, "%.*e", precision, number);
 }
 
 static bool add_conversion(lua_State *L, text_buffer *text, const conversion *how, const vm_value *value)

@@ -11,10 +11,12 @@
 #pragma weak luaopen_base
 #pragma weak luaopen_coroutine
 #pragma weak luaopen_debug
+#pragma weak luaopen_io
 #pragma weak luaopen_math
 #pragma weak luaopen_package
 #pragma weak luaopen_string
 #pragma weak luaopen_table
+#pragma weak luaopen_utf8
 
 #define LIBRARY_ENTRY(id, module, name, quick, traits) {module, name, quick, traits},
 const library_entry library_entries[LIBRARY_COUNT] = {LIBRARY_FUNCTIONS(LIBRARY_ENTRY)};
@@ -72,7 +74,7 @@ static int read_addresses(lua_State *L)
     const luaL_Reg libraries[] = {
         {"_G", luaopen_base},         {"debug", luaopen_debug}, {"math", luaopen_math},
         {"string", luaopen_string},   {"table", luaopen_table}, {"coroutine", luaopen_coroutine},
-        {"package", luaopen_package},
+        {"package", luaopen_package}, {"io", luaopen_io},       {"utf8", luaopen_utf8},
     };
     for (size_t index = 0; index < sizeof libraries / sizeof *libraries; index++)
         if (libraries[index].func)
@@ -91,6 +93,17 @@ static int read_addresses(lua_State *L)
     lua_pushliteral(L, "a");
     if (read_step(L, LIBRARY_GMATCH, LIBRARY_GMATCH_STEP) && !has_gmatch_state(L))
         stock.functions[LIBRARY_GMATCH_STEP] = NULL;
+    if (stock.functions[LIBRARY_CODES]) {
+        lua_pushcfunction(L, stock.functions[LIBRARY_CODES]);
+        lua_pushliteral(L, "");
+        lua_call(L, 1, 1);
+        stock.functions[LIBRARY_CODES_STEP] = lua_tocfunction(L, -1);
+    }
+    if (luaL_getmetatable(L, LUA_FILEHANDLE) == LUA_TTABLE && lua_getfield(L, -1, "__index") == LUA_TTABLE) {
+        lua_getfield(L, -1, "write");
+        stock.functions[LIBRARY_FILE_WRITE] = lua_tocfunction(L, -1);
+    }
+    lua_settop(L, 0);
     if (stock.functions[LIBRARY_RANDOM] && !draws_like_stock(L))
         stock.functions[LIBRARY_RANDOM] = NULL;
     stock.functions[LIBRARY_OWN_CONCAT] = override_concat;

@@ -9,6 +9,7 @@ enum library_traits {
     TAKES_CALLBACK = 2, /* Its shortcut is of no use when an argument is a function. */
     IS_CLOSURE = 4,
     NEEDS_TYPES = 8, /* Of its arguments, to become IR. So does all from math.abs to math.tointeger. */
+    OFTEN_DECLINES = 16,
 };
 
 /* clang-format off */
@@ -21,6 +22,7 @@ enum library_traits {
     X(PCALL, "_G", "pcall", NULL, 0)                                        \
     X(RAWEQUAL, "_G", "rawequal", shortcut_rawequal, 0)                     \
     X(RAWGET, "_G", "rawget", shortcut_rawget, 0)                           \
+    X(RAWLEN, "_G", "rawlen", shortcut_rawlen, 0)                           \
     X(RAWSET, "_G", "rawset", shortcut_rawset, CHANGES_TABLES)              \
     X(REQUIRE, "_G", "require", NULL, IS_CLOSURE)                           \
     X(SELECT, "_G", "select", shortcut_select, 0)                           \
@@ -30,16 +32,21 @@ enum library_traits {
     X(TYPE, "_G", "type", NULL, 0)                                          \
     X(XPCALL, "_G", "xpcall", NULL, 0)                                      \
     X(RESUME, "coroutine", "resume", NULL, 0)                               \
+    X(STATUS, "coroutine", "status", shortcut_status, 0)                    \
     X(WRAP, "coroutine", "wrap", NULL, 0)                                   \
     X(YIELD, "coroutine", "yield", NULL, 0)                                 \
     X(DEBUG_GETMETATABLE, "debug", "getmetatable", shortcut_debug_getmetatable, 0) \
     X(GETHOOK, "debug", "gethook", NULL, 0)                                 \
     X(SETHOOK, "debug", "sethook", NULL, 0)                                 \
     X(SETLOCAL, "debug", "setlocal", NULL, 0)                               \
+    X(WRITE, "io", "write", shortcut_write, OFTEN_DECLINES)                 \
     X(ABS, "math", "abs", NULL, 0)                                          \
+    X(ACOS, "math", "acos", NULL, 0)                                        \
+    X(ASIN, "math", "asin", NULL, 0)                                        \
     X(ATAN, "math", "atan", NULL, 0)                                        \
     X(CEIL, "math", "ceil", NULL, 0)                                        \
     X(COS, "math", "cos", NULL, 0)                                          \
+    X(DEG, "math", "deg", NULL, 0)                                          \
     X(EXP, "math", "exp", NULL, 0)                                          \
     X(FLOOR, "math", "floor", NULL, 0)                                      \
     X(FMOD, "math", "fmod", NULL, 0)                                        \
@@ -47,6 +54,8 @@ enum library_traits {
     X(MATH_TYPE, "math", "type", NULL, 0)                                   \
     X(MAX, "math", "max", NULL, 0)                                          \
     X(MIN, "math", "min", NULL, 0)                                          \
+    X(MODF, "math", "modf", NULL, 0)                                        \
+    X(RAD, "math", "rad", NULL, 0)                                          \
     X(SIN, "math", "sin", NULL, 0)                                          \
     X(SQRT, "math", "sqrt", NULL, 0)                                        \
     X(TAN, "math", "tan", NULL, 0)                                          \
@@ -76,10 +85,16 @@ enum library_traits {
     X(REMOVE, "table", "remove", shortcut_remove, CHANGES_TABLES)           \
     X(SORT, "table", "sort", NULL, 0)                                       \
     X(UNPACK, "table", "unpack", shortcut_unpack, 0)                        \
-    /* What ipairs, gmatch and wrap return, and overrides. */              \
+    X(CODEPOINT, "utf8", "codepoint", shortcut_codepoint, 0)                \
+    X(CODES, "utf8", "codes", NULL, 0)                                      \
+    X(UTF8_CHAR, "utf8", "char", shortcut_utf8_char, 0)                     \
+    X(UTF8_LEN, "utf8", "len", shortcut_utf8_len, 0)                        \
+    /* What others return, a file's method, and overrides. */              \
     X(IPAIRS_STEP, NULL, NULL, NULL, 0)                                     \
     X(GMATCH_STEP, NULL, NULL, shortcut_gmatch_step, IS_CLOSURE)            \
     X(WRAP_STEP, NULL, NULL, NULL, IS_CLOSURE)                              \
+    X(CODES_STEP, NULL, NULL, shortcut_codes_step, 0)                       \
+    X(FILE_WRITE, NULL, NULL, shortcut_file_write, OFTEN_DECLINES)          \
     X(OWN_CONCAT, NULL, NULL, shortcut_concat, 0)                           \
     X(OWN_FIND, NULL, NULL, shortcut_find, 0)                               \
     X(OWN_GSUB, NULL, NULL, shortcut_gsub, TAKES_CALLBACK)                  \

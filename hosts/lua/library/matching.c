@@ -9,6 +9,8 @@
 #include "hosts/lua/runtime/table.h"
 #include <string.h>
 
+enum { LONG_SUBJECT = 256 }; /* It may make gsub's function hot. */
+
 static void set_subject(match *found, const vm_string *subject)
 {
     found->subject = string_bytes(subject);
@@ -261,6 +263,16 @@ int override_match(lua_State *L)
     return call_by_shortcut(L, LIBRARY_MATCH);
 }
 
+static void add_to_buffer(luaL_Buffer *text, const char *bytes, size_t length)
+{
+    if (length > text->size - text->n) {
+        luaL_addlstring(text, bytes, length);
+        return;
+    }
+    copy_bytes(text->b + text->n, bytes, length);
+    luaL_addsize(text, length);
+}
+
 /* Returns whether the function gave one. */
 static bool add_called_replacement(adapter *self, lua_State *L, luaL_Buffer *text, const match *found)
 {
@@ -269,7 +281,10 @@ static bool add_called_replacement(adapter *self, lua_State *L, luaL_Buffer *tex
     for (int index = 0; index < count; index++) {
         const char *start = found->capture_count ? found->captures[index].start : found->start;
         const char *end = found->capture_count ? found->captures[index].end : found->end;
-        if (end)
+        if (end && has_shortcuts(self) && !collection_is_due(L->global) &&
+            take_text(self, start, end, L->top))
+            L->top++;
+        else if (end)
             lua_pushlstring(L, start, (size_t)(end - start));
         else
             lua_pushinteger(L, start - found->subject + 1);
@@ -277,12 +292,18 @@ static bool add_called_replacement(adapter *self, lua_State *L, luaL_Buffer *tex
     call_back(self, L, L->top - count - 1);
     if (is_false(L->top - 1)) {
         L->top--;
-        luaL_addlstring(text, found->start, (size_t)(found->end - found->start));
+        add_to_buffer(text, found->start, (size_t)(found->end - found->start));
         return false;
     }
     if (!is_string(L->top - 1) && !is_number(L->top - 1))
         luaL_error(L, "invalid replacement value (a %s)", luaL_typename(L, -1));
-    luaL_addvalue(text);
+    const vm_string *given = L->top[-1].as.string;
+    if (is_string(L->top - 1) && string_length(given) <= text->size - text->n) {
+        add_to_buffer(text, string_bytes(given), string_length(given));
+        L->top--;
+    } else {
+        luaL_addvalue(text);
+    }
     return true;
 }
 
@@ -295,9 +316,10 @@ int override_gsub(lua_State *L)
     int64_t limit = INT64_MAX, done = 0;
     if (count < 3 || called[3].tag != TAG_CLOSURE)
         return call_by_shortcut(L, LIBRARY_GSUB);
-    bool is_usual = (has_shortcuts(self) || wanted_function_of(called[3].as.closure->proto)) &&
-                    is_string(&called[1]) && is_string(&called[2]) &&
-                    optional_integer(called, count, 4, &limit);
+    bool is_usual = self && is_string(&called[1]) && is_string(&called[2]) &&
+                    optional_integer(called, count, 4, &limit) &&
+                    (has_shortcuts(self) || wanted_function_of(called[3].as.closure->proto) ||
+                     string_length(called[1].as.string) >= LONG_SUBJECT);
     if (!is_usual || !find_pattern(self, called[2].as.string))
         return stock.functions[LIBRARY_GSUB](L);
     const vm_string *source = called[2].as.string;
@@ -314,7 +336,7 @@ int override_gsub(lua_State *L)
         if (!search_again(compiled, copied, done ? copied : NULL, &found))
             break;
         limit = is_anchored(compiled) ? 0 : limit;
-        luaL_addlstring(&text, copied, (size_t)(found.start - copied));
+        add_to_buffer(&text, copied, (size_t)(found.start - copied));
         has_changed |= add_called_replacement(self, L, &text, &found);
     }
     if (has_changed) {

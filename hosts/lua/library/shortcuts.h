@@ -12,9 +12,10 @@ typedef int32_t shortcut(lua_State *L, vm_value *called, int32_t count);
 enum { WANTS_COLLECTION = -2 };
 
 shortcut shortcut_getmetatable, shortcut_ipairs, shortcut_next, shortcut_pairs, shortcut_rawequal,
-    shortcut_rawget, shortcut_rawset, shortcut_select, shortcut_setmetatable, shortcut_tonumber,
-    shortcut_tostring;
-shortcut shortcut_debug_getmetatable;
+    shortcut_rawget, shortcut_rawlen, shortcut_rawset, shortcut_select, shortcut_setmetatable,
+    shortcut_tonumber, shortcut_tostring;
+shortcut shortcut_debug_getmetatable, shortcut_status, shortcut_write, shortcut_file_write;
+shortcut shortcut_codepoint, shortcut_codes_step, shortcut_utf8_char, shortcut_utf8_len;
 shortcut shortcut_byte, shortcut_char, shortcut_format, shortcut_lower, shortcut_rep, shortcut_reverse,
     shortcut_sub, shortcut_upper;
 shortcut shortcut_string_pack, shortcut_string_unpack;

@@ -75,6 +75,8 @@ static int32_t open_draft(lua_State *L, draft *text, size_t length)
 
 static int32_t give_draft(lua_State *L, vm_value *called, const draft *text)
 {
+    if (text->length == 1)
+        return give_string(called, character_string(adapter_of(L), (uint8_t)text->bytes[0]));
     return give_string(called, text->long_string ? text->long_string
                                                  : new_string(L->global, text->bytes, text->length));
 }
@@ -105,6 +107,8 @@ static inline int32_t map_bytes(lua_State *L, vm_value *called, int32_t count, l
         text.bytes[at] = (char)(which == LIBRARY_LOWER   ? tolower(bytes[at])
                                 : which == LIBRARY_UPPER ? toupper(bytes[at])
                                                          : bytes[length - 1 - at]);
+    if (!refusal && called[1].tag == TAG_SHORT_STRING && same_bytes(text.bytes, (const char *)bytes, length))
+        return give_string(called, called[1].as.string);
     return refusal ? refusal : give_draft(L, called, &text);
 }
 

@@ -73,6 +73,7 @@ void call_back(adapter *self, lua_State *L, vm_value *called)
 {
     int count = (int)(L->top - called - 1);
     if (!can_call_directly(self, L, called, count)) {
+        upcalls.count_event(L);
         lua_call(L, count, 1);
         return;
     }

@@ -9,7 +9,7 @@
 
 enum { FRACTION_BITS = 52, EXPONENT_BIAS = 1023, MOST_DECIMALS = 18 };
 /* Since 5.5, a float that the usual digits do not give back gets those that always do. */
-enum { SHOWS_EXACTLY = LUA_VERSION_NUM >= 505, USUAL_DIGITS = SHOWS_EXACTLY ? 15 : 14, EXACT_DIGITS = 17 };
+enum { SHOWS_EXACTLY = LUA_VERSION_NUM >= 505, EXACT_DIGITS = 17 };
 
 static const uint64_t powers_of_ten[MOST_DECIMALS + 1] = {
     1,
@@ -89,25 +89,47 @@ size_t format_fixed(double number, size_t decimals, char text[NUMBER_TEXT_LIMIT]
     return write_digits(text, signbit(number), scale(size, decimals), decimals);
 }
 
-/* 0 where %g might give an exponent. */
-static size_t format_ordinary_float(double number, char *text)
+/* The decimals that %g would round to, or SIZE_MAX where it might give an exponent. */
+static size_t decimals_for(double size, size_t digits)
 {
     static const double least[] = {1, 1e-1, 1e-2, 1e-3, 1e-4};
-    double size = fabs(number);
-    if (!(size >= 1e-4 && size < 1e13))
-        return 0;
-    size_t decimals = USUAL_DIGITS - 1;
+    if (digits - 1 >= EXACT_DIGITS || !(size >= 1e-4 && size < (double)(powers_of_ten[digits] - 1)))
+        return size == 0 ? 0 : SIZE_MAX;
+    size_t decimals = digits - 1;
     for (size_t zeros = 0; size < least[zeros]; zeros++)
         decimals++;
-    for (size_t digits = 1; size >= (double)powers_of_ten[digits]; digits++)
+    for (size_t whole = 1; size >= (double)powers_of_ten[whole]; whole++)
         decimals--;
-    /* Both are exact as floats, so their quotient is what reading the digits would give. */
-    if (SHOWS_EXACTLY && (double)scale(size, decimals) / (double)powers_of_ten[decimals] != size)
-        decimals += EXACT_DIGITS - USUAL_DIGITS;
-    size_t length = format_fixed(number, decimals, text);
-    while (length > 0 && text[length - 1] == '0' && text[length - 2] != '.')
+    return decimals;
+}
+
+size_t format_general(double number, size_t digits, char text[NUMBER_TEXT_LIMIT])
+{
+    size_t decimals = decimals_for(fabs(number), digits), length = format_fixed(number, decimals, text);
+    if (length == 0)
+        return (size_t)snprintf(text, NUMBER_TEXT_LIMIT, "%.*g", (int)digits, number);
+    while (decimals > 0 && text[length - 1] == '0')
         length--;
-    return length;
+    return length - (text[length - 1] == '.');
+}
+
+/* Whether reading the usual digits gives the number back. Where they and the power of ten are both exact as
+ * floats, their quotient is what reading would give. */
+static bool is_given_back(double number)
+{
+    char text[NUMBER_TEXT_LIMIT];
+    size_t decimals = decimals_for(fabs(number), USUAL_DIGITS);
+    if (decimals <= MOST_DECIMALS)
+        return (double)scale(fabs(number), decimals) / (double)powers_of_ten[decimals] == fabs(number);
+    snprintf(text, sizeof text, "%.*g", USUAL_DIGITS, number);
+    return strtod(text, NULL) == number;
+}
+
+static bool looks_like_integer(const char *text, size_t length)
+{
+    while (length > 0 && (text[length - 1] == '-' || (text[length - 1] >= '0' && text[length - 1] <= '9')))
+        length--;
+    return length == 0;
 }
 
 size_t format_number(const vm_value *number, char text[NUMBER_TEXT_LIMIT])
@@ -115,13 +137,9 @@ size_t format_number(const vm_value *number, char text[NUMBER_TEXT_LIMIT])
     int64_t integer = number->as.integer;
     if (number->tag == TAG_INTEGER)
         return write_digits(text, integer < 0, integer < 0 ? 0 - (uint64_t)integer : (uint64_t)integer, 0);
-    size_t length = format_ordinary_float(number->as.number, text);
-    if (length > 0)
-        return length;
-    length = (size_t)snprintf(text, NUMBER_TEXT_LIMIT, "%.*g", USUAL_DIGITS, number->as.number);
-    if (SHOWS_EXACTLY && strtod(text, NULL) != number->as.number)
-        length = (size_t)snprintf(text, NUMBER_TEXT_LIMIT, "%.*g", EXACT_DIGITS, number->as.number);
-    if (strspn(text, "-0123456789") == length) {
+    bool needs_more = SHOWS_EXACTLY && !is_given_back(number->as.number);
+    size_t length = format_general(number->as.number, needs_more ? EXACT_DIGITS : USUAL_DIGITS, text);
+    if (looks_like_integer(text, length)) {
         text[length++] = *decimal_point();
         text[length++] = '0';
     }

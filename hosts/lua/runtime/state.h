@@ -30,6 +30,12 @@ enum {
     NAME_PAIRS,
     NAME_IPAIRS,
     NAME_TOSTRING,
+    NAME_FILE,
+    NAME_OUTPUT,
+    NAME_RUNNING,
+    NAME_SUSPENDED,
+    NAME_NORMAL,
+    NAME_DEAD,
     NAME_COUNT
 };
 
@@ -78,6 +84,8 @@ typedef struct upcall_table {
     graft_address idle_code;    /* The region_code of a function that has none. */
     lua_Alloc cached_allocator; /* What Lua's own allocator is replaced by. */
     void (*start_recording)(lua_State *L);
+    /* For work that may neither allocate nor hit a site, so that a sample can find it. */
+    void (*count_event)(lua_State *L);
     /* After RESUME_INTERPRETER from the region of `frame`, which is fresh: interprets until that has
      * returned. */
     void (*finish_frame)(lua_State *L, const vm_call *frame);

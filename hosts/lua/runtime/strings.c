@@ -112,9 +112,13 @@ vm_string *new_string(vm_global *global, const char *bytes, size_t length)
 bool prepare_names(adapter *self)
 {
     static const char *const names[NAME_COUNT] = {
-        "nil",         "boolean", "userdata", "number",     "string",  "table", "function", "userdata",
-        "thread",      "",        "true",     "false",      "integer", "float", "#",        "n",
-        "__metatable", "__pairs", "__ipairs", "__tostring",
+        "nil",          "boolean",    "userdata", "number",
+        "string",       "table",      "function", "userdata",
+        "thread",       "",           "true",     "false",
+        "integer",      "float",      "#",        "n",
+        "__metatable",  "__pairs",    "__ipairs", "__tostring",
+        LUA_FILEHANDLE, "_IO_output", "running",  "suspended",
+        "normal",       "dead",
     };
     vm_global *global = self->global;
     if (self->characters)

@@ -46,8 +46,21 @@ is_compiled "a chunk of brief loops that is run often" "$load local f = load(('f
 is_compiled "a brief loop that calls functions too small to be watched" "$load
     function ping(n) return n > 0 and pong(n) end function pong(n) return ping(n - 1) end
     for _ = 1, 3000 do ping(100) end"
+is_compiled "what gsub calls" "$load ; ('x'):rep(1000000):gsub('.', function() end)"
+is_compiled "what sort calls" "$load local list = { ('ab'):rep(20000):byte(1, -1) } $mark
+    table.sort(list, function(a, b) return a < b end)"
 is_compiled "a short loop inside another" "$load for _ = 1, 10 do for _ = 1, 1000 do end end"
 
 echo "$load load(('for _ = 1, 3000 do end '):rep(100))() os.exit(graft.statistics().regions)" >"$work/program.lua"
 check "brief loops that run once are not compiled" run_target "$lua" "$work/program.lua"
+
+cat >"$work/program.lua" <<'END'
+local graft, states = require "graft", {}
+local function step(n) return states[n % 2 + 1](n) end
+states[1], states[2] = function(n) return n > 0 and n end, function(n) return step(n - 1) end
+for n = 1, 100000 do step(n) end
+local made = graft.statistics()
+os.exit(made.entries > 0 and made.ir_instructions < 5000)
+END
+GRAFT_TIERS=optimising check "a cycle of tail calls is not unrolled far" run_target "$lua" "$work/program.lua"
 finish

@@ -287,7 +287,7 @@ static bool translate_shortcut(const translator *t, const library_entry *entry, 
     graft->forget_slots(t->builder, (uint32_t)values.first, UINT32_MAX);
     finish_call(t, (value_list){values.first, COUNT_UNKNOWN, count}, NOTHING_RAN);
     graft->resume(t->builder, declined);
-    if (t->failures > 0)
+    if (t->failures > 0 || entry->traits & OFTEN_DECLINES)
         return false;
     expect(t, op2k(t, GRAFT_NE, count, WANTS_COLLECTION), "the collector is due");
     graft->deoptimise(t->builder, (uint32_t)t->resume_pc, 0, "a library function has unusual arguments");

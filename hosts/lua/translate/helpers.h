@@ -40,6 +40,8 @@
     X(float_power,       "d:dd",     GRAFT_REMOVABLE, 0, 0)                                                  \
     X(float_remainder,   "d:dd",     GRAFT_REMOVABLE, 0, 0)                                                  \
     X(atan2,             "d:dd",     GRAFT_REMOVABLE, 0, 0)                                                  \
+    X(acos,              "d:d",      GRAFT_REMOVABLE, 0, 0)                                                  \
+    X(asin,              "d:d",      GRAFT_REMOVABLE, 0, 0)                                                  \
     X(tan,               "d:d",      GRAFT_REMOVABLE, 0, 0)                                                  \
     X(sin,               "d:d",      GRAFT_REMOVABLE, 0, 0)                                                  \
     X(cos,               "d:d",      GRAFT_REMOVABLE, 0, 0)                                                  \

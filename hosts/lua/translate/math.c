@@ -3,7 +3,9 @@
 #include "hosts/lua/translate/aliases.h"
 #include "hosts/lua/translate/arithmetic.h"
 #include "hosts/lua/translate/helpers.h"
+#include "hosts/lua/translate/returns.h"
 #include "hosts/lua/translate/values.h"
+#include <math.h>
 
 static bool is_numeric(const arguments *given, int index)
 {
@@ -20,6 +22,23 @@ static graft_slot require_whole(const translator *t, graft_value rounded)
 static bool translate_rounding(const translator *t, graft_op round, graft_slot number)
 {
     return give(t, number.type == TYPE_INTEGER ? number : require_whole(t, op1(t, round, number.payload)));
+}
+
+static bool translate_parts(const translator *t, graft_slot number)
+{
+    graft_slot parts[] = {number, typed(TYPE_FLOAT, f64(t, 0))};
+    if (number.type == TYPE_FLOAT) {
+        graft_value whole = op1(t, GRAFT_FTRUNC, number.payload);
+        parts[0] = require_whole(t, whole);
+        parts[1].payload = op2(t, GRAFT_FSUB, number.payload, whole);
+    }
+    finish_call_with(t, parts, 2);
+    return true;
+}
+
+static bool translate_scaling(const translator *t, graft_slot number, double factor)
+{
+    return give(t, typed(TYPE_FLOAT, op2(t, GRAFT_FMUL, to_float(t, number), f64(t, factor))));
 }
 
 /* The first of equal arguments wins, and none is converted. */
@@ -92,12 +111,15 @@ bool translate_math(const translator *t, library_function which, const arguments
     switch (which) {
     case LIBRARY_ABS:
         return give(t, typed(number.type, op1(t, is_whole ? GRAFT_ABS : GRAFT_FABS, number.payload)));
+    case LIBRARY_ACOS: return call_c_library(t, HELPER(acos), number);
+    case LIBRARY_ASIN: return call_c_library(t, HELPER(asin), number);
     case LIBRARY_ATAN:
         return (given->count == 1 || is_numeric(given, 1)) &&
                give(t, typed(TYPE_FLOAT, CALL(t, atan2, to_float(t, number),
                                               given->count == 1 ? f64(t, 1) : to_float(t, given->at[1]))));
     case LIBRARY_CEIL: return translate_rounding(t, GRAFT_FCEIL, number);
     case LIBRARY_COS: return call_c_library(t, HELPER(cos), number);
+    case LIBRARY_DEG: return translate_scaling(t, number, 180 / M_PI);
     case LIBRARY_EXP: return call_c_library(t, HELPER(exp), number);
     case LIBRARY_FLOOR: return translate_rounding(t, GRAFT_FFLOOR, number);
     case LIBRARY_FMOD: return is_numeric(given, 1) && translate_remainder(t, number, given->at[1]);
@@ -107,6 +129,8 @@ bool translate_math(const translator *t, library_function which, const arguments
             t, typed(TYPE_SHORT_STRING, pointer(t, t->owner->names[is_whole ? NAME_INTEGER : NAME_FLOAT])));
     case LIBRARY_MAX:
     case LIBRARY_MIN: return translate_extreme(t, which == LIBRARY_MAX, given);
+    case LIBRARY_MODF: return translate_parts(t, number);
+    case LIBRARY_RAD: return translate_scaling(t, number, M_PI / 180);
     case LIBRARY_SIN: return call_c_library(t, HELPER(sin), number);
     case LIBRARY_SQRT: return give(t, typed(TYPE_FLOAT, op1(t, GRAFT_FSQRT, to_float(t, number))));
     case LIBRARY_TAN: return call_c_library(t, HELPER(tan), number);
