@@ -10,8 +10,10 @@
 
 /* Each further thread's cache is a quarter of the size of the one before. */
 enum { FIRST_CACHE_BYTES = 4 << 20, LAST_CACHE_BYTES = 256 << 10 };
-/* The share of a large heap by which blocks that nobody asks for may raise the peak of memory. */
-enum { IDLE_SHARE = 8 };
+/* A large heap's cache. More would keep its blocks from malloc for so long that their order became random. */
+enum { HEAPS_HELD = 2 };
+/* The share of that by which blocks that nobody asks for may raise the peak of memory. */
+enum { IDLE_SHARE = 16 };
 /* A run is a share of what has been missed, so that a small heap stays small. */
 enum { LARGEST_BLOCK_IN_RUN = 256, LONGEST_RUN_BYTES = 16 << 10, RUN_SHARE = 16 };
 /* A state that takes less gains nothing from runs, and would leave most of each unused. */
@@ -42,7 +44,7 @@ static void empty_block_cache(void)
 void fit_block_cache(size_t heap_bytes)
 {
     block_cache *cache = thread_cache;
-    size_t size = heap_bytes > cache->least_size ? heap_bytes : cache->least_size;
+    size_t size = heap_bytes > cache->least_size / HEAPS_HELD ? heap_bytes * HEAPS_HELD : cache->least_size;
     if (cache == &no_cache)
         return;
     if (cache->size - cache->room > size)

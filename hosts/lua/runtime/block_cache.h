@@ -34,7 +34,7 @@ void *reallocate_past_cache(void *block, size_t old_bytes, size_t bytes);
 void *free_past_cache(void *block, size_t bytes);
 /* Like realloc, for a block that is not NULL and a size that is not 0. */
 void *resize_cached(void *block, size_t old_bytes, size_t new_bytes);
-/* For the end of a collection: the next may free about as much as is left now, and the program ask for it
+/* For the end of a collection: the next may free more than is left now, and the program ask for it
  * again. */
 void fit_block_cache(size_t heap_bytes);
 /* For the end of a state. */
