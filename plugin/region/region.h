@@ -14,6 +14,7 @@ typedef struct region_request {
     int32_t *fuel;
     const graft_helper_info *refuel;
     bool is_too_short; /* an answer: entering it from the interpreter would cost more than it saves */
+    uint32_t bytecodes_per_entry; /* an answer, and an estimate */
 } region_request;
 
 /* Returns NULL with the engine's last_error set; or, when the region is too short for the interpreter that

@@ -7,8 +7,8 @@
 
 #include <stdio.h>
 
-/* Past either limit, the remaining paths go back to the interpreter. */
-enum { MAX_TRANSLATED = 6000, MAX_REGION_INSTRUCTIONS = 36000 };
+/* Past so many bytecodes or instructions, the remaining paths go back to the interpreter. */
+enum { LARGEST_REGION = 36000 };
 enum { ROUNDS_FOR_SPEED = 3, MAX_ROUNDS = 24 };
 enum { LONGEST_TRIP = 400 };
 #define TRIPS 8.0f
@@ -137,8 +137,8 @@ static void advance(walker *w, uint32_t loop_end)
     enum place_kind kind = path_kind_of(w, path, path->pc);
     if (path->is_back_edge && loop_continue(w))
         return;
-    if (kind == PLACE_BEYOND || w->translated > MAX_TRANSLATED ||
-        w->builder->function->count > MAX_REGION_INSTRUCTIONS) {
+    if (kind == PLACE_BEYOND || w->translated > LARGEST_REGION ||
+        w->builder->function->count > LARGEST_REGION) {
         guard_leave(w, path->pc);
     } else if (kind == PLACE_UNSEEN) {
         w->is_cut_off = true;
@@ -306,6 +306,7 @@ graft_code *region_compile(region_request *request)
     }
     arena_free(&memory);
 
+    request->bytecodes_per_entry = w.work < LARGEST_REGION ? (uint32_t)w.work : LARGEST_REGION;
     if (is_translated && !settings.public.hot && is_too_short(&w)) {
         request->is_too_short = true;
         if (request->is_for_interpreter) {

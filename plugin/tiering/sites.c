@@ -215,6 +215,7 @@ static void run_build(void *data)
                               .refuel = &promotion_refuel_helper};
     job->code = region_compile(&request);
     site->is_too_short |= request.is_too_short;
+    site->bytecodes_per_entry = request.bytecodes_per_entry;
 }
 
 static graft_code *build(graft_site *site, bool is_for_interpreter)
@@ -481,11 +482,18 @@ bool sites_note_cold_callee(graft_engine *engine, const void *from)
     return budget_admits_cold_callee(&engine->tiering->budget);
 }
 
+/* A failure leaves the rest of a trip to the interpreter. */
+static uint32_t weight_of_failure(const graft_site *site)
+{
+    return 1 + site->bytecodes_per_entry / BYTECODES_PER_FAILURE;
+}
+
+/* As many as cost about what compiling again would. */
 static uint32_t failures_to_bear(const graft_site *site)
 {
     if (settings.public.hot)
         return 2u << site->compilations;
-    return (16 + site->code->ir_size / 4) * (1u + site->compilations);
+    return (16 + site->code->ir_size / 4 / weight_of_failure(site)) * (1u + site->compilations);
 }
 
 static void make_way(graft_site *site)
@@ -565,7 +573,8 @@ static bool count_exit(graft_site *site, region_exit *exit, unsigned flags)
         }
     }
     if (records)
-        begin_trace(site->info.function, EXIT_CUTOFF);
+        begin_trace(site->info.function,
+                    EXIT_CUTOFF + (weight_of_failure(site) - 1) * BYTECODES_PER_FAILURE / 2);
     else if (!may_compile)
         transitions_note_exit(site->code);
     return records;

@@ -26,6 +26,7 @@ struct graft_site {
     uint32_t cooldown_end;        /* by the budget's ticks */
     uint32_t excess_transitions;  /* of its code to the interpreter, beyond those allowed */
     uint32_t transitions_allowed; /* to any code, when that was last brought up to date */
+    uint32_t bytecodes_per_entry; /* of its code; 0 if unknown */
     uint8_t compilations, penalties, traces, deferred_hits;
     bool is_deferred;         /* in the pool's queue */
     bool is_outdated;         /* its code runs on until it is compiled again from there */

@@ -35,6 +35,7 @@ enum {
     /* Recompiling, and giving up. */
     COMPILATIONS_BEFORE_ALL = 8,    /* from here on, bytecodes that were never recorded are compiled too */
     MAX_COMPILATIONS = 16,
+    BYTECODES_PER_FAILURE = 1024,   /* for each so many in a trip, an exit counts once more, and its trace is longer */
     HOT_EXPECTED_EXIT = 4000,       /* an exit taken this often is compiled through the host's leave */
 
     /* Backing off. A site's nth penalty is a cooldown of 2^n ticks, or with no clock, a wait of 2^n thresholds. */

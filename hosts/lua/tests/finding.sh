@@ -63,4 +63,22 @@ local made = graft.statistics()
 os.exit(made.entries > 0 and made.ir_instructions < 5000)
 END
 GRAFT_TIERS=optimising check "a cycle of tail calls is not unrolled far" run_target "$lua" "$work/program.lua"
+
+cat >"$work/program.lua" <<'END'
+local graft, lines = require "graft", {}
+for i = 1, tonumber(arg[1]) do lines[i] = arg[2]:gsub("#", i) end
+local long = load("local a, b = ..., 1 " .. table.concat(lines, " ") .. " return a")
+for _ = 1, 60 do
+  local before = graft.statistics()
+  for a = 1, 1000 do long(a) end
+  if before.ir_instructions > 3 * #lines and graft.statistics().exits - before.exits < 50 then os.exit(true) end
+end
+os.exit(false)
+END
+check "the rare branches of a long function are soon found" \
+    run_target "$lua" "$work/program.lua" 500 "if a & 7 == 0 then b = b + # end a = (a * 5 + b) % 65521"
+check "a long function settles" run_target "$lua" "$work/program.lua" 1200 "a, b = (a * 3 + b + #) & 65535, a ~ b"
+GRAFT_REPORT=1 run_target "$lua" "$work/program.lua" 1200 "a, b = (a * 3 + b + #) & 65535, a ~ b" 2>"$work/report"
+check "it is compiled to its end" awk '/^Graft report/ { seen = 1 } /left to the interpreter/ { left = 1 }
+    END { exit left || !seen }' "$work/report"
 finish
