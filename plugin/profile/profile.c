@@ -30,7 +30,8 @@ profile_place *profile_edit(graft_function *function, uint32_t pc)
     return function->places ? &function->places[pc] : NULL;
 }
 
-void profile_begin_trace(graft_engine *engine, const graft_function *origin, uint32_t cutoff, uint32_t most_steps)
+void profile_begin_trace(graft_engine *engine, const graft_function *origin, uint32_t cutoff,
+                         uint32_t most_steps)
 {
     profiles *all = engine->profiles;
     all->origin = origin;

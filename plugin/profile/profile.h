@@ -95,9 +95,10 @@ enum { PLACE_NAME_SIZE = 160 };
 /* "app.lua:42" */
 void function_name_place(const graft_function *function, uint32_t pc, char name[PLACE_NAME_SIZE]);
 
-/* The trace ends after `cutoff` steps without news, or `most_steps` in all. Each new bytecode of `origin` earns
- * it more, since a later trace would be cut off before it came that far. */
-void profile_begin_trace(graft_engine *engine, const graft_function *origin, uint32_t cutoff, uint32_t most_steps);
+/* The trace ends after `cutoff` steps without news, or `most_steps` in all. Each new bytecode of `origin`
+ * earns it more, since a later trace would be cut off before it came that far. */
+void profile_begin_trace(graft_engine *engine, const graft_function *origin, uint32_t cutoff,
+                         uint32_t most_steps);
 bool profile_record(graft_function *function, uint32_t pc);
 bool profile_is_tracing(const graft_engine *engine);
 void profile_end_trace(graft_engine *engine);

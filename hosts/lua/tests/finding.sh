@@ -68,7 +68,7 @@ cat >"$work/program.lua" <<'END'
 local graft, lines = require "graft", {}
 for i = 1, tonumber(arg[1]) do lines[i] = arg[2]:gsub("#", i) end
 local long = load("local a, b = ..., 1 " .. table.concat(lines, " ") .. " return a")
-for _ = 1, 60 do
+for _ = 1, 25 do
   local before = graft.statistics()
   for a = 1, 1000 do long(a) end
   if before.ir_instructions > 3 * #lines and graft.statistics().exits - before.exits < 50 then os.exit(true) end
