@@ -729,6 +729,10 @@ typedef struct graft_api {
      * place dominates and none of the memory that the question reads can have changed; and otherwise 0. */
     graft_value (*recall)(graft_builder *builder, const graft_question *question);
     void (*remember)(graft_builder *builder, const graft_question *question, graft_value result);
+
+    /* A tick found a function of `callee_length` bytecodes that this one had called. The smallest functions
+     * gain only by being inlined, so the tick then counts for their caller too. */
+    void (*sampled_caller)(graft_function *caller, uint32_t callee_length);
 } graft_api;
 
 /* The plugin's one symbol. Returns the table, which lasts as long as the process, or NULL and a reason (valid

@@ -106,6 +106,7 @@ static graft_api api = {
     .helper_new = engine_add_helper,
     .sample = ticks_by_signal,
     .sampled = sites_note_sample,
+    .sampled_caller = sites_note_sampled_caller,
     .enter = stacks_enter,
     .leave = stacks_leave,
     .tick = ticks_poll,

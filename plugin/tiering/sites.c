@@ -192,6 +192,12 @@ void sites_note_sample(graft_function *function, uint32_t pc)
     timing_interpreted(function, pc);
 }
 
+void sites_note_sampled_caller(graft_function *caller, uint32_t callee_length)
+{
+    if (caller && callee_length <= LONGEST_ACCESSOR)
+        caller->samples += caller->samples < 2;
+}
+
 typedef struct build_job {
     graft_site *site;
     bool is_for_interpreter;

@@ -60,5 +60,6 @@ void site_lose_code(graft_site *site, const char *what);
 /* Likewise, with a long one, for code that does not pay. */
 void site_cool_down(graft_site *site, const char *why);
 void sites_note_sample(graft_function *function, uint32_t pc);
+void sites_note_sampled_caller(graft_function *caller, uint32_t callee_length);
 
 #endif

@@ -73,6 +73,7 @@ enum {
     HIGH_NOVELTY = 8,               /* samples in a row that found new functions */
     MOST_NOVELTY = 12,
     NOVELTY_PER_REPEAT = 4,
+    LONGEST_ACCESSOR = 16,          /* bytecodes; a sample there counts for its caller too */
 
     /* Promotion from the baseline tier. */
     QUANTUM = 32768,                /* bytecodes */

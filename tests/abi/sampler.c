@@ -95,6 +95,22 @@ Test(sampler, samples_that_only_find_new_functions_have_to_find_one_twice)
     cr_expect_eq(api->site_hit(new_site(new_function(), 1)), GRAFT_ENTER, "once samples repeat");
 }
 
+Test(sampler, samples_of_small_functions_find_their_caller)
+{
+    static atomic_uint ticks;
+    start_with((graft_host){.user = &ticks, .build = build_identity});
+    cr_assert(api->sample(engine, count_tick) && gets_ticks(&ticks));
+    graft_function *of_small = new_function(), *of_large = new_function();
+    for (int sample = 0; sample < 20; sample++) {
+        api->sampled(new_function(), 0);
+        api->sampled_caller(of_small, 4);
+        api->sampled_caller(of_large, 100);
+        api->sampled_caller(NULL, 4);
+    }
+    cr_expect_eq(api->site_hit(new_site(of_small, 1)), GRAFT_ENTER);
+    cr_expect_eq(api->site_hit(new_site(of_large, 1)), GRAFT_PAUSE);
+}
+
 static void call_cold_callees(void)
 {
     for (int call = 0; call < 1000; call++)

@@ -223,6 +223,17 @@ void arrange_blame(lua_State *L)
         arm_if_unhooked(L, blame_hook, LUA_MASKCOUNT);
 }
 
+static void sample_caller(const vm_call *frame)
+{
+    const vm_proto *proto = called_proto(frame);
+    const function *running = function_of(proto);
+    function *caller =
+        is_lua_call(frame->previous) ? wanted_function_of(called_proto(frame->previous)) : NULL;
+    if (caller)
+        graft->sampled_caller(caller->handle,
+                              (uint32_t)(running ? running->original.code_count : proto->code_count));
+}
+
 static void take_sample(attachment *self, lua_State *L)
 {
     vm_proto *proto = called_proto(L->call);
@@ -233,6 +244,7 @@ static void take_sample(attachment *self, lua_State *L)
         if (caller && (function_of(caller) || !holds_callers_pc(callee)))
             request_adoption(self, caller, TO_COMPILE);
     }
+    sample_caller(L->call);
     request_adoption(self, proto, TO_COMPILE);
     function *running = wanted_function_of(proto);
     if (running)

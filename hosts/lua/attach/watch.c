@@ -283,7 +283,9 @@ graft_action hit_site(lua_State *L, function *running, site *place, const vm_cal
     place->unreported_hits = 0;
     graft_action action = is_batched ? graft->pool->site_sampled(place->handle, HITS_PER_REPORT)
                                      : graft->site_hit(place->handle);
-    if (action != GRAFT_PAUSE)
+    /* Tiny functions would take the promotions that their callers need. */
+    bool is_tiny = !place->is_loop && running->original.code_count < LEAST_WATCHED_BYTECODES;
+    if (action != GRAFT_PAUSE || (is_tiny && place->promotions == 0))
         return action;
     watch_site(place);
     return GRAFT_INTERPRET;

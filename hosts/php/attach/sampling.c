@@ -29,6 +29,10 @@ static void place_tick(const zend_execute_data *frame)
     const unit *owner = unit_of(frame->func);
     if (owner && (size_t)(frame->opline - owner->opcodes) < owner->body.last)
         graft->sampled(owner->function, frame->opline - owner->opcodes);
+    const zend_function *caller = frame->prev_execute_data ? frame->prev_execute_data->func : NULL;
+    const unit *calling = caller && ZEND_USER_CODE(caller->type) ? unit_find(caller) : NULL;
+    if (calling)
+        graft->sampled_caller(calling->function, frame->func->op_array.last);
     for (int left = CREDITED_FRAMES; frame && left > 0; frame = frame->prev_execute_data) {
         if (frame->func && ZEND_USER_CODE(frame->func->type)) {
             sketch_add(frame->func->op_array.opcodes, FREQUENT);
