@@ -87,7 +87,7 @@ enum {
     PROMISING_SHARE = 8,            /* a callee with this share of its hits is not held against its caller */
     CALLS_PER_BLAME = 61,           /* one in so many is traced to its caller; a prime */
     TRANSITIONS_PER_TICK = 1000,    /* are allowed to a piece of code */
-    MOST_EXCESS_TRANSITIONS = 12000,
+    MOST_EXCESS_TRANSITIONS = 40000,
 
     /* The clock. */
     EVENTS_PER_READING = 128,

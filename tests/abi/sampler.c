@@ -142,7 +142,7 @@ Test(sampler, code_that_only_calls_the_interpreter_cools_down_and_is_tried_again
         cr_assert_eq(((binary_function *)slot)(runs, 0), runs);
         api->leave(engine, __builtin_frame_address(0));
     }
-    cr_expect(!slot && runs >= 12, "after %d runs", runs);
+    cr_expect(!slot && runs >= 40, "after %d runs", runs);
     cr_expect_eq(api->site_called(site, NULL), GRAFT_INTERPRET);
 
     unsigned cooldown_began = ticks;
