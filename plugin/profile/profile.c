@@ -10,7 +10,6 @@
 #include <stdlib.h>
 
 enum { MOST_NEW_FUNCTIONS = 48 }; /* in one trace */
-enum { STEPS_PER_NEW_BYTECODE = 4 };
 enum { OPERANDS_OBSERVED = 3 };
 
 const profile_place *profile_at(const graft_function *function, uint32_t pc)
@@ -30,11 +29,9 @@ profile_place *profile_edit(graft_function *function, uint32_t pc)
     return function->places ? &function->places[pc] : NULL;
 }
 
-void profile_begin_trace(graft_engine *engine, const graft_function *origin, uint32_t cutoff,
-                         uint32_t most_steps)
+void profile_begin_trace(graft_engine *engine, uint32_t cutoff, uint32_t most_steps)
 {
     profiles *all = engine->profiles;
-    all->origin = origin;
     all->previous = NULL;
     all->steps_to_cutoff = all->cutoff = cutoff;
     all->steps_left = most_steps;
@@ -48,7 +45,7 @@ bool profile_is_tracing(const graft_engine *engine)
 
 void profile_end_trace(graft_engine *engine)
 {
-    profile_begin_trace(engine, NULL, 0, 0);
+    profile_begin_trace(engine, 0, 0);
 }
 
 static void note_news(const graft_function *function, profile_place *place)
@@ -90,7 +87,6 @@ bool profile_record(graft_function *function, uint32_t pc)
     all->previous_pc = pc;
     if (!place->count++) {
         function->recorded_length++;
-        all->steps_left += function == all->origin ? STEPS_PER_NEW_BYTECODE : 0;
         note_news(function, place);
     }
     statistics_add(&function_engine(function)->counters, COUNT_RECORDED, 1);

@@ -67,7 +67,6 @@ struct profiles {
     uint32_t count, capacity, first_free;
 
     /* The trace under way. It ends when it has taught nothing new for a while. */
-    const graft_function *origin; /* only compared */
     graft_function *previous;
     uint32_t previous_pc;
     uint32_t steps_to_cutoff, cutoff, steps_left, new_functions;
@@ -95,10 +94,8 @@ enum { PLACE_NAME_SIZE = 160 };
 /* "app.lua:42" */
 void function_name_place(const graft_function *function, uint32_t pc, char name[PLACE_NAME_SIZE]);
 
-/* The trace ends after `cutoff` steps without news, or `most_steps` in all. Each new bytecode of `origin`
- * earns it more, since a later trace would be cut off before it came that far. */
-void profile_begin_trace(graft_engine *engine, const graft_function *origin, uint32_t cutoff,
-                         uint32_t most_steps);
+/* The trace ends after `cutoff` steps without news, or `most_steps` in all. */
+void profile_begin_trace(graft_engine *engine, uint32_t cutoff, uint32_t most_steps);
 bool profile_record(graft_function *function, uint32_t pc);
 bool profile_is_tracing(const graft_engine *engine);
 void profile_end_trace(graft_engine *engine);

@@ -300,10 +300,7 @@ bool sites_take_compiled(graft_engine *engine, graft_compiled *result)
 static void begin_trace(const graft_function *function, uint32_t cutoff)
 {
     uint32_t longest = budget_is_spent(budget_for(function)) ? LONGEST_TRACE_OVER_BUDGET : LONGEST_TRACE;
-    if (settings.public.hot)
-        profile_begin_trace(function_engine(function), NULL, cutoff, TESTING_TRACE);
-    else
-        profile_begin_trace(function_engine(function), function, cutoff, longest);
+    profile_begin_trace(function_engine(function), cutoff, settings.public.hot ? TESTING_TRACE : longest);
 }
 
 /* How long a trace goes on without news. Short code is soon seen from all sides. */
