@@ -65,6 +65,10 @@ skip() {
     exit "$skip_status"
 }
 
+is_sanitized() {
+    grep -q '^CFLAGS = .*-fsanitize' "$build/Makefile"
+}
+
 require_file() {
     local path
     for path in "$@"; do [ -e "$path" ] || skip "$path is missing"; done

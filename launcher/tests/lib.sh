@@ -4,7 +4,7 @@ here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 # shellcheck source=tests/host-lib.sh
 . "$here/../../tests/host-lib.sh"
 require_command cc
-if grep -q '^CFLAGS = .*-fsanitize' "$build/Makefile"; then skip "a sanitized library cannot be preloaded"; fi
+if is_sanitized; then skip "a sanitized library cannot be preloaded"; fi
 
 make -s -C "$build" install DESTDIR="$work/stage" >"$work/log" 2>&1 || die "make install: $(tail -n 5 "$work/log")"
 prefix=$work/prefix # The configured one may have spaces.

@@ -4,7 +4,7 @@
 . "$(dirname "$0")/lib.sh"
 
 require_command cc
-if grep -q '^CFLAGS = .*-fsanitize' "$build/Makefile"; then skip "a sanitizer has a malloc of its own"; fi
+if is_sanitized; then skip "a sanitizer has a malloc of its own"; fi
 cc -shared -fPIC "$here/heap_at_exit.c" -o "$work/heap_at_exit.so"
 cd "$work" || exit
 

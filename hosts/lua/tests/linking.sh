@@ -4,7 +4,7 @@
 . "$(dirname "$0")/lib.sh"
 
 require_command cc c++ pkg-config
-if grep -q '^CFLAGS = .*-fsanitize' "$build/Makefile"; then skip "the library is sanitized"; fi
+if is_sanitized; then skip "the library is sanitized"; fi
 make -s -C "$build" install DESTDIR="$work/stage" >"$work/log" 2>&1 || die "make install: $(tail -n 5 "$work/log")"
 mv "$work/stage$(sed -n 's/^prefix=//p' "$build/abi/graft.pc")" "$work/prefix"
 rm "$work"/prefix/lib/libgraft.so*

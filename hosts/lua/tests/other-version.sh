@@ -4,7 +4,8 @@
 . "$(dirname "$0")/lib.sh"
 
 scripts=(cases finding random)
-emulated || scripts+=(closing like-stock module workloads)
+emulated || scripts+=(like-stock module workloads)
+emulated || is_sanitized || scripts+=(closing)
 for script in "${scripts[@]}"; do
     check "$script.sh on Lua $version" quietly "$here/$script.sh"
 done

@@ -27,6 +27,15 @@ program switch <<'PHP'
 function entries_made() { $before = graft_stats()['entries']; for ($i = 0; $i < 999; $i++); return graft_stats()['entries'] - $before; }
 echo (int) graft_disable(), (int) graft_status()['enabled'], entries_made(), (int) graft_enable(), min(entries_made(), 1);
 PHP
+program accessors <<'PHP'
+for ($i = 0, $methods = $calls = ''; $i < 200; $i++) {
+    $methods .= "function get$i() { return \$this->value; }";
+    $calls .= "\$this->get$i();";
+}
+$object = eval("return new class { public \$value; $methods function all() { $calls } };");
+for ($i = 0; $i < 100000; $i++) $object->all();
+echo graft_stats()['ir_instructions'] > 200 ? 'found' : 'missed';
+PHP
 program endless <<'PHP'
 set_time_limit(1);
 function spin() { for ($i = 0;; $i ^= 1); }
@@ -113,6 +122,7 @@ GRAFT_REPORT=1 prints "a tick in a cold callee is the interpreter's" '\+.* ([7-9
     "${graft[@]}" "$work/cold-callees.php"
 prints "short callbacks and generators are not entered from C" 'few\+' "${graft[@]}" "$work/short-callbacks.php"
 prints "entries of a callee do not hide the loop that calls it" 'few\+' "${graft[@]}" "$work/busy-callee.php"
+prints "a function that calls many tiny ones" 'found\+' "${graft[@]}" "$work/accessors.php"
 prints "a setting in php.ini" '499500\+' "${graft[@]}" -d graft.hot=1 "$work/sum.php"
 prints "settings stay out of the environment" 'unset' "${graft[@]}" -d graft.hot=1 -r 'echo getenv("GRAFT_HOT") ?: "unset";'
 GRAFT_HOT=0 prints "a variable overrides its setting" '499500-' "${graft[@]}" -d graft.hot=1 "$work/sum.php"
