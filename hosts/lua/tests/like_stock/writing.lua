@@ -23,6 +23,17 @@ for _, write in ipairs { by_method, by_default } do
     print(digest)
   end
 
+  -- The next file that is opened may get the stream of one that was closed.
+  local closed = assert(io.open(path, "w"))
+  io.output(closed)
+  local function write_often(times) for _ = 1, times do write(closed, "a", "b") end end
+  write_often(20000)
+  closed:close()
+  local successor = assert(io.open(path, "w"))
+  successor:write("own")
+  print(pcall(write_often, 20))
+  print(successor:seek("end"), successor:close())
+
   local full, failures = assert(io.open("/dev/full", "w")), 0
   io.output(full)
   for turn = 1, 5000 do
