@@ -1,13 +1,6 @@
 -- Floats serve as keys and as limits of loops, and integers as operands beside floats, until one comes that is unusual.
 local unusual = { 0.5, -0.0, 2^53, 2^63, -2^63, 1e300, -1e300, math.huge, -math.huge, 0 / 0, 3, math.mininteger, false }
-local digest = 0
-local function mix(...)
-  for index = 1, select("#", ...) do
-    local value = select(index, ...)
-    local text = value ~= value and "nan" or math.type(value) == "float" and ("%a"):format(value) or tostring(value)
-    for at = 1, #text do digest = digest * 31 + text:byte(at) end
-  end
-end
+local mix, digest = dofile(arg[0]:match(".*/") .. "../digest.lua")
 
 local shown = setmetatable({ 1, 2, 3 }, {
   __index = function(_, key) return math.type(key) end,
@@ -35,5 +28,5 @@ for _, body in ipairs(bodies) do
     for key = -1, 5 do mix(list[key]) end
     mix(odd == odd and list[odd])
   end
-  print(digest)
+  print(digest())
 end

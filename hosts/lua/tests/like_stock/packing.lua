@@ -14,14 +14,8 @@ for values, names in pairs { [integers] = "b B h H l L j J T i I i1 I1 i3 I3 I4 
 end
 table.sort(options, function(a, b) return a.name < b.name end)
 
-local digest, packed = 0, 0
-local function note(...)
-  for index = 1, select("#", ...) do
-    local value = select(index, ...)
-    local text = value ~= value and "nan" or math.type(value) == "float" and ("%a"):format(value) or tostring(value)
-    for at = 1, #text do digest = digest * 31 + text:byte(at) end
-  end
-end
+local packed = 0
+local note, digest = dofile(arg[0]:match(".*/") .. "../digest.lua")
 local function pack(...) return (string.pack(...)) end
 local function unpack(...) return table.pack(string.unpack(...)) end
 local function try_unpack(...)
@@ -42,7 +36,7 @@ for round = 1, 20000 do
   try_unpack(format, bytes)
   try_unpack(format, bytes:sub(1, -2))
   try_unpack(format, "\2\0\255\128" .. bytes, pick { 1, 2, 5, -3, 4 + #bytes, 5 + #bytes, 6 + #bytes })
-  if round % 2000 == 0 then print(round, packed, digest) end
+  if round % 2000 == 0 then print(round, packed, digest()) end
 end
 for count = 15, 25 do try_unpack(("B"):rep(count), ("\7"):rep(30)) end
-print(digest)
+print(digest())

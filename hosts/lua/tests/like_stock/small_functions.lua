@@ -1,11 +1,5 @@
 -- Library functions that are asked the same questions in compiled code as in the interpreter.
-local digest = 0
-local function mix(...)
-  for index = 1, select("#", ...) do
-    local text = tostring((select(index, ...))) .. ","
-    for at = 1, #text do digest = digest * 31 + text:byte(at) end
-  end
-end
+local mix, digest = dofile(arg[0]:match(".*/") .. "../digest.lua")
 
 local numerals = { "0", "10", "fF", "7fffffffffffffff1", "g", "@", "`", "/", ":", "", " 1", "-a", "1\0", "\xc1" }
 local words = { "", "a", "Z", "same", "SAME", "Mixed", ("x"):rep(41) }
@@ -27,5 +21,5 @@ for turn = 1, 3000 do
   mix(word:lower(), word:upper(), word:reverse(), word:rep(turn % 2 + 1), rawlen(turn % 50 > 0 and words or word))
   survey()
   coroutine.resume(inner)
-  if turn % 500 == 0 then print(digest) end
+  if turn % 500 == 0 then print(digest()) end
 end

@@ -3,17 +3,12 @@ local pieces = { "a", "\0", "\x7f", "\u{80}", "\u{7ff}", "\u{800}", "\u{d7ff}", 
 local flaws = { "\x80", "\xc0\x80", "\xc2", "\xe0\x9f\xbf", "\xed\xa0\x80", "\xed\xbf\xbf", "\xf0\x8f\xbf\xbf", "\xf4\x90\x80\x80",
   "\xf8\x88\x80\x80\x80", "\xff" }
 local codes = { 0, 0x7f, 0x80, 0x7ff, 0x800, 0xd800, 0xffff, 0x10000, 0x10ffff, 0x110000, -1, 65.0 }
-local seed, digest = 1, 0
+local seed = 1
 local function draw(count)
   seed = seed * 6364136223846793005 + 1442695040888963407
   return (seed >> 33) % count + 1
 end
-local function mix(...)
-  for index = 1, select("#", ...) do
-    local text = tostring((select(index, ...))) .. ","
-    for at = 1, #text do digest = digest * 31 + text:byte(at) end
-  end
-end
+local mix, digest = dofile(arg[0]:match(".*/") .. "../digest.lua")
 
 local calls = {
   function(text) for position, code in utf8.codes(text) do mix(position, code) end end,
@@ -30,5 +25,5 @@ for turn = 1, 6000 do
   for _ = 2, draw(6) do text = text .. (draw(12) == 1 and flaws[draw(#flaws)] or pieces[draw(#pieces)]) end
   local first, last = draw(2 * #text + 5) - #text - 3, draw(2 * #text + 5) - #text - 3
   for _, call in ipairs(calls) do mix(pcall(call, text, first, last)) end
-  if turn % 1000 == 0 then print(digest) end
+  if turn % 1000 == 0 then print(digest()) end
 end
