@@ -64,14 +64,19 @@ static inline vm_node *first_node_for(const vm_table *table, uint32_t hash)
     return &table->nodes[hash & ((1u << table->log_nodes) - 1)];
 }
 
-static inline vm_value *table_get_short(const vm_table *table, const vm_string *key)
+static inline vm_value *hash_get_name(const vm_table *table, const vm_string *key, uint32_t hash)
 {
-    for (vm_node *node = first_node_for(table, key->hash);; node += node->link) {
+    for (vm_node *node = first_node_for(table, hash);; node += node->link) {
         if (node->key.string == key && node->key_tag == TAG_SHORT_STRING)
             return &node->value;
         if (!node->link)
             return absent_value();
     }
+}
+
+static inline vm_value *table_get_short(const vm_table *table, const vm_string *key)
+{
+    return hash_get_name(table, key, key->hash);
 }
 
 #endif

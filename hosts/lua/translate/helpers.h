@@ -17,6 +17,7 @@
     X(pay_collector,     "v:p",      GRAFT_COLD,      ALIAS_COLLECTOR, ALIAS_COLLECTOR)                      \
     X(keep_character,    "p:pi",     GRAFT_COLD,      ALIAS_COLLECTOR, ALIAS_COLLECTOR)                      \
     X(get_beyond_limit,  "p:pl",     0,               ALIAS_SHAPE, ALIAS_HINT)                               \
+    X(hash_get_name,     "p:ppi",    GRAFT_REMOVABLE, ALIAS_NODES, 0)                                        \
     X(hash_get_integer,  "p:pl",     GRAFT_REMOVABLE, ALIAS_NODES, 0)                                        \
     X(table_length,      "l:pp",     0,               ALIAS_SHAPE | FAMILY_ELEMENTS, ALIAS_LOOKUP)           \
     X(quick_get,         "p:pilil",  0,               ALIAS_TABLES, ALIAS_LOOKUP | ALIAS_FOUND)              \

@@ -81,19 +81,26 @@ static graft_value has_string_key(const translator *t, graft_value node)
     return op2k(t, GRAFT_EQ, GRAFT_LOAD(t, node, vm_node, key_tag, ALIAS_NODES), TAG_SHORT_STRING);
 }
 
+static graft_value hash_of(const translator *t, graft_value key, const vm_string *name)
+{
+    return name ? i32(t, (int32_t)name->hash) : GRAFT_LOAD(t, key, vm_string, hash, IMMUTABLE);
+}
+
 static graft_value first_node(const translator *t, graft_value table, graft_value log, graft_value key,
                               const vm_string *name)
 {
-    graft_value hash = name ? i32(t, (int32_t)name->hash) : GRAFT_LOAD(t, key, vm_string, hash, IMMUTABLE);
     graft_value size = op2(t, GRAFT_SHL, i32(t, 1), log);
-    graft_value index = op2(t, GRAFT_AND, op2k(t, GRAFT_SUB, size, 1), hash);
+    graft_value index = op2(t, GRAFT_AND, op2k(t, GRAFT_SUB, size, 1), hash_of(t, key, name));
     return element_address(t, GRAFT_LOAD(t, table, vm_table, nodes, ALIAS_NODES), index, sizeof(vm_node),
                            false);
 }
 
+/* In line, a search is eight blocks, which baseline code does not run often enough to repay. */
 static graft_value search_chain(const translator *t, graft_value table, graft_value key,
                                 const vm_string *name)
 {
+    if (graft->is_thrifty(t->builder))
+        return CALL(t, hash_get_name, table, key, hash_of(t, key, name));
     graft_value log = GRAFT_LOAD(t, table, vm_table, log_nodes, ALIAS_NODES);
     graft_variable cursor = variable_of(t, first_node(t, table, log, key, name));
     graft_block again = graft->begin_search(t->builder), done = graft->block(t->builder, false);

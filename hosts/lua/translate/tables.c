@@ -37,14 +37,11 @@ static void emit_barrier(const translator *t, const graft_helper_row *barrier, g
                    : op2k(t, GRAFT_ULE, GRAFT_LOAD(t, global_state(t), vm_global, phase, ALIAS_COLLECTOR),
                           LAST_MARKING_PHASE);
     graft_block done = when(t, may_be_black, GRAFT_UNLIKELY);
-    graft_block is_object =
-        value.type == TYPE_ANY ? when(t, has_bits(t, value.tag, TAG_COLLECTABLE), GRAFT_EVEN) : 0;
-    graft_block is_white =
-        when(t, has_bits(t, GRAFT_LOAD(t, held, vm_object, marks, ALIAS_COLLECTOR), MARK_WHITE), GRAFT_EVEN);
+    if (value.type == TYPE_ANY)
+        unless_jump(t, has_bits(t, value.tag, TAG_COLLECTABLE), done, GRAFT_EVEN);
+    unless_jump(t, has_bits(t, GRAFT_LOAD(t, held, vm_object, marks, ALIAS_COLLECTOR), MARK_WHITE), done,
+                GRAFT_EVEN);
     GRAFT_CALL(t, barrier, global_state(t), holder, held);
-    end_when(t, is_white);
-    if (is_object)
-        end_when(t, is_object);
     end_when(t, done);
 }
 
