@@ -79,6 +79,10 @@ require_command() {
     for name in "$@"; do have "$name" || skip "$name is not installed"; done
 }
 
+require_huge_pages() {
+    [ -d /sys/kernel/mm/transparent_hugepage ] || skip "the kernel has no transparent huge pages"
+}
+
 emulated() {
     [ ${#emulator[@]} -gt 0 ]
 }

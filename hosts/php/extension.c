@@ -14,6 +14,7 @@
 #include "hosts/php/runtime/unit.h"
 #include "hosts/php/translate/record.h"
 
+#include "hosts/php/vm/chunks.h"
 #include "hosts/php/vm/environment.h"
 #include "hosts/php/vm/file_cache.h"
 #include "hosts/php/vm/heap.h"
@@ -180,6 +181,7 @@ static PHP_RINIT_FUNCTION(graft)
     conflict = why_off ? NULL : engine ? environment_conflict() : conflict;
     if (!why_off && !conflict) {
         heap_find();
+        chunks_begin_request();
         vm_oplines_are_protected = setting_is_on("opcache.protect_memory");
         set_hooks(true);
         host_is_active = true;
@@ -196,6 +198,7 @@ static PHP_RSHUTDOWN_FUNCTION(graft)
     enable(true);
     host_is_active = false;
     record_is_wanted = false;
+    chunks_end_request();
     file_cache_end_request();
     autoloaders_end_request();
     patterns_end_request();

@@ -5,6 +5,7 @@
 #include "hosts/lua/attach/allocator.h"
 #include "hosts/lua/attach/hooks.h"
 #include "hosts/lua/library/library.h"
+#include "hosts/lua/runtime/huge_pages.h"
 #include <pthread.h>
 
 enum { OBJECTS_PER_TICK = 256, OBJECTS_PER_RETRY = 16, SEARCHED_STATES = 256, FOREIGN_ALLOCATORS = 4 };

@@ -1,12 +1,10 @@
 /* Filling and emptying an OS thread's cache of blocks. */
 #include "hosts/lua/runtime/block_cache.h"
-#include <malloc.h>
+#include "hosts/lua/runtime/huge_pages.h"
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 /* Each further thread's cache is a quarter of the size of the one before. */
 enum { FIRST_CACHE_BYTES = 4 << 20, LAST_CACHE_BYTES = 256 << 10 };
@@ -18,6 +16,10 @@ enum { IDLE_SHARE = 16 };
 enum { LARGEST_BLOCK_IN_RUN = 256, LONGEST_RUN_BYTES = 16 << 10, RUN_SHARE = 16 };
 /* A state that takes less gains nothing from runs, and would leave most of each unused. */
 enum { BYTES_BEFORE_RUNS = 256 << 10 };
+
+/* A huge page is resident as a whole, so only the first thread's heap gets any, and only as it grows by
+ * blocks that are sure to be filled. */
+enum { LARGEST_FILLED_BLOCK = 16 << 10, BYTES_BEFORE_ROOM = 2 << 20, BYTES_PER_ROOM = HUGE_ROOM / 2 };
 
 static block_cache no_cache;
 FAST_THREAD_LOCAL block_cache *thread_cache = &no_cache;
@@ -37,6 +39,7 @@ static void empty_block_cache(void)
         for (cached_block *block; (block = cache->lists[bytes]); free(block)) {
             cache->lists[bytes] = block->next;
             cache->room += bytes;
+            cache->before_room += (ptrdiff_t)bytes;
         }
     }
 }
@@ -87,6 +90,7 @@ static bool open_cache(void)
         cache->size /= 4;
     cache->room = cache->least_size = cache->size;
     cache->before_runs = BYTES_BEFORE_RUNS;
+    cache->before_room = cache->size == FIRST_CACHE_BYTES ? BYTES_BEFORE_ROOM : PTRDIFF_MAX / 2;
     thread_cache = cache;
     return true;
 }
@@ -106,16 +110,9 @@ static void take_run(block_cache *cache, size_t bytes)
         link = &(*link)->next;
         cache->room -= bytes;
         cache->missed += bytes;
+        cache->before_room -= (ptrdiff_t)bytes;
     }
     *link = NULL;
-}
-
-/* Lua fills its large arrays and strings at once, which takes a page fault for every 256 elements. The advice
- * covers whole pages, since realloc cannot move a mapping that it has split. */
-static void ask_for_huge_pages(void *block)
-{
-    size_t before = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
-    madvise((char *)block - before, before + malloc_usable_size(block), MADV_HUGEPAGE);
 }
 
 static bool holds_too_much(const block_cache *cache)
@@ -125,13 +122,27 @@ static bool holds_too_much(const block_cache *cache)
     return cache->missed > cache->least_size / 2 + (held < idle ? held : idle);
 }
 
+static ptrdiff_t filled_bytes(size_t bytes)
+{
+    return bytes <= LARGEST_FILLED_BLOCK ? (ptrdiff_t)bytes : 0;
+}
+
+static void note_miss(block_cache *cache, size_t old_bytes, size_t bytes)
+{
+    cache->missed += bytes > old_bytes ? bytes - old_bytes : 0;
+    if (holds_too_much(cache))
+        empty_block_cache();
+    cache->before_room -= filled_bytes(bytes) - filled_bytes(old_bytes);
+    if (cache->before_room < 0) {
+        cache->before_room = BYTES_PER_ROOM;
+        make_huge_room();
+    }
+}
+
 void *reallocate_past_cache(void *block, size_t old_bytes, size_t bytes)
 {
-    if (thread_cache != &no_cache || open_cache()) {
-        thread_cache->missed += bytes > old_bytes ? bytes - old_bytes : 0;
-        if (holds_too_much(thread_cache))
-            empty_block_cache();
-    }
+    if (thread_cache != &no_cache || open_cache())
+        note_miss(thread_cache, old_bytes, bytes);
     void *resized = block ? realloc(block, bytes) : malloc(bytes);
     if (!resized) {
         empty_block_cache();
@@ -149,6 +160,8 @@ void *free_past_cache(void *block, size_t bytes)
     block_cache *cache = thread_cache;
     if (bytes > CACHED_BLOCK_LIMIT && cache->missed)
         cache->missed -= bytes < cache->missed ? bytes : cache->missed;
+    if (cache != &no_cache)
+        cache->before_room += filled_bytes(bytes);
     free(block);
     return NULL;
 }

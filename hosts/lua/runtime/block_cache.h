@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdlib.h>
 
-enum { CACHED_BLOCK_LIMIT = 1024, LEAST_HUGE_BLOCK = 4 << 20 };
+enum { CACHED_BLOCK_LIMIT = 1024 };
 
 typedef struct cached_block {
     struct cached_block *next;
@@ -19,6 +19,8 @@ typedef struct block_cache {
     size_t
         missed; /* Bytes taken from malloc since the cache was last emptied, less large blocks given back. */
     size_t before_runs; /* Bytes of small blocks that are still to be taken one at a time. */
+    /* Bytes of small blocks that have yet to come from malloc before its heap gets room in huge pages. */
+    ptrdiff_t before_room;
     cached_block *lists[CACHED_BLOCK_LIMIT + 1];
 } block_cache;
 

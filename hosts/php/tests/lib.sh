@@ -55,7 +55,7 @@ build_extension_for() {
 # finish_with_cases PREFIX: runs the cases, and the tests of the process, the heap and the shortcuts, on that PHP, and finishes.
 finish_with_cases() {
     local test
-    for test in cases process free-lists shortcuts; do
+    for test in cases process free-lists huge-pages shortcuts; do
         check "$test.sh" quietly env "GRAFT_TEST_BUILD=$work/build" "GRAFT_TEST_PHP=$1/bin/php" "$tests/$test.sh"
     done
     finish

@@ -4,7 +4,7 @@
 # shellcheck source=hosts/wasm/tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-[ -d /sys/kernel/mm/transparent_hugepage ] || skip "the kernel has no transparent huge pages"
+require_huge_pages
 assemble grower <<'WAT'
 (module
   (import "wasi_snapshot_preview1" "fd_write" (func $write (param i32 i32 i32 i32) (result i32)))

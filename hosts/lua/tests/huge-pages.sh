@@ -1,0 +1,29 @@
+#!/bin/bash
+# Only memory that is likely to be filled asks for huge pages.
+# shellcheck source=hosts/lua/tests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+require_huge_pages
+! is_sanitized || skip "a sanitizer has a malloc of its own"
+cat >"$work/grow.lua" <<'END'
+local make, kept, marked, size = load("return " .. arg[2]), {}, 0
+for i = 1, tonumber(arg[1]) do kept[i // 100] = { kept[i // 100], make() } end
+for line in io.lines "/proc/self/smaps" do
+  size = line:match "^Size: +(%d+)" or size
+  if line:find "^VmFlags:.* hg" then marked = marked + size end
+end
+print(marked // 1024)
+END
+
+# marks LEAST MOST COUNT VALUE: so many MB are marked once the program keeps so many of that.
+marks() {
+    local marked
+    marked=$("$lua" -l graft "$work/grow.lua" "$3" "$4") && ((marked >= $1 && marked <= $2))
+}
+
+check "a small heap has none" marks 0 0 5000 '{}'
+check "nor has one that only turns over" marks 0 0 5000 '#{ {}, {}, {}, {}, {}, {}, {}, {}, ("x"):rep(9000) }'
+check "most of 40 MB of small tables is marked" marks 28 60 200000 '{}'
+check "large blocks make no room for more" marks 0 0 500 '("x"):rep(60000)'
+check "a string of 6 MB is marked" marks 6 20 1 '("x"):rep(6 << 20)'
+finish
