@@ -36,7 +36,7 @@ typedef struct item {
     int capture;
     const char *text, *text_end; /* A class in the pattern's source, or the two ends of %b. */
     const uint8_t *members;
-    const uint8_t *next_members; /* Of the class that has to match right after this item, if there is one. */
+    const uint8_t *next_members; /* The first set of the items after it. */
 } item;
 
 struct pattern {
@@ -205,13 +205,32 @@ static void fill_members(item *class, uint8_t *members)
     class->members = members;
 }
 
-static const uint8_t *required_members(const item *first)
+static bool is_capture(const item *part)
 {
-    while (first->kind == OPEN || first->kind == POSITION || first->kind == CLOSE)
-        first++;
-    return first->kind == ONE || first->kind == SOME ? first->members
-           : first->kind == BALANCED                 ? members_of_character((uint8_t)*first->text)
-                                                     : NULL;
+    return part->kind == OPEN || part->kind == POSITION || part->kind == CLOSE;
+}
+
+static bool may_be_empty(const item *part)
+{
+    return part->kind == ANY_NUMBER || part->kind == FEWEST || part->kind == OPTIONAL;
+}
+
+/* The bytes at which the items from this one on can match, given those for the ones after it. NULL stands for
+ * any. A subject ends in a 0. */
+static const uint8_t *first_set(const item *part, uint8_t **spare_table)
+{
+    if (may_be_empty(part) && part->next_members) {
+        uint8_t *either = *spare_table;
+        *spare_table += TABLE_BYTES;
+        for (int byte = 0; byte < TABLE_BYTES; byte++)
+            either[byte] = part->members[byte] | part->next_members[byte];
+        return either;
+    }
+    if (part->kind == BALANCED || part->kind == AT_END)
+        return members_of_character(part->kind == BALANCED ? (uint8_t)*part->text : 0);
+    return part->kind == ONE || part->kind == SOME ? part->members
+           : is_capture(part)                      ? part->next_members
+                                                   : NULL;
 }
 
 static void copy_items(pattern *compiled, const item *items, int count, const char *source)
@@ -229,9 +248,10 @@ static void copy_items(pattern *compiled, const item *items, int count, const ch
             copy->members = members_of_character((uint8_t)copy->text_end[-1]);
         }
     }
-    for (int index = 0; index < count - 1; index++)
-        compiled->items[index].next_members = required_members(&compiled->items[index + 1]);
-    compiled->outline.first_members = count > 0 ? required_members(compiled->items) : NULL;
+    for (int index = count; index-- > 0;) {
+        compiled->items[index].next_members = compiled->outline.first_members;
+        compiled->outline.first_members = first_set(&compiled->items[index], &table);
+    }
     compiled->is_one_class = count == 2 && items->kind == ONE;
 }
 
@@ -242,7 +262,7 @@ static pattern *compile(const char *source, size_t length, int *table_count)
     bool has_anchor = source[0] == '^';
     int count = parse(source + has_anchor, source + length, items, &captures);
     for (int index = 0; index < count; index++)
-        *table_count += needs_table(&items[index]);
+        *table_count += needs_table(&items[index]) + may_be_empty(&items[index]);
     size_t source_offset =
         sizeof(pattern) + (size_t)count * sizeof(item) + (size_t)*table_count * TABLE_BYTES;
     pattern *compiled = malloc(source_offset + length + 1);
@@ -384,9 +404,9 @@ void free_patterns(adapter *self)
 static const char *match_items(const item *next, const char *at, match *found);
 
 /* Saves a call that would fail at once. */
-static inline bool may_go_on(const item *class, const char *at, const match *found)
+static inline bool may_go_on(const item *class, const char *at)
 {
-    return !class->next_members || (at < found->subject_end && class->next_members[(uint8_t)*at] != OUTSIDE);
+    return !class->next_members || class->next_members[(uint8_t)*at] != OUTSIDE;
 }
 
 static const char *match_most(const item *class, const char *at, match *found)
@@ -400,7 +420,7 @@ static const char *match_most(const item *class, const char *at, match *found)
         return at >= least ? at : NULL;
     for (ptrdiff_t spare = at - least; spare >= 0; spare--) {
         const char *end =
-            may_go_on(class, least + spare, found) ? match_items(class + 1, least + spare, found) : NULL;
+            may_go_on(class, least + spare) ? match_items(class + 1, least + spare, found) : NULL;
         if (end)
             return end;
     }
@@ -410,7 +430,7 @@ static const char *match_most(const item *class, const char *at, match *found)
 static const char *match_fewest(const item *class, const char *at, match *found)
 {
     for (;; at++) {
-        const char *end = may_go_on(class, at, found) ? match_items(class + 1, at, found) : NULL;
+        const char *end = may_go_on(class, at) ? match_items(class + 1, at, found) : NULL;
         if (end || at == found->subject_end || !accepts(class, *at))
             return end;
     }
@@ -475,10 +495,10 @@ bool search(const pattern *compiled, const char *from, match *found)
     for (;; from++) {
         while (first && !is_anchored && from < subject_end && first[(uint8_t)*from] == OUTSIDE)
             from++;
-        if (first && from == subject_end)
+        if (first && first[(uint8_t)*from] == OUTSIDE)
             return false;
         found->start = from;
-        found->end = compiled->is_one_class && first[(uint8_t)*from] == INSIDE
+        found->end = compiled->is_one_class && first[(uint8_t)*from] == INSIDE && from < subject_end
                          ? from + 1
                          : match_items(compiled->items, from, found);
         if (found->end || is_anchored || from == subject_end)

@@ -4,7 +4,7 @@
 
 #include "hosts/lua/runtime/state.h"
 
-enum { CAPTURE_LIMIT = 16, RECENT_PATTERNS_LOG = 7, RECENT_PATTERNS = 1 << RECENT_PATTERNS_LOG };
+enum { CAPTURE_LIMIT = 16, RECENT_PATTERNS_LOG = 8, RECENT_PATTERNS = 1 << RECENT_PATTERNS_LOG };
 
 /* The locale may change, and with it what a class says of the bytes beyond ASCII. */
 enum membership { OUTSIDE, INSIDE, ASK_LOCALE };
@@ -13,7 +13,7 @@ typedef struct pattern pattern;
 
 /* A pattern starts with this. */
 typedef struct pattern_outline {
-    const uint8_t *first_members; /* Of the class that every match starts with, if there is one. */
+    const uint8_t *first_members; /* No match starts at a byte that is OUTSIDE; or NULL. */
     bool is_anchored;
     bool is_plain; /* To string.find. */
 } pattern_outline;

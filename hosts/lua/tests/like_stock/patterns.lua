@@ -19,6 +19,9 @@ end
 local function find(s, p, at) return s:find(p, at) end
 local function match(s, p, at) return s:match(p, at) end
 local function replace(s, p, with, most) return s:gsub(p, with, most) end
+local function each(s, p)
+  for first, second in s:gmatch(p) do see(first, second) end
+end
 for _ = 1, 1200 do
   local pattern = any(PIECES) .. any(PIECES) .. any(PIECES) .. any(PIECES)
   for _, subject in ipairs(SUBJECTS) do
@@ -26,8 +29,20 @@ for _ = 1, 1200 do
     see(pcall(find, subject, pattern, at))
     see(pcall(match, subject, pattern, at))
     see(pcall(replace, subject, pattern, any(REPLACEMENTS), any { 0, 1, 2, 99, 99 }))
+    see(pcall(each, subject, pattern))
     see(subject:sub(at, any { -1, 0, 2, math.maxinteger }), subject:byte(at, 3))
   end
+end
+print(digest)
+
+-- What may be left out, before what may not or before the end.
+local LOOSE = { "%s*", "%s-", " ?", "[+-]?", "(%d*)", "()", "(.-)", "[%z]*", "%A*", "" }
+for _ = 1, 1500 do
+  local pattern = any { "", "^" } .. any(LOOSE) .. any(LOOSE) .. any(LOOSE) .. any { "$", "%d+", "%z", "%b()", "%f[%a]", "" }
+  local subject = any { "", " ", "  a b  ", "-12 +3", "a\0 ", "1\0", "(x) \200" }
+  see(find(subject, pattern, any { 1, 2, -1 }))
+  see(replace(subject, pattern, "<%0>"))
+  each(subject, pattern)
 end
 print(digest)
 
