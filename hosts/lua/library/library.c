@@ -108,6 +108,7 @@ static int read_addresses(lua_State *L)
         stock.functions[LIBRARY_RANDOM] = NULL;
     stock.functions[LIBRARY_OWN_CONCAT] = override_concat;
     stock.functions[LIBRARY_OWN_FIND] = override_find;
+    stock.functions[LIBRARY_OWN_GMATCH_STEP] = override_gmatch_step;
     stock.functions[LIBRARY_OWN_GSUB] = override_gsub;
     stock.functions[LIBRARY_OWN_MATCH] = override_match;
     return 0;

@@ -97,6 +97,7 @@ enum library_traits {
     X(FILE_WRITE, NULL, NULL, shortcut_file_write, OFTEN_DECLINES)          \
     X(OWN_CONCAT, NULL, NULL, shortcut_concat, 0)                           \
     X(OWN_FIND, NULL, NULL, shortcut_find, 0)                               \
+    X(OWN_GMATCH_STEP, NULL, NULL, shortcut_gmatch_step, IS_CLOSURE)        \
     X(OWN_GSUB, NULL, NULL, shortcut_gsub, TAKES_CALLBACK)                  \
     X(OWN_MATCH, NULL, NULL, shortcut_match, 0)
 /* clang-format on */

@@ -263,6 +263,19 @@ int override_match(lua_State *L)
     return call_by_shortcut(L, LIBRARY_MATCH);
 }
 
+int override_gmatch_step(lua_State *L)
+{
+    return call_by_shortcut(L, LIBRARY_GMATCH_STEP);
+}
+
+int override_gmatch(lua_State *L)
+{
+    stock.functions[LIBRARY_GMATCH](L);
+    if (stock.functions[LIBRARY_GMATCH_STEP])
+        L->top[-1].as.c_closure->function = override_gmatch_step;
+    return 1;
+}
+
 static void add_to_buffer(luaL_Buffer *text, const char *bytes, size_t length)
 {
     if (length > text->size - text->n) {

@@ -7,6 +7,8 @@
 
 int override_concat(lua_State *L);
 int override_find(lua_State *L);
+int override_gmatch(lua_State *L);
+int override_gmatch_step(lua_State *L);
 int override_gsub(lua_State *L);
 int override_match(lua_State *L);
 int override_pcall(lua_State *L);

@@ -15,6 +15,12 @@ for _ = 1, 2 do
   try(string.match, ("x"):rep(16), ("(.)"):rep(16))
   try(string.match, "abc", "%d", 10)
   try(string.match, "abc", "b", 1.5)
+  local words = ("one two"):gmatch "(%a+)()"
+  for count = 0, 6, 2 do try(words, table.unpack({}, 1, count)) end
+  try(("abc"):gmatch "[a")
+  try(("^a"):gmatch "^a")
+  try(("x"):rep(16):gmatch(("(.)"):rep(16)))
+  try(string.gmatch, "abc")
   try(string.gsub, "a b", "%a", { a = 1 })
   try(string.gsub, "a b", "%a", string.upper)
   try(string.gsub, "a b", "%a", function(word) return word == "b" and {} end)
