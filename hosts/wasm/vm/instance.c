@@ -297,6 +297,26 @@ static void evaluate_definitions(wasm_instance *instance, wasm_value *slots)
             evaluate_elements(instance, i, slots);
 }
 
+/* Segments mostly follow one another closely, from the first on. */
+static void place_data(wasm_instance *instance, wasm_value *slots)
+{
+    const wasm_module *module = instance->module;
+    uint64_t expected = 0;
+    for (uint32_t i = 0; i < module->data_count; i++)
+        expected += module->data[i].mode == WASM_ACTIVE ? module->data[i].contents.size : 0;
+    for (uint32_t i = 0; i < module->data_count; i++) {
+        const wasm_data_segment *segment = &module->data[i];
+        if (segment->mode != WASM_ACTIVE)
+            continue;
+        uint64_t offset =
+            evaluate_offset(instance, segment->offset, module->memories[segment->memory], slots);
+        wasm_memory_expect_writes(instance->memories[segment->memory], offset, expected);
+        expected = 0;
+        wasm_copy_data(instance, i, segment->memory, offset, 0, segment->contents.size);
+        instance->dropped_data[i] = true;
+    }
+}
+
 static void start_instance(void *item, wasm_value *slots)
 {
     wasm_instance *instance = item;
@@ -311,15 +331,7 @@ static void start_instance(void *item, wasm_value *slots)
         wasm_copy_elements(instance, i, segment->table, offset, 0, segment->count);
         wasm_drop_elements(instance, i);
     }
-    for (uint32_t i = 0; i < module->data_count; i++) {
-        const wasm_data_segment *segment = &module->data[i];
-        if (segment->mode != WASM_ACTIVE)
-            continue;
-        uint64_t offset =
-            evaluate_offset(instance, segment->offset, module->memories[segment->memory], slots);
-        wasm_copy_data(instance, i, segment->memory, offset, 0, segment->contents.size);
-        instance->dropped_data[i] = true;
-    }
+    place_data(instance, slots);
     if (module->has_start) {
         wasm_poll(instance->store);
         wasm_call(instance->functions[module->start], slots);

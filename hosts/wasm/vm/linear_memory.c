@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #define FLAGS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
+#define HUGE_PAGE ((size_t)2 << 20)
 #define GIBIBYTE (UINT64_C(1) << 30)
 
 /* A memory that may move maps one page more than it holds, so that an empty one has a mapping to grow. */
@@ -33,10 +34,23 @@ static uint64_t reservation(const wasm_store *store, wasm_limits limits)
     return fits ? wanted : 0;
 }
 
+/* What follows `room` starts a huge page, so that steps of growth are made of whole ones. */
+static char *reserve(size_t room, size_t size)
+{
+    char *mapped = mmap(NULL, room + size + HUGE_PAGE, PROT_NONE, FLAGS, -1, 0);
+    if (mapped == MAP_FAILED)
+        return MAP_FAILED;
+    size_t skipped = -((uintptr_t)mapped + room) % HUGE_PAGE;
+    if (skipped)
+        munmap(mapped, skipped);
+    munmap(mapped + skipped + room + size, HUGE_PAGE - skipped);
+    return mapped + skipped;
+}
+
 bool wasm_memory_create(wasm_store *store, wasm_memory *memory, wasm_limits limits, size_t room)
 {
     uint64_t reserved = reservation(store, limits);
-    char *base = reserved ? mmap(NULL, room + mapped_size(reserved, 0), PROT_NONE, FLAGS, -1, 0) : MAP_FAILED;
+    char *base = reserved ? reserve(room, mapped_size(reserved, 0)) : MAP_FAILED;
     if (base == MAP_FAILED) {
         reserved = room = 0;
         base = mmap(NULL, mapped_size(reserved, 0), PROT_READ | PROT_WRITE, FLAGS, -1, 0);
@@ -59,22 +73,18 @@ void wasm_memory_destroy(wasm_memory *memory)
     memory->base = NULL;
 }
 
-/* A heap grows by what it is about to fill, which huge pages give at a fraction of the cost. A memory's first
- * size and a very long step may be mostly left untouched. */
-static bool open_reserved(const wasm_memory *memory, size_t step)
+void wasm_memory_expect_writes(const wasm_memory *memory, uint64_t start, uint64_t size)
 {
-    enum { LEAST_HUGE_STEP = 2 << 20, LONGEST_HUGE_STEP = 64 << 20 };
-    if (mprotect(memory->base + memory->size, step, PROT_READ | PROT_WRITE))
-        return false;
-    if (memory->size && step >= LEAST_HUGE_STEP && step <= LONGEST_HUGE_STEP)
-        madvise(memory->base + memory->size, step, MADV_HUGEPAGE);
-    return true;
+    uint64_t first = start - start % WASM_PAGE_SIZE;
+    if (memory->reserved && size >= HUGE_PAGE && wasm_fits(start, size, memory->size))
+        madvise(memory->base + first, (size_t)(start + size - first), MADV_HUGEPAGE);
 }
 
 static bool extend(wasm_memory *memory, uint64_t size)
 {
     if (memory->reserved)
-        return size <= memory->reserved && open_reserved(memory, (size_t)(size - memory->size));
+        return size <= memory->reserved &&
+               !mprotect(memory->base + memory->size, (size_t)(size - memory->size), PROT_READ | PROT_WRITE);
     if (size + WASM_PAGE_SIZE > PTRDIFF_MAX)
         return false;
     void *base = mremap(memory->base, mapped_size(0, memory->size), mapped_size(0, size), MREMAP_MAYMOVE);
@@ -83,8 +93,11 @@ static bool extend(wasm_memory *memory, uint64_t size)
     return base != MAP_FAILED;
 }
 
+/* A heap grows by what it is about to fill. A memory's first size and a very long step may be mostly left
+ * untouched. */
 uint64_t wasm_grow_memory(wasm_store *store, wasm_memory *memory, uint64_t pages)
 {
+    enum { LONGEST_FILLED_STEP = 64 << 20 };
     uint64_t old_pages = memory->size / WASM_PAGE_SIZE, new_pages = old_pages + pages;
     if (pages > most_pages(memory->limits) - old_pages ||
         store->memory_bytes + pages * WASM_PAGE_SIZE > store->limits.max_memory ||
@@ -92,6 +105,8 @@ uint64_t wasm_grow_memory(wasm_store *store, wasm_memory *memory, uint64_t pages
         return WASM_CANNOT_GROW;
     store->memory_bytes += pages * WASM_PAGE_SIZE;
     memory->size = new_pages * WASM_PAGE_SIZE;
+    if (old_pages && pages * WASM_PAGE_SIZE <= LONGEST_FILLED_STEP)
+        wasm_memory_expect_writes(memory, old_pages * WASM_PAGE_SIZE, pages * WASM_PAGE_SIZE);
     return old_pages;
 }
 

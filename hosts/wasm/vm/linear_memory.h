@@ -9,6 +9,8 @@
 /* If the memory is `reserved`, so are `room` bytes just below it, which the caller must unmap. */
 bool wasm_memory_create(wasm_store *store, wasm_memory *memory, wasm_limits limits, size_t room);
 void wasm_memory_destroy(wasm_memory *memory);
+/* Asks for huge pages for a part that is about to be written, if it lies in the memory. */
+void wasm_memory_expect_writes(const wasm_memory *memory, uint64_t start, uint64_t size);
 uint64_t wasm_grow_memory(wasm_store *store, wasm_memory *memory, uint64_t pages);
 uint64_t wasm_grow_table(wasm_store *store, wasm_table *table, uint64_t count, void *value);
 
