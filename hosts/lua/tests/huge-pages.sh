@@ -15,15 +15,16 @@ end
 print(marked // 1024)
 END
 
-# marks LEAST MOST COUNT VALUE: so many MB are marked once the program keeps so many of that.
+# marks NAME LEAST MOST COUNT VALUE: so many MB are marked once the program keeps so many of that.
 marks() {
     local marked
-    marked=$("$lua" -l graft "$work/grow.lua" "$3" "$4") && ((marked >= $1 && marked <= $2))
+    marked=$("$lua" -l graft "$work/grow.lua" "$4" "$5")
+    check "$1: $marked MB" [ $((${marked:--1} >= $2 && marked <= $3)) = 1 ]
 }
 
-check "a small heap has none" marks 0 0 5000 '{}'
-check "nor has one that only turns over" marks 0 0 5000 '#{ {}, {}, {}, {}, {}, {}, {}, {}, ("x"):rep(9000) }'
-check "most of 40 MB of small tables is marked" marks 28 60 200000 '{}'
-check "large blocks make no room for more" marks 0 0 500 '("x"):rep(60000)'
-check "a string of 6 MB is marked" marks 6 20 1 '("x"):rep(6 << 20)'
+marks "a small heap has none" 0 0 5000 '{}'
+marks "nor has one that only turns over" 0 0 5000 '#{ {}, {}, {}, {}, {}, {}, {}, {}, ("x"):rep(9000) }'
+marks "most of 40 MB of small tables is marked" 28 60 200000 '{}'
+marks "large blocks make no room for more" 0 0 500 '("x"):rep(60000)'
+marks "a string of 6 MB is marked" 6 20 1 '("x"):rep(6 << 20)'
 finish

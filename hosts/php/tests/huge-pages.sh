@@ -14,20 +14,21 @@ preg_match_all('/^Size: +(\d+)(?:.*\n(?!VmFlags))*.*\nVmFlags:.* hg/m', file_get
 echo array_sum($marked[1]) >> 10, "\n";
 PHP
 
-# marks LEAST MOST [COUNT VALUE]...: so many MB are marked once the program keeps so many of each.
+# marks NAME LEAST MOST [COUNT VALUE]...: so many MB are marked once the program keeps so many of each.
 marks() {
     local marked
-    marked=$("${graft[@]}" -d memory_limit=-1 "$work/grow.php" "${@:3}") && ((marked >= $1 && marked <= $2))
+    marked=$("${graft[@]}" -d memory_limit=-1 "$work/grow.php" "${@:4}")
+    check "$1: $marked MB" [ $((${marked:--1} >= $2 && marked <= $3)) = 1 ]
 }
 
 # shellcheck disable=SC2016 # these are PHP's variables
 record='[$i, $i]' half_empty='range(0, 16400)'
-check "a small heap has none" marks 0 0 1000 "$record"
-check "most of 50 MB of small arrays is marked" marks 36 50 200000 "$record"
-check "100 MB of half-empty lists is not" marks 0 0 150 "$half_empty"
-check "nor much of it after small arrays" marks 4 26 50000 "$record" 150 "$half_empty"
-check "a string of 10 MB is, but for its start" marks 8 8 1 'str_repeat("x", 10 << 20)'
-GRAFT=off check "nothing is while Graft is off" marks 0 0 200000 "$record"
+marks "a small heap has none" 0 0 1000 "$record"
+marks "most of 50 MB of small arrays is marked" 36 50 200000 "$record"
+marks "100 MB of half-empty lists is not" 0 0 150 "$half_empty"
+marks "nor much of it after small arrays" 4 26 50000 "$record" 150 "$half_empty"
+marks "a string of 10 MB is, but for its start" 8 8 1 'str_repeat("x", 10 << 20)'
+GRAFT=off marks "nothing is while Graft is off" 0 0 200000 "$record"
 
 cat >"$work/resize.php" <<'PHP'
 <?php
