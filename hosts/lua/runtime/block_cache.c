@@ -149,7 +149,7 @@ void *reallocate_past_cache(void *block, size_t old_bytes, size_t bytes)
         return realloc(block, bytes);
     }
     if (bytes >= LEAST_HUGE_BLOCK)
-        ask_for_huge_pages(resized);
+        make_block_huge(resized);
     if (!block && bytes <= LARGEST_BLOCK_IN_RUN && bytes % sizeof(void *) == 0 && thread_cache != &no_cache)
         take_run(thread_cache, bytes);
     return resized;

@@ -2,6 +2,7 @@
 #include "hosts/lua/tests/embedding.h"
 
 #include <limits.h>
+#include <malloc.h>
 #include <stdalign.h>
 #include <stdint.h>
 
@@ -207,4 +208,21 @@ Test(allocators, its_blocks_are_aligned_as_those_of_malloc, .init = sample)
     for (size_t index = 0; index < BLOCKS; index++)
         free(blocks[index]);
     lua_close(L);
+}
+
+/* malloc maps a block apart until it has seen a larger one freed. */
+Test(allocators, a_growing_heap_leaves_the_thresholds_of_malloc_alone, .init = sample)
+{
+    enum { LARGE_BLOCK = 6 << 20 };
+    lua_State *L = with_graft(luaL_newstate());
+    cr_assert(run(L, get_hot));
+    run(L, "for i = 1, 100000 do kept = { kept } end");
+    size_t mapped = mallinfo2().hblkhd;
+    void *volatile block = malloc(LARGE_BLOCK);
+    size_t growth = mallinfo2().hblkhd - mapped;
+    free(block);
+    lua_close(L);
+    if (mallinfo2().arena == 0)
+        cr_skip_test("a sanitizer has a malloc of its own");
+    cr_assert_geq(growth, LARGE_BLOCK);
 }

@@ -1,15 +1,12 @@
-/* A huge page takes a fraction of the time that its small pages would to fault in, and spares the TLB. But it
- * is resident as a whole, and some programs leave much of what they allocate untouched. So now and then a
- * chunk keeps small pages as a probe, and the next few get huge ones only if it has been filled.
+/* Some programs leave much of what they allocate untouched, which huge pages would make resident. So now and
+ * then a chunk keeps small pages as a probe, and the next few get huge ones only if it has been filled.
  *
  * These are plain mappings like PHP's own, so either side can free or resize the other's. */
 #include "hosts/php/vm/chunks.h"
 
+#include "hosts/pages.h"
 #include "hosts/php/vm/environment.h"
 #include "hosts/php/vm/heap.h"
-
-#include <sys/mman.h>
-#include <unistd.h>
 
 #define SMALLEST_PAGE 4096
 #define FILLED_PERCENT 75
@@ -20,15 +17,10 @@ static struct {
     uint32_t run, left; /* of chunks in huge pages since then */
 } growth;
 
-static size_t page_size(void)
-{
-    return (size_t)sysconf(_SC_PAGESIZE);
-}
-
 static bool is_filled(void *chunk)
 {
     unsigned char pages[ZEND_MM_CHUNK_SIZE / SMALLEST_PAGE];
-    size_t count = ZEND_MM_CHUNK_SIZE / page_size(), resident = 0;
+    size_t count = ZEND_MM_CHUNK_SIZE / small_page_size(), resident = 0;
     if (mincore(chunk, ZEND_MM_CHUNK_SIZE, pages) != 0)
         return false;
     for (size_t i = 0; i < count; i++)
@@ -47,29 +39,17 @@ static bool deserves_huge_page(void *chunk)
     return !growth.probe;
 }
 
-static char *map_aligned(size_t size, size_t alignment)
-{
-    size_t slack = alignment - page_size();
-    char *mapped = mmap(NULL, size + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapped == MAP_FAILED)
-        return NULL;
-    size_t before = -(uintptr_t)mapped % alignment;
-    if (before)
-        munmap(mapped, before);
-    if (before < slack)
-        munmap(mapped + before + size, slack - before);
-    return mapped + before;
-}
-
 /* What is larger than a chunk is one string or array. That is filled from its start, but perhaps not far. */
 static void *allocate(zend_mm_storage *storage, size_t size, size_t alignment)
 {
     (void)storage;
-    char *block = size < SIZE_MAX - alignment ? map_aligned(size, alignment) : NULL;
-    if (block && size > ZEND_MM_CHUNK_SIZE)
-        madvise(block + ZEND_MM_CHUNK_SIZE, size - ZEND_MM_CHUNK_SIZE, MADV_HUGEPAGE);
-    else if (block && deserves_huge_page(block))
-        madvise(block, size, MADV_HUGEPAGE);
+    char *block = map_aligned(size, 0, alignment, PROT_READ | PROT_WRITE, 0);
+    if (block == MAP_FAILED)
+        return NULL;
+    if (size > ZEND_MM_CHUNK_SIZE)
+        ask_for_huge_pages(block + ZEND_MM_CHUNK_SIZE, size - ZEND_MM_CHUNK_SIZE);
+    else if (deserves_huge_page(block))
+        ask_for_huge_pages(block, size);
     return block;
 }
 
@@ -89,7 +69,7 @@ static bool shorten(zend_mm_storage *storage, void *block, size_t size, size_t s
 static bool lengthen(zend_mm_storage *storage, void *block, size_t size, size_t larger)
 {
     (void)storage;
-    size_t page = page_size();
+    size_t page = small_page_size();
     return mremap((char *)block + size - page, page, page + larger - size, 0) != MAP_FAILED;
 }
 

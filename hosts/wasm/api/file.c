@@ -1,12 +1,14 @@
 #include "hosts/wasm/api/file.h"
 
+#include "hosts/pages.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { HUGE_PAGE = 2 << 20, FIRST_GUESS = 1 << 16 };
+enum { FIRST_GUESS = 1 << 16 };
 
 /* Huge pages halve the time that a large module takes to read. */
 static uint8_t *allocate(size_t size)
@@ -15,7 +17,7 @@ static uint8_t *allocate(size_t size)
     if (posix_memalign(&bytes, size >= HUGE_PAGE ? HUGE_PAGE : sizeof(void *), size))
         return NULL;
     if (size >= HUGE_PAGE)
-        madvise(bytes, size & -(size_t)HUGE_PAGE, MADV_HUGEPAGE);
+        ask_for_huge_pages(bytes, size & -HUGE_PAGE);
     return bytes;
 }
 

@@ -1,11 +1,10 @@
 #include "hosts/wasm/command/heap.h"
 
+#include "hosts/pages.h"
+
 #include <malloc.h>
-#include <stdint.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { LARGE_MODULE = 4 << 20, ROOM_PER_BYTE = 3, MOST_ROOM = 128 << 20 };
 /* As glibc has them once large blocks have been freed. Any setting ends that adjustment. */
@@ -32,6 +31,6 @@ void heap_expect_module(const char *path)
     char *block = malloc((size_t)room);
     mallopt(M_MMAP_MAX, MOST_MAPPINGS);
     if (block)
-        madvise(block - (uintptr_t)block % (uintptr_t)sysconf(_SC_PAGESIZE), (size_t)room, MADV_HUGEPAGE);
+        ask_for_huge_pages(block, (size_t)room);
     free(block);
 }

@@ -1,11 +1,12 @@
 /* Linear memories and tables: their storage and growth. */
 #include "hosts/wasm/vm/linear_memory.h"
 
+#include "hosts/pages.h"
+
 #include <stdlib.h>
 #include <sys/mman.h>
 
 #define FLAGS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
-#define HUGE_PAGE ((size_t)2 << 20)
 #define GIBIBYTE (UINT64_C(1) << 30)
 
 /* A memory that may move maps one page more than it holds, so that an empty one has a mapping to grow. */
@@ -35,22 +36,11 @@ static uint64_t reservation(const wasm_store *store, wasm_limits limits)
 }
 
 /* What follows `room` starts a huge page, so that steps of growth are made of whole ones. */
-static char *reserve(size_t room, size_t size)
-{
-    char *mapped = mmap(NULL, room + size + HUGE_PAGE, PROT_NONE, FLAGS, -1, 0);
-    if (mapped == MAP_FAILED)
-        return MAP_FAILED;
-    size_t skipped = -((uintptr_t)mapped + room) % HUGE_PAGE;
-    if (skipped)
-        munmap(mapped, skipped);
-    munmap(mapped + skipped + room + size, HUGE_PAGE - skipped);
-    return mapped + skipped;
-}
-
 bool wasm_memory_create(wasm_store *store, wasm_memory *memory, wasm_limits limits, size_t room)
 {
     uint64_t reserved = reservation(store, limits);
-    char *base = reserved ? reserve(room, mapped_size(reserved, 0)) : MAP_FAILED;
+    char *base = reserved ? map_aligned(room + mapped_size(reserved, 0), room, HUGE_PAGE, PROT_NONE, FLAGS)
+                          : MAP_FAILED;
     if (base == MAP_FAILED) {
         reserved = room = 0;
         base = mmap(NULL, mapped_size(reserved, 0), PROT_READ | PROT_WRITE, FLAGS, -1, 0);
@@ -75,9 +65,8 @@ void wasm_memory_destroy(wasm_memory *memory)
 
 void wasm_memory_expect_writes(const wasm_memory *memory, uint64_t start, uint64_t size)
 {
-    uint64_t first = start - start % WASM_PAGE_SIZE;
     if (memory->reserved && size >= HUGE_PAGE && wasm_fits(start, size, memory->size))
-        madvise(memory->base + first, (size_t)(start + size - first), MADV_HUGEPAGE);
+        ask_for_huge_pages(memory->base + start, (size_t)size);
 }
 
 static bool extend(wasm_memory *memory, uint64_t size)
