@@ -733,6 +733,14 @@ typedef struct graft_api {
     /* A tick found a function of `callee_length` bytecodes that this one had called. The smallest functions
      * gain only by being inlined, so the tick then counts for their caller too. */
     void (*sampled_caller)(graft_function *caller, uint32_t callee_length);
+
+    /* Recursion. A region is closed unless it has a way out through `leave`, or set_open is called anywhere
+     * in it. own_helper gives a helper and an address by which a closed one calls its own code, and otherwise
+     * NULL, as it does for a loop's site and in the baseline tier. Such a call writes only what the region's
+     * stores and other helpers do. So after a call that ended in an exit, the caller must return at once. A
+     * region that turns out to be open is translated again. */
+    const graft_helper *(*own_helper)(graft_builder *builder, graft_value *address);
+    void (*set_open)(graft_builder *builder);
 } graft_api;
 
 /* The plugin's one symbol. Returns the table, which lasts as long as the process, or NULL and a reason (valid

@@ -304,6 +304,24 @@ static const graft_frame *frame(graft_builder *builder, uint32_t at_depth)
     return walker_frame(on_path(builder), at_depth);
 }
 
+static const graft_helper *own_helper(graft_builder *builder, graft_value *address)
+{
+    BUILDER_TRY(builder, NULL);
+    walker *w = on_path(builder);
+    if (!address)
+        BUILDER_MISUSE(builder, "there is nowhere to put the region's address");
+    ir_ref own = 0;
+    const graft_helper *helper = recursion_helper(w, &own);
+    *address = builder_handle(builder, own);
+    return helper;
+}
+
+static void set_open(graft_builder *builder)
+{
+    BUILDER_TRY(builder, );
+    recursion_open(walker_of(builder));
+}
+
 static void require(graft_builder *builder, graft_value condition, uint32_t pc, uint32_t flags,
                     const char *why)
 {
@@ -457,4 +475,6 @@ void region_export(graft_api *api)
     api->resume = resume;
     api->suspend = suspend;
     api->meet = meet;
+    api->own_helper = own_helper;
+    api->set_open = set_open;
 }

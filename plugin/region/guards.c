@@ -125,6 +125,7 @@ void guard_leave(walker *w, uint32_t pc)
         guard_deoptimise(w, pc, GRAFT_EXPECTED, "the region ends");
         return;
     }
+    recursion_open(w);
     w->path->pc = pc;
     slots_write(w, 0, MAX_SLOTS);
     count_leave(w, pc);

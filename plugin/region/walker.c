@@ -242,7 +242,8 @@ static void translate_until_stable(walker *w)
                       .user = w->user,
                       .request = w->request,
                       .memory = w->memory,
-                      .memos = w->memos};
+                      .memos = w->memos,
+                      .is_open = w->is_open};
         builder_restart(w->builder, &w->bytecode->signature);
     }
 }
@@ -254,6 +255,7 @@ static bool try_to_translate(walker *w)
     BUILDER_TRY(builder, false);
     w->memory->escape = &escape;
     translate_until_stable(w);
+    recursion_narrow_writes(w);
     builder->code->region = guard_table(w);
     return true;
 }

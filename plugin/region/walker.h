@@ -68,6 +68,9 @@ struct walker {
     arena *memory; /* of the memos, which last from one translation to the next */
     loop_memo *memos;
     bool must_repeat, should_repeat;
+    bool is_open; /* this lasts too; see recursion.c */
+    bool calls_itself;
+    graft_helper own_helper; /* outlasts the builder's arena, which the first pass frees */
 
     graft_path *path; /* the open one, or NULL */
     graft_path *next; /* has gone to its next bytecode, but its block is still open */
@@ -168,6 +171,13 @@ void guard_deoptimise(walker *w, uint32_t pc, unsigned flags, const char *why);
 void guard_leave(walker *w, uint32_t pc);
 /* A copy of what exits need, by code_allocate_table. */
 region_table *guard_table(walker *w);
+
+/* recursion.c */
+/* NULL unless the region may be closed. */
+const graft_helper *recursion_helper(walker *w, ir_ref *address);
+void recursion_open(walker *w);
+/* Once the region is translated. */
+void recursion_narrow_writes(walker *w);
 
 /* joins.c */
 bool join_keys_agree(const graft_path *one, const graft_path *other);

@@ -103,6 +103,45 @@ Test(regions, tagged_integers_are_boxed_by_stores_and_by_exits)
     cr_expect(!slots[1] && !first_mark, "nil fails the guard");
 }
 
+static int32_t counted, translations;
+static bool opens, was_closed;
+
+/* Recurs until `counted` is 5, and leaves in slot 1 how far that has moved during the call. */
+static void count_up(graft_builder *b)
+{
+    graft_value slots = api->parameter(b, 0), counter = api->pointer(b, &counted), address;
+    const graft_helper *itself = api->own_helper(b, &address);
+    translations++;
+    was_closed = itself != NULL;
+    graft_value before = api->op2k(b, GRAFT_ADD, api->load(b, GRAFT_I32, counter, 0, 2, 0), 1);
+    api->store(b, counter, 0, before, 2, 0);
+    graft_block deeper = api->block(b, false), done = api->block(b, false);
+    api->branch(b, api->op2k(b, GRAFT_SLT, before, 5), deeper, done, GRAFT_EVEN);
+    api->begin(b, deeper);
+    if (itself)
+        api->call(b, itself, address, &slots, NULL);
+    api->store(b, slots, 4, api->op2(b, GRAFT_SUB, api->load(b, GRAFT_I32, counter, 0, 2, 0), before), 1, 0);
+    api->jump(b, done);
+    api->begin(b, done);
+    if (opens)
+        api->set_open(b);
+}
+
+Test(regions, a_closed_region_calls_itself_and_sees_its_own_stores)
+{
+    int32_t slots[3] = {0};
+    cr_assert_eq(compile_after_recording(of_words(), slots, count_up), GRAFT_ENTER);
+    ((void (*)(void *))code)(slots);
+    cr_expect(translations == 1 && counted == 5 && slots[1] == 4);
+}
+
+Test(regions, one_that_opens_after_such_a_call_is_translated_again)
+{
+    opens = true;
+    cr_assert_eq(compile_after_recording(of_words(), (int32_t[3]){0}, count_up), GRAFT_ENTER);
+    cr_expect(translations == 2 && !was_closed);
+}
+
 static int objects[2], visits[2];
 
 static void refer_to_object(graft_builder *b)

@@ -165,6 +165,24 @@ static void finish_call(graft_builder *b, const graft_frame *frame)
     api->go(b, (uint32_t)frame->note);
 }
 
+/* The call is never made, since nothing would end the recursion. */
+static void recur(graft_builder *b, choices *c)
+{
+    static const int32_t never = 0;
+    graft_value address, slots = api->parameter(b, 0);
+    const graft_helper *itself = api->own_helper(b, byte(c) == WILD ? NULL : &address);
+    if (itself) {
+        graft_block call = api->block(b, false), done = api->block(b, false);
+        api->branch(b, api->load(b, GRAFT_I32, api->pointer(b, &never), 0, 0, 0), call, done, GRAFT_EVEN);
+        api->begin(b, call);
+        api->call(b, itself, address, &slots, NULL);
+        api->jump(b, done);
+        api->begin(b, done);
+    }
+    if (byte(c) % 4 == 0)
+        api->set_open(b);
+}
+
 static void translate(void *user, graft_builder *b, const graft_frame *frame)
 {
     const program *p = user;
@@ -183,6 +201,9 @@ static void translate(void *user, graft_builder *b, const graft_frame *frame)
     } else if (way < 6 && (api->may_inline(b, callee) || byte(&c) == WILD)) {
         api->push_frame(b, callee, frame->first_slot + below(&c, SLOTS), pc + 1);
         api->go(b, 0);
+    } else if (way == 6) {
+        recur(b, &c);
+        api->go(b, pc + 1);
     } else if (way < 18) {
         graft_value condition = any_condition(b, &c);
         api->choose(b, condition, any_target(p, &c, pc), pc + 1);

@@ -158,7 +158,8 @@ static attachment *new_attachment(lua_State *L, vm_table *anchors, const char **
     };
     if ((self->base.engine = graft->engine_new(&host, why_not)) &&
         (self->base.locals_untouched =
-             graft->assumption_new(self->base.engine, "a local was set through the debug API"))) {
+             graft->assumption_new(self->base.engine, "a local was set through the debug API")) &&
+        (self->base.reserve_untouched = graft->assumption_new(self->base.engine, "memory was short"))) {
         self->base.stack_window = graft->stack_limit(self->base.engine);
         return self;
     }

@@ -41,12 +41,12 @@ static void append_call(lua_State *L, vm_call *last, vm_call *made)
     insert_call(L, last, made);
 }
 
-bool add_call_after(lua_State *L, vm_call *call)
+vm_call *add_call_after(lua_State *L, vm_call *call)
 {
     vm_call *made = call->next ? NULL : allocate_block(L->global, sizeof *made);
     if (made)
         append_call(L, call, made);
-    return call->next != NULL;
+    return call->next;
 }
 
 vm_call *next_call(lua_State *L, vm_call *call)
@@ -55,6 +55,7 @@ vm_call *next_call(lua_State *L, vm_call *call)
         return call->next;
     if (adapter_of(L)->spare_count == 0)
         raise_memory_error(L, call);
+    graft->assumption_break(adapter_of(L)->reserve_untouched);
     append_call(L, call, take_spare(adapter_of(L)));
     return call->next;
 }

@@ -6,9 +6,9 @@
 
 enum { SPARE_CALLS = 24 }; /* Enough for the deepest inlining, so that an exit needs no memory. */
 
-/* Makes call->next if there is none. False when memory is short. */
-bool add_call_after(lua_State *L, vm_call *call);
-/* Returns call->next, making it if need be: from the reserve, or else raises the error. */
+/* Returns call->next, making it if need be, or NULL when memory is short. */
+vm_call *add_call_after(lua_State *L, vm_call *call);
+/* The same, but then takes one from the reserve, or else raises the error. */
 vm_call *next_call(lua_State *L, vm_call *call);
 /* Sets aside the CallInfos that an exit may need. */
 bool reserve_calls(adapter *self);

@@ -65,6 +65,7 @@ typedef struct adapter {
     pacing pacing;
     vm_call *spare_calls;
     int spare_count;
+    graft_assumption *reserve_untouched;  /* An exit below lazy calls cannot raise an error. */
     vm_value found;                       /* An element of a split array, or a holder; see access.h. */
     int last_result_count;                /* Of the call that was recorded last. */
     const struct function *last_recorded; /* With the pc. It may have been freed. */

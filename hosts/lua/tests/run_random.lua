@@ -5,7 +5,9 @@
 -- With REPEATS=N in the environment, each round is run N times, so that it gets hot under default settings. With
 -- MEASURES=FILE, that file gets each program's seed, peak heap in KB and most finalizers waiting, then "process" and
 -- the peak resident KB.
-local write_program = dofile((arg[0]:gsub("run_random", "random_program")))
+local writers = {}
+for index, name in ipairs { "random_program", "random_recursion" } do writers[index] = dofile((arg[0]:gsub("run_random", name))) end
+local function write_program(seed) return writers[seed % 4 == 0 and 2 or 1](seed) end
 local first, count = math.tointeger(tonumber(arg[1]) or 0.5), arg[2]
 if first and not count then return print(write_program(first)) end
 

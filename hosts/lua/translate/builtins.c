@@ -206,8 +206,7 @@ static void write_call(const translator *t, value_list values)
 
 static void require_c_room(const translator *t, value_list values)
 {
-    require_room(t, element_address(t, slot_address(t, values.first + LUA_MINSTACK), count_of(t, values),
-                                    sizeof(vm_value), false));
+    require_room(t, values.first + LUA_MINSTACK, count_of(t, values));
 }
 
 /* Calls a helper that makes the C function's frame. */

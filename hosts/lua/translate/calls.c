@@ -1,6 +1,5 @@
-/* Calls: choosing among the callees that were seen, inlining Lua functions, and calling them region to
- * region. A guard resumes at the calling instruction, so all of a call's guards come before it changes any
- * slot. */
+/* Calls: choosing among the callees that were seen, and inlining Lua functions. A guard resumes at the
+ * calling instruction, so all of a call's guards come before it changes any slot. */
 #include "hosts/lua/translate/calls.h"
 #include "hosts/lua/translate/aliases.h"
 #include "hosts/lua/translate/builtins.h"
@@ -9,6 +8,7 @@
 #include "hosts/lua/translate/emit.h"
 #include "hosts/lua/translate/helpers.h"
 #include "hosts/lua/translate/metamethods.h"
+#include "hosts/lua/translate/native_calls.h"
 #include "hosts/lua/translate/region.h"
 #include "hosts/lua/translate/returns.h"
 #include "hosts/lua/translate/sinking.h"
@@ -18,11 +18,16 @@ enum { INLINED_ARGUMENT_LIMIT = 32, INLINED_DEPTH_LIMIT = 16, DIRECT_CALLEE_LIMI
 
 static const char other_callee[] = "another function is called";
 
-void require_room(const translator *t, graft_value end)
+/* As a bound on one difference, a check makes all smaller ones needless. */
+void require_room(const translator *t, int slot, graft_value more)
 {
     graft_value stack_end =
         GRAFT_LOAD(t, region_register(t, REGISTER_THREAD), lua_State, stack_end, ALIAS_STACK_END);
-    expect(t, op2(t, GRAFT_ULT, end, stack_end), "the stack has to grow");
+    graft_value needed =
+        element_address(t, graft->integer(t->builder, GRAFT_PTR, slot * (int64_t)sizeof(vm_value)), more,
+                        sizeof(vm_value), false);
+    expect(t, op2(t, GRAFT_SGT, op2(t, GRAFT_SUB, stack_end, slot_address(t, 0)), needed),
+           "the stack has to grow");
 }
 
 graft_value is_c_function(const translator *t, graft_slot value, library_function which)
@@ -42,7 +47,7 @@ graft_value is_any_c_function(const translator *t, graft_slot value)
     return op2(t, GRAFT_OR, is_of_type(t, value, TYPE_C_FUNCTION), is_of_type(t, value, TYPE_C_CLOSURE));
 }
 
-static bool is_tail_call(const translator *t)
+bool is_tail_call(const translator *t)
 {
     return t->instruction.opcode == OP_TAIL_CALL;
 }
@@ -89,8 +94,7 @@ void require_c_depth(const translator *t)
     }
 }
 
-/* A tail call from an inlined frame stands where that frame's function was called. */
-static int called_slot(const translator *t, value_list values)
+int called_slot(const translator *t, value_list values)
 {
     if (!is_tail_call(t) || t->depth == 0)
         return values.first;
@@ -104,8 +108,7 @@ value_list move_to_call(const translator *t, value_list values)
     return values.first == called ? values : move_list(t, values, called);
 }
 
-/* Returns the frame that makes the call in the end, having moved the values there. */
-static translator leave_for_tail_call(const translator *t, value_list *values)
+translator leave_for_tail_call(const translator *t, value_list *values)
 {
     *values = move_to_call(t, *values);
     if (!is_tail_call(t))
@@ -128,10 +131,10 @@ static bool may_inline(const translator *t, function *callee, value_list values)
            graft->may_inline(t->builder, callee->handle);
 }
 
-static void require_frame_room(const translator *t, const function *callee, value_list values)
+void require_frame_room(const translator *t, const function *callee, value_list values)
 {
     int first = called_slot(t, values) + base_above_called(&callee->original, values.count - 1);
-    require_room(t, slot_address(t, first + callee->armed.register_count));
+    require_room(t, first + callee->armed.register_count, i32(t, 0));
 }
 
 /* As open_frame does. */
@@ -177,134 +180,6 @@ static void inline_call(const translator *t, function *callee, value_list values
     graft->go(t->builder, (uint32_t)callee->sites[0].pc);
 }
 
-static bool has_plain_frame(const function *callee, value_list values)
-{
-    return callee && !is_vararg(&callee->original) && values.count != COUNT_UNKNOWN;
-}
-
-static void require_native_call(const translator *t, const function *callee, graft_value closure,
-                                value_list values)
-{
-    if (has_plain_frame(callee, values)) {
-        require_frame_room(t, callee, values);
-    } else {
-        graft_value proto = GRAFT_LOAD(t, closure, vm_closure, proto, IMMUTABLE);
-        graft_value copied =
-            op2k(t, GRAFT_ADD, GRAFT_LOAD(t, proto, vm_proto, parameter_count, IMMUTABLE), 1);
-        graft_value slots = op2(t, GRAFT_ADD, GRAFT_LOAD(t, proto, vm_proto, register_count, ALIAS_FRAMES),
-                                count_of(t, values));
-        slots = op2(t, GRAFT_ADD, slots,
-                    op2(t, GRAFT_MUL, copied, GRAFT_LOAD(t, proto, vm_proto, flags, ALIAS_FRAMES)));
-        require_room(
-            t, element_address(t, slot_address(t, called_slot(t, values)), slots, sizeof(vm_value), false));
-    }
-    poll_hook_before_call(t);
-    require_c_depth(t);
-    /* A C function may have moved to another stack and back, so both ends count. A frame that was once inside
-     * the window may make all its calls, so the window need not be read again. */
-    if (!is_tail_call(t) || t->depth > 0) {
-        graft_value window = pointer(t, t->owner->stack_window);
-        graft_value limit = load_integer(t, window, 0, sizeof(uintptr_t), IMMUTABLE);
-        graft_value span = load_integer(t, window, sizeof(uintptr_t), sizeof(uintptr_t), IMMUTABLE);
-        expect(t, op2(t, GRAFT_ULE, op2(t, GRAFT_SUB, graft->stack_pointer(t->builder), limit), span),
-               "the recursion is deep");
-    }
-}
-
-/* Completes the callee's CallInfo, gives the arguments of its region and returns the region's address. */
-static graft_value open_callee(const translator *t, const function *callee, graft_value call,
-                               graft_value called, value_list values, graft_value arguments[3])
-{
-    graft_value code, base = op2k(t, GRAFT_ADD, called, sizeof(vm_value));
-    GRAFT_STORE(t, call, vm_call, function, called, ALIAS_FRAMES);
-    if (has_plain_frame(callee, values)) {
-        for (int index = values.count; index <= callee->original.parameter_count; index++)
-            store_value(t, whole(op2k(t, GRAFT_ADD, called, index * (int64_t)sizeof(vm_value))), ALIAS_SLOTS,
-                        typed(TYPE_NIL, 0));
-        graft_value top =
-            op2k(t, GRAFT_ADD, called, (1 + callee->armed.register_count) * (int64_t)sizeof(vm_value));
-        GRAFT_STORE(t, call, vm_call, top, top, ALIAS_FRAMES);
-        store_base(t, call, base);
-        code = GRAFT_LOAD(t, pointer(t, callee->sites), site, code, ALIAS_FRAMES);
-    } else {
-        code = CALL(t, open_frame, region_register(t, REGISTER_THREAD), call,
-                    op2k(t, GRAFT_SUB, count_of(t, values), 1));
-        base = load_base(t, call);
-    }
-    arguments[REGISTER_THREAD] = region_register(t, REGISTER_THREAD);
-    arguments[REGISTER_CALL] = call;
-    arguments[REGISTER_BASE] = base;
-    return code;
-}
-
-static void replace_own_frame(const translator *t, const function *callee, value_list values)
-{
-    graft_value arguments[3];
-    graft_value call = region_register(t, REGISTER_CALL);
-    graft_value called = restore_called_address(t);
-    move_list_to_memory(t, values, called);
-    GRAFT_STORE(t, call, vm_call, kind,
-                op2k(t, GRAFT_OR, GRAFT_LOAD(t, call, vm_call, kind, ALIAS_FRAMES),
-                     call_kind(0, CALL_IS_TAIL) ^ call_kind(0, 0)),
-                ALIAS_FRAMES);
-    graft_value code = open_callee(t, callee, call, called, values, arguments);
-    graft->tail_call(t->builder, GRAFT_EMIT(t, helper_of, HELPER(region)), code, arguments);
-}
-
-/* The CallInfo of the innermost frame, once materialised. Finding it again is cheaper than keeping it. */
-static graft_value own_call_info(const translator *t)
-{
-    graft_value call = region_register(t, REGISTER_CALL);
-    for (uint32_t depth = 0; depth < t->depth; depth++)
-        call = GRAFT_LOAD(t, call, vm_call, next, ALIAS_FRAMES);
-    return call;
-}
-
-/* Gives the callee's count of results, and returns any other outcome to the region's own caller. */
-static graft_value require_return(const translator *t, graft_value outcome, int nested)
-{
-    junction arms = {0};
-    join_if(t, &arms, op2k(t, GRAFT_SGE, outcome, 0), outcome, GRAFT_LIKELY);
-    if (t->instruction.opcode == OP_CALL && !t->owner->counts_steps) {
-        outcome = CALL(t, finish_callee, region_register(t, REGISTER_THREAD), own_call_info(t),
-                       i32(t, t->instruction.a), outcome);
-        join_if(t, &arms, op2k(t, GRAFT_SGE, outcome, 0), outcome, GRAFT_EVEN);
-    }
-    count_metamethods(t, -nested);
-    graft->ret(t->builder, &outcome);
-    graft->begin(t->builder, arms.block);
-    count_metamethods(t, -nested);
-    return graft->get(t->builder, arms.variable);
-}
-
-static void call_natively(const translator *from, function *callee, value_list values, unsigned manner)
-{
-    pay_steps(from, steps_to_call(from));
-    translator caller = leave_for_tail_call(from, &values), *t = &caller;
-    if (is_tail_call(from) && from->depth == 0) {
-        replace_own_frame(t, callee, values);
-        return;
-    }
-    graft_value arguments[3];
-    call_shape shape = own_call(t);
-    drop_list(t);
-    graft->write_slots(t->builder, (uint32_t)values.first,
-                       values.count == COUNT_UNKNOWN ? 0 : (uint32_t)values.count);
-    before_real_call(t, values.first);
-    graft_value call = call_after(t, frames_for_call(t, shape.next_pc));
-    GRAFT_STORE(t, call, vm_call, kind, i32(t, kind_of_call(t->function, t->pc, manner)), ALIAS_FRAMES);
-    graft_value code = open_callee(t, callee, call, slot_address(t, values.first), values, arguments);
-    int nested = nested_metamethods(t);
-    count_metamethods(t, nested);
-    graft_value count = GRAFT_EMIT(t, call, GRAFT_EMIT(t, helper_of, HELPER(region)), code, arguments, NULL);
-    count = require_return(t, count, nested);
-    after_real_call(t);
-    count_steps(t, -steps_of(t));
-    int wanted = wanted_results(t); /* A region leaves a first result, if only nil. */
-    finish_call(t, (value_list){values.first, wanted == 0 || wanted == 1 ? wanted : COUNT_UNKNOWN, count},
-                LUA_RAN);
-}
-
 lua_callee prepare_lua_call(const translator *t, function *known, graft_value closure, value_list values)
 {
     lua_callee callee = {known, closure, may_inline(t, known, values)};
@@ -323,7 +198,9 @@ void make_lua_call(const translator *t, lua_callee callee, value_list values, bo
 
 static void call_lua_function(const translator *t, function *known, graft_value closure, value_list values)
 {
-    make_lua_call(t, prepare_lua_call(t, known, closure, values), values, false);
+    lua_callee callee = prepare_lua_call(t, known, closure, values);
+    if (callee.is_inlined || !call_own_region(t, known, values, manner_of_call(t, false)))
+        make_lua_call(t, callee, values, false);
 }
 
 function *function_in(const translator *t, uint64_t fact)

@@ -27,12 +27,19 @@ graft_value may_yield(const translator *t);
 /* Moves a function and its arguments, which a loop has put aside while guards could still fail, to their
  * place. */
 value_list move_to_call(const translator *t, value_list values);
+bool is_tail_call(const translator *t);
+/* A tail call from an inlined frame stands where that frame's function was called. */
+int called_slot(const translator *t, value_list values);
+/* Returns the frame that makes the call in the end, having moved the values there. */
+translator leave_for_tail_call(const translator *t, value_list *values);
 /* Lua counts a running metamethod as a nested C call. Inlined ones are counted around real calls. */
 int inlined_metamethods(const translator *t);
 /* With the one that the instruction calls. */
 int nested_metamethods(const translator *t);
 void require_c_depth(const translator *t);
 void count_metamethods(const translator *t, int change);
-void require_room(const translator *t, graft_value end);
+/* For the slots up to `slot`, and so many more. */
+void require_room(const translator *t, int slot, graft_value more);
+void require_frame_room(const translator *t, const function *callee, value_list values);
 
 #endif

@@ -104,9 +104,11 @@ void check_after_real_call(const translator *t, int pc, int steps, bool may_have
     count_steps(t, -steps);
 }
 
-/* Steps are few and long, so the interpreter may as well take them: that keeps them out of every loop. */
+/* Steps are few and long, so the interpreter may as well take them: that keeps them out of every loop. They
+ * are too many to unwind a recursion for, and making a sunk table may start a collection. */
 void require_no_collection(const translator *t)
 {
+    graft->set_open(t->builder);
     graft_value debt = GRAFT_LOAD(t, global_state(t), vm_global, debt, ALIAS_COLLECTOR);
     graft_block after = when(t, op2k(t, DEBT_PER_BYTE > 0 ? GRAFT_SGT : GRAFT_SLE, debt, 0), GRAFT_UNLIKELY);
     graft_value state = GRAFT_LOAD(t, global_state(t), vm_global, collector_switch, ALIAS_COLLECTOR);

@@ -60,6 +60,7 @@
     X(charge_steps,      "v:pi",     GRAFT_COLD,      ALIAS_FRAMES, ALIAS_FRAMES)                            \
     X(mark_to_close,     "i:pp",     0,               GRAFT_ALIAS_ALL, ALIAS_FRAMES)                         \
     X(mark_closing_value, "i:pp",    0,               GRAFT_ALIAS_ALL, ALIAS_FRAMES | ALIAS_SLOTS)           \
+    X(add_call_after,    "p:pp",     GRAFT_COLD,      FRAME_ALIASES, ALIAS_FRAMES | ALIAS_COLLECTOR)         \
     X(next_call,         "p:pp",     GRAFT_COLD,      GRAFT_ALIAS_ALL, ALIAS_FRAMES | ALIAS_COLLECTOR)       \
     X(call_c_function,   "i:pppii",  0,               GRAFT_ALIAS_ALL, GRAFT_ALIAS_ALL)                      \
     X(has_c_call_handler, "i:pil",   0,               ALIAS_TABLES, ALIAS_FLAGS)                             \

@@ -99,15 +99,21 @@ static void store_extra_count(const translator *t, graft_value call, int count)
 }
 #endif
 
+graft_value existing_call_after(const translator *t, graft_value call)
+{
+    return GRAFT_LOAD(t, call, vm_call, next, ALIAS_FRAMES);
+}
+
 graft_value call_after(const translator *t, graft_value call)
 {
     junction arms = {0};
-    graft_value next = GRAFT_LOAD(t, call, vm_call, next, ALIAS_FRAMES);
+    graft_value next = existing_call_after(t, call);
     join_if(t, &arms, op2k(t, GRAFT_NE, next, 0), next, GRAFT_LIKELY);
     return join_last(t, &arms, CALL(t, next_call, region_register(t, REGISTER_THREAD), call));
 }
 
-static graft_value materialise_frames(const translator *t, int next_pc)
+graft_value materialise_frames(const translator *t, int next_pc,
+                               graft_value (*after)(const translator *, graft_value))
 {
     graft_value call = region_register(t, REGISTER_CALL);
     for (uint32_t depth = 1; depth <= t->depth; depth++) {
@@ -117,7 +123,7 @@ static graft_value materialise_frames(const translator *t, int next_pc)
         call_shape shape = call_made_by(caller);
         int first = (int)frame->first_slot, count = noted_arguments(frame->note);
         GRAFT_STORE(t, call, vm_call, saved_pc, pointer(t, calling->body + shape.next_pc), ALIAS_FRAMES);
-        call = call_after(t, call);
+        call = after(t, call);
         GRAFT_STORE(t, call, vm_call, function,
                     slot_address(t, first - base_above_function(&running->original, count)), ALIAS_FRAMES);
         store_base(t, call, slot_address(t, first));
@@ -135,7 +141,8 @@ static graft_value materialise_frames(const translator *t, int next_pc)
 /* After a yield it may be the interpreter that goes on with a constructor, and nothing tells us. */
 graft_value frames_for_call(const translator *t, int next_pc)
 {
-    graft_value call = materialise_frames(t, next_pc);
+    graft->set_open(t->builder);
+    graft_value call = materialise_frames(t, next_pc, call_after);
     bool has_constructor = is_constructing(t->function, next_pc);
     for (uint32_t depth = 0; depth < t->depth; depth++) {
         const graft_frame *frame = graft->frame(t->builder, depth);
@@ -169,7 +176,8 @@ static int32_t rebuild_frames(graft_exit *exit, lua_State *L, vm_call *call)
     call->saved_pc = running->body + frame->pc;
     L->call = call;
     instruction next = decode(&running->original, (int)frame->pc);
-    L->top = takes_open_list(&next) ? base + exit->values[REGISTER_LIST].i32 : call->top;
+    L->top = takes_open_list(&next) ? base + exit->values[REGISTER_LIST].i32
+                                    : base + frame->first_slot + running->armed.register_count;
     if (running->adapter->counts_steps && exit->value_count > REGISTER_STEPS)
         charge_steps(L, exit->values[REGISTER_STEPS].i32 -
                             shares_step_with_test(&running->original, (int)frame->pc));
@@ -189,7 +197,7 @@ static void emit_leave(void *user, graft_builder *builder, const graft_frame *fr
                                             sizeof(vm_value), false)
                           : slot_address(t, t->first_slot + t->function->armed.register_count);
     pay_steps(t, -shares_step_with_test(t->proto, t->pc));
-    GRAFT_STORE(t, thread, lua_State, call, materialise_frames(t, t->pc), ALIAS_FRAMES);
+    GRAFT_STORE(t, thread, lua_State, call, materialise_frames(t, t->pc, call_after), ALIAS_FRAMES);
     GRAFT_STORE(t, thread, lua_State, top, top, ALIAS_FRAMES);
     graft->ret(builder, (graft_value[]){i32(t, RESUME_INTERPRETER)});
 }

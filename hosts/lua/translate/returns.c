@@ -251,7 +251,7 @@ void translate_vararg(const translator *t)
         int extra = extra_arguments(t->proto, noted_arguments(t->note));
         values.count = wanted == LUA_MULTRET ? extra : wanted;
         if (a + values.count > t->proto->register_count)
-            require_room(t, slot_address(t, values.first + values.count));
+            require_room(t, values.first + values.count, i32(t, 0));
         for (int index = 0; index < values.count; index++)
             write_register(t, a + index,
                            index < extra ? read_slot(t, t->first_slot - !FRAMES_HAVE_BASE - extra + index)
