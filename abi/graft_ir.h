@@ -69,7 +69,11 @@ enum graft_access_flags {
     GRAFT_INITIAL = 32,
     /* Since 1.1: the load gives an address that needs no test. Any load straight from it, at a constant
      * offset, may be made before the guards and branches that lead there, and so can leave a loop. */
-    GRAFT_VALID = 64
+    GRAFT_VALID = 64,
+    /* Since 1.1: an element of an array that no other thread uses. Whether it may be reached depends on tests
+       of its index, and on none that looks only at elements, so the vectoriser may read it early and store it
+       unchanged. */
+    GRAFT_ELEMENT = 128
 };
 
 enum graft_guard_flags {

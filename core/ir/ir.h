@@ -17,7 +17,7 @@ typedef graft_type ir_type;
 #define IR_ENTRY 1
 #define IR_TYPE_COUNT (GRAFT_F64X2 + 1)
 #define IR_MAX_INSTRUCTIONS (1u << 24)
-#define IR_MAX_ALIAS_SETS (1u << 9)
+#define IR_MAX_ALIAS_SETS (1u << 8)
 #define IR_RECENT_SET_BITS 7
 
 typedef enum ir_op {

@@ -2,7 +2,7 @@
 #include "core/text/syntax.h"
 
 text_flag_words text_access_flags = {"immutable", "may_trap", "volatile", "unaligned",
-                                     "union",     "initial",  "valid"};
+                                     "union",     "initial",  "valid",    "element"};
 text_flag_words text_guard_flags = {"expected", "fatal", "planted", "forced"};
 text_flag_words text_helper_flags = {"removable",  "fresh",     "foldable", "cold",
                                      "interprets", "allocates", "frees"};

@@ -7,7 +7,7 @@
 #define TEXT_FORMAT_VERSION 1
 
 /* The words for each kind of flags, lowest bit first. */
-enum { TEXT_FLAG_COUNT = 7 }; /* at most: a shorter list ends in NULL */
+enum { TEXT_FLAG_COUNT = 8 }; /* at most: a shorter list ends in NULL */
 typedef const char *const text_flag_words[TEXT_FLAG_COUNT];
 extern text_flag_words text_access_flags, text_guard_flags, text_helper_flags;
 

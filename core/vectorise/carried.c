@@ -157,6 +157,9 @@ void pack_carried(vector_loop *l)
         reductions |= node_at(l, l->carried[i].next)->carried & 1u << i;
     for (const access *own = l->accesses.items; own < l->accesses.items + l->accesses.count; own++)
         l->is_refused |= node_at(l, own->stored)->carried & reductions;
+    for (const condition *own = l->conditions; own < l->conditions + l->condition_count; own++)
+        for (uint32_t copy = 0; copy < l->copies; copy++)
+            l->is_refused |= node_at(l, own->holds[copy])->carried & reductions;
     for (uint32_t i = 0; i < l->parameter_count && !l->is_refused; i++) {
         carried_value *carried = &l->carried[i];
         const node *next = node_at(l, carried->next);

@@ -137,6 +137,12 @@ static ir_ref lie_apart(const loop_emitter *e, uint32_t written, uint32_t other)
                : is_apart;
 }
 
+/* The members of a union are in different classes, and the order of their stores matters. */
+static bool may_meet(const stream *written, const stream *other)
+{
+    return written->aliases & other->aliases || (written->is_union && other->is_union);
+}
+
 ir_ref check_streams(loop_emitter *e, mapped_range mapped)
 {
     const vector_loop *l = e->l;
@@ -145,7 +151,7 @@ ir_ref check_streams(loop_emitter *e, mapped_range mapped)
         is_safe = both(e->b, is_safe, place_stream(e, i, mapped));
     for (uint32_t i = 0; i < l->stream_count; i++)
         for (uint32_t k = 0; l->streams[i].has_store && k < l->stream_count; k++)
-            if ((k > i || !l->streams[k].has_store) && l->streams[i].aliases & l->streams[k].aliases)
+            if ((k > i || !l->streams[k].has_store) && may_meet(&l->streams[i], &l->streams[k]))
                 is_safe = both(e->b, is_safe, lie_apart(e, i, k));
     return is_safe;
 }

@@ -13,6 +13,9 @@ typedef struct loop_emitter {
     ir_ref offsets[MAX_STREAMS];    /* from there, in this trip */
     ir_ref *made;                   /* what the trip has built, numbered as its kind likes */
     ir_ref trips;
+    const ir_ref *entering; /* the old header's parameters, before any trip */
+    ir_block_id old_loop;
+    ir_block_id after_trips; /* only if they may be left midway */
 } loop_emitter;
 
 /* What an invariant, an induction variable or a header's parameter is at the start of the trip. */

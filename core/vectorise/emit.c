@@ -42,9 +42,9 @@ static bool is_invariant_pack(const vector_loop *l, const pack *made)
     return made->op == IR_CONST || (made->op == IR_SPLAT && loop_is_invariant(l, node_at(l, made->a)->a));
 }
 
-static void emit_packs(const loop_emitter *e, bool invariant_ones)
+static void emit_packs(const loop_emitter *e, pack_id first, pack_id end, bool invariant_ones)
 {
-    for (pack_id id = 1; id < e->l->packs.count; id++)
+    for (pack_id id = first; id < end; id++)
         if (is_invariant_pack(e->l, &e->l->packs.items[id]) == invariant_ones)
             e->made[id] = emit_pack(e, &e->l->packs.items[id]);
 }
@@ -83,7 +83,7 @@ void packs_before(loop_emitter *e, ir_ref *values)
 {
     const vector_loop *l = e->l;
     e->made = ARENA_NEW(l->arena, ir_ref, l->packs.count);
-    emit_packs(e, true);
+    emit_packs(e, 1, l->packs.count, true);
     for (uint32_t i = 0; i < l->parameter_count; i++)
         if (l->carried[i].reduction)
             values[i] =
@@ -94,11 +94,14 @@ void packs_before(loop_emitter *e, ir_ref *values)
 void packs_trip(loop_emitter *e, ir_ref *values)
 {
     const vector_loop *l = e->l;
-    emit_packs(e, false);
+    emit_packs(e, 1, l->all_hold + 1, false);
+    if (l->all_hold)
+        leave_trips_unless(e, ir_op1(e->b, IR_ALL_TRUE, as_type(e, l->all_hold, GRAFT_I8X16)));
+    emit_packs(e, l->all_hold + 1, l->packs.count, false);
     for (const pack_store *store = l->stores.items; store < l->stores.items + l->stores.count; store++) {
         const stream *s = &l->streams[store->stream];
         ir_store(e->b, address_in(e, store->stream), (int32_t)(store->position - s->low),
-                 e->made[store->value], s->aliases, GRAFT_UNALIGNED);
+                 e->made[store->value], s->aliases, GRAFT_UNALIGNED | (s->is_union ? GRAFT_UNION : 0));
     }
     for (uint32_t i = 0; i < l->parameter_count; i++) {
         const carried_value *carried = &l->carried[i];
@@ -110,9 +113,9 @@ void packs_trip(loop_emitter *e, ir_ref *values)
     }
 }
 
-void packs_after(loop_emitter *e, const ir_ref *entering, ir_ref *values)
+void packs_after(loop_emitter *e, ir_ref *values)
 {
     for (uint32_t i = 0; i < e->l->parameter_count; i++)
         if (e->l->carried[i].reduction)
-            values[i] = finish_reduction(e->b, &e->l->carried[i], entering[i], values[i]);
+            values[i] = finish_reduction(e->b, &e->l->carried[i], e->entering[i], values[i]);
 }

@@ -6,6 +6,6 @@
 
 void packs_before(loop_emitter *e, ir_ref *values);
 void packs_trip(loop_emitter *e, ir_ref *values);
-void packs_after(loop_emitter *e, const ir_ref *entering, ir_ref *values);
+void packs_after(loop_emitter *e, ir_ref *values);
 
 #endif

@@ -13,6 +13,7 @@
 #include "core/vectorise/vectorise.h"
 
 enum { MAX_TERMS = 4, MAX_CARRIED = 16, MAX_STREAMS = 16, MAX_BOUNDS = 24, VECTOR_BYTES = 16 };
+enum { MAX_COPIES = 16, MAX_CONDITIONS = 8, MAX_STEP = 256 };
 enum { TRIP_COST = 2 };  /* of counting and branching, in instructions */
 enum { ANY_BYTE = 255 }; /* in a shuffle's mask */
 
@@ -27,6 +28,9 @@ typedef struct affine {
 
 enum value_class { VALUE_VARIES, VALUE_INVARIANT, VALUE_INDUCTION };
 
+/* What a value is computed from. Elements are loaded from addresses that move. */
+enum value_source { FROM_ELEMENTS = 1, FROM_POLL = 2, FROM_OTHERS = 4 };
+
 /* A parameter or an instruction of the loop. */
 typedef struct loop_value {
     ir_ref ref;
@@ -34,6 +38,8 @@ typedef struct loop_value {
     affine form;
     uint32_t stream; /* of an access */
     int64_t position;
+    unsigned sources;
+    ir_ref widest_element;
 } loop_value;
 
 /* Accesses that move through memory side by side. In the first iteration one is at
@@ -46,7 +52,7 @@ typedef struct stream {
     int64_t low,
         high; /* the positions of its first byte, and past its last: in an iteration, and then in a trip */
     graft_aliases aliases;
-    bool may_trap, has_store;
+    bool may_trap, has_store, is_union;
 } stream;
 
 /* The loop goes on while `left op right`. With no op, while an invariant `left` is true, or if is_negated,
@@ -71,6 +77,14 @@ typedef struct node {
     ir_range range;
     uint32_t shape; /* a hash that leaves out constants and positions */
 } node;
+
+/* Where it reaches `block`, the loop goes on while `test` is true, or if is_negated, false. */
+typedef struct condition {
+    ir_ref test;
+    ir_block_id block;
+    bool is_negated;
+    node_id holds[MAX_COPIES]; /* a mask for each iteration of a trip */
+} condition;
 
 typedef struct access {
     uint32_t stream;
@@ -120,8 +134,12 @@ typedef struct vector_loop {
     uint32_t parameter_count;
     stream streams[MAX_STREAMS];
     bound bounds[MAX_BOUNDS];
-    uint32_t stream_count, bound_count;
-    ir_ref poll; /* an unused volatile load, which each trip repeats */
+    condition conditions[MAX_CONDITIONS];
+    uint32_t stream_count, bound_count, condition_count;
+    ir_ref poll;        /* a volatile load, which each trip repeats */
+    bound poll_test;    /* its only use, if it has an op */
+    bool has_bare_load; /* one that is safe only where the scalar loop makes it */
+    bool has_conditional_element, may_branch_on_index;
 
     /* unroll.c */
     uint32_t copies; /* iterations in a trip */
@@ -131,10 +149,11 @@ typedef struct vector_loop {
     ARENA_ARRAY(access) accesses; /* in the order of the scalar loop */
     carried_value carried[MAX_CARRIED];
 
-    /* pack.c, stores.c and carried.c */
+    /* pack.c, conditions.c, stores.c and carried.c */
     ARENA_ARRAY(pack) packs;
     ARENA_ARRAY(struct packed_lanes) packed;
     ARENA_ARRAY(pack_store) stores;
+    pack_id all_hold; /* no lane of it is 0 if the conditions do; the packs before it are for that */
     uint32_t cost;
 
     struct pairing *pairings; /* revectorise.c: one for each value */
@@ -154,6 +173,16 @@ static inline loop_value *loop_value_of(const vector_loop *l, ir_ref ref)
 static inline bool loop_is_invariant(const vector_loop *l, ir_ref ref)
 {
     return !l->numbers[ref] || loop_value_of(l, ref)->class == VALUE_INVARIANT;
+}
+
+static inline bool loop_is_affine(const vector_loop *l, ir_ref ref)
+{
+    return !l->numbers[ref] || loop_value_of(l, ref)->class != VALUE_VARIES;
+}
+
+static inline bool may_leave_midway(const vector_loop *l)
+{
+    return l->condition_count || l->poll_test.op;
 }
 
 static inline int64_t magnitude_of(int64_t step)
@@ -191,12 +220,18 @@ static inline bool range_fits(ir_range range, ir_type type, bool is_unsigned)
 
 /* Each stage sets is_refused if it finds something that it cannot do. */
 
-/* survey.c: numbers the values, and finds induction variables, streams and bounds. */
+/* survey.c: numbers the values, and finds induction variables, streams and exits. */
 void survey_loop(vector_loop *l, bool may_trap);
 /* Once `copies` is chosen. */
 void extend_streams_to_trip(vector_loop *l);
 affine affine_of(const vector_loop *l, ir_ref ref);
 bool affine_terms_agree(const affine *one, const affine *other);
+
+/* exits.c. The sources of a value's operands come first, and a load's stream. */
+void find_sources(vector_loop *l, loop_value *value);
+void add_inner_branch(vector_loop *l, ir_ref test);
+/* A guard or a branch. The loop goes on while its test is true, or if is_negated, false. */
+void add_exit(vector_loop *l, ir_block_id block, const ir_instruction *exit, bool is_negated);
 
 /* nodes.c: shares equal nodes, and gives them one form. */
 void nodes_begin(vector_loop *l);
@@ -221,6 +256,9 @@ pack_id pack_operation(vector_loop *l, ir_op op, ir_type type, ir_type operand_t
 /* Of two to four vectors with a channel each, the `part`th vector of their lanes in turn. */
 pack_id pack_interleaved(vector_loop *l, const pack_id *planes, unsigned channels, ir_type lane_type,
                          unsigned part);
+
+/* conditions.c: sets all_hold. */
+void pack_conditions(vector_loop *l);
 
 /* stores.c: packs what a trip stores. */
 void pack_stores(vector_loop *l);

@@ -155,9 +155,8 @@ void pairs_trip(loop_emitter *e, ir_ref *values)
     carry(e, SECOND, values);
 }
 
-void pairs_after(loop_emitter *e, const ir_ref *entering, ir_ref *values)
+void pairs_after(loop_emitter *e, ir_ref *values)
 {
-    (void)entering;
     ir_builder *b = e->b;
     for (uint32_t i = 0; i < e->l->parameter_count; i++) {
         const pairing *own = &e->l->pairings[i];

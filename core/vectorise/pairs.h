@@ -55,6 +55,6 @@ bool is_work(const vector_loop *l, const loop_value *value);
 /* The hooks for loop_kind. */
 void pairs_before(loop_emitter *e, ir_ref *values);
 void pairs_trip(loop_emitter *e, ir_ref *values);
-void pairs_after(loop_emitter *e, const ir_ref *entering, ir_ref *values);
+void pairs_after(loop_emitter *e, ir_ref *values);
 
 #endif

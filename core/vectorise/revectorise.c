@@ -205,7 +205,7 @@ static bool is_worth_it(vector_loop *l, bool may_trap)
         return false;
     l->takes_vectors = true;
     survey_loop(l, may_trap);
-    if (l->is_refused)
+    if (l->is_refused || may_leave_midway(l))
         return false;
     l->copies = 2;
     l->pairings = ARENA_NEW(l->arena, pairing, l->values.count);

@@ -1,8 +1,8 @@
-/* Decides whether a loop's shape allows vectorising: every address, and every test that can leave it, must be
- * an affine function of the iteration. */
+/* Decides whether a loop's shape allows vectorising: every address must be an affine function of the
+ * iteration. */
 #include "core/vectorise/loop.h"
 
-enum { MAX_VALUES = 600, MAX_STEP = 256, STREAM_REACH = 64, MAX_OVERLAP_CHECKS = 24 };
+enum { MAX_VALUES = 600, STREAM_REACH = 64, MAX_OVERLAP_CHECKS = 24 };
 
 affine affine_of(const vector_loop *l, ir_ref ref)
 {
@@ -52,10 +52,11 @@ static affine find_form(const vector_loop *l, ir_ref ref)
     affine sum = {0}, itself = {1, {ref}, {1}, 0, 0};
     bool is_sum = made->op == IR_ADD || made->op == IR_SUB;
     bool is_multiple = (made->op == IR_MUL || made->op == IR_SHL) && ir_is_constant(l->function, made->b);
-    if (!ir_is_integer(made->type) || (!is_sum && !is_multiple))
+    if (!ir_is_integer(made->type) || (!is_sum && !is_multiple && made->op != IR_NEG))
         return itself;
     affine left = affine_of(l, made->a), right = affine_of(l, made->b);
-    int64_t scale = is_sum ? 1
+    int64_t scale = is_sum               ? 1
+                    : made->op == IR_NEG ? -1
                     : made->op == IR_MUL
                         ? right.constant
                         : (int64_t)((uint64_t)1 << (right.constant & (ir_lane_bits(made->type) - 1)));
@@ -83,7 +84,7 @@ static void add_value(vector_loop *l, ir_ref ref)
     if (l->is_refused)
         return;
     loop_value value = {ref, computes_invariant(l, instruction) ? VALUE_INVARIANT : VALUE_VARIES,
-                        find_form(l, ref), 0, 0};
+                        .form = find_form(l, ref)};
     ARENA_PUSH(l->arena, l->values, value);
     l->numbers[ref] = (uint16_t)l->values.count;
 }
@@ -129,23 +130,18 @@ static void find_induction(vector_loop *l)
     }
 }
 
-static bool is_affine(const vector_loop *l, ir_ref ref)
-{
-    return !l->numbers[ref] || loop_value_of(l, ref)->class != VALUE_VARIES;
-}
-
 /* An address is affine, or as in a 32-bit memory, an invariant base plus an affine index that is extended. */
 static stream stream_of_address(vector_loop *l, ir_ref address)
 {
     const ir_instruction *sum = ir_at(l->function, address);
     ir_ref base = 0;
-    if (!is_affine(l, address) && sum->op == IR_ADD) {
+    if (!loop_is_affine(l, address) && sum->op == IR_ADD) {
         base = loop_is_invariant(l, sum->a) ? sum->a : sum->b;
         const ir_instruction *index = ir_at(l->function, base == sum->a ? sum->b : sum->a);
         l->is_refused |= !loop_is_invariant(l, base) || index->op != IR_ZEXT;
         address = l->is_refused ? address : index->a;
     }
-    l->is_refused |= !is_affine(l, address) || ir_type_of(l->function, address) < GRAFT_I32;
+    l->is_refused |= !loop_is_affine(l, address) || ir_type_of(l->function, address) < GRAFT_I32;
     affine form = affine_of(l, address);
     l->is_refused |= form.step < -MAX_STEP || form.step > MAX_STEP || form.constant > INT64_MAX / 4 ||
                      form.constant < INT64_MIN / 4;
@@ -165,18 +161,8 @@ static bool join_stream(stream *known, const stream *own)
     known->low = own->low < known->low ? own->low : known->low;
     known->high = own->high > known->high ? own->high : known->high;
     known->has_store |= own->has_store;
+    known->is_union |= own->is_union;
     return true;
-}
-
-static bool is_used(const vector_loop *l, ir_ref ref)
-{
-    for (const loop_value *value = l->values.items; value < l->values.items + l->values.count; value++) {
-        ir_instruction *user = ir_at(l->function, value->ref);
-        for (uint32_t i = 0; i < ir_operand_count(l->function, user); i++)
-            if (*ir_operand(l->function, user, i) == ref)
-                return true;
-    }
-    return false;
 }
 
 static void survey_access(vector_loop *l, loop_value *value, bool always_runs, bool may_trap)
@@ -184,8 +170,8 @@ static void survey_access(vector_loop *l, loop_value *value, bool always_runs, b
     const ir_instruction *instruction = ir_at(l->function, value->ref);
     unsigned flags = ir_access_flags(instruction);
     if (flags & GRAFT_VOLATILE) {
-        l->is_refused |= l->poll || instruction->op != IR_LOAD || !always_runs ||
-                         !loop_is_invariant(l, instruction->a) || is_used(l, value->ref);
+        l->is_refused |=
+            l->poll || instruction->op != IR_LOAD || !always_runs || !loop_is_invariant(l, instruction->a);
         l->poll = value->ref;
         return;
     }
@@ -194,8 +180,12 @@ static void survey_access(vector_loop *l, loop_value *value, bool always_runs, b
     ir_type type = ir_type_of(l->function, own.has_store ? instruction->b : value->ref);
     own.aliases = ir_access_aliases(l->function, instruction);
     own.may_trap = flags & GRAFT_MAY_TRAP;
-    /* Only the promise about what may trap allows touching bytes that the scalar loop would leave alone. */
-    l->is_refused |= flags & GRAFT_UNION || (own.may_trap ? !may_trap : !always_runs) ||
+    own.is_union = flags & GRAFT_UNION;
+    /* Only a promise allows touching bytes that the scalar loop would leave alone. */
+    bool is_promised = own.may_trap ? may_trap : flags & GRAFT_ELEMENT;
+    l->has_bare_load |= !is_promised && !own.has_store;
+    l->has_conditional_element |= !always_runs && !own.may_trap;
+    l->is_refused |= (!is_promised && (own.may_trap || !always_runs)) ||
                      (ir_is_vector(type) && !l->takes_vectors) || (own.has_store && !own.form.step);
     if (l->is_refused)
         return;
@@ -208,47 +198,33 @@ static void survey_access(vector_loop *l, loop_value *value, bool always_runs, b
         l->streams[l->stream_count++] = own;
 }
 
-static bound bound_of(const vector_loop *l, ir_ref condition, bool is_negated)
+static void survey_branch(vector_loop *l, ir_block_id block, const ir_instruction *branch)
 {
-    const ir_instruction *test = ir_at(l->function, condition);
-    if (loop_is_invariant(l, condition))
-        return (bound){0, condition, 0, is_negated};
-    if (test->op < IR_EQ || test->op > IR_UGT)
-        return (bound){is_negated ? IR_EQ : IR_NE, condition, 0, false};
-    ir_op op = is_negated ? ir_negated(test->op) : test->op;
-    return loop_is_invariant(l, test->a) ? (bound){ir_swapped(op), test->b, test->a, false}
-                                         : (bound){op, test->a, test->b, false};
-}
-
-static void add_bound(vector_loop *l, ir_ref condition, bool is_negated)
-{
-    bound own = bound_of(l, condition, is_negated);
-    int64_t step = own.op ? affine_of(l, own.left).step : 0;
-    bool rises = own.op == IR_SLT || own.op == IR_SLE || own.op == IR_ULT || own.op == IR_ULE;
-    bool nears_limit = step && step >= -MAX_STEP && step <= MAX_STEP && own.op != IR_EQ &&
-                       (own.op == IR_NE || rises == (step > 0));
-    l->is_refused |= l->bound_count == MAX_BOUNDS ||
-                     (own.op && (!is_affine(l, own.left) || !loop_is_invariant(l, own.right) ||
-                                 !nears_limit || ir_type_of(l->function, own.left) < GRAFT_I32));
-    if (!l->is_refused)
-        l->bounds[l->bound_count++] = own;
+    if (!ir_in_loop(l->function, branch->b, l->header))
+        add_exit(l, block, branch, true);
+    else if (!ir_in_loop(l->function, branch->c, l->header))
+        add_exit(l, block, branch, false);
+    else
+        add_inner_branch(l, branch->a);
 }
 
 static void survey_block(vector_loop *l, ir_block_id block, bool may_trap)
 {
     const ir_function *function = l->function;
+    ir_list parameters = ir_block_at(function, block)->parameters;
+    for (uint32_t i = 0; i < ir_list_count(function, parameters); i++)
+        find_sources(l, loop_value_of(l, ir_list_items(function, parameters)[i]));
     IR_EACH (function, block, ref) {
         const ir_instruction *instruction = ir_at(function, ref);
-        if (l->is_refused)
-            return;
         if (instruction->op == IR_LOAD || instruction->op == IR_STORE)
             survey_access(l, loop_value_of(l, ref), ir_dominates(function, block, l->latch), may_trap);
-        else if (instruction->op == IR_GUARD)
-            add_bound(l, instruction->a, false);
-        else if (instruction->op == IR_BRANCH && !ir_in_loop(function, instruction->b, l->header))
-            add_bound(l, instruction->a, true);
-        else if (instruction->op == IR_BRANCH && !ir_in_loop(function, instruction->c, l->header))
-            add_bound(l, instruction->a, false);
+        if (l->is_refused)
+            return;
+        find_sources(l, loop_value_of(l, ref));
+        if (instruction->op == IR_GUARD)
+            add_exit(l, block, instruction, false);
+        else if (instruction->op == IR_BRANCH)
+            survey_branch(l, block, instruction);
     }
 }
 
@@ -274,14 +250,16 @@ void survey_loop(vector_loop *l, bool may_trap)
     if (l->is_refused)
         return;
     find_induction(l);
-    for (uint32_t i = 0; i < header->loop_size; i++)
+    for (uint32_t i = 0; i < header->loop_size && !l->is_refused; i++)
         survey_block(l, loop_block(l, i), may_trap);
     bool is_counted = false, moves = false;
     for (uint32_t i = 0; i < l->bound_count; i++)
         is_counted |= l->bounds[i].op != 0;
     for (uint32_t i = 0; i < l->stream_count; i++)
         moves |= l->streams[i].form.step != 0;
-    l->is_refused |= !is_counted || !moves || overlap_checks(l) > MAX_OVERLAP_CHECKS;
+    l->is_refused |= !is_counted || !moves || overlap_checks(l) > MAX_OVERLAP_CHECKS ||
+                     (l->condition_count && l->has_bare_load) ||
+                     (l->has_conditional_element && l->may_branch_on_index);
 }
 
 void extend_streams_to_trip(vector_loop *l)

@@ -12,12 +12,15 @@ typedef struct loop_kind {
     unsigned fewest_trips;
     void (*before)(loop_emitter *e, ir_ref *values);
     void (*trip)(loop_emitter *e, ir_ref *values);
-    void (*after)(loop_emitter *e, const ir_ref *entering, ir_ref *values);
+    void (*after)(loop_emitter *e, ir_ref *values);
 } loop_kind;
 
 /* Returns the function itself if no loop gains. `count`, unless NULL, grows by one for each that does. */
 ir_function *put_loops_in_front(const ir_function *function, const loop_kind *kind,
                                 const vector_target *target, mapped_range mapped, uint32_t *count);
+
+/* Before a trip has stored anything: leaves it, and all the rest, to the scalar loop. */
+void leave_trips_unless(const loop_emitter *e, ir_ref test);
 
 static inline bool is_induction(const vector_loop *l, uint32_t parameter)
 {

@@ -158,6 +158,17 @@ static void merge_edges(unroller *u, ir_block_id id)
     *predicate_of(u, id) = always_runs ? 0 : reached;
 }
 
+static void run_condition(unroller *u, condition *own)
+{
+    vector_loop *l = u->l;
+    node_id holds = node_mask(l, node_of(u, own->test)), reached = *predicate_of(u, own->block);
+    if (own->is_negated)
+        holds = node_operation(l, IR_NOT, GRAFT_I64, holds, 0);
+    own->holds[u->copy] =
+        reached ? node_operation(l, IR_OR, GRAFT_I64, holds, node_operation(l, IR_NOT, GRAFT_I64, reached, 0))
+                : holds;
+}
+
 static void run_copy(unroller *u)
 {
     vector_loop *l = u->l;
@@ -173,6 +184,8 @@ static void run_copy(unroller *u)
                 ref != l->poll && !l->is_refused)
                 run_access(u, ref, u->predicates[i]);
     }
+    for (uint32_t i = 0; i < l->condition_count; i++)
+        run_condition(u, &l->conditions[i]);
     const ir_ref *next = ir_list_items(function, ir_at(function, ir_block_at(function, l->latch)->last)->a);
     for (uint32_t i = 0; i < l->parameter_count; i++)
         if (l->carried[i].next)

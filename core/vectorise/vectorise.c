@@ -2,7 +2,7 @@
  * iterations that they replace. */
 #include "core/vectorise/emit.h"
 
-enum { MAX_COPIES = 16, FEWEST_TRIPS = 2, GAIN_PERCENT = 140, NEVER = 1 << 20 };
+enum { FEWEST_TRIPS = 2, GAIN_PERCENT = 140, NEVER = 1 << 20 };
 
 /* Enough for each stream to fill a vector, and for those that store to fill whole ones. */
 static void choose_copies(vector_loop *l)
@@ -31,6 +31,8 @@ static uint32_t iteration_cost(const vector_loop *l)
 
 static void pack_loop(vector_loop *l)
 {
+    if (!l->is_refused)
+        pack_conditions(l);
     if (!l->is_refused)
         pack_stores(l);
     if (!l->is_refused)

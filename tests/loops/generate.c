@@ -107,6 +107,14 @@ static void write_body(generator *g, const graft_variable *carried, int32_t copi
     }
 }
 
+static void leave_unless(generator *g, graft_value goes_on, graft_block done)
+{
+    if (percent(g, 50))
+        graft->guard(g->b, goes_on, graft->snapshot(g->b, 1, &g->counter, 1), 0);
+    else
+        unless_jump(g->b, goes_on, done, GRAFT_LIKELY - 10);
+}
+
 /* A second way out, as a check of bounds is. */
 static void leave_early(generator *g, graft_block done)
 {
@@ -114,10 +122,44 @@ static void leave_early(generator *g, graft_block done)
     graft_value index = op2k(g->b, GRAFT_ADD, g->counter, ONE_OF(g, 0, 0, 3, -2, INT32_MAX - 40));
     graft_value goes_on =
         op2(g->b, ONE_OF(g, GRAFT_ULT, GRAFT_ULE, GRAFT_SLT, GRAFT_NE, GRAFT_SGT), index, limit);
+    leave_unless(g, goes_on, done);
+}
+
+/* One that depends on the elements, as in a search. It is mostly taken late. */
+static void leave_by_elements(generator *g, graft_block done)
+{
+    const stream *s = &g->streams[below(g, STREAMS)];
+    int32_t offset;
+    graft_value address = random_address(g, s, 0, &offset);
+    graft_value byte = graft->load(g->b, GRAFT_I8, address, offset, GRAFT_ALIAS(0), g->flags);
+    graft_value goes_on = op2k(g->b, GRAFT_NE, byte, ONE_OF(g, 1, 77));
     if (percent(g, 50))
-        graft->guard(g->b, goes_on, graft->snapshot(g->b, 1, &g->counter, 1), 0);
-    else
-        unless_jump(g->b, goes_on, done, GRAFT_LIKELY - 10);
+        goes_on = op2(g->b, GRAFT_OR, op2k(g->b, GRAFT_UGT, byte, 8),
+                      op2k(g->b, GRAFT_NE, random_condition(g, 1), 0));
+    graft_block after = percent(g, 20) ? when(g->b, random_condition(g, 0), GRAFT_EVEN) : 0;
+    leave_unless(g, goes_on, done);
+    if (after)
+        end_when(g->b, after);
+}
+
+/* The flag is in the guest's memory, where no stream reaches unless accesses may trap. */
+static void poll(generator *g, graft_block done)
+{
+    graft_value flag = graft->load(g->b, GRAFT_I32, g->memory, 0, GRAFT_ALIAS(1), GRAFT_VOLATILE);
+    leave_unless(
+        g,
+        op2(g->b, ONE_OF(g, GRAFT_NE, GRAFT_SLT), flag, convert(g->b, GRAFT_TRUNC, GRAFT_I32, g->invariant)),
+        done);
+}
+
+static void leave_at_random(generator *g, graft_block done)
+{
+    if (percent(g, 10))
+        leave_early(g, done);
+    if (percent(g, 12) && !g->has_vectors)
+        leave_by_elements(g, done);
+    if (percent(g, 4) && !(g->flags & GRAFT_MAY_TRAP))
+        poll(g, done);
 }
 
 static graft_value continues(generator *g, graft_value counter, graft_value count, graft_value remaining)
@@ -139,7 +181,8 @@ static void advance(generator *g, graft_variable variable, int64_t step)
 bool generate_loop(graft_builder *b, uint64_t seed)
 {
     generator own = {{seed}, b, graft->parameter(b, 0), .invariant = graft->parameter(b, 5)}, *g = &own;
-    g->flags = GRAFT_UNALIGNED | (percent(g, 75) ? GRAFT_MAY_TRAP : 0);
+    g->flags = GRAFT_UNALIGNED |
+               ONE_OF(g, GRAFT_MAY_TRAP, GRAFT_MAY_TRAP, GRAFT_MAY_TRAP, GRAFT_MAY_TRAP, GRAFT_ELEMENT, 0);
     g->has_vectors = percent(g, 30);
     choose_streams(g);
     int32_t copies = ONE_OF(g, 1, 1, 1, 2, 4);
@@ -158,11 +201,9 @@ bool generate_loop(graft_builder *b, uint64_t seed)
     g->counter = graft->get(b, counter);
     if (tests_first)
         unless_jump(b, continues(g, g->counter, count, graft->get(b, remaining)), done, GRAFT_LIKELY - 10);
-    if (percent(g, 10))
-        leave_early(g, done);
+    leave_at_random(g, done);
     write_body(g, carried, copies);
-    if (percent(g, 10))
-        leave_early(g, done);
+    leave_at_random(g, done);
     advance(g, counter, copies);
     advance(g, remaining, -copies);
     for (const stream *s = g->streams; s < g->streams + STREAMS; s++)

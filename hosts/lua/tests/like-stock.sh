@@ -6,6 +6,10 @@
 for program in "$here"/like_stock/*.lua; do
     if runs_here "$program"; then like_stock -- "$program"; fi
 done
+if [ "$version" = 5.5 ]; then
+    GRAFT_TIERS=optimising GRAFT_STATS=$work/stats.json run_in_mode hot "$lua" -l graft "$here/like_stock/long_array_loops.lua" >"$work/stdout"
+    check "loops over arrays are vectorised" test "$(statistic "$work/stats.json" vectorised)" -ge 13
+fi
 like_stock --status 1 -- "$here/uncaught_error.lua"
 
 # The limits hold to the end of the script.

@@ -182,11 +182,18 @@ static graft_aliases payload_aliases(graft_aliases families, value_type type)
     return plain | families << (classes[type] ? classes[type] : CLASSES_PER_FAMILY - 1);
 }
 
+/* Only a split array has its tags side by side, as vectors need them. */
+static uint32_t flags_for(value_place place)
+{
+    return place.tag ? GRAFT_ELEMENT : 0;
+}
+
 graft_value load_tag(const translator *t, value_place place, graft_aliases families)
 {
     if (place.held != TYPE_ANY)
         return i32(t, value_types[place.held].tag);
-    return place.tag ? load_integer(t, place.tag, 0, sizeof(vm_tag), families)
+    return place.tag ? convert(t, GRAFT_ZEXT, GRAFT_I32,
+                               graft->load(t->builder, GRAFT_I8, place.tag, 0, families, GRAFT_ELEMENT))
                      : GRAFT_LOAD(t, place.payload, vm_value, tag, families);
 }
 
@@ -197,7 +204,7 @@ graft_slot load_as(const translator *t, value_place place, graft_aliases familie
         require_tag(t, graft->has_type(t->builder, value.tag, type), type);
     if (value_types[type].payload_type != GRAFT_VOID)
         value.payload = graft->load(t->builder, value_types[type].payload_type, place.payload, 0,
-                                    payload_aliases(families, type), 0);
+                                    payload_aliases(families, type), flags_for(place));
     return value;
 }
 
@@ -205,14 +212,15 @@ void store_payload(const translator *t, value_place place, graft_aliases familie
 {
     if (value_types[value.type].payload_type != GRAFT_VOID)
         graft->store(t->builder, place.payload, 0, value.payload, payload_aliases(families, value.type),
-                     GRAFT_UNION);
+                     GRAFT_UNION | flags_for(place));
 }
 
 void store_value(const translator *t, value_place place, graft_aliases families, graft_slot value)
 {
     store_payload(t, place, families, value);
-    store(t, place.tag ? place.tag : place.payload, place.tag ? 0 : offsetof(vm_value, tag),
-          convert(t, GRAFT_TRUNC, integer_of_size(sizeof(vm_tag)), tag_of(t, value)), families);
+    graft->store(t->builder, place.tag ? place.tag : place.payload, place.tag ? 0 : offsetof(vm_value, tag),
+                 convert(t, GRAFT_TRUNC, integer_of_size(sizeof(vm_tag)), tag_of(t, value)), families,
+                 flags_for(place));
 }
 
 graft_slot peek_slot(const translator *t, int slot)
