@@ -336,13 +336,32 @@ static bool encloses(const graft_site *outer, const graft_site *loop)
            function_loop_end(loop->info.function, outer->info.pc) > loop->info.pc;
 }
 
-/* Baseline code round an optimised loop would take that loop's place, and run it more slowly. */
-static bool encloses_optimised_loop(const graft_site *site)
+/* The largest of those inside a loop, or NULL. */
+static const graft_site *optimised_inner_loop(const graft_site *site)
 {
+    const graft_site *largest = NULL;
+    if (!site->info.is_loop || function_engine(site->info.function)->host.build)
+        return NULL;
     for (const graft_site *loop = site->info.function->sites; loop; loop = loop->next)
-        if (loop->info.is_loop && loop->code && !loop->code->is_baseline && encloses(site, loop))
-            return true;
-    return false;
+        if (loop->info.is_loop && loop->code && !loop->code->is_baseline && encloses(site, loop) &&
+            (!largest || loop->code->ir_size > largest->code->ir_size))
+            largest = loop;
+    return largest;
+}
+
+static uint32_t loop_length(const graft_site *loop)
+{
+    return function_loop_end(loop->info.function, loop->info.pc) - loop->info.pc;
+}
+
+/* An outer loop compiles the inner one all over again, and saves only its own bytecodes and an entry. */
+static bool waits_for_inner(const graft_site *site, const graft_site *inner)
+{
+    if (!inner || site->compilations || settings.public.hot)
+        return false;
+    uint64_t saved = ENTRY_BYTECODES +
+                     (loop_length(site) > loop_length(inner) ? loop_length(site) - loop_length(inner) : 0);
+    return site->hits * saved < (uint64_t)inner->code->ir_size * BYTECODES_PER_INSTRUCTION;
 }
 
 /* A loop of few trips is part of a region around it that exists or soon will, and seldom needs its own. */
@@ -387,14 +406,18 @@ static graft_action warm_locked(graft_site *site, uint32_t weight, bool is_for_i
         begin_trace(site->info.function, cutoff_for(site));
         return GRAFT_RECORD;
     }
-    if (site->hits < site->threshold || waits_for_outer(site, before) || deferral_takes(site))
+    if (site->hits < site->threshold || waits_for_outer(site, before))
+        return GRAFT_INTERPRET;
+    const graft_site *inner = optimised_inner_loop(site);
+    if (waits_for_inner(site, inner) || deferral_takes(site))
         return GRAFT_INTERPRET;
     if (!engine->host.build && !site->compilations &&
         !budget_has_time(engine, ALLOWANCE_US, COMPILING_SHARE)) {
         site->hits = site->threshold - site->threshold / 2;
         return GRAFT_INTERPRET;
     }
-    site->deserves_optimising |= !engine->host.build && site->info.is_loop && encloses_optimised_loop(site);
+    /* Baseline code would take the inner loop's place, and run it more slowly. */
+    site->deserves_optimising |= inner != NULL;
     compile_site(site, is_for_interpreter);
     return site->code ? GRAFT_ENTER : site->state == SITE_GIVEN_UP ? GRAFT_DISARM : GRAFT_INTERPRET;
 }

@@ -18,6 +18,8 @@ enum {
     NATIVE_CALL_WEIGHT = 4,         /* hits, for a call that finds no code and unwinds its native callers */
     LONGEST_WAIT_FOR_OUTER = 16,    /* times the threshold: a short loop waits so long for the region around it */
     LOOP_HITS_PER_OUTER_HIT = 2,    /* meanwhile */
+    BYTECODES_PER_INSTRUCTION = 160, /* are interpreted in the time that it takes to optimise one */
+    ENTRY_BYTECODES = 24,           /* and so many in that of entering and leaving a loop's code */
 
     /* Recording. A cutoff is how many bytecodes a trace runs on without news. */
     FIRST_TRACE_HITS = 128,

@@ -12,6 +12,7 @@ static uint32_t entry_cost;
 static bool yields;        /* the loop returns where it would go round */
 static bool sets_variable; /* slot 1 is nil until the first trip */
 static bool sums_floats;   /* slot 1 is the integer 0 until the first trip, and then a float */
+static bool is_nested;     /* the loop is long and at pc 1, inside another from pc 0 to 2 */
 static int trips_by_type[4];
 
 enum { NIL = 1, INTEGER, FLOAT };
@@ -42,9 +43,24 @@ static void begin(void *user, graft_builder *b, const graft_frame *frame, void *
     now += compiling_takes;
 }
 
+static void translate_nested(graft_builder *b, uint32_t pc)
+{
+    graft_value slots = api->parameter(b, 0);
+    for (int i = 0; pc == 1 && i < 300; i++)
+        api->store(b, slots, 0, slots, 1, GRAFT_VOLATILE);
+    if (pc == 1)
+        api->choose(b, api->slot_payload(b, 0), 1, 2);
+    else
+        api->go(b, pc ? 0 : 1);
+}
+
 static void translate(void *user, graft_builder *b, const graft_frame *frame)
 {
-    (void)user, (void)frame;
+    (void)user;
+    if (is_nested) {
+        translate_nested(b, frame->pc);
+        return;
+    }
     graft_value left = api->slot_payload(b, 0);
     api->require(b, left, 0, GRAFT_EXPECTED, "the loop ends");
     api->set_slot(b, 0, &(graft_slot){.payload = api->op2k(b, GRAFT_SUB, left, 1)});
@@ -64,8 +80,10 @@ static void translate(void *user, graft_builder *b, const graft_frame *frame)
 
 static void describe(void *user, void *function_user, uint32_t pc, graft_effect *effect)
 {
-    (void)user, (void)function_user, (void)pc;
+    (void)user, (void)function_user;
     *effect = (graft_effect){.flags = GRAFT_NO_NEXT, .target_count = 1, .reads = {{0, 1 + sums_floats}}};
+    if (is_nested && pc < 2)
+        *effect = (graft_effect){.target_count = pc, .target = {1}, .reads = {{0, 1}}};
 }
 
 static void ignore_exit(graft_exit *exit)
@@ -101,10 +119,10 @@ static void start_host(void)
 
 static void open_loop(loop *l)
 {
-    l->function = api->function_new(
-        engine, &(graft_function_info){sizeof(graft_function_info), 1, 2, "test", NULL, NULL});
-    l->site = api->site_new(
-        &(graft_site_info){sizeof(graft_site_info), 0, true, .function = l->function, .slot = &l->code});
+    l->function = api->function_new(engine, &(graft_function_info){sizeof(graft_function_info),
+                                                                   is_nested ? 3 : 1, 2, "test", NULL, NULL});
+    l->site = api->site_new(&(graft_site_info){sizeof(graft_site_info), is_nested, true,
+                                               .function = l->function, .slot = &l->code});
 }
 
 /* Hits the site, each time `apart` microseconds later, until it answers more than to go on. */
@@ -114,8 +132,8 @@ static graft_action warm(const loop *l, uint64_t apart, int most_hits)
     for (int hits = 0; hits < most_hits && (action == GRAFT_INTERPRET || action == GRAFT_RECORD);
          hits++, now += apart)
         if ((action = api->site_hit(l->site)) == GRAFT_RECORD)
-            while (api->record(l->function, 0))
-                continue;
+            for (uint32_t step = 0; api->record(l->function, is_nested ? (step % 4 + 1) / 2 : 0);)
+                step++;
     return action;
 }
 
@@ -257,6 +275,20 @@ Test(tiering, a_loop_of_few_trips_brings_the_code_around_it_nearer)
     for (; calls < 1000 && warm(&outer, 1, 1) != GRAFT_ENTER; calls++)
         cr_assert_neq(warm(&inner, 1, 8), GRAFT_ENTER);
     cr_expect(outer.code && !inner.code && calls > 125 && calls < 400, "after %d calls", calls);
+}
+
+Test(tiering, a_loop_round_a_long_optimised_one_waits_in_proportion)
+{
+    loop inner, outer;
+    is_nested = true;
+    start_host();
+    open_loop(&inner);
+    cr_assert(warm(&inner, 0, 10000) == GRAFT_ENTER && optimised_builds);
+    outer = (loop){.function = inner.function};
+    outer.site = api->site_new(&(graft_site_info){sizeof(graft_site_info), 0, true,
+                                                  .function = outer.function, .slot = &outer.code});
+    cr_expect_eq(warm(&outer, 10, 1500), GRAFT_INTERPRET);
+    cr_expect(warm(&outer, 10, 3000) == GRAFT_ENTER && !baseline_builds);
 }
 
 Test(tiering, each_loss_of_code_doubles_the_cooldown)
