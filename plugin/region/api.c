@@ -232,7 +232,7 @@ static bool may_inline(graft_builder *builder, graft_function *callee)
         context = &w->contexts.items[context->caller];
         copies += context->function == callee;
     }
-    if (copies > 1 || (copies && size > LARGEST_RECURSIVE_CALLEE))
+    if (copies > recursion_most_copies(w, callee) || (copies && size > LARGEST_RECURSIVE_CALLEE))
         return false;
     /* Each real call inside an inlined frame must make that frame real, so only leaves are always
      * worth it. */

@@ -4,6 +4,8 @@
 #include "plugin/region/walker.h"
 #include "plugin/run/code.h"
 
+enum { LARGEST_UNROLLED_TWICE = 1000 }; /* instructions, when it is unrolled once */
+
 void recursion_open(walker *w)
 {
     w->must_repeat |= w->calls_itself;
@@ -34,11 +36,26 @@ const graft_helper *recursion_helper(walker *w, ir_ref *address)
     return &w->own_helper;
 }
 
-void recursion_narrow_writes(walker *w)
+uint32_t recursion_most_copies(const walker *w, const graft_function *callee)
+{
+    return 1 + (w->unrolls_twice && !w->is_open && callee == w->request->site->function);
+}
+
+/* A host need not write the frames that a closed region has inlined, so more of them pay. */
+void recursion_review(walker *w)
+{
+    if (!w->calls_itself || w->is_open || w->unrolls_twice || w->contexts.count == 1 ||
+        w->builder->function->count > LARGEST_UNROLLED_TWICE)
+        return;
+    w->unrolls_twice = w->should_repeat = true;
+}
+
+void recursion_close(walker *w)
 {
     const ir_function *function = w->builder->function;
     if (!w->calls_itself)
         return;
+    w->builder->code->is_closed = true;
     graft_aliases writes = w->own_helper.info.writes = 0;
     for (uint32_t i = 0; i < function->helpers.count; i++)
         writes |= function->helpers.items[i]->writes;

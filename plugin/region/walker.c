@@ -232,6 +232,7 @@ static void translate_until_stable(walker *w)
 {
     for (uint32_t round = 1;; round++) {
         translate_region(w);
+        recursion_review(w);
         if (!w->must_repeat &&
             (!w->should_repeat || round >= ROUNDS_FOR_SPEED || w->builder->code->is_baseline))
             return;
@@ -243,7 +244,8 @@ static void translate_until_stable(walker *w)
                       .request = w->request,
                       .memory = w->memory,
                       .memos = w->memos,
-                      .is_open = w->is_open};
+                      .is_open = w->is_open,
+                      .unrolls_twice = w->unrolls_twice};
         builder_restart(w->builder, &w->bytecode->signature);
     }
 }
@@ -255,7 +257,7 @@ static bool try_to_translate(walker *w)
     BUILDER_TRY(builder, false);
     w->memory->escape = &escape;
     translate_until_stable(w);
-    recursion_narrow_writes(w);
+    recursion_close(w);
     builder->code->region = guard_table(w);
     return true;
 }

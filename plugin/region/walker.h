@@ -68,7 +68,7 @@ struct walker {
     arena *memory; /* of the memos, which last from one translation to the next */
     loop_memo *memos;
     bool must_repeat, should_repeat;
-    bool is_open; /* this lasts too; see recursion.c */
+    bool is_open, unrolls_twice; /* these last too; see recursion.c */
     bool calls_itself;
     graft_helper own_helper; /* outlasts the builder's arena, which the first pass frees */
 
@@ -176,8 +176,11 @@ region_table *guard_table(walker *w);
 /* NULL unless the region may be closed. */
 const graft_helper *recursion_helper(walker *w, ir_ref *address);
 void recursion_open(walker *w);
-/* Once the region is translated. */
-void recursion_narrow_writes(walker *w);
+/* How many frames of a function there may be already where it is inlined. */
+uint32_t recursion_most_copies(const walker *w, const graft_function *callee);
+/* After each translation, and after the last. */
+void recursion_review(walker *w);
+void recursion_close(walker *w);
 
 /* joins.c */
 bool join_keys_agree(const graft_path *one, const graft_path *other);

@@ -20,6 +20,7 @@ struct graft_code {
     bool is_pooled;   /* its site is */
     bool is_shared;   /* it lies in the pool, where no list has it and nothing frees it */
     uint32_t pool_assumptions;
+    bool is_closed;           /* and calls itself */
     uint32_t quanta;          /* of work, credited to it while it is baseline code */
     graft_engine *own_engine; /* NULL if it is shared: see code_engine */
     void *user;

@@ -522,6 +522,15 @@ static uint32_t failures_to_bear(const graft_site *site)
     return (16 + site->code->ir_size / 4 / weight_of_failure(site)) * (1u + site->compilations);
 }
 
+/* An exit from a closed region leaves the whole recursion to the interpreter. */
+static uint32_t failures_in_exit(const graft_code *code)
+{
+    uintptr_t top = stack_window_top(&code_engine(code)->stacks->window),
+              here = (uintptr_t)__builtin_frame_address(0);
+    uintptr_t depth = code->is_closed && top > here ? (top - here) / STACK_BYTES_PER_FAILURE : 0;
+    return 1 + (depth < UINT16_MAX ? (uint32_t)depth : UINT16_MAX);
+}
+
 static void make_way(graft_site *site)
 {
     if (site->code->region)
@@ -586,7 +595,8 @@ static bool count_exit(graft_site *site, region_exit *exit, unsigned flags)
     bool records = exit && may_compile && is_power_of_four(exit->count);
     if (exit)
         exit->has_failed = true;
-    if (++site->failures >= failures_to_bear(site)) {
+    site->failures += failures_in_exit(site->code);
+    if (site->failures >= failures_to_bear(site)) {
         if (may_compile) {
             if (site->is_outdated || budget_has_time(engine, ALLOWANCE_US, COMPILING_SHARE))
                 site_recompile(site);

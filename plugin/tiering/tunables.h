@@ -38,6 +38,7 @@ enum {
     COMPILATIONS_BEFORE_ALL = 8,    /* from here on, bytecodes that were never recorded are compiled too */
     MAX_COMPILATIONS = 16,
     BYTECODES_PER_FAILURE = 1024,   /* for each so many in a trip, an exit counts once more, and its trace is longer */
+    STACK_BYTES_PER_FAILURE = 4096, /* for each so many that it unwinds, an exit counts once more */
     HOT_EXPECTED_EXIT = 4000,       /* an exit taken this often is compiled through the host's leave */
 
     /* Backing off. A site's nth penalty is a cooldown of 2^n ticks, or with no clock, a wait of 2^n thresholds. */

@@ -10,6 +10,7 @@
 #include "hosts/lua/attach/overrides.h"
 #include "hosts/lua/attach/races.h"
 #include "hosts/lua/attach/relays.h"
+#include "hosts/lua/attach/standalone.h"
 #include "hosts/lua/attach/stub.h"
 #include "hosts/lua/attach/watch.h"
 #include "hosts/lua/translate/record.h"
@@ -276,8 +277,10 @@ static void sample_hook(lua_State *L, lua_Debug *event)
     if (self)
         self->awaits_chunk = false;
     /* Where adopted code is running, the program has loaded the chunk, and not the interpreter. */
-    if (self && ((self->has_new_chunk && !function_of(proto)) || self->is_sample_due))
+    if (self && ((self->has_new_chunk && !function_of(proto)) || self->is_sample_due)) {
         relay_interrupts(self);
+        widen_closed_window(self);
+    }
     if (self && !IS_TOLD_OF_CYCLES) /* Then nothing else tells of code that has no site. */
         follow_allocator(self);
     if (self && self->has_new_chunk && self->awaits_libraries)

@@ -5,8 +5,9 @@
 #include "hosts/lua/runtime/heap.h"
 #include <dlfcn.h>
 #include <errno.h>
+#include <sys/resource.h>
 
-enum { LEAST_ABANDONED_BYTES = 1 << 20 };
+enum { LEAST_ABANDONED_BYTES = 1 << 20, WIDEST_WINDOW = 16 << 20 };
 
 static const lua_State *standalone;
 /* Not so where a larger program has made lua.c's main() one of its commands. */
@@ -38,6 +39,20 @@ bool is_standalone(const lua_State *L)
                        *(char **)first[2].as.pointer == program_invocation_name;
     standalone = L;
     return true;
+}
+
+/* The program's name lies on the main stack, below at most a quarter of it that holds the other arguments
+ * and the environment. Where address space is rationed, that stack may be unable to grow. */
+void widen_closed_window(attachment *self)
+{
+    struct rlimit stack, space;
+    if (self->base.closed_window[1] || !is_standalone(self->base.main_thread) || !is_whole_process ||
+        getrlimit(RLIMIT_STACK, &stack) != 0 || getrlimit(RLIMIT_AS, &space) != 0 ||
+        space.rlim_cur != RLIM_INFINITY)
+        return;
+    uintptr_t span = stack.rlim_cur / 2 < WIDEST_WINDOW ? (uintptr_t)(stack.rlim_cur / 2) : WIDEST_WINDOW;
+    self->base.closed_window[0] = (uintptr_t)program_invocation_name - span;
+    self->base.closed_window[1] = span;
 }
 
 /* Other finalizers could make the collector run, or search its list. */

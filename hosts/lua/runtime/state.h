@@ -58,6 +58,7 @@ typedef struct adapter {
     graft_engine *engine;
     graft_assumption *locals_untouched; /* By lua_setlocal. */
     const uintptr_t *stack_window;      /* Its limit, then its span. */
+    uintptr_t closed_window[2];         /* A wider one for closed regions, or 0. */
     bool is_called_from_c;              /* Has callback.c ever run a region? */
     bool counts_steps;                  /* See steps.h. */
     vm_table *anchors;                  /* Its keys are safe from the collector. */

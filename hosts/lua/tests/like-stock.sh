@@ -13,6 +13,8 @@ fi
 like_stock --status 1 -- "$here/uncaught_error.lua"
 
 # The limits hold to the end of the script.
+is_sanitized || ulimit -s 1024
+like_stock -- "$here/like_stock/recursion.lua"
 ulimit -n 1024
 # Whether the collector of Lua 5.3 keeps up with this one hangs on a few bytes, also in stock.
 [ "$version" = 5.3 ] || like_stock -- "$here/limited/finalizers_close_files.lua"

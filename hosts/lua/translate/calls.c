@@ -198,9 +198,8 @@ void make_lua_call(const translator *t, lua_callee callee, value_list values, bo
 
 static void call_lua_function(const translator *t, function *known, graft_value closure, value_list values)
 {
-    lua_callee callee = prepare_lua_call(t, known, closure, values);
-    if (callee.is_inlined || !call_own_region(t, known, values, manner_of_call(t, false)))
-        make_lua_call(t, callee, values, false);
+    if (may_inline(t, known, values) || !call_own_region(t, known, values, manner_of_call(t, false)))
+        make_lua_call(t, prepare_lua_call(t, known, closure, values), values, false);
 }
 
 function *function_in(const translator *t, uint64_t fact)

@@ -18,6 +18,22 @@ bool has_plain_frame(const function *callee, value_list values)
     return callee && !is_vararg(&callee->original) && values.count != COUNT_UNKNOWN;
 }
 
+/* A C function may have moved to another stack and back, so both ends count. A frame that was once inside
+ * the window may make all its calls, so the window need not be read again. */
+static void require_c_stack(const translator *t, bool is_closed)
+{
+    if (is_tail_call(t) && t->depth == 0)
+        return;
+    const uintptr_t *wide = t->owner->closed_window;
+    graft_value bounds[2], window = pointer(t, t->owner->stack_window);
+    for (size_t index = 0; index < 2; index++)
+        bounds[index] = is_closed && wide[1] ? pointer(t, (void *)wide[index])
+                                             : load_integer(t, window, index * sizeof(uintptr_t),
+                                                            sizeof(uintptr_t), IMMUTABLE);
+    expect(t, op2(t, GRAFT_ULE, op2(t, GRAFT_SUB, graft->stack_pointer(t->builder), bounds[0]), bounds[1]),
+           "the recursion is deep");
+}
+
 void require_native_call(const translator *t, const function *callee, graft_value closure, value_list values)
 {
     if (has_plain_frame(callee, values)) {
@@ -34,15 +50,7 @@ void require_native_call(const translator *t, const function *callee, graft_valu
     }
     poll_hook_before_call(t);
     require_c_depth(t);
-    /* A C function may have moved to another stack and back, so both ends count. A frame that was once inside
-     * the window may make all its calls, so the window need not be read again. */
-    if (!is_tail_call(t) || t->depth > 0) {
-        graft_value window = pointer(t, t->owner->stack_window);
-        graft_value limit = load_integer(t, window, 0, sizeof(uintptr_t), IMMUTABLE);
-        graft_value span = load_integer(t, window, sizeof(uintptr_t), sizeof(uintptr_t), IMMUTABLE);
-        expect(t, op2(t, GRAFT_ULE, op2(t, GRAFT_SUB, graft->stack_pointer(t->builder), limit), span),
-               "the recursion is deep");
-    }
+    require_c_stack(t, false);
 }
 
 static graft_value base_above(const translator *t, graft_value called)
@@ -207,6 +215,9 @@ bool call_own_region(const translator *from, const function *callee, value_list 
     if (!helper)
         return false;
     graft->assume(from->builder, from->owner->reserve_untouched);
+    require_frame_room(from, callee, values);
+    poll_hook_before_call(from);
+    require_c_stack(from, true);
     graft_value call = require_call_infos(from, from->depth + !is_tail_call(from));
     translator caller = leave_for_tail_call(from, &values), *t = &caller;
     bool replaces_frame = is_tail_call(t);

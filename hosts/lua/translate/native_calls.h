@@ -6,7 +6,6 @@
 
 /* Whether the callee is known, and its arguments stay where they are. */
 bool has_plain_frame(const function *callee, value_list values);
-/* The guards of either call below. */
 void require_native_call(const translator *t, const function *callee, graft_value closure, value_list values);
 /* `manner` has the NOTE_ bits. */
 void call_natively(const translator *from, function *callee, value_list values, unsigned manner);
