@@ -210,7 +210,8 @@ void review_functions(attachment *self, bool has_cycle_ended)
     vm_global *global = self->base.global;
     size_t heap = (size_t)heap_bytes(global);
     self->least_heap = heap < self->least_heap ? heap : self->least_heap;
-    bool is_late = !IS_TOLD_OF_CYCLES && !has_cycle_ended && global->current_white != self->white_at_review;
+    bool is_late =
+        !self->is_told_of_cycles && !has_cycle_ended && global->current_white != self->white_at_review;
     has_cycle_ended |= is_late;
     self->white_at_review = global->current_white;
     if (has_cycle_ended)

@@ -3,8 +3,10 @@
  * and threads, or keep it after the state has closed. So a wrapper holds nothing of any state, and the
  * allocator's user data stays the embedder's. */
 #include "hosts/lua/attach/allocator.h"
+#include "hosts/lua/attach/cycles.h"
 #include "hosts/lua/attach/hooks.h"
 #include "hosts/lua/library/library.h"
+#include "hosts/lua/runtime/frames.h"
 #include "hosts/lua/runtime/huge_pages.h"
 #include <pthread.h>
 
@@ -81,6 +83,24 @@ static inline void *note_new_block(const void *data, void *block, size_t kind)
     return block;
 }
 
+static inline bool may_be_full_stack(size_t size)
+{
+    size_t least = DEEPEST_SLOT * sizeof(vm_value),
+           most = (STACK_SLOT_LIMIT + LUA_MINSTACK) * sizeof(vm_value);
+    return HAS_CYCLE_FINALIZER && size - least <= most - least;
+}
+
+/* A state survives an overflow only in a protected call. */
+__attribute__((no_sanitize("thread"), noinline, cold)) static void expect_overflow(void)
+{
+    if (pthread_mutex_trylock(&lock) != 0)
+        return;
+    for (attachment *self = attached; self; self = self->next_attached)
+        if (runs_on_this_stack(self->base.main_thread))
+            ignore_cycles(self);
+    pthread_mutex_unlock(&lock);
+}
+
 /* A large userdata may be used sparsely, and so must not get huge pages. */
 static __attribute__((noinline)) void *make_block(const void *data, size_t kind, size_t size)
 {
@@ -89,16 +109,27 @@ static __attribute__((noinline)) void *make_block(const void *data, size_t kind,
     return note_new_block(data, block ? block : take_cached(thread_cache, size), kind);
 }
 
+static __attribute__((noinline)) void *make_full_stack(const void *data, void *block, size_t old_size,
+                                                       size_t size)
+{
+    expect_overflow();
+    return block ? resize_cached(block, old_size, size) : make_block(data, old_size, size);
+}
+
 /* Each way out is a tail call, so that freeing, which the collector does most, saves no register. */
 void *allocate_cached(void *data, void *block, size_t old_size, size_t new_size)
 {
     if (new_size == 0)
         return !block || keep_cached(thread_cache, block, old_size) ? NULL : free_past_cache(block, old_size);
+    if (may_be_full_stack(new_size))
+        return make_full_stack(data, block, old_size, new_size);
     return block ? resize_cached(block, old_size, new_size) : make_block(data, old_size, new_size);
 }
 
 static inline void *pass_on(int which, void *data, void *block, size_t old_size, size_t new_size)
 {
+    if (may_be_full_stack(new_size))
+        expect_overflow();
     void *result = foreign_allocators[which](data, block, old_size, new_size);
     return block || new_size == 0 ? result : note_new_block(data, result, old_size);
 }

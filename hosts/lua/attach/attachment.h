@@ -20,11 +20,17 @@ typedef struct saved_hook {
 } saved_hook;
 
 /* What the table of anchors holds in its array. */
-enum { ANCHOR_THREADS, ANCHOR_ADOPTED, ANCHOR_REQUESTS, ANCHOR_BRIDGE, ANCHOR_MARKER, ANCHOR_COUNT };
+enum {
+    ANCHOR_THREADS,
+    ANCHOR_ADOPTED,
+    ANCHOR_REQUESTS,
+    ANCHOR_BRIDGE,
+    ANCHOR_MARKER,
+    ANCHOR_CYCLES,
+    ANCHOR_COUNT
+};
 
-/* A finalizer tells of them. But Lua 5.3 raises an error in the program where it lacks the stack to call one.
- */
-enum { IS_TOLD_OF_CYCLES = LUA_VERSION_NUM > 503 };
+enum { HAS_CYCLE_FINALIZER = LUA_VERSION_NUM > 503 }; /* See cycles.c. */
 
 typedef struct attachment {
     adapter base;
@@ -35,6 +41,9 @@ typedef struct attachment {
     struct attachment *next_attached, **attached_link;
     const void *allocator_data;
     lua_Alloc chained_allocator; /* One of the program's that is known to call a wrapper. */
+
+    /* cycles.c */
+    bool is_told_of_cycles;
 
     /* census.c */
     vm_table *threads;

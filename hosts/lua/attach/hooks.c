@@ -13,6 +13,7 @@
 #include "hosts/lua/attach/standalone.h"
 #include "hosts/lua/attach/stub.h"
 #include "hosts/lua/attach/watch.h"
+#include "hosts/lua/runtime/frames.h"
 #include "hosts/lua/translate/record.h"
 
 enum { THREADS_PER_TICK = 256, SAMPLED_CALLERS = 12, EVENTS_TO_WAIT = 20000 };
@@ -83,6 +84,8 @@ static bool is_running(const lua_State *thread)
 
 static void arm_if_unhooked(lua_State *thread, lua_Hook hook, int mask)
 {
+    if (hook == sample_hook && is_near_overflow(thread))
+        return;
     unsigned seen = begin_hook_change(thread);
     if ((!thread->hook && !thread->hook_mask) || (thread->hook == return_hook && hook == sample_hook))
         set_hook(thread, hook, mask);
@@ -281,7 +284,7 @@ static void sample_hook(lua_State *L, lua_Debug *event)
         relay_interrupts(self);
         widen_closed_window(self);
     }
-    if (self && !IS_TOLD_OF_CYCLES) /* Then nothing else tells of code that has no site. */
+    if (self && !self->is_told_of_cycles) /* Then nothing else tells of code that has no site. */
         follow_allocator(self);
     if (self && self->has_new_chunk && self->awaits_libraries)
         override_late_libraries(L);

@@ -1,8 +1,8 @@
-/* Attaching to a state, hearing of the collector's cycles, and letting go. Both kinds of news come as
- * finalizers, which work under any allocator. */
+/* Attaching to a state, and letting go. A finalizer tells when, which works under any allocator. */
 #include "hosts/lua/attach/lifetime.h"
 #include "hosts/lua/attach/adoption.h"
 #include "hosts/lua/attach/allocator.h"
+#include "hosts/lua/attach/cycles.h"
 #include "hosts/lua/attach/hooks.h"
 #include "hosts/lua/attach/lending.h"
 #include "hosts/lua/attach/overrides.h"
@@ -24,25 +24,6 @@ static uint32_t line_of(void *user, void *function_user, uint32_t pc)
     const function *running = function_user;
     int line = line_at(&running->original, (int)pc);
     return (uint32_t)(line < 0 ? running->original.first_line : line);
-}
-
-/* The finalizer of a table that nothing refers to. Each cycle gets a new one, which is young. */
-static int end_cycle(lua_State *L)
-{
-    attachment *self = attachment_of(L);
-    if (!self)
-        return 0;
-    vm_table *next = new_table(L->global, &(table_template){0});
-    if (next)
-        set_object(L->top++, next);
-    self->base.pacing.marker = L->top[-1].as.object;
-    lua_getmetatable(L, 1);
-    lua_setmetatable(L, -2);
-    if (has_block_cache(L->global))
-        fit_block_cache((size_t)heap_bytes(L->global));
-    review_functions(self, true);
-    tick(self, L);
-    return 0;
 }
 
 static void free_attachment(attachment *self)
@@ -87,7 +68,7 @@ static void push_finalized_table(lua_State *L, lua_CFunction finalizer, int size
     set_metafield(L, "__gc");
 }
 
-/* With no nil in its array, a new key leaves that as it is. */
+/* Above the table that end_cycle finalizes. With no nil in its array, a new key leaves that as it is. */
 static vm_table *push_anchors(lua_State *L)
 {
     push_finalized_table(L, close_state, ANCHOR_COUNT);
@@ -96,6 +77,8 @@ static vm_table *push_anchors(lua_State *L)
             lua_newtable(L);
         else if (anchor == ANCHOR_BRIDGE)
             push_bridge(L);
+        else if (anchor == ANCHOR_CYCLES && HAS_CYCLE_FINALIZER)
+            lua_getmetatable(L, -2);
         else
             lua_pushboolean(L, false);
         if (anchor == ANCHOR_THREADS) {
@@ -141,6 +124,7 @@ static attachment *new_attachment(lua_State *L, vm_table *anchors, const char **
         .requests = element_payload(anchors, ANCHOR_REQUESTS)->table,
         .bridge = element_payload(anchors, ANCHOR_BRIDGE)->closure,
         .least_heap = (size_t)heap_bytes(L->global),
+        .is_told_of_cycles = HAS_CYCLE_FINALIZER,
         .is_on = true,
         .is_hidden = true,
         .awaits_libraries = true,
@@ -191,7 +175,7 @@ const char *attach(lua_State *L)
     if (*root_of(L->global))
         return NULL;
     ptrdiff_t bytes_before = heap_bytes(L->global);
-    if (IS_TOLD_OF_CYCLES)
+    if (HAS_CYCLE_FINALIZER)
         push_finalized_table(L, end_cycle, 0);
     vm_table *anchors = push_anchors(L);
     if (may_be_closing(L, anchors))

@@ -123,7 +123,7 @@ const char *api_setlocal(lua_State *L, const lua_Debug *frame, int index)
 void api_setallocf(lua_State *L, lua_Alloc allocator, void *data)
 {
     lua_setallocf(L, allocator, data);
-    if (!IS_TOLD_OF_CYCLES && attachment_of(L))
+    if (attachment_of(L) && !attachment_of(L)->is_told_of_cycles)
         watch_running_code(attachment_of(L), L); /* Its sample follows the allocator. */
 }
 

@@ -3,6 +3,7 @@
  * frame itself. An error or a yield jumps past the stub, which leaves them to be reclaimed. */
 #include "hosts/lua/attach/stub.h"
 #include "hosts/lua/attach/adoption.h"
+#include "hosts/lua/attach/cycles.h"
 #include "hosts/lua/attach/hooks.h"
 #include "hosts/lua/attach/lending.h"
 #include "hosts/lua/attach/relays.h"
@@ -12,9 +13,6 @@
 #include "hosts/lua/runtime/constructor.h"
 #include "hosts/lua/runtime/slow_path.h"
 #include <stdlib.h>
-
-/* Trampolines need more stack than the bytecode does, which must not change where it overflows. */
-enum { STACK_MARGIN = 100000 };
 
 /* Runs an interpreter from L->call until a fresh frame returns. What could yield before still can. */
 static void interpret(attachment *self, lua_State *L)
@@ -131,7 +129,8 @@ int enter_site(lua_State *L)
     if (LUA_VERSION_NUM == 504 && frame->status & CALL_IS_FRESH && is_lua_call(frame->previous) &&
         opcode_of(frame->previous->saved_pc[-1]) == OP_CONCAT)
         switch_site_off(running, running->sites);
-    if (L->top - L->stack > STACK_SLOT_LIMIT - STACK_MARGIN) {
+    if (is_near_overflow(L)) {
+        ignore_cycles(self);
         hide_functions(self);
     } else if ((!L->hook_mask || is_free_of_hook(self, L, running)) && is_live(place)) {
         switch (hit_site(L, running, place, frame)) {

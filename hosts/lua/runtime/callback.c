@@ -15,7 +15,7 @@ inline bool can_call_directly(adapter *self, lua_State *L, const vm_value *calle
     const function *callee =
         self && called->tag == TAG_CLOSURE ? wanted_function_of(called->as.closure->proto) : NULL;
     return callee && L->stack_end - called > count + 2 * (1 + callee->armed.register_count) &&
-           may_nest(self, L) && is_ready(self, L, callee, callee->sites);
+           !is_near_overflow(L) && may_nest(self, L) && is_ready(self, L, callee, callee->sites);
 }
 
 inline int32_t run_frame(adapter *self, lua_State *L, vm_call *call, graft_address code)

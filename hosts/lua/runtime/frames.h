@@ -6,6 +6,15 @@
 
 enum { SPARE_CALLS = 24 }; /* Enough for the deepest inlining, so that an exit needs no memory. */
 
+/* Trampolines, hooks and exits need more stack than the bytecode does, which must not change where it
+ * overflows. So the interpreter has the last slots to itself. */
+enum { DEEPEST_SLOT = STACK_SLOT_LIMIT - 100000 };
+
+static inline bool is_near_overflow(const lua_State *L)
+{
+    return L->top - L->stack > DEEPEST_SLOT;
+}
+
 /* Returns call->next, making it if need be, or NULL when memory is short. */
 vm_call *add_call_after(lua_State *L, vm_call *call);
 /* The same, but then takes one from the reserve, or else raises the error. */

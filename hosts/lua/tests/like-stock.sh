@@ -11,6 +11,7 @@ if [ "$version" = 5.5 ]; then
     check "loops over arrays are vectorised" test "$(statistic "$work/stats.json" vectorised)" -ge 13
 fi
 like_stock --status 1 -- "$here/uncaught_error.lua"
+for megabytes in 10 30; do like_stock -- "$here/overflow_in_cycle.lua" "$megabytes"; done
 
 # The limits hold to the end of the script.
 is_sanitized || ulimit -s 1024

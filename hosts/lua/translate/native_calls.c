@@ -34,6 +34,19 @@ static void require_c_stack(const translator *t, bool is_closed)
            "the recursion is deep");
 }
 
+/* A tail call goes deeper only by what its open list has grown. */
+static void require_shallow_stack(const translator *t, value_list values)
+{
+    if (is_tail_call(t) && t->depth == 0 && values.count != COUNT_UNKNOWN)
+        return;
+    graft_value stack = GRAFT_LOAD(t, region_register(t, REGISTER_THREAD), lua_State, stack, ALIAS_STACK_END);
+    graft_value depth = op2(t, GRAFT_SUB, slot_address(t, 0), stack);
+    if (values.count == COUNT_UNKNOWN)
+        depth = element_address(t, depth, values.counted, sizeof(vm_value), false);
+    expect(t, op2k(t, GRAFT_SLT, depth, DEEPEST_SLOT * (int64_t)sizeof(vm_value)),
+           "the stack is almost full");
+}
+
 void require_native_call(const translator *t, const function *callee, graft_value closure, value_list values)
 {
     if (has_plain_frame(callee, values)) {
@@ -51,6 +64,7 @@ void require_native_call(const translator *t, const function *callee, graft_valu
     poll_hook_before_call(t);
     require_c_depth(t);
     require_c_stack(t, false);
+    require_shallow_stack(t, values);
 }
 
 static graft_value base_above(const translator *t, graft_value called)
@@ -218,6 +232,7 @@ bool call_own_region(const translator *from, const function *callee, value_list 
     require_frame_room(from, callee, values);
     poll_hook_before_call(from);
     require_c_stack(from, true);
+    require_shallow_stack(from, values);
     graft_value call = require_call_infos(from, from->depth + !is_tail_call(from));
     translator caller = leave_for_tail_call(from, &values), *t = &caller;
     bool replaces_frame = is_tail_call(t);
