@@ -40,12 +40,14 @@ typedef struct job {
 
 static const char with_graft[] = "graft = require 'graft' before = graft.statistics().entries";
 
+/* A fast processor may finish a job before sampling has found it. */
 static void *do_job(void *given)
 {
     const job *work = given;
     lua_State *L = new_state(work->preamble);
-    run(L, work->chunk);
-    run(L, "assert(not graft or graft.statistics().entries > before)");
+    REQUIRE(luaL_loadstring(L, work->chunk) == LUA_OK);
+    lua_setglobal(L, "job");
+    run(L, "repeat job() assert(os.clock() < 60) until not graft or graft.statistics().entries > before");
     lua_close(L);
     return NULL;
 }
