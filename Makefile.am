@@ -16,7 +16,7 @@ check_LTLIBRARIES =
 dist_man_MANS =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = CHANGELOG.md LICENSE docs README.md hosts/pages.h m4/README
+EXTRA_DIST = CHANGELOG.md LICENSE docs README.md m4/README
 
 # The core and every target: linked into the plugin, the tools and the C tests.
 libcore_la_SOURCES = core/compile.c core/compile.h

@@ -79,8 +79,14 @@ require_command() {
     for name in "$@"; do have "$name" || skip "$name is not installed"; done
 }
 
+# From here on huge pages seem quick, whatever the machine's state.
 require_huge_pages() {
     [ -d /sys/kernel/mm/transparent_hugepage ] || skip "the kernel has no transparent huge pages"
+    ! is_sanitized || skip "a sanitizer has a malloc and a clock of its own"
+    require_file "$build/.libs/paced-pages.so"
+    # LD_PRELOAD cannot name a path with spaces.
+    cp "$build/.libs/paced-pages.so" "$work"
+    export LD_PRELOAD=$work/paced-pages.so
 }
 
 emulated() {

@@ -17,8 +17,8 @@ void make_block_huge(void *block)
 void make_huge_room(void)
 {
     for (int turn = 0; turn < 2 && this_build.is_interpreter; turn++) {
-        void *room = malloc(HUGE_ROOM);
-        if (room)
+        void *volatile room = malloc(HUGE_ROOM);
+        if (room && turn > 0)
             make_block_huge(room);
         free(room);
     }

@@ -4,7 +4,6 @@
 . "$(dirname "$0")/lib.sh"
 
 require_huge_pages
-! is_sanitized || skip "a sanitizer has a malloc of its own"
 cat >"$work/grow.lua" <<'END'
 local make, kept, marked, size = load("return " .. arg[2]), {}, 0
 for i = 1, tonumber(arg[1]) do kept[i // 100] = { kept[i // 100], make() } end
@@ -27,4 +26,5 @@ marks "nor has one that only turns over" 0 0 5000 '#{ {}, {}, {}, {}, {}, {}, {}
 marks "most of 40 MB of small tables is marked" 28 60 200000 '{}'
 marks "large blocks make no room for more" 0 0 500 '("x"):rep(60000)'
 marks "a string of 6 MB is marked" 6 20 1 '("x"):rep(6 << 20)'
+CLOCK_STEP_US=4000 marks "nothing is while huge pages come slowly" 0 0 200000 '{}'
 finish
