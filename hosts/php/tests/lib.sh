@@ -48,7 +48,7 @@ build_extension_for() {
     includes=("-isystem$1/include/php"{,/main,/TSRM,/Zend,/ext} "-idirafter$1/include")
     mkdir -p "$work/build/hosts/php/.libs" && ln -s "$build/.libs" "$work/build/.libs" || exit
     quietly cc -shared -fPIC -O1 -fvisibility=hidden -fno-strict-aliasing -Wall -Wextra -Werror -D_GNU_SOURCE \
-        -DGRAFT_PHP_VERSION='"test"' "-I$root" "-I$root/abi" "${includes[@]}" "$root"/hosts/php/{,*/}*.c -lm \
+        -DGRAFT_PHP_VERSION='"test"' "-I$root" "-I$root/abi" "${includes[@]}" "$root"/hosts/{,php/,php/*/}*.c -lm \
         -o "$work/build/hosts/php/.libs/graft.so" || die "the extension does not build for $1"
 }
 
