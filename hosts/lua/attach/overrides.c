@@ -179,6 +179,7 @@ void override_library(lua_State *L)
         {LIBRARY_SORT, override_sort},      {LIBRARY_WRAP, override_wrap},
         {LIBRARY_FIND, override_find},      {LIBRARY_MATCH, override_match},
         {LIBRARY_CONCAT, override_concat},  {LIBRARY_GMATCH, override_gmatch},
+        {LIBRARY_INSERT, override_insert},  {LIBRARY_REMOVE, override_remove},
     };
     enum { COUNT = sizeof overrides / sizeof *overrides };
     attachment *self = attachment_of(L);

@@ -110,7 +110,9 @@ static int read_addresses(lua_State *L)
     stock.functions[LIBRARY_OWN_FIND] = override_find;
     stock.functions[LIBRARY_OWN_GMATCH_STEP] = override_gmatch_step;
     stock.functions[LIBRARY_OWN_GSUB] = override_gsub;
+    stock.functions[LIBRARY_OWN_INSERT] = override_insert;
     stock.functions[LIBRARY_OWN_MATCH] = override_match;
+    stock.functions[LIBRARY_OWN_REMOVE] = override_remove;
     return 0;
 }
 

@@ -99,7 +99,9 @@ enum library_traits {
     X(OWN_FIND, NULL, NULL, shortcut_find, 0)                               \
     X(OWN_GMATCH_STEP, NULL, NULL, shortcut_gmatch_step, IS_CLOSURE)        \
     X(OWN_GSUB, NULL, NULL, shortcut_gsub, TAKES_CALLBACK)                  \
-    X(OWN_MATCH, NULL, NULL, shortcut_match, 0)
+    X(OWN_INSERT, NULL, NULL, shortcut_insert, CHANGES_TABLES | NEEDS_TYPES) \
+    X(OWN_MATCH, NULL, NULL, shortcut_match, 0)                             \
+    X(OWN_REMOVE, NULL, NULL, shortcut_remove, CHANGES_TABLES)
 /* clang-format on */
 
 #define LIBRARY_NUMBER(id, ...) LIBRARY_##id,
@@ -137,8 +139,7 @@ static inline bool has_shortcuts(const adapter *self)
     return self && self->characters;
 }
 
-/* For the override of a function that changes no table: does the call by its shortcut, or else by Lua's own.
- */
+/* For an override: does the call by the function's shortcut, or else by Lua's own. */
 int call_by_shortcut(lua_State *L, library_function which);
 
 /* The start of the userdata in the third upvalue of gmatch's iterator. */

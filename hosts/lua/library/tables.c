@@ -56,6 +56,11 @@ int32_t shortcut_insert(lua_State *L, vm_value *called, int32_t count)
     return 0;
 }
 
+int override_insert(lua_State *L)
+{
+    return call_by_shortcut(L, LIBRARY_INSERT);
+}
+
 /* If memory runs out halfway, Lua starts over, which does no harm unless the two tables are one. */
 int32_t shortcut_move(lua_State *L, vm_value *called, int32_t count)
 {
@@ -117,6 +122,11 @@ int32_t shortcut_remove(lua_State *L, vm_value *called, int32_t count)
         move_elements(table, (size_t)position - 1, (size_t)position, (size_t)(length - position));
     *element_tag(table, (size_t)length - 1) = TAG_NIL;
     return 1;
+}
+
+int override_remove(lua_State *L)
+{
+    return call_by_shortcut(L, LIBRARY_REMOVE);
 }
 
 int32_t shortcut_concat(lua_State *L, vm_value *called, int32_t count)

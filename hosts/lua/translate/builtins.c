@@ -296,6 +296,8 @@ static bool translate_shortcut(const translator *t, const library_entry *entry, 
 bool translate_library_call(const translator *t, library_function which, value_list values)
 {
     const library_entry *entry = &library_entries[which];
+    if (which == LIBRARY_OWN_INSERT)
+        which = LIBRARY_INSERT;
     if (which == LIBRARY_YIELD)
         return translate_yield(t, values);
     return (values.count != COUNT_UNKNOWN && translate_as_ir(t, which, values)) ||

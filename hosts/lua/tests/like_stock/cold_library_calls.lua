@@ -29,6 +29,23 @@ for _ = 1, 2 do
   try(table.concat, { 1, {}, 3 })
   try(table.concat, setmetatable({}, { __index = function(_, key) return key end }), "", 1, 3)
   try(table.concat)
+  local log = {}
+  local watched = setmetatable({ 1, 2 }, { __newindex = function(t, key, value) log[key] = true rawset(t, key, value) end })
+  for _, list in ipairs { {}, { 1, 2, 3 }, { 1, 2, 3, 4, [5] = 5 }, watched, setmetatable({}, { __len = function() return 2 end }) } do
+    try(table.insert, list, "last")
+    try(table.insert, list, 1, "first")
+    try(table.insert, list, "2", "second")
+    try(table.insert, list, 99, "far")
+    try(table.insert, list, 1, 2, 3)
+    try(table.insert, list)
+    try(table.remove, list, 1)
+    try(table.remove, list)
+    try(table.remove, list, #list + 1)
+    try(table.remove, list, 99)
+    print(log[3], table.unpack(list, 0, 8))
+  end
+  try(table.insert, "list", 1)
+  try(table.remove, {})
 end
 
 -- A pattern that is collected leaves its address to another.
