@@ -147,15 +147,39 @@ static zend_always_inline const char *print_integer(char buffer[INTEGER_ROOM], z
     return start;
 }
 
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+#define EIGHT_DIGITS 100000000
+
+/* Splits the number in two, four and eight, dividing all the parts at once. */
+static zend_always_inline uint64_t eight_digits(uint32_t number)
+{
+    uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
+    uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007f;
+    uint64_t pairs = hundreds | (fours - hundreds * 100) << 16;
+    uint64_t tens = pairs * 103 >> 10 & 0x000f000f000f000f;
+    return tens | (pairs - tens * 10) << 8;
+}
+
+/* Any string has room for a word, since its size is rounded up to one. */
 zend_string *string_from_integer(zend_long number)
 {
     if ((zend_ulong)number < 10)
         return ZSTR_CHAR('0' + number);
-    if ((zend_ulong)number >= SMALL_NUMBERS || ZEND_MM_ALIGNMENT < 8)
+    if (number < 0 || ZEND_MM_ALIGNMENT < 8)
         return zend_long_to_str(number);
-    zend_string *string = allocate(7);
-    uint64_t word = small_digits((uint32_t)number, &ZSTR_LEN(string));
-    memcpy((char *)string + _ZSTR_HEADER_SIZE, &word, sizeof word);
+    uint64_t later[2], first = (uint64_t)number;
+    size_t count = 0;
+    for (; first >= EIGHT_DIGITS; first /= EIGHT_DIGITS)
+        later[count++] = eight_digits((uint32_t)(first % EIGHT_DIGITS)) | EACH_BYTE('0');
+    first = eight_digits((uint32_t)first);
+    size_t zeros = (size_t)__builtin_ctzll(first) / 8;
+    first = (first | EACH_BYTE('0')) >> 8 * zeros;
+    zend_string *string = allocate(sizeof first * (1 + count) - zeros);
+    char *end =
+        (char *)memcpy((char *)string + _ZSTR_HEADER_SIZE, &first, sizeof first) + sizeof first - zeros;
+    for (; count > 0; end += sizeof *later)
+        memcpy(end, &later[--count], sizeof *later);
+    *end = '\0';
     return string;
 }
 
@@ -261,8 +285,6 @@ zend_string *string_slice(zend_string *string, zend_long start, zend_long length
     length = length < 0 ? MAX(size - start + length, 0) : MIN(length, size - start);
     return length == size ? zend_string_copy(string) : from_bytes(ZSTR_VAL(string) + start, (size_t)length);
 }
-
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
 /* The bytes after the last whole word, at the top of one. A short string has its header before them. */
 static zend_always_inline uint64_t last_bytes(const zend_string *string)
@@ -374,17 +396,23 @@ void string_free(zend_string *string)
     pefree(string, GC_FLAGS(string) & IS_STR_PERSISTENT);
 }
 
+/* Reads as many of the first digits as are sure to fit, and says how many those are. */
+static zend_always_inline zend_long first_digits(const zend_string *string, size_t *count)
+{
+    enum { SURE_TO_FIT = SIZEOF_ZEND_LONG == 8 ? 18 : 9 };
+    zend_long number = 0;
+    size_t at = 0;
+    for (; at < SURE_TO_FIT && (uint8_t)(ZSTR_VAL(string)[at] - '0') <= 9; at++)
+        number = number * 10 + (ZSTR_VAL(string)[at] - '0');
+    *count = at;
+    return number;
+}
+
 zend_long string_plain_integer(const zend_string *string)
 {
-    if (ZSTR_LEN(string) == 0 || ZSTR_LEN(string) > MAX_LENGTH_OF_LONG - 3)
-        return ZEND_LONG_MIN;
-    zend_long number = 0;
-    for (size_t at = 0; at < ZSTR_LEN(string); at++) {
-        if ((uint8_t)(ZSTR_VAL(string)[at] - '0') > 9)
-            return ZEND_LONG_MIN;
-        number = number * 10 + (ZSTR_VAL(string)[at] - '0');
-    }
-    return number;
+    size_t count;
+    zend_long number = first_digits(string, &count);
+    return count > 0 && count == ZSTR_LEN(string) ? number : ZEND_LONG_MIN;
 }
 
 /* The digits and the power of ten are exact as floats, so their quotient is correctly rounded. */
@@ -430,17 +458,48 @@ uint32_t string_is_identical(const zend_string *left, const zend_string *right)
                                                       : strings_have_same_text(left, right);
 }
 
+enum { ONLY_TEXT = -1, PERHAPS_NUMBER = -2 };
+
+/* A plain int, or one of those. Dates, times and digests show what they are at the end of their first digits.
+ */
+static zend_always_inline zend_long read_for_comparing(const zend_string *string)
+{
+    size_t count;
+    zend_long number = first_digits(string, &count);
+    if (count == ZSTR_LEN(string))
+        return number;
+    uint8_t next = (uint8_t)ZSTR_VAL(string)[count];
+    return count == 0 || is_among(next, DIGITS | SPACES | 1ull << '.') || (next | 0x20) == 'e'
+               ? PERHAPS_NUMBER
+               : ONLY_TEXT;
+}
+
+/* For strings that may be numeric. Returns false if they are to be compared as text. */
+static zend_always_inline bool compare_numerals(zend_string *left, zend_string *right, int32_t *order)
+{
+    zend_long one = read_for_comparing(left), other = one == ONLY_TEXT ? one : read_for_comparing(right);
+    if (other == ONLY_TEXT)
+        return false;
+    *order = one < 0 || other < 0 ? zendi_smart_strcmp(left, right) : (one > other) - (one < other);
+    return true;
+}
+
 uint32_t string_is_equal(zend_string *left, zend_string *right)
 {
-    return left == right ||
-           (string_may_be_numeric(left) && string_may_be_numeric(right) ? zendi_smart_streq(left, right)
-                                                                        : string_is_identical(left, right));
+    int32_t order;
+    if (left == right)
+        return true;
+    return string_may_be_numeric(left) && string_may_be_numeric(right) &&
+                   compare_numerals(left, right, &order)
+               ? order == 0
+               : string_is_identical(left, right);
 }
 
 int32_t string_compare(zend_string *left, zend_string *right)
 {
-    if (string_may_be_numeric(left) && string_may_be_numeric(right))
-        return zendi_smart_strcmp(left, right);
+    int32_t order;
+    if (string_may_be_numeric(left) && string_may_be_numeric(right) && compare_numerals(left, right, &order))
+        return order;
     int first = (uint8_t)ZSTR_VAL(left)[0] - (uint8_t)ZSTR_VAL(right)[0];
     return first ? first
                  : zend_binary_strcmp(ZSTR_VAL(left), ZSTR_LEN(left), ZSTR_VAL(right), ZSTR_LEN(right));

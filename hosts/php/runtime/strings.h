@@ -38,6 +38,9 @@ uint32_t string_is_equal(zend_string *left, zend_string *right);
 int32_t string_compare(zend_string *left, zend_string *right);
 
 /* Sets of the characters under 64 are bits of a word. */
+#define DIGITS (0x3ffull << '0')
+#define SPACES (0x1full << '\t' | 1ull << ' ')
+
 static zend_always_inline bool is_among(uint8_t byte, uint64_t set)
 {
     return (byte < 64) & (set >> byte % 64);
@@ -46,9 +49,8 @@ static zend_always_inline bool is_among(uint8_t byte, uint64_t set)
 /* A numeric string begins with a digit, or has more after white space, a sign or a point. */
 static zend_always_inline bool string_may_be_numeric(const zend_string *string)
 {
-    const uint64_t digits = 0x3ffull << '0', spaces = 0x1full << '\t' | 1ull << ' ';
-    const uint64_t others = spaces | 1ull << '+' | 1ull << '-' | 1ull << '.';
-    return is_among((uint8_t)ZSTR_VAL(string)[0], ZSTR_LEN(string) > 1 ? digits | others : digits);
+    const uint64_t others = SPACES | 1ull << '+' | 1ull << '-' | 1ull << '.';
+    return is_among((uint8_t)ZSTR_VAL(string)[0], ZSTR_LEN(string) > 1 ? DIGITS | others : DIGITS);
 }
 
 /* The first byte is the lowest, as on every target. */

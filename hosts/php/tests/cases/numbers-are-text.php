@@ -43,3 +43,13 @@ foreach ([14, -1, 17, 3] as $precision) {
     }
     echo hash_final($digest), "\n";
 }
+
+// Ints of every length, printed and read again.
+$wrong = 0;
+for ($i = 0; $i < 60000; $i++) {
+    $power = 10 ** ($i % (PHP_INT_SIZE == 8 ? 19 : 10));
+    $number = [$power, $power - 1, PHP_INT_MAX - $i, $i, -$power, (PHP_INT_MAX - mt_rand() * (PHP_INT_SIZE == 8 ? mt_rand() : 1)) % $power][$i % 6];
+    $text = (string) $number;
+    $wrong += $text !== json_encode($number) || $text + 0 !== $number;
+}
+echo "$wrong wrong\n";
