@@ -1,6 +1,7 @@
 /* PHP may destroy one thread's module globals from another, so an engine ends by a key of the C library. */
 #include "hosts/php/attach/threads.h"
 #include "hosts/php/runtime/lookup_cache.h"
+#include "hosts/php/runtime/pattern_hashes.h"
 #include "hosts/php/runtime/pool.h"
 #include "hosts/php/runtime/unit.h"
 #include "hosts/php/translate/region.h"
@@ -18,6 +19,7 @@ static void close_engine(void *unused)
     }
     translate_close_engine();
     class_cache_free();
+    pattern_hashes_free();
 }
 
 static bool open_engine(const char **why_not)

@@ -386,11 +386,6 @@ zend_ulong string_compute_hash(zend_string *string)
     return ZSTR_H(string) = (zend_ulong)hash | (zend_ulong)ZEND_LONG_MIN;
 }
 
-void string_supply_hash(zend_string *string)
-{
-    string_hash(string);
-}
-
 void string_free(zend_string *string)
 {
     pefree(string, GC_FLAGS(string) & IS_STR_PERSISTENT);

@@ -78,8 +78,6 @@ static zend_always_inline bool strings_have_same_text(const zend_string *one, co
 /* zend_string_hash_val(), eight bytes at a time. */
 zend_ulong string_compute_hash(zend_string *string);
 
-void string_supply_hash(zend_string *string);
-
 static zend_always_inline zend_ulong string_hash(zend_string *string)
 {
     return ZSTR_H(string) ? ZSTR_H(string) : string_compute_hash(string);

@@ -164,7 +164,7 @@ static void hash_pattern(translation *t, uint32_t context, const zend_function *
         return;
     value pattern = read_slot(t, context + ARGUMENTS_OFFSET);
     if (pattern.type == TYPE_STRING && !constant_pointer(t, pattern.payload))
-        CALL(t, HASH_STRING, pattern.payload);
+        CALL(t, HASH_PATTERN, pattern.payload);
 }
 
 static void call_internal(translation *t, uint32_t context, const zend_function *function)

@@ -8,6 +8,7 @@
 #include "hosts/php/runtime/numbers.h"
 #include "hosts/php/runtime/objects.h"
 #include "hosts/php/runtime/output.h"
+#include "hosts/php/runtime/pattern_hashes.h"
 #include "hosts/php/runtime/properties.h"
 #include "hosts/php/runtime/references.h"
 #include "hosts/php/runtime/release.h"
