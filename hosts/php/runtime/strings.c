@@ -238,7 +238,8 @@ zend_string *string_from_list(const zend_string *glue, const zend_array *list)
             return NULL;
         length += own + (piece < last ? ZSTR_LEN(glue) : 0);
     }
-    zend_string *joined = allocate(length);
+    size_t gaps = list->nNumUsed - 1;
+    zend_string *joined = zend_string_safe_alloc(gaps, ZSTR_LEN(glue), length - gaps * ZSTR_LEN(glue), false);
     char *end = ZSTR_VAL(joined), buffer[INTEGER_ROOM];
     for (const zval *piece = first; piece <= last; piece++) {
         size_t count = Z_TYPE_P(piece) == IS_STRING ? Z_STRLEN_P(piece) : 0;
