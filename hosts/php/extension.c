@@ -19,6 +19,8 @@
 #include "hosts/php/vm/file_cache.h"
 #include "hosts/php/vm/heap.h"
 #include "hosts/php/vm/originals.h"
+#include "hosts/php/vm/releases.h"
+#include "hosts/php/vm/root_buffer.h"
 #include "hosts/php/vm/stubs.h"
 
 #include <Zend/zend_extensions.h>
@@ -138,6 +140,7 @@ static PHP_MINIT_FUNCTION(graft)
         vm_listen((vm_listener){take_sample, stop_at_site});
         fibers_observe();
         originals_note();
+        releases_look_up();
         is_started = true;
     }
     why_not_started = why_off;
@@ -181,6 +184,7 @@ static PHP_RINIT_FUNCTION(graft)
     conflict = why_off ? NULL : engine ? environment_conflict() : conflict;
     if (!why_off && !conflict) {
         heap_find();
+        root_buffer_find();
         chunks_begin_request();
         vm_oplines_are_protected = setting_is_on("opcache.protect_memory");
         set_hooks(true);

@@ -7,11 +7,10 @@
 static callback closure_callback(closure_layout *closure)
 {
     bool has_this = !Z_ISUNDEF(closure->bound_object);
-    /* Closure::getCurrent() goes by the flag. */
-    bool is_shown = PHP_VERSION_ID >= 80500 && !(closure->function.common.fn_flags & ZEND_ACC_FAKE_CLOSURE);
     return (callback){NULL, &closure->function,
                       has_this ? Z_PTR(closure->bound_object) : (void *)closure->called_scope,
-                      (has_this ? ZEND_CALL_HAS_THIS : 0) | (is_shown ? ZEND_CALL_CLOSURE : 0)};
+                      (has_this ? ZEND_CALL_HAS_THIS : 0) | ZEND_CALL_CLOSURE |
+                          (closure->function.common.fn_flags & ZEND_ACC_FAKE_CLOSURE)};
 }
 
 static bool is_plain_pair(const zend_array *pair)

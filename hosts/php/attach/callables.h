@@ -25,11 +25,10 @@ static zend_always_inline zend_execute_data *callback_push(callback called, uint
 /* Makes the call, and pops its frame. An exception may leave the result as it was. */
 static zend_always_inline void callback_run(callback called, zend_execute_data *frame, zval *result)
 {
-    if (PHP_VERSION_ID >= 80500 && (called.flags & ZEND_CALL_CLOSURE))
+    if (called.flags & ZEND_CALL_CLOSURE)
         GC_ADDREF(ZEND_CLOSURE_OBJECT(called.function));
     call_pushed(called.owner, frame, result);
-    if (PHP_VERSION_ID >= 80500)
-        release_object_or_closure(frame);
+    release_object_or_closure(frame);
     zend_vm_stack_free_call_frame(frame);
 }
 

@@ -3,6 +3,7 @@
 #include "hosts/php/attach/callables.h"
 #include "hosts/php/attach/overrides.h"
 #include "hosts/php/runtime/arrays.h"
+#include "hosts/php/vm/releases.h"
 
 #include <ext/standard/php_array.h>
 
@@ -40,6 +41,14 @@ static zend_always_inline void call_back(callback called, zval *result, zval *fi
     callback_run(called, frame, result);
 }
 
+/* Before 8.5 the stock functions pass a copy of each element, and the cycle collector hears of its release.
+ */
+static zend_always_inline void let_go_of(const zval *element)
+{
+    if (PHP_VERSION_ID < 80500 && Z_REFCOUNTED_P(element))
+        gc_check_possible_root(Z_COUNTED_P(element));
+}
+
 /* The key is lent. */
 static zend_always_inline zval *set_to_key(zval *key, zend_string *name, zend_ulong index)
 {
@@ -68,6 +77,7 @@ static void map(callback called, zend_array *input, zval *return_value)
     ZEND_HASH_FOREACH_KEY_VAL(input, index, key, element)
     {
         call_back(called, &result, element, NULL);
+        let_go_of(element);
         if (Z_ISUNDEF(result)) {
             zend_array_destroy(output);
             return;
@@ -97,6 +107,7 @@ static void filter(callback called, zend_array *input, zval *return_value)
         set_to_key(&boxed_key, key, index);
         call_back(called, &verdict, mode == ARRAY_FILTER_USE_KEY ? &boxed_key : element,
                   mode == ARRAY_FILTER_USE_BOTH ? &boxed_key : NULL);
+        let_go_of(element);
         bool is_kept = i_zend_is_true(&verdict);
         i_zval_ptr_dtor(&verdict);
         if (is_kept)
@@ -113,6 +124,7 @@ static void reduce(callback called, zend_array *input, zval *return_value)
     ZEND_HASH_FOREACH_VAL(input, element)
     {
         call_back(called, &result, return_value, element);
+        let_go_of(element);
         i_zval_ptr_dtor(return_value);
         if (Z_ISUNDEF(result))
             RETURN_NULL();
@@ -130,12 +142,11 @@ static zval *search(callback called, zend_array *input, bool wanted, zval *key)
     ZEND_HASH_FOREACH_KEY_VAL(input, index, name, element)
     {
         call_back(called, &verdict, element, set_to_key(key, name, index));
-        if (Z_ISUNDEF(verdict))
-            return NULL;
-        bool is_wanted = i_zend_is_true(&verdict) == wanted;
+        bool has_thrown = Z_ISUNDEF(verdict), is_wanted = i_zend_is_true(&verdict) == wanted;
         i_zval_ptr_dtor(&verdict);
-        if (is_wanted)
-            return element;
+        let_go_of(element);
+        if (has_thrown || is_wanted)
+            return has_thrown ? NULL : element;
     }
     ZEND_HASH_FOREACH_END();
     return NULL;
@@ -182,11 +193,18 @@ static int sign_of(zval *verdict)
     return ZEND_NORMALIZE_BOOL(number);
 }
 
+static zend_always_inline void ask_for_order(callback compare, zval *verdict, zval *first, zval *second)
+{
+    call_back(compare, verdict, first, second);
+    let_go_of(second);
+    let_go_of(first);
+}
+
 /* A comparison that gives false has said only "not greater", and is asked the other way round. */
 static int compare_by(sorting *under_way, zval *left, zval *right)
 {
     zval verdict;
-    call_back(under_way->compare, &verdict, left, right);
+    ask_for_order(under_way->compare, &verdict, left, right);
     if ((Z_TYPE(verdict) == IS_FALSE || Z_TYPE(verdict) == IS_TRUE) && !under_way->has_warned) {
         php_error_docref(NULL, E_DEPRECATED,
                          "Returning bool from comparison function is deprecated, return an integer less "
@@ -194,7 +212,7 @@ static int compare_by(sorting *under_way, zval *left, zval *right)
         under_way->has_warned = true;
     }
     if (Z_TYPE(verdict) == IS_FALSE) {
-        call_back(under_way->compare, &verdict, right, left);
+        ask_for_order(under_way->compare, &verdict, right, left);
         return -sign_of(&verdict);
     }
     return sign_of(&verdict);
@@ -231,6 +249,8 @@ static void sort_copy(callback called, zend_array *input, zval *return_value, bu
     current_sorting = &under_way;
     zend_hash_sort(copy, compare, renumbers);
     current_sorting = NULL;
+    if (this_release.sorts_hold_array)
+        gc_check_possible_root((zend_refcounted *)copy);
     ZVAL_COPY_VALUE(&unsorted, variable);
     ZVAL_ARR(variable, copy);
     zval_ptr_dtor(&unsorted);

@@ -1,6 +1,7 @@
 /* sort() and its kin, where all that is compared has one type. PHP's sorts are stable, so under a total order
  * any stable sort gives their result. This one merges numbers that stand for the elements. */
 #include "hosts/php/attach/shortcuts.h"
+#include "hosts/php/vm/releases.h"
 
 #include <ext/standard/php_array.h>
 #include <math.h>
@@ -217,6 +218,8 @@ static bool sort_array(zend_execute_data *call, zval *return_value, order by)
     SEPARATE_ARRAY(variable);
     if (!(is_integers ? sort_integers : sort_table)(Z_ARR_P(variable), by))
         return false;
+    if (this_release.sorts_hold_array && !by.is_by_key)
+        gc_check_possible_root(Z_COUNTED_P(variable));
     RETVAL_TRUE;
     return true;
 }

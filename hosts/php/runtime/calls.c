@@ -72,8 +72,17 @@ uint32_t call_finish(zend_execute_data *callee, uint32_t status)
     return news_for(caller);
 }
 
-uint32_t call_leave_frame(zend_execute_data *frame)
+uint32_t call_leave_frame(zend_execute_data *frame, zval *returned)
 {
+    if (returned && Z_ISREF_P(returned)) {
+        ZVAL_COPY(frame->return_value, Z_REFVAL_P(returned));
+    } else if (returned) {
+        ZVAL_COPY_VALUE(frame->return_value, returned);
+        if (Z_REFCOUNTED_P(returned)) {
+            gc_check_possible_root(Z_COUNTED_P(returned));
+            ZVAL_NULL(returned);
+        }
+    }
     EG(current_execute_data) = frame->prev_execute_data;
     zend_free_compiled_variables(frame);
     if (ZEND_CALL_INFO(frame) & ZEND_CALL_HAS_SYMBOL_TABLE)
@@ -238,7 +247,9 @@ bool call_step_over(zend_execute_data *frame)
     if (!opline_ends_call(opline) || opline->opcode == ZEND_CALLABLE_CONVERT || !stack_has_room())
         return false;
     const zend_function *function = frame->call->func;
-    bool is_plain = function->type == ZEND_USER_FUNCTION && !(function->common.fn_flags & WARNS_WHEN_CALLED);
+    bool is_plain = function->type == ZEND_USER_FUNCTION &&
+                    !(function->common.fn_flags & WARNS_WHEN_CALLED) &&
+                    !has_extras_of_both_kinds(frame->call);
     const unit *owner = is_plain ? unit_find(function) : NULL;
     if (!owner || owner->entry.pc == NO_ENTRY || !region_of(&owner->entry))
         return false;

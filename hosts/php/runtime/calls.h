@@ -28,8 +28,9 @@ uint32_t news_for(const zend_execute_data *frame);
 uint32_t call_finish(zend_execute_data *callee, uint32_t status);
 /* A region_function, but for a frame that lacks some of the arguments before its entry. */
 uint32_t call_with_defaults(zend_execute_data *callee, const unit *owner);
-/* Releases the variables of a frame that returns, whatever that may run, and gives its region_status. */
-uint32_t call_leave_frame(zend_execute_data *frame);
+/* Gives the result from the variable at `returned`, unless that is NULL. Then releases the variables of the
+ * frame, whatever that may run, and gives its region_status. */
+uint32_t call_leave_frame(zend_execute_data *frame, zval *returned);
 /* Makes the call that was built at `context` in the scratch area, or else the one on the VM's stack. */
 uint32_t call_built(zend_execute_data *caller, zval *context, uint32_t argument_count, zval *result);
 uint32_t call_materialised(zend_execute_data *caller, zval *result);

@@ -38,7 +38,6 @@ void interpret(void)
 
 static bool makes_generator(const zend_function *function)
 {
-
     if (function->common.fn_flags & ZEND_ACC_CALL_VIA_TRAMPOLINE)
         function = magic_method_behind(function);
     return function->common.fn_flags & ZEND_ACC_GENERATOR;
@@ -49,9 +48,10 @@ static bool makes_generator(const zend_function *function)
 void interpret_call(zend_execute_data *callee)
 {
     uint32_t flags = ZEND_CALL_INFO(callee);
+    const zval *generator = makes_generator(callee->func) ? callee->return_value : NULL;
     ZEND_ADD_CALL_FLAG(callee, ZEND_CALL_TOP);
-    if (makes_generator(callee->func))
-        ZEND_DEL_CALL_FLAG(callee, ZEND_CALL_RELEASE_THIS);
     interpret();
+    if (generator && Z_TYPE_P(generator) == IS_OBJECT)
+        flags &= ~ZEND_CALL_RELEASE_THIS;
     ZEND_CALL_INFO(callee) = flags & ~ZEND_CALL_CLOSURE;
 }

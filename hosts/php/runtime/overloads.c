@@ -5,6 +5,7 @@
 #include "hosts/php/runtime/arrays.h"
 #include "hosts/php/runtime/methods.h"
 #include "hosts/php/vm/layouts.h"
+#include "hosts/php/vm/releases.h"
 
 #include <Zend/zend_interfaces.h>
 
@@ -292,8 +293,12 @@ static intptr_t count_elements(zend_execute_data *frame, const zend_op *opline, 
     if (!object || !zend_class_implements_interface(object->ce, zend_ce_countable))
         return call_handler_of(frame, opline, function);
     zval answer, count;
+    if (this_release.count_holds_object)
+        GC_ADDREF(object);
     method_call(object, Z_FUNC_P(array_find_name(&object->ce->function_table, ZSTR_KNOWN(ZEND_STR_COUNT))),
                 &answer, 0, NULL);
+    if (this_release.count_holds_object)
+        OBJ_RELEASE(object);
     ZVAL_LONG(&count, zval_get_long(&answer));
     i_zval_ptr_dtor(&answer);
     return finish_read(frame, opline, &count);

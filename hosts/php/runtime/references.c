@@ -44,10 +44,15 @@ static bool frees_a_container(const zval *released)
 
 uint32_t reference_bind(zval *target, zval *source, uint32_t is_source_safe)
 {
+    if (target == source && Z_ISREF_P(source))
+        return RELEASED;
+    /* Once that is a reference, the interpreter would not tell the collector of it. */
+    if (target == source && release_copy(source) != RELEASED)
+        return RELEASE_DEFERRED;
     zend_reference *reference = make_reference(source);
     if (Z_REFCOUNTED_P(target)) {
         if (Z_COUNTED_P(target) == (zend_refcounted *)reference)
-            return RELEASED;
+            return release_copy(target);
         uint32_t status = !is_source_safe && frees_a_container(target) ? RELEASE_NEEDS_DESTRUCTOR
                                                                        : release_value(Z_COUNTED_P(target));
         if (status != RELEASED)
@@ -83,4 +88,17 @@ zval *global_find(zend_string *name)
     zval *variable = array_find_name(&EG(symbol_table), name);
     ZVAL_DEINDIRECT(variable);
     return variable;
+}
+
+uint32_t globals_release_copy(zend_array *globals)
+{
+    const zval *variable;
+    ZEND_HASH_MAP_FOREACH_VAL(globals, variable)
+    {
+        ZVAL_DEINDIRECT(variable);
+        if (Z_REFCOUNTED_P(variable) && release_copy(variable) != RELEASED)
+            return RELEASE_DEFERRED;
+    }
+    ZEND_HASH_FOREACH_END();
+    return RELEASED;
 }

@@ -21,5 +21,7 @@ zend_reference *reference_to_global(zend_string *name, zend_ulong hash);
 
 /* The value of a global variable, which is undefined if there is none. */
 zval *global_find(zend_string *name);
+/* Tells the cycle collector what releasing a copy of $GLOBALS would, and returns a release_status. */
+uint32_t globals_release_copy(zend_array *globals);
 
 #endif

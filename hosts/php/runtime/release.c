@@ -7,40 +7,33 @@
 #include "hosts/php/runtime/strings.h"
 #include "hosts/php/vm/heap.h"
 #include "hosts/php/vm/layouts.h"
+#include "hosts/php/vm/root_buffer.h"
 
 #include <Zend/zend_closures.h>
 
-static bool collection_is_due(void)
+static zend_never_inline uint32_t note_root_slowly(zend_refcounted *counted)
 {
-#if PHP_VERSION_ID >= 80300
-    /* Asking reads a clock, so it is done only now and then. */
-    static PER_THREAD uint32_t roots_until_asking;
-    if (roots_until_asking-- > 0)
-        return false;
-#endif
-    zend_gc_status status;
-    zend_gc_get_status(&status);
-    bool is_due = status.num_roots + 1 >= status.threshold && gc_enabled();
-#if PHP_VERSION_ID >= 80300
-    roots_until_asking = is_due ? 0 : MIN(status.threshold - status.num_roots - 2, 64);
-#endif
-    return is_due;
+    if (root_buffer_is_full())
+        return RELEASE_DEFERRED;
+    gc_possible_root(counted);
+    return RELEASED;
 }
 
 uint32_t release_note_root(zend_refcounted *counted)
 {
-    if (collection_is_due())
-        return RELEASE_DEFERRED;
-#if PHP_VERSION_ID >= 80300
-    /* Others may have filled the buffer since it was last asked about. */
-    bool was_enabled = gc_enable(false);
-    gc_possible_root(counted);
-    gc_enable(was_enabled);
-#else
-    gc_possible_root(counted);
-#endif
-    return RELEASED;
+    return root_buffer_add(counted) ? RELEASED : note_root_slowly(counted);
 }
+
+uint32_t release_copy(const zval *value)
+{
+    ZVAL_DEREF(value);
+    return Z_COLLECTABLE_P(value) && GC_MAY_LEAK(Z_COUNTED_P(value)) ? release_note_root(Z_COUNTED_P(value))
+                                                                     : RELEASED;
+}
+
+/* What an assignment to a reference is freeing. That may hold the reference, in which the VM would find the
+ * new value. */
+static PER_THREAD const zend_refcounted *replaced;
 
 static uint32_t destroy(zend_refcounted *counted);
 
@@ -49,8 +42,11 @@ static zend_always_inline uint32_t release(zend_refcounted *counted)
     if (GC_REFCOUNT(counted) == 1)
         return destroy(counted);
     zend_refcounted *suspect = counted;
-    if (GC_TYPE_INFO(counted) == GC_REFERENCE && Z_COLLECTABLE(((zend_reference *)counted)->val))
+    if (GC_TYPE_INFO(counted) == GC_REFERENCE && Z_COLLECTABLE(((zend_reference *)counted)->val)) {
         suspect = Z_COUNTED(((zend_reference *)counted)->val);
+        if (UNEXPECTED(suspect == replaced))
+            return RELEASE_DEFERRED;
+    }
     if (GC_MAY_LEAK(suspect) && release_note_root(suspect) != RELEASED)
         return RELEASE_DEFERRED;
     GC_DELREF(counted);
@@ -81,6 +77,7 @@ static zend_always_inline uint32_t release_elements(zend_array *array)
 {
     if (array->pDestructor != ZVAL_PTR_DTOR)
         return RELEASE_NEEDS_DESTRUCTOR;
+    root_buffer_remove((zend_refcounted *)array);
     if (HT_IS_PACKED(array)) {
         zval *end = array->arPacked + array->nNumUsed;
         return release_row(skip_uncounted(array->arPacked, end), end, sizeof(zval));
@@ -88,7 +85,7 @@ static zend_always_inline uint32_t release_elements(zend_array *array)
     return release_row(&array->arData->val, &array->arData[array->nNumUsed].val, sizeof(Bucket));
 }
 
-/* Its elements are released. */
+/* Its elements are released, and it is no root. */
 static zend_always_inline void free_array(zend_array *array)
 {
     if (!HT_HAS_STATIC_KEYS_ONLY(array) || HT_HAS_ITERATORS(array)) {
@@ -96,7 +93,6 @@ static zend_always_inline void free_array(zend_array *array)
         zend_array_destroy(array);
         return;
     }
-    GC_REMOVE_FROM_BUFFER(array);
     if (HT_IS_PACKED(array) && array->nTableSize == HT_MIN_SIZE)
         heap_free((char *)array->arPacked - HT_HASH_SIZE(HT_MIN_MASK), SMALLEST_LIST_BYTES);
     else if (HT_IS_INITIALIZED(array))
@@ -122,8 +118,16 @@ static zend_always_inline void free_object(zend_object *object, size_t size)
     zend_objects_store *store = &EG(objects_store);
     SET_OBJ_BUCKET_NUMBER(store->object_buckets[object->handle], store->free_list_head);
     store->free_list_head = (int)object->handle;
-    GC_REMOVE_FROM_BUFFER(object);
+    root_buffer_remove((zend_refcounted *)object);
     heap_free(object, size);
+}
+
+/* NULL if it has none of its own. */
+static zend_array *bound_variables(const zend_function *function)
+{
+    bool owns_them =
+        function->type == ZEND_USER_FUNCTION && !(function->common.fn_flags & ZEND_ACC_FAKE_CLOSURE);
+    return owns_them ? ZEND_MAP_PTR(function->op_array.static_variables_ptr) : NULL;
 }
 
 /* What it has bound is released. */
@@ -147,11 +151,8 @@ static void free_closure(zend_object *closure)
 
 static zend_never_inline uint32_t destroy_closure(zend_object *closure)
 {
-    const zend_function *function = closure_function(closure);
-    uint32_t status = RELEASED;
-    if (function->type == ZEND_USER_FUNCTION && !(function->common.fn_flags & ZEND_ACC_FAKE_CLOSURE) &&
-        function->op_array.static_variables)
-        status = release_elements(function->op_array.static_variables);
+    zend_array *variables = bound_variables(closure_function(closure));
+    uint32_t status = variables ? release_elements(variables) : RELEASED;
     if (status == RELEASED)
         status = release_member(&((closure_layout *)closure)->bound_object);
     if (status == RELEASED)
@@ -263,10 +264,20 @@ uint32_t release_value(zend_refcounted *counted)
     return release(counted);
 }
 
+uint32_t release_referent(zend_refcounted *counted)
+{
+    replaced = counted;
+    uint32_t status = release(counted);
+    replaced = NULL;
+    return status;
+}
+
 uint32_t release_variables(zval *first, uint32_t count, const zval *kept)
 {
     for (zval *variable = first; variable < first + count; variable++) {
-        uint32_t status = variable == kept ? RELEASED : release_member(variable);
+        uint32_t status = variable != kept  ? release_member(variable)
+                          : Z_ISREF_P(kept) ? release_copy(kept)
+                                            : RELEASED;
         if (status != RELEASED)
             return status;
     }

@@ -2,8 +2,7 @@
 # Usage: fuzz.sh [FIRST_SEED SECONDS KEEP_FOLDER]
 # Random programs give the interpreter's output and status, and leave as many objects and bytes behind. Batches
 # take turns: hot or under stress, with or without opcache, on PHP's heap or on one that spoils freed memory.
-# Every ninth batch has longer programs, for default settings and a collector that runs by itself; their peak of
-# memory and backlog of destructors must be near the interpreter's too.
+# Every ninth batch has longer programs, for default settings; their peak of memory must be near the interpreter's too.
 # Programs that differ are shrunk and kept in the folder. Without arguments, runs each kind of batch once.
 
 # shellcheck source=hosts/php/tests/lib.sh
@@ -16,22 +15,22 @@ seed=${1:-1} keep=${3-} batches=0 count=0 compiled=0 failed=0
 outcomes() {
     local command=("${graft[@]}" "${options[@]}" -d zend.exception_ignore_args=0)
     if [ "$mode" = default ]; then
-        command+=(-d memory_limit=64M "$tests/fuzz/run.php" --collect)
+        command+=(-d memory_limit=64M "$tests/fuzz/run.php" --long)
     else
         command+=(-d memory_limit=16M "$tests/fuzz/run.php")
     fi
     (export "${heap[@]}" USE_ZEND_ALLOC=1 GRAFT=off && run_target "${command[@]}" "$@") 2>&1 |
-        grep -aE '^php-[0-9a-z]+\.php [0-9a-f]{32} -( [0-9]+ [0-9]+)? 0$' >"$work/expected"
+        grep -aE '^php-[0-9a-z]+\.php [0-9a-f]{32} -( [0-9]+)? 0$' >"$work/expected"
     mapfile -t ended < <(sed "s| .*||; s|^|$work/|" "$work/expected")
     [ ${#ended[@]} -gt 0 ] || return
     (export "${heap[@]}" "GRAFT_STATS=$work/stats-%p" && run_in_mode "$mode" "${command[@]}" "${ended[@]}") >"$work/actual" 2>&1
 }
 
-# The fields are the name, the digest, the sign, perhaps the peak and the backlog, and the status.
+# The fields are the name, the digest, the sign, perhaps the peak, and the status.
 differing() {
     awk 'FILENAME == ARGV[1] { actual[$1] = $0; next }
         split(actual[$1], got) != NF || got[2] != $2 "" || got[NF] != 0 ||
-            (NF == 6 && (got[4] > 1.2 * $4 + 256 || got[5] > 1.2 * $5 + 50)) { print $1 }' "$work/actual" "$work/expected"
+            (NF == 5 && got[4] > 1.2 * $4 + 256) { print $1 }' "$work/actual" "$work/expected"
 }
 
 # shrink PROGRAM: deletes every line that the difference does not need.

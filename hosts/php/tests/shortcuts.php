@@ -106,7 +106,8 @@ foreach ($arguments_of as $function => $make) {
         $arguments = $make();
         echo $function, ' ';
         try {
-            echo addcslashes(describe($function(...$arguments)) . describe($arguments[0] ?? null) . serialize($arguments) . preg_last_error(), "\0..\37\177..\377"), "\n";
+            $result = $function(...$arguments);
+            echo gc_status()['roots'], ' ', addcslashes(describe($result) . describe($arguments[0] ?? null) . serialize($arguments) . preg_last_error(), "\0..\37\177..\377"), "\n";
         } catch (Error $error) {
             echo $error->getMessage(), "\n";
         }

@@ -15,6 +15,7 @@
 #include "hosts/php/translate/places.h"
 #include "hosts/php/translate/roots.h"
 #include "hosts/php/translate/strings.h"
+#include "hosts/php/vm/releases.h"
 
 #include <main/php_main.h>
 #include <math.h>
@@ -191,18 +192,6 @@ BUILTIN(emit_push)
     return scalar(t, TYPE_INTEGER, array_length(t, counted(t, TYPE_ARRAY, array, BORROWED)));
 }
 
-/* And then releases it, so that the cycle collector hears of it. Patch releases ended that: GH-16957 for
- * array_shift(), and GH-17447 for array_pop(). */
-static bool copies_removed_element(bool shifts)
-{
-#if PHP_VERSION_ID >= 80300
-    return php_version_id() < (PHP_VERSION_ID < 80400 ? (shifts ? 80315 : 80317) : (shifts ? 80402 : 80404));
-#else
-    (void)shifts;
-    return true;
-#endif
-}
-
 /* Or shifts, if the detail says so. */
 BUILTIN(emit_pop)
 {
@@ -230,8 +219,8 @@ BUILTIN(emit_pop)
                     negation(t, has_bits(t, last.tag, IS_TYPE_REFCOUNTED << Z_TYPE_FLAGS_SHIFT))),
                 "an unused result has to be released");
     }
-    if (copies_removed_element(self->detail))
-        note_result(t, last, t->depth);
+    if (!(self->detail ? this_release.shift_moves : this_release.pop_moves))
+        note_as_root(t, last);
     if (self->detail)
         CALL(t, SHIFT_DOWN, array);
     set_length(t, array, left, left);

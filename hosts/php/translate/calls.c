@@ -106,13 +106,6 @@ static graft_value result_address(translation *t)
     return slot_address(t, slot_of(t, t->opline->result));
 }
 
-/* A constructor that is really called owns its object, so that the collector hears of any cycle it makes. */
-static void own_constructed_object(translation *t, uint32_t context)
-{
-    if (own_call(t)->is_constructor)
-        settle_slot(t, context + CONTEXT_THIS);
-}
-
 static void require_silent_call(translation *t, graft_value function)
 {
     expect(
@@ -122,11 +115,23 @@ static void require_silent_call(translation *t, graft_value function)
         "a deprecated function is called");
 }
 
+/* See has_extras_of_both_kinds(). */
+static graft_value has_both_extras(translation *t, graft_value call, graft_value callee)
+{
+    graft_value flags = load(t, GRAFT_I32, call, offsetof(zend_execute_data, This.u1.type_info), FRAMES);
+    graft_value passed = load(t, GRAFT_I32, call, offsetof(zend_execute_data, This.u2.num_args), FRAMES);
+    graft_value declared = load(t, GRAFT_I32, callee, offsetof(zend_function, common.num_args), GLOBALS);
+    return op2(t, GRAFT_AND, has_bits(t, flags, ZEND_CALL_HAS_EXTRA_NAMED_PARAMS),
+               op2(t, GRAFT_UGT, passed, declared));
+}
+
 static void call_on_stack(translation *t)
 {
-    graft_value callee = load(t, GRAFT_PTR, call_on_vm_stack(t), offsetof(zend_execute_data, func), FRAMES);
+    graft_value call = call_on_vm_stack(t),
+                callee = load(t, GRAFT_PTR, call, offsetof(zend_execute_data, func), FRAMES);
     graft_value flags = load(t, GRAFT_I32, callee, offsetof(zend_function, common.fn_flags), GLOBALS);
     expect(t, negation(t, has_bits(t, flags, WARNS_WHEN_CALLED)), "a deprecated function is called");
+    expect(t, negation(t, has_both_extras(t, call, callee)), "a call has extra arguments of both kinds");
     show_frames(t, false);
     require_no_news(t, CALL(t, CALL_MATERIALISED, t->root_frame, result_address(t)), t->pc + 1);
     go_on(t);
@@ -230,7 +235,8 @@ static void call_region(translation *t, uint32_t context, callee target)
 {
     uint32_t first_slot = context + ARGUMENTS_OFFSET, passed = own_call(t)->argument_count;
     show_frames(t, false);
-    own_constructed_object(t, context);
+    settle_slot(t, context + CONTEXT_FUNCTION);
+    settle_slot(t, context + CONTEXT_THIS);
     uint32_t extra = extra_arguments(target.unit, own_call(t));
     move_extra_arguments(t, target.unit, first_slot, extra);
     passed -= extra;

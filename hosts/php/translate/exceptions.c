@@ -8,6 +8,7 @@
 #include "hosts/php/translate/ownership.h"
 #include "hosts/php/translate/places.h"
 #include "hosts/php/translate/returns.h"
+#include "hosts/php/translate/roots.h"
 
 #include <Zend/zend_exceptions.h>
 
@@ -86,7 +87,7 @@ static uintptr_t catch_for(translation *t, zend_class_entry *type, const void *f
 /* An exit from here on finds the exception pending, at the call that is left. */
 static void leave_frame(translation *t, value thrown, uint32_t kept)
 {
-    release_frame(t, kept);
+    release_frame(t, kept, true);
     if (thrown.payload) {
         thrown.temporary = kept == NO_SLOT ? thrown.temporary : kept + 1;
         store(t, vm_global(t, &EG(exception)), 0, own(t, thrown).payload, GLOBALS);
@@ -124,6 +125,8 @@ static void catch_and_release(translation *t, value thrown, bool is_pending)
         store(t, vm_global(t, &EG(exception)), 0, word(t, 0), GLOBALS);
     } else if (thrown.temporary && graft->slot_mark(t->builder, thrown.temporary - 1) == OWNED) {
         release(t, thrown);
+    } else {
+        note_as_root(t, thrown);
     }
     if (!is_pending)
         take(t, thrown);

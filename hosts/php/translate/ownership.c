@@ -162,17 +162,22 @@ void settle_all(translation *t)
 
 graft_value may_leak(translation *t, graft_value address)
 {
-    graft_value header = load(t, GRAFT_I32, address, offsetof(zend_refcounted_h, u.type_info), COUNTS);
+    graft_value header = load(t, GRAFT_I32, address, offsetof(zend_refcounted_h, u.type_info), ROOTS);
     return negation(t, has_bits(t, header, (int32_t)(GC_INFO_MASK | GC_NOT_COLLECTABLE << GC_FLAGS_SHIFT)));
 }
 
 /* Once a release has succeeded the opline cannot start again, so GRAFT_STRESS must not force these. */
+void require_no_collection(translation *t, graft_value status)
+{
+    graft->require(t->builder, op2k(t, GRAFT_EQ, status, RELEASED), t->pc, GRAFT_FATAL | GRAFT_EXPECTED,
+                   "the cycle collector is due");
+}
+
 void require_released(translation *t, graft_value status)
 {
     graft->require(t->builder, op2k(t, GRAFT_NE, status, RELEASE_NEEDS_DESTRUCTOR), t->pc, GRAFT_FATAL,
                    "a destructor or the like is due");
-    graft->require(t->builder, op2k(t, GRAFT_EQ, status, RELEASED), t->pc, GRAFT_FATAL | GRAFT_EXPECTED,
-                   "the cycle collector is due");
+    require_no_collection(t, status);
 }
 
 void release(translation *t, value released)
@@ -196,11 +201,13 @@ void release(translation *t, value released)
         change_count(t, address, -1);
         done = otherwise(t, slowly);
     }
-    require_released(t, CALL(t, RELEASE, address));
+    require_released(t, released.is_dereferenced ? CALL(t, RELEASE_REFERENT, address)
+                                                 : CALL(t, RELEASE, address));
     end_when_counted(t, done);
     end_when_counted(t, after);
 }
 
+/* The VM does not tell the collector of what outlives a temporary. */
 void free_temporary(translation *t, value freed)
 {
     if (outlives_temporary(t, freed)) {
@@ -208,6 +215,13 @@ void free_temporary(translation *t, value freed)
         return;
     }
     settle_borrowed(t);
-    release(t, freed);
+    graft_value address = pointer_of(t, freed);
+    graft_block after = when_counted(t, freed);
+    graft_block shared = when(t, op2k(t, GRAFT_EQ, count_of(t, address), 1), GRAFT_EVEN);
+    require_released(t, CALL(t, RELEASE, address));
+    graft_block done = otherwise(t, shared);
+    change_count(t, address, -1);
+    end_when(t, done);
+    end_when_counted(t, after);
     forget_slot(t, freed.temporary - 1);
 }

@@ -26,6 +26,8 @@ void settle_slot(translation *t, uint32_t slot);
 void release(translation *t, value released);
 /* Drops or releases what is in a temporary, which may hold the last reference. */
 void free_temporary(translation *t, value freed);
+/* Both take a release_status. */
+void require_no_collection(translation *t, graft_value status);
 void require_released(translation *t, graft_value status);
 graft_value may_leak(translation *t, graft_value address);
 bool may_be_collectable(translation *t, value of);

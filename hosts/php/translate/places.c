@@ -236,7 +236,8 @@ static graft_value clear_keeping_tag(translation *t, place cleared)
     else
         release_unless_reference(
             t, (value){.payload = load(t, GRAFT_I64, cleared.address, cleared.offset, cleared.aliases),
-                       .tag = load_tag(t, cleared)});
+                       .tag = load_tag(t, cleared),
+                       .is_dereferenced = cleared.is_in_reference});
     return 0;
 }
 

@@ -232,6 +232,7 @@ bool translate_test_of_globals(translation *t)
         return false;
     require(t, has_type(t, name.tag, TYPE_STRING), "the name of a global is no string");
     name.payload = pointer_of(t, name);
+    require_no_collection(t, CALL(t, RELEASE_GLOBALS, vm_global(t, &EG(symbol_table))));
     graft_value exists = op2k(t, GRAFT_NE, load_tag(t, find_global(t, name)), IS_UNDEF);
     t->opline = &t->unit->opcodes[++t->pc];
     t->has_container = true;

@@ -133,65 +133,53 @@ static bool owes_context(translation *t)
            !is_false(t, owns_context(t));
 }
 
-/* A borrowed variable may be the last to let go of what an earlier one owns, and the order of
- * freeing shows. */
-static void settle_heirs(translation *t, uint32_t kept)
+/* Returns the first variable that owes a release, having let go of those before it. */
+static uint32_t let_go_until_owner(translation *t, uint32_t kept, bool is_copied)
 {
-    bool may_inherit = false;
-    for (uint32_t slot = t->first_slot; slot < t->first_slot + t->unit->body.last_var; slot++) {
-        if (slot == kept || slot_type(t, slot) == TYPE_STRING)
-            continue;
-        if (may_inherit && graft->slot_mark(t->builder, slot) == BORROWED)
-            settle_slot(t, slot);
-        may_inherit |= owes_release(t, slot);
-    }
+    uint32_t slot = t->first_slot;
+    for (; slot < t->first_slot + t->unit->body.last_var && (slot == kept || !owes_release(t, slot)); slot++)
+        if (slot != kept)
+            let_go_of_unowned(t, slot);
+        else if (is_copied)
+            note_as_root(t, read_slot(t, slot));
+    return slot;
 }
 
 /* Each release leaves its variable null, so that the interpreter can take over at any of them. */
-static void release_variables(translation *t, uint32_t kept)
+static void release_variables(translation *t, uint32_t kept, bool is_copied)
 {
-    uint32_t first = t->first_slot, count = t->unit->body.last_var, owed = 0;
-    settle_heirs(t, kept);
-    for (uint32_t slot = first; slot < first + count; slot++) {
-        let_go_of_unowned(t, slot);
-        owed += slot != kept && owes_release(t, slot);
-    }
-    if (owed == 0 && !owes_context(t))
-        return;
-    /* What the other variables have only borrowed need not be counted for the sake of releasing it. */
-    settle_lent(t);
-    for (uint32_t slot = first; slot < first + count; slot++)
-        if (slot != kept && graft->slot_mark(t->builder, slot) != OWNED)
+    uint32_t end = t->first_slot + t->unit->body.last_var, first = let_go_until_owner(t, kept, is_copied),
+             owed = 0;
+    /* A borrowed variable may be the last to let go of what an earlier one owns, and the order of freeing
+     * shows. The others need not be counted for the sake of releasing them. */
+    for (uint32_t slot = t->first_slot; slot < end; slot++)
+        if (slot != kept && graft->slot_mark(t->builder, slot) != OWNED &&
+            (slot < first || slot_type(t, slot) == TYPE_STRING))
             write_slot(t, slot, scalar(t, TYPE_NULL, 0));
-    settle_borrowed(t);
+    if (first == end && !owes_context(t))
+        return;
+    settle_all(t);
+    for (uint32_t slot = first; slot < end; slot++)
+        owed += slot != kept && owes_release(t, slot);
     if (owed > (t->is_baseline ? 1 : MAX_INLINE_RELEASES) && t->depth == 0) {
-        graft->write_slots(t->builder, first, count);
-        for (uint32_t slot = first; slot < first + count; slot++)
+        graft->write_slots(t->builder, first, end - first);
+        for (uint32_t slot = first; slot < end; slot++)
             if (slot != kept)
                 forget_slot(t, slot);
-        require_released(t, CALL(t, RELEASE_VARIABLES, slot_address(t, first), i32(t, count),
+        require_released(t, CALL(t, RELEASE_VARIABLES, slot_address(t, first), i32(t, end - first),
                                  kept == NO_SLOT ? word(t, 0) : slot_address(t, kept)));
         return;
     }
-    for (uint32_t slot = first; slot < first + count; slot++) {
-        if (slot == kept || !owes_release(t, slot))
+    for (uint32_t slot = first; slot < end; slot++) {
+        bool is_lent = graft->slot_mark(t->builder, slot) != OWNED;
+        if (slot == kept ? is_copied : is_lent)
+            note_as_root(t, read_slot(t, slot));
+        if (slot == kept || (!is_lent && !owes_release(t, slot)))
             continue;
-        release(t, read_slot(t, slot));
+        if (!is_lent)
+            release(t, read_slot(t, slot));
         write_slot(t, slot, scalar(t, TYPE_NULL, 0));
     }
-}
-
-/* The VM tells the collector of a variable's value when it returns that, since the caller might not. */
-static void note_returned(translation *t, value returned)
-{
-    if (returned.mark == OWNED && returned.type != TYPE_REFERENCE)
-        note_as_root(t, returned);
-}
-
-static bool is_inlined_constructor(translation *t)
-{
-    const graft_frame *caller = graft->frame(t->builder, t->depth - 1);
-    return ((const unit *)caller->user)->shape.call_at[caller->pc]->is_constructor;
 }
 
 static void release_context(translation *t)
@@ -199,11 +187,7 @@ static void release_context(translation *t)
     uint32_t holder = context_holder(t);
     graft_value is_owned = owns_context(t);
     bool is_lent = graft->slot_mark(t->builder, holder) != OWNED;
-    /* Where the VM releases a constructor's $this, the collector hears of any cycle that it made. */
-    if (is_lent && is_inlined_constructor(t))
-        note_result(t, read_slot(t, holder), t->depth - 1);
-    else
-        let_go_of_unowned(t, holder);
+    let_go_of_unowned(t, holder);
     if (is_false(t, is_owned) || is_lent)
         return;
     graft_value object = pointer_of(t, read_slot(t, holder));
@@ -213,11 +197,9 @@ static void release_context(translation *t)
     end_when(t, after);
 }
 
-void release_frame(translation *t, uint32_t kept)
+void release_frame(translation *t, uint32_t kept, bool is_copied)
 {
-    release_variables(t, kept);
-    if (kept != NO_SLOT)
-        note_returned(t, read_slot(t, kept));
+    release_variables(t, kept, is_copied);
     if (t->depth)
         release_context(t);
 }
@@ -249,12 +231,16 @@ static bool return_through_helper(translation *t, graft_value destination)
     if (!is_usable(returned) ||
         (!destination && returned.temporary && returned.type != TYPE_STRING && may_be_counted(t, returned)))
         return false;
-    if (destination)
-        store_in_frame(t, destination, own(t, returned));
-    else
+    bool is_variable = destination && operand_kind(t, FIRST) == IS_CV;
+    if (!destination)
         drop(t, returned);
+    else if (is_variable)
+        store_opline(t, 0);
+    else
+        store_in_frame(t, destination, own(t, returned));
     graft->write_slots(t->builder, 0, t->unit->body.last_var);
-    graft->ret(t->builder, (graft_value[]){CALL(t, LEAVE_FRAME, t->root_frame)});
+    graft_value variable = is_variable ? slot_address(t, operand_slot(t, FIRST)) : word(t, 0);
+    graft->ret(t->builder, (graft_value[]){CALL(t, LEAVE_FRAME, t->root_frame, variable)});
     return true;
 }
 
@@ -289,7 +275,10 @@ bool translate_return(translation *t)
         write_slot(t, returned.temporary - 1, scalar(t, TYPE_NULL, 0));
     }
 
-    release_frame(t, kept);
+    /* The VM moves a value out of its variable, and tells the collector of it first. */
+    if (kept != NO_SLOT && !returned.is_dereferenced)
+        note_as_root(t, returned);
+    release_frame(t, kept, returned.is_dereferenced);
     if (kept != NO_SLOT && returned.is_dereferenced) {
         settle_borrowed(t);
         CALL(t, UNWRAP_REFERENCE, own(t, read_slot(t, kept)).payload);

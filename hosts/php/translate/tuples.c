@@ -26,6 +26,7 @@ graft_value start_tuple(translation *t)
         return 0;
     graft_value array = CALL(t, NEW_TUPLE, i32(t, length));
     describe(t, array, FIELD(gc.refcount), i32(t, 1), COUNTS);
+    describe(t, array, FIELD(gc.u.type_info), i32(t, GC_ARRAY), ROOTS);
     describe(t, array, FIELD(u.flags), i32(t, HASH_FLAG_PACKED | HASH_FLAG_STATIC_KEYS), TABLES);
     describe(t, array, FIELD(nNumUsed), i32(t, 0), TABLES);
     describe(t, array, FIELD(nNumOfElements), i32(t, 0), TABLES);
@@ -46,6 +47,7 @@ bool free_tuple(translation *t, value freed)
         return false;
     graft_value array = freed.payload;
     require(t, op2k(t, GRAFT_EQ, count_of(t, array), 1), "a tuple is shared now");
+    expect(t, may_leak(t, array), "the cycle collector has heard of a tuple");
     require(t,
             op2(t, GRAFT_AND, is_packed(t, array),
                 op2k(t, GRAFT_EQ, array_field(t, array, FIELD(nNumUsed)), length)),

@@ -43,7 +43,6 @@ bool translate_copy(translation *t)
     return t->opcode == ZEND_CHECK_VAR ? go_on(t) : produce(t, copied);
 }
 
-/* Unlike the VM this tells the collector of what survives, which can do no harm. */
 bool translate_free(translation *t)
 {
     uint32_t slot = operand_slot(t, FIRST);

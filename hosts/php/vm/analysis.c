@@ -36,11 +36,8 @@ static bool find_calls(analysis *result, const zend_op_array *body)
         if (opline_starts_call(opline)) {
             uint32_t offset = open ? open->offset + ARGUMENTS_OFFSET + open->argument_count : 0;
             uint32_t slots = offset + ARGUMENTS_OFFSET + opline->extended_value;
-            *unused = (call_shape){.outer = open,
-                                   .argument_count = opline->extended_value,
-                                   .offset = offset,
-                                   .start = pc,
-                                   .is_constructor = opline->opcode == ZEND_NEW};
+            *unused = (call_shape){
+                .outer = open, .argument_count = opline->extended_value, .offset = offset, .start = pc};
             open = unused++;
             if (slots > MAX_PENDING_SLOTS)
                 materialise(result, open);

@@ -18,9 +18,8 @@ enum context_slot {
 typedef struct call_shape {
     const struct call_shape *outer; /* the call that this one is an argument of */
     uint32_t argument_count;
-    uint32_t offset;     /* of its context, in zvals after the function's own slots */
-    uint32_t start, end; /* the pcs that begin and that make the call */
-    bool is_constructor;
+    uint32_t offset;      /* of its context, in zvals after the function's own slots */
+    uint32_t start, end;  /* the pcs that begin and that make the call */
     bool is_materialised; /* built on the VM's stack by the stock handlers; then so are the outer ones */
 } call_shape;
 

@@ -65,11 +65,26 @@ static inline zend_function *magic_method_behind(const zend_function *trampoline
     return trampoline->common.fn_flags & ZEND_ACC_STATIC ? scope->__callstatic : scope->__call;
 }
 
+/* Of a call that has not begun. The VM frees these in another order where C has made the call, so the
+ * interpreter has to. */
+static inline bool has_extras_of_both_kinds(const zend_execute_data *call)
+{
+    return (ZEND_CALL_INFO(call) & ZEND_CALL_HAS_EXTRA_NAMED_PARAMS) &&
+           ZEND_CALL_NUM_ARGS(call) > call->func->common.num_args;
+}
+
 static zend_always_inline void free_extra_arguments(zend_execute_data *frame)
 {
-    zend_vm_stack_free_extra_args(frame);
-    if (UNEXPECTED(ZEND_CALL_INFO(frame) & ZEND_CALL_HAS_EXTRA_NAMED_PARAMS))
+    uint32_t flags = ZEND_CALL_INFO(frame);
+    if (EXPECTED(!(flags & ZEND_CALL_HAS_EXTRA_NAMED_PARAMS))) {
+        zend_vm_stack_free_extra_args(frame);
+    } else if (flags & ZEND_CALL_TOP) {
+        zend_vm_stack_free_extra_args(frame);
         zend_free_extra_named_params(frame->extra_named_params);
+    } else {
+        zend_free_extra_named_params(frame->extra_named_params);
+        zend_vm_stack_free_extra_args(frame);
+    }
 }
 
 static zend_always_inline void release_object_or_closure(zend_execute_data *frame)

@@ -41,5 +41,5 @@ foreach ($uses as $name => $use) {
         new Garbage();
         $use($from);
     }
-    echo "$name: ", Garbage::$most < 500 ? 'in time' : Garbage::$most . ' waited', "\n";
+    echo "$name: ", Garbage::$most, " waited\n";
 }

@@ -147,6 +147,7 @@ final class RandomProgram
             'call_user_func($f, {any})', 'array_shift({L})', 'end({L})', '({O}->any = {any})', '({L}[{key}] = {any})', 'tail(1, {any}, {any})',
             '{O}->{{member}}', '({O}->{{member}} ?? {any})', '({instance})->{{method}}({any})', 'reset({L})', 'next({L})', 'current({items})',
             '(varied($i) ?: {any})', 'key({L})', 'fixed()[{key}]', '(fixed()[{small}] = {any})', 'typed({I}, {any})',
+            'through({any}, {V}, {any})', 'remembered({any}, {any})', 'between({any}, {any}, {any})', 'gather({any}, k1: {any})',
             '({V}[{key}] ?? null)', '({V}->any ?? null)', 'array_key_last({L})', '((object) ["any" => {any}])->any'], $depth);
     }
 
@@ -245,13 +246,15 @@ final class RandomProgram
         $place = $this->one(['script', 'function', 'function', 'generator', 'method', 'closure']);
         [$this->has_this, $this->may_yield] = [$place === 'method' || $place === 'closure', $place === 'generator'];
         $loop = "\$i = 0; \$u = 1; \$o = new Base();" . $this->with_locals("\nfor (\$i = 0; \$i < 50; \$i++) {\n"
-            . implode(array_map(fn($part) => "try {{$part}} catch (Throwable \$x) { caught(\$x); unset(\$x); }\n",
+            . implode(array_map(fn($part) => "try {{$part}} catch (Throwable \$x) { caught(\$x); unset(\$x); }\necho roots();\n",
                 [$this->block(0) . $this->block(0), "\n{$this->call(0)}\n", "\n{$this->call(0)}{$this->block(0)}"]))
             . "if (\$i % 16 == 15) { var_dump(\$a, \$b, \$c, \$s, \$t, \$l, \$m, \$o, \$u ?? 0); [\$s, \$l] = ['cut', [1, 2]]; }\n}\n");
         if ($this->rounds) {
             $look = $this->one(['same(Pool::next());', 'Pool::next()->same();', '$seen = Pool::next();', 'Pool::keep();']);
             $loop = str_replace('$i < 50; $i++) {', "\$i < 50; \$i++) {\nknot(new Loud()); $look $look $look", $loop);
             $loop = "for (\$round = 0; \$round < $this->rounds; \$round++) {\n[Base::\$shared, Base::\$list] = [0, []];\n$loop}\n";
+        } elseif (mt_rand(0, 1)) {
+            $loop = str_replace('$i < 50; $i++) {', "\$i < 50; \$i++) {\nknot(new Loud()); if (\$i % 2) crowd(\$i % 11);", $loop);
         }
         return $text . match ($place) {
             'script' => $loop,

@@ -27,7 +27,7 @@ interface Marked {}
 class Base
 {
     const LIMIT = 7;
-    public static $shared = 0, $warnings = 0, $strict = false, $is_collecting = false, $alive = 0, $most_alive = 0;
+    public static $shared = 0, $warnings = 0, $strict = false, $alive = 0;
     public static array $list = [];
     public static int $total = 0;
     public $any = 1;
@@ -58,14 +58,14 @@ class Loud extends Base implements Marked
     const LIMIT = 8;
     private $own = 'loud';
 
-    public function __construct(int $id = 0) { parent::__construct($id); self::$most_alive = max(self::$most_alive, ++self::$alive); }
+    public function __construct(int $id = 0) { parent::__construct($id); self::$alive++; }
     public function __clone() { self::$alive++; }
     public function get() { return $this->items; }
 
     public function __destruct()
     {
         self::$alive--;
-        if (!self::$is_collecting) echo "~$this->id\n";
+        echo "~$this->id\n";
     }
 }
 
@@ -101,7 +101,7 @@ class Stranger
 // Objects that live long, and that the collector hears of as they are looked at.
 final class Pool
 {
-    public static array $objects = [], $kept = [];
+    public static array $objects = [], $kept = [], $ballast = [];
     public static int $turn = 0;
 
     public function __construct() {}
@@ -128,6 +128,9 @@ function varied($n) { return [1, "k" . $n % 2, null, 0.0, [$n], '0', new Base(),
 function knot(Base $o) { return $o->next = $o; }
 function same($v) { return $v; }
 function nothing() {}
+function through($before, &$v, $after) { return $v; }
+function remembered($v, $other) { static $last; if ($other) $last = $v; return $last; }
+function between($before, $v, $after) { $own = [$before]; $copy = $after; return $v; }
 function triple($first, $second) { return [$first, $second, 3]; }
 function half(float $v): float { return $v / 2; }
 function bump(&$v, $by = 1) { $v = is_int($v) ? $v + 1 : $by; return $v; }
@@ -146,14 +149,23 @@ function depth($n, $v) { return $n > 0 ? depth($n - 1, $v) : $v; }
 function apply(callable $f, $v) { return $f($v); }
 function upto($n) { for ($i = 0; $i < $n; $i++) yield $i => [$i]; }
 function relay($from) { $last = yield from $from; yield $last; }
-function echoing($v) { try { while (true) $v = yield $v; } finally { if (!Base::$is_collecting) echo "closed\n"; } }
+function echoing($v) { try { while (true) $v = yield $v; } finally { echo "closed\n"; } }
 
-// The collector's order of work is no part of a program's meaning.
+function roots(): string { return 'roots: ' . gc_status()['roots'] . "\n"; }
+
 function collect(): int
 {
-    [$was_collecting, Base::$is_collecting] = [Base::$is_collecting, true];
     gc_collect_cycles();
     gc_collect_cycles();
-    Base::$is_collecting = $was_collecting;
     return Base::$alive;
 }
+
+// Leaves the collector room for only a few more roots, and enough garbage that it keeps its threshold.
+function crowd(int $room): void
+{
+    for ($i = 0; $i < 100; $i++) knot(new Base());
+    ['roots' => $roots, 'threshold' => $threshold] = gc_status();
+    for ($i = min($threshold - $roots - $room, count(Pool::$ballast)); --$i > 0;) $seen = Pool::$ballast[$i];
+}
+
+while (count(Pool::$ballast) < 10000) Pool::$ballast[] = new stdClass();
