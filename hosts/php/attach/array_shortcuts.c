@@ -2,6 +2,7 @@
  * arrays of numbers and strings. */
 #include "hosts/php/attach/shortcuts.h"
 #include "hosts/php/runtime/arrays.h"
+#include "hosts/php/runtime/numerals.h"
 #include "hosts/php/runtime/strings.h"
 
 /* NULL unless the value is a list that has elements and no holes. */

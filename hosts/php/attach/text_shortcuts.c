@@ -1,6 +1,7 @@
 /* Library functions that PHP runs through its general decoders, character by character. Most text is ASCII.
  */
 #include "hosts/php/attach/shortcuts.h"
+#include "hosts/php/runtime/numerals.h"
 #include "hosts/php/runtime/strings.h"
 
 #include <SAPI.h>

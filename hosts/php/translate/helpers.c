@@ -6,6 +6,7 @@
 #include "hosts/php/runtime/generators.h"
 #include "hosts/php/runtime/lookup_cache.h"
 #include "hosts/php/runtime/numbers.h"
+#include "hosts/php/runtime/numerals.h"
 #include "hosts/php/runtime/objects.h"
 #include "hosts/php/runtime/output.h"
 #include "hosts/php/runtime/pattern_hashes.h"
