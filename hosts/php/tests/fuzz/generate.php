@@ -8,6 +8,7 @@ final class RandomProgram
 {
     private int $functions = 0;
     private int $loops = 0;
+    private int $movers = 0;
     private bool $has_this = false;
     private bool $may_yield = false;
     private bool $may_return = false;
@@ -147,8 +148,43 @@ final class RandomProgram
             'call_user_func($f, {any})', 'array_shift({L})', 'end({L})', '({O}->any = {any})', '({L}[{key}] = {any})', 'tail(1, {any}, {any})',
             '{O}->{{member}}', '({O}->{{member}} ?? {any})', '({instance})->{{method}}({any})', 'reset({L})', 'next({L})', 'current({items})',
             '(varied($i) ?: {any})', 'key({L})', 'fixed()[{key}]', '(fixed()[{small}] = {any})', 'typed({I}, {any})',
-            'through({any}, {V}, {any})', 'remembered({any}, {any})', 'between({any}, {any}, {any})', 'gather({any}, k1: {any})',
+            '{move}', '{move}', '{move}', '{move}', 'gather({any}, k1: {any})',
             '({V}[{key}] ?? null)', '({V}->any ?? null)', 'array_key_last({L})', '((object) ["any" => {any}])->any'], $depth);
+    }
+
+    private function X(): string { return $this->one(['$x', '$y', '$z', '$own']); }
+    private function mover(): string { return 'm' . mt_rand(0, $this->movers - 1); }
+
+    private function move(int $depth): string
+    {
+        return $this->fill(['{mover}({V}, {V}, {O}->any)', '{mover}({any}, {V}, {any})', '{mover}({instance}, {L}[{key}], {items})',
+            '(new Mover())->{mover}({any}, {V}, {any})', 'Mover::kept()->{mover}({instance}, {O}->any, {any})', '{mover}({any}, {V}, {any}, {any})',
+            '(new Mover({any}))->closure()({any}, {V}, {instance})'], $depth);
+    }
+
+    /** What follows the name of a function that only moves its arguments about, and is small enough to be inlined. */
+    private function moves(): string
+    {
+        $inner = $this->movers ? '{mover}({X}, {X}, {X})' : 'same({X})';
+        $steps = ['{X} = {X};', '{X} = [{X}];', '{X} = new Loud(7);', '{X} = null;', '{X} = &{X};', "{X} = $inner;", "$inner;", 'Base::$shared = {X};',
+            '{X} = Base::$shared;', 'Base::$shared = null;', '[{X}, {X}] = [{X}, {X}];', 'if (is_array({X})) {X} = {X};', 'global $g; {X} = $g;',
+            '{X} = &Base::$shared;', 'if ({X} instanceof Base) return {X};', 'foreach ([{X}, {X}] as {X});', 'unset({X}); $x ??= 0; $y ??= 0; $z ??= 0;',
+            'if ({X} === 1) throw new Exception();', 'try { if ({X}) throw $own = new Exception(); } catch (Exception) {}', '{X} = fn() => {X};',
+            'if (is_array($y)) $y[1] = {X};', 'if ($x instanceof Base) $x->any = {X};', 'if ($x instanceof Base) {X} = $x->any;', '{X} = Base::$list[1] ?? {X};'];
+        $body = $this->one(['$own = 0;', '$own = 0;', 'static $own;', '$own = $z;', '$own = [$x];']) . "\n";
+        for ($left = mt_rand(0, 3); $left > 0; $left--) $body .= $this->one($steps) . "\n";
+        $body .= $this->one(['return {X};', 'return {X};', 'return [{X}];', "return $inner;", 'return {X} ?: {X};', '']);
+        $parameters = $this->one(['$x, $y, $z', '$x, &$y, $z', '$x, $y, $z, ...$rest', 'mixed $x, &$y, $z = null']);
+        return preg_replace_callback('/\{(X|mover)\}/', fn($m) => $this->{$m[1]}(), "($parameters) {\n$body\n}");
+    }
+
+    private function movers(): string
+    {
+        for ([$functions, $methods] = ['', '']; $this->movers < 3; $this->movers++) {
+            $functions .= "function m$this->movers{$this->moves()}\n";
+            $methods .= "function m$this->movers{$this->moves()}\n";
+        }
+        return "{$functions}class Mover extends Holder {\n{$methods}function closure() { return function {$this->moves()}; }\n}\n";
     }
 
     private function loop(int $depth): string
@@ -234,7 +270,7 @@ final class RandomProgram
     public function program(): string
     {
         $text = '<?php ' . $this->one(['', '', 'declare(strict_types=1);']) . $this->one(['', ' namespace App; use Base, Loud, Magic,'
-            . ' Stranger, Suit, Marked, Closure, Fiber, Exception, Throwable;']) . "\n";
+            . ' Stranger, Suit, Marked, Closure, Fiber, Exception, Throwable, Holder;']) . "\n" . $this->movers();
         for ($count = mt_rand(1, 2); $this->functions < $count; $this->functions++) $text .= $this->routine("f$this->functions");
 
         // Only the main loop calls these methods, so that every program ends.

@@ -109,6 +109,12 @@ final class Pool
     public static function keep(): void { self::$kept[] = new self(); }
 }
 
+class Holder
+{
+    public function __construct(public $held = null) {}
+    public static function kept(): static { static $kept; return $kept ??= new static(); }
+}
+
 final class Steps implements Iterator
 {
     private int $taken = 0;
@@ -128,9 +134,6 @@ function varied($n) { return [1, "k" . $n % 2, null, 0.0, [$n], '0', new Base(),
 function knot(Base $o) { return $o->next = $o; }
 function same($v) { return $v; }
 function nothing() {}
-function through($before, &$v, $after) { return $v; }
-function remembered($v, $other) { static $last; if ($other) $last = $v; return $last; }
-function between($before, $v, $after) { $own = [$before]; $copy = $after; return $v; }
 function triple($first, $second) { return [$first, $second, 3]; }
 function half(float $v): float { return $v / 2; }
 function bump(&$v, $by = 1) { $v = is_int($v) ? $v + 1 : $by; return $v; }
