@@ -2,6 +2,7 @@
 #include "hosts/php/translate/returns.h"
 
 #include "hosts/php/translate/classes.h"
+#include "hosts/php/translate/compare.h"
 #include "hosts/php/translate/control.h"
 #include "hosts/php/translate/frames.h"
 #include "hosts/php/translate/helpers.h"
@@ -12,6 +13,7 @@
 #include "hosts/php/translate/roots.h"
 #include "hosts/php/translate/values.h"
 #include "hosts/php/vm/names.h"
+#include "hosts/php/vm/releases.h"
 
 /* More variables than this are released by one helper. */
 #define MAX_INLINE_RELEASES 4
@@ -26,7 +28,7 @@ static bool check_in_place(translation *t, uint32_t slot, value checked, const z
             return false;
         write_slot(t, slot, conformed);
     }
-    return go_on(t);
+    return true;
 }
 
 /* A parameter that was not passed is undefined. */
@@ -56,7 +58,7 @@ bool translate_parameter(translation *t)
         received = read_place(t, inside_reference(received.payload, INNER + FIRST));
     else if (type == TYPE_REFERENCE)
         return go_on(t);
-    return check_in_place(t, slot, received, declared);
+    return check_in_place(t, slot, received, declared) && go_on(t);
 }
 
 static graft_value argument_count(translation *t)
@@ -96,14 +98,48 @@ bool translate_variadic_parameter(translation *t)
     return produce(t, (value){.type = TYPE_ARRAY, .payload = get(t, array), .tag = get(t, tag)});
 }
 
+/* Replaces the reference in a variable by its value. */
+static void unwrap_variable(translation *t, uint32_t slot, value inside)
+{
+    inside.mark = graft->slot_mark(t->builder, slot) == OWNED ? OWNED : BORROWED;
+    if (inside.mark == OWNED) {
+        settle_borrowed(t);
+        CALL(t, UNWRAP_REFERENCE, read_slot(t, slot).payload);
+    }
+    write_slot(t, slot, inside);
+}
+
+/* The types whose reference the VM unwraps as it checks them, as a mask. */
+static uint32_t unwrapped_types(translation *t, const zend_type *declared)
+{
+    uint32_t mask = ZEND_TYPE_PURE_MASK(*declared);
+    if (t->unit->body.fn_flags & ZEND_ACC_RETURN_REFERENCE)
+        return 0;
+    if (this_release.result_check_unwraps)
+        return MAY_BE_ANY;
+    return ZEND_TYPE_IS_COMPLEX(*declared) || (mask & (MAY_BE_STATIC | MAY_BE_CALLABLE))
+               ? (MAY_BE_ARRAY | MAY_BE_OBJECT) & ~mask
+               : 0;
+}
+
 bool translate_result_check(translation *t)
 {
     if (operand_kind(t, FIRST) == IS_CONST || operand_kind(t, FIRST) == IS_UNUSED)
         return false;
     const zend_type *declared = &t->unit->body.arg_info[-1].type;
     bool converts = saw_type(t, FIRST, TYPE_INTEGER) && !(ZEND_TYPE_PURE_MASK(*declared) & MAY_BE_LONG);
-    return check_in_place(t, operand_slot(t, FIRST),
-                          read_operand(t, FIRST, MOVING | (converts ? EXACTLY : 0)), declared);
+    uint32_t slot = operand_slot(t, FIRST);
+    value checked = read_operand(t, FIRST, MOVING | (converts ? EXACTLY : 0));
+    uint32_t unwrapped = checked.is_dereferenced ? unwrapped_types(t, declared) : 0;
+    if (unwrapped && slot_type(t, slot) != TYPE_REFERENCE)
+        return false;
+    bool unwraps = unwrapped == MAY_BE_ANY ||
+                   (unwrapped && decide(t, type_is_in(t, checked, unwrapped), true, true, NULL));
+    if (!check_in_place(t, slot, checked, declared))
+        return false;
+    if (unwraps)
+        unwrap_variable(t, slot, checked);
+    return go_on(t);
 }
 
 static bool owes_release(translation *t, uint32_t slot)
@@ -279,13 +315,10 @@ bool translate_return(translation *t)
     if (kept != NO_SLOT && !returned.is_dereferenced)
         note_as_root(t, returned);
     release_frame(t, kept, returned.is_dereferenced);
-    if (kept != NO_SLOT && returned.is_dereferenced) {
-        settle_borrowed(t);
-        CALL(t, UNWRAP_REFERENCE, own(t, read_slot(t, kept)).payload);
-        returned.mark = OWNED;
-    } else if (kept != NO_SLOT) {
+    if (kept != NO_SLOT && returned.is_dereferenced)
+        unwrap_variable(t, kept, returned);
+    if (kept != NO_SLOT)
         returned.temporary = kept + 1;
-    }
 
     if (t->depth) {
         return_to_inliner(t, take(t, returned), is_used);

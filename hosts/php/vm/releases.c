@@ -1,4 +1,4 @@
-/* The versions are those of PHP's NEWS file. */
+/* The versions are those in which each fix was released. */
 #include "hosts/php/vm/releases.h"
 
 release_traits this_release;
@@ -15,5 +15,6 @@ void releases_look_up(void)
     this_release = (release_traits){.sorts_hold_array = has_change(running, 80226, 80314),
                                     .count_holds_object = has_change(running, 80421, 80506),
                                     .shift_moves = has_change(running, 80315, 80402),
-                                    .pop_moves = has_change(running, 80317, 80404)};
+                                    .pop_moves = has_change(running, 80317, 80404),
+                                    .result_check_unwraps = has_change(running, 80423, 80508)};
 }

@@ -17,6 +17,7 @@ class Knot implements Countable
 function second($first, $second) { return $second; }
 function owner_between($first, $last) { $own = [$first, $last]; $copy = $last; return 0; }
 function by_reference(&$first, $second) { return $first; }
+function checked($first, &$second): Knot { return $second; }
 function exposed($first, $second) { extract([]); return $second; }
 function thrower($first, $thrown, $last) { throw $thrown; }
 
@@ -25,6 +26,7 @@ $uses = [
     'lent' => function ($all) { [$a, $b] = $all; gc_collect_cycles(); second($b, 1); second($a, 1); },
     'beside an owner' => fn($all) => owner_between($all[1], $all[0]),
     'through a reference' => function ($all) { $b = $all[1]; return by_reference($b, $all[0]); },
+    'with its class checked' => function ($all) { $b = $all[1]; return checked($all[0], $b); },
     'with a symbol table' => fn($all) => exposed($all[0], $all[2]),
     'called' => function ($all) { [$a, $b, $c] = $all; gc_collect_cycles(); $c->tiny(); $b->long(); $a->tiny(); },
     'as a generator' => function ($all) { static $kept; $kept = $all[2]->each(); $all[1]->tiny(); },

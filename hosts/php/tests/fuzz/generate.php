@@ -173,9 +173,9 @@ final class RandomProgram
             'if (is_array($y)) $y[1] = {X};', 'if ($x instanceof Base) $x->any = {X};', 'if ($x instanceof Base) {X} = $x->any;', '{X} = Base::$list[1] ?? {X};'];
         $body = $this->one(['$own = 0;', '$own = 0;', 'static $own;', '$own = $z;', '$own = [$x];']) . "\n";
         for ($left = mt_rand(0, 3); $left > 0; $left--) $body .= $this->one($steps) . "\n";
-        $body .= $this->one(['return {X};', 'return {X};', 'return [{X}];', "return $inner;", 'return {X} ?: {X};', '']);
+        $body .= $this->one(['return {X};', 'return {X};', 'return [{X}];', "return $inner;", 'return {X} ?: {X};', 'return null;']);
         $parameters = $this->one(['$x, $y, $z', '$x, &$y, $z', '$x, $y, $z, ...$rest', 'mixed $x, &$y, $z = null']);
-        return preg_replace_callback('/\{(X|mover)\}/', fn($m) => $this->{$m[1]}(), "($parameters) {\n$body\n}");
+        return preg_replace_callback('/\{(X|mover)\}/', fn($m) => $this->{$m[1]}(), "($parameters){$this->one(['', '', ': mixed', ': Base|int|null', ': array|Base|int|null'])} {\n$body\n}");
     }
 
     private function movers(): string
