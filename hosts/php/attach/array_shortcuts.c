@@ -4,6 +4,7 @@
 #include "hosts/php/runtime/arrays.h"
 #include "hosts/php/runtime/numerals.h"
 #include "hosts/php/runtime/strings.h"
+#include "hosts/php/vm/releases.h"
 
 /* NULL unless the value is a list that has elements and no holes. */
 static zend_array *list_in(const zval *value)
@@ -78,9 +79,12 @@ SHORTCUT(join)
                                  : NULL;
     zend_string *joined =
         list && list->nNumUsed > 1 ? string_from_list(Z_STR_P(ZEND_CALL_ARG(call, 1)), list) : NULL;
-    if (joined)
-        RETVAL_NEW_STR(joined);
-    return joined;
+    if (!joined)
+        return false;
+    RETVAL_NEW_STR(joined);
+    if (this_release.implode_holds_array && Z_REFCOUNTED_P(ZEND_CALL_ARG(call, 2)))
+        gc_check_possible_root((zend_refcounted *)list);
+    return true;
 }
 
 /* Looks for a string among a list's strings, where only the same text can be equal. `*found` is false or

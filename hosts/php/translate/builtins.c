@@ -219,7 +219,7 @@ BUILTIN(emit_pop)
                     negation(t, has_bits(t, last.tag, IS_TYPE_REFCOUNTED << Z_TYPE_FLAGS_SHIFT))),
                 "an unused result has to be released");
     }
-    if (!(self->detail ? this_release.shift_moves : this_release.pop_moves))
+    if (self->detail ? this_release.shift_holds_element : this_release.pop_holds_element)
         note_as_root(t, last);
     if (self->detail)
         CALL(t, SHIFT_DOWN, array);

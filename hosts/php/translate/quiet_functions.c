@@ -1,11 +1,13 @@
 /* Internal functions that, given the right arguments, neither warn, throw nor call back, and change none of
  * them. Nothing can look at the caller's frames meanwhile, so these are called with its slots still in
  * registers, and with arguments that it has only borrowed. */
+#include "hosts/php/translate/arrays.h"
 #include "hosts/php/translate/builtins.h"
 #include "hosts/php/translate/frames.h"
 #include "hosts/php/translate/helpers.h"
 #include "hosts/php/translate/interrupts.h"
 #include "hosts/php/translate/ownership.h"
+#include "hosts/php/translate/roots.h"
 #include "hosts/php/translate/strings.h"
 #include "hosts/php/translate/values.h"
 
@@ -18,6 +20,7 @@ typedef enum proviso {
     LAST_WITHIN_FIRST, /* an offset in a string */
     LAST_HAS_NO_RANGE, /* a literal list of characters */
     LAST_IS_TRUE,
+    ROOM_FOR_ROOTS, /* each later element may overwrite one, which the cycle collector then hears of */
     IN_ORDER
 } proviso;
 
@@ -38,9 +41,9 @@ static const quiet_function quiet_functions[] = {
     {"array_key_last", "a", TYPE_ANY, NONE},
     {"array_keys", "a", TYPE_ARRAY, NONE},
 #if PHP_VERSION_ID < 80300 /* later these change an array in place if its count is 1, as a borrowed one's may be */
-    {"array_merge", "aa", TYPE_ARRAY, NONE},
-    {"array_merge", "aaa", TYPE_ARRAY, NONE},
-    {"array_replace", "aa", TYPE_ARRAY, NONE},
+    {"array_merge", "aa", TYPE_ARRAY, ROOM_FOR_ROOTS},
+    {"array_merge", "aaa", TYPE_ARRAY, ROOM_FOR_ROOTS},
+    {"array_replace", "aa", TYPE_ARRAY, ROOM_FOR_ROOTS},
 #endif
     {"array_reverse", "a", TYPE_ARRAY, NONE},
     {"array_slice", "ai", TYPE_ARRAY, NONE},
@@ -141,6 +144,14 @@ static graft_value has_no_range(translation *t, value characters)
     return i32(t, known && !zend_memnstr(ZSTR_VAL(known), "..", 2, ZSTR_VAL(known) + ZSTR_LEN(known)));
 }
 
+static graft_value count_later_elements(translation *t, const value *arguments, uint32_t count)
+{
+    graft_value total = word(t, 0);
+    for (uint32_t i = 1; i < count; i++)
+        total = op2(t, GRAFT_ADD, total, array_length(t, arguments[i]));
+    return total;
+}
+
 static graft_value meets(translation *t, proviso needed, const value *arguments, uint32_t count)
 {
     if (needed == NONE || count == 0)
@@ -153,6 +164,7 @@ static graft_value meets(translation *t, proviso needed, const value *arguments,
     case LAST_WITHIN_FIRST: return op2(t, GRAFT_ULE, last.payload, string_length(t, first));
     case LAST_HAS_NO_RANGE: return has_no_range(t, last);
     case LAST_IS_TRUE: return op2k(t, GRAFT_EQ, last.tag, IS_TRUE);
+    case ROOM_FOR_ROOTS: return has_room_for_roots(t, count_later_elements(t, arguments, count));
     default: return op2(t, GRAFT_SLE, first.payload, last.payload);
     }
 }

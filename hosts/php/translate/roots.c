@@ -4,6 +4,7 @@
 #include "hosts/php/translate/helpers.h"
 #include "hosts/php/translate/ownership.h"
 #include "hosts/php/translate/places.h"
+#include "hosts/php/vm/root_buffer.h"
 
 void note_as_root(translation *t, value released)
 {
@@ -27,4 +28,13 @@ void let_go_of_unowned(translation *t, uint32_t slot)
 {
     if (graft->slot_mark(t->builder, slot) != OWNED)
         note_as_root(t, read_slot(t, slot));
+}
+
+graft_value has_room_for_roots(translation *t, graft_value more)
+{
+    graft_value buffer = own_pointer(t, &roots);
+    graft_value count = widen(t, load(t, GRAFT_I32, buffer, offsetof(root_buffer, count), ROOTS));
+    graft_value threshold = widen(t, load(t, GRAFT_I32, buffer, offsetof(root_buffer, threshold), ROOTS));
+    return op2(t, GRAFT_OR, op2(t, GRAFT_ULT, op2(t, GRAFT_ADD, count, more), threshold),
+               op2k(t, GRAFT_EQ, load(t, GRAFT_I8, buffer, offsetof(root_buffer, is_enabled), ROOTS), 0));
 }

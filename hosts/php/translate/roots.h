@@ -10,5 +10,7 @@
 void note_as_root(translation *t, value released);
 /* For a slot that the VM would release now. */
 void let_go_of_unowned(translation *t, uint32_t slot);
+/* Whether it can hear of so many more without running. This one never exits. */
+graft_value has_room_for_roots(translation *t, graft_value more);
 
 #endif

@@ -5,16 +5,19 @@
 #include "hosts/php/vm/host.h"
 
 typedef struct release_traits {
-    bool sorts_hold_array;     /* GH-16648; not those by key that take no callback */
-    bool count_holds_object;   /* GH-21605 */
-    bool shift_moves;          /* GH-16957: array_shift() no longer copies the element and then releases it */
-    bool pop_moves;            /* GH-17447: nor does array_pop() */
+    /* Whether these take a reference and release it, which the cycle collector hears of. */
+    bool sorts_hold_array; /* not those by key that take no callback */
+    bool implode_holds_array;
+    bool shift_holds_element, pop_holds_element;
+    bool count_holds_object; /* GH-21605 */
+
     bool result_check_unwraps; /* GH-21972: every reference, and not only where a class is checked */
 } release_traits;
 
 /* Of the PHP that is running, which may be a later one than the extension was built for. */
 extern release_traits this_release;
 
+/* Before any function is overridden. */
 void releases_look_up(void);
 
 #endif

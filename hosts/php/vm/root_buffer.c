@@ -5,6 +5,7 @@
 #include <link.h>
 
 PER_THREAD root_buffer *roots;
+static root_buffer unknown = {.is_enabled = true, .is_closed = true, .end = FIRST_FOLDED_INDEX};
 
 static bool follows_protection(const volatile root_buffer *candidate)
 {
@@ -62,11 +63,15 @@ static root_buffer *search_globals(void)
 
 void root_buffer_find(void)
 {
-    static root_buffer unknown = {.is_closed = true, .end = FIRST_FOLDED_INDEX};
     if (!roots)
         roots = search_globals();
     if (!roots)
         roots = &unknown;
+}
+
+bool root_buffer_is_found(void)
+{
+    return roots != &unknown;
 }
 
 bool root_buffer_is_full(void)

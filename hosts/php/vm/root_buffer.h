@@ -21,8 +21,9 @@ typedef struct root_buffer {
 /* In a build whose globals are not as expected, one on which no quick path applies. */
 extern PER_THREAD root_buffer *roots;
 
-/* As each request starts. */
+/* Before a thread uses it. */
 void root_buffer_find(void);
+bool root_buffer_is_found(void);
 /* Whether one more root may start the collector. */
 bool root_buffer_is_full(void);
 

@@ -37,6 +37,7 @@ $uses = [
     'thrown past' => function ($all) { try { thrower($all[2], new Exception(), $all[1]); } catch (Exception) {} },
     'mapped' => fn($all) => array_map(fn($knot) => gc_collect_cycles(), $all),
     'sorted' => function ($all) { usort($all, fn($a, $b) => gc_collect_cycles() + 1); $plain = range(40, 1); sort($plain); return $plain; },
+    'joined' => function () { $list = range(1, 3); return [implode('', $list), $list]; },
     'popped' => fn($all) => [array_pop($all), array_shift($all)],
     'among the globals' => fn($all) => array_key_exists('absent', $GLOBALS),
 ];
