@@ -90,7 +90,7 @@ final class RandomProgram
             '[&{V}, {any}]', 'array_values({items})', '{self}::twice({any})', '[[{any}], [{I}, {I}]]', '(array) {text}',
             'defaulted(most: {any}, v: {any})', '[Magic::absent({any}), (new Magic())->absent({any})]', '[(new Magic())[{key}], (new Magic())->absent]',
             '[2 => {any}, {any}]', 'iterator_to_array({generator}, false)', 'compact("a", "s")', 'array_slice({items}, 1)',
-            '["k1" => &{V}, {any}, &{L}[{key}]]', 'array_merge({items}, {items})', 'array_diff_key({items}, {items})',
+            '["k1" => &{V}, {any}, &{L}[{key}]]', 'array_merge({items}, {items})', 'array_replace({items}, {items})', 'array_diff_key({items}, {items})',
             '(array) {any}', 'defaulted({any})', '[call_user_func_array({callee}, [{any}])]', '[{O}::LIMIT, $GLOBALS["g"] ?? 0]',
             '["a" => {any}, "k1" => {any}, "k2" => {I}]', '["k1" => {I}, "k2" => {any}, "k1" => {any}]', '(array) bare({any}, {text})',
             'array_map({callee}, {items})', 'array_filter({items}, {callee})', 'explode({text}, {text})', 'array_keys({items})'], $depth);
@@ -231,6 +231,7 @@ final class RandomProgram
             '{V} = new Magic(); {V}[{key}] = {any}; {V}->{{member}} = {any};', 'var_dump(isset({V}[{key}]), empty({V}->{{member}}));',
             'uksort({L}, fn($y, $z) => picky($z <=> $y ?: {I}));', '{V} = gather({any}, ...{items});',
             '$l = [$i % 3, {I}, 1, 7]; sort($l);', '{V} = [{O}, "put"]; {V}({any});',
+            '{V} = WeakReference::create({instance});', 'if ($u instanceof WeakReference) var_dump($u->get());', 'weak()[{instance}] = {any};', 'echo count(weak());',
             '{V} = null;', 'bump({V}, {any});', '$m[1][2][{key}] = {any};', '{L}[] = {L};', 'unset($m[1][{key}]);', '{O}->items[{key}][] = {I};', '$g = {any};',
             '(new Fiber(function ($z) { $y = [$z, Fiber::suspend($z)]; }))->start({any});', 'if ({late}) {L} = &{L};',
             'uasort({L}, fn($y, $z) => {number} - is_int($y));', 'usort({L}, fn($y, $z) => picky(gettype($y) > gettype($z) ?: {I}));',
@@ -270,7 +271,7 @@ final class RandomProgram
     public function program(): string
     {
         $text = '<?php ' . $this->one(['', '', 'declare(strict_types=1);']) . $this->one(['', ' namespace App; use Base, Loud, Magic,'
-            . ' Stranger, Suit, Marked, Closure, Fiber, Exception, Throwable, Holder;']) . "\n" . $this->movers();
+            . ' Stranger, Suit, Marked, Closure, Fiber, Exception, Throwable, Holder, WeakReference;']) . "\n" . $this->movers();
         for ($count = mt_rand(1, 2); $this->functions < $count; $this->functions++) $text .= $this->routine("f$this->functions");
 
         // Only the main loop calls these methods, so that every program ends.
@@ -281,7 +282,7 @@ final class RandomProgram
 
         $place = $this->one(['script', 'function', 'function', 'generator', 'method', 'closure']);
         [$this->has_this, $this->may_yield] = [$place === 'method' || $place === 'closure', $place === 'generator'];
-        $loop = "\$i = 0; \$u = 1; \$o = new Base();" . $this->with_locals("\nfor (\$i = 0; \$i < 50; \$i++) {\n"
+        $loop = "\$i = 0; \$u = 1; \$o = new Base();{$this->one(['', ' Base::$meddled = $o;'])}" . $this->with_locals("\nfor (\$i = 0; \$i < 50; \$i++) {\n"
             . implode(array_map(fn($part) => "try {{$part}} catch (Throwable \$x) { caught(\$x); unset(\$x); }\necho roots();\n",
                 [$this->block(0) . $this->block(0), "\n{$this->call(0)}\n", "\n{$this->call(0)}{$this->block(0)}"]))
             . "if (\$i % 16 == 15) { var_dump(\$a, \$b, \$c, \$s, \$t, \$l, \$m, \$o, \$u ?? 0); [\$s, \$l] = ['cut', [1, 2]]; }\n}\n");

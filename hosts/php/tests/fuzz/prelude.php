@@ -27,7 +27,7 @@ interface Marked {}
 class Base
 {
     const LIMIT = 7;
-    public static $shared = 0, $warnings = 0, $strict = false, $alive = 0;
+    public static $shared = 0, $warnings = 0, $strict = false, $alive = 0, $meddled = null;
     public static array $list = [];
     public static int $total = 0;
     public $any = 1;
@@ -65,7 +65,11 @@ class Loud extends Base implements Marked
     public function __destruct()
     {
         self::$alive--;
-        echo "~$this->id\n";
+        $trace = debug_backtrace(DEBUG_BACKTRACE_IGNORE_ARGS);
+        echo "~$this->id@", $trace[0]['line'] ?? 0, '/', count($trace), "\n";
+        if (!self::$meddled) return;
+        [self::$meddled->any, self::$meddled->text, self::$shared, $GLOBALS['g']] = [[$this->id], "t$this->id", "s$this->id", "g$this->id"];
+        if (self::$strict && $this->id % 5 == 2) throw new Exception('from a destructor');
     }
 }
 
@@ -128,6 +132,7 @@ final class Steps implements Iterator
 }
 
 function fixed() { static $array = new SplFixedArray(5); return $array; }
+function weak() { static $map = new WeakMap(); return $map; }
 function bare($v, $name) { $o = new stdClass(); $o->any = $v; $o->$name = 1; return $o; }
 function typed(int|string ...$all) { return $all; }
 function varied($n) { return [1, "k" . $n % 2, null, 0.0, [$n], '0', new Base(), true, [], 0, ''][$n % 11]; }

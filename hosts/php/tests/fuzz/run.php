@@ -38,6 +38,7 @@ final class Child
     public static function end(): void
     {
         graft_disable();
+        Base::$meddled = null;
         foreach (array_diff(array_keys($GLOBALS), ['argv', '_SERVER', 'programs', 'program']) as $name) unset($GLOBALS[$name]);
         [Base::$shared, Base::$list, Pool::$objects, Pool::$kept] = [[], [], [], []];
         echo roots(), 'runs: ', gc_status()['runs'], ', alive: ', collect();
