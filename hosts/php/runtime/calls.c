@@ -59,6 +59,20 @@ uint32_t news_for(const zend_execute_data *frame)
     return (EG(exception) || vm_is_interrupted()) | (ZEND_CALL_INFO(frame) & ZEND_CALL_HAS_SYMBOL_TABLE);
 }
 
+/* release_object_or_closure(), by the quicker way where that can. */
+static zend_always_inline void release_context(zend_execute_data *callee)
+{
+    uint32_t flags = ZEND_CALL_INFO(callee);
+    if (!(flags & (ZEND_CALL_RELEASE_THIS | ZEND_CALL_CLOSURE)))
+        return;
+    zend_object *held =
+        flags & ZEND_CALL_RELEASE_THIS ? Z_OBJ(callee->This) : ZEND_CLOSURE_OBJECT(callee->func);
+    if (GC_REFCOUNT(held) > 1 && !GC_MAY_LEAK((zend_refcounted *)held))
+        GC_DELREF(held);
+    else if (release_value((zend_refcounted *)held) != RELEASED)
+        OBJ_RELEASE(held);
+}
+
 uint32_t call_finish(zend_execute_data *callee, uint32_t status)
 {
     zend_execute_data *caller = callee->prev_execute_data;
@@ -66,9 +80,10 @@ uint32_t call_finish(zend_execute_data *callee, uint32_t status)
         supply_runtime_cache(callee);
         interpret_call(callee);
     } else {
+        EG(current_execute_data) = caller;
         free_extra_arguments(callee);
     }
-    release_object_or_closure(callee);
+    release_context(callee);
     return news_for(caller);
 }
 
@@ -191,7 +206,7 @@ static zend_always_inline uint32_t call_on_stack(zend_execute_data *caller, zend
         if (UNEXPECTED(!owner) && graft->stranger_called(engine, __builtin_return_address(0)))
             owner = unit_of(callee->func);
         call_script_function(owner, callee, result);
-        release_object_or_closure(callee);
+        release_context(callee);
     }
     zend_vm_stack_free_call_frame(callee);
     return news_for(caller);
@@ -262,22 +277,6 @@ bool call_step_over(zend_execute_data *frame)
     else
         frame->opline++;
     return true;
-}
-
-uint32_t call_end_with_extra_arguments(zend_execute_data *callee)
-{
-    EG(current_execute_data) = callee->prev_execute_data;
-    free_extra_arguments(callee);
-    release_object_or_closure(callee);
-    return news_for(callee->prev_execute_data);
-}
-
-uint32_t call_release_context(zend_execute_data *caller, zend_object *object)
-{
-    EG(current_execute_data) = caller;
-    if (release_value((zend_refcounted *)object) != RELEASED)
-        OBJ_RELEASE(object);
-    return news_for(caller);
 }
 
 void call_push(zend_execute_data *caller, zend_function *function, void *object_or_scope, uint32_t flags,
@@ -374,8 +373,6 @@ intptr_t call_property_read(zend_execute_data *frame, const zend_op *opline, con
     hook->opline = hook->func->op_array.opcodes; /* a VM with global registers has it only there */
     const unit *owner = unit_find(hook->func);
     uint32_t status = owner && owner->entry.pc == 0 ? call_site(&owner->entry, hook) : REGION_EXITED;
-    if (status != REGION_EXITED)
-        EG(current_execute_data) = frame;
     call_finish(hook, status);
     zend_vm_stack_free_call_frame(hook);
     return EG(exception) ? 0 : (intptr_t)sizeof *opline;

@@ -23,8 +23,8 @@ bool call_step_over(zend_execute_data *frame);
 enum news { NEWS_OF_EXCEPTION_OR_INTERRUPT = 1, NEWS_OF_SYMBOL_TABLE = ZEND_CALL_HAS_SYMBOL_TABLE };
 uint32_t news_for(const zend_execute_data *frame);
 
-/* Follows any region_status but REGION_RETURNED: interprets what is left of the call, if anything, and
- * releases its object or closure. */
+/* Follows a region: interprets what is left of the call, if anything, and releases its extra arguments and
+ * its object or closure. */
 uint32_t call_finish(zend_execute_data *callee, uint32_t status);
 /* A region_function, but for a frame that lacks some of the arguments before its entry. */
 uint32_t call_with_defaults(zend_execute_data *callee, const unit *owner);
@@ -36,11 +36,6 @@ uint32_t call_built(zend_execute_data *caller, zval *context, uint32_t argument_
 uint32_t call_materialised(zend_execute_data *caller, zval *result);
 /* Releases what the call of an internal function held, once its handler has returned. */
 uint32_t call_end_internal(zend_execute_data *callee, zval *unused_result);
-/* Releases the arguments beyond the parameters, and then the object or closure, of a call whose region has
- * returned. */
-uint32_t call_end_with_extra_arguments(zend_execute_data *callee);
-/* Drops a reference that a finished call held. */
-uint32_t call_release_context(zend_execute_data *caller, zend_object *object);
 /* Begins a call on the VM's stack. May end the request at the memory limit. */
 void call_push(zend_execute_data *caller, zend_function *function, void *object_or_scope, uint32_t flags,
                uint32_t argument_count);

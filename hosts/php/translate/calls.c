@@ -204,18 +204,16 @@ static void clear_locals(translation *t, const unit *target, uint32_t first_slot
         write_slot(t, first_slot + i, scalar(t, TYPE_UNDEFINED, 0));
 }
 
-static void release_if_owned(translation *t, graft_value is_owned, graft_value object)
+/* Goes to `slowly` unless all there is to do is to count. */
+static void release_if_owned(translation *t, graft_value is_owned, graft_value object, graft_block slowly)
 {
     if (is_false(t, is_owned))
         return;
     graft_block after = when(t, is_owned, GRAFT_EVEN);
     graft_value count = count_of(t, object);
-    graft_block slowly = when(t, op2k(t, GRAFT_NE, count, 1), 900);
+    unless_jump(t, op2k(t, GRAFT_NE, count, 1), slowly, 900);
     unless_jump(t, negation(t, may_leak(t, object)), slowly, 900);
     store(t, object, offsetof(zend_refcounted_h, refcount), op2k(t, GRAFT_SUB, count, 1), COUNTS);
-    graft_block done = otherwise(t, slowly);
-    require_no_news(t, CALL(t, RELEASE_CONTEXT, frame_address(t, t->depth), object), t->pc + 1);
-    end_when(t, done);
     end_when(t, after);
 }
 
@@ -265,16 +263,16 @@ static void call_region(translation *t, uint32_t context, callee target)
                       t->thread)
             : CALL(t, ENTER_WITH_DEFAULTS, frame, pointer(t, target.unit));
 
-    graft_block returned = when(t, op2k(t, GRAFT_NE, status, REGION_RETURNED), GRAFT_UNLIKELY);
+    graft_block after = 0;
+    if (!extra) {
+        graft_block slowly = when(t, op2k(t, GRAFT_EQ, status, REGION_RETURNED), GRAFT_LIKELY);
+        release_if_owned(t, has_bits(t, flags, target.function ? ZEND_CALL_RELEASE_THIS : ZEND_CALL_CLOSURE),
+                         target.function ? object : closure, slowly);
+        after = otherwise(t, slowly);
+    }
     require_no_news(t, CALL(t, FINISH_CALL, frame, status), t->pc + 1);
-    graft_block after = otherwise(t, returned);
-    if (extra)
-        require_no_news(t, CALL(t, END_LONG_CALL, frame), t->pc + 1);
-    else if (target.function)
-        release_if_owned(t, has_bits(t, flags, ZEND_CALL_RELEASE_THIS), object);
-    else
-        release_if_owned(t, has_bits(t, flags, ZEND_CALL_CLOSURE), closure);
-    end_when(t, after);
+    if (after)
+        end_when(t, after);
     set_current_frame(t, t->root_frame);
     hide_pending_calls(t);
     go_on(t);
