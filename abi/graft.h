@@ -603,7 +603,8 @@ typedef struct graft_api {
      * calls, backward jumps or allocations; it is safe inside the host's allocator. Returns true about 250
      * times per second of CPU time, less often while compiling does not pay: then call sampled(). */
     bool (*tick)(graft_engine *engine);
-    /* Says where a stack of switch_stack() lies. Without this, compiled code gets only 8 KB of it. */
+    /* Says where a stack of switch_stack() lies. Without this, compiled code gets only 8 KB of it. For NULL,
+     * the thread's own, it only says that nothing below `lowest` counts as room. */
     void (*bound_stack)(graft_engine *engine, const void *stack, const void *lowest, size_t size);
 
     /* Accesses that may trap do not within the *size bytes from the pointer at `start`, which no other thread

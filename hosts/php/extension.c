@@ -185,6 +185,10 @@ static PHP_RINIT_FUNCTION(graft)
     if (!why_off && !conflict) {
         heap_find();
         root_buffer_find();
+#ifdef ZEND_CHECK_STACK_LIMIT
+        graft->bound_stack(engine, NULL, EG(stack_limit),
+                           (size_t)((char *)EG(stack_base) - (char *)EG(stack_limit)));
+#endif
         chunks_begin_request();
         vm_oplines_are_protected = setting_is_on("opcache.protect_memory");
         set_hooks(true);

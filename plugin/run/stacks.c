@@ -66,11 +66,18 @@ static uintptr_t share_of(uintptr_t room, bool is_owned, bool is_full)
     return is_full && room / SHARE_OF_ROOM > least ? room / SHARE_OF_ROOM : least;
 }
 
+static stack_bounds usable_part(const stacks *all, stack_bounds whole)
+{
+    uintptr_t lowest = all->own.bounds.lowest;
+    return stack_bounds_hold(whole, lowest) ? (stack_bounds){lowest, whole.size - (lowest - whole.lowest)}
+                                            : whole;
+}
+
 static __attribute__((noinline)) void open_window(const graft_engine *engine, uintptr_t frame)
 {
     stacks *all = engine->stacks;
     const named_stack *named = all->name ? address_table_find(&all->named, all->name) : NULL;
-    stack_bounds bounds = named ? named->bounds : stacks_of_thread();
+    stack_bounds bounds = named ? named->bounds : usable_part(all, stacks_of_thread());
     uintptr_t span = SMALL_WINDOW,
               floor = all->name ? 0 : frame - smaller(frame, SMALL_WINDOW + UNKNOWN_REACH);
     if (stack_bounds_hold(bounds, frame)) {
@@ -171,11 +178,11 @@ void stacks_drop(graft_engine *engine, const void *name)
 void stacks_bound(graft_engine *engine, const void *name, const void *lowest, size_t size)
 {
     stacks *all = engine->stacks;
-    named_stack *bounded = name ? address_table_insert(&all->named, (uintptr_t)name) : NULL;
+    named_stack *bounded = name ? address_table_insert(&all->named, (uintptr_t)name) : &all->own;
     if (!bounded)
         return;
     bounded->bounds = (stack_bounds){(uintptr_t)lowest, size};
-    if (!bounded->has_full_share && all->full_shares < MOST_FULL_SHARES) {
+    if (name && !bounded->has_full_share && all->full_shares < MOST_FULL_SHARES) {
         bounded->has_full_share = true;
         all->full_shares++;
     }

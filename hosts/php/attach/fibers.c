@@ -12,7 +12,11 @@ static void on_fiber_made(zend_fiber_context *fiber)
     const fiber_stack_layout *stack = (const fiber_stack_layout *)fiber->stack;
     if (!engine)
         return;
-    graft->bound_stack(engine, fiber, stack->lowest, stack->size);
+    size_t reserve = 0;
+#ifdef ZEND_CHECK_STACK_LIMIT
+    reserve = MIN(EG(reserved_stack_size), stack->size);
+#endif
+    graft->bound_stack(engine, fiber, (char *)stack->lowest + reserve, stack->size - reserve);
     assumption_end(NO_FIBERS);
 }
 

@@ -4,6 +4,18 @@
 # shellcheck source=hosts/php/tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+# From 8.3 on, PHP throws at a limit that may be far above the stack's end. Its own recursion takes no C stack.
+cat >"$work/limited.php" <<'PHP'
+<?php
+function depth(int $n): int { return $n ? 1 + depth($n - 1) : 0; }
+for ($i = $sum = 0; $i < 20; $i++) $sum += depth(20000);
+$fiber = new Fiber(fn() => depth(20000));
+$fiber->start();
+echo $sum + $fiber->getReturn(), "\n";
+PHP
+echo 420000 >"$work/expected"
+check_modes "$work/expected" "${graft[@]}" -d zend.max_allowed_stack_size=160K -d fiber.stack_size=96K "$work/limited.php"
+
 mapfile -t options < <(with_extensions posix)
 ulimit -s 1024
 cd "$tests/process" || exit
