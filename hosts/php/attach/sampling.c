@@ -41,18 +41,13 @@ static void place_tick(const zend_execute_data *frame)
     }
 }
 
-void sampling_note_cold(void)
-{
-    cold_samples += PERIOD + cold_samples / COLD_SAMPLES_PER_STEP < LONGEST_PERIOD;
-}
-
 /* Most functions that a sample finds never become hot. One that ends with its request has to be found several
  * times, however long the period is. */
 static bool deserves_unit(const zend_op_array *body)
 {
     if (would_be_persistent(body) || sketch_add(body->opcodes, vm_count_period < 2 * PERIOD ? 1 : 2))
         return true;
-    sampling_note_cold();
+    cold_samples += PERIOD + cold_samples / COLD_SAMPLES_PER_STEP < LONGEST_PERIOD;
     return false;
 }
 

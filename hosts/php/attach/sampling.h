@@ -12,8 +12,6 @@ void sampling_stop(void);
 
 /* A vm_listener's `on_count`. */
 bool take_sample(zend_execute_data *frame);
-/* The sample has found code that is not to be compiled now. */
-void sampling_note_cold(void);
 /* Makes a unit for a function that no sample has found, if few have been made since the last tick. One
  * trait may run in thousands of scopes. */
 bool sampling_admits(const zend_function *function);

@@ -76,8 +76,6 @@ static graft_action hit(const site *reached, const zend_op *opline, bool is_samp
     graft_action action = graft->pool->site_sampled(reached->handle, vm_count_period);
     if (action == GRAFT_ENTER)
         vm_arm(opline);
-    else if (action == GRAFT_PAUSE)
-        sampling_note_cold();
     return action;
 }
 
