@@ -23,15 +23,14 @@ static const zend_op *consumer_of(const unit *owner, const zend_op *from, uint32
     return NULL;
 }
 
-const zend_op *final_consumer(translation *t, uint32_t depth, const zend_op *maker, const zend_op *from)
+const zend_op *final_consumer(translation *t, uint32_t depth, const zend_op *maker)
 {
-    static const zend_op discarding = {.opcode = ZEND_FREE};
     if (maker->result_type == IS_UNUSED)
-        return &discarding;
-    const zend_op *consumer = consumer_of(graft->frame(t->builder, depth)->user, from, maker->result.var);
+        return NULL;
+    const zend_op *consumer = consumer_of(graft->frame(t->builder, depth)->user, maker, maker->result.var);
     if (!consumer || consumer->opcode != ZEND_RETURN || depth == 0)
         return consumer;
     const graft_frame *caller = graft->frame(t->builder, depth - 1);
     const zend_op *call = &((const unit *)caller->user)->opcodes[caller->pc];
-    return final_consumer(t, depth - 1, call, call);
+    return final_consumer(t, depth - 1, call);
 }

@@ -4,9 +4,8 @@
 
 #include "hosts/php/translate/translation.h"
 
-/* The first opline after `from` to take the result of `maker`, in the frame at `depth` or in one that it is
- * inlined into and returns that to. NULL if none comes soon. A result that is not used goes to a ZEND_FREE.
- */
-const zend_op *final_consumer(translation *t, uint32_t depth, const zend_op *maker, const zend_op *from);
+/* The first opline to take the result of `maker`, in the frame at `depth` or in one that it is inlined into
+ * and returns that to. NULL if none comes soon, or the result is not used. */
+const zend_op *final_consumer(translation *t, uint32_t depth, const zend_op *maker);
 
 #endif

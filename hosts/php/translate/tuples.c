@@ -21,7 +21,7 @@ graft_value start_tuple(translation *t)
 {
     uint32_t length = t->opline->extended_value >> ZEND_ARRAY_SIZE_SHIFT;
     const zend_op *consumer =
-        t->is_baseline || length > LONGEST_TUPLE ? NULL : final_consumer(t, t->depth, t->opline, t->opline);
+        t->is_baseline || length > LONGEST_TUPLE ? NULL : final_consumer(t, t->depth, t->opline);
     if (!consumer || consumer->opcode != ZEND_FETCH_LIST_R)
         return 0;
     graft_value array = CALL(t, NEW_TUPLE, i32(t, length));
