@@ -226,11 +226,11 @@ static bool correct_words(walker *w, const open_loop *loop, bool is_first)
 
 /* Whether only the first trip keeps the header from knowing that the slot is a float, as with a sum that
  * starts as the integer 0. It would go through an integer register on each trip; other types lose little. */
-static bool settles_after_first_trip(const walker *w, const open_loop *loop, uint32_t slot)
+static bool settles_after_first_trip(const walker *w, const open_loop *loop, uint32_t slot, bool is_live)
 {
     slot_state header = slot_peek(loop->header.state, slot), back = slot_peek(w->path, slot);
     const graft_slot_type *types = w->bytecode->types;
-    bool is_read = header.type ? types[header.type].payload_type : loop->sources[slot] & TYPE_FOUND;
+    bool is_read = header.type ? types[header.type].payload_type : is_live;
     return is_read && back.identity != header.identity && back.type != header.type &&
            types[back.type].payload_type == GRAFT_F64 &&
            loop->memo->slots.items[slot].guessed_type != back.type;
@@ -251,12 +251,12 @@ static void go_round(walker *w, const open_loop *loop)
     bool is_wrong = correct_words(w, loop, is_first);
     for (uint32_t slot = 0; slot < header->slots.count; slot++) {
         uint32_t number = slot - context->first_slot;
+        bool is_live = slot < context->first_slot || (number < context->function->slot_count &&
+                                                      (!live || (live[number / 64] >> number % 64 & 1)));
         if (is_first)
-            learn_habits(w, loop, slot,
-                         slot < context->first_slot || (number < context->function->slot_count &&
-                                                        (!live || (live[number / 64] >> number % 64 & 1))));
+            learn_habits(w, loop, slot, is_live);
         is_wrong |= correct(w, loop, slot);
-        if (may_peel(w, loop) && settles_after_first_trip(w, loop, slot))
+        if (may_peel(w, loop) && settles_after_first_trip(w, loop, slot, is_live))
             loop->memo->is_peeled = is_wrong = true;
     }
     if (is_first) {
