@@ -10,6 +10,8 @@ enum library_traits {
     IS_CLOSURE = 4,
     NEEDS_TYPES = 8, /* Of its arguments, to become IR. So does all from math.abs to math.tointeger. */
     OFTEN_DECLINES = 16,
+    MEASURES_LIST = 32,
+    CHANGES_LIST = CHANGES_TABLES | NEEDS_TYPES | MEASURES_LIST,
 };
 
 /* clang-format off */
@@ -51,10 +53,12 @@ enum library_traits {
     X(FLOOR, "math", "floor", NULL, 0)                                      \
     X(FMOD, "math", "fmod", NULL, 0)                                        \
     X(LOG, "math", "log", NULL, 0)                                          \
+    X(LOG10, "math", "log10", NULL, 0)                                      \
     X(MATH_TYPE, "math", "type", NULL, 0)                                   \
     X(MAX, "math", "max", NULL, 0)                                          \
     X(MIN, "math", "min", NULL, 0)                                          \
     X(MODF, "math", "modf", NULL, 0)                                        \
+    X(POW, "math", "pow", NULL, 0)                                          \
     X(RAD, "math", "rad", NULL, 0)                                          \
     X(SIN, "math", "sin", NULL, 0)                                          \
     X(SQRT, "math", "sqrt", NULL, 0)                                        \
@@ -79,10 +83,10 @@ enum library_traits {
     X(SUB, "string", "sub", shortcut_sub, NEEDS_TYPES)                      \
     X(UPPER, "string", "upper", shortcut_upper, 0)                          \
     X(CONCAT, "table", "concat", shortcut_concat, 0)                        \
-    X(INSERT, "table", "insert", shortcut_insert, CHANGES_TABLES | NEEDS_TYPES) \
+    X(INSERT, "table", "insert", shortcut_insert, CHANGES_LIST)             \
     X(MOVE, "table", "move", shortcut_move, CHANGES_TABLES)                 \
     X(PACK, "table", "pack", shortcut_pack, 0)                              \
-    X(REMOVE, "table", "remove", shortcut_remove, CHANGES_TABLES)           \
+    X(REMOVE, "table", "remove", shortcut_remove, CHANGES_LIST)             \
     X(SORT, "table", "sort", NULL, 0)                                       \
     X(UNPACK, "table", "unpack", shortcut_unpack, 0)                        \
     X(CODEPOINT, "utf8", "codepoint", shortcut_codepoint, 0)                \
@@ -99,9 +103,9 @@ enum library_traits {
     X(OWN_FIND, NULL, NULL, shortcut_find, 0)                               \
     X(OWN_GMATCH_STEP, NULL, NULL, shortcut_gmatch_step, IS_CLOSURE)        \
     X(OWN_GSUB, NULL, NULL, shortcut_gsub, TAKES_CALLBACK)                  \
-    X(OWN_INSERT, NULL, NULL, shortcut_insert, CHANGES_TABLES | NEEDS_TYPES) \
+    X(OWN_INSERT, NULL, NULL, shortcut_insert, CHANGES_LIST)                \
     X(OWN_MATCH, NULL, NULL, shortcut_match, 0)                             \
-    X(OWN_REMOVE, NULL, NULL, shortcut_remove, CHANGES_TABLES)
+    X(OWN_REMOVE, NULL, NULL, shortcut_remove, CHANGES_LIST)
 /* clang-format on */
 
 #define LIBRARY_NUMBER(id, ...) LIBRARY_##id,

@@ -25,6 +25,11 @@ shortcut shortcut_concat, shortcut_insert, shortcut_move, shortcut_pack, shortcu
 /* string.sub from byte `first` to `last`, counted from 1 and inside the string. NULL when memory is short. */
 vm_string *substring(adapter *self, const vm_string *string, int64_t first, int64_t last);
 
+/* Stands in for string.sub where its result is only compared with a short string: gives that if they are
+ * equal, and else some other, without making one. */
+const vm_string *compare_substring(const adapter *self, const vm_string *string, int64_t first, int64_t last,
+                                   const vm_string *comparand);
+
 /* Reads an optional integer argument, leaving *integer alone if there is none. False for any other type. */
 static inline bool optional_integer(const vm_value *called, int32_t count, int index, int64_t *integer)
 {

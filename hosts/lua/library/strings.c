@@ -20,6 +20,18 @@ static int64_t end_position(int64_t position, size_t length)
                                         : position;
 }
 
+const vm_string *compare_substring(const adapter *self, const vm_string *string, int64_t first, int64_t last,
+                                   const vm_string *comparand)
+{
+    first = start_position(first, string_length(string));
+    last = end_position(last, string_length(string));
+    size_t length = first > last ? 0 : (size_t)(last - first + 1);
+    if (length == comparand->short_length &&
+        (!length || same_bytes(string_bytes(string) + first - 1, comparand->contents, length)))
+        return comparand;
+    return self->names[comparand->short_length ? NAME_EMPTY : NAME_N];
+}
+
 int32_t shortcut_sub(lua_State *L, vm_value *called, int32_t count)
 {
     int64_t last = -1;

@@ -41,9 +41,25 @@ double float_modulo(double a, double b)
     return signs_differ ? remainder + b : remainder;
 }
 
+/* pow is exact where its result can be represented, as a whole number's small powers can. */
+double quick_pow(double a, double b)
+{
+    enum { LARGEST_EXPONENT = 63 };
+    if (!(b >= 0 && b <= LARGEST_EXPONENT && fabs(a) <= INT32_MAX) || b != (int32_t)b || a != (int32_t)a)
+        return pow(a, b);
+    if (a == 2)
+        return (double)((uint64_t)1 << (int32_t)b);
+    double power = 1, square = a;
+    for (int32_t bits = (int32_t)b; bits; bits >>= 1) {
+        power *= bits & 1 ? square : 1;
+        square *= square;
+    }
+    return fabs(power) < 0x1p53 ? power : pow(a, b);
+}
+
 double float_power(double a, double b)
 {
-    return SQUARES_BY_MULTIPLYING && b == 2 ? a * a : pow(a, b);
+    return SQUARES_BY_MULTIPLYING && b == 2 ? a * a : quick_pow(a, b);
 }
 
 int32_t compare_mixed(int64_t integer, double number)

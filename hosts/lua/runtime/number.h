@@ -7,6 +7,7 @@
 bool float_to_integer(double number, int64_t *integer);
 double float_remainder(double a, double b); /* C's fmod. */
 double float_modulo(double a, double b);
+double quick_pow(double a, double b);                    /* C's pow. */
 enum { SQUARES_BY_MULTIPLYING = LUA_VERSION_NUM > 503 }; /* pow may round a square otherwise. */
 double float_power(double a, double b);
 /* -1, 0 or 1 as the integer is below, equal to or above the float; 2 for a NaN. */

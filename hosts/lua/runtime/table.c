@@ -106,7 +106,7 @@ void unpack_elements(vm_table *table, int64_t first, int32_t count, vm_value *to
     }
 }
 
-static vm_value *hash_get_table(const vm_table *table, const vm_table *key)
+vm_value *hash_get_table(const vm_table *table, const vm_table *key)
 {
     for (vm_node *node = first_node_for_address(table, key);; node += node->link) {
         if (node->key.table == key && node->key_tag == TAG_TABLE)

@@ -77,7 +77,7 @@ local EXPRESSIONS = {
   },
   n = {
     "$i", "($n + $n)", "($n - $n)", "($n * $n)", "($n / $n)", "($n % 2.5)", "($n // 0.5)", "($n ^ 2)", "(- $n)", "($n - 0)",
-    "($n + 1)", "(2 * $n)", "math.sqrt($n)", "math.floor($n)", "math.ceil($n)", "math.abs($n)", "math.min($n, $n)", "($n ^ 0.5)",
+    "($k ^ $k)", "($n + 1)", "(2 * $n)", "math.sqrt($n)", "math.floor($n)", "math.ceil($n)", "math.abs($n)", "math.min($n, $n)", "($n ^ 0.5)",
     "math.max($n, $n)", "(tonumber($a) or 1.5)", "($c and $n or $n)", "number($a)", "($m $o $n)", "($n $o $m)", "($m $o $m)", "(- $m)",
     "($n % ($n + 0.0))", "($n // ($n + 0.0))", "('0x10' * $n)", "math.sin($n)", "math.cos($n)", "math.exp($n)", "math.log($n)",
     "math.random()", "math.fmod($n, 1.5)", "(math.modf($n))", "math.atan($n, $n)", "math.atan($n)", "math.tan($n)",
@@ -99,6 +99,7 @@ local EXPRESSIONS = {
   c = {
     "($n $r $n)", "($n < $n)", "($i > 2)", "($n >= 1)", "($a == $a)", "($a ~= nil)", "($s == 'a')", "($s $r $s)", "($n == $i)",
     "(not $a)", "($i % 3 == 0)", "($c and $c)", "($c or $c)", "($t == $t)", "rawequal($a, $a)", "($a == 1)", "($m $r $m)", "($m $r 2)",
+    "(($s):sub($k, $k) == 'on')", "(($s):sub($k) ~= $S)", "($A == ($s):sub(1, $k))",
   },
   a = {
     "$n", "$s", "$t", "$c", "$t[$k]", "$t.x", "$t.y", "$t[$s]", "$t[$n]", "$t[$i]", "({ [ut] = $a, [gm] = 1 })[$t]", "($a or $a)", "($a and $a)", "($f($l))", "$m.x",
@@ -126,6 +127,9 @@ local STATEMENTS = {
   "do local p = { $i, { $n, $s }, $c } p[2][1] = p[1] p.self = $c and p see(p[2][1], p[2][2], p[3], p[$k], p.self == p) end",
   "do local t = {} for k, v in next, $t do t[k] = v end for k in pairs(t) do t[k] = $c or nil end see(t[1], t.x) end",
   "do local t = {} for i = 1, $k do table.insert(t, i) end for _ = 2, #t do see(table.remove(t), #t) end see(#t) end",
+  "do local t = grown(9, 1) for i = 1, 12 do if $c then table.insert(t, $a) else see(table.remove(t)) end see(#t) end end",
+  "do local at = $k local a, b, c = ($s):byte(at, $k) see(a, b, c, ($s):byte(at, at + 1)) end",
+  "do local set, key = $c and {} or setmetatable({}, Base), $t set[key] = $a for _ = 1, 3 do set[$T] = $c and set[key] or $a see(set[key], set[$T]) end end",
   "do local all = {} for i = 1, 3 do local own = $i all[i] = function() own = own + i $I = own return own end end see(all[1](), all[3](), all[1]()) end",
   "do local thread = coroutine.create($F) for _ = 1, 3 do see(coroutine.resume(thread, $i, $n)) end see(coroutine.status(thread), close(thread)) end",
   "do local step = coroutine.wrap($F) see(step($i, $n)) see(pcall(step, $l)) end", "pause($l)",

@@ -210,8 +210,11 @@ static graft_slot read_for_float(const translator *t, const operand *source, int
     if (!is_for_float || !is_either_number(t, source, position))
         return read_operand(t, source, position, MOST_OPERAND_TYPES);
     graft_slot number = read_register(t, source->index);
-    require(t, is_number_value(t, number), "an operand was a number, now something else");
-    return typed(TYPE_FLOAT, to_float(t, number));
+    junction arms = {0};
+    join_if(t, &arms, is_of_type(t, number, TYPE_FLOAT), assume_type(t, number, TYPE_FLOAT).payload,
+            USUAL_ODDS);
+    require(t, is_of_type(t, number, TYPE_INTEGER), "an operand was a number, now something else");
+    return typed(TYPE_FLOAT, join_last(t, &arms, to_float(t, assume_type(t, number, TYPE_INTEGER))));
 }
 
 void translate_arithmetic(const translator *t)

@@ -214,12 +214,34 @@ static graft_value find_end(const translator *t, graft_value table, graft_path *
     return key;
 }
 
-void translate_push(const translator *t, graft_value table, graft_slot value)
+typedef graft_value end_finder(const translator *t, graft_value table, graft_path *others[2]);
+
+static void push_by(const translator *t, end_finder *find, graft_value table, graft_slot value)
 {
     graft_path *others[2];
-    graft_value key = (TABLE_LIMIT_IS_HINT != 0 ? move_limit_on : find_end)(t, table, others);
-    store_value(t, array_place(t, table, key), FAMILY_ELEMENTS, value);
+    store_value(t, array_place(t, table, find(t, table, others)), FAMILY_ELEMENTS, value);
     emit_table_barrier(t, table, value);
     finish_call_with(t, NULL, 0);
+    graft->meet(t->builder, others, 2);
+}
+
+/* A limit that is a hint does not follow a list that has shrunk to half its array. */
+void translate_push(const translator *t, graft_value table, graft_slot value)
+{
+    if (TABLE_LIMIT_IS_HINT != 0)
+        push_by(t, move_limit_on, table, value);
+    if (TABLE_LIMIT_IS_HINT == 0 || recorded_routes(t) & ROUTE_FILLS)
+        push_by(t, find_end, table, value);
+}
+
+void translate_pop(const translator *t, graft_value table)
+{
+    graft_path *others[2] = {graft->split(t->builder, lacks_handler(t, table, EVENT_LEN, 0), 900)};
+    graft_value key = length_of_table(t, table, recorded_routes(t) | ROUTE_GENERAL);
+    others[1] = graft->split(t->builder, is_in_array(t, table, key), 900);
+    value_place last = array_place(t, table, key);
+    graft_slot removed = load_as(t, last, FAMILY_ELEMENTS, TYPE_ANY);
+    store_value(t, last, FAMILY_ELEMENTS, typed(TYPE_NIL, 0));
+    finish_call_with(t, &removed, 1);
     graft->meet(t->builder, others, 2);
 }

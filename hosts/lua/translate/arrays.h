@@ -15,5 +15,7 @@ unsigned length_route(const vm_table *table);
 graft_value length_of_table(const translator *t, graft_value table, unsigned routes);
 /* Finishes a call of table.insert where the list has room, and leaves the path for other lists open. */
 void translate_push(const translator *t, graft_value table, graft_slot value);
+/* Likewise for table.remove, where the last element is in the array. */
+void translate_pop(const translator *t, graft_value table);
 
 #endif

@@ -13,6 +13,7 @@
 #include "hosts/lua/translate/region.h"
 #include "hosts/lua/translate/returns.h"
 #include "hosts/lua/translate/sinking.h"
+#include "hosts/lua/translate/strings.h"
 #include "hosts/lua/translate/tables.h"
 #include "hosts/lua/translate/values.h"
 
@@ -26,53 +27,6 @@ bool has_argument(const arguments *given, int index, value_type type)
 {
     return index < given->count &&
            (type == TYPE_STRING ? is_string_type(given->at[index].type) : given->at[index].type == type);
-}
-
-static graft_value byte_at(const translator *t, graft_slot string, graft_value position)
-{
-    graft_value bytes = op2k(t, GRAFT_ADD, string.payload, offsetof(vm_string, contents));
-    if (LONG_STRINGS_ARE_INDIRECT &&
-        string.type != TYPE_SHORT_STRING) /* A short one has that word in part. */
-        bytes = pick(t, is_of_type(t, string, TYPE_SHORT_STRING), bytes,
-                     load_integer(t, bytes, 0, sizeof(char *), IMMUTABLE));
-    return load_integer(t, op2k(t, GRAFT_SUB, element_address(t, bytes, position, 1, true), 1), 0, 1,
-                        IMMUTABLE);
-}
-
-/* An entry never changes once it is there, and the helper is right for one that was read too early. */
-static graft_slot character(const translator *t, graft_value byte)
-{
-    graft_value entry =
-        element_address(t, pointer(t, t->owner->characters), byte, sizeof(vm_string *), false);
-    graft_value kept = load_integer(t, entry, 0, sizeof(vm_string *), IMMUTABLE);
-    junction arms = {0};
-    join_if(t, &arms, op2k(t, GRAFT_NE, kept, 0), kept, GRAFT_LIKELY);
-    graft_value made =
-        CALL(t, keep_character, pointer(t, t->owner), convert(t, GRAFT_TRUNC, GRAFT_I32, byte));
-    expect(t, op2k(t, GRAFT_NE, made, 0), "memory is short");
-    return typed(TYPE_SHORT_STRING, join_last(t, &arms, made));
-}
-
-/* One byte from inside a string. Returns false with the path open for any other position. */
-static bool translate_one_byte(const translator *t, library_function which, const arguments *given)
-{
-    bool has_start = has_argument(given, 1, TYPE_INTEGER), has_end = has_argument(given, 2, TYPE_INTEGER);
-    if (!has_argument(given, 0, TYPE_STRING) || given->count != 1 + has_start + has_end ||
-        (has_end && !has_start) || (which == LIBRARY_SUB && !has_end))
-        return false;
-    graft_value position = has_start ? given->at[1].payload : i64(t, 1);
-    graft_value fits = op2(t, GRAFT_ULT, op2k(t, GRAFT_SUB, position, 1), length_of_string(t, given->at[0]));
-    if (has_end)
-        fits = op2(t, GRAFT_AND, fits, op2(t, GRAFT_EQ, position, given->at[2].payload));
-    graft_path *others = NULL;
-    if (which == LIBRARY_BYTE && t->failures == 0 && (!has_end || position == given->at[2].payload))
-        require(t, fits, "a position is outside the string");
-    else
-        others = graft->split(t->builder, fits, 800);
-    graft_value byte = byte_at(t, given->at[0], position);
-    give(t, which == LIBRARY_SUB ? character(t, byte)
-                                 : typed(TYPE_INTEGER, convert(t, GRAFT_ZEXT, GRAFT_I64, byte)));
-    return !resume_others(t, others);
 }
 
 static bool translate_select(const translator *t, const arguments *given)
@@ -156,15 +110,15 @@ static bool translate_guessing(const translator *t, library_function which, cons
         return true;
 
     case LIBRARY_SETMETATABLE: return translate_set_metatable(t, given);
-    case LIBRARY_CHAR:
-        if (given->count != 1 || !has_argument(given, 0, TYPE_INTEGER))
-            return false;
-        require(t, op2k(t, GRAFT_ULE, given->at[0].payload, UINT8_MAX), "a character's code is out of range");
-        return give(t, character(t, given->at[0].payload));
+    case LIBRARY_CHAR: return translate_char(t, given);
     case LIBRARY_RANDOM: return translate_random(t, given);
     case LIBRARY_INSERT:
         if (given->count == 2 && has_argument(given, 0, TYPE_TABLE) && !graft->is_thrifty(t->builder))
             translate_push(t, given->at[0].payload, given->at[1]);
+        return false;
+    case LIBRARY_REMOVE:
+        if (given->count == 1 && has_argument(given, 0, TYPE_TABLE) && !graft->is_thrifty(t->builder))
+            translate_pop(t, given->at[0].payload);
         return false;
     default: return is_math(which) && translate_math(t, which, given);
     }
@@ -192,8 +146,8 @@ static bool translate_as_ir(const translator *t, library_function which, value_l
     case LIBRARY_LEN:
         return has_argument(&given, 0, TYPE_STRING) &&
                give(t, typed(TYPE_INTEGER, length_of_string(t, given.at[0])));
-    case LIBRARY_BYTE:
-    case LIBRARY_SUB: return translate_one_byte(t, which, &given);
+    case LIBRARY_BYTE: return translate_byte(t, &given);
+    case LIBRARY_SUB: return translate_sub(t, &given);
     default: return t->failures == 0 && translate_guessing(t, which, &given);
     }
 }
@@ -298,6 +252,8 @@ bool translate_library_call(const translator *t, library_function which, value_l
     const library_entry *entry = &library_entries[which];
     if (which == LIBRARY_OWN_INSERT)
         which = LIBRARY_INSERT;
+    if (which == LIBRARY_OWN_REMOVE)
+        which = LIBRARY_REMOVE;
     if (which == LIBRARY_YIELD)
         return translate_yield(t, values);
     return (values.count != COUNT_UNKNOWN && translate_as_ir(t, which, values)) ||

@@ -1,5 +1,6 @@
 /* The rows by which the plugin declares the helpers. */
 #include "hosts/lua/translate/helpers.h"
+#include "hosts/lua/library/shortcuts.h"
 #include "hosts/lua/runtime/access.h"
 #include "hosts/lua/runtime/call.h"
 #include "hosts/lua/runtime/callback.h"

@@ -19,6 +19,7 @@
     X(get_beyond_limit,  "p:pl",     0,               ALIAS_SHAPE, ALIAS_HINT)                               \
     X(hash_get_name,     "p:ppi",    GRAFT_REMOVABLE, ALIAS_NODES, 0)                                        \
     X(hash_get_integer,  "p:pl",     GRAFT_REMOVABLE, ALIAS_NODES, 0)                                        \
+    X(hash_get_table,    "p:pp",     GRAFT_REMOVABLE, ALIAS_NODES, 0)                                        \
     X(table_length,      "l:pp",     0,               ALIAS_SHAPE | FAMILY_ELEMENTS, ALIAS_LOOKUP)           \
     X(quick_get,         "p:pilil",  0,               ALIAS_TABLES, ALIAS_LOOKUP | ALIAS_FOUND)              \
     X(quick_set,         "i:ppilil", 0,               ALIAS_TABLES | ALIAS_COLLECTOR, ALIAS_GROWTH | ALIAS_FOUND) \
@@ -34,11 +35,13 @@
     X(join_values,       "p:ppp",    0,               ALIAS_SLOTS | ALIAS_COLLECTOR, ALIAS_COLLECTOR)        \
     X(strings_equal,     "i:pp",     GRAFT_REMOVABLE, ALIAS_FRAMES, 0)                                       \
     X(compare_strings,   "i:pp",     GRAFT_REMOVABLE, ALIAS_FRAMES, 0)                                       \
+    X(compare_substring, "p:ppllp",  GRAFT_REMOVABLE, ALIAS_FRAMES, 0)                                       \
     X(new_closure,       "p:pppp",   CLOSURE_FLAGS,   ALIAS_UPVALUES | ALIAS_COLLECTOR, ALIAS_COLLECTOR)     \
     X(close_upvalues,    "v:pp",     0,               ALIAS_STACK | ALIAS_UPVALUES | ALIAS_COLLECTOR,        \
                                                       ALIAS_STACK | ALIAS_UPVALUES | ALIAS_COLLECTOR)        \
     X(float_modulo,      "d:dd",     GRAFT_REMOVABLE, 0, 0)                                                  \
     X(float_power,       "d:dd",     GRAFT_REMOVABLE, 0, 0)                                                  \
+    X(quick_pow,         "d:dd",     GRAFT_REMOVABLE, 0, 0)                                                  \
     X(float_remainder,   "d:dd",     GRAFT_REMOVABLE, 0, 0)                                                  \
     X(atan2,             "d:dd",     GRAFT_REMOVABLE, 0, 0)                                                  \
     X(acos,              "d:d",      GRAFT_REMOVABLE, 0, 0)                                                  \
@@ -48,6 +51,7 @@
     X(cos,               "d:d",      GRAFT_REMOVABLE, 0, 0)                                                  \
     X(exp,               "d:d",      GRAFT_REMOVABLE, 0, 0)                                                  \
     X(log,               "d:d",      GRAFT_REMOVABLE, 0, 0)                                                  \
+    X(log10,             "d:d",      GRAFT_REMOVABLE, 0, 0)                                                  \
     X(compare_mixed,     "i:ld",     GRAFT_REMOVABLE, 0, 0)                                                  \
     X(random_up_to,      "l:pl",     0,               0, 0)                                                  \
     X(prepare_loop,      "i:p",      0,               ALIAS_SLOTS, ALIAS_SLOTS)                              \

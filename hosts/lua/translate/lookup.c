@@ -190,6 +190,15 @@ value_place find_field(const translator *t, graft_value table, graft_value key, 
     return locate(t, table, key, name, &seen, expected);
 }
 
+value_place find_by_table(const translator *t, graft_value table, graft_value key)
+{
+    const graft_question where = {.reads = ALIAS_NODES, .a = table, .b = key, .topic = TYPE_TABLE};
+    graft_value node = graft->recall(t->builder, &where);
+    if (!node)
+        graft->remember(t->builder, &where, node = CALL(t, hash_get_table, table, key));
+    return whole(node);
+}
+
 static uint32_t odds_of(uint32_t times, uint32_t other_times)
 {
     return (uint32_t)((uint64_t)times * GRAFT_LIKELY / ((uint64_t)times + other_times + 1));

@@ -124,12 +124,16 @@ bool translate_math(const translator *t, library_function which, const arguments
     case LIBRARY_FLOOR: return translate_rounding(t, GRAFT_FFLOOR, number);
     case LIBRARY_FMOD: return is_numeric(given, 1) && translate_remainder(t, number, given->at[1]);
     case LIBRARY_LOG: return given->count == 1 && call_c_library(t, HELPER(log), number);
+    case LIBRARY_LOG10: return call_c_library(t, HELPER(log10), number);
     case LIBRARY_MATH_TYPE:
         return give(
             t, typed(TYPE_SHORT_STRING, pointer(t, t->owner->names[is_whole ? NAME_INTEGER : NAME_FLOAT])));
     case LIBRARY_MAX:
     case LIBRARY_MIN: return translate_extreme(t, which == LIBRARY_MAX, given);
     case LIBRARY_MODF: return translate_parts(t, number);
+    case LIBRARY_POW:
+        return is_numeric(given, 1) &&
+               give(t, typed(TYPE_FLOAT, CALL(t, quick_pow, to_float(t, number), to_float(t, given->at[1]))));
     case LIBRARY_RAD: return translate_scaling(t, number, M_PI / 180);
     case LIBRARY_SIN: return call_c_library(t, HELPER(sin), number);
     case LIBRARY_SQRT: return give(t, typed(TYPE_FLOAT, op1(t, GRAFT_FSQRT, to_float(t, number))));

@@ -190,11 +190,12 @@ static void record_get(const recorder *r, const vm_value *object, const vm_value
     unsigned route = ROUTE_GENERAL;
     if (key->tag == TAG_SHORT_STRING) {
         route = note_chain(r, object, key->as.string, is_constant);
-    } else if (key->tag == TAG_INTEGER && object->tag == TAG_TABLE) {
+    } else if ((key->tag == TAG_INTEGER || key->tag == TAG_TABLE) && object->tag == TAG_TABLE) {
         const vm_table *table = object->as.table;
         bool asks_metatable = table->metatable && lacks(table, key);
         if (!asks_metatable || !handler_of(r, object, EVENT_INDEX))
-            route = element_route(table, key->as.integer) | (asks_metatable ? ROUTE_HAS_METATABLE : 0);
+            route = (key->tag == TAG_TABLE ? ROUTE_PLAIN : element_route(table, key->as.integer)) |
+                    (asks_metatable ? ROUTE_HAS_METATABLE : 0);
     }
     note(r, CHANNEL_ROUTE, route);
     note_type(r, CHANNEL_RESULT, &result);
@@ -215,7 +216,7 @@ static unsigned store_route(const recorder *r, const vm_table *table, const vm_v
         return table_get_short(table, key->as.string) == absent_value() ? otherwise : kind;
     }
     if (key->tag != TAG_INTEGER)
-        return ROUTE_GENERAL;
+        return key->tag == TAG_TABLE && !is_nil(&old) ? kind : ROUTE_GENERAL;
     if ((uint64_t)key->as.integer - 1 < table->limit)
         return ROUTE_IN_ARRAY | kind;
     bool appends = key->as.integer == (int64_t)table->limit + 1 && table->limit < array_size(table);
@@ -294,6 +295,12 @@ static void record_comparison(const recorder *r)
     }
 }
 
+static unsigned list_route(const vm_table *table)
+{
+    return length_route(table) |
+           (table->limit > 0 && !has_element(table, table->limit - 1) ? ROUTE_FILLS : 0);
+}
+
 static library_function record_callee(const recorder *r, const vm_value *called, int count)
 {
     library_function which = identify_function(called);
@@ -307,6 +314,9 @@ static library_function record_callee(const recorder *r, const vm_value *called,
     if ((which == LIBRARY_PAIRS || which == LIBRARY_IPAIRS) && count > 0 &&
         metatable_of(r->L->global, &called[1]))
         note(r, CHANNEL_ROUTE, ROUTE_HAS_METATABLE);
+    if (which < LIBRARY_COUNT && library_entries[which].traits & MEASURES_LIST && count > 0 &&
+        called[1].tag == TAG_TABLE)
+        note(r, CHANNEL_ROUTE, list_route(called[1].as.table));
     const vm_closure *own = r->L->call->function->as.closure;
     if (called->tag == TAG_CLOSURE && called->as.closure->proto == own->proto && called->as.closure != own)
         note(r, CHANNEL_ROUTE, ROUTE_CALLS_COPY);

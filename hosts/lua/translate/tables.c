@@ -68,7 +68,7 @@ static const vm_string *constant_name(const operand *key)
 
 static graft_aliases family_of_key(graft_slot key, const vm_string *name)
 {
-    return key.type == TYPE_INTEGER ? FAMILY_ELEMENTS : family_of_field(name);
+    return key.type == TYPE_SHORT_STRING ? family_of_field(name) : FAMILY_ELEMENTS;
 }
 
 /* A float that was always whole becomes the integer, unless a metamethod may be shown it. */
@@ -207,6 +207,9 @@ void translate_get(const translator *t)
         read_found(t, object, find_through_chain(t, object, key.payload, name), family_of_field(name), 0);
     } else if (is_special && object.type == TYPE_TABLE && key.type == TYPE_INTEGER) {
         read_found(t, object, find_element(t, object.payload, key.payload, routes), FAMILY_ELEMENTS,
+                   routes | ROUTE_PLAIN);
+    } else if (is_special && object.type == TYPE_TABLE && key.type == TYPE_TABLE) {
+        read_found(t, object, find_by_table(t, object.payload, key.payload), FAMILY_ELEMENTS,
                    routes | ROUTE_PLAIN);
     } else {
         if (object.type == TYPE_TABLE && key.type == TYPE_INTEGER && routes & ROUTE_IN_ARRAY)
@@ -353,6 +356,9 @@ void translate_set(const translator *t)
                                        !saw_others && keeps_type(&write) ? write.value.type : TYPE_ANY);
         if (!replace_value(t, &write, place, family_of_field(name), false, saw_others))
             return;
+    } else if (write.key.type == TYPE_TABLE && write.routes & (ROUTE_SAME_TYPE | ROUTE_OTHER_TYPE)) {
+        replace_value(t, &write, find_by_table(t, write.table, write.key.payload), FAMILY_ELEMENTS, false,
+                      true);
     } else if (write.key.type == TYPE_INTEGER) {
         if ((write.routes & ROUTE_IN_ARRAY && !store_element(t, &write)) ||
             (write.routes & ROUTE_APPENDS && TABLE_LIMIT_IS_HINT != 0 && !append_element(t, &write)))
