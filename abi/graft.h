@@ -736,11 +736,11 @@ typedef struct graft_api {
     void (*sampled_caller)(graft_function *caller, uint32_t callee_length);
 
     /* Recursion. A region is closed unless it has a way out through `leave`, or set_open is called anywhere
-     * in it. own_helper gives a helper and an address by which a closed one calls its own code, and otherwise
-     * NULL, as it does for a loop's site and in the baseline tier. Such a call writes only what the region's
-     * stores and other helpers do. So after a call that ended in an exit, the caller must return at once. A
-     * region that turns out to be open is translated again. */
-    const graft_helper *(*own_helper)(graft_builder *builder, graft_value *address);
+     * in it. own_helper gives a helper and an address by which a closed one calls its own code, if that
+     * starts at `pc`. Otherwise it gives NULL, as it does for a loop's site and in the baseline tier. Such a
+     * call writes only what the region's stores and other helpers do. So after a call that ended in an exit,
+     * the caller must return at once. A region that turns out to be open is translated again. */
+    const graft_helper *(*own_helper)(graft_builder *builder, uint32_t pc, graft_value *address);
     void (*set_open)(graft_builder *builder);
 } graft_api;
 

@@ -304,14 +304,14 @@ static const graft_frame *frame(graft_builder *builder, uint32_t at_depth)
     return walker_frame(on_path(builder), at_depth);
 }
 
-static const graft_helper *own_helper(graft_builder *builder, graft_value *address)
+static const graft_helper *own_helper(graft_builder *builder, uint32_t pc, graft_value *address)
 {
     BUILDER_TRY(builder, NULL);
     walker *w = on_path(builder);
     if (!address)
         BUILDER_MISUSE(builder, "there is nowhere to put the region's address");
     ir_ref own = 0;
-    const graft_helper *helper = recursion_helper(w, &own);
+    const graft_helper *helper = recursion_helper(w, pc, &own);
     *address = builder_handle(builder, own);
     return helper;
 }

@@ -18,10 +18,10 @@ static bool may_be_closed(const walker *w)
     return !w->is_open && !w->request->is_baseline && !w->request->takes_unseen && !w->request->site->is_loop;
 }
 
-const graft_helper *recursion_helper(walker *w, ir_ref *address)
+const graft_helper *recursion_helper(walker *w, uint32_t pc, ir_ref *address)
 {
     graft_builder *builder = w->builder;
-    if (!may_be_closed(w))
+    if (!may_be_closed(w) || pc != w->request->site->pc)
         return NULL;
     w->calls_itself = true;
     w->own_helper = (graft_helper){.info = {.size = sizeof(graft_helper_info),

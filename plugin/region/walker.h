@@ -173,8 +173,8 @@ void guard_leave(walker *w, uint32_t pc);
 region_table *guard_table(walker *w);
 
 /* recursion.c */
-/* NULL unless the region may be closed. */
-const graft_helper *recursion_helper(walker *w, ir_ref *address);
+/* NULL unless the region may be closed, and starts at `pc`. */
+const graft_helper *recursion_helper(walker *w, uint32_t pc, ir_ref *address);
 void recursion_open(walker *w);
 /* How many frames of a function there may be already where it is inlined. */
 uint32_t recursion_most_copies(const walker *w, const graft_function *callee);

@@ -105,12 +105,13 @@ Test(regions, tagged_integers_are_boxed_by_stores_and_by_exits)
 
 static int32_t counted, translations;
 static bool opens, was_closed;
+static uint32_t called_pc;
 
 /* Recurs until `counted` is 5, and leaves in slot 1 how far that has moved during the call. */
 static void count_up(graft_builder *b)
 {
     graft_value slots = api->parameter(b, 0), counter = api->pointer(b, &counted), address;
-    const graft_helper *itself = api->own_helper(b, &address);
+    const graft_helper *itself = api->own_helper(b, called_pc, &address);
     translations++;
     was_closed = itself != NULL;
     graft_value before = api->op2k(b, GRAFT_ADD, api->load(b, GRAFT_I32, counter, 0, 2, 0), 1);
@@ -140,6 +141,13 @@ Test(regions, one_that_opens_after_such_a_call_is_translated_again)
     opens = true;
     cr_assert_eq(compile_after_recording(of_words(), (int32_t[3]){0}, count_up), GRAFT_ENTER);
     cr_expect(translations == 2 && !was_closed);
+}
+
+Test(regions, one_that_starts_elsewhere_does_not_stand_for_its_function)
+{
+    called_pc = 1;
+    cr_assert_eq(compile_after_recording(of_words(), (int32_t[3]){0}, count_up), GRAFT_ENTER);
+    cr_expect(translations == 1 && !was_closed);
 }
 
 static int objects[2], visits[2];

@@ -170,7 +170,7 @@ static void recur(graft_builder *b, choices *c)
 {
     static const int32_t never = 0;
     graft_value address, slots = api->parameter(b, 0);
-    const graft_helper *itself = api->own_helper(b, byte(c) == WILD ? NULL : &address);
+    const graft_helper *itself = api->own_helper(b, 0, byte(c) == WILD ? NULL : &address);
     if (itself) {
         graft_block call = api->block(b, false), done = api->block(b, false);
         api->branch(b, api->load(b, GRAFT_I32, api->pointer(b, &never), 0, 0, 0), call, done, GRAFT_EVEN);

@@ -2,7 +2,7 @@
 -- That one shows every frame above it, and changes what their checks relied on.
 local PRELUDE = [[
 local see, fold, number, repeats, measure = ...
-local up, left, upset, rec = 1, -1
+local up, left, upset, rec, is_in_thread = 1, -1
 local cells, other = { 1, 2, 3, 4, x = 1, y = 2.5 }, { 5, 6, 7, 8, x = 3, y = 4 }
 local Class = { z = 1 }
 Class.__index = Class
@@ -33,7 +33,8 @@ local TEMPLATES = {
   r = { "rec(n - 1, $v, $v, $t)", "rec(n - 2, $v, nil, $t, $v)", "rec(n - 1, $v)", "inlined(n - 1, $v, $t)", "tail(n - 1, $v, $t)",
     "object:step(n - 2, $v)", "rec(n - 2, (rec(n - 3, $v)), 1, $t)" },
   s = { "$V = $v", "$V = $v", "$V, $V = $v, $v", "if $c then $B end", "if $c then $B else $B end", "t = $t", "object.list = $t",
-    "$t.w = $c and $v or nil", "if $c then return $v, $v end", "for i = 1, n % 3 do q = q + i $B end", "RARELY" },
+    "$t.w = $c and $v or nil", "if $c then return $v, $v end", "for i = 1, n % 3 do q = q + i $B end", "RARELY",
+    "if is_in_thread then coroutine.yield(p) end" },
   S = { "$V = $r", "$r", "p = $v + $r + $v", "p, b = $r", "if $c then return $r end", "if $c then return $v, $r end",
     "for i = 1, n % 3 do q = q + $r * i end" },
 }
@@ -49,11 +50,11 @@ local function run(turn)
   for depth = 1, 4 do see(rec(depth, turn, nil, cells)) end
 end
 for round = 1, 12 do
-  upset = upsets[round]
+  upset, is_in_thread = upsets[round], round % 3 == 0
   for turn = 1, repeats + 1 do
     left = upset and turn == 1 and round * 5 % 13 or -1
     local thread = coroutine.create(run)
-    if round % 3 == 0 then
+    if is_in_thread then
       repeat see(coroutine.resume(thread, turn)) until coroutine.status(thread) == "dead"
     else
       see(pcall(run, turn))

@@ -224,8 +224,9 @@ static bool may_be_lazy(const translator *t, const function *callee, value_list 
 bool call_own_region(const translator *from, const function *callee, value_list values, unsigned manner)
 {
     graft_value code;
-    const graft_helper *helper =
-        may_be_lazy(from, callee, values) ? graft->own_helper(from->builder, &code) : NULL;
+    const graft_helper *helper = may_be_lazy(from, callee, values)
+                                     ? graft->own_helper(from->builder, (uint32_t)callee->sites[0].pc, &code)
+                                     : NULL;
     if (!helper)
         return false;
     graft->assume(from->builder, from->owner->reserve_untouched);
