@@ -123,6 +123,11 @@ zend_class_entry *object_find_class(zend_string *name)
     return zend_lookup_class_ex(name, NULL, ZEND_FETCH_CLASS_NO_AUTOLOAD);
 }
 
+uint32_t object_is_subtype(const zend_class_entry *type, const zend_class_entry *wanted)
+{
+    return wanted && instanceof_function(type, wanted);
+}
+
 uint32_t object_is_caught_sooner(const zend_op *first, const zend_op *catcher, const zend_object *exception)
 {
     for (const zend_op *earlier = first; earlier != catcher; earlier = OP_JMP_ADDR(earlier, earlier->op2)) {

@@ -18,6 +18,8 @@ zend_object *object_new_closure(zend_function *defined, zend_class_entry *scope,
                                 zend_class_entry *called_scope, zend_object *object);
 /* The class of that name if it is loaded, or NULL. */
 zend_class_entry *object_find_class(zend_string *name);
+/* `wanted` is NULL for a class that is not loaded. */
+uint32_t object_is_subtype(const zend_class_entry *type, const zend_class_entry *wanted);
 /* Whether a catch from `first` up to, but without, `catcher` takes the exception. */
 uint32_t object_is_caught_sooner(const zend_op *first, const zend_op *catcher, const zend_object *exception);
 

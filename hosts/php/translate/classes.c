@@ -256,13 +256,19 @@ zend_class_entry *class_operand(translation *t, uint8_t kind, znode_op operand)
     }
 }
 
+graft_value class_as_value(translation *t, channel which)
+{
+    if (operand_kind(t, which) == IS_CONST)
+        return 0;
+    if (operand_kind(t, which) != IS_UNUSED)
+        return convert(t, GRAFT_TRUNC, GRAFT_PTR, graft->slot_payload(t->builder, operand_slot(t, which)));
+    uint32_t kind = (which == FIRST ? t->opline->op1 : t->opline->op2).num & ZEND_FETCH_CLASS_MASK;
+    return kind == ZEND_FETCH_CLASS_STATIC ? called_scope(t) : 0;
+}
+
 graft_value varying_class(translation *t)
 {
-    if (!saw(t, SAW_FOUND_BY_NAME) || saw(t, SAW_NOT_FOUND_BY_NAME) || operand_kind(t, FIRST) == IS_CONST)
-        return 0;
-    if (operand_kind(t, FIRST) != IS_UNUSED)
-        return convert(t, GRAFT_TRUNC, GRAFT_PTR, graft->slot_payload(t->builder, operand_slot(t, FIRST)));
-    return (t->opline->op1.num & ZEND_FETCH_CLASS_MASK) == ZEND_FETCH_CLASS_STATIC ? called_scope(t) : 0;
+    return saw(t, SAW_FOUND_BY_NAME) && !saw(t, SAW_NOT_FOUND_BY_NAME) ? class_as_value(t, FIRST) : 0;
 }
 
 static bool conform_object(translation *t, value object, const zend_type *declared,

@@ -16,6 +16,8 @@ graft_value ask_about(translation *t, value object, channel classes, question wh
 /* ask_about(), without guessing at the class. */
 graft_value look_up(translation *t, value object, question what, const void *subject);
 graft_value look_up_in(translation *t, graft_value type, question what, const void *subject);
+/* The class in an operand that is a value or says `static`, or 0. */
+graft_value class_as_value(translation *t, channel which);
 /* The class in the first operand, for when class_operand() gives none; or 0 unless the recording has found
  * the opline's member in each. */
 graft_value varying_class(translation *t);

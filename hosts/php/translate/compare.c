@@ -8,6 +8,7 @@
 #include "hosts/php/translate/control.h"
 #include "hosts/php/translate/helpers.h"
 #include "hosts/php/translate/oplines.h"
+#include "hosts/php/translate/ordering.h"
 #include "hosts/php/translate/ownership.h"
 #include "hosts/php/translate/strings.h"
 
@@ -109,9 +110,10 @@ static bool is_empty_literal(translation *t, value array)
     return known && zend_hash_num_elements(known) == 0;
 }
 
-static graft_value arrays_match(translation *t, value left, value right)
+/* An array gets here only to be compared with the empty literal. */
+static graft_value is_empty(translation *t, value array)
 {
-    return is_empty_literal(t, right) ? op2k(t, GRAFT_EQ, array_length(t, left), 0) : 0;
+    return op2k(t, GRAFT_EQ, array_length(t, array), 0);
 }
 
 static value taken_as(translation *t, value wide, value_type type)
@@ -131,7 +133,7 @@ static graft_value identical_in_type(translation *t, value left, value right)
     case TYPE_BOOLEAN: return op2(t, GRAFT_EQ, left.tag, right.tag);
     case TYPE_FLOAT: return op2(t, GRAFT_FEQ, left.payload, right.payload);
     case TYPE_STRING: return strings_are_identical(t, left, right);
-    case TYPE_ARRAY: return arrays_match(t, left, right);
+    case TYPE_ARRAY: return is_empty(t, left);
     default: return op2(t, GRAFT_EQ, left.payload, right.payload);
     }
 }
@@ -190,7 +192,7 @@ static graft_value equal(translation *t, value left, value right)
     if (left.type == TYPE_STRING && right.type == TYPE_NULL)
         return op2k(t, GRAFT_EQ, string_length(t, left), 0);
     if (left.type == TYPE_ARRAY && right.type == TYPE_ARRAY)
-        return arrays_match(t, left, right);
+        return is_empty(t, left);
     if (left.type == TYPE_OBJECT && right.type == TYPE_OBJECT) {
         graft_value same = op2(t, GRAFT_EQ, left.payload, right.payload);
         if (is_false(t, negation(t, is_enum(t, right))))
@@ -235,20 +237,38 @@ static bool translate_spaceship(translation *t, value left, value right)
     return produce(t, scalar(t, TYPE_INTEGER, order));
 }
 
-/* Then one translation does for whatever the other operand is. */
-static bool is_tested_for_literal(translation *t)
+static bool is_strict(translation *t)
 {
-    bool is_strict =
-        t->opcode == ZEND_IS_IDENTICAL || t->opcode == ZEND_IS_NOT_IDENTICAL || t->opcode == ZEND_CASE_STRICT;
-    return is_strict && operand_kind(t, SECOND) == IS_CONST;
+    return t->opcode == ZEND_IS_IDENTICAL || t->opcode == ZEND_IS_NOT_IDENTICAL ||
+           t->opcode == ZEND_CASE_STRICT;
+}
+
+static bool compare_arrays(translation *t, value left, value right, bool keeps_left)
+{
+    graft_value order = order_arrays(t, left, right, is_strict(t), keeps_left);
+    if (!order)
+        return false;
+    switch (t->opcode) {
+    case ZEND_SPACESHIP: return produce(t, scalar(t, TYPE_INTEGER, convert(t, GRAFT_SEXT, GRAFT_PTR, order)));
+    case ZEND_IS_SMALLER: return conclude(t, op2k(t, GRAFT_SLT, order, 0));
+    case ZEND_IS_SMALLER_OR_EQUAL: return conclude(t, op2k(t, GRAFT_SLE, order, 0));
+    case ZEND_IS_NOT_IDENTICAL:
+    case ZEND_IS_NOT_EQUAL: return conclude(t, op2k(t, GRAFT_NE, order, 0));
+    default: return conclude(t, op2k(t, GRAFT_EQ, order, 0));
+    }
 }
 
 bool translate_comparison(translation *t)
 {
     bool keeps_left = t->opcode == ZEND_CASE || t->opcode == ZEND_CASE_STRICT;
-    value left = read_operand(t, FIRST, (is_tested_for_literal(t) ? 0 : EXACTLY) | (keeps_left ? MOVING : 0));
-    value right = read_operand(t, SECOND, EXACTLY);
-    if (!is_usable(left) || !is_usable(right))
+    /* Then one translation does for whatever the other operand is. */
+    bool is_tested_for_literal = is_strict(t) && operand_kind(t, SECOND) == IS_CONST;
+    value left = read_operand(t, FIRST, (is_tested_for_literal ? 0 : EXACTLY) | MOVING);
+    value right = read_operand(t, SECOND, EXACTLY | MOVING);
+    if (left.type == TYPE_ARRAY && right.type == TYPE_ARRAY && !is_empty_literal(t, right))
+        return compare_arrays(t, left, right, keeps_left);
+    if (!is_usable(left) || !is_usable(right) || (!keeps_left && !outlives_temporary(t, left)) ||
+        !outlives_temporary(t, right))
         return false;
     graft_value holds;
     switch (t->opcode) {

@@ -8,16 +8,16 @@ static bool is_operand(uint8_t kind, znode_op operand, uint32_t temporary)
     return (kind & (IS_TMP_VAR | IS_VAR)) && operand.var == temporary;
 }
 
-/* The distance counts from a literal's last element. */
+/* The distance counts from the last element of any literal on the way. */
 static const zend_op *consumer_of(const unit *owner, const zend_op *from, uint32_t temporary)
 {
     const zend_op *end = owner->opcodes + owner->body.last;
     for (const zend_op *opline = from + 1; opline < end && opline - from < MAX_CONSUMER_DISTANCE; opline++) {
-        if (opline->opcode == ZEND_ADD_ARRAY_ELEMENT && opline->result.var == temporary)
+        if (opline->opcode == ZEND_INIT_ARRAY || opline->opcode == ZEND_ADD_ARRAY_ELEMENT)
             from = opline;
-        else if (opline->opcode != ZEND_VERIFY_RETURN_TYPE &&
-                 (is_operand(opline->op1_type, opline->op1, temporary) ||
-                  is_operand(opline->op2_type, opline->op2, temporary)))
+        if (opline->opcode != ZEND_VERIFY_RETURN_TYPE &&
+            (is_operand(opline->op1_type, opline->op1, temporary) ||
+             is_operand(opline->op2_type, opline->op2, temporary)))
             return opline;
     }
     return NULL;

@@ -8,6 +8,7 @@
 #include "hosts/php/runtime/numbers.h"
 #include "hosts/php/runtime/numerals.h"
 #include "hosts/php/runtime/objects.h"
+#include "hosts/php/runtime/ordering.h"
 #include "hosts/php/runtime/output.h"
 #include "hosts/php/runtime/pattern_hashes.h"
 #include "hosts/php/runtime/properties.h"

@@ -273,29 +273,34 @@ bool translate_static_property(translation *t)
     return property.property && access_property(t, property, kind, data);
 }
 
-static graft_value is_instance(translation *t, value object, zend_class_entry *type)
+/* The class is `varying` if that is not 0, else `type` if that is not NULL, else the one that the opline
+ * names. */
+static graft_value is_instance(translation *t, value object, zend_class_entry *type, graft_value varying)
 {
-    return op2k(t, GRAFT_EQ, ask_about(t, object, CLASSES, ASK_INSTANCE, type), IS_INSTANCE);
+    return varying ? CALL(t, IS_SUBTYPE, class_of(t, object), varying)
+                   : op2k(t, GRAFT_EQ, ask_about(t, object, CLASSES, ASK_INSTANCE, type), IS_INSTANCE);
 }
 
 bool translate_instanceof(translation *t)
 {
     value tested = read_operand(t, FIRST, 0);
-    bool is_named = operand_kind(t, SECOND) == IS_CONST;
-    bool is_static = !is_named && (t->opline->op2.num & ZEND_FETCH_CLASS_MASK) == ZEND_FETCH_CLASS_STATIC;
-    if (!is_usable(tested) || operand_kind(t, SECOND) == IS_VAR || is_static)
+    if (!is_usable(tested))
         return false;
-    zend_class_entry *type = is_named ? NULL : class_operand(t, IS_UNUSED, t->opline->op2);
-    if (!is_named && !type)
+    bool is_named = operand_kind(t, SECOND) == IS_CONST;
+    graft_value varying = class_as_value(t, SECOND);
+    zend_class_entry *type = is_named || varying ? NULL : class_operand(t, IS_UNUSED, t->opline->op2);
+    if (!is_named && !varying && !type)
         return false;
     graft_variable answer =
-        variable_of(t, tested.type == TYPE_OBJECT ? is_instance(t, tested, type) : i32(t, 0));
+        variable_of(t, tested.type == TYPE_OBJECT ? is_instance(t, tested, type, varying) : i32(t, 0));
     if (tested.type == TYPE_ANY) {
         graft_block after = when(t, has_type(t, tested.tag, TYPE_OBJECT), GRAFT_EVEN);
-        set(t, answer, is_instance(t, tested, type));
+        set(t, answer, is_instance(t, tested, type, varying));
         end_when(t, after);
     }
     drop(t, tested);
+    if (operand_kind(t, SECOND) == IS_VAR)
+        forget_slot(t, operand_slot(t, SECOND));
     return conclude(t, get(t, answer));
 }
 

@@ -16,12 +16,17 @@ void note_as_root(translation *t, value released)
     if (!may_be_collectable(t, released))
         return;
     graft_value address = pointer_of(t, released);
+    /* Only a collection takes what is alive out of the buffer. */
+    const graft_question is_noted = {.reads = GLOBALS, .a = address, .b = released.tag, .topic = TYPE_COUNT};
+    if (graft->recall(t->builder, &is_noted))
+        return;
     graft_block after = graft->block(t->builder, false);
     if (released.type != TYPE_OBJECT)
         unless_jump(t, is_collectable(t, released), after, GRAFT_EVEN);
     unless_jump(t, may_leak(t, address), after, 20);
     require_no_collection(t, CALL(t, NOTE_ROOT, address));
     end_when(t, after);
+    graft->remember(t->builder, &is_noted, address);
 }
 
 void let_go_of_unowned(translation *t, uint32_t slot)

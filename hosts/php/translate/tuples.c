@@ -17,12 +17,18 @@ static void describe(translation *t, graft_value array, size_t offset, graft_val
     graft->store(t->builder, array, (int32_t)offset, initial, aliases, GRAFT_INITIAL);
 }
 
+static bool takes_apart(const zend_op *consumer)
+{
+    return consumer->opcode == ZEND_FETCH_LIST_R || consumer->opcode == ZEND_SPACESHIP ||
+           (consumer->opcode >= ZEND_IS_IDENTICAL && consumer->opcode <= ZEND_IS_SMALLER_OR_EQUAL);
+}
+
 graft_value start_tuple(translation *t)
 {
     uint32_t length = t->opline->extended_value >> ZEND_ARRAY_SIZE_SHIFT;
     const zend_op *consumer =
         t->is_baseline || length > LONGEST_TUPLE ? NULL : final_consumer(t, t->depth, t->opline);
-    if (!consumer || consumer->opcode != ZEND_FETCH_LIST_R)
+    if (!consumer || !takes_apart(consumer))
         return 0;
     graft_value array = CALL(t, NEW_TUPLE, i32(t, length));
     describe(t, array, FIELD(gc.refcount), i32(t, 1), COUNTS);
@@ -40,23 +46,43 @@ graft_value start_tuple(translation *t)
     return array;
 }
 
-bool free_tuple(translation *t, value freed)
+uint32_t tuple_length(translation *t, value held)
 {
-    uint32_t length = freed.type == TYPE_ARRAY ? origin_of(t, freed.payload).tuple_length : 0;
-    if (!length || freed.mark != OWNED || !saw(t, SAW_LAST_REFERENCE))
-        return false;
-    graft_value array = freed.payload;
+    bool dies = held.type == TYPE_ARRAY && held.temporary && held.mark == OWNED && saw(t, SAW_LAST_REFERENCE);
+    return dies ? origin_of(t, held.payload).tuple_length : 0;
+}
+
+void require_intact_tuple(translation *t, value tuple)
+{
+    graft_value array = tuple.payload;
     require(t, op2k(t, GRAFT_EQ, count_of(t, array), 1), "a tuple is shared now");
     expect(t, may_leak(t, array), "the cycle collector has heard of a tuple");
     require(t,
             op2(t, GRAFT_AND, is_packed(t, array),
-                op2k(t, GRAFT_EQ, array_field(t, array, FIELD(nNumUsed)), length)),
+                op2k(t, GRAFT_EQ, array_field(t, array, FIELD(nNumUsed)), tuple_length(t, tuple))),
             "a tuple has changed");
+}
+
+place list_place(translation *t, value list, uint32_t index)
+{
+    return heap_place(array_field(t, list.payload, FIELD(arData)), index * sizeof(zval), ELEMENTS);
+}
+
+void free_emptied_tuple(translation *t, value tuple)
+{
+    CALL(t, FREE_TUPLE, tuple.payload);
+    forget_slot(t, tuple.temporary - 1);
+}
+
+bool free_tuple(translation *t, value freed)
+{
+    uint32_t length = tuple_length(t, freed);
+    if (!length)
+        return false;
+    require_intact_tuple(t, freed);
     settle_borrowed(t);
-    graft_value elements = array_field(t, array, FIELD(arData));
     for (uint32_t i = 0; i < length; i++)
-        empty_place(t, heap_place(elements, i * sizeof(zval), ELEMENTS));
-    CALL(t, FREE_TUPLE, array);
-    forget_slot(t, freed.temporary - 1);
+        empty_place(t, list_place(t, freed, i));
+    free_emptied_tuple(t, freed);
     return true;
 }
