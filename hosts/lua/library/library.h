@@ -17,19 +17,19 @@ enum library_traits {
 /* clang-format off */
 #define LIBRARY_FUNCTIONS(X)                                                \
     X(ASSERT, "_G", "assert", NULL, 0)                                      \
-    X(GETMETATABLE, "_G", "getmetatable", shortcut_getmetatable, 0)         \
+    X(GETMETATABLE, "_G", "getmetatable", shortcut_getmetatable, NEEDS_TYPES) \
     X(IPAIRS, "_G", "ipairs", shortcut_ipairs, NEEDS_TYPES)                 \
     X(NEXT, "_G", "next", shortcut_next, 0)                                 \
     X(PAIRS, "_G", "pairs", shortcut_pairs, NEEDS_TYPES)                    \
     X(PCALL, "_G", "pcall", NULL, 0)                                        \
     X(RAWEQUAL, "_G", "rawequal", shortcut_rawequal, 0)                     \
-    X(RAWGET, "_G", "rawget", shortcut_rawget, 0)                           \
+    X(RAWGET, "_G", "rawget", shortcut_rawget, NEEDS_TYPES)                 \
     X(RAWLEN, "_G", "rawlen", shortcut_rawlen, 0)                           \
     X(RAWSET, "_G", "rawset", shortcut_rawset, CHANGES_TABLES)              \
     X(REQUIRE, "_G", "require", NULL, IS_CLOSURE)                           \
     X(SELECT, "_G", "select", shortcut_select, 0)                           \
     X(SETMETATABLE, "_G", "setmetatable", shortcut_setmetatable, CHANGES_TABLES | NEEDS_TYPES) \
-    X(TONUMBER, "_G", "tonumber", shortcut_tonumber, 0)                     \
+    X(TONUMBER, "_G", "tonumber", shortcut_tonumber, NEEDS_TYPES)           \
     X(TOSTRING, "_G", "tostring", shortcut_tostring, 0)                     \
     X(TYPE, "_G", "type", NULL, 0)                                          \
     X(XPCALL, "_G", "xpcall", NULL, 0)                                      \

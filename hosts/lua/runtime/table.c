@@ -106,10 +106,10 @@ void unpack_elements(vm_table *table, int64_t first, int32_t count, vm_value *to
     }
 }
 
-vm_value *hash_get_table(const vm_table *table, const vm_table *key)
+inline vm_value *hash_get_object(const vm_table *table, int32_t tag, const void *key)
 {
     for (vm_node *node = first_node_for_address(table, key);; node += node->link) {
-        if (node->key.table == key && node->key_tag == TAG_TABLE)
+        if (node->key.pointer == key && node->key_tag == tag)
             return &node->value;
         if (!node->link)
             return absent_value();
@@ -146,7 +146,7 @@ const vm_value *table_get(vm_table *table, const vm_value *key, vm_value *copy)
     if (key->tag == TAG_INTEGER)
         return table_get_integer(table, key->as.integer, copy);
     if (key->tag == TAG_TABLE)
-        return hash_get_table(table, key->as.table);
+        return hash_get_object(table, TAG_TABLE, key->as.table);
     if (key->tag == TAG_FLOAT && float_to_integer(key->as.number, &integer))
         return table_get_integer(table, integer, copy);
     return is_nil(key) ? absent_value() : hash_get(table, key, false);

@@ -9,7 +9,8 @@
 /* Gives the value where it lies, or else in *copy. */
 const vm_value *table_get(vm_table *table, const vm_value *key, vm_value *copy);
 vm_value *hash_get_integer(const vm_table *table, int64_t key);
-vm_value *hash_get_table(const vm_table *table, const vm_table *key);
+/* For a key that is known by its address. */
+vm_value *hash_get_object(const vm_table *table, int32_t tag, const void *key);
 /* For a key that is not between 1 and the limit. */
 vm_value *get_beyond_limit(vm_table *table, int64_t key);
 /* Copies the values of `count` keys from `first` on into slots. */

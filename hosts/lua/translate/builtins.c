@@ -72,6 +72,33 @@ static bool translate_set_metatable(const translator *t, const arguments *given)
     return give(t, table);
 }
 
+/* Leaves the path open where a metatable has a substitute. */
+static void translate_get_metatable(const translator *t, graft_slot table)
+{
+    const vm_string *name = t->owner->names[NAME_METATABLE];
+    graft_value metatable = metatable_of_table(t, table);
+    graft_path *others = graft->split(t->builder, negation(t, metatable), GRAFT_EVEN);
+    give(t, typed(TYPE_NIL, 0));
+    graft->resume(t->builder, others);
+    value_place substitute = search_for_field(t, metatable, pointer(t, name), name);
+    others = graft->split(t->builder, negation(t, holds_value(t, substitute, family_of_field(name))),
+                          GRAFT_LIKELY);
+    give(t, typed(TYPE_TABLE, metatable));
+    graft->resume(t->builder, others);
+}
+
+/* The recording does not tell short strings from long ones. */
+static bool translate_raw_get(const translator *t, graft_value table, graft_slot key)
+{
+    graft_path *others = NULL;
+    if (key.type == TYPE_STRING) {
+        others = graft->split(t->builder, is_of_type(t, key, TYPE_SHORT_STRING), GRAFT_LIKELY);
+        key = assume_type(t, key, TYPE_SHORT_STRING);
+    }
+    graft_slot value;
+    return read_raw(t, table, key, &value) && give(t, value) && !resume_others(t, others);
+}
+
 static bool give_iterator(const translator *t, library_function step, graft_slot iterated, graft_slot control)
 {
     graft_slot results[] = {typed(TYPE_C_FUNCTION, pointer(t, (void *)(uintptr_t)stock.functions[step])),
@@ -110,6 +137,17 @@ static bool translate_guessing(const translator *t, library_function which, cons
         return true;
 
     case LIBRARY_SETMETATABLE: return translate_set_metatable(t, given);
+    case LIBRARY_GETMETATABLE:
+        if (has_argument(given, 0, TYPE_TABLE) && !graft->is_thrifty(t->builder))
+            translate_get_metatable(t, given->at[0]);
+        return false;
+    case LIBRARY_RAWGET:
+        return given->count == 2 && has_argument(given, 0, TYPE_TABLE) &&
+               translate_raw_get(t, given->at[0].payload, given->at[1]);
+    case LIBRARY_TONUMBER:
+        return given->count == 1 &&
+               (has_argument(given, 0, TYPE_INTEGER) || has_argument(given, 0, TYPE_FLOAT)) &&
+               give(t, given->at[0]);
     case LIBRARY_CHAR: return translate_char(t, given);
     case LIBRARY_RANDOM: return translate_random(t, given);
     case LIBRARY_INSERT:

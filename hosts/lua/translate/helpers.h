@@ -19,7 +19,7 @@
     X(get_beyond_limit,  "p:pl",     0,               ALIAS_SHAPE, ALIAS_HINT)                               \
     X(hash_get_name,     "p:ppi",    GRAFT_REMOVABLE, ALIAS_NODES, 0)                                        \
     X(hash_get_integer,  "p:pl",     GRAFT_REMOVABLE, ALIAS_NODES, 0)                                        \
-    X(hash_get_table,    "p:pp",     GRAFT_REMOVABLE, ALIAS_NODES, 0)                                        \
+    X(hash_get_object,   "p:pip",    GRAFT_REMOVABLE, ALIAS_NODES, 0)                                        \
     X(table_length,      "l:pp",     0,               ALIAS_SHAPE | FAMILY_ELEMENTS, ALIAS_LOOKUP)           \
     X(quick_get,         "p:pilil",  0,               ALIAS_TABLES, ALIAS_LOOKUP | ALIAS_FOUND)              \
     X(quick_set,         "i:ppilil", 0,               ALIAS_TABLES | ALIAS_COLLECTOR, ALIAS_GROWTH | ALIAS_FOUND) \

@@ -190,12 +190,18 @@ value_place find_field(const translator *t, graft_value table, graft_value key, 
     return locate(t, table, key, name, &seen, expected);
 }
 
-value_place find_by_table(const translator *t, graft_value table, graft_value key)
+value_place search_for_field(const translator *t, graft_value table, graft_value key, const vm_string *name)
 {
-    const graft_question where = {.reads = ALIAS_NODES, .a = table, .b = key, .topic = TYPE_TABLE};
+    return locate(t, table, key, name, &(place_profile){0}, TYPE_ANY);
+}
+
+value_place find_by_address(const translator *t, graft_value table, graft_slot key)
+{
+    const graft_question where = {.reads = ALIAS_NODES, .a = table, .b = key.payload, .topic = key.type};
     graft_value node = graft->recall(t->builder, &where);
     if (!node)
-        graft->remember(t->builder, &where, node = CALL(t, hash_get_table, table, key));
+        graft->remember(t->builder, &where,
+                        node = CALL(t, hash_get_object, table, tag_of(t, key), key.payload));
     return whole(node);
 }
 

@@ -9,7 +9,9 @@ graft_aliases family_of_field(const vm_string *name);
  * will guard the value's type names it as `expected`, and otherwise gives TYPE_ANY. */
 value_place find_field(const translator *t, graft_value table, graft_value key, const vm_string *name, int on,
                        value_type expected);
-value_place find_by_table(const translator *t, graft_value table, graft_value key);
+/* Likewise with no guess. */
+value_place search_for_field(const translator *t, graft_value table, graft_value key, const vm_string *name);
+value_place find_by_address(const translator *t, graft_value table, graft_slot key);
 value_place find_through_chain(const translator *t, graft_slot object, graft_value key,
                                const vm_string *name);
 /* Whether the table's metatable, if the routes allow for one, is known to lack the event. */

@@ -33,6 +33,11 @@ typedef enum value_type {
 /* The narrowest type of a tag, except that both booleans are TYPE_BOOLEAN. */
 value_type type_of_tag(vm_tag tag);
 
+static inline bool is_known_by_address(value_type type)
+{
+    return type >= TYPE_TABLE && type <= TYPE_THREAD;
+}
+
 enum { CHAIN_LEVELS = 5, PROFILED_OPERANDS = 4 };
 
 typedef enum channel {

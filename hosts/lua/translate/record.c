@@ -190,11 +190,12 @@ static void record_get(const recorder *r, const vm_value *object, const vm_value
     unsigned route = ROUTE_GENERAL;
     if (key->tag == TAG_SHORT_STRING) {
         route = note_chain(r, object, key->as.string, is_constant);
-    } else if ((key->tag == TAG_INTEGER || key->tag == TAG_TABLE) && object->tag == TAG_TABLE) {
+    } else if ((key->tag == TAG_INTEGER || is_known_by_address(type_of_tag(key->tag))) &&
+               object->tag == TAG_TABLE) {
         const vm_table *table = object->as.table;
         bool asks_metatable = table->metatable && lacks(table, key);
         if (!asks_metatable || !handler_of(r, object, EVENT_INDEX))
-            route = (key->tag == TAG_TABLE ? ROUTE_PLAIN : element_route(table, key->as.integer)) |
+            route = (key->tag == TAG_INTEGER ? element_route(table, key->as.integer) : ROUTE_PLAIN) |
                     (asks_metatable ? ROUTE_HAS_METATABLE : 0);
     }
     note(r, CHANNEL_ROUTE, route);
@@ -216,7 +217,7 @@ static unsigned store_route(const recorder *r, const vm_table *table, const vm_v
         return table_get_short(table, key->as.string) == absent_value() ? otherwise : kind;
     }
     if (key->tag != TAG_INTEGER)
-        return key->tag == TAG_TABLE && !is_nil(&old) ? kind : ROUTE_GENERAL;
+        return is_known_by_address(type_of_tag(key->tag)) && !is_nil(&old) ? kind : ROUTE_GENERAL;
     if ((uint64_t)key->as.integer - 1 < table->limit)
         return ROUTE_IN_ARRAY | kind;
     bool appends = key->as.integer == (int64_t)table->limit + 1 && table->limit < array_size(table);

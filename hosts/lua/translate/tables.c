@@ -92,6 +92,27 @@ static bool result_is_tested(const translator *t)
     return is_plain_test(&next) && next.source.index == t->instruction.a && !is_number(&next.right.constant);
 }
 
+static graft_slot value_or_nil(const translator *t, value_place place, graft_aliases families)
+{
+    graft_slot value = load_as(t, place, families, TYPE_ANY);
+    if (!EMPTY_IS_NIL)
+        value.tag = pick(t, holds_value(t, place, families), value.tag, i32(t, TAG_NIL));
+    return value;
+}
+
+bool read_raw(const translator *t, graft_value table, graft_slot key, graft_slot *value)
+{
+    if (key.type == TYPE_SHORT_STRING)
+        *value = value_or_nil(t, search_for_field(t, table, key.payload, NULL), FAMILY_FIELDS);
+    else if (key.type == TYPE_INTEGER)
+        *value = value_or_nil(t, find_element(t, table, key.payload, ~0u), FAMILY_ELEMENTS);
+    else if (is_known_by_address(key.type))
+        *value = value_or_nil(t, find_by_address(t, table, key), FAMILY_ELEMENTS);
+    else
+        return false;
+    return true;
+}
+
 /* If `routes` is not 0, a nil stands only if the table has no __index. */
 static void read_found(const translator *t, graft_slot object, value_place place, graft_aliases families,
                        unsigned routes)
@@ -117,10 +138,7 @@ static void read_found(const translator *t, graft_slot object, value_place place
         if (routes)
             require(t, op2(t, GRAFT_OR, is_there, lacks_handler(t, object.payload, EVENT_INDEX, routes)),
                     has_handler);
-        graft_slot result = load_as(t, place, families, TYPE_ANY);
-        if (!EMPTY_IS_NIL)
-            result.tag = pick(t, is_there, result.tag, i32(t, TAG_NIL));
-        finish_get(t, object, result);
+        finish_get(t, object, value_or_nil(t, place, families));
         return;
     }
     if (routes)
@@ -208,9 +226,8 @@ void translate_get(const translator *t)
     } else if (is_special && object.type == TYPE_TABLE && key.type == TYPE_INTEGER) {
         read_found(t, object, find_element(t, object.payload, key.payload, routes), FAMILY_ELEMENTS,
                    routes | ROUTE_PLAIN);
-    } else if (is_special && object.type == TYPE_TABLE && key.type == TYPE_TABLE) {
-        read_found(t, object, find_by_table(t, object.payload, key.payload), FAMILY_ELEMENTS,
-                   routes | ROUTE_PLAIN);
+    } else if (is_special && object.type == TYPE_TABLE && is_known_by_address(key.type)) {
+        read_found(t, object, find_by_address(t, object.payload, key), FAMILY_ELEMENTS, routes | ROUTE_PLAIN);
     } else {
         if (object.type == TYPE_TABLE && key.type == TYPE_INTEGER && routes & ROUTE_IN_ARRAY)
             take_element(t, object, key.payload);
@@ -356,9 +373,8 @@ void translate_set(const translator *t)
                                        !saw_others && keeps_type(&write) ? write.value.type : TYPE_ANY);
         if (!replace_value(t, &write, place, family_of_field(name), false, saw_others))
             return;
-    } else if (write.key.type == TYPE_TABLE && write.routes & (ROUTE_SAME_TYPE | ROUTE_OTHER_TYPE)) {
-        replace_value(t, &write, find_by_table(t, write.table, write.key.payload), FAMILY_ELEMENTS, false,
-                      true);
+    } else if (is_known_by_address(write.key.type) && write.routes & (ROUTE_SAME_TYPE | ROUTE_OTHER_TYPE)) {
+        replace_value(t, &write, find_by_address(t, write.table, write.key), FAMILY_ELEMENTS, false, true);
     } else if (write.key.type == TYPE_INTEGER) {
         if ((write.routes & ROUTE_IN_ARRAY && !store_element(t, &write)) ||
             (write.routes & ROUTE_APPENDS && TABLE_LIMIT_IS_HINT != 0 && !append_element(t, &write)))

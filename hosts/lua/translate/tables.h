@@ -6,6 +6,8 @@
 #include "hosts/lua/translate/translator.h"
 
 bool may_be_collectable(value_type type);
+/* As rawget does. Returns false, having done nothing, for a key of an unusual type. */
+bool read_raw(const translator *t, graft_value table, graft_slot key, graft_slot *value);
 void translate_get(const translator *t);
 /* For a name that a virtual table lacks. Returns false, having ended nothing, unless a plain chain
  * was seen. */

@@ -1,4 +1,4 @@
--- Maps from tables, whose entries come, change and go, also through metatables and the collector.
+-- Maps from tables, functions and coroutines, whose entries come, change and go, also through metatables and the collector.
 local keys = {}
 for index = 1, 40 do keys[index] = { index } end
 local defaults = { [keys[1]] = 1000 }
@@ -23,6 +23,20 @@ for _, metatable in ipairs(metatables) do
     if step % 1000 == 0 then
       for _, value in pairs(map) do sum = sum + value end
     end
+  end
+  print(sum)
+end
+
+for _, make in ipairs { function(n) return function() return n end end, function() return coroutine.create(print) end } do
+  local map, others, sum = { [print] = 1, name = 2, 3, [("long"):rep(20)] = 4 }, { make(1), make(2), make(3) }, 0
+  local raw_keys = { print, "name", "absent", 1, 2, ("long"):rep(20), others[1] }
+  setmetatable(map, { __index = { absent = 5 } })
+  for step = 1, 20000 do
+    local key = others[step % 3 + 1]
+    map[key] = (map[key] or 0) + 1
+    sum = sum + map[key] + (rawget(map, key) or 0) + (rawget(map, step % 2 == 0 and "name" or "absent") or 0) + (rawget(map, step % 3) or 0)
+    sum = sum + (rawget(map, raw_keys[step % #raw_keys + 1]) or 0)
+    if step % 100 == 0 then map[key], map.name = nil, step % 200 == 0 and 2 or nil end
   end
   print(sum)
 end
