@@ -77,7 +77,7 @@ static ir_ref signed_quotient(const fold_case *c, uint64_t magnitude)
     if (!log)
         return c->x;
     if (!(magnitude & (magnitude - 1))) {
-        ir_ref rounding = ir_op2k(b, IR_SHR, sign_of(c, c->x), width - log);
+        ir_ref rounding = ir_op2k(b, IR_SHR, log == 1 ? c->x : sign_of(c, c->x), width - log);
         return ir_op2k(b, IR_SAR, ir_op2(b, IR_ADD, c->x, rounding), log);
     }
     reciprocal near = reciprocal_of(magnitude, width - 2 + log);

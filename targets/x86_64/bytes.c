@@ -34,15 +34,16 @@ static uint8_t *write_vex(uint8_t *out, uint32_t bits, unsigned rex, unsigned vv
 
 static uint8_t *write_address(uint8_t *out, unsigned reg, x86_place rm)
 {
-    unsigned base = rm.base & 7;
-    unsigned mod = !rm.offset && base != RBP ? 0 : x86_fits_8(rm.offset) ? 1 : 2;
+    bool has_base = rm.base != NO_REGISTER;
+    unsigned base = has_base ? rm.base & 7 : RBP;
+    unsigned mod = !has_base || (!rm.offset && base != RBP) ? 0 : x86_fits_8(rm.offset) ? 1 : 2;
     bool has_sib = rm.index != NO_REGISTER || base == RSP;
     *out++ = (uint8_t)(mod << 6 | reg << 3 | (has_sib ? RSP : base));
     if (has_sib)
         *out++ =
             (uint8_t)(rm.index == NO_REGISTER ? RSP << 3 | base : rm.shift << 6 | (rm.index & 7) << 3 | base);
     memcpy(out, &rm.offset, sizeof rm.offset);
-    return out + (mod == 2 ? 4 : mod);
+    return out + (mod == 2 || !has_base ? 4 : mod);
 }
 
 void x86_write(emitter *e, uint32_t bits, unsigned reg, unsigned vvvv, x86_place rm, int64_t immediate)
@@ -53,7 +54,9 @@ void x86_write(emitter *e, uint32_t bits, unsigned reg, unsigned vvvv, x86_place
     /* As a base, rbp and r13 cost a displacement. */
     if (rm.index != NO_REGISTER && !rm.shift && (rm.index == RSP || (rm.base & 7) == RBP))
         rm = (x86_place){rm.mode, rm.index, rm.base, 0, rm.offset};
-    unsigned rex = (bits & X86_W ? REX_W : 0) | (reg >> 1 & REX_R) | (rm.base >> 3 & REX_B);
+    unsigned rex = (bits & X86_W ? REX_W : 0) | (reg >> 1 & REX_R);
+    if (rm.base != NO_REGISTER)
+        rex |= rm.base >> 3 & REX_B;
     if (rm.index != NO_REGISTER)
         rex |= rm.index >> 2 & REX_X;
     if ((bits & X86_BYTE_REG && reg >= RSP) ||

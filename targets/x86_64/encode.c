@@ -13,7 +13,7 @@ static x86_place rm_of(emitter *e, const machine_instruction *instruction)
     if (instruction->mode == X86_REGISTER)
         return place_of(e, &operands[operands[AT_RM].value ? AT_RM : AT_VVVV]);
     if (instruction->mode == X86_MEMORY)
-        return (x86_place){X86_MEMORY, operands[AT_RM].reg,
+        return (x86_place){X86_MEMORY, operands[AT_RM].value ? operands[AT_RM].reg : NO_REGISTER,
                            instruction->lane ? operands[AT_INDEX].reg : NO_REGISTER, instruction->shift,
                            instruction->offset};
     const machine_value_info *constant = &e->function->values.items[instruction->offset];

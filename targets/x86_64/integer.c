@@ -79,11 +79,20 @@ static void load_address(selector *s, ir_ref to, ir_ref base, ir_ref index, unsi
 static bool add_scaled(selector *s, ir_ref to, ir_ref base, ir_ref scaled)
 {
     const ir_instruction *shift = select_at(s, scaled);
-    int64_t count;
+    int64_t count, offset;
     if (shift->op != IR_SHL || !select_is_integer(s, shift->b, &count) || count < 1 || count > 3 ||
-        !select_is_local(s, scaled) || ir_is_constant(s->ir, base))
+        !select_is_local(s, scaled))
         return false;
-    load_address(s, to, base, shift->a, (unsigned)count);
+    if (x86_is_immediate(s, base, &offset))
+        x86_emit(s, x86_width(shift->type) | 0x8d, def(to), use(0),
+                 (x86_rm){.mode = X86_MEMORY,
+                          .shift = (uint8_t)count,
+                          .index = x86_low_bits(s, shift->a),
+                          .offset = (int32_t)offset});
+    else if (!ir_is_constant(s->ir, base))
+        load_address(s, to, base, shift->a, (unsigned)count);
+    else
+        return false;
     return true;
 }
 
@@ -92,10 +101,10 @@ static void select_add(selector *s, ir_ref ref, ir_ref a, ir_ref b)
     ir_type type = ir_type_of(s->ir, ref);
     int64_t immediate;
     order_operands(s, &a, &b);
+    if (add_scaled(s, ref, a, b) || add_scaled(s, ref, b, a))
+        return;
     if (x86_is_immediate(s, b, &immediate))
         SELECT(s, X86_ADD, type, def(ref), use(x86_low_bits(s, a)), use(0))->immediate = immediate;
-    else if (add_scaled(s, ref, a, b) || add_scaled(s, ref, b, a))
-        return;
     else if (select_can_fold_load(s, b))
         arithmetic(s, IR_ADD, ref, a, b);
     else
@@ -121,11 +130,25 @@ static bool and_not(selector *s, ir_ref to, ir_ref kept, ir_ref inverted)
     return true;
 }
 
+/* x & (x - 1) clears the lowest bit that is set, and x & -x keeps only that. */
+static bool take_lowest_bit(selector *s, ir_ref to, ir_ref x, ir_ref derived)
+{
+    const ir_instruction *other = select_at(s, derived);
+    int64_t addend;
+    bool clears = other->op == IR_ADD && select_is_integer(s, other->b, &addend) && addend == -1;
+    if ((!clears && other->op != IR_NEG) || other->a != x || !x86_has(s->target, X86_BMI1))
+        return false;
+    x86_emit(s, X86_VEX | X86_0F38 | 0xf3 | X86_DIGIT(clears ? 1 : 3) | x86_width(other->type), def(to),
+             use(0), x86_direct(use_any(x86_low_bits(s, x))));
+    return true;
+}
+
 static void select_and(selector *s, ir_ref ref, ir_ref a, ir_ref b)
 {
     int64_t mask;
     if (!select_is_integer(s, b, &mask) || mask < 0 || mask > UINT32_MAX) {
-        if (!and_not(s, ref, a, b) && !and_not(s, ref, b, a))
+        if (!and_not(s, ref, a, b) && !and_not(s, ref, b, a) && !take_lowest_bit(s, ref, a, b) &&
+            !take_lowest_bit(s, ref, b, a))
             arithmetic(s, IR_AND, ref, a, b);
     } else if (mask == UINT8_MAX || mask == UINT16_MAX || mask == UINT32_MAX) {
         ir_type narrow = mask == UINT8_MAX ? GRAFT_I8 : mask == UINT16_MAX ? GRAFT_I16 : GRAFT_I32;

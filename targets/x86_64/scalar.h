@@ -108,7 +108,7 @@ machine_instruction *x86_select_call(selector *s, ir_ref call);
 /* bytes.c: single instructions. Registers are numbered as for the allocator. */
 
 typedef struct x86_place {
-    uint8_t mode, base, index, shift; /* `index` may be NO_REGISTER */
+    uint8_t mode, base, index, shift; /* `index` may be NO_REGISTER, or `base` if there is a shift */
     int32_t offset;                   /* for X86_LITERAL, a label */
 } x86_place;
 
