@@ -28,6 +28,12 @@ static ir_ref from_unsigned(const expander *x, ir_type type, ir_ref a)
 {
     if (type_of(x, a) == GRAFT_I32)
         return convert(x, IR_SINT_TO_FLOAT, type, convert(x, IR_ZEXT, GRAFT_I64, a));
+    if (type == GRAFT_F64) {
+        /* Both halves convert exactly, so their sum rounds once. */
+        ir_ref high = convert(x, IR_SINT_TO_FLOAT, type, op2k(x, IR_SHR, a, 32));
+        ir_ref low = convert(x, IR_SINT_TO_FLOAT, type, op2k(x, IR_AND, a, UINT32_MAX));
+        return op2(x, IR_FADD, op2(x, IR_FMUL, high, ir_float(x->builder, type, 0x1p32)), low);
+    }
     /* A large value is halved, keeping its lowest bit so that it rounds the same, and doubled again. */
     ir_ref is_large = op2k(x, IR_SLT, a, 0), shifted = op2k(x, IR_SHR, a, 1);
     ir_ref halved = op2(x, IR_OR, shifted, op2k(x, IR_AND, a, 1));
