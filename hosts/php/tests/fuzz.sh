@@ -8,7 +8,7 @@
 # shellcheck source=hosts/php/tests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-seed=${1:-1} keep=${3-} batches=0 count=0 compiled=0 failed=0
+seed=${1:-1} keep=${3-} batches=0 made=0 count=0 compiled=0 failed=0
 
 # outcomes PROGRAM...: a line for each program that ends normally when interpreted, then Graft's lines for those.
 # Where memory or time runs out depends on more than the program.
@@ -51,7 +51,7 @@ while if [ $# -eq 0 ]; then [ "$batches" -lt 9 ]; else [ "$SECONDS" -lt "$2" ]; 
     rm -f "$work"/{php,stats}-*
     run_target "${php[@]}" "$tests/fuzz/generate.php" "$seed" "$size" "$work" "$rounds" || die "seed $seed makes no programs"
     outcomes "$work"/php-*.php || die "no program from seed $seed ends normally"
-    count=$((count + ${#ended[@]})) compiled=$((compiled + $(grep -ac ' + ' "$work/actual")))
+    made=$((made + size)) count=$((count + ${#ended[@]})) compiled=$((compiled + $(grep -ac ' + ' "$work/actual")))
     if grep -qsE '"failed": [1-9]' "$work"/stats-*; then
         echo "a compilation failed in the batch from seed $seed [$mode]"
         failed=$((failed + 1))
@@ -64,5 +64,6 @@ while if [ $# -eq 0 ]; then [ "$batches" -lt 9 ]; else [ "$SECONDS" -lt "$2" ]; 
     seed=$((seed + size)) batches=$((batches + 1))
 done
 echo "$count programs, $compiled of which ran compiled code; $failed failed"
+[ $((count * 10)) -gt $((made * 9)) ] || die "too few of the $made programs ended normally"
 [ $((compiled * 10)) -gt $((count * 9)) ] || die "too few programs ran compiled code"
 [ "$failed" -eq 0 ]

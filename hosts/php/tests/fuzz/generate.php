@@ -272,8 +272,9 @@ final class RandomProgram
 
     public function program(): string
     {
-        $text = '<?php ' . $this->one(['', '', 'declare(strict_types=1);']) . $this->one(['', ' namespace App; use Base, Loud, Magic,'
-            . ' Stranger, Suit, Marked, Closure, Fiber, Exception, Throwable, Holder, WeakReference;']) . "\n" . $this->movers();
+        preg_match_all('/^(?:final )?(?:class|interface|enum) (\w+)/m', file_get_contents(__DIR__ . '/prelude.php'), $declared);
+        $imports = implode(', ', [...$declared[1], 'Closure', 'Fiber', 'Error', 'Exception', 'Throwable', 'WeakReference']);
+        $text = '<?php ' . $this->one(['', '', 'declare(strict_types=1);']) . $this->one(['', " namespace App; use $imports;"]) . "\n" . $this->movers();
         for ($count = mt_rand(1, 2); $this->functions < $count; $this->functions++) $text .= $this->routine("f$this->functions");
 
         // Only the main loop calls these methods, so that every program ends.
