@@ -191,8 +191,10 @@ static graft_value equal(translation *t, value left, value right)
                                               : CALL(t, STRINGS_EQUAL, left.payload, right.payload);
     if (left.type == TYPE_STRING && right.type == TYPE_NULL)
         return op2k(t, GRAFT_EQ, string_length(t, left), 0);
-    if (left.type == TYPE_ARRAY && right.type == TYPE_ARRAY)
+    if (left.type == TYPE_ARRAY && right.type == TYPE_ARRAY) {
+        note_compared_arrays(t, left, right);
         return is_empty(t, left);
+    }
     if (left.type == TYPE_OBJECT && right.type == TYPE_OBJECT) {
         graft_value same = op2(t, GRAFT_EQ, left.payload, right.payload);
         if (is_false(t, negation(t, is_enum(t, right))))

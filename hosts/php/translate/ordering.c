@@ -6,7 +6,9 @@
 #include "hosts/php/translate/control.h"
 #include "hosts/php/translate/helpers.h"
 #include "hosts/php/translate/ownership.h"
+#include "hosts/php/translate/roots.h"
 #include "hosts/php/translate/tuples.h"
+#include "hosts/php/vm/releases.h"
 
 static value element_of(translation *t, value list, uint32_t index)
 {
@@ -79,15 +81,28 @@ static bool can_drop(translation *t, value list)
     return tuple_length(t, list) || outlives_temporary(t, list);
 }
 
+void note_compared_arrays(translation *t, value left, value right)
+{
+    if (!this_release.comparison_holds_arrays)
+        return;
+    graft_block after = when(t, op2(t, GRAFT_NE, left.payload, right.payload), GRAFT_LIKELY);
+    note_as_root(t, left);
+    note_as_root(t, right);
+    end_when(t, after);
+}
+
 graft_value order_arrays(translation *t, value left, value right, bool is_strict, bool keeps_left)
 {
-    if ((!keeps_left && !can_drop(t, left)) || !can_drop(t, right))
-        return 0;
     uint32_t length = MAX(tuple_length(t, left), tuple_length(t, right));
+    if ((length && !is_strict && this_release.comparison_holds_arrays) ||
+        (!keeps_left && !can_drop(t, left)) || !can_drop(t, right))
+        return 0;
     graft_value order = length ? order_in_line(t, left, right, length, is_strict)
                                : order_by_helper(t, left, right, is_strict);
     if (!order)
         return 0;
+    if (!is_strict)
+        note_compared_arrays(t, left, right);
     if (!keeps_left)
         drop_list(t, left);
     drop_list(t, right);

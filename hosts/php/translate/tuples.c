@@ -7,6 +7,7 @@
 #include "hosts/php/translate/helpers.h"
 #include "hosts/php/translate/ownership.h"
 #include "hosts/php/translate/places.h"
+#include "hosts/php/vm/releases.h"
 
 #define FIELD(name) offsetof(zend_array, name)
 #define LONGEST_TUPLE 4
@@ -19,8 +20,17 @@ static void describe(translation *t, graft_value array, size_t offset, graft_val
 
 static bool takes_apart(const zend_op *consumer)
 {
-    return consumer->opcode == ZEND_FETCH_LIST_R || consumer->opcode == ZEND_SPACESHIP ||
-           (consumer->opcode >= ZEND_IS_IDENTICAL && consumer->opcode <= ZEND_IS_SMALLER_OR_EQUAL);
+    switch (consumer->opcode) {
+    case ZEND_FETCH_LIST_R:
+    case ZEND_IS_IDENTICAL:
+    case ZEND_IS_NOT_IDENTICAL: return true;
+    case ZEND_IS_EQUAL:
+    case ZEND_IS_NOT_EQUAL:
+    case ZEND_IS_SMALLER:
+    case ZEND_IS_SMALLER_OR_EQUAL:
+    case ZEND_SPACESHIP: return !this_release.comparison_holds_arrays;
+    default: return false;
+    }
 }
 
 graft_value start_tuple(translation *t)

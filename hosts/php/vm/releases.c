@@ -29,7 +29,17 @@ static uint32_t make_arguments(zval *arguments, trial kind)
     return 1 + (kind == GLUE_AND_INTS);
 }
 
-/* Calls it with a buffer of its own, so that the collector need not be on and is left as it was. */
+enum { TRIAL_ROOTS = 8 };
+
+/* A trial has a buffer of its own, so that the collector need not be on and is left as it was. Returns the
+ * real one. */
+static root_buffer swap_buffer(uintptr_t entries[TRIAL_ROOTS])
+{
+    root_buffer real = *roots;
+    *roots = (root_buffer){.entries = entries, .end = 1, .threshold = TRIAL_ROOTS, .capacity = TRIAL_ROOTS};
+    return real;
+}
+
 static bool notes_a_root(const char *name, trial kind)
 {
     zend_function *function = zend_hash_str_find_ptr(CG(function_table), name, strlen(name));
@@ -39,17 +49,30 @@ static bool notes_a_root(const char *name, trial kind)
     zend_execute_data *call = (zend_execute_data *)slots;
     zend_vm_init_call_frame(call, ZEND_CALL_TOP_FUNCTION, function,
                             make_arguments(ZEND_CALL_ARG(call, 1), kind), NULL);
-    uintptr_t entries[8];
-    root_buffer real = *roots;
-    *roots = (root_buffer){.entries = entries,
-                           .end = 1,
-                           .threshold = sizeof entries / sizeof *entries,
-                           .capacity = sizeof entries / sizeof *entries};
+    uintptr_t entries[TRIAL_ROOTS];
+    root_buffer real = swap_buffer(entries);
     ZVAL_NULL(&result);
     function->internal_function.handler(call, &result);
     bool has_noted = roots->count > 0;
     zval_ptr_dtor(&result);
     zend_vm_stack_free_args(call);
+    *roots = real;
+    return has_noted;
+}
+
+static bool comparison_notes_a_root(void)
+{
+    if (!root_buffer_is_found())
+        return false;
+    zval left, right;
+    array_init(&left);
+    array_init(&right);
+    uintptr_t entries[TRIAL_ROOTS];
+    root_buffer real = swap_buffer(entries);
+    zend_compare_arrays(&left, &right);
+    bool has_noted = roots->count > 0;
+    zval_ptr_dtor(&left);
+    zval_ptr_dtor(&right);
     *roots = real;
     return has_noted;
 }
@@ -62,6 +85,7 @@ void releases_look_up(void)
                                     .implode_holds_array = notes_a_root("implode", GLUE_AND_INTS),
                                     .shift_holds_element = notes_a_root("array_shift", ARRAYS_BY_REFERENCE),
                                     .pop_holds_element = notes_a_root("array_pop", ARRAYS_BY_REFERENCE),
+                                    .comparison_holds_arrays = comparison_notes_a_root(),
                                     .count_holds_object = has_change(running, 80421, 80506),
                                     .result_check_unwraps = has_change(running, 80423, 80508)};
 }

@@ -9,7 +9,8 @@ typedef struct release_traits {
     bool sorts_hold_array; /* not those by key that take no callback */
     bool implode_holds_array;
     bool shift_holds_element, pop_holds_element;
-    bool count_holds_object; /* GH-21605 */
+    bool comparison_holds_arrays; /* but not a strict one */
+    bool count_holds_object;      /* GH-21605 */
 
     bool result_check_unwraps; /* GH-21972: every reference, and not only where a class is checked */
 } release_traits;

@@ -39,6 +39,9 @@ $uses = [
     'sorted' => function ($all) { usort($all, fn($a, $b) => gc_collect_cycles() + 1); $plain = range(40, 1); sort($plain); return $plain; },
     'joined' => function () { $list = range(1, 3); return [implode('', $list), $list]; },
     'popped' => fn($all) => [array_pop($all), array_shift($all)],
+    'compared' => function () { $lists = [range(1, 2), range(1, 3)]; gc_collect_cycles(); return [$lists[1] <=> $lists[0], $lists]; },
+    'compared with literals' => function () { $lists = [range(1, 2), range(1, 2)]; gc_collect_cycles(); return [$lists[0] == [], $lists[1] < [1, count($lists)], $lists]; },
+    'compared strictly, or with itself' => function () { $lists = [range(1, 2), range(1, 3)]; gc_collect_cycles(); return [$lists[0] === $lists[1], $lists[0] == $lists[0], $lists]; },
     'among the globals' => fn($all) => array_key_exists('absent', $GLOBALS),
 ];
 foreach ($uses as $name => $use) {

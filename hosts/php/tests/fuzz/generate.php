@@ -130,7 +130,7 @@ final class RandomProgram
             '([{I}, {S}] === [{small}, {text}])', '([{I}, {number}] < {L})', '({L} == {L})', '({L} !== [1, 2])', '({V} instanceof ({O}))',
             'isset({O}->late)', 'empty({O}->absent)', '({O} instanceof {self})', '({V} instanceof Marked)', 'isset({S}[{I}])',
             'isset({V}[1][{key}])', '({text} {relation} {number})', 'in_array({V}, {items}, true)', 'is_numeric({any})', '({V} != null)',
-            '({items} === [])', '({O} === {O})', '({V} === Suit::Hearts)', 'str_starts_with({text}, {text})', 'is_callable({V})',
+            '({items} === [])', '({items} != [])', '({O} === {O})', '({V} === Suit::Hearts)', 'str_starts_with({text}, {text})', 'is_callable({V})',
             'isset($GLOBALS[{text}])', 'empty($GLOBALS["g"])', 'array_key_exists({text}, $GLOBALS)', '({V} instanceof ({text}))',
             '(varied($i) === {any})', '(varied($i) !== "k1")', '(varied($i) === 1)', '(!varied($i))', '("1$i" {relation} {number})',
             'isset({O}->{{member}})', 'empty(({instance})->{{member}})', 'assert({test}, "no")',
