@@ -36,7 +36,8 @@ enum { TRIAL_ROOTS = 8 };
 static root_buffer swap_buffer(uintptr_t entries[TRIAL_ROOTS])
 {
     root_buffer real = *roots;
-    *roots = (root_buffer){.entries = entries, .end = 1, .threshold = TRIAL_ROOTS, .capacity = TRIAL_ROOTS};
+    *roots = (root_buffer){.end = 1, .threshold = TRIAL_ROOTS, .capacity = TRIAL_ROOTS};
+    roots->entries = entries;
     return real;
 }
 
